@@ -1,0 +1,58 @@
+# Who may use what: the table in docs/architecture.md.
+
+package_group(
+    name = "everything",
+    packages = ["//..."],
+)
+
+# These may use any step.
+package_group(
+    name = "drivers",
+    packages = [
+        "//bench",
+        "//compiler",
+        "//testdata",
+        "//tools",
+    ],
+)
+
+package_group(
+    name = "manifest_users",
+    includes = [":program_users"],
+    packages = ["//sim/..."],
+)
+
+package_group(
+    name = "program_users",
+    includes = [":schedule_tree_users"],
+    packages = [
+        "//plan",
+        "//schedule",
+    ],
+)
+
+package_group(
+    name = "schedule_tree_users",
+    includes = [":drivers"],
+    packages = [
+        "//encoder/...",
+        "//host/...",
+        "//verify/...",
+    ],
+)
+
+package_group(
+    name = "reader_users",
+    includes = [":drivers"],
+    packages = [
+        "//encoder/...",
+        "//sim/...",
+        "//verify/...",
+    ],
+)
+
+package_group(
+    name = "writer_users",
+    includes = [":drivers"],
+    packages = ["//encoder/..."],
+)

@@ -1,0 +1,61 @@
+load("//tools:cc.bzl", "doorbell_cc_test", "doorbell_library")
+
+package(default_visibility = ["//:everything"])
+
+doorbell_library(
+    name = "bytes",
+    header_only = True,
+)
+
+doorbell_library(
+    name = "diagnostic",
+    deps = ["//third_party:fmt"],
+)
+
+doorbell_library(
+    name = "digest",
+    deps = [
+        ":bytes",
+        "//third_party:absl_strings",
+        "//third_party:crypto",
+    ],
+)
+
+doorbell_library(
+    name = "element_type",
+    deps = [":int"],
+)
+
+doorbell_library(
+    name = "files",
+    deps = [
+        ":bytes",
+        ":diagnostic",
+    ],
+)
+
+doorbell_library(
+    name = "floats",
+    deps = [":element_type"],
+)
+
+doorbell_library(
+    name = "int",
+    deps = [":diagnostic"],
+)
+
+doorbell_library(
+    name = "npy",
+    deps = [
+        ":files",
+        ":tensor",
+    ],
+)
+
+doorbell_library(
+    name = "tensor",
+    deps = [
+        ":bytes",
+        ":element_type",
+    ],
+)

@@ -1,0 +1,42 @@
+#include "base/diagnostic.h"
+
+namespace doorbell {
+namespace {
+
+constexpr size_t kExcerptReach = 120;
+
+std::string Excerpt(std::string_view line, size_t column) {
+  const size_t start = column > kExcerptReach ? column - kExcerptReach : 0;
+  std::string shown(line.substr(start, column - start + kExcerptReach));
+  for (char& c : shown) {
+    if (c != '\t' && static_cast<unsigned char>(c) < ' ') c = '?';
+  }
+  std::string indent;
+  for (const char c : shown.substr(0, column - start)) indent += c == '\t' ? '\t' : ' ';
+  return fmt::format("  {}\n  {}^\n", shown, indent);
+}
+
+}  // namespace
+
+Location Location::Caller(const char* file, int line) {
+  return {std::make_shared<SourceFile>(SourceFile{file, {}}), line, 1};
+}
+
+std::string RenderDiagnostic(const Location& location, std::string_view severity,
+                             std::string_view message, std::string_view code) {
+  std::string text = location.file ? location.file->name : "doorbell";
+  if (location.line > 0) text += fmt::format(":{}:{}", location.line, location.column);
+  text += fmt::format(": {}: {}", severity, message);
+  if (!code.empty()) text += fmt::format(" [{}]", code);
+  text += '\n';
+  if (location.line > 0 && std::cmp_less_equal(location.line, location.file->lines.size())) {
+    text += Excerpt(location.file->lines[location.line - 1], location.column - 1);
+  }
+  return text;
+}
+
+void Error::LocateAt(const Location& location) {
+  if (!location_.file) location_ = location;
+}
+
+}  // namespace doorbell

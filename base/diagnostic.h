@@ -1,0 +1,66 @@
+#pragma once
+
+#include <fmt/core.h>
+
+#include <memory>
+#include <stdexcept>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+namespace doorbell {
+
+struct SourceFile {
+  std::string name;
+  std::vector<std::string> lines;  // Empty for C++ callers, whose text is not at hand.
+};
+
+struct Location {
+  std::shared_ptr<const SourceFile> file;
+  int line = 0;    // From 1; 0 when there is none.
+  int column = 0;  // In bytes, from 1.
+
+  // As a default argument, the place of the C++ call.
+  static Location Caller(const char* file = __builtin_FILE(), int line = __builtin_LINE());
+};
+
+// "file:line:column: severity: message [code]", then the line and a caret.
+std::string RenderDiagnostic(const Location& location, std::string_view severity,
+                             std::string_view message, std::string_view code);
+
+// Bad input or usage.
+class Error : public std::runtime_error {
+ public:
+  explicit Error(const std::string& message, std::string code = {}, Location location = {})
+      : std::runtime_error(message), code_(std::move(code)), location_(std::move(location)) {}
+
+  const std::string& code() const { return code_; }
+  const Location& location() const { return location_; }
+  // The innermost place that knows a location wins.
+  void LocateAt(const Location& location);
+  std::string Render() const { return RenderDiagnostic(location_, "error", what(), code_); }
+
+ private:
+  std::string code_;
+  Location location_;
+};
+
+// Input past a stated limit.
+class LimitError : public Error {
+ public:
+  explicit LimitError(const std::string& message) : Error(message, "LIMIT") {}
+};
+
+// Runs `action`, and gives `location` to any Error that has none.
+template <typename Action>
+decltype(auto) At(const Location& location, Action&& action) {
+  try {
+    return action();
+  } catch (Error& error) {
+    error.LocateAt(location);
+    throw;
+  }
+}
+
+}  // namespace doorbell

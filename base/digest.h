@@ -1,0 +1,12 @@
+#pragma once
+
+#include <string>
+
+#include "base/bytes.h"
+
+namespace doorbell {
+
+// In lower-case hexadecimal.
+std::string Sha256(ByteView bytes);
+
+}  // namespace doorbell

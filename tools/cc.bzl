@@ -1,0 +1,37 @@
+"""The project's C++ targets: one library for each source and header pair, its test beside it."""
+
+load("@rules_cc//cc:defs.bzl", "cc_binary", "cc_library", "cc_test")
+
+# No contraction: the simulator's floats must round where the source says.
+_COPTS = [
+    "-Wall",
+    "-Wextra",
+    "-Werror",
+    "-Wno-missing-field-initializers",
+    "-ffp-contract=off",
+]
+
+def doorbell_library(name, deps = [], header_only = False, parts = [], copts = [], **attributes):
+    """Builds NAME.h, NAME.cc and any private `parts`."""
+    cc_library(
+        name = name,
+        srcs = [] if header_only else [name + ".cc"] + parts,
+        hdrs = [name + ".h"],
+        copts = _COPTS + copts,
+        deps = deps,
+        **attributes
+    )
+
+def doorbell_binary(name, deps, **attributes):
+    """Builds NAME.cc."""
+    cc_binary(name = name, srcs = [name + ".cc"], copts = _COPTS, deps = deps, **attributes)
+
+def doorbell_cc_test(name, deps, **attributes):
+    """Builds NAME.cc with GoogleTest and RapidCheck, unoptimised because it compiles far faster."""
+    cc_test(
+        name = name,
+        srcs = [name + ".cc"],
+        copts = _COPTS + ["-O0"],
+        deps = deps + ["//third_party:testing"],
+        **attributes
+    )

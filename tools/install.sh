@@ -1,0 +1,60 @@
+# shellcheck shell=bash
+# Installers shared by ./bazelw and .ci/run. Progress goes to standard error.
+
+tool_cache=${XDG_CACHE_HOME:-$HOME/.cache}/doorbell
+
+fail() {
+  echo "error: $*" >&2
+  exit 1
+}
+
+install_debian_packages() {
+  if ! command -v dpkg-query >/dev/null; then
+    fail "doorbell builds on Debian 12, with these packages: $*"
+  fi
+  local package missing=() as_root=()
+  for package; do
+    # shellcheck disable=SC2016  # The format is dpkg-query's, not the shell's.
+    if [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) != installed* ]]; then
+      missing+=("$package")
+    fi
+  done
+  ((${#missing[@]})) || return 0
+  ((EUID == 0)) || as_root=(sudo)
+  echo "Installing ${missing[*]}" >&2
+  # A broken source of other packages must not stop the installation.
+  "${as_root[@]}" apt-get update -qq >&2 || true
+  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+    apt-get install -y -qq --no-install-recommends "${missing[@]}" >&2 ||
+    fail "could not install packages. As root, run: apt-get install ${missing[*]}"
+}
+
+# conda_program NAME SPEC prints the path of program NAME from conda-forge's package SPEC.
+conda_program() {
+  local prefix=$tool_cache/${2//=/-} manager
+  for manager in micromamba mamba conda; do
+    [[ -e $prefix/complete ]] && break
+    command -v "$manager" >/dev/null || continue
+    echo "Installing $2 from conda-forge into $prefix" >&2
+    rm -rf "$prefix"
+    "$manager" create -y -q -p "$prefix" --override-channels -c conda-forge "$2" >&2 &&
+      touch "$prefix/complete"
+  done
+  [[ -e $prefix/complete ]] && echo "$prefix/bin/$1"
+}
+
+# Prints the path of Bazelisk, which fetches the Bazel that .bazelversion names.
+bazelisk_program() {
+  command -v bazelisk && return
+  local release=v1.25.0
+  local program=$tool_cache/bazelisk-$release
+  local url=https://github.com/bazelbuild/bazelisk/releases/download/$release
+  if [[ ! -x $program ]]; then
+    mkdir -p "$tool_cache"
+    curl -fsSL --connect-timeout 20 -o "$program.part" \
+      "$url/bazelisk-linux-$(dpkg --print-architecture)" || return
+    chmod +x "$program.part"
+    mv "$program.part" "$program"
+  fi
+  echo "$program"
+}
