@@ -1,0 +1,37 @@
+#pragma once
+
+#include <array>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "base/tensor.h"
+
+namespace doorbell {
+
+enum class Role { kInput, kWeight, kStatic, kOutput, kState, kTemp };
+
+inline constexpr std::array<std::string_view, 6> kRoleNames = {"input",  "weight", "static",
+                                                               "output", "state",  "temp"};
+
+inline std::string_view NameOf(Role role) { return kRoleNames[static_cast<size_t>(role)]; }
+
+inline std::optional<Role> ParseRole(std::string_view name) {
+  for (size_t i = 0; i < kRoleNames.size(); ++i) {
+    if (kRoleNames[i] == name) return static_cast<Role>(i);
+  }
+  return std::nullopt;
+}
+
+inline bool IsReadOnly(Role role) { return role <= Role::kStatic; }
+inline bool StartsUndefined(Role role) { return role == Role::kOutput || role == Role::kTemp; }
+
+struct Buffer {
+  std::string name;
+  Role role;
+  TensorType type;
+  Bytes contents;  // Of a static.
+  Location location;
+};
+
+}  // namespace doorbell

@@ -1,0 +1,219 @@
+// The operations on Expr, each of which simplifies as it builds.
+#include <algorithm>
+#include <unordered_map>
+
+#include "program/atom_table.h"
+#include "program/expr.h"
+
+namespace doorbell {
+namespace {
+
+using Kind = Atom::Kind;
+
+Expr OfAtom(AtomPtr atom) { return {0, {{1, {std::move(atom)}}}}; }
+
+Expr Unsettled(Kind kind, std::vector<Expr> operands, Interval range) {
+  return OfAtom(InternAtom({.kind = kind, .operands = std::move(operands), .range = range}));
+}
+
+Expr Make(Kind kind, std::vector<Expr> operands, Interval range) {
+  return range.least == range.most ? range.least : Unsettled(kind, std::move(operands), range);
+}
+
+Expr IsNegative(const Expr& value) {
+  const Interval range = value.Range();
+  return Make(Kind::kIsNegative, {value}, {range.most < 0, range.least < 0});
+}
+
+Expr IsZero(const Expr& value) {
+  if (value.IsConstant()) return value.Is(0);
+  return Make(Kind::kIsZero, {value}, {0, value.Range().Contains(0)});
+}
+
+Expr Truth(const Expr& value) {
+  const Interval range = value.Range();
+  return range.least >= 0 && range.most <= 1 ? value : 1 - IsZero(value);
+}
+
+Expr DivideByPositive(const Expr& dividend, Int divisor) {
+  // Whole multiples leave the quotient, so dividends that differ by them share one atom.
+  std::vector<Term> whole_terms;
+  std::vector<Term> rest_terms;
+  Int common = divisor;
+  for (const Term& term : dividend.terms()) {
+    if (term.coefficient % divisor == 0) {
+      whole_terms.push_back({term.coefficient / divisor, term.factors});
+    } else {
+      rest_terms.push_back(term);
+      common = Gcd(common, term.coefficient);
+    }
+  }
+  const Expr whole(dividend.constant() / divisor, std::move(whole_terms));
+  if (rest_terms.empty()) return whole;
+  for (Term& term : rest_terms) term.coefficient = term.coefficient / common;
+  const Expr rest(dividend.constant() % divisor / common, std::move(rest_terms));
+  divisor = divisor / common;
+
+  const Interval range = rest.Range();
+  const Interval quotients{range.least / divisor, range.most / divisor};
+  const Term& last = rest.terms().back();
+  const Atom& inner = *last.factors[0];
+  if (quotients.least != quotients.most && last.coefficient == 1 && last.factors.size() == 1 &&
+      inner.kind == Kind::kQuotient && inner.operands[1].IsConstant()) {
+    // (x / k + y) / m = (x + k * y) / (k * m)
+    const Int k = inner.operands[1].constant();
+    return whole + DivideByPositive(inner.operands[0] + (rest - Expr(0, {last})) * k, k * divisor);
+  }
+  return whole + Make(Kind::kQuotient, {rest, divisor}, quotients);
+}
+
+Expr Quotient(const Expr& a, const Expr& b) {
+  if (b.IsConstant()) {
+    if (b.Is(0)) return 0;
+    return DivideByPositive(b.constant() < 0 ? -a : a, Abs(b.constant()));
+  }
+  const Interval top = a.Range();
+  const Interval bottom = b.Range();
+  const Int reach = std::max(Abs(top.least), Abs(top.most));
+  return Make(Kind::kQuotient, {a, b}, {top.least >= 0 && bottom.least >= 0 ? 0 : -reach, reach});
+}
+
+Expr Rebuild(Kind kind, const std::vector<Expr>& operands) {
+  switch (kind) {
+    case Kind::kQuotient:
+      return Quotient(operands[0], operands[1]);
+    case Kind::kIsNegative:
+      return IsNegative(operands[0]);
+    case Kind::kIsZero:
+      return IsZero(operands[0]);
+    case Kind::kAll:
+      return All(operands);
+    default:
+      return Select(operands[0], operands[1], operands[2]);
+  }
+}
+
+}  // namespace
+
+Expr Expr::Substitute(const Substitution& replacements) const {
+  if (IsConstant() || replacements.empty()) return *this;
+  std::unordered_map<const Atom*, Expr> changed;
+  const auto rewrite = [&](const Expr& expr) {
+    std::vector<Term> terms;
+    for (const Term& term : expr.terms()) {
+      Expr product = term.coefficient;
+      for (const AtomPtr& factor : term.factors) {
+        const auto found = changed.find(factor.get());
+        product = product * (found == changed.end() ? OfAtom(factor) : found->second);
+      }
+      terms.push_back({product.constant(), {}});
+      terms.insert(terms.end(), product.terms().begin(), product.terms().end());
+    }
+    return Expr(expr.constant(), std::move(terms));
+  };
+  for (const AtomPtr& atom : Atoms()) {
+    if (atom->kind == Kind::kVariable) {
+      const auto found = replacements.find(Variable(atom));
+      if (found != replacements.end()) changed.emplace(atom.get(), found->second);
+    } else if (!changed.empty()) {
+      std::vector<Expr> operands;
+      for (const Expr& operand : atom->operands) operands.push_back(rewrite(operand));
+      if (operands != atom->operands) changed.emplace(atom.get(), Rebuild(atom->kind, operands));
+    }
+  }
+  return changed.empty() ? *this : rewrite(*this);
+}
+
+Expr operator+(const Expr& a, const Expr& b) {
+  std::vector<Term> terms = a.terms();
+  terms.insert(terms.end(), b.terms().begin(), b.terms().end());
+  return {a.constant() + b.constant(), std::move(terms)};
+}
+
+Expr operator-(const Expr& a, const Expr& b) { return a + -b; }
+Expr operator-(const Expr& a) { return a * -1; }
+
+Expr operator*(const Expr& a, const Expr& b) {
+  std::vector<Term> terms;
+  for (const Term& y : b.terms()) terms.push_back({a.constant() * y.coefficient, y.factors});
+  for (const Term& x : a.terms()) {
+    terms.push_back({x.coefficient * b.constant(), x.factors});
+    for (const Term& y : b.terms()) {
+      Term& product = terms.emplace_back(Term{x.coefficient * y.coefficient, x.factors});
+      product.factors.insert(product.factors.end(), y.factors.begin(), y.factors.end());
+    }
+  }
+  return {a.constant() * b.constant(), std::move(terms)};
+}
+
+Expr operator/(const Expr& a, const Expr& b) {
+  if (b.Is(0)) throw Error("division by zero", "VALUE");
+  return Quotient(a, b);
+}
+
+Expr operator%(const Expr& a, const Expr& b) { return a - b * (a / b); }
+Expr CeilDiv(const Expr& a, const Expr& b) { return -(-a / b); }
+
+Expr Min(const Expr& a, const Expr& b) { return -Max(-a, -b); }
+
+Expr Max(const Expr& a, const Expr& b) {
+  const Interval lead = (a - b).Range();
+  if (lead.least >= 0) return a;
+  if (lead.most <= 0) return b;
+  return Select(Less(a, b), b, a);
+}
+
+Expr Pow2(const Expr& exponent) {
+  const Interval range = exponent.Range();
+  const auto clamp = [](Int e) { return std::clamp<Int>(e, 0, Int::kMaxExponent).As<int>(); };
+  Expr power = Int::Pow2(clamp(range.most));
+  for (int e = clamp(range.most) - 1; e >= clamp(range.least); --e) {
+    power = Select(LessEqual(exponent, e), Int::Pow2(e), power);
+  }
+  return power;
+}
+
+Expr Less(const Expr& a, const Expr& b) { return IsNegative(a - b); }
+Expr LessEqual(const Expr& a, const Expr& b) { return 1 - Less(b, a); }
+Expr Equal(const Expr& a, const Expr& b) { return IsZero(a - b); }
+Expr Not(const Expr& a) { return 1 - Truth(a); }
+
+Expr All(const std::vector<Expr>& conditions) {
+  std::set<Expr, ExprOrder> operands;
+  for (const Expr& condition : conditions) {
+    const Expr truth = Truth(condition);
+    const Atom* atom = truth.AsAtom();
+    if (truth.Is(0)) return 0;
+    if (atom != nullptr && atom->kind == Kind::kAll) {
+      operands.insert(atom->operands.begin(), atom->operands.end());
+    } else if (!truth.Is(1)) {
+      operands.insert(truth);
+    }
+  }
+  if (operands.size() <= 1) return operands.empty() ? 1 : *operands.begin();
+  return Unsettled(Kind::kAll, {operands.begin(), operands.end()}, {0, 1});
+}
+
+Expr Any(const std::vector<Expr>& conditions) {
+  std::vector<Expr> negated(conditions.size());
+  std::ranges::transform(conditions, negated.begin(), Not);
+  return Not(All(negated));
+}
+
+Expr Select(const Expr& condition, const Expr& if_true, const Expr& if_false) {
+  const Expr truth = Truth(condition);
+  if (truth.IsConstant() || if_true == if_false) return truth.Is(0) ? if_false : if_true;
+  const Interval a = if_true.Range();
+  const Interval b = if_false.Range();
+  return Make(Kind::kSelect, {truth, if_true, if_false},
+              {std::min(a.least, b.least), std::max(a.most, b.most)});
+}
+
+Expr Between(const Expr& least, const Expr& value, const Expr& most) {
+  const auto not_negative = [](const Expr& e) {
+    return 1 - (e.IsConstant() ? IsNegative(e) : Unsettled(Kind::kIsNegative, {e}, {0, 1}));
+  };
+  return All({not_negative(value - least), not_negative(most - value)});
+}
+
+}  // namespace doorbell

@@ -1,0 +1,147 @@
+#include "program/manifest.h"
+
+#include <absl/strings/escaping.h>
+
+#include <nlohmann/json.hpp>
+
+#include "program/verdict.h"
+
+namespace doorbell {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+constexpr int kFormat = 1;
+
+constexpr std::array<std::pair<const char*, uint32_t Telemetry::*>, 6> kCounts = {{
+    {"instructions", &Telemetry::instructions},
+    {"support_instructions", &Telemetry::support_instructions},
+    {"loads", &Telemetry::loads},
+    {"stores", &Telemetry::stores},
+    {"conversions", &Telemetry::conversions},
+    {"hmmas", &Telemetry::hmmas},
+}};
+
+void Expect(bool condition, std::string_view problem) {
+  if (!condition) throw Error(fmt::format("bad manifest: {}", problem), "BUILD");
+}
+
+Json ToJson(const Region& region) { return {{"base", region.base}, {"bytes", region.bytes}}; }
+
+Region RegionFrom(const Json& json) {
+  const Region region{json.at("base"), json.at("bytes")};
+  Expect(region.end() >= region.base, "a region wraps around the address space");
+  return region;
+}
+
+Json ToJson(const PlacedBuffer& placed) {
+  const Buffer& buffer = placed.buffer;
+  Json json = {{"name", buffer.name},
+               {"role", NameOf(buffer.role)},
+               {"type", NameOf(buffer.type.element)},
+               {"shape", buffer.type.shape}};
+  json.update(ToJson(placed.region()));
+  if (buffer.role == Role::kStatic) {
+    json["contents"] = absl::BytesToHexString(std::string(AsText(buffer.contents)));
+  }
+  return json;
+}
+
+PlacedBuffer BufferFrom(const Json& json) {
+  const auto role = ParseRole(json.at("role").get<std::string>());
+  const auto type = ParseElementType(json.at("type").get<std::string>());
+  Expect(role && type, "a buffer has an unknown role or type");
+  const std::string contents = absl::HexStringToBytes(json.value("contents", ""));
+  const Region region = RegionFrom(json);
+  const Buffer buffer{json.at("name"),
+                      *role,
+                      {*type, json.at("shape").get<Shape>()},
+                      {contents.begin(), contents.end()}};
+  Expect(buffer.type.bytes() == region.bytes &&
+             contents.size() == (buffer.role == Role::kStatic ? region.bytes : 0),
+         "a buffer's size does not follow from its type");
+  return {buffer, region.base};
+}
+
+Json ToJson(const PlacedKernel& kernel) {
+  Json json = {{"name", kernel.name},
+               {"sha256", kernel.sha256},
+               {"registers", kernel.registers},
+               {"shared_bytes", kernel.shared_bytes}};
+  json.update(ToJson(kernel.code));
+  for (const auto& [name, count] : kCounts) json[name] = kernel.telemetry.*count;
+  json["geometries"] = Json::array();
+  for (const Geometry& geometry : kernel.geometries) {
+    json["geometries"].push_back({{"grid", geometry.grid}, {"block", geometry.block}});
+  }
+  return json;
+}
+
+PlacedKernel KernelFrom(const Json& json) {
+  PlacedKernel kernel{json.at("name"), RegionFrom(json), json.at("sha256"), json.at("registers"),
+                      json.at("shared_bytes")};
+  for (const auto& [name, count] : kCounts) kernel.telemetry.*count = json.at(name);
+  for (const Json& geometry : json.at("geometries")) {
+    kernel.geometries.push_back(
+        {geometry.at("grid").get<Dim3>(), geometry.at("block").get<Dim3>()});
+  }
+  return kernel;
+}
+
+Manifest ManifestFrom(const Json& json) {
+  const int format = json.at("format");
+  Expect(format == kFormat,
+         fmt::format("its format is {}, and this doorbell reads {}", format, kFormat));
+  Expect(json.at("verdict").get<std::string>() == NameOf(Verdict::kProved),
+         "its verdict is not 'proved'");
+  Manifest manifest;
+  manifest.target = &TargetNamed(json.at("architecture").get<std::string>());
+  manifest.profiled = json.at("profiled");
+  for (const auto& [name, member] : kRegions) {
+    manifest.regions.*member = RegionFrom(json.at("regions").at(std::string(name)));
+  }
+  for (const Json& buffer : json.at("buffers")) manifest.buffers.push_back(BufferFrom(buffer));
+  for (const Json& kernel : json.at("kernels")) manifest.kernels.push_back(KernelFrom(kernel));
+  for (const Json& site : json.at("sites"))
+    manifest.sites.push_back({site.at("name"), site.at("line")});
+  manifest.launches = json.at("launches");
+  manifest.submissions = json.at("submissions");
+  manifest.launch_references = json.at("launch_references");
+  json.at("sha256").get_to(manifest.sha256);
+  return manifest;
+}
+
+}  // namespace
+
+std::string ManifestToJson(const Manifest& manifest) {
+  Json json = {{"format", kFormat},
+               {"architecture", manifest.target->name},
+               {"compute_class", manifest.target->compute_class},
+               {"spa_version", manifest.target->spa_version},
+               {"verdict", NameOf(Verdict::kProved)},
+               {"profiled", manifest.profiled},
+               {"launches", manifest.launches},
+               {"submissions", manifest.submissions},
+               {"launch_references", manifest.launch_references},
+               {"sha256", manifest.sha256}};
+  for (const auto& [name, member] : kRegions) {
+    json["regions"][std::string(name)] = ToJson(manifest.regions.*member);
+  }
+  for (const char* list : {"buffers", "kernels", "sites", "patches"}) json[list] = Json::array();
+  for (const PlacedBuffer& buffer : manifest.buffers) json["buffers"].push_back(ToJson(buffer));
+  for (const PlacedKernel& kernel : manifest.kernels) json["kernels"].push_back(ToJson(kernel));
+  for (const SiteLabel& site : manifest.sites) {
+    json["sites"].push_back({{"name", site.name}, {"line", site.line}});
+  }
+  return json.dump(2, ' ', false, Json::error_handler_t::replace) + '\n';
+}
+
+Manifest ManifestFromJson(std::string_view text) {
+  try {
+    return ManifestFrom(Json::parse(text));
+  } catch (const Json::exception& error) {
+    throw Error(fmt::format("bad manifest: {}", error.what()), "BUILD");
+  }
+}
+
+}  // namespace doorbell

@@ -1,0 +1,59 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <string_view>
+#include <vector>
+
+namespace doorbell {
+
+struct Region {
+  uint64_t base = 0;
+  uint64_t bytes = 0;
+
+  uint64_t end() const { return base + bytes; }
+  bool Overlaps(const Region& other) const {
+    return bytes != 0 && other.bytes != 0 && base < other.end() && other.base < end();
+  }
+  bool Contains(const Region& other) const {
+    return other.base >= base && other.bytes <= bytes && other.base - base <= bytes - other.bytes;
+  }
+  friend bool operator==(const Region&, const Region&) = default;
+};
+
+struct Regions {
+  Region program;
+  Region qmd;
+  Region pushbuffer;
+  Region gpfifo;
+  Region semaphores;
+  Region arena;  // Holds the temps.
+  Region shared_window;
+  Region local_window;
+};
+
+struct NamedRegion {
+  std::string_view name;
+  Region Regions::*member;
+};
+
+inline constexpr std::array<NamedRegion, 8> kRegions = {{
+    {"program", &Regions::program},
+    {"qmd", &Regions::qmd},
+    {"pushbuffer", &Regions::pushbuffer},
+    {"gpfifo", &Regions::gpfifo},
+    {"semaphores", &Regions::semaphores},
+    {"arena", &Regions::arena},
+    {"shared_window", &Regions::shared_window},
+    {"local_window", &Regions::local_window},
+}};
+
+// `build` refuses more; `check` takes any number.
+inline constexpr uint64_t kLaunchLimit = uint64_t{1} << 22;
+
+struct Placement {
+  Regions regions;                // Room for each. A build may use less.
+  std::vector<uint64_t> buffers;  // Their addresses.
+};
+
+}  // namespace doorbell

@@ -1,0 +1,69 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <string_view>
+
+namespace doorbell {
+
+using Dim3 = std::array<uint32_t, 3>;
+
+inline constexpr int kWarpSize = 32;
+// The only thing that proofs assume about a buffer's address.
+inline constexpr uint64_t kBufferAlignment = 256;
+
+// The facts of one GPU architecture that more than one step needs.
+struct Target {
+  std::string_view name;
+  uint32_t compute_class;
+  uint32_t spa_version;
+
+  Dim3 max_grid;
+  Dim3 max_block;
+  uint32_t max_threads;
+  uint32_t max_registers_per_thread;
+  uint32_t max_registers_per_block;
+  uint32_t max_shared_bytes;
+  uint32_t reserved_shared_bytes;  // Added to each block's own.
+  uint32_t max_parameter_bytes;
+
+  int address_bits;
+  int submission_address_bits;  // For QMDs, pushbuffers, the GPFIFO and semaphores.
+  uint64_t window_bytes;        // Of the shared and local windows, which hide global memory.
+  uint64_t prefetch_bytes;      // Must be mapped after the last instruction.
+
+  // Byte offsets into constant bank 0.
+  struct Bank {
+    uint32_t block_dim;
+    uint32_t grid_dim;
+    uint32_t shared_window;
+    uint32_t local_window;
+    uint32_t stack_pointer;
+    uint32_t descriptor;
+    uint32_t parameters;
+  } bank;
+};
+
+inline constexpr Target kSm86 = {
+    .name = "sm_86",
+    .compute_class = 0xC7C0,
+    .spa_version = 0x806,
+    .max_grid = {0x7fffffff, 65535, 65535},
+    .max_block = {1024, 1024, 64},
+    .max_threads = 1024,
+    .max_registers_per_thread = 255,
+    .max_registers_per_block = 65536,
+    .max_shared_bytes = 99 * 1024,
+    .reserved_shared_bytes = 1024,
+    .max_parameter_bytes = 4352,
+    .address_bits = 49,
+    .submission_address_bits = 40,
+    .window_bytes = 16 << 20,
+    .prefetch_bytes = 4096,
+    .bank = {0x0, 0xC, 0x18, 0x20, 0x28, 0x118, 0x160},
+};
+
+// Throws Error for a name that is not supported.
+const Target& TargetNamed(std::string_view name);
+
+}  // namespace doorbell

@@ -1,0 +1,254 @@
+#include "schedule/roll.h"
+
+#include <algorithm>
+#include <set>
+
+#include "schedule/periods.h"
+
+namespace doorbell::schedule {
+namespace {
+
+constexpr int64_t kStepLimit = 4'000'000;
+constexpr size_t kTemplateLimit = 1 << 18;
+// How many iterations show the pattern of a loop that is too long to unroll.
+constexpr int kPrefixIterations = 4;
+
+using Cut = std::vector<Segment>;
+
+// Why something cannot be rolled over `counters`.
+struct Obstacle {
+  std::set<Variable> counters;
+  std::string reason;
+};
+using Outcome = std::optional<Obstacle>;
+
+struct Scope {
+  Substitution trips;         // Each source counter, in terms of the repeats' counters.
+  Substitution unquestioned;  // Counters of repeats that are rolled regardless, each set to 0.
+  Int copies = 1;
+  int depth = 0;
+};
+
+struct Piece {
+  std::vector<Node> nodes;
+  std::vector<std::vector<std::pair<Slot, Expr>>> parameters;  // By template.
+  std::vector<Cut> cuts;
+  std::vector<Note> notes;
+
+  void Absorb(Piece other) {
+    std::ranges::move(other.nodes, std::back_inserter(nodes));
+    std::ranges::move(other.parameters, std::back_inserter(parameters));
+    std::ranges::move(other.cuts, std::back_inserter(cuts));
+    std::ranges::move(other.notes, std::back_inserter(notes));
+    if (parameters.size() > kTemplateLimit) {
+      throw LimitError(
+          fmt::format("the schedule holds more than {} distinct launches", kTemplateLimit));
+    }
+  }
+};
+
+int64_t Wrapped(Int value, Slot slot) {
+  return WrapSigned(value, 8 * static_cast<int>(slot.width)).As<int64_t>();
+}
+
+Outcome MustBeConstant(const Expr& expr, const Scope& scope, std::string_view reason) {
+  const Expr varying = expr.Substitute(scope.unquestioned);
+  if (varying.IsConstant()) return std::nullopt;
+  return Obstacle{varying.Variables(), std::string(reason)};
+}
+
+Outcome MustBeAffine(const Expr& expr, const Scope& scope, const Argument& argument) {
+  const Expr varying = expr.Substitute(scope.unquestioned);
+  if (varying.IsAffine()) return std::nullopt;
+  std::vector<Term> bent = varying.terms();
+  std::erase_if(bent, [](const Term& term) { return Expr(0, {term}).IsAffine(); });
+  return Obstacle{Expr(0, bent).Variables(),
+                  fmt::format("{} does not change by a fixed step",
+                              argument.bound ? argument.bound->text : "argument " + argument.name)};
+}
+
+// The ways to keep a loop rolled, smallest first. Trips left over from widening are peeled.
+std::vector<Cut> RolledCuts(const std::vector<Int>& periods, Int trips) {
+  std::vector<Cut> cuts;
+  for (const Int period : periods) {
+    for (const auto& [head, tail] : {std::pair{0, 0}, {1, 0}, {0, 1}, {1, 1}}) {
+      const Int count = (trips - head - tail) / period;
+      if (count < 2) continue;
+      Cut cut = {{1, head}, {count, period}, {1, trips - head - count * period}};
+      std::erase_if(cut, [](const Segment& segment) { return segment.period == 0; });
+      cuts.push_back(cut);
+    }
+  }
+  return cuts;
+}
+
+Int CopiesIn(const Cut& cut) {
+  Int copies = 0;
+  for (const Segment& segment : cut) copies += segment.period;
+  return copies;
+}
+
+class Roller {
+ public:
+  explicit Roller(const Program& program) : program_(program) {}
+
+  Outcome RollBlock(const Block& block, const Scope& scope, Piece& out) {
+    for (const Statement& statement : block) {
+      if (++steps_ > kStepLimit) throw LimitError("the loops are too intricate to schedule");
+      Outcome outcome;
+      if (const auto* launch = std::get_if<Launch>(&statement)) {
+        outcome = At(program_.sites[launch->site].location,
+                     [&] { return RollLaunch(*launch, scope, out); });
+      } else if (const auto* loop = std::get_if<Loop>(&statement)) {
+        outcome = At(loop->location, [&] { return RollLoop(*loop, scope, out); });
+      } else {
+        outcome = RollBranch(std::get<Branch>(statement), scope, out);
+      }
+      if (outcome) return outcome;
+    }
+    return std::nullopt;
+  }
+
+ private:
+  Outcome RollBranch(const Branch& branch, const Scope& scope, Piece& out) {
+    const Expr condition = branch.condition.Substitute(scope.trips);
+    const std::string reason =
+        fmt::format("the condition on line {} changes", branch.location.line);
+    if (Outcome outcome = MustBeConstant(condition, scope, reason)) return outcome;
+    return RollBlock(condition.Evaluate() != 0 ? branch.if_true : branch.if_false, scope, out);
+  }
+
+  Outcome RollLaunch(const Launch& launch, const Scope& scope, Piece& out) const {
+    LaunchTemplate rolled{launch.site, launch.image};
+    const std::string reason =
+        fmt::format("the grid or block of {} changes", program_.sites[launch.site].name);
+    for (size_t axis = 0; axis < 3; ++axis) {
+      const Expr grid = launch.grid[axis].Substitute(scope.trips);
+      const Expr block = launch.block[axis].Substitute(scope.trips);
+      if (Outcome outcome = MustBeConstant(grid, scope, reason)) return outcome;
+      if (Outcome outcome = MustBeConstant(block, scope, reason)) return outcome;
+      rolled.grid[axis] = grid.Evaluate();
+      rolled.block[axis] = block.Evaluate();
+    }
+    if (std::ranges::count(rolled.grid, Int(0)) > 0) return std::nullopt;
+
+    std::vector<std::pair<Slot, Expr>> parameters;
+    for (const Argument& argument : launch.arguments) {
+      const Expr value = argument.value.Substitute(scope.trips);
+      if (Outcome outcome = MustBeAffine(value, scope, argument)) return outcome;
+      const Slot slot{argument.position, static_cast<uint32_t>(SizeOf(argument.type))};
+      Patch patch{slot, Wrapped(value.Evaluate(), slot)};
+      if (argument.bound) patch.buffer = argument.bound->buffer;
+      if (patch.buffer || patch.value != 0) rolled.patches.push_back(patch);
+      if (!value.IsConstant()) parameters.emplace_back(slot, value);
+    }
+    out.nodes.emplace_back(std::move(rolled));
+    out.parameters.push_back(std::move(parameters));
+    return std::nullopt;
+  }
+
+  Outcome RollLoop(const Loop& loop, const Scope& scope, Piece& out) {
+    const Expr varying_trips = loop.trips.Substitute(scope.trips);
+    const std::string reason =
+        fmt::format("the trip count of the loop over {} changes", loop.variable.name);
+    if (Outcome outcome = MustBeConstant(varying_trips, scope, reason)) return outcome;
+    const Int trips = varying_trips.Evaluate();
+    if (trips < 2) return Apply(loop, {{1, trips}}, scope, out);
+
+    // Obstacles that an outer loop could remove by unrolling itself.
+    Obstacle outer;
+    std::string why;
+    for (const Cut& cut : RolledCuts(CandidatePeriods(loop), trips)) {
+      if (!Affordable(cut, scope)) continue;
+      Outcome outcome = Apply(loop, cut, scope, out);
+      if (!outcome) return outcome;
+      // With its own counter blameless, no other cut would help.
+      if (std::erase_if(outcome->counters,
+                        [&](auto& c) { return c.name() == CounterName(scope); }) == 0)
+        return outcome;
+      if (why.empty()) why = outcome->reason;
+      outer.counters.merge(outcome->counters);
+    }
+    if (const Cut unrolled = {{1, trips}}; Affordable(unrolled, scope)) {
+      Outcome outcome = Apply(loop, unrolled, scope, out);
+      out.notes.push_back({loop.location, fmt::format("the loop over {} is unrolled: {}",
+                                                      loop.variable.name, why)});
+      return outcome;
+    }
+    if (!outer.counters.empty()) return Obstacle{outer.counters, why};
+    return Apply(loop, BestGuess(loop, trips, scope), scope, out, /*regardless=*/true);
+  }
+
+  // The cut that suits the loop's start, so that the refutation names the iteration that is odd.
+  Cut BestGuess(const Loop& loop, Int trips, const Scope& scope) {
+    for (const Cut& cut : RolledCuts(CandidatePeriods(loop), trips)) {
+      Cut prefix = cut;
+      while (prefix.back().count == 1) prefix.pop_back();
+      prefix.back().count = std::min<Int>(prefix.back().count, kPrefixIterations);
+      Piece discarded;
+      if (Affordable(cut, scope) && !Apply(loop, prefix, scope, discarded)) return cut;
+    }
+    return {{trips, 1}};
+  }
+
+  // Adds to `out` only if it succeeds.
+  Outcome Apply(const Loop& loop, const Cut& cut, const Scope& outer, Piece& out,
+                bool regardless = false) {
+    Piece whole{.cuts = {cut}};
+    Int first_trip = 0;
+    for (const auto& [count, period] : cut) {
+      const Variable counter(CounterName(outer), {0, count - 1});
+      Scope scope{outer.trips, outer.unquestioned, outer.copies * CopiesIn(cut), outer.depth + 1};
+      if (regardless) scope.unquestioned[counter] = 0;
+      Piece body;
+      for (Int phase = 0; phase < period; phase += 1) {
+        scope.trips[loop.counter] = Expr(counter) * period + first_trip + phase;
+        if (Outcome outcome = RollBlock(loop.body, scope, body)) return outcome;
+      }
+      body.nodes = {MakeRepeat(count, Deltas(body, counter), MakeAppend(std::move(body.nodes)))};
+      whole.Absorb(std::move(body));
+      first_trip += count * period;
+    }
+    out.Absorb(std::move(whole));
+    return std::nullopt;
+  }
+
+  static std::vector<Adjustment> Deltas(const Piece& body, const Variable& counter) {
+    std::vector<Adjustment> adjustments;
+    for (size_t ordinal = 0; ordinal < body.parameters.size(); ++ordinal) {
+      for (const auto& [slot, value] : body.parameters[ordinal]) {
+        adjustments.push_back(
+            {ordinal, slot, Wrapped(value.Evaluate({{counter, 1}}) - value.Evaluate(), slot)});
+      }
+    }
+    return adjustments;
+  }
+
+  static bool Affordable(const Cut& cut, const Scope& scope) {
+    return CopiesIn(cut) <= kUnrollLimit / scope.copies;
+  }
+  static std::string CounterName(const Scope& scope) {
+    return fmt::format("repeat {}", scope.depth);
+  }
+
+  const Program& program_;
+  int64_t steps_ = 0;
+};
+
+}  // namespace
+
+Schedule Roll(const Program& program) {
+  Piece whole;
+  if (Roller(program).RollBlock(program.body, {}, whole)) {
+    throw std::logic_error("a loop variable is used outside its loop");
+  }
+  Schedule schedule{MakeAppend(std::move(whole.nodes)), std::move(whole.cuts)};
+  std::set<std::pair<int, std::string>> said;
+  for (Note& note : whole.notes) {
+    if (said.emplace(note.location.line, note.text).second)
+      schedule.notes.push_back(std::move(note));
+  }
+  return schedule;
+}
+
+}  // namespace doorbell::schedule
