@@ -1,0 +1,54 @@
+load("//tools:cc.bzl", "doorbell_cc_test", "doorbell_library")
+
+package(default_visibility = [
+    "//:writer_users",
+    "//plan:__pkg__",
+])
+
+doorbell_library(
+    name = "assembler",
+    deps = [
+        "//base:bytes",
+        "//encoder/sass:scheduler",
+        "//program:target",
+    ],
+)
+
+doorbell_library(
+    name = "call",
+    header_only = True,
+    deps = ["//program"],
+)
+
+[doorbell_library(
+    name = kernel,
+    deps = [
+        ":assembler",
+        ":call",
+        ":image_builder",
+    ],
+) for kernel in [
+    "cast_pairs",
+    "elementwise",
+    "gemm_any",
+    "gemm_tile32",
+]]
+
+doorbell_library(
+    name = "image_builder",
+    deps = [
+        ":telemetry",
+        "//base:digest",
+        "//encoder/sass:codec",
+        "//encoder/sass:dependence",
+    ],
+)
+
+doorbell_library(
+    name = "telemetry",
+    deps = [
+        "//encoder/sass:codec",
+        "//program:image",
+        "//program:target",
+    ],
+)

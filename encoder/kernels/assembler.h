@@ -1,0 +1,54 @@
+// Writes a kernel's instructions in order. Control codes are left to the scheduler.
+#pragma once
+
+#include <cstddef>
+#include <vector>
+
+#include "encoder/sass/instruction.h"
+
+namespace doorbell::kernels {
+
+using sass::Operand;
+
+// The word at `position` in the parameter block.
+Operand Parameter(uint32_t position);
+
+class Assembler {
+ public:
+  // Opens as every kernel does, with the stack pointer in R1 and the memory descriptor in UR4.
+  Assembler();
+
+  void Emit(const sass::Instruction& instruction) { code_.push_back(instruction); }
+  size_t Here() const { return code_.size(); }
+
+  void Mov(Operand d, Operand value);
+  void Special(Operand d, int special_register);
+  void Add(Operand d, Operand a, Operand b);
+  void MulAdd(Operand d, Operand a, Operand b, Operand c);
+  // The pair d = a * b + the pair c, with a and b unsigned.
+  void WideMulAdd(Operand d, Operand a, Operand b, Operand c);
+  void ShiftRight(Operand d, Operand a, int bits);
+  // Bits low..low + count of a. One instruction if `low` is 0, else two.
+  void Bits(Operand d, Operand a, int low, int count);
+  // The pair d = the pointer parameter at `position` + the pair `index` * `size`. Uses P6.
+  void ElementAddress(Operand d, uint32_t position, Operand index, int size);
+  void CompareUnsigned(Operand out, Operand a, sass::Compare compare, Operand b,
+                       Operand also = sass::kPt);
+  void CompareSigned(Operand out, Operand a, sass::Compare compare, Operand b,
+                     Operand also = sass::kPt);
+
+  void Load(Operand d, sass::Size size, Operand address, int64_t offset = 0,
+            Operand guard = sass::kPt);
+  void Store(Operand value, sass::Size size, Operand address, int64_t offset = 0,
+             Operand guard = sass::kPt);
+  void BranchIf(Operand condition, size_t target);
+  void Exit(Operand guard = sass::kPt);
+
+  // Scheduled, and closed as ptxas closes a kernel: a branch to itself, then NOPs.
+  std::vector<sass::Instruction> Finish() const;
+
+ private:
+  std::vector<sass::Instruction> code_;
+};
+
+}  // namespace doorbell::kernels

@@ -1,0 +1,110 @@
+#include "encoder/sass/scheduler.h"
+
+#include <algorithm>
+
+#include "encoder/sass/dependence.h"
+#include "encoder/sass/table.h"
+
+namespace doorbell::sass {
+namespace {
+
+constexpr int kLongestStall = 15;
+// After a longer stall, another warp may as well go first.
+constexpr int kLongestStallWithoutYield = 2;
+
+class Scheduler {
+ public:
+  explicit Scheduler(std::vector<Instruction> code)
+      : code_(std::move(code)), stalls_(code_.size(), 1) {
+    for (Instruction& instruction : code_) instruction.control = {};
+  }
+
+  std::vector<Instruction> Run() {
+    for (int64_t i = 0; i < std::ssize(code_); ++i) {
+      if (HasVariableLatency(code_[i])) AssignScoreboard(i);
+    }
+    for (int64_t i = 0; i < std::ssize(code_); ++i) {
+      stalls_[i] = std::max(stalls_[i], LeastDistance(code_[i], {}));
+      KeepDistance(i, i, 0);
+    }
+    return SpellOutStalls();
+  }
+
+ private:
+  // On each path, the first instruction that depends on `producer` waits for it.
+  void AssignScoreboard(int64_t producer) {
+    Instruction& first = code_[producer];
+    const uint8_t bit = 1 << next_scoreboard_;
+    bool awaited = false;
+    std::vector<bool> seen(code_.size());
+    for (std::vector<int64_t> open = Successors(first, producer); !open.empty();) {
+      const int64_t at = open.back();
+      open.pop_back();
+      if (seen.at(at)) continue;
+      seen[at] = true;
+      Instruction& second = code_[at];
+      // ptxas lets BAR issue over outstanding accesses, but why that is safe is not documented.
+      const bool crosses_barrier = second.op == Op::kBar &&
+                                   SpecOf(first.op).pipe == Pipe::kMemory &&
+                                   first.descriptor.kind == Operand::Kind::kNone;
+      if (crosses_barrier || WaitNeeded(first, second) != Wait::kNothing) {
+        second.control.wait_mask |= bit;
+        awaited = true;
+      } else {
+        std::ranges::copy(Successors(second, at), std::back_inserter(open));
+      }
+    }
+    if (!awaited) return;
+    const bool has_result = first.d.kind != Operand::Kind::kNone;
+    (has_result ? first.control.write_barrier : first.control.read_barrier) = next_scoreboard_;
+    next_scoreboard_ = (next_scoreboard_ + 1) % kScoreboards;
+  }
+
+  // `distance` runs from `producer` up to `at`.
+  void KeepDistance(int64_t producer, int64_t at, int distance) {
+    const Instruction& first = code_[producer];
+    const int raised = std::min(first.control.write_barrier, first.control.read_barrier);
+    for (const int64_t next : Successors(code_[at], at)) {
+      const Instruction& second = code_.at(next);
+      const bool waits = (second.control.wait_mask >> raised & 1) != 0;
+      const int needed = std::max(LeastDistance(first, second), waits ? kScoreboardDelay : 0);
+      const int reached = distance + stalls_[at];
+      // NOPs after a branch would not lie on its taken path.
+      if (reached < needed) stalls_[code_[at].op == Op::kBra ? at - 1 : at] += needed - reached;
+      if (std::max(reached, needed) < kLongestLatency)
+        KeepDistance(producer, next, std::max(reached, needed));
+    }
+  }
+
+  std::vector<Instruction> SpellOutStalls() const {
+    std::vector<Instruction> spelled;
+    std::vector<int64_t> moved_to;
+    for (size_t i = 0; i < code_.size(); ++i) {
+      moved_to.push_back(std::ssize(spelled));
+      for (int left = stalls_[i]; left > 0; left -= kLongestStall) {
+        Control& control =
+            spelled.emplace_back(left == stalls_[i] ? code_[i] : Instruction{}).control;
+        control.stall = std::min(left, kLongestStall);
+        control.yields = control.stall > kLongestStallWithoutYield;
+      }
+    }
+    for (int64_t i = 0; i < std::ssize(code_); ++i) {
+      if (code_[i].op != Op::kBra) continue;
+      const int64_t target = moved_to[Successors(code_[i], i).back()];
+      spelled[moved_to[i]].number = (target - moved_to[i] - 1) * kWordBytes;
+    }
+    return spelled;
+  }
+
+  std::vector<Instruction> code_;
+  std::vector<int> stalls_;
+  uint8_t next_scoreboard_ = 0;
+};
+
+}  // namespace
+
+std::vector<Instruction> SetControlCodes(std::vector<Instruction> code) {
+  return Scheduler(std::move(code)).Run();
+}
+
+}  // namespace doorbell::sass

@@ -1,0 +1,122 @@
+#include "encoder/submit/channel_reader.h"
+
+#include <map>
+
+#include "encoder/submit/method_reader.h"
+#include "encoder/submit/qmd_reader.h"
+
+namespace doorbell::submit {
+namespace {
+
+class Interpreter {
+ public:
+  Interpreter(const Build& build, Channel& channel) : build_(build), channel_(channel) {}
+
+  void Take(const MethodCall& call) {
+    call_ = call;
+    Expect(!MethodName(call.method).empty(), "it is unknown");
+    const bool for_host = call.method != kSetObject && call.method < kFirstEngineMethod;
+    Expect(for_host || call.subchannel == kComputeSubchannel,
+           "it is not on the compute subchannel");
+    state_[call.method] = call.value;
+    switch (call.method) {
+      case kSetObject:
+        return Expect(call.value == build_.manifest.target->compute_class,
+                      "that is not the compute class");
+      case kWaitForIdle:
+        return channel_.WaitForIdle();
+      case kInvalidateShaderCaches:
+        channel_.WaitForIdle();
+        [[fallthrough]];
+      case kInvalidateShaderCachesNoWfi:
+        return Invalidate(call.value);
+      case kSendSignalingPcas2B:
+        return Launch();
+      case kSemaphoreExecute:
+        return ExecuteSemaphore();
+      default:
+        return;
+    }
+  }
+
+ private:
+  void Expect(bool condition, std::string_view problem) const {
+    if (condition) return;
+    throw Error(fmt::format("bad method {:#06x} with value {:#x} at {:#x}, before launch {}: {}",
+                            call_.method, call_.value, call_.address, launches_, problem),
+                "FORMAT");
+  }
+
+  uint64_t Sent(Method method) const {
+    const auto found = state_.find(method);
+    if (found == state_.end())
+      Expect(false, fmt::format("{} has not been sent", MethodName(method)));
+    return found->second;
+  }
+  uint64_t Sent(Method high, Method low) const { return Sent(high) << 32 | Sent(low); }
+
+  void Invalidate(uint32_t caches) {
+    Expect((caches & ~(kInstructionCache | kFlushData | kDataCache | kConstantCache)) == 0,
+           "it names an unknown cache");
+    invalidated_ |= caches;
+    if ((caches & kDataCache) != 0) channel_.InvalidateData();
+  }
+
+  void Launch() {
+    const Regions& regions = build_.manifest.regions;
+    constexpr uint32_t kLoadedByHost = kInstructionCache | kDataCache;
+    Expect(call_.value == kInvalidateCopySchedule, "the action is not INVALIDATE_COPY_SCHEDULE");
+    Sent(kSetObject);
+    Expect((invalidated_ & kLoadedByHost) == kLoadedByHost,
+           "the caches may hold an earlier program");
+    Expect(Sent(kSharedWindowHigh, kSharedWindowLow) == regions.shared_window.base &&
+               Sent(kLocalWindowHigh, kLocalWindowLow) == regions.local_window.base,
+           "the memory windows are not where the manifest has them");
+    const uint64_t address = Sent(kSendPcasA) * kQmdAlignment;
+    Qmd qmd;
+    ByteView bank0;
+    try {
+      qmd = ReadQmd(Fetch(build_, &Build::qmd, {address, kQmdBytes}));
+      bank0 = Fetch(build_, &Build::qmd, qmd.bank0);
+    } catch (const Error& error) {
+      throw Error(fmt::format("launch {}: {}", launches_, error.what()), error.code());
+    }
+    channel_.Launch(qmd, bank0);
+    ++launches_;
+  }
+
+  void ExecuteSemaphore() {
+    const uint32_t flags = call_.value;
+    Expect((flags & ~(kRelease | kWaitFirst | kPayload64 | kTimestamp)) == 0,
+           "the operation is not supported");
+    const bool releases = (flags & kRelease) != 0;
+    const bool wide = (flags & kPayload64) != 0;
+    const Region word{Sent(kSemaphoreAddressHigh, kSemaphoreAddressLow),
+                      releases && (flags & kTimestamp) != 0 ? kReportBytes
+                      : wide                                ? 8
+                                                            : 4};
+    Expect(word.base % word.bytes == 0, "the semaphore is misaligned");
+    Expect(build_.manifest.regions.semaphores.Contains(word), "the semaphore is not mapped");
+    if (releases && (flags & kWaitFirst) != 0) channel_.WaitForIdle();
+    channel_.Execute(
+        {word,
+         wide ? Sent(kSemaphorePayloadHigh, kSemaphorePayloadLow) : Sent(kSemaphorePayloadLow),
+         flags});
+  }
+
+  const Build& build_;
+  Channel& channel_;
+  MethodCall call_{};
+  std::map<uint32_t, uint32_t> state_;  // Each method's last value.
+  uint32_t invalidated_ = 0;
+  uint64_t launches_ = 0;
+};
+
+}  // namespace
+
+void ReadChannel(const Build& build, Channel& channel) {
+  Interpreter interpreter(build, channel);
+  ReadMethods(build, [&](const MethodCall& call) { interpreter.Take(call); });
+}
+
+}  // namespace doorbell::submit

@@ -1,0 +1,31 @@
+// Turns a build's methods into what they ask of the GPU.
+#pragma once
+
+#include "encoder/submit/methods.h"
+#include "encoder/submit/qmd.h"
+
+namespace doorbell::submit {
+
+struct Semaphore {
+  Region word;  // With the timestamp, if there is one.
+  uint64_t payload;
+  uint32_t flags;  // Of SemaphoreBit.
+};
+
+class Channel {
+ public:
+  virtual ~Channel() = default;
+
+  virtual void Launch(const Qmd& qmd, ByteView bank0) = 0;
+  // Every earlier launch ends.
+  virtual void WaitForIdle() = 0;
+  // Later launches see what those that have ended wrote.
+  virtual void InvalidateData() = 0;
+  // A release that waits is announced by WaitForIdle first.
+  virtual void Execute(const Semaphore& semaphore) = 0;
+};
+
+// Throws Error for a method that is unknown, malformed, or sent before the channel is set up.
+void ReadChannel(const Build& build, Channel& channel);
+
+}  // namespace doorbell::submit

@@ -1,0 +1,109 @@
+#include "encoder/submit/pushbuffer_writer.h"
+
+#include "encoder/submit/qmd.h"
+
+namespace doorbell::submit {
+namespace {
+
+uint32_t High(uint64_t value) { return value >> 32; }
+uint32_t Low(uint64_t value) { return static_cast<uint32_t>(value); }
+
+class Pushbuffer {
+ public:
+  Pushbuffer(const Manifest& manifest, Bytes& bytes) : manifest_(manifest), bytes_(bytes) {}
+
+  void Open() {
+    const Regions& regions = manifest_.regions;
+    Send(kSetObject, {manifest_.target->compute_class});
+    Send(kSharedWindowHigh, {High(regions.shared_window.base), Low(regions.shared_window.base)});
+    Send(kLocalWindowHigh, {High(regions.local_window.base), Low(regions.local_window.base)});
+    Send(kInvalidateSkedCaches, {0});
+    Send(kInvalidateShaderCachesNoWfi, {kInstructionCache | kDataCache | kConstantCache});
+  }
+
+  void Launch(uint64_t index, uint64_t qmd_address) {
+    if (manifest_.profiled) Release(StartReportOffset(index), index, kTimestamp);
+    // Always as a data word, so that every launch takes the same room.
+    Header(kIncrementing, 1, kSendPcasA);
+    AppendBytes(bytes_, Int(qmd_address / kQmdAlignment).As<uint32_t>());
+    Send(kSendSignalingPcas2B, {kInvalidateCopySchedule});
+    // NVK's barrier: the first waits for idle and flushes, the second drops stale data.
+    Send(kInvalidateShaderCaches, {kFlushData | kDataCache});
+    Send(kInvalidateShaderCachesNoWfi, {kDataCache});
+    if (manifest_.profiled) Release(StartReportOffset(index) + kReportBytes, index, kTimestamp);
+  }
+
+  void Close(uint64_t submissions_done) { Release(0, submissions_done, 0); }
+
+ private:
+  void Header(HeaderOpcode opcode, uint32_t count, Method method) {
+    const uint32_t subchannel = method == kSemaphoreAddressLow ? 0 : kComputeSubchannel;
+    AppendBytes<uint32_t>(bytes_, opcode << kOpcodeShift | count << kCountShift |
+                                      subchannel << kSubchannelShift | method / 4);
+  }
+
+  // To `method` and the ones that follow it.
+  void Send(Method method, std::initializer_list<uint32_t> values) {
+    if (values.size() == 1 && *values.begin() <= kMaxCount)
+      return Header(kImmediate, *values.begin(), method);
+    Header(kIncrementing, values.size(), method);
+    for (const uint32_t value : values) AppendBytes(bytes_, value);
+  }
+
+  void Release(uint64_t offset, uint64_t payload, uint32_t flags) {
+    const uint64_t address = manifest_.regions.semaphores.base + offset;
+    Send(kSemaphoreAddressLow,
+         {Low(address), High(address), Low(payload), High(payload), kRelease | kWaitFirst | flags});
+  }
+
+  const Manifest& manifest_;
+  Bytes& bytes_;
+};
+
+uint64_t WordsFor(uint64_t launches, bool profiled) {
+  const Manifest manifest{.profiled = profiled};
+  Bytes bytes;
+  Pushbuffer pushbuffer(manifest, bytes);
+  pushbuffer.Open();
+  for (uint64_t i = 0; i < launches; ++i) pushbuffer.Launch(i, 0);
+  pushbuffer.Close(0);
+  return bytes.size() / 4;
+}
+
+}  // namespace
+
+std::vector<Submission> PlanSubmissions(uint64_t launches, bool profiled, uint64_t max_words) {
+  const uint64_t frame = WordsFor(0, profiled);
+  const uint64_t each = WordsFor(1, profiled) - frame;
+  if (max_words < frame + each || max_words > kMaxSegmentWords) {
+    throw Error(fmt::format("a submission takes {} to {} words", frame + each, kMaxSegmentWords),
+                "USAGE");
+  }
+  const uint64_t room = (max_words - frame) / each;
+  std::vector<Submission> submissions;
+  for (uint64_t first = 0; first < launches || submissions.empty(); first += room) {
+    submissions.push_back({first, std::min(room, launches - first)});
+  }
+  return submissions;
+}
+
+void WriteSubmissions(std::span<const Submission> submissions,
+                      std::span<const uint64_t> qmd_addresses, Build& build) {
+  Pushbuffer pushbuffer(build.manifest, build.pushbuffer);
+  uint64_t done = 0;
+  for (const auto& [first, launches] : submissions) {
+    const uint64_t start = build.pushbuffer.size();
+    pushbuffer.Open();
+    for (uint64_t i = first; i < first + launches; ++i) pushbuffer.Launch(i, qmd_addresses[i]);
+    pushbuffer.Close(++done);
+    const uint64_t address = build.manifest.regions.pushbuffer.base + start;
+    const uint64_t words = (build.pushbuffer.size() - start) / 4;
+    if ((address & ~kEntryAddressMask) != 0 || words > kMaxSegmentWords) {
+      throw Error(fmt::format("{} words at {:#x} do not fit in a GPFIFO entry", words, address),
+                  "ENCODING");
+    }
+    AppendBytes<uint64_t>(build.gpfifo, address | words << kEntryLengthShift);
+  }
+}
+
+}  // namespace doorbell::submit

@@ -1,0 +1,16 @@
+load("//tools:cc.bzl", "doorbell_cc_test", "doorbell_library")
+
+doorbell_library(
+    name = "lifetimes",
+    deps = ["//schedule:tree"],
+)
+
+doorbell_library(
+    name = "place",
+    visibility = ["//:drivers"],
+    deps = [
+        ":lifetimes",
+        "//program",
+        "//program:placement",
+    ],
+)

@@ -1,0 +1,62 @@
+#include "host/placement/lifetimes.h"
+
+#include <algorithm>
+#include <set>
+
+namespace doorbell::placement {
+namespace {
+
+using schedule::LaunchTemplate;
+using schedule::Patch;
+
+// The buffers of which a repeat touches different bytes in different iterations.
+std::set<size_t> MovingBuffers(const schedule::Repeat& repeat,
+                               const std::vector<const LaunchTemplate*>& body) {
+  std::set<size_t> moving;
+  for (const schedule::Adjustment& adjustment : repeat.adjustments) {
+    const std::vector<Patch>& patches = body[adjustment.launch]->patches;
+    const auto adjusted = std::ranges::find(patches, adjustment.slot, &Patch::slot);
+    const bool is_scalar = adjusted == patches.end() || !adjusted->buffer;
+    for (const Patch& patch : patches) {
+      if (patch.buffer && (is_scalar || patch.slot == adjustment.slot))
+        moving.insert(*patch.buffer);
+    }
+  }
+  return moving;
+}
+
+// Takes the ordinal of the node's first template, and returns the one after its last.
+size_t Walk(const schedule::Node& node, size_t ordinal, std::map<size_t, Lifetime>& lifetimes) {
+  for (const schedule::Node* part : schedule::Sequence(node)) {
+    if (const auto* launch = std::get_if<LaunchTemplate>(part)) {
+      for (const Patch& patch : launch->patches) {
+        if (patch.buffer)
+          lifetimes.try_emplace(*patch.buffer, Lifetime{ordinal}).first->second.last = ordinal;
+      }
+      ++ordinal;
+      continue;
+    }
+    const auto& repeat = std::get<schedule::Repeat>(*part);
+    const size_t first = ordinal;
+    ordinal = Walk(*repeat.body, first, lifetimes);
+    const std::set<size_t> moving = MovingBuffers(repeat, schedule::Templates(*repeat.body));
+    // A temp that is new in the repeat and does not move is written afresh in each iteration, or
+    // else the first would read it unwritten.
+    for (auto& [buffer, lifetime] : lifetimes) {
+      const bool carried =
+          lifetime.last >= first && (lifetime.first < first || moving.contains(buffer));
+      if (carried) lifetime = {std::min(lifetime.first, first), ordinal - 1};
+    }
+  }
+  return ordinal;
+}
+
+}  // namespace
+
+std::map<size_t, Lifetime> FindLifetimes(const schedule::Node& tree) {
+  std::map<size_t, Lifetime> lifetimes;
+  Walk(tree, 0, lifetimes);
+  return lifetimes;
+}
+
+}  // namespace doorbell::placement

@@ -1,0 +1,85 @@
+#include "host/placement/place.h"
+
+#include <algorithm>
+
+#include "host/placement/lifetimes.h"
+
+namespace doorbell::placement {
+namespace {
+
+constexpr uint64_t kMiB = uint64_t{1} << 20;
+constexpr uint64_t kGiB = uint64_t{1} << 30;
+// Unmapped, so that an overrun faults instead of reaching the next buffer.
+constexpr uint64_t kGap = 64 << 10;
+
+class AddressSpace {
+ public:
+  explicit AddressSpace(uint64_t first) : next_(first) {}
+
+  Region Take(uint64_t bytes) {
+    const Region region{next_.As<uint64_t>(), bytes};
+    next_ = (CeilDiv(next_ + bytes, kGap) + 1) * kGap;
+    return region;
+  }
+
+ private:
+  Int next_;
+};
+
+struct Temp {
+  size_t buffer;
+  Lifetime lifetime;
+  Region region;  // Within the arena.
+};
+
+// Largest first, each at the lowest offset that is free throughout its life.
+void Pack(std::vector<Temp>& temps) {
+  std::ranges::stable_sort(temps, std::greater(),
+                           [](const Temp& temp) { return temp.region.bytes; });
+  std::multimap<uint64_t, const Temp*> placed;
+  for (Temp& temp : temps) {
+    for (const auto& [offset, other] : placed) {
+      if (other->lifetime.Overlaps(temp.lifetime) && other->region.Overlaps(temp.region))
+        temp.region.base = other->region.end();
+    }
+    placed.emplace(temp.region.base, &temp);
+  }
+}
+
+}  // namespace
+
+Placement Place(const Program& program, const schedule::Node& tree) {
+  const auto size_of = [&](size_t buffer) {
+    return AlignUp(program.buffers[buffer].type.bytes().As<uint64_t>(), kBufferAlignment);
+  };
+  std::vector<Temp> temps;
+  for (const auto& [buffer, lifetime] : FindLifetimes(tree)) {
+    if (program.buffers[buffer].role == Role::kTemp)
+      temps.push_back({buffer, lifetime, {0, size_of(buffer)}});
+  }
+  Pack(temps);
+  uint64_t arena_bytes = 0;
+  for (const Temp& temp : temps) arena_bytes = std::max(arena_bytes, temp.region.end());
+
+  Placement placement;
+  Regions& regions = placement.regions;
+  // Where NVK has them.
+  regions.shared_window = {0xFE00'0000, program.target->window_bytes};
+  regions.local_window = {0xFF00'0000, program.target->window_bytes};
+  // Room for kLaunchLimit launches, so that no address depends on a trip count.
+  AddressSpace space(8 * kGiB);
+  regions.program = space.Take(kGiB);
+  regions.qmd = space.Take(32 * kGiB);
+  regions.pushbuffer = space.Take(kGiB);
+  regions.gpfifo = space.Take(kMiB);
+  regions.semaphores = space.Take(256 * kMiB);
+  regions.arena = space.Take(arena_bytes);
+  for (size_t i = 0; i < program.buffers.size(); ++i) {
+    placement.buffers.push_back(
+        program.buffers[i].role == Role::kTemp ? regions.arena.base : space.Take(size_of(i)).base);
+  }
+  for (const Temp& temp : temps) placement.buffers[temp.buffer] += temp.region.base;
+  return placement;
+}
+
+}  // namespace doorbell::placement
