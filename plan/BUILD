@@ -1,0 +1,75 @@
+load("//tools:cc.bzl", "doorbell_cc_test", "doorbell_library")
+
+doorbell_library(
+    name = "builder",
+    parts = ["builtins.cc"],
+    visibility = ["//:drivers"],
+    deps = [
+        ":extrapolate",
+        ":number",
+        ":slice",
+        "//encoder/kernels:cast_pairs",
+        "//encoder/kernels:elementwise",
+        "//encoder/kernels:gemm_any",
+        "//encoder/kernels:gemm_tile32",
+    ],
+)
+
+doorbell_library(
+    name = "evaluator",
+    deps = [
+        ":builder",
+        ":syntax",
+        "//third_party:absl_strings",
+    ],
+)
+
+doorbell_library(
+    name = "extrapolate",
+    deps = ["//program"],
+)
+
+doorbell_library(
+    name = "lexer",
+    deps = [
+        "//base:diagnostic",
+        "//third_party:absl_strings",
+    ],
+)
+
+doorbell_library(
+    name = "load",
+    visibility = ["//:drivers"],
+    deps = [
+        ":evaluator",
+        ":parser",
+        "//base:files",
+    ],
+)
+
+doorbell_library(
+    name = "number",
+    deps = [
+        "//base:floats",
+        "//program:expr",
+    ],
+)
+
+doorbell_library(
+    name = "parser",
+    deps = [
+        ":syntax",
+        "//program:buffer",
+    ],
+)
+
+doorbell_library(
+    name = "slice",
+    deps = ["//program"],
+)
+
+doorbell_library(
+    name = "syntax",
+    header_only = True,
+    deps = [":lexer"],
+)

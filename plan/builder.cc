@@ -1,0 +1,162 @@
+// Declarations and control flow. builtins.cc has the launches.
+#include "plan/builder.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "plan/extrapolate.h"
+
+namespace doorbell {
+
+Builder::Builder(const Target& target) : program_{.target = &target}, open_blocks_(1) {}
+
+Slice Builder::Declare(Buffer buffer) {
+  return At(buffer.location, [&] {
+    const Shape& shape = buffer.type.shape;
+    if (open_blocks_.size() > 1)
+      throw Error("buffers are declared at the top level, not in a block", "NAME");
+    if (!buffer_index_.emplace(buffer.name, program_.buffers.size()).second) {
+      throw Error(fmt::format("'{}' is already declared", buffer.name), "NAME");
+    }
+    if (std::ranges::any_of(shape, [](int64_t extent) { return extent < 0; })) {
+      throw Error(fmt::format("{} has a negative dimension", buffer.type.ToString()), "SHAPE");
+    }
+    if (shape.size() > kRankLimit)
+      throw LimitError(fmt::format("a buffer has at most {} dimensions", kRankLimit));
+    if (program_.buffers.size() >= kBufferLimit)
+      throw LimitError(fmt::format("a plan has at most {} buffers", kBufferLimit));
+    if (buffer.type.bytes() > Int::Pow2(kBufferBytesLimitLog2)) {
+      throw LimitError(fmt::format("'{}' takes {} bytes, and a buffer holds at most 2^{}",
+                                   buffer.name, buffer.type.bytes(), kBufferBytesLimitLog2));
+    }
+    program_.buffers.push_back(buffer);
+    return Slice(program_.buffers.size() - 1, buffer);
+  });
+}
+
+Slice Builder::Static(const std::string& name, ElementType type, const Shape& shape,
+                      const std::vector<Number>& values, const Location& at) {
+  Slice slice = Declare({name, Role::kStatic, {type, shape}, {}, at});
+  if (!slice.count().Is(values.size())) {
+    throw Error(fmt::format("'{}' has {} elements, but {} values are given", name,
+                            slice.count().constant(), values.size()),
+                "SHAPE", at);
+  }
+  Bytes& contents = program_.buffers.back().contents;
+  for (const Number& number : values) {
+    const Expr value = At(at, [&] { return ValueAs(type, number); });
+    ExpectInScope(value, at);
+    if (!IsFloat(type) && !RangeOf(type).Contains(value.constant())) {
+      throw Error(fmt::format("{} does not fit in {}", value.constant(), NameOf(type)), "VALUE",
+                  at);
+    }
+    for (int byte = 0; byte < SizeOf(type); ++byte)
+      contents.push_back(value.constant().LowBits() >> 8 * byte);
+  }
+  return slice;
+}
+
+Slice Builder::Let(Slice slice, const Location& at) {
+  for (IndexCheck& check : std::exchange(slice.indices_, {})) {
+    for (const Expr& part : {check.first, check.last.value_or(0), check.extent})
+      ExpectInScope(part, at);
+    check.text = slice.text_;
+    check.location = at;
+    if (!context_.reached.Is(0)) program_.indices.push_back({context_, std::move(check)});
+  }
+  for (Requirement& requirement : std::exchange(slice.requirements_, {}))
+    Demand(std::move(requirement), slice.in_range_, at);
+  return slice;
+}
+
+void Builder::Require(const Expr& condition, const std::string& message, const Location& at) {
+  Demand({condition, message, "REQUIRE"}, 1, at);
+}
+
+bool Builder::Demand(Requirement requirement, const Expr& premise, const Location& at) {
+  ExpectInScope(requirement.condition, at);
+  const bool may_hold = !requirement.condition.Is(0);
+  requirement.condition = Any({Not(premise), requirement.condition});
+  requirement.location = at;
+  const Expr fails = All({context_.reached, Not(requirement.condition)});
+  if (fails.Is(1)) throw Error(requirement.message, requirement.code, at);
+  if (!fails.Is(0)) program_.requirements.push_back({context_, std::move(requirement)});
+  return may_hold;
+}
+
+void Builder::For(const std::string& name, const Expr& begin, const Expr& end, Int step,
+                  const LoopBody& body, const Location& at) {
+  ExpectInScope(begin, at);
+  ExpectInScope(end, at);
+  if (step == 0 && !Demand({0, "a loop's step must not be 0", "VALUE"}, 1, at)) step = 1;
+  const Expr trips = At(at, [&] { return Max(CeilDiv(end - begin, step), 0); });
+  const Variable counter = NewCounter(name, trips.Range().most, at);
+  const LoopValue variable{name, begin + Expr(counter) * step};
+  Context inner = context_;
+  inner.counters.push_back(counter);
+  inner.loops.push_back(variable);
+  inner.reached = All({inner.reached, Less(counter, trips)});
+  Block block = Record(std::move(inner), [&] { body(variable.value); });
+  if (!block.empty())
+    open_blocks_.back().emplace_back(Loop{counter, trips, variable, std::move(block), at});
+}
+
+void Builder::If(const Expr& condition, const Body& if_true, const Body& if_false,
+                 const Location& at) {
+  ExpectInScope(condition, at);
+  const auto record = [&](const Expr& taken, const Body& body) {
+    return Record({context_.counters, context_.loops, All({context_.reached, taken})}, body);
+  };
+  Branch branch{All({condition}), record(condition, if_true), record(Not(condition), if_false), at};
+  if (!branch.if_true.empty() || !branch.if_false.empty())
+    open_blocks_.back().emplace_back(std::move(branch));
+}
+
+void Builder::RepeatFromSamples(int64_t count, const std::function<void(int64_t)>& body,
+                                const Location& at) {
+  if (count < 0) throw Error("a repeat's count must not be negative", "VALUE", at);
+  const Variable counter = NewCounter("i", count, at);
+  Loop loop{counter, count, {"i", counter}, {}, at};
+  ++open_samplings_;
+  for (int64_t index = 0; index < std::min<int64_t>(count, kUnrollLimit); ++index) {
+    Context inner = context_;
+    inner.loops.push_back({"i", index});
+    loop.samples.push_back(Record(std::move(inner), [&] { body(index); }));
+  }
+  --open_samplings_;
+  if (count == 0 || context_.reached.Is(0)) return;
+  loop.body = Extrapolate(loop.samples[0], loop.samples[count > 1 ? 1 : 0], counter);
+  open_blocks_.back().emplace_back(std::move(loop));
+}
+
+Program Builder::Finish() && {
+  program_.body = std::move(open_blocks_.front());
+  return std::move(program_);
+}
+
+Block Builder::Record(Context context, const Body& body) {
+  std::swap(context, context_);
+  open_blocks_.emplace_back();
+  if (body) body();
+  Block block = std::move(open_blocks_.back());
+  open_blocks_.pop_back();
+  context_ = std::move(context);
+  return block;
+}
+
+Variable Builder::NewCounter(const std::string& name, Int most_trips, const Location& at) const {
+  const size_t depth = context_.loops.size();
+  if (depth >= kLoopDepthLimit)
+    throw Error(fmt::format("loops nest at most {} deep", kLoopDepthLimit), "LIMIT", at);
+  // Named by depth, so that each sample of a body gives equal expressions.
+  return {fmt::format("{}#{}", name, depth), {0, std::max<Int>(most_trips, 1) - 1}};
+}
+
+void Builder::ExpectInScope(const Expr& expr, const Location& at) const {
+  for (const Variable& variable : expr.Variables()) {
+    if (std::ranges::count(context_.counters, variable) == 0)
+      throw Error("a loop's index is used outside its loop", "NAME", at);
+  }
+}
+
+}  // namespace doorbell

@@ -1,0 +1,128 @@
+// Writes a plan from C++. The plan language is a front end to this class.
+//
+//   Builder plan;
+//   const Slice x = plan.Input("x", ElementType::kF32, {48, 512});
+//   const Slice y = plan.Output("y", ElementType::kF16, {48, 512});
+//   plan.For("l", 0, 48, [&](const Expr& l) { plan.Cast(y[l], x[47 - l]); });
+//   Program program = std::move(plan).Finish();
+//
+// A wrong name, type or size throws Error, after which the builder is of no further use. A wrong
+// index is left for the verifier to refute.
+#pragma once
+
+#include <functional>
+#include <map>
+#include <string>
+#include <tuple>
+
+#include "plan/number.h"
+#include "plan/slice.h"
+
+namespace doorbell {
+
+namespace kernels {
+struct Call;
+}
+
+inline constexpr size_t kRankLimit = 16;
+inline constexpr size_t kBufferLimit = 16384;
+inline constexpr int kBufferBytesLimitLog2 = 49;
+inline constexpr size_t kLoopDepthLimit = 32;
+
+class Builder {
+ public:
+  using Body = std::function<void()>;
+  using LoopBody = std::function<void(const Expr&)>;
+
+  static constexpr int kDefaultBlock = 256;
+
+  explicit Builder(const Target& target = kSm86);
+
+  Slice Input(const std::string& name, ElementType type, const Shape& shape,
+              const Location& at = Location::Caller()) {
+    return Declare({name, Role::kInput, {type, shape}, {}, at});
+  }
+  Slice Weight(const std::string& name, ElementType type, const Shape& shape,
+               const Location& at = Location::Caller()) {
+    return Declare({name, Role::kWeight, {type, shape}, {}, at});
+  }
+  Slice Output(const std::string& name, ElementType type, const Shape& shape,
+               const Location& at = Location::Caller()) {
+    return Declare({name, Role::kOutput, {type, shape}, {}, at});
+  }
+  Slice State(const std::string& name, ElementType type, const Shape& shape,
+              const Location& at = Location::Caller()) {
+    return Declare({name, Role::kState, {type, shape}, {}, at});
+  }
+  Slice Temp(const std::string& name, ElementType type, const Shape& shape,
+             const Location& at = Location::Caller()) {
+    return Declare({name, Role::kTemp, {type, shape}, {}, at});
+  }
+  Slice Static(const std::string& name, ElementType type, const Shape& shape,
+               const std::vector<Number>& values, const Location& at = Location::Caller());
+
+  // Checks the slice's indices here, whether or not it is used.
+  Slice Let(Slice slice, const Location& at = Location::Caller());
+  // The plan is in error if the condition is false where it is reached.
+  void Require(const Expr& condition, const std::string& message,
+               const Location& at = Location::Caller());
+
+  // Calls `body` once, with a symbolic index.
+  void For(const std::string& name, const Expr& begin, const Expr& end, Int step,
+           const LoopBody& body, const Location& at = Location::Caller());
+  void For(const std::string& name, const Expr& begin, const Expr& end, const LoopBody& body,
+           const Location& at = Location::Caller()) {
+    For(name, begin, end, 1, body, at);
+  }
+  void If(const Expr& condition, const Body& if_true, const Body& if_false = {},
+          const Location& at = Location::Caller());
+  // For a body that needs a plain number. The loop is rolled from body(0) and body(1), and every
+  // index up to kUnrollLimit is compared with that; past it the verdict is unknown. Reports call
+  // the index "i". Inside, built-ins use the kernels that suit any alignment.
+  void RepeatFromSamples(int64_t count, const std::function<void(int64_t)>& body,
+                         const Location& at = Location::Caller());
+
+  void Cast(const Slice& to, const Slice& from, const Location& at = Location::Caller());
+  void Copy(const Slice& to, const Slice& from, const Location& at = Location::Caller());
+  void Fill(const Slice& to, const Number& value, const Location& at = Location::Caller());
+  void Gemm(const Slice& c, const Slice& a, const Slice& b,
+            const Location& at = Location::Caller());
+  void CastPairs(const Slice& to, const Slice& from, const Expr& block = kDefaultBlock,
+                 const Location& at = Location::Caller());
+  void GemmTile32(const Slice& c, const Slice& a, const Slice& b,
+                  const Location& at = Location::Caller());
+
+  Program Finish() &&;
+
+ private:
+  friend class Elaborator;
+  friend class Evaluator;
+
+  // The first slice is the one written.
+  using Operands = std::vector<std::pair<const char*, Slice>>;
+
+  Slice Declare(Buffer buffer);
+  // Returns false if the requirement is sure to fail, which is no error where it is never reached.
+  bool Demand(Requirement requirement, const Expr& premise, const Location& at);
+  void AddLaunch(const std::string& name, const Operands& operands,
+                 const std::vector<Requirement>& requirements,
+                 const std::function<kernels::Call()>& choose, const Location& at);
+  // The largest power of two, up to 16, known to divide the slice's offset.
+  int AlignmentOf(const Slice& slice) const;
+  int WidestItem(const Operands& operands) const;
+
+  Block Record(Context context, const Body& body);
+  Variable NewCounter(const std::string& name, Int most_trips, const Location& at) const;
+  void ExpectInScope(const Expr& expr, const Location& at) const;
+
+  Program program_;
+  std::vector<Block> open_blocks_;
+  Context context_;
+  int open_samplings_ = 0;
+  size_t launches_ = 0;
+  std::map<std::string, size_t> buffer_index_;
+  std::map<std::string, size_t> image_index_;
+  std::map<std::tuple<std::string, std::string, int, int>, size_t> site_index_;
+};
+
+}  // namespace doorbell

@@ -1,0 +1,195 @@
+// The built-in launches: their types, and the choice of a kernel for each.
+#include <algorithm>
+
+#include "encoder/kernels/cast_pairs.h"
+#include "encoder/kernels/elementwise.h"
+#include "encoder/kernels/gemm_any.h"
+#include "encoder/kernels/gemm_tile32.h"
+#include "plan/builder.h"
+
+namespace doorbell {
+namespace {
+
+using enum ElementType;
+using kernels::Call;
+
+constexpr size_t kStatementLimit = 1 << 18;
+
+// Such as "x is f32[4, 256]".
+std::string Describe(const Slice& slice) {
+  std::string extents;
+  for (const Expr& extent : slice.shape()) {
+    extents +=
+        (extents.empty() ? "" : ", ") + (extent.IsConstant() ? extent.constant().ToString() : "?");
+  }
+  return fmt::format("{} is {}[{}]", slice.text(), NameOf(slice.type()), extents);
+}
+
+void ExpectTypes(bool agree, std::string_view rule, const Slice& to, const Slice& from,
+                 const Location& at) {
+  if (!agree)
+    throw Error(fmt::format("{}, but {} and {}", rule, Describe(to), Describe(from)), "TYPE", at);
+}
+
+Requirement SameCount(const Slice& to, const Slice& from) {
+  return {Equal(to.count(), from.count()),
+          fmt::format("the numbers of elements differ: {} and {}", Describe(to), Describe(from)),
+          "SHAPE"};
+}
+
+bool IsPairCast(ElementType to, ElementType from) {
+  return (to == kF16 && from == kF32) || (to == kF32 && from == kF16);
+}
+
+bool IsMultiple(const Expr& value, Int of) { return value.CommonDivisor() % of == 0; }
+
+struct GemmSizes {
+  Expr m, n, k;
+  Requirement agreement;
+};
+
+GemmSizes SizesOfGemm(const Slice& c, const Slice& a, const Slice& b, const char* shape_code,
+                      const Location& at) {
+  const std::string problem =
+      fmt::format("C = A * B^T takes f32 C[M, N], f16 A[M, K] and f16 B[N, K], but {}, {} and {}",
+                  Describe(c), Describe(a), Describe(b));
+  if (c.type() != kF32 || a.type() != kF16 || b.type() != kF16 || c.shape().size() != 2 ||
+      a.shape().size() != 2 || b.shape().size() != 2) {
+    throw Error(problem, "TYPE", at);
+  }
+  const Expr agree = All({Equal(c.shape()[0], a.shape()[0]), Equal(c.shape()[1], b.shape()[0]),
+                          Equal(a.shape()[1], b.shape()[1])});
+  return {c.shape()[0], c.shape()[1], a.shape()[1], {agree, problem, shape_code}};
+}
+
+// `value`, of `size` bytes, as often as fits in 64 bits.
+Int Repeated(Int value, int size) {
+  const Int modulus = Int::Pow2(8 * size);
+  return value % modulus * ((Int::Pow2(64) - 1) / (modulus - 1));
+}
+
+}  // namespace
+
+void Builder::Cast(const Slice& to, const Slice& from, const Location& at) {
+  ExpectTypes(to.type() == from.type() || kernels::CanConvert(to.type(), from.type()),
+              "cast converts among f32, f16 and bf16, and to them from u8 and i8", to, from, at);
+  const Operands operands = {{"dst", to}, {"src", from}};
+  AddLaunch(
+      "cast", operands, {SameCount(to, from)},
+      [&] {
+        if (to.type() == from.type())
+          return kernels::Copy(WidestItem(operands), to.bytes() / WidestItem(operands));
+        const bool in_pairs = IsPairCast(to.type(), from.type()) && AlignmentOf(to) >= 4 &&
+                              AlignmentOf(from) >= 4 && IsMultiple(to.count(), 2 * kDefaultBlock) &&
+                              to.count().Range().most <= Int::Pow2(33);
+        return in_pairs ? kernels::CastPairs(to.type(), to.count(), kDefaultBlock)
+                        : kernels::Convert(to.type(), from.type(), to.count());
+      },
+      at);
+}
+
+void Builder::Copy(const Slice& to, const Slice& from, const Location& at) {
+  ExpectTypes(to.type() == from.type(), "copy keeps the element type (cast converts it)", to, from,
+              at);
+  const Operands operands = {{"dst", to}, {"src", from}};
+  AddLaunch(
+      "copy", operands, {SameCount(to, from)},
+      [&] { return kernels::Copy(WidestItem(operands), to.bytes() / WidestItem(operands)); }, at);
+}
+
+void Builder::Fill(const Slice& to, const Number& value, const Location& at) {
+  const int size = SizeOf(to.type());
+  const ElementType passed_as = IsFloat(to.type()) ? UnsignedOfSize(size) : to.type();
+  const Expr word = At(at, [&] { return ValueAs(to.type(), value); });
+  const Operands operands = {{"dst", to}};
+  AddLaunch(
+      "fill", operands, {},
+      [&] {
+        const int item = WidestItem(operands);
+        // Any other value goes as it is, so that the verifier sees whether it fits.
+        if (item == size || !word.IsConstant() || !RangeOf(passed_as).Contains(word.constant()))
+          return kernels::Fill(size, to.count(), passed_as, word);
+        return kernels::Fill(item, to.bytes() / item, kU64, Repeated(word.constant(), size));
+      },
+      at);
+}
+
+void Builder::Gemm(const Slice& c, const Slice& a, const Slice& b, const Location& at) {
+  const GemmSizes s = SizesOfGemm(c, a, b, "SHAPE", at);
+  AddLaunch(
+      "gemm", {{"c", c}, {"a", a}, {"b", b}}, {s.agreement},
+      [&] {
+        const bool tiled =
+            kernels::GemmTile32Requirement(s.m, s.n, s.k).condition.Is(1) &&
+            kernels::GemmTile32Fits(s.m, s.n, s.k) &&
+            AlignmentOf(c) >= kernels::kTile32ResultAlignment &&
+            std::min(AlignmentOf(a), AlignmentOf(b)) >= kernels::kTile32SourceAlignment;
+        return tiled ? kernels::GemmTile32(s.m, s.n, s.k) : kernels::GemmAny(s.m, s.n, s.k);
+      },
+      at);
+}
+
+void Builder::CastPairs(const Slice& to, const Slice& from, const Expr& block, const Location& at) {
+  ExpectTypes(IsPairCast(to.type(), from.type()), "cast_pairs converts between f32 and f16", to,
+              from, at);
+  std::vector<Requirement> requirements = kernels::CastPairsRequirements(to.count(), block);
+  requirements.insert(requirements.begin(), SameCount(to, from));
+  AddLaunch(
+      "cast_pairs", {{"dst", to}, {"src", from}}, requirements,
+      [&] { return kernels::CastPairs(to.type(), to.count(), block); }, at);
+}
+
+void Builder::GemmTile32(const Slice& c, const Slice& a, const Slice& b, const Location& at) {
+  const GemmSizes s = SizesOfGemm(c, a, b, "HMMA-RT-001", at);
+  AddLaunch(
+      "gemm_tile32", {{"c", c}, {"a", a}, {"b", b}},
+      {s.agreement, kernels::GemmTile32Requirement(s.m, s.n, s.k)},
+      [&] { return kernels::GemmTile32(s.m, s.n, s.k); }, at);
+}
+
+void Builder::AddLaunch(const std::string& name, const Operands& operands,
+                        const std::vector<Requirement>& requirements,
+                        const std::function<Call()>& choose, const Location& at) {
+  // A wrong index is refuted, and must not turn into an error about sizes.
+  Expr premise = 1;
+  for (const auto& [parameter, slice] : operands)
+    premise = All({premise, Let(slice, at).in_range_});
+  for (const Requirement& requirement : requirements) {
+    if (!Demand(requirement, premise, at)) return;
+  }
+  if (premise.Is(0) || context_.reached.Is(0)) return;
+  if (++launches_ > kStatementLimit)
+    throw Error(fmt::format("a plan has at most {} launch statements", kStatementLimit), "LIMIT",
+                at);
+
+  const Call call = At(at, choose);
+  const auto [image, is_new_image] = image_index_.emplace(call.image_name, program_.images.size());
+  if (is_new_image) program_.images.push_back(At(at, call.build_image));
+  const auto [site, is_new_site] = site_index_.emplace(
+      std::tuple(name, at.file ? at.file->name : "", at.line, at.column), program_.sites.size());
+  if (is_new_site) program_.sites.push_back({name, at});
+
+  Launch launch{site->second, image->second, call.grid, call.block};
+  for (const auto& [parameter, slice] : operands) {
+    const auto position = static_cast<uint32_t>(8 * launch.arguments.size());
+    launch.arguments.push_back({parameter, position, kU64, slice.offset_,
+                                Bound{slice.buffer_, slice.bytes(), position != 0, slice.text_}});
+  }
+  launch.arguments.insert(launch.arguments.end(), call.scalars.begin(), call.scalars.end());
+  for (const Argument& argument : launch.arguments) ExpectInScope(argument.value, at);
+  open_blocks_.back().emplace_back(std::move(launch));
+}
+
+int Builder::AlignmentOf(const Slice& slice) const {
+  // One sample's offset says nothing of the next one's, and all must choose the same kernel.
+  if (open_samplings_ > 0) return SizeOf(slice.type());
+  return Gcd(slice.offset_.CommonDivisor(), kernels::kWidestItem).As<int>();
+}
+
+int Builder::WidestItem(const Operands& operands) const {
+  Int item = Gcd(operands[0].second.bytes().CommonDivisor(), kernels::kWidestItem);
+  for (const auto& [parameter, slice] : operands) item = Gcd(item, AlignmentOf(slice));
+  return item.As<int>();
+}
+
+}  // namespace doorbell

@@ -1,0 +1,247 @@
+#include "plan/evaluator.h"
+
+#include <absl/strings/ascii.h>
+
+#include <algorithm>
+#include <charconv>
+#include <cmath>
+
+namespace doorbell {
+namespace {
+
+using plan::Expression;
+using Kind = Expression::Kind;
+using Value = Evaluator::Value;
+
+[[noreturn]] void Mistyped(const Expression& expression, std::string_view wanted) {
+  throw Error(fmt::format("expected {}, but '{}' is not one", wanted, expression.text), "TYPE",
+              expression.start);
+}
+
+Value Literal(std::string_view written) {
+  std::string text = absl::AsciiStrToLower(std::string(written));
+  std::erase(text, '_');
+  const auto malformed = [&] {
+    return Error(fmt::format("'{}' is not a number", written), "SYNTAX");
+  };
+  const bool is_hex = text.starts_with("0x") && text.size() > 2;
+  if (!is_hex && text.find_first_of(".e") != std::string::npos) {
+    double value = 0;
+    const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
+    if (end != text.data() + text.size()) throw malformed();
+    if (error != std::errc())
+      throw Error(fmt::format("'{}' is outside the range of f64", written), "VALUE");
+    return value;
+  }
+  const std::string_view digits = std::string_view("0123456789abcdef").substr(0, is_hex ? 16 : 10);
+  Int value = 0;
+  for (const char c : text.substr(is_hex ? 2 : 0)) {
+    if (digits.find(c) == std::string_view::npos) throw malformed();
+    value = value * digits.size() + digits.find(c);
+  }
+  return Expr(value);
+}
+
+double AsDouble(const Number& number, const Expression& expression) {
+  const auto* integer = std::get_if<Expr>(&number);
+  if (integer == nullptr) return std::get<double>(number);
+  if (!integer->IsConstant()) {
+    throw Error(
+        fmt::format("'{}' depends on a loop variable, so it cannot be part of a float expression",
+                    expression.text),
+        "TYPE", expression.start);
+  }
+  return integer->constant().ToDouble();
+}
+
+Value FloatOperation(std::string_view symbol, double a, double b) {
+  if (symbol == "+") return a + b;
+  if (symbol == "-") return a - b;
+  if (symbol == "*") return a * b;
+  if (symbol == "/") return a / b;
+  if (symbol == "min") return std::fmin(a, b);
+  if (symbol == "max") return std::fmax(a, b);
+  if (symbol == "pow") return std::pow(a, b);
+  if (symbol == "<") return Expr(a < b);
+  if (symbol == "<=") return Expr(a <= b);
+  if (symbol == ">") return Expr(a > b);
+  if (symbol == ">=") return Expr(a >= b);
+  if (symbol == "==") return Expr(a == b);
+  if (symbol == "!=") return Expr(a != b);
+  throw Error(fmt::format("'{}' takes integers, not floats", symbol), "TYPE");
+}
+
+}  // namespace
+
+void Evaluator::Define(const plan::Token& name, Value value) {
+  if (std::ranges::any_of(scopes_, [&](const auto& scope) { return scope.contains(name.text); })) {
+    throw Error(fmt::format("'{}' is already declared", name.text), "NAME", name.location);
+  }
+  scopes_.back().emplace(name.text, std::move(value));
+}
+
+Value Evaluator::Lookup(const plan::Token& name) const {
+  for (const auto& scope : scopes_) {
+    if (const auto found = scope.find(name.text); found != scope.end()) return found->second;
+  }
+  throw Error(fmt::format("'{}' is not declared; names are declared before use", name.text),
+              "NAME");
+}
+
+Value Evaluator::Evaluate(const Expression& expression) {
+  return At(expression.token.location, [&]() -> Value {
+    switch (expression.kind) {
+      case Kind::kNumber:
+        return Literal(expression.token.text);
+      case Kind::kName:
+        return Lookup(expression.token);
+      case Kind::kOperator:
+        return expression.operands.size() == 1 ? Unary(expression) : Binary(expression);
+      case Kind::kCall:
+        return Function(expression);
+      case Kind::kIndex:
+        return builder_.Let(Indexed(expression).Named(std::string(expression.text)),
+                            expression.start);
+      case Kind::kView:
+        return builder_.Let(Viewed(expression).Named(std::string(expression.text)),
+                            expression.start);
+      default:
+        Mistyped(expression, "a number or a slice");
+    }
+  });
+}
+
+Expr Evaluator::Integer(const Expression& expression) {
+  const Value value = Evaluate(expression);
+  if (!std::holds_alternative<Expr>(value)) Mistyped(expression, "an integer");
+  return std::get<Expr>(value);
+}
+
+Int Evaluator::Constant(const Expression& expression) {
+  const Expr value = Integer(expression);
+  if (!value.IsConstant()) Mistyped(expression, "a constant");
+  return value.constant();
+}
+
+Number Evaluator::NumberOf(const Expression& expression) {
+  const Value value = Evaluate(expression);
+  if (const auto* integer = std::get_if<Expr>(&value)) return *integer;
+  if (!std::holds_alternative<double>(value)) Mistyped(expression, "a number");
+  return std::get<double>(value);
+}
+
+Slice Evaluator::SliceOf(const Expression& expression) {
+  const Value value = Evaluate(expression);
+  if (!std::holds_alternative<Slice>(value)) Mistyped(expression, "a buffer or a slice");
+  return std::get<Slice>(value);
+}
+
+ElementType Evaluator::ElementTypeOf(const Expression& type) {
+  if (const auto element = ParseElementType(type.token.text)) return *element;
+  throw Error(
+      fmt::format("'{}' is not an element type: f16 bf16 f32 f64 i8 u8 i16 u16 i32 u32 i64 u64",
+                  type.token.text),
+      "TYPE", type.start);
+}
+
+Value Evaluator::Unary(const Expression& expression) {
+  if (expression.token.text == "!") return Not(Integer(expression.operands[0]));
+  const bool negates = expression.token.text == "-";
+  return std::visit([&](const auto& number) -> Value { return negates ? -number : number; },
+                    NumberOf(expression.operands[0]));
+}
+
+Value Evaluator::Binary(const Expression& expression) {
+  const std::string_view symbol = expression.token.text;
+  if (symbol == "&&" || symbol == "||") return ShortCircuit(expression);
+  const Number a = NumberOf(expression.operands[0]);
+  const Number b = NumberOf(expression.operands[1]);
+  if (std::holds_alternative<Expr>(a) && std::holds_alternative<Expr>(b) && symbol != "pow") {
+    return IntegerOperation(expression, std::get<Expr>(a), std::get<Expr>(b));
+  }
+  return FloatOperation(symbol, AsDouble(a, expression.operands[0]),
+                        AsDouble(b, expression.operands[1]));
+}
+
+Expr Evaluator::ShortCircuit(const Expression& expression) {
+  const bool is_and = expression.token.text == "&&";
+  const Expr left = Integer(expression.operands[0]);
+  Expr right;
+  builder_.If(
+      is_and ? left : Not(left), [&] { right = Integer(expression.operands[1]); }, {},
+      expression.start);
+  return is_and ? All({left, right}) : Any({left, right});
+}
+
+Expr Evaluator::IntegerOperation(const Expression& expression, const Expr& a, const Expr& b) {
+  const std::string_view symbol = expression.token.text;
+  if (symbol == "+") return a + b;
+  if (symbol == "-") return a - b;
+  if (symbol == "*") return a * b;
+  if (symbol == "min") return Min(a, b);
+  if (symbol == "max") return Max(a, b);
+  if (symbol == "<") return Less(a, b);
+  if (symbol == "<=") return LessEqual(a, b);
+  if (symbol == ">") return Less(b, a);
+  if (symbol == ">=") return LessEqual(b, a);
+  if (symbol == "==") return Equal(a, b);
+  if (symbol == "!=") return Not(Equal(a, b));
+  if (symbol == "<<" || symbol == ">>") {
+    const Expr in_range = All({LessEqual(0, b), LessEqual(b, Int::kMaxExponent)});
+    const Expr power = Pow2(Provided(in_range, "a shift count must lie in 0..127", b, expression));
+    return symbol == "<<" ? a * power : a / power;
+  }
+  const Expr divisor = Provided(Not(Equal(b, 0)), "division by zero", b, expression);
+  return symbol == "/" ? a / divisor : symbol == "%" ? a % divisor : CeilDiv(a, divisor);
+}
+
+Expr Evaluator::Provided(const Expr& condition, const char* problem, const Expr& value,
+                         const Expression& at) {
+  return builder_.Demand({condition, problem, "VALUE"}, 1, at.token.location) ? value : 1;
+}
+
+Value Evaluator::Function(const Expression& call) {
+  const std::string_view name = call.token.text;
+  if (name != "sqrt" && name != "pow" && name != "cdiv" && name != "min" && name != "max") {
+    throw Error(fmt::format("'{}' is not a function: cdiv, min, max, sqrt, pow", name), "NAME");
+  }
+  if (call.operands.size() != (name == "sqrt" ? 1 : 2)) {
+    throw Error(fmt::format("{} takes {}", name, name == "sqrt" ? "one argument" : "two arguments"),
+                "TYPE");
+  }
+  return name == "sqrt" ? std::sqrt(AsDouble(NumberOf(call.operands[0]), call.operands[0]))
+                        : Binary(call);
+}
+
+Slice Evaluator::Indexed(const Expression& expression) {
+  const std::vector<Expression>& operands = expression.operands;
+  Slice slice = SliceOf(operands[0]);
+  if (operands.size() - 1 > slice.shape().size()) {
+    throw Error(fmt::format("{} has {} dimensions, but {} indices are given", slice.text(),
+                            slice.shape().size(), operands.size() - 1),
+                "TYPE");
+  }
+  for (size_t i = 1; i < operands.size(); ++i) {
+    const Expression& index = operands[i];
+    if (index.kind != Kind::kRange) {
+      slice = slice[Integer(index)];
+    } else if (i + 1 == operands.size()) {
+      const Expr first = Integer(index.operands[0]);
+      slice = slice.Range(first, Integer(index.operands[1]));
+    } else {
+      throw Error("a slice is contiguous, so only its last index may be a range", "TYPE",
+                  index.start);
+    }
+  }
+  return slice;
+}
+
+Slice Evaluator::Viewed(const Expression& expression) {
+  const Slice slice = SliceOf(expression.operands[0]);
+  const Expression& type = expression.operands[1];
+  std::vector<Expr> shape;
+  for (const Expression& extent : type.operands) shape.push_back(Integer(extent));
+  return slice.As(ElementTypeOf(type), std::move(shape));
+}
+
+}  // namespace doorbell

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "plan/builder.h"
+#include "plan/syntax.h"
+
+namespace doorbell {
+
+// Gives expressions their values, and keeps the names that are in scope.
+class Evaluator {
+ public:
+  using Expression = plan::Expression;
+  using Value = std::variant<Expr, double, Slice>;
+
+  explicit Evaluator(Builder& builder) : builder_(builder), scopes_(1) {}
+
+  void OpenScope() { scopes_.emplace_back(); }
+  void CloseScope() { scopes_.pop_back(); }
+  void Define(const plan::Token& name, Value value);
+
+  Value Evaluate(const Expression& expression);
+  // These throw Error for a value of another kind.
+  Expr Integer(const Expression& expression);
+  Int Constant(const Expression& expression);
+  Number NumberOf(const Expression& expression);
+  Slice SliceOf(const Expression& expression);
+  static ElementType ElementTypeOf(const Expression& type);
+
+ private:
+  Value Lookup(const plan::Token& name) const;
+  Value Unary(const Expression& expression);
+  Value Binary(const Expression& expression);
+  Expr ShortCircuit(const Expression& expression);
+  Expr IntegerOperation(const Expression& expression, const Expr& a, const Expr& b);
+  Value Function(const Expression& call);
+  Slice Indexed(const Expression& expression);
+  Slice Viewed(const Expression& expression);
+  // `value` if `condition` may hold, and otherwise 1, in code that is then in error or unreached.
+  Expr Provided(const Expr& condition, const char* problem, const Expr& value,
+                const Expression& at);
+
+  Builder& builder_;
+  std::vector<std::map<std::string, Value, std::less<>>> scopes_;
+};
+
+}  // namespace doorbell

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/diagnostic.h"
+
+namespace doorbell::plan {
+
+struct Token {
+  enum class Kind { kName, kNumber, kSymbol, kEndOfLine, kEndOfFile };
+
+  Kind kind;
+  std::string_view text;  // Into the SourceFile of `location`.
+  Location location;
+};
+
+// Splits text into lines, at LF, CRLF or CR, and drops a byte order mark.
+std::shared_ptr<const SourceFile> MakeSource(std::string name, std::string_view text);
+
+// Hands out tokens one at a time, so that the first error in a file is the one reported. There is
+// no end of line inside round or square brackets.
+class Lexer {
+ public:
+  explicit Lexer(std::shared_ptr<const SourceFile> source) : source_(std::move(source)) {}
+
+  Token Next();
+
+ private:
+  Token Take(Token::Kind kind, size_t length);
+  Location Here() const;
+
+  std::shared_ptr<const SourceFile> source_;
+  size_t line_ = 0;
+  size_t column_ = 0;
+  std::vector<Token> open_brackets_;
+};
+
+}  // namespace doorbell::plan

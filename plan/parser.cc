@@ -1,0 +1,327 @@
+#include "plan/parser.h"
+
+#include <algorithm>
+#include <array>
+#include <utility>
+
+#include "program/buffer.h"
+
+namespace doorbell::plan {
+namespace {
+
+using enum Token::Kind;
+using Kind = Expression::Kind;
+
+// C's, with 0 for a token that is no binary operator.
+int Precedence(const Token& token) {
+  constexpr std::array<std::pair<std::string_view, int>, 15> kLevels = {{{"||", 1},
+                                                                         {"&&", 2},
+                                                                         {"==", 3},
+                                                                         {"!=", 3},
+                                                                         {"<", 4},
+                                                                         {"<=", 4},
+                                                                         {">", 4},
+                                                                         {">=", 4},
+                                                                         {"<<", 5},
+                                                                         {">>", 5},
+                                                                         {"+", 6},
+                                                                         {"-", 6},
+                                                                         {"*", 7},
+                                                                         {"/", 7},
+                                                                         {"%", 7}}};
+  for (const auto& [symbol, level] : kLevels) {
+    if (token.text == symbol) return level;
+  }
+  return 0;
+}
+
+constexpr std::array<std::string_view, 6> kUnsupported = {"kernel",  "param", "tunable",
+                                                          "include", "proc",  "entry"};
+
+class Parser {
+ public:
+  explicit Parser(std::shared_ptr<const SourceFile> source)
+      : lexer_(std::move(source)), next_(lexer_.Next()) {}
+
+  std::vector<Sentence> File() {
+    std::vector<Sentence> sentences = Sentences();
+    if (next_.kind != kEndOfFile) Fail("a statement");
+    return sentences;
+  }
+
+  Expression LoneExpression() {
+    Expression expression = Binary();
+    if (next_.kind != kEndOfFile) Fail("the end of the value");
+    return expression;
+  }
+
+ private:
+  // Counts one level of recursion for as long as it lives.
+  class Nested {
+   public:
+    explicit Nested(Parser& parser) : depth_(parser.depth_) { parser.CheckDepth(++depth_); }
+    Nested(const Nested&) = delete;
+    Nested& operator=(const Nested&) = delete;
+    ~Nested() { --depth_; }
+
+   private:
+    int& depth_;
+  };
+
+  void CheckDepth(int depth) const {
+    if (depth > kNestingLimit)
+      throw Error(fmt::format("blocks and expressions nest at most {} deep", kNestingLimit),
+                  "LIMIT", next_.location);
+  }
+
+  [[noreturn]] void Fail(std::string_view expected) const {
+    const std::string found = next_.kind == kEndOfLine   ? "the end of the line"
+                              : next_.kind == kEndOfFile ? "the end of the file"
+                                                         : fmt::format("'{}'", next_.text);
+    throw Error(fmt::format("expected {}, but found {}", expected, found), "SYNTAX",
+                next_.location);
+  }
+
+  const Token& Advance() { return last_ = std::exchange(next_, lexer_.Next()); }
+  bool Accept(std::string_view text) {
+    if (next_.text != text) return false;
+    Advance();
+    return true;
+  }
+  void Expect(std::string_view text) {
+    if (!Accept(text)) Fail(fmt::format("'{}'", text));
+  }
+  Token Name(std::string_view what = "a name") {
+    if (next_.kind != kName) Fail(what);
+    return Advance();
+  }
+  void SkipLineEnds() {
+    while (next_.kind == kEndOfLine) Advance();
+  }
+
+  std::vector<Sentence> Sentences() {
+    std::vector<Sentence> sentences;
+    const auto at_end = [&] { return next_.kind == kEndOfFile || next_.text == "}"; };
+    for (SkipLineEnds(); !at_end(); SkipLineEnds()) {
+      sentences.push_back(Statement());
+      // Looking for an `else` has already passed the end of an `if`'s line.
+      if (!at_end() && next_.kind != kEndOfLine && last_.kind != kEndOfLine)
+        Fail("the end of the line");
+    }
+    return sentences;
+  }
+
+  std::vector<Sentence> Block() {
+    SkipLineEnds();
+    const Location open = next_.location;
+    Expect("{");
+    std::vector<Sentence> sentences = Sentences();
+    if (!Accept("}")) throw Error("this '{' is never closed", "SYNTAX", open);
+    return sentences;
+  }
+
+  Sentence Statement() {
+    const Nested nested(*this);
+    const std::string_view word = next_.text;
+    if (std::ranges::count(kUnsupported, word) > 0) {
+      throw Error(fmt::format("'{}' is not supported: plans are made of built-in launches", word),
+                  "UNSUPPORTED", next_.location);
+    }
+    Sentence s{.keyword = Name("a statement")};
+    if (word == "target") {
+      s.kind = Sentence::Kind::kTarget;
+      s.name = Name("a target");
+    } else if (word == "const" || word == "let") {
+      s.kind = word == "let" ? Sentence::Kind::kLet : Sentence::Kind::kConst;
+      s.name = Name();
+      Expect("=");
+      s.parts.push_back(Binary());
+    } else if (ParseRole(word)) {
+      Buffer(s);
+    } else if (word == "require") {
+      s.kind = Sentence::Kind::kRequire;
+      s.parts.push_back(Binary());
+    } else if (word == "for") {
+      For(s);
+    } else if (word == "if") {
+      If(s);
+    } else {
+      s.kind = Sentence::Kind::kLaunch;
+      if (next_.text != "(") {
+        throw Error(fmt::format("'{}' starts neither a declaration nor a built-in launch", word),
+                    "SYNTAX", s.keyword.location);
+      }
+      s.parts.push_back(Call(s.keyword));
+    }
+    return s;
+  }
+
+  void Buffer(Sentence& s) {
+    s.kind = Sentence::Kind::kBuffer;
+    s.name = Name();
+    Expect(":");
+    s.parts.push_back(Type());
+    if (s.keyword.text != "static") return;
+    Expect("=");
+    s.parts.push_back(Binary());
+  }
+
+  void For(Sentence& s) {
+    s.kind = Sentence::Kind::kFor;
+    s.name = Name();
+    Expect("in");
+    s.parts.push_back(Binary());
+    Expect("..");
+    s.parts.push_back(Binary());
+    if (Accept("step")) s.parts.push_back(Binary());
+    s.body = Block();
+  }
+
+  void If(Sentence& s) {
+    s.kind = Sentence::Kind::kIf;
+    s.parts.push_back(Binary());
+    s.body = Block();
+    SkipLineEnds();
+    if (!Accept("else")) return;
+    if (next_.text == "if") {
+      s.otherwise.push_back(Statement());
+    } else {
+      s.otherwise = Block();
+    }
+  }
+
+  // The expression that runs from `start` to the last token taken.
+  Expression Finish(Kind kind, Token token, std::vector<Expression> operands,
+                    Location start) const {
+    const std::string_view line = start.file->lines[start.line - 1];
+    const size_t end = last_.location.line == start.line
+                           ? last_.location.column - 1 + last_.text.size()
+                           : line.size();
+    const std::string_view text = line.substr(0, end).substr(start.column - 1);
+    int depth = 0;
+    for (const Expression& operand : operands) depth = std::max(depth, operand.depth + 1);
+    CheckDepth(depth);
+    return {kind, std::move(token), std::move(operands), std::move(start), text, depth};
+  }
+
+  Expression Join(Kind kind, Token token, Expression first, Expression second) const {
+    const Location start = first.start;
+    std::vector<Expression> operands;
+    operands.push_back(std::move(first));
+    operands.push_back(std::move(second));
+    return Finish(kind, std::move(token), std::move(operands), start);
+  }
+
+  // Up to and including `close`.
+  void Items(Expression (Parser::*item)(), std::string_view close, std::vector<Expression>& items) {
+    while (!Accept(close)) {
+      items.push_back((this->*item)());
+      if (next_.text != close && !Accept(",")) Fail(fmt::format("',' or '{}'", close));
+    }
+  }
+
+  Expression Binary() { return BinaryAbove(0); }
+
+  Expression BinaryAbove(int level) {
+    Expression left = Unary();
+    while (Precedence(next_) > level) {
+      const Token symbol = Advance();
+      Expression right = BinaryAbove(Precedence(symbol));
+      left = Join(Kind::kOperator, symbol, std::move(left), std::move(right));
+    }
+    return left;
+  }
+
+  Expression Unary() {
+    const Nested nested(*this);
+    if (next_.text != "-" && next_.text != "+" && next_.text != "!") return Postfix();
+    const Token symbol = Advance();
+    std::vector<Expression> operands;
+    operands.push_back(Unary());
+    return Finish(Kind::kOperator, symbol, std::move(operands), symbol.location);
+  }
+
+  Expression Postfix() {
+    const Location start = next_.location;
+    Expression value = Primary();
+    while (next_.text == "[" || next_.text == "as") {
+      const Token symbol = Advance();
+      std::vector<Expression> operands;
+      operands.push_back(std::move(value));
+      if (symbol.text == "as") {
+        operands.push_back(Type());
+      } else {
+        Items(&Parser::IndexOrRange, "]", operands);
+      }
+      value = Finish(symbol.text == "as" ? Kind::kView : Kind::kIndex, symbol, std::move(operands),
+                     start);
+    }
+    return value;
+  }
+
+  Expression Primary() {
+    const Token token = next_;
+    if (Accept("(")) {
+      Expression inner = Binary();
+      Expect(")");
+      return Finish(inner.kind, inner.token, std::move(inner.operands), token.location);
+    }
+    if (Accept("[")) {
+      std::vector<Expression> items;
+      Items(&Parser::Binary, "]", items);
+      return Finish(Kind::kList, token, std::move(items), token.location);
+    }
+    if (token.kind != kName && token.kind != kNumber) Fail("a value");
+    Advance();
+    if (token.kind == kName && next_.text == "(") return Call(token);
+    return Finish(token.kind == kName ? Kind::kName : Kind::kNumber, token, {}, token.location);
+  }
+
+  Expression Call(const Token& name) {
+    Expect("(");
+    std::vector<Expression> arguments;
+    Items(&Parser::Argument, ")", arguments);
+    return Finish(Kind::kCall, name, std::move(arguments), name.location);
+  }
+
+  Expression Argument() {
+    Expression value = Binary();
+    if (value.kind != Kind::kName || !Accept("=")) return value;
+    std::vector<Expression> operands;
+    operands.push_back(Binary());
+    return Finish(Kind::kKeyword, value.token, std::move(operands), value.start);
+  }
+
+  Expression IndexOrRange() {
+    Expression first = Binary();
+    if (next_.text != "..") return first;
+    const Token dots = Advance();
+    Expression last = Binary();
+    return Join(Kind::kRange, dots, std::move(first), std::move(last));
+  }
+
+  Expression Type() {
+    const Token element = Name("an element type");
+    Expect("[");
+    std::vector<Expression> dimensions;
+    Items(&Parser::Binary, "]", dimensions);
+    return Finish(Kind::kType, element, std::move(dimensions), element.location);
+  }
+
+  Lexer lexer_;
+  Token next_;
+  Token last_{};
+  int depth_ = 0;
+};
+
+}  // namespace
+
+std::vector<Sentence> ParseSentences(std::shared_ptr<const SourceFile> source) {
+  return Parser(std::move(source)).File();
+}
+
+Expression ParseExpression(std::shared_ptr<const SourceFile> source) {
+  return Parser(std::move(source)).LoneExpression();
+}
+
+}  // namespace doorbell::plan

@@ -1,0 +1,62 @@
+#include "plan/slice.h"
+
+namespace doorbell {
+
+Slice::Slice(size_t buffer, const Buffer& declared)
+    : buffer_(buffer),
+      type_(declared.type.element),
+      shape_(declared.type.shape.begin(), declared.type.shape.end()),
+      text_(declared.name) {}
+
+Slice Slice::Row(const Expr& first, const std::optional<Expr>& last) const {
+  if (shape_.empty()) throw Error(fmt::format("too many indices for {}", text_), "TYPE");
+  Slice row = *this;
+  row.indices_.push_back({first, last, shape_[0]});
+  const Expr end = last.value_or(first + 1);
+  row.in_range_ =
+      All({in_range_, LessEqual(0, first), LessEqual(first, end), LessEqual(end, shape_[0])});
+  row.shape_.erase(row.shape_.begin());
+  row.offset_ = offset_ + first * row.bytes();
+  if (!row.text_.ends_with("[...]")) row.text_ += "[...]";
+  return row;
+}
+
+Slice Slice::operator[](const Expr& index) const { return Row(index, std::nullopt); }
+
+Slice Slice::Range(const Expr& first, const Expr& last) const {
+  Slice rows = Row(first, last);
+  rows.shape_.insert(rows.shape_.begin(), last - first);
+  return rows;
+}
+
+Slice Slice::As(ElementType type, std::vector<Expr> shape) const {
+  Slice view = *this;
+  view.type_ = type;
+  view.shape_ = std::move(shape);
+  for (const Expr& extent : view.shape_) {
+    view.requirements_.push_back({LessEqual(0, extent),
+                                  fmt::format("a view of {} has a negative dimension", text_),
+                                  "SHAPE"});
+  }
+  const bool known = bytes().IsConstant() && view.bytes().IsConstant();
+  view.requirements_.push_back({Equal(bytes(), view.bytes()),
+                                known ? fmt::format("{} has {} bytes, but its view has {}", text_,
+                                                    bytes().constant(), view.bytes().constant())
+                                      : fmt::format("{} and its view differ in size", text_),
+                                "SHAPE"});
+  return view;
+}
+
+Slice Slice::Named(std::string text) const {
+  Slice named = *this;
+  named.text_ = std::move(text);
+  return named;
+}
+
+Expr Slice::count() const {
+  Expr product = 1;
+  for (const Expr& extent : shape_) product = product * extent;
+  return product;
+}
+
+}  // namespace doorbell

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "program/program.h"
+
+namespace doorbell {
+
+// Contiguous, row-major elements of a buffer. Its indices are checked, for every iteration, at the
+// place where a Builder is given it.
+class Slice {
+ public:
+  Slice operator[](const Expr& index) const;
+  // Rows first..last of the leading dimension, half-open.
+  Slice Range(const Expr& first, const Expr& last) const;
+  // The same bytes, with another type or shape.
+  Slice As(ElementType type, std::vector<Expr> shape) const;
+  // What messages call it.
+  Slice Named(std::string text) const;
+
+  ElementType type() const { return type_; }
+  const std::vector<Expr>& shape() const { return shape_; }
+  const std::string& text() const { return text_; }
+  Expr count() const;
+  Expr bytes() const { return count() * SizeOf(type_); }
+
+ private:
+  friend class Builder;
+
+  Slice(size_t buffer, const Buffer& declared);
+  // Without the leading dimension, starting at row `first`.
+  Slice Row(const Expr& first, const std::optional<Expr>& last) const;
+
+  size_t buffer_;
+  ElementType type_;
+  Expr offset_;  // In bytes.
+  std::vector<Expr> shape_;
+  std::string text_;
+  Expr in_range_ = 1;
+  // Not yet recorded in a program.
+  std::vector<IndexCheck> indices_;
+  std::vector<Requirement> requirements_;
+};
+
+}  // namespace doorbell
