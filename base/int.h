@@ -78,6 +78,7 @@ struct Interval {
   Int most;
 
   bool Contains(Int value) const { return least <= value && value <= most; }
+  bool Meets(const Interval& other) const { return least <= other.most && other.least <= most; }
   friend bool operator==(const Interval&, const Interval&) = default;
 };
 

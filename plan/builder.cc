@@ -92,11 +92,7 @@ void Builder::For(const std::string& name, const Expr& begin, const Expr& end, I
   const Expr trips = At(at, [&] { return Max(CeilDiv(end - begin, step), 0); });
   const Variable counter = NewCounter(name, trips.Range().most, at);
   const LoopValue variable{name, begin + Expr(counter) * step};
-  Context inner = context_;
-  inner.counters.push_back(counter);
-  inner.loops.push_back(variable);
-  inner.reached = All({inner.reached, Less(counter, trips)});
-  Block block = Record(std::move(inner), [&] { body(variable.value); });
+  Block block = Record(context_.Inside(counter, trips, variable), [&] { body(variable.value); });
   if (!block.empty())
     open_blocks_.back().emplace_back(Loop{counter, trips, variable, std::move(block), at});
 }
@@ -104,10 +100,8 @@ void Builder::For(const std::string& name, const Expr& begin, const Expr& end, I
 void Builder::If(const Expr& condition, const Body& if_true, const Body& if_false,
                  const Location& at) {
   ExpectInScope(condition, at);
-  const auto record = [&](const Expr& taken, const Body& body) {
-    return Record({context_.counters, context_.loops, All({context_.reached, taken})}, body);
-  };
-  Branch branch{All({condition}), record(condition, if_true), record(Not(condition), if_false), at};
+  Branch branch{All({condition}), Record(context_.Where(condition), if_true),
+                Record(context_.Where(Not(condition)), if_false), at};
   if (!branch.if_true.empty() || !branch.if_false.empty())
     open_blocks_.back().emplace_back(std::move(branch));
 }

@@ -83,6 +83,16 @@ struct Context {
   std::vector<Variable> counters;  // Outermost first.
   std::vector<LoopValue> loops;
   Expr reached = 1;
+
+  Context Where(const Expr& condition) const {
+    return {counters, loops, All({reached, condition})};
+  }
+  Context Inside(const Variable& counter, const Expr& trips, const LoopValue& variable) const {
+    Context inner = Where(Less(counter, trips));
+    inner.counters.push_back(counter);
+    inner.loops.push_back(variable);
+    return inner;
+  }
 };
 
 // An index, or a range first..last, that must lie within its dimension.

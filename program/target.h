@@ -23,6 +23,7 @@ struct Target {
   uint32_t max_threads;
   uint32_t max_registers_per_thread;
   uint32_t max_registers_per_block;
+  uint32_t max_barriers;
   uint32_t max_shared_bytes;
   uint32_t reserved_shared_bytes;  // Added to each block's own.
   uint32_t max_parameter_bytes;
@@ -53,6 +54,7 @@ inline constexpr Target kSm86 = {
     .max_threads = 1024,
     .max_registers_per_thread = 255,
     .max_registers_per_block = 65536,
+    .max_barriers = 16,
     .max_shared_bytes = 99 * 1024,
     .reserved_shared_bytes = 1024,
     .max_parameter_bytes = 4352,

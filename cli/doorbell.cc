@@ -1,0 +1,79 @@
+#include <CLI/CLI.hpp>
+#include <charconv>
+#include <csignal>
+#include <iostream>
+
+#include "cli/commands.h"
+
+namespace doorbell::cli {
+namespace {
+
+uint64_t ParseSeed(const std::string& text) {
+  uint64_t seed = 0;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), seed);
+  if (error != std::errc() || end != text.data() + text.size())
+    throw CLI::ValidationError("--random takes a whole number from 0");
+  return seed;
+}
+
+int Main(int argc, char** argv) {
+  CLI::App app("Proves a GPU program safe, then emits and runs its bytes.", "doorbell");
+  app.require_subcommand(0, 1);
+  app.footer(
+      "Exit status: 0 proved, 1 refuted, 2 bad input or usage, 3 unknown, 4 the run failed.");
+  Arguments arguments;
+  Command command = nullptr;
+  const auto add = [&](const char* name, Command action, const char* operand, const char* help) {
+    CLI::App* sub =
+        app.add_subcommand(name, help)->callback([&command, action] { command = action; });
+    CLI::Option* paths = sub->add_option(operand, arguments.paths)->required()->type_name("");
+    if (action != CheckCommand) paths->expected(1);
+    return sub;
+  };
+  const auto add_repeated = [](CLI::App* sub, const char* flag, std::vector<std::string>& values,
+                               const char* form, const char* help) {
+    sub->add_option(flag, values, help)->type_name(form)->allow_extra_args(false);
+  };
+
+  CLI::App* check = add("check", CheckCommand, "PLAN", "Prove plans");
+  CLI::App* build = add("build", BuildCommand, "PLAN", "Prove a plan and write its bytes");
+  CLI::App* run = add("run", RunCommand, "PLAN_OR_DIR", "Run a plan or a build on the simulator");
+  add("disasm", DisasmCommand, "DIR", "List a build's SASS, QMD fields and methods");
+  for (CLI::App* sub : {check, build, run}) {
+    add_repeated(sub, "-D", arguments.defines, "NAME=VALUE", "Override a constant");
+    sub->add_option("--target", arguments.target, "Override the target")->type_name("sm_86");
+    sub->add_option("--json", arguments.json, "Write the report; - for standard output")
+        ->type_name("FILE");
+  }
+  build->add_option("-o", arguments.directory, "Where to write")->type_name("DIR")->required();
+  build->add_flag("--profile", arguments.profile, "Put timestamps around each launch");
+  add_repeated(run, "--in", arguments.inputs, "NAME=FILE",
+               "Read an input, weight or state from .npy");
+  add_repeated(run, "--out", arguments.outputs, "NAME=FILE", "Write an output or state as .npy");
+  run->add_option_function<std::string>(
+         "--random", [&](const std::string& text) { arguments.seed = ParseSeed(text); },
+         "Fill the inputs and weights that are not given")
+      ->type_name("SEED");
+  run->add_flag("--profile", arguments.profile, "Count each statement's warp instructions");
+
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::ParseError& error) {
+    if (error.get_exit_code() == 0) return app.exit(error);
+    std::cerr << "doorbell: error: " << error.what()
+              << " [USAGE]\nRun with --help for the usage.\n";
+    return kBadInput;
+  }
+  if (command != nullptr) return Execute(command, arguments);
+  std::cerr << app.help();
+  return kBadInput;
+}
+
+}  // namespace
+}  // namespace doorbell::cli
+
+int main(int argc, char** argv) {
+  // A file size limit is then a failed write, which cleans up after itself.
+  std::signal(SIGXFSZ, SIG_IGN);
+  return doorbell::cli::Main(argc, argv);
+}

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <string>
+
+#include "program/manifest.h"
+
+namespace doorbell {
+
+// Writes the four components and manifest.json, and touches nothing else in the directory. If any
+// cannot be written, an earlier build stays as it was.
+void SaveBuild(const Build& build, const std::string& directory);
+
+// Throws Error unless each component matches its digest in the manifest.
+Build LoadBuild(const std::string& directory);
+
+}  // namespace doorbell

@@ -1,0 +1,22 @@
+// The order of the steps.
+#pragma once
+
+#include "program/manifest.h"
+#include "verify/verify.h"
+
+namespace doorbell {
+
+struct Report : verify::Verification {
+  Int launches;
+  uint64_t arena_bytes = 0;           // The memory given to temps.
+  std::vector<schedule::Note> notes;  // Why loops were unrolled.
+};
+
+// Schedules, places and proves. Throws Error if the program is in error in some iteration.
+Report Check(Program program);
+
+// The four components, read back and audited. With `profile`, a timestamp surrounds each launch.
+// Throws LimitError past kLaunchLimit.
+Build Emit(const VerifiedProgram& proved, bool profile = false);
+
+}  // namespace doorbell

@@ -1,0 +1,55 @@
+#include "compiler/disassemble.h"
+
+#include "encoder/sass/printer.h"
+#include "encoder/submit/method_reader.h"
+#include "encoder/submit/qmd_reader.h"
+
+namespace doorbell {
+namespace {
+
+void PrintKernel(const Build& build, const PlacedKernel& kernel, std::ostream& out) {
+  const Telemetry& t = kernel.telemetry;
+  out << fmt::format("kernel {} at {:#x}, SHA-256 {}\n", kernel.name, kernel.code.base,
+                     kernel.sha256)
+      << fmt::format(
+             "  {} instructions and {} in support, {} bytes, {} registers, {} shared bytes\n",
+             t.instructions, t.support_instructions, kernel.code.bytes, kernel.registers,
+             kernel.shared_bytes)
+      << fmt::format("  {} loads, {} stores, {} conversions, {} HMMAs\n", t.loads, t.stores,
+                     t.conversions, t.hmmas)
+      << sass::PrintListing(submit::Fetch(build, &Build::program, kernel.code)) << '\n';
+}
+
+void PrintQmd(const Build& build, uint64_t address, std::ostream& out) {
+  const ByteView bytes = submit::Fetch(build, &Build::qmd, {address, submit::kQmdBytes});
+  const auto print = [&](const submit::QmdField& field) {
+    out << fmt::format("      {} = {:#x}\n", field.name, submit::ReadField(bytes, field));
+  };
+  out << fmt::format("    QMD at {:#x}\n", address);
+  for (const submit::field::Fixed& fixed : submit::field::kFixed) print(fixed.field);
+  for (const submit::QmdField& field : submit::field::kVarying) print(field);
+  const ByteView bank = submit::Fetch(build, &Build::qmd, submit::ReadQmd(bytes).bank0);
+  for (size_t offset = 0; offset < bank.size(); offset += 4) {
+    if (const auto word = Load<uint32_t>(&bank[offset]); word != 0)
+      out << fmt::format("      c[0x0][{:#x}] = {:#x}\n", offset, word);
+  }
+}
+
+}  // namespace
+
+void Disassemble(const Build& build, std::ostream& out) {
+  for (const PlacedKernel& kernel : build.manifest.kernels) PrintKernel(build, kernel, out);
+  uint64_t announced = 0;
+  submit::ReadMethods(build, [&](const submit::MethodCall& call) {
+    if (call.submission >= announced) {
+      out << fmt::format("submission {}, GPFIFO entry {:#018x}\n", call.submission,
+                         Load<uint64_t>(&build.gpfifo[call.submission * submit::kEntryBytes]));
+      announced = call.submission + 1;
+    }
+    out << fmt::format("  {:#x}: subchannel {}, method {:#06x} {} = {:#x}\n", call.address,
+                       call.subchannel, call.method, submit::MethodName(call.method), call.value);
+    if (call.method == submit::kSendPcasA) PrintQmd(build, call.value * submit::kQmdAlignment, out);
+  });
+}
+
+}  // namespace doorbell

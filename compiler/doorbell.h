@@ -1,0 +1,16 @@
+// doorbell's C++ API.
+//
+//   Report report = Check(LoadPlan("dense_stack.plan"));   // or a Builder's program
+//   Build build = Emit(report.verified.value());
+//   Simulator gpu(build);
+//   gpu.Write("x", x);  gpu.Run();  Tensor y = gpu.Read("y");
+#pragma once
+
+#include "base/npy.h"
+#include "compiler/build_directory.h"
+#include "compiler/compile.h"
+#include "compiler/disassemble.h"
+#include "compiler/report.h"
+#include "compiler/simulator.h"
+#include "plan/builder.h"
+#include "plan/load.h"

@@ -1,0 +1,95 @@
+#include "compiler/report.h"
+
+#include <nlohmann/json.hpp>
+
+namespace doorbell {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+constexpr int kFormat = 1;
+
+// Past 64 bits, readers of JSON would round it anyway.
+Json ToJson(Int value) {
+  if (value.Fits<int64_t>()) return value.As<int64_t>();
+  return value.Fits<uint64_t>() ? Json(value.As<uint64_t>()) : Json(value.ToDouble());
+}
+
+Json ToJson(const Obligation& obligation) {
+  Json json = {{"kind", NameOf(obligation.kind)},
+               {"verdict", NameOf(obligation.verdict)},
+               {"line", obligation.location.line},
+               {"column", obligation.location.column},
+               {"message", obligation.message}};
+  if (obligation.verdict != Verdict::kRefuted) return json;
+  json["counterexample"] = Json::object();
+  for (const auto& [name, value] : obligation.counterexample)
+    json["counterexample"][name] = ToJson(value);
+  return json;
+}
+
+Json ToJson(const Report& report) {
+  Json json = {{"verdict", NameOf(report.verdict)},
+               {"launches", ToJson(report.launches)},
+               {"arena_bytes", report.arena_bytes},
+               {"solver", report.solver},
+               {"notes", Json::array()},
+               {"obligations", Json::array()}};
+  for (const schedule::Note& note : report.notes)
+    json["notes"].push_back({{"line", note.location.line}, {"message", note.text}});
+  for (const std::string& method : report.methods)
+    json["notes"].push_back({{"line", 0}, {"message", method}});
+  for (const Obligation& obligation : report.obligations)
+    json["obligations"].push_back(ToJson(obligation));
+  return json;
+}
+
+Json ToJson(const Error& error) {
+  return {{"verdict", "error"},
+          {"error",
+           {{"code", error.code()},
+            {"line", error.location().line},
+            {"column", error.location().column},
+            {"message", error.what()}}},
+          {"obligations", Json::array()}};
+}
+
+}  // namespace
+
+std::string RenderFindings(const std::string& file, const Report& report) {
+  const Location whole_file{std::make_shared<SourceFile>(SourceFile{file})};
+  std::string text;
+  for (const schedule::Note& note : report.notes)
+    text += RenderDiagnostic(note.location, "note", note.text, "");
+  for (const std::string& method : report.methods)
+    text += RenderDiagnostic(whole_file, "note", method, "");
+  for (const Obligation& obligation : report.obligations) {
+    if (obligation.verdict == Verdict::kProved) continue;
+    text += RenderDiagnostic(obligation.location.file ? obligation.location : whole_file, "error",
+                             fmt::format("{}: {}", NameOf(obligation.verdict), obligation.message),
+                             NameOf(obligation.kind));
+  }
+  return text;
+}
+
+std::string RenderSummary(const std::string& file, const Report& report) {
+  if (report.verdict != Verdict::kProved)
+    return fmt::format("{}: {}\n", file, NameOf(report.verdict));
+  return fmt::format("{}: proved ({} {}, {} obligations, {} bytes of temps)\n", file,
+                     report.launches, report.launches == 1 ? "launch" : "launches",
+                     report.obligations.size(), report.arena_bytes);
+}
+
+std::string RenderJson(const std::vector<CheckedFile>& files) {
+  Json plans = Json::array();
+  for (const CheckedFile& checked : files) {
+    Json plan = {{"file", checked.file}};
+    plan.update(std::visit([](const auto& result) { return ToJson(result); }, checked.result));
+    plans.push_back(std::move(plan));
+  }
+  return Json{{"format", kFormat}, {"plans", std::move(plans)}}.dump(
+             2, ' ', false, Json::error_handler_t::replace) +
+         '\n';
+}
+
+}  // namespace doorbell

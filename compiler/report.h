@@ -1,0 +1,23 @@
+#pragma once
+
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "compiler/compile.h"
+
+namespace doorbell {
+
+// A message for each note and each obligation that is not proved.
+std::string RenderFindings(const std::string& file, const Report& report);
+// One line, with the verdict.
+std::string RenderSummary(const std::string& file, const Report& report);
+
+struct CheckedFile {
+  std::string file;
+  std::variant<Report, Error> result;
+};
+
+std::string RenderJson(const std::vector<CheckedFile>& files);
+
+}  // namespace doorbell

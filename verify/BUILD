@@ -1,0 +1,186 @@
+load("//tools:cc.bzl", "doorbell_cc_test", "doorbell_library")
+
+doorbell_library(
+    name = "accesses",
+    deps = [":replay"],
+)
+
+doorbell_library(
+    name = "bisect",
+    deps = ["//program:expr"],
+)
+
+doorbell_library(
+    name = "concurrency",
+    deps = [":replay"],
+)
+
+doorbell_library(
+    name = "control",
+    deps = [":kernel"],
+)
+
+doorbell_library(
+    name = "coverage",
+    deps = [
+        ":replay",
+        ":witness",
+    ],
+)
+
+doorbell_library(
+    name = "emission",
+    visibility = ["//:drivers"],
+    deps = [
+        ":instance",
+        ":verify",
+        "//base:digest",
+        "//encoder/submit:channel_reader",
+    ],
+)
+
+doorbell_library(
+    name = "induction",
+    deps = [":thread"],
+)
+
+doorbell_library(
+    name = "initialized",
+    deps = [
+        ":launches",
+        ":witness",
+    ],
+)
+
+doorbell_library(
+    name = "instance",
+    deps = [":prover"],
+)
+
+doorbell_library(
+    name = "kernel",
+    deps = [
+        "//encoder/sass:dependence",
+        "//encoder/sass:printer",
+        "//program:image",
+        "//program:target",
+    ],
+)
+
+doorbell_library(
+    name = "launch_limits",
+    deps = [
+        ":instance",
+        ":kernel",
+    ],
+)
+
+doorbell_library(
+    name = "launches",
+    deps = [
+        ":accesses",
+        ":concurrency",
+        ":control",
+        ":coverage",
+        ":launch_limits",
+    ],
+)
+
+doorbell_library(
+    name = "obligation",
+    header_only = True,
+    deps = [
+        "//base:int",
+        "//program:verdict",
+    ],
+)
+
+doorbell_library(
+    name = "placement_check",
+    deps = [
+        ":instance",
+        "//program:placement",
+    ],
+)
+
+doorbell_library(
+    name = "prover",
+    deps = [
+        ":obligation",
+        ":solver",
+        "//program",
+    ],
+)
+
+doorbell_library(
+    name = "replay",
+    deps = [":summary"],
+)
+
+doorbell_library(
+    name = "smt",
+    deps = [
+        ":bisect",
+        "//third_party:z3",
+    ],
+)
+
+doorbell_library(
+    name = "solver",
+    deps = [":smt"],
+)
+
+doorbell_library(
+    name = "source_checks",
+    deps = [":prover"],
+)
+
+doorbell_library(
+    name = "summary",
+    deps = [
+        ":induction",
+        ":thread",
+    ],
+)
+
+doorbell_library(
+    name = "thread",
+    deps = [
+        ":instance",
+        ":kernel",
+        "//encoder/sass:semantics",
+    ],
+)
+
+doorbell_library(
+    name = "tree_match",
+    deps = [
+        ":instance",
+        "//schedule:tree",
+    ],
+)
+
+doorbell_library(
+    name = "unfold",
+    deps = [
+        ":instance",
+        "//schedule:tree",
+    ],
+)
+
+doorbell_library(
+    name = "verify",
+    visibility = ["//:drivers"],
+    deps = [
+        ":initialized",
+        ":placement_check",
+        ":source_checks",
+        ":tree_match",
+        ":unfold",
+    ],
+)
+
+doorbell_library(
+    name = "witness",
+    deps = ["//program:expr"],
+)

@@ -1,0 +1,15 @@
+// The obligations on each access by itself. Those that return a bool say whether they were proved.
+#pragma once
+
+#include "verify/replay.h"
+
+namespace doorbell::verify {
+
+// `bounds`: each slice lies in its buffer.
+void CheckSlices(const Program& program, const Instance& launch, Prover& prover);
+// `bounds`: each access lies in its slice, or in the block's shared memory.
+bool CheckAccessBounds(const SummarisedLaunch& launch, Prover& prover);
+void CheckAlignment(const SummarisedLaunch& launch, Prover& prover);
+void CheckReadonly(const Program& program, const SummarisedLaunch& launch, Prover& prover);
+
+}  // namespace doorbell::verify

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "program/manifest.h"
+#include "verify/verify.h"
+
+namespace doorbell::verify {
+
+// `emission`: the bytes decode to the proved launches and images, each launch is ordered and
+// flushed before the next, and everything lies where it was placed.
+Obligation AuditEmission(const VerifiedProgram& proved, const Build& build);
+
+}  // namespace doorbell::verify

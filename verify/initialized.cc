@@ -1,0 +1,262 @@
+// For a byte that is read, doorbell proposes iterations that may have written it, and Z3 checks
+// that one of them always has. If Z3 finds a byte that none has, a search of all earlier iterations
+// either confirms that, or supplies one more to propose.
+#include "verify/initialized.h"
+
+#include <algorithm>
+
+#include "verify/witness.h"
+
+namespace doorbell::verify {
+namespace {
+
+constexpr auto kKind = ObligationKind::kInitialized;
+constexpr int kRounds = 64;
+constexpr int kSearchBudget = 20'000;
+
+// One pointer argument of one instance.
+struct Use {
+  size_t ordinal;
+  size_t argument;
+  Expr offset;
+  Expr bytes;
+  bool is_sure = false;  // For a write: every byte is written.
+
+  Expr Holds(const Expr& byte) const {
+    return All({LessEqual(offset, byte), Less(byte, offset + bytes)});
+  }
+  Interval Hull() const { return {offset.Range().least, (offset + bytes).Range().most - 1}; }
+};
+
+// A moment of the run: an instance in some iteration, or the end.
+struct Moment {
+  size_t ordinal;
+  std::vector<RepeatSpan> repeats;
+  std::vector<Expr> iteration;
+};
+
+class BufferCheck {
+ public:
+  BufferCheck(const Buffer& buffer, const std::vector<Instance>& instances, LaunchChecker& launches,
+              Prover& prover)
+      : buffer_(buffer), instances_(instances), launches_(launches), prover_(prover) {}
+
+  void Add(size_t ordinal, size_t argument) {
+    const Instance& instance = instances_[ordinal];
+    const Use use{ordinal, argument, instance.arguments[argument].value,
+                  instance.arguments[argument].bound->bytes};
+    const Effect effect = launches_.EffectOf(instance, argument);
+    if (effect.may_read) reads_.push_back(use);
+    if (effect.may_write)
+      writes_.emplace_back(use).is_sure = launches_.WritesWhole(instance, argument);
+  }
+
+  void Run() {
+    for (const Use& read : reads_) {
+      const Instance& reader = instances_[read.ordinal];
+      const Moment moment{
+          read.ordinal, reader.repeats, {reader.counters().begin(), reader.counters().end()}};
+      Check(read, moment, reader.place,
+            [&](Int byte, const Assignment& values) { return ExplainRead(read, byte, values); });
+    }
+    if (buffer_.role != Role::kOutput) return;
+    Check({instances_.size(), 0, 0, buffer_.type.bytes()}, {instances_.size()}, {buffer_.location},
+          [&](Int byte, const Assignment&) {
+            return fmt::format("output {} is not written in full: nothing writes {}", buffer_.name,
+                               ElementAt(byte));
+          });
+  }
+
+ private:
+  using Explain = std::function<std::optional<std::string>(Int byte, const Assignment&)>;
+
+  void Check(const Use& read, const Moment& moment, const Place& place, const Explain& explain) {
+    const Expr unsettled = prover_.Unsettled(kKind, place);
+    const Interval hull = read.Hull();
+    if (hull.least > hull.most || unsettled.Is(0)) return;
+    const Variable byte("byte", hull);
+    std::vector<Expr> unwritten = {unsettled, read.Holds(byte),
+                                   Not(WrittenAtFixedPlaces(byte, moment))};
+    if (prover_.solver().IsImpossible(All(unwritten))) return;
+    for (const Use& write : writes_) {
+      const bool is_done =
+          write.ordinal < moment.ordinal && write.offset.IsConstant() && write.bytes.IsConstant();
+      if (write.is_sure && !is_done && write.Hull().Meets(hull))
+        unwritten.push_back(Not(WrittenByGuesses(write, byte, moment)));
+    }
+    std::vector<Variable> order = place.context.counters;
+    order.push_back(byte);
+    for (int round = 0; round < kRounds; ++round) {
+      const Answer gap = prover_.solver().Find(All(unwritten), order);
+      if (gap.status == Answer::kNone) return;
+      if (gap.status == Answer::kUnknown) break;
+      const Int found = Expr(byte).Evaluate(gap.values);
+      const auto [write, search] = FindWriter(found, moment, gap.values);
+      if (write == nullptr) {
+        if (const auto message = explain(found, gap.values))
+          return prover_.Refuted(kKind, place, *message, gap.values);
+      }
+      if (write == nullptr || search.status == Answer::kUnknown || !write->is_sure) break;
+      Substitution iteration;
+      for (const Variable& counter : instances_[write->ordinal].counters())
+        iteration[counter] = Expr(counter).Evaluate(search.values);
+      unwritten.push_back(Not(WrittenBy(*write, iteration, byte, moment)));
+    }
+    prover_.Unknown(
+        kKind, place,
+        fmt::format(
+            "cannot show that {0} is written in time; fill({0}, 0) beforehand would settle it",
+            buffer_.name));
+  }
+
+  // By earlier launches whose slices never move.
+  Expr WrittenAtFixedPlaces(const Variable& byte, const Moment& moment) {
+    for (; next_write_ < writes_.size() && writes_[next_write_].ordinal < moment.ordinal;
+         ++next_write_) {
+      const Use& write = writes_[next_write_];
+      if (write.is_sure && write.offset.IsConstant() && write.bytes.IsConstant())
+        Merge(write.offset.constant(), write.offset.constant() + write.bytes.constant());
+    }
+    std::vector<Expr> runs;
+    auto run = written_.upper_bound(byte.range().least);
+    if (run != written_.begin()) --run;
+    for (; run != written_.end() && run->first <= byte.range().most; ++run)
+      runs.push_back(Between(run->first, byte, run->second - 1));
+    return Any(runs);
+  }
+
+  void Merge(Int begin, Int end) {
+    for (auto after = written_.upper_bound(end);
+         after != written_.begin() && std::prev(after)->second >= begin;) {
+      begin = std::min(begin, std::prev(after)->first);
+      end = std::max(end, std::prev(after)->second);
+      after = written_.erase(std::prev(after));
+    }
+    written_[begin] = end;
+  }
+
+  size_t SharedDepth(const Use& write, const Moment& moment) const {
+    const std::vector<RepeatSpan>& repeats = instances_[write.ordinal].repeats;
+    return std::ranges::mismatch(repeats, moment.repeats).in1 - repeats.begin();
+  }
+
+  // Whether that iteration of `write` comes before `moment` and holds `byte`.
+  Expr WrittenBy(const Use& write, const Substitution& iteration, const Expr& byte,
+                 const Moment& moment) const {
+    std::vector<Expr> shared;
+    for (size_t depth = 0; depth < SharedDepth(write, moment); ++depth)
+      shared.push_back(iteration.at(instances_[write.ordinal].counters()[depth]));
+    return All({AtWitness(write.Holds(byte), iteration),
+                ComesBefore(shared, moment.iteration, write.ordinal < moment.ordinal)});
+  }
+
+  // The writer may be in the reader's own iteration of some outer repeats, the last of them perhaps
+  // one earlier, and wherever the strides say in the rest.
+  Expr WrittenByGuesses(const Use& write, const Expr& byte, const Moment& moment) const {
+    const std::vector<Variable>& counters = instances_[write.ordinal].counters();
+    std::vector<Expr> ways;
+    for (size_t tied = 0; tied <= SharedDepth(write, moment); ++tied) {
+      for (int back = 0; back <= (tied > 0 ? 1 : 0); ++back) {
+        Substitution fixed;
+        for (size_t depth = 0; depth < tied; ++depth)
+          fixed[counters[depth]] = moment.iteration[depth] - (depth + 1 == tied ? back : 0);
+        const std::vector<Variable> rest(counters.begin() + static_cast<ptrdiff_t>(tied),
+                                         counters.end());
+        for (const bool latest : {false, true}) {
+          if (latest && write.bytes.IsConstant()) continue;
+          Substitution iteration =
+              IterationWitness(write.offset.Substitute(fixed), byte, rest, latest);
+          iteration.insert(fixed.begin(), fixed.end());
+          ways.push_back(WrittenBy(write, iteration, byte, moment));
+        }
+      }
+    }
+    return Any(ways);
+  }
+
+  // Without Z3: an earlier write whose slice may hold `byte`, or null if there is surely none.
+  std::pair<const Use*, Answer> FindWriter(Int byte, Moment moment,
+                                           const Assignment& values) const {
+    for (Expr& counter : moment.iteration) counter = counter.Evaluate(values);
+    for (const Use& write : writes_) {
+      std::vector<Variable> counters = instances_[write.ordinal].counters();
+      Substitution itself;
+      for (const Variable& counter : counters) itself[counter] = counter;
+      std::ranges::stable_sort(counters, std::greater(), [&](auto& counter) {
+        return Abs(write.offset.CoefficientOf(counter));
+      });
+      const Answer search = Bisect(WrittenBy(write, itself, byte, moment), counters, kSearchBudget);
+      if (search.status != Answer::kNone) return {&write, search};
+    }
+    return {nullptr, {Answer::kNone}};
+  }
+
+  // Finds the thread that reads `byte`, and replays it.
+  std::optional<std::string> ExplainRead(const Use& read, Int byte, const Assignment& values) {
+    const Instance reader = instances_[read.ordinal].Iteration(values);
+    const SummarisedLaunch launch = launches_.Summarised(reader);
+    const bool is_also_written = std::ranges::any_of(writes_, [&](const Use& write) {
+      return write.ordinal == read.ordinal && write.Holds(byte).Evaluate(values) != 0;
+    });
+    const auto is_store = [](const Access& access) {
+      return access.space == Space::kGlobal && access.writes;
+    };
+    for (const Access& access : launch.summary.trace.accesses) {
+      if (access.space != Space::kGlobal || access.writes || access.argument != read.argument)
+        continue;
+      const Expr reads_it =
+          All({access.guard,
+               Between(0, byte - read.offset.Evaluate(values) - access.offset, access.width - 1)});
+      const Answer thread = prover_.solver().Find(reads_it, launch.summary.DigitsOf(access));
+      if (thread.status != Answer::kFound) continue;
+      const std::optional<Trace> trace = launch.ReplayUpTo(access, thread.values);
+      // The launch may have written it: in this thread, or in another before a barrier.
+      if (!trace || (is_also_written && (!trace->accesses.back().phase.Is(0) ||
+                                         std::ranges::any_of(trace->accesses, is_store))))
+        continue;
+      return fmt::format("{}, but nothing has written {}", launch.Describe(access, thread.values),
+                         ElementAt(byte));
+    }
+    return std::nullopt;
+  }
+
+  std::string ElementAt(Int byte) const {
+    std::string indices;
+    Int rest = byte / SizeOf(buffer_.type.element);
+    for (auto extent = buffer_.type.shape.rbegin(); extent != buffer_.type.shape.rend(); ++extent) {
+      indices = fmt::format("{}{}{}", rest % *extent, indices.empty() ? "" : ", ", indices);
+      rest = rest / *extent;
+    }
+    return fmt::format("{}[{}]", buffer_.name, indices);
+  }
+
+  const Buffer& buffer_;
+  const std::vector<Instance>& instances_;
+  LaunchChecker& launches_;
+  Prover& prover_;
+  std::vector<Use> reads_;
+  std::vector<Use> writes_;
+  std::map<Int, Int> written_;  // Disjoint half-open runs, from the writes before next_write_.
+  size_t next_write_ = 0;
+};
+
+}  // namespace
+
+void CheckInitialized(const Program& program, const std::vector<Instance>& instances,
+                      LaunchChecker& launches, Prover& prover) {
+  std::map<size_t, BufferCheck> checks;
+  for (size_t i = 0; i < program.buffers.size(); ++i) {
+    if (StartsUndefined(program.buffers[i].role))
+      checks.try_emplace(i, program.buffers[i], instances, launches, prover);
+  }
+  for (size_t ordinal = 0; ordinal < instances.size(); ++ordinal) {
+    const std::vector<Argument>& arguments = instances[ordinal].arguments;
+    for (size_t i = 0; i < arguments.size(); ++i) {
+      if (arguments[i].bound && checks.contains(arguments[i].bound->buffer))
+        checks.at(arguments[i].bound->buffer).Add(ordinal, i);
+    }
+  }
+  for (auto& [buffer, check] : checks) check.Run();
+}
+
+}  // namespace doorbell::verify

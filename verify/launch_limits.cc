@@ -1,0 +1,76 @@
+#include "verify/launch_limits.h"
+
+namespace doorbell::verify {
+namespace {
+
+struct Limit {
+  std::string what;
+  Int value;
+  Interval allowed;
+};
+
+std::vector<Limit> LimitsOf(const Kernel& kernel, const Instance& launch) {
+  const Target& target = kernel.target;
+  const Image& image = kernel.image;
+  std::vector<Limit> limits;
+  Int threads = 1;
+  for (size_t axis = 0; axis < 3; ++axis) {
+    limits.push_back(
+        {fmt::format("grid.{}", "xyz"[axis]), launch.grid[axis], {1, target.max_grid[axis]}});
+    limits.push_back(
+        {fmt::format("block.{}", "xyz"[axis]), launch.block[axis], {1, target.max_block[axis]}});
+    threads *= launch.block[axis];
+  }
+  // Registers are given out 256 to a warp at a time, and to four warps at once.
+  const Int block_registers =
+      CeilDiv(Int(image.registers) * kWarpSize, 256) * 256 * CeilDiv(threads, 4 * kWarpSize) * 4;
+  limits.push_back({"the number of threads in a block", threads, {1, target.max_threads}});
+  limits.push_back({"the register count",
+                    image.registers,
+                    {kernel.registers_needed, target.max_registers_per_thread}});
+  limits.push_back({"the number of registers for a block",
+                    block_registers,
+                    {0, target.max_registers_per_block}});
+  limits.push_back(
+      {"the number of barriers", image.barriers, {kernel.barriers_needed, target.max_barriers}});
+  limits.push_back({"the size of shared memory", image.shared_bytes, {0, target.max_shared_bytes}});
+  limits.push_back(
+      {"the size of the parameters", image.parameter_bytes, {0, target.max_parameter_bytes}});
+  Int free_from = 0;
+  for (const Argument& argument : launch.arguments) {
+    const int size = SizeOf(argument.type);
+    limits.push_back({"the position of " + argument.name,
+                      argument.position,
+                      {free_from, Int(image.parameter_bytes) - size}});
+    limits.push_back({"the misalignment of " + argument.name, argument.position % size, {0, 0}});
+    free_from = Int(argument.position) + size;
+  }
+  return limits;
+}
+
+}  // namespace
+
+bool CheckLaunchLimits(const Kernel& kernel, const Instance& launch, Prover& prover) {
+  prover.Proved(ObligationKind::kLaunch, launch.place);
+  for (const auto& [what, value, allowed] : LimitsOf(kernel, launch)) {
+    if (allowed.Contains(value)) continue;
+    prover.Refuted(ObligationKind::kLaunch, launch.place,
+                   fmt::format("{} is {}, but {} needs it to be from {} to {}", what, value,
+                               kernel.image.name, allowed.least, allowed.most));
+    return false;
+  }
+  bool all_fit = true;
+  for (const Argument& argument : launch.arguments) {
+    if (argument.bound) continue;
+    const Interval range = RangeOf(argument.type);
+    all_fit &= prover.Decide(
+        ObligationKind::kLaunch, launch.place,
+        Not(Between(range.least, argument.value, range.most)), [&](const Assignment& values) {
+          return fmt::format("{} = {} does not fit in {}", argument.name,
+                             argument.value.Evaluate(values), NameOf(argument.type));
+        });
+  }
+  return all_fit;
+}
+
+}  // namespace doorbell::verify

@@ -1,0 +1,68 @@
+// Decides obligations, and keeps the worst and earliest outcome of each.
+#pragma once
+
+#include <functional>
+#include <map>
+#include <optional>
+#include <tuple>
+
+#include "program/program.h"
+#include "verify/obligation.h"
+#include "verify/solver.h"
+
+namespace doorbell::verify {
+
+// Some iterations of one statement.
+struct Place {
+  Location location;
+  Context context;
+  std::vector<Expr> trips;  // Of each source loop, from 0. They order the iterations in time.
+
+  static Place InSource(const Location& location, const Context& context) {
+    return {location, context, {context.counters.begin(), context.counters.end()}};
+  }
+  // Such as "at i = 3, j = 0: ", or nothing outside loops.
+  std::string Describe(const Assignment& values) const;
+};
+
+class Prover {
+ public:
+  // Says what goes wrong for these values, or nothing if a concrete replay does not bear them out.
+  using Explain = std::function<std::optional<std::string>(const Assignment&)>;
+
+  explicit Prover(unsigned budget) : solver_(budget) {}
+
+  // Tries to show that `violation` is never true at `place`, and returns whether it did. A
+  // counterexample is least in the place's counters, and then in `details`.
+  bool Decide(ObligationKind kind, const Place& place, const Expr& violation,
+              const Explain& explain, const std::vector<Variable>& details = {});
+
+  void Proved(ObligationKind kind, const Place& place) { EntryFor(kind, place.location); }
+  void Unknown(ObligationKind kind, const Place& place, const std::string& message);
+  void Refuted(ObligationKind kind, const Place& place, const std::string& message,
+               const Assignment& values = {});
+
+  // True in the iterations where a failure would still be news.
+  Expr Unsettled(ObligationKind kind, const Place& place);
+
+  Solver& solver() { return solver_; }
+  Verdict VerdictOf(ObligationKind kind) const;
+  // In source order.
+  std::vector<Obligation> obligations() const;
+
+ private:
+  struct Entry {
+    Obligation obligation;
+    std::vector<Int> trips;  // Of its counterexample.
+  };
+
+  Entry& EntryFor(ObligationKind kind, const Location& location);
+
+  Solver solver_;
+  std::map<std::tuple<std::string, int, int, ObligationKind>, Entry> entries_;
+};
+
+// Whether `a` comes before `b`, over their common length; `if_equal` where neither does.
+Expr ComesBefore(const std::vector<Expr>& a, const std::vector<Expr>& b, bool if_equal);
+
+}  // namespace doorbell::verify

@@ -1,0 +1,170 @@
+#include "verify/smt.h"
+
+#include <z3++.h>
+
+#include <algorithm>
+#include <unordered_map>
+
+namespace doorbell::verify {
+namespace {
+
+using Kind = Atom::Kind;
+
+// Some of Z3's procedures do not count their work.
+constexpr unsigned kWallClockStopMs = 30'000;
+
+unsigned BitsFor(Int magnitude) {
+  unsigned bits = 1;
+  for (; magnitude > 1; magnitude = magnitude / 2) ++bits;
+  return bits;
+}
+
+// A signed width that holds every value that is compared or divided, with a bit to spare.
+unsigned WidthFor(const Expr& condition) {
+  Int magnitude = 0;
+  const auto hold = [&](const Interval& range) {
+    magnitude = std::max({magnitude, Abs(range.least), Abs(range.most)});
+  };
+  hold(condition.Range());
+  for (const AtomPtr& atom : condition.Atoms()) {
+    hold(atom->range);
+    for (const Expr& operand : atom->operands) hold(operand.Range());
+  }
+  return BitsFor(magnitude) + 2;
+}
+
+class Query {
+ public:
+  // A width of 0 means integers.
+  Query(z3::solver& solver, unsigned width, const Expr& condition)
+      : solver_(solver), width_(width) {
+    for (const AtomPtr& atom : condition.Atoms()) atoms_.emplace(atom.get(), Translate(atom));
+    solver_.add(Truth(condition));
+  }
+
+  Assignment Values() const {
+    const z3::model model = solver_.get_model();
+    Assignment values;
+    for (const auto& [variable, excess] : variables_) {
+      Int value = 0;
+      for (const char digit : model.eval(excess, true).get_decimal_string(0))
+        value = value * 10 + (digit - '0');
+      values[variable] = variable.range().least + value;
+    }
+    return values;
+  }
+
+ private:
+  z3::expr Number(Int value) const {
+    if (width_ == 0) return solver_.ctx().int_val(value.ToString().c_str());
+    const z3::expr magnitude = solver_.ctx().bv_val(Abs(value).ToString().c_str(), width_);
+    return value < 0 ? -magnitude : magnitude;
+  }
+
+  z3::expr Value(const Expr& expr) const {
+    z3::expr sum = Number(expr.constant());
+    for (const Term& term : expr.terms()) {
+      z3::expr product = Number(term.coefficient);
+      for (const AtomPtr& factor : term.factors) {
+        const z3::expr& atom = atoms_.at(factor.get());
+        product = product * (atom.is_bool() ? z3::ite(atom, Number(1), Number(0)) : atom);
+      }
+      sum = sum + product;
+    }
+    return sum;
+  }
+
+  z3::expr Truth(const Expr& expr) const {
+    for (const bool negated : {false, true}) {
+      const Expr test = negated ? 1 - expr : expr;
+      if (test.AsAtom() == nullptr) continue;
+      const z3::expr& atom = atoms_.at(test.AsAtom());
+      if (atom.is_bool()) return negated ? !atom : atom;
+    }
+    return Value(expr) != Number(0);
+  }
+
+  // The least value, plus an excess that is never negative.
+  z3::expr Declare(const Variable& variable) {
+    z3::context& context = solver_.ctx();
+    const Int span = variable.range().most - variable.range().least;
+    const z3::symbol name = context.int_symbol(static_cast<int>(variables_.size()));
+    const z3::expr excess = width_ == 0
+                                ? context.constant(name, context.int_sort())
+                                : z3::zext(context.constant(name, context.bv_sort(BitsFor(span))),
+                                           width_ - BitsFor(span));
+    solver_.add(excess >= Number(0) && excess <= Number(span));
+    variables_.emplace_back(variable, excess);
+    return Number(variable.range().least) + excess;
+  }
+
+  z3::expr Quotient(const Expr& dividend, const Expr& divisor) const {
+    const z3::expr a = Value(dividend);
+    const z3::expr b = Value(divisor);
+    const z3::expr zero = Number(0);
+    if (width_ == 0) {
+      // Z3 rounds down only for a positive divisor, which a constant one always is.
+      return divisor.IsConstant() ? a / b
+                                  : z3::ite(b == zero, zero, z3::ite(b > zero, a / b, -a / -b));
+    }
+    if (divisor.IsConstant() &&
+        Int::Pow2(static_cast<int>(BitsFor(divisor.constant())) - 1) == divisor.constant()) {
+      return z3::ashr(a, Number(BitsFor(divisor.constant()) - 1));
+    }
+    return z3::ite(b == zero, zero, (a - z3::smod(a, b)) / b);
+  }
+
+  z3::expr Translate(const AtomPtr& atom) {
+    const std::vector<Expr>& operands = atom->operands;
+    switch (atom->kind) {
+      case Kind::kVariable:
+        return Declare(Variable(atom));
+      case Kind::kQuotient:
+        return Quotient(operands[0], operands[1]);
+      case Kind::kIsNegative:
+        return Value(operands[0]) < Number(0);
+      case Kind::kIsZero:
+        return Value(operands[0]) == Number(0);
+      case Kind::kSelect:
+        return z3::ite(Truth(operands[0]), Value(operands[1]), Value(operands[2]));
+      case Kind::kAll:
+        break;
+    }
+    z3::expr_vector conjuncts(solver_.ctx());
+    for (const Expr& operand : operands) conjuncts.push_back(Truth(operand));
+    return z3::mk_and(conjuncts);
+  }
+
+  z3::solver& solver_;
+  unsigned width_;
+  std::unordered_map<const Atom*, z3::expr> atoms_;
+  std::vector<std::pair<Variable, z3::expr>> variables_;
+};
+
+}  // namespace
+
+Smt::Smt(unsigned budget) : context_(std::make_unique<z3::context>()), budget_(budget) {}
+Smt::~Smt() = default;
+
+Answer Smt::Check(const Expr& condition, Encoding encoding) {
+  try {
+    const bool in_integers = encoding == Encoding::kIntegers;
+    z3::solver solver =
+        in_integers ? z3::solver(*context_, z3::solver::simple()) : z3::solver(*context_, "QF_BV");
+    z3::params limits(*context_);
+    limits.set("rlimit", budget_);
+    limits.set("timeout", kWallClockStopMs);
+    limits.set("ctrl_c", false);  // Or an interrupt would only make this query unknown.
+    solver.set(limits);
+    const Query query(solver, in_integers ? 0 : WidthFor(condition), condition);
+    const z3::check_result result = solver.check();
+    if (result == z3::sat) return {Answer::kFound, query.Values()};
+    return {result == z3::unsat ? Answer::kNone : Answer::kUnknown};
+  } catch (const z3::exception&) {
+    return {Answer::kUnknown};
+  }
+}
+
+std::string SolverVersion() { return fmt::format("Z3 {}", Z3_get_full_version()); }
+
+}  // namespace doorbell::verify

@@ -1,0 +1,139 @@
+#include "verify/source_checks.h"
+
+namespace doorbell::verify {
+namespace {
+
+using enum ObligationKind;
+
+// When a guessed body and a sample differ.
+struct Difference {
+  std::vector<Expr> in_shape;
+  std::vector<Expr> in_arguments;
+  Substitution index;
+
+  Expr Differs(const Expr& guessed, const Expr& sampled, const Expr& reached) const {
+    return All({reached, Not(Equal(guessed.Substitute(index), sampled))});
+  }
+
+  void Compare(const Launch& guess, const Launch& sample, const Expr& reached) {
+    if (guess.image != sample.image) return in_shape.push_back(reached);
+    for (size_t axis = 0; axis < 3; ++axis) {
+      in_shape.push_back(Differs(guess.grid[axis], sample.grid[axis], reached));
+      in_shape.push_back(Differs(guess.block[axis], sample.block[axis], reached));
+    }
+    for (size_t i = 0; i < guess.arguments.size(); ++i) {
+      const Argument& a = guess.arguments[i];
+      const Argument& b = sample.arguments[i];
+      in_arguments.push_back(a.type == b.type ? Differs(a.value, b.value, reached) : reached);
+      if (!a.bound || !b.bound) continue;
+      in_arguments.push_back(a.bound->buffer == b.bound->buffer
+                                 ? Differs(a.bound->bytes, b.bound->bytes, reached)
+                                 : reached);
+    }
+  }
+
+  void Compare(const Loop& guess, const Loop& sample, const Expr& reached) {
+    if (guess.counter != sample.counter) return in_shape.push_back(reached);
+    in_shape.push_back(Differs(guess.trips, sample.trips, reached));
+    Compare(guess.body, sample.body, All({reached, Less(sample.counter, sample.trips)}));
+  }
+
+  void Compare(const Branch& guess, const Branch& sample, const Expr& reached) {
+    in_shape.push_back(Differs(guess.condition, sample.condition, reached));
+    Compare(guess.if_true, sample.if_true, All({reached, sample.condition}));
+    Compare(guess.if_false, sample.if_false, All({reached, Not(sample.condition)}));
+  }
+
+  void Compare(const Block& guess, const Block& sample, const Expr& reached) {
+    if (guess.size() != sample.size()) return in_shape.push_back(reached);
+    for (size_t i = 0; i < guess.size(); ++i) {
+      if (guess[i].index() != sample[i].index()) return in_shape.push_back(reached);
+      std::visit(
+          [&]<typename T>(const T& guessed) { Compare(guessed, std::get<T>(sample[i]), reached); },
+          guess[i]);
+    }
+  }
+};
+
+void CheckSamplesIn(const Block& block, const Context& context, Prover& prover);
+
+void CheckSampledLoop(const Loop& loop, const Context& outer, Prover& prover) {
+  for (size_t index = 0; index < loop.samples.size(); ++index) {
+    Context context = outer;
+    context.loops.push_back({loop.variable.name, index});
+    CheckSamplesIn(loop.samples[index], context, prover);
+    Difference difference{.index = {{loop.counter, index}}};
+    difference.Compare(loop.body, loop.samples[index], 1);
+    const Place place = Place::InSource(loop.location, context);
+    prover.Decide(kShape, place, Any(difference.in_shape), [](auto&) {
+      return "the body does not make the launches that it makes for index 0";
+    });
+    prover.Decide(kProgression, place, Any(difference.in_arguments), [](auto&) {
+      return "the body's arguments do not follow the step from index 0 to index 1";
+    });
+  }
+  if (!loop.trips.Is(loop.samples.size())) {
+    prover.Unknown(kShape, Place::InSource(loop.location, outer),
+                   fmt::format("only the first {} indices of an opaque body are compared; use For, "
+                               "whose index is symbolic",
+                               loop.samples.size()));
+  }
+}
+
+void CheckSamplesIn(const Block& block, const Context& context, Prover& prover) {
+  for (const Statement& statement : block) {
+    if (const auto* branch = std::get_if<Branch>(&statement)) {
+      CheckSamplesIn(branch->if_true, context.Where(branch->condition), prover);
+      CheckSamplesIn(branch->if_false, context.Where(Not(branch->condition)), prover);
+    } else if (const auto* loop = std::get_if<Loop>(&statement)) {
+      if (loop->samples.empty()) {
+        CheckSamplesIn(loop->body, context.Inside(loop->counter, loop->trips, loop->variable),
+                       prover);
+      } else {
+        CheckSampledLoop(*loop, context, prover);
+      }
+    }
+  }
+}
+
+}  // namespace
+
+void CheckRequirements(const Program& program, Prover& prover) {
+  for (const auto& [context, requirement] : program.requirements) {
+    const Place place = Place::InSource(requirement.location, context);
+    const Requirement& failing = requirement;
+    At(place.location, [&] {
+      prover.Decide(kLaunch, place, Not(failing.condition),
+                    [&](const Assignment& values) -> std::string {
+                      throw Error(place.Describe(values) + failing.message, failing.code);
+                    });
+    });
+  }
+}
+
+void CheckIndices(const Program& program, Prover& prover) {
+  for (const InContext<IndexCheck>& index : program.indices) {
+    const IndexCheck& check = index.check;
+    const auto explain = [&](const Assignment& values) {
+      const Int first = check.first.Evaluate(values);
+      const std::string what =
+          check.last ? fmt::format("range {}..{}", first, check.last->Evaluate(values))
+                     : fmt::format("index {}", first);
+      return fmt::format("{} of {} does not lie in 0..{}", what, check.text,
+                         check.extent.Evaluate(values));
+    };
+    At(check.location, [&] {
+      const Expr inside =
+          check.last
+              ? All({Between(0, check.first, *check.last), Between(0, *check.last, check.extent)})
+              : Between(0, check.first, check.extent - 1);
+      prover.Decide(kBounds, Place::InSource(check.location, index.context), Not(inside), explain);
+    });
+  }
+}
+
+void CheckSamples(const Program& program, Prover& prover) {
+  CheckSamplesIn(program.body, {}, prover);
+}
+
+}  // namespace doorbell::verify

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "schedule/tree.h"
+#include "verify/instance.h"
+
+namespace doorbell::verify {
+
+// `shape`: the tree has the instances' launches, in the same repeats. `progression`: in every
+// iteration its patches and deltas add up to the source's arguments.
+void MatchTree(const schedule::Node& tree, const std::vector<Instance>& instances, Prover& prover);
+
+}  // namespace doorbell::verify

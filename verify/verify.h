@@ -1,0 +1,58 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+
+#include "program/placement.h"
+#include "program/program.h"
+#include "schedule/tree.h"
+#include "verify/obligation.h"
+
+namespace doorbell {
+
+namespace verify {
+struct Instance;
+struct Verification;
+
+// A program, and what the producers say of it.
+struct Claims {
+  Program program;
+  schedule::Schedule schedule;
+  Placement placement;
+};
+
+// Throws Error if a requirement fails in some iteration. `solver_budget` is for each query.
+Verification Verify(Claims claims, std::optional<unsigned> solver_budget = std::nullopt);
+}  // namespace verify
+
+// Claims whose every obligation is proved. Only the verifier makes one.
+class VerifiedProgram {
+ public:
+  const verify::Claims& claims() const { return *claims_; }
+  // The launches as the source has them, for the audit of what is emitted.
+  const std::vector<verify::Instance>& instances() const { return *instances_; }
+
+ private:
+  friend verify::Verification verify::Verify(verify::Claims, std::optional<unsigned>);
+
+  VerifiedProgram(std::shared_ptr<const verify::Claims> claims,
+                  std::shared_ptr<const std::vector<verify::Instance>> instances)
+      : claims_(std::move(claims)), instances_(std::move(instances)) {}
+
+  std::shared_ptr<const verify::Claims> claims_;
+  std::shared_ptr<const std::vector<verify::Instance>> instances_;
+};
+
+namespace verify {
+
+struct Verification {
+  Verdict verdict = Verdict::kProved;
+  // In source order. Those that rest on one that failed are left out.
+  std::vector<Obligation> obligations;
+  std::vector<std::string> methods;  // Where cases were walked, not solved.
+  std::string solver;
+  std::optional<VerifiedProgram> verified;
+};
+
+}  // namespace verify
+}  // namespace doorbell
