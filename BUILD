@@ -56,3 +56,11 @@ package_group(
     includes = [":drivers"],
     packages = ["//encoder/..."],
 )
+
+exports_files(
+    [
+        ".bazelversion",
+        "bazelw",
+    ],
+    visibility = ["//tools:__pkg__"],
+)

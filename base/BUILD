@@ -59,3 +59,20 @@ doorbell_library(
         ":element_type",
     ],
 )
+
+doorbell_cc_test(
+    name = "numbers_test",
+    deps = [
+        ":floats",
+        ":int",
+        "//testdata:property",
+    ],
+)
+
+doorbell_cc_test(
+    name = "npy_test",
+    deps = [
+        ":npy",
+        "//testdata:errors",
+    ],
+)

@@ -9,7 +9,8 @@ std::string Excerpt(std::string_view line, size_t column) {
   const size_t start = column > kExcerptReach ? column - kExcerptReach : 0;
   std::string shown(line.substr(start, column - start + kExcerptReach));
   for (char& c : shown) {
-    if (c != '\t' && static_cast<unsigned char>(c) < ' ') c = '?';
+    // The line may be binary, or cut in the middle of a character.
+    if (c != '\t' && (c < ' ' || c > '~')) c = '?';
   }
   std::string indent;
   for (const char c : shown.substr(0, column - start)) indent += c == '\t' ? '\t' : ' ';

@@ -1,4 +1,5 @@
 load("//tools:cc.bzl", "doorbell_binary", "doorbell_library")
+load("//tools:python.bzl", "doorbell_python_test")
 
 doorbell_library(
     name = "commands",
@@ -14,5 +15,24 @@ doorbell_binary(
     deps = [
         ":commands",
         "//third_party:cli11",
+    ],
+)
+
+doorbell_python_test(
+    name = "command_test",
+    data = [
+        "harness.py",
+        ":doorbell",
+        "//examples:dense_stack.plan",
+        "//testdata:core_plans",
+    ],
+)
+
+doorbell_python_test(
+    name = "numpy_test",
+    data = [
+        "harness.py",
+        ":doorbell",
+        "//examples:dense_stack.plan",
     ],
 )

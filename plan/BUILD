@@ -73,3 +73,21 @@ doorbell_library(
     header_only = True,
     deps = [":lexer"],
 )
+
+doorbell_cc_test(
+    name = "load_test",
+    deps = [
+        ":load",
+        "//testdata:errors",
+        "//testdata:pipeline",
+    ],
+)
+
+doorbell_cc_test(
+    name = "builder_test",
+    deps = [
+        ":builder",
+        "//testdata:errors",
+        "//testdata:pipeline",
+    ],
+)

@@ -63,3 +63,11 @@ doorbell_library(
     name = "verdict",
     header_only = True,
 )
+
+doorbell_cc_test(
+    name = "expr_test",
+    deps = [
+        ":expr",
+        "//testdata:property",
+    ],
+)

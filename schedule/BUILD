@@ -30,3 +30,14 @@ doorbell_library(
     visibility = ["//:schedule_tree_users"],
     deps = ["//base:int"],
 )
+
+doorbell_cc_test(
+    name = "roll_test",
+    deps = [
+        ":expand",
+        ":roll",
+        "//testdata:pipeline",
+        "//testdata:property",
+        "//testdata:random_plan",
+    ],
+)

@@ -8,7 +8,7 @@
 namespace doorbell::schedule {
 namespace {
 
-constexpr int64_t kStepLimit = 4'000'000;
+constexpr int64_t kStepLimit = 2'000'000;
 constexpr size_t kTemplateLimit = 1 << 18;
 // How many iterations show the pattern of a loop that is too long to unroll.
 constexpr int kPrefixIterations = 4;
@@ -94,7 +94,8 @@ class Roller {
 
   Outcome RollBlock(const Block& block, const Scope& scope, Piece& out) {
     for (const Statement& statement : block) {
-      if (++steps_ > kStepLimit) throw LimitError("the loops are too intricate to schedule");
+      steps_ += 1 + scope.depth * scope.depth / 4;  // Deeper statements cost more.
+      if (steps_ > kStepLimit) throw LimitError("the loops are too intricate to schedule");
       Outcome outcome;
       if (const auto* launch = std::get_if<Launch>(&statement)) {
         outcome = At(program_.sites[launch->site].location,

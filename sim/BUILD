@@ -66,3 +66,20 @@ doorbell_library(
     name = "memory",
     deps = ["//program:manifest"],
 )
+
+doorbell_cc_test(
+    name = "hmma_test",
+    deps = [
+        ":hmma",
+        "//testdata:property",
+    ],
+)
+
+doorbell_cc_test(
+    name = "gpu_test",
+    deps = [
+        ":gpu",
+        "//testdata:custom_kernel",
+        "//testdata:pipeline",
+    ],
+)

@@ -12,7 +12,10 @@ doorbell_library(
 
 doorbell_library(
     name = "concurrency",
-    deps = [":replay"],
+    deps = [
+        ":replay",
+        ":witness",
+    ],
 )
 
 doorbell_library(
@@ -127,7 +130,15 @@ doorbell_library(
 
 doorbell_library(
     name = "solver",
-    deps = [":smt"],
+    deps = [
+        ":digits",
+        ":smt",
+    ],
+)
+
+doorbell_library(
+    name = "digits",
+    deps = ["//program:expr"],
 )
 
 doorbell_library(
@@ -172,6 +183,7 @@ doorbell_library(
     name = "verify",
     visibility = ["//:drivers"],
     deps = [
+        ":accesses",
         ":initialized",
         ":placement_check",
         ":source_checks",
@@ -183,4 +195,42 @@ doorbell_library(
 doorbell_library(
     name = "witness",
     deps = ["//program:expr"],
+)
+
+doorbell_cc_test(
+    name = "solver_test",
+    deps = [
+        ":solver",
+        "//testdata:property",
+    ],
+)
+
+doorbell_cc_test(
+    name = "plans_test",
+    deps = [
+        ":verify",
+        "//testdata:pipeline",
+        "//testdata:property",
+        "//testdata:random_plan",
+    ],
+)
+
+doorbell_cc_test(
+    name = "forgery_test",
+    deps = [
+        ":emission",
+        ":verify",
+        "//encoder/sass:codec",
+        "//testdata:pipeline",
+    ],
+)
+
+doorbell_cc_test(
+    name = "machine_code_test",
+    deps = [
+        ":verify",
+        "//testdata:custom_kernel",
+        "//testdata:pipeline",
+        "//testdata:property",
+    ],
 )

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "verify/witness.h"
+
 namespace doorbell::verify {
 namespace {
 
@@ -47,9 +49,32 @@ std::vector<Variable> Joined(std::vector<Variable> first, const std::vector<Vari
   return first;
 }
 
-// `gap` is how far b's slice starts after a's.
+// Proposes a function from each byte of the argument to one thread, and checks that threads touch
+// only their own bytes. That takes a query for each access, not for each pair.
+bool HasOneOwnerPerByte(const Summary& summary, size_t argument, Solver& solver) {
+  std::vector<const Access*> accesses;
+  for (const Access& access : summary.trace.accesses) {
+    if (access.space == Space::kGlobal && access.argument == argument) accesses.push_back(&access);
+  }
+  const Access& lowest = **std::ranges::min_element(
+      accesses, {}, [](const Access* a) { return a->offset.constant(); });
+  // Otherwise the function would depend on more than the byte.
+  if (!summary.IsExact(lowest)) return false;
+  return std::ranges::all_of(accesses, [&](const Access* access) {
+    const Expr byte = access->offset + Variable("byte", {0, access->width - 1});
+    const Substitution owner =
+        ThreadWitness(lowest.offset, lowest.guard, byte, summary.DigitsOf(lowest));
+    return std::ranges::all_of(Joined(summary.block_digits, summary.thread_digits),
+                               [&](const Variable& digit) {
+                                 return solver.IsPlainlyImpossible(
+                                     All({access->guard, Not(Equal(owner.at(digit), digit))}));
+                               });
+  });
+}
+
+// `gap` is how far b's slice starts after a's, and `premise` holds wherever they can overlap.
 bool CheckPair(const SummarisedLaunch& launch, const Access& a, const Access& b, const Expr& gap,
-               Prover& prover) {
+               const Expr& premise, Prover& prover) {
   const Summary& summary = launch.summary;
   const std::vector<Variable> digits =
       a.space == Space::kGlobal ? summary.DigitsOf(b) : Joined(b.loops, summary.thread_digits);
@@ -66,7 +91,7 @@ bool CheckPair(const SummarisedLaunch& launch, const Access& a, const Access& b,
                        launch.Describe(a, values), launch.Describe(b, others));
   };
   return prover.Decide(kRace, launch.instance.place,
-                       All({a.guard, other(b.guard), concurrent, overlap}), explain,
+                       All({premise, a.guard, other(b.guard), concurrent, overlap}), explain,
                        Joined(summary.DigitsOf(a), other.digits()));
 }
 
@@ -111,8 +136,16 @@ bool CheckCollective(const SummarisedLaunch& launch, const Collective& collectiv
 
 bool CheckOwnRaces(const SummarisedLaunch& launch, Prover& prover) {
   const std::vector<Access>& accesses = launch.summary.trace.accesses;
+  std::map<size_t, bool> is_owned;
+  for (const Access& access : accesses) {
+    if (access.space != Space::kGlobal || !access.writes || is_owned.contains(access.argument))
+      continue;
+    is_owned[access.argument] =
+        HasOneOwnerPerByte(launch.summary, access.argument, prover.solver());
+  }
   bool proved = true;
   for (size_t i = 0; i < accesses.size(); ++i) {
+    if (accesses[i].space == Space::kGlobal && is_owned[accesses[i].argument]) continue;
     for (size_t j = i; j < accesses.size(); ++j) {
       const Access& a = accesses[i];
       const Access& b = accesses[j];
@@ -120,7 +153,7 @@ bool CheckOwnRaces(const SummarisedLaunch& launch, Prover& prover) {
                                   b.phase.IsConstant() && a.phase != b.phase;
       if (a.space == b.space && a.argument == b.argument && (a.writes || b.writes) &&
           !across_barrier)
-        proved &= CheckPair(launch, a, b, 0, prover);
+        proved &= CheckPair(launch, a, b, 0, 1, prover);
     }
   }
   return proved;
@@ -136,9 +169,9 @@ void CheckAliasRaces(const SummarisedLaunch& launch, Prover& prover) {
       const Argument& touched = launch.instance.arguments[b.argument];
       if (written.bound->buffer != touched.bound->buffer) continue;
       const Expr gap = touched.value - written.value;
-      if (!prover.solver().IsImpossible(
-              Between(1 - touched.bound->bytes, gap, written.bound->bytes - 1)))
-        CheckPair(launch, a, b, gap, prover);
+      const Expr slices_overlap = Between(1 - touched.bound->bytes, gap, written.bound->bytes - 1);
+      if (!prover.solver().IsImpossible(slices_overlap))
+        CheckPair(launch, a, b, gap, slices_overlap, prover);
     }
   }
 }

@@ -21,6 +21,8 @@ struct Use {
   Expr offset;
   Expr bytes;
   bool is_sure = false;  // For a write: every byte is written.
+  // For a write that leaves no gap in its hull: the ordinal after which all of that is written.
+  size_t done_after = SIZE_MAX;
 
   Expr Holds(const Expr& byte) const {
     return All({LessEqual(offset, byte), Less(byte, offset + bytes)});
@@ -52,6 +54,9 @@ class BufferCheck {
   }
 
   void Run() {
+    for (Use& write : writes_) {
+      if (write.is_sure) FindRun(write);
+    }
     for (const Use& read : reads_) {
       const Instance& reader = instances_[read.ordinal];
       const Moment moment{
@@ -75,13 +80,10 @@ class BufferCheck {
     const Interval hull = read.Hull();
     if (hull.least > hull.most || unsettled.Is(0)) return;
     const Variable byte("byte", hull);
-    std::vector<Expr> unwritten = {unsettled, read.Holds(byte),
-                                   Not(WrittenAtFixedPlaces(byte, moment))};
+    std::vector<Expr> unwritten = {unsettled, read.Holds(byte), Not(WrittenInRuns(byte, moment))};
     if (prover_.solver().IsImpossible(All(unwritten))) return;
     for (const Use& write : writes_) {
-      const bool is_done =
-          write.ordinal < moment.ordinal && write.offset.IsConstant() && write.bytes.IsConstant();
-      if (write.is_sure && !is_done && write.Hull().Meets(hull))
+      if (write.is_sure && write.done_after >= moment.ordinal && write.Hull().Meets(hull))
         unwritten.push_back(Not(WrittenByGuesses(write, byte, moment)));
     }
     std::vector<Variable> order = place.context.counters;
@@ -109,13 +111,28 @@ class BufferCheck {
             buffer_.name));
   }
 
-  // By earlier launches whose slices never move.
-  Expr WrittenAtFixedPlaces(const Variable& byte, const Moment& moment) {
-    for (; next_write_ < writes_.size() && writes_[next_write_].ordinal < moment.ordinal;
-         ++next_write_) {
-      const Use& write = writes_[next_write_];
-      if (write.is_sure && write.offset.IsConstant() && write.bytes.IsConstant())
-        Merge(write.offset.constant(), write.offset.constant() + write.bytes.constant());
+  // A write that fills its hull is, once it is over, just a run of bytes. Runs merge, which keeps
+  // queries small however many launches tile a buffer.
+  void FindRun(Use& write) {
+    const Interval hull = write.Hull();
+    if (hull.least > hull.most) return;
+    if (write.offset.IsConstant() && write.bytes.IsConstant()) {
+      write.done_after = write.ordinal;
+    } else {
+      const Variable byte("byte", hull);
+      if (!prover_.solver().IsPlainlyImpossible(
+              Not(WrittenByGuesses(write, byte, {instances_.size()}))))
+        return;
+      write.done_after = instances_[write.ordinal].repeats.front().last;
+    }
+    coming_runs_.emplace(write.done_after, hull);
+  }
+
+  // Moments must come in order.
+  Expr WrittenInRuns(const Variable& byte, const Moment& moment) {
+    for (auto run = coming_runs_.begin(); run != coming_runs_.end() && run->first < moment.ordinal;
+         run = coming_runs_.erase(run)) {
+      Merge(run->second.least, run->second.most + 1);
     }
     std::vector<Expr> runs;
     auto run = written_.upper_bound(byte.range().least);
@@ -207,7 +224,7 @@ class BufferCheck {
       const Expr reads_it =
           All({access.guard,
                Between(0, byte - read.offset.Evaluate(values) - access.offset, access.width - 1)});
-      const Answer thread = prover_.solver().Find(reads_it, launch.summary.DigitsOf(access));
+      const Answer thread = prover_.solver().Find(reads_it, {}, launch.summary.DigitsOf(access));
       if (thread.status != Answer::kFound) continue;
       const std::optional<Trace> trace = launch.ReplayUpTo(access, thread.values);
       // The launch may have written it: in this thread, or in another before a barrier.
@@ -236,8 +253,8 @@ class BufferCheck {
   Prover& prover_;
   std::vector<Use> reads_;
   std::vector<Use> writes_;
-  std::map<Int, Int> written_;  // Disjoint half-open runs, from the writes before next_write_.
-  size_t next_write_ = 0;
+  std::multimap<size_t, Interval> coming_runs_;
+  std::map<Int, Int> written_;  // Disjoint half-open runs.
 };
 
 }  // namespace

@@ -36,7 +36,6 @@ bool LaunchChecker::CheckAccesses(const Instance& launch) {
   const auto& [kernel, hazard] = KernelOf(launch);
   prover_.Proved(kControl, launch.place);
   if (hazard) prover_.Refuted(kControl, launch.place, *hazard);
-  CheckSlices(program_, launch, prover_);
   if (!CheckLaunchLimits(kernel, launch, prover_)) return false;
   try {
     ForEachCase(launch, [&](const SummarisedLaunch& one) {

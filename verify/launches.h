@@ -22,8 +22,8 @@ class LaunchChecker {
  public:
   LaunchChecker(const Program& program, Prover& prover) : program_(program), prover_(prover) {}
 
-  // `launch`, `bounds`, `alignment`, `readonly` and `control`. Returns whether the kernel could be
-  // summarised, which the other calls need.
+  // `launch`, `bounds` within slices, `alignment`, `readonly` and `control`. Returns whether the
+  // kernel could be summarised, which the other calls need.
   bool CheckAccesses(const Instance& launch);
   // `race`, `barrier`, and `initialized` for shared memory.
   void CheckThreads(const Instance& launch);

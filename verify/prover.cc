@@ -23,9 +23,8 @@ Expr ComesBefore(const std::vector<Expr>& a, const std::vector<Expr>& b, bool if
 bool Prover::Decide(ObligationKind kind, const Place& place, const Expr& violation,
                     const Explain& explain, const std::vector<Variable>& details) {
   const Expr unsettled = Unsettled(kind, place);
-  std::vector<Variable> order = place.context.counters;
-  order.insert(order.end(), details.begin(), details.end());
-  const Answer answer = solver_.Find(All({place.context.reached, unsettled, violation}), order);
+  const Answer answer = solver_.Find(All({place.context.reached, unsettled, violation}),
+                                     place.context.counters, details);
   if (answer.status == Answer::kNone) return unsettled.Is(1) || violation.Is(0);
   if (answer.status == Answer::kUnknown) {
     Unknown(

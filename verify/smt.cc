@@ -143,16 +143,16 @@ class Query {
 
 }  // namespace
 
-Smt::Smt(unsigned budget) : context_(std::make_unique<z3::context>()), budget_(budget) {}
+Smt::Smt() : context_(std::make_unique<z3::context>()) {}
 Smt::~Smt() = default;
 
-Answer Smt::Check(const Expr& condition, Encoding encoding) {
+Answer Smt::Check(const Expr& condition, Encoding encoding, unsigned budget) {
   try {
     const bool in_integers = encoding == Encoding::kIntegers;
     z3::solver solver =
         in_integers ? z3::solver(*context_, z3::solver::simple()) : z3::solver(*context_, "QF_BV");
     z3::params limits(*context_);
-    limits.set("rlimit", budget_);
+    limits.set("rlimit", budget);
     limits.set("timeout", kWallClockStopMs);
     limits.set("ctrl_c", false);  // Or an interrupt would only make this query unknown.
     solver.set(limits);

@@ -19,16 +19,15 @@ enum class Encoding { kIntegers, kBitVectors };
 
 class Smt {
  public:
-  explicit Smt(unsigned budget);
+  Smt();
   ~Smt();
 
   // Free of quantifiers, and exact in both encodings.
-  Answer Check(const Expr& condition, Encoding encoding);
+  Answer Check(const Expr& condition, Encoding encoding, unsigned budget);
 
  private:
   // One for all queries: making a context takes as long as forty small ones.
   std::unique_ptr<z3::context> context_;
-  unsigned budget_;
 };
 
 std::string SolverVersion();

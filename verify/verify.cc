@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "verify/accesses.h"
 #include "verify/initialized.h"
 #include "verify/placement_check.h"
 #include "verify/source_checks.h"
@@ -27,6 +28,10 @@ std::vector<Instance> ProveAll(const Claims& claims, LaunchChecker& launches, Pr
   if (!holds(ObligationKind::kShape) || !holds(ObligationKind::kProgression)) return {};
   CheckPlacement(program, instances, claims.placement, prover);
 
+  // A wrong index has been reported in better words than its slice would be.
+  if (holds(ObligationKind::kBounds)) {
+    for (const Instance& launch : instances) CheckSlices(program, launch, prover);
+  }
   bool summarised = true;
   for (const Instance& launch : instances)
     summarised &= At(launch.place.location, [&] { return launches.CheckAccesses(launch); });

@@ -10,7 +10,7 @@ namespace doorbell::verify {
 
 // For a kernel's threads. Takes each digit as it stands in `target`, so that one guess serves all
 // the stores that fill the gaps between the strides. Digits whose sum `guard` limits, such as a
-// ragged column, are found together.
+// ragged column, are found together. The digits appear in the result only through `target`.
 Substitution ThreadWitness(const Expr& offset, const Expr& guard, const Expr& target,
                            const std::vector<Variable>& digits);
 

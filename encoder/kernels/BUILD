@@ -52,3 +52,14 @@ doorbell_library(
         "//program:target",
     ],
 )
+
+doorbell_cc_test(
+    name = "kernels_test",
+    deps = [
+        ":cast_pairs",
+        ":gemm_tile32",
+        ":telemetry",
+        "//encoder/sass:codec",
+        "//testdata:errors",
+    ],
+)

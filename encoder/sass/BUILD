@@ -50,3 +50,18 @@ doorbell_cc_test(
         "//base:files",
     ],
 )
+
+doorbell_cc_test(
+    name = "codec_test",
+    deps = [
+        ":codec",
+        ":printer",
+        "//testdata:custom_kernel",
+        "//testdata:errors",
+    ],
+)
+
+doorbell_cc_test(
+    name = "scheduler_test",
+    deps = [":scheduler"],
+)

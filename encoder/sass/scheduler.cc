@@ -12,21 +12,31 @@ constexpr int kLongestStall = 15;
 // After a longer stall, another warp may as well go first.
 constexpr int kLongestStallWithoutYield = 2;
 
+// Instructions whose stalls must add up to `cycles`.
+struct Gap {
+  std::vector<int64_t> path;
+  int cycles;
+};
+
 class Scheduler {
  public:
-  explicit Scheduler(std::vector<Instruction> code)
-      : code_(std::move(code)), stalls_(code_.size(), 1) {
-    for (Instruction& instruction : code_) instruction.control = {};
+  explicit Scheduler(std::vector<Instruction> code) : code_(std::move(code)) {
+    for (Instruction& instruction : code_) {
+      instruction.control = {};
+      stalls_.push_back(LeastDistance(instruction, {}));
+    }
   }
 
   std::vector<Instruction> Run() {
     for (int64_t i = 0; i < std::ssize(code_); ++i) {
       if (HasVariableLatency(code_[i])) AssignScoreboard(i);
     }
+    std::vector<Gap> gaps;
     for (int64_t i = 0; i < std::ssize(code_); ++i) {
-      stalls_[i] = std::max(stalls_[i], LeastDistance(code_[i], {}));
-      KeepDistance(i, i, 0);
+      std::vector<int64_t> path = {i};
+      CollectGaps(path, 0, gaps);
     }
+    Widen(std::move(gaps));
     return SpellOutStalls();
   }
 
@@ -60,19 +70,31 @@ class Scheduler {
     next_scoreboard_ = (next_scoreboard_ + 1) % kScoreboards;
   }
 
-  // `distance` runs from `producer` up to `at`.
-  void KeepDistance(int64_t producer, int64_t at, int distance) {
-    const Instruction& first = code_[producer];
+  // `path` runs from a producer, and its stalls add up to `distance` before the last.
+  void CollectGaps(std::vector<int64_t>& path, int distance, std::vector<Gap>& gaps) const {
+    const Instruction& first = code_[path.front()];
     const int raised = std::min(first.control.write_barrier, first.control.read_barrier);
-    for (const int64_t next : Successors(code_[at], at)) {
+    distance += stalls_[path.back()];
+    for (const int64_t next : Successors(code_[path.back()], path.back())) {
       const Instruction& second = code_.at(next);
       const bool waits = (second.control.wait_mask >> raised & 1) != 0;
       const int needed = std::max(LeastDistance(first, second), waits ? kScoreboardDelay : 0);
-      const int reached = distance + stalls_[at];
+      if (distance < needed) gaps.push_back({path, needed});
+      if (std::max(distance, needed) >= kLongestLatency) continue;
+      path.push_back(next);
+      CollectGaps(path, std::max(distance, needed), gaps);
+      path.pop_back();
+    }
+  }
+
+  // Each gap is widened at its end, and earlier ends go first, so no cycle is spent twice.
+  void Widen(std::vector<Gap> gaps) {
+    std::ranges::stable_sort(gaps, {}, [](const Gap& gap) { return gap.path.back(); });
+    for (auto& [path, missing] : gaps) {
+      for (const int64_t at : path) missing -= stalls_[at];
       // NOPs after a branch would not lie on its taken path.
-      if (reached < needed) stalls_[code_[at].op == Op::kBra ? at - 1 : at] += needed - reached;
-      if (std::max(reached, needed) < kLongestLatency)
-        KeepDistance(producer, next, std::max(reached, needed));
+      const int64_t last = code_[path.back()].op == Op::kBra ? path.back() - 1 : path.back();
+      if (missing > 0) stalls_[last] += missing;
     }
   }
 

@@ -48,3 +48,14 @@ doorbell_library(
     visibility = ["//:writer_users"],
     deps = [":qmd"],
 )
+
+doorbell_cc_test(
+    name = "submit_test",
+    deps = [
+        ":method_reader",
+        ":pushbuffer_writer",
+        ":qmd_reader",
+        ":qmd_writer",
+        "//testdata:errors",
+    ],
+)

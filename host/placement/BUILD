@@ -14,3 +14,11 @@ doorbell_library(
         "//program:placement",
     ],
 )
+
+doorbell_cc_test(
+    name = "place_test",
+    deps = [
+        ":place",
+        "//testdata:pipeline",
+    ],
+)

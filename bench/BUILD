@@ -1,0 +1,9 @@
+load("//tools:cc.bzl", "doorbell_binary")
+
+doorbell_binary(
+    name = "check_scaling",
+    deps = [
+        "//compiler:doorbell",
+        "//third_party:benchmark",
+    ],
+)

@@ -1,0 +1,184 @@
+"""The command's messages, exit statuses and files."""
+import hashlib
+import json
+import re
+import resource
+import unittest
+from pathlib import Path
+
+import numpy as np
+
+from cli.harness import CommandTest
+
+DENSE_STACK = Path("examples/dense_stack.plan").resolve()
+COUNTER = "input x : i32[4]\nstate s : i32[2, 4]\ntemp t : i32[4]\ncopy(s[1], s[0])\ncopy(s[0], x)"
+
+
+class CheckTest(CommandTest):
+    def report(self, *arguments, status):
+        self.doorbell("check", *arguments, "--json", "report.json", status=status)
+        return json.loads((self.directory / "report.json").read_text())
+
+    def test_core_plans_get_their_stated_answers(self):
+        plans = sorted(Path("testdata/core").resolve().glob("*.plan"))
+        self.assertEqual(len(plans), 44)
+        for plan, result in zip(plans, self.report(*plans, status=2)["plans"]):
+            with self.subTest(plan.name):
+                verdict, *details = plan.read_text().splitlines()[0].split()[2:]
+                self.assertEqual(result["verdict"], verdict)
+                if verdict == "error" and details:
+                    self.assertEqual(result["error"]["code"], details[0])
+                if verdict == "refuted":
+                    [failure] = [o for o in result["obligations"] if o["verdict"] != "proved"]
+                    self.assertEqual(failure["kind"], details[0])
+                    for name, value in (pair.split("=") for pair in details[2:]):
+                        self.assertEqual(failure["counterexample"][name], int(value))
+
+    def test_one_layer_too_far_is_refuted_with_line_and_iteration(self):
+        plan = self.write("far.plan", DENSE_STACK.read_text().replace("..LAYERS", "..LAYERS + 1"))
+        self.assertEqual(self.doorbell("check", plan, status=1), (
+            "far.plan:15:14: error: refuted: at l = 4: index 4 of w[l] does not lie in 0..4"
+            " [bounds]\n    gemm(y, h, w[l])\n               ^\nfar.plan: refuted\n"))
+        self.doorbell("build", plan, "-o", "out", status=1)
+        self.doorbell("run", plan, "--random", 1, status=1)
+        self.assertFalse((self.directory / "out").exists())
+
+    def test_json_report(self):
+        plan = self.write('a "b".plan', DENSE_STACK.read_text())
+        report = self.report("-D", "LAYERS=48", plan, "-DM=32", status=0)
+        self.assertEqual(report["format"], 1)
+        [result] = report["plans"]
+        self.assertEqual([result[key] for key in ("file", "verdict", "launches", "arena_bytes")],
+                         [plan, "proved", 97, 32 * 256 * 2])
+        self.assertEqual({o["kind"] for o in result["obligations"]}, {
+            "shape", "progression", "launch", "bounds", "alignment", "readonly", "race", "barrier",
+            "initialized", "placement", "control"})
+
+    def test_unknown_has_its_own_status_and_is_not_built(self):
+        plan = self.write("p.plan", "input a : f16[9999]\nstate c : f32[3, 3]\nfor k in 0..2000 {\n"
+                          "let v = a[0..3 * k] as f16[3, k]\ngemm(c, v, v) }")
+        self.assertIn("a stride changes", self.doorbell("check", plan, DENSE_STACK, status=3))
+        self.doorbell("build", plan, "-o", "out", status=3)
+
+    def test_bad_input_and_usage(self):
+        plan = self.write("p.plan", COUNTER)
+        np.save(self.directory / "f64.npy", np.zeros(4))
+        np.save(self.directory / "wide.npy", np.zeros((1, 4), np.int32))
+        huge = self.write("huge.plan", "state s : u8[1 << 40]")
+        for arguments, cause in [
+            (["check", "none.plan"], "cannot read 'none.plan': No such file"),
+            (["check", "."], "Is a directory"),
+            (["check", "/dev/zero"], "larger than the limit"),
+            (["check", "f64.npy"], "f64.npy:1:1: error: unexpected byte"),
+            (["check", plan, "-D", "N"], "-D takes NAME=VALUE"),
+            (["check", plan, "--target", "sm_90"], "'sm_90' is not supported"),
+            (["check", plan, "--json", "none/r.json"], "cannot write 'none/r.json'"),
+            (["check"], "PLAN is required"),
+            (["build", plan], "-o is required"),
+            (["build", plan, plan, "-o", "out"], "[USAGE]"),
+            (["build", plan, "-o", plan], "cannot make directory"),
+            (["frobnicate"], "frobnicate"),
+            ([], "Usage"),
+            (["run", plan], "input x : i32[4] has not been given"),
+            (["run", plan, "--in", "x=none.npy"], "cannot read 'none.npy'"),
+            (["run", plan, "--in", "x=p.plan"], "not a .npy file"),
+            (["run", plan, "--in", "x=f64.npy"], "the tensor is f64[4]: the element types differ"),
+            (["run", plan, "--in", "x=wide.npy"], "is i32[4], but the tensor is i32[1, 4]"),
+            (["run", plan, "--in", "q=wide.npy"], "no buffer 'q'"),
+            (["run", plan, "--in", "t=wide.npy"], "temp t cannot be given"),
+            (["run", plan, "--out", "t=t.npy"], "make it an output"),
+            (["run", plan, "--random", "-1"], "--random"),
+            (["run", huge], "the simulator holds at most"),
+            (["run", "."], "manifest.json"),
+            (["disasm", plan], "not a build directory"),
+        ]:
+            with self.subTest(arguments):
+                self.assertIn(cause, self.doorbell(*arguments, status=2))
+
+
+class BuildTest(CommandTest):
+    def contents(self, name):
+        return {path.name: path.read_bytes() for path in (self.directory / name).iterdir()}
+
+    def edit_manifest(self, edit):
+        path = self.directory / "out/manifest.json"
+        manifest = json.loads(path.read_text())
+        edit(manifest)
+        path.write_text(json.dumps(manifest))
+
+    def test_output_is_the_same_from_any_path(self):
+        self.doorbell("build", DENSE_STACK, "-o", "one")
+        self.doorbell("build", self.write("other.plan", DENSE_STACK.read_text()), "-o", "a/b/")
+        files = self.contents("one")
+        self.assertEqual(files, self.contents("a/b"))
+        manifest = json.loads(files.pop("manifest.json"))
+        self.assertEqual({f"{name}.bin": digest for name, digest in manifest["sha256"].items()},
+                         {name: hashlib.sha256(data).hexdigest() for name, data in files.items()})
+        self.assertEqual([manifest[key] for key in ("launches", "submissions", "compute_class")],
+                         [9, 1, 0xC7C0])
+        [gemm] = [k for k in manifest["kernels"] if k["hmmas"]]
+        start = gemm["base"] - manifest["regions"]["program"]["base"]
+        code = files["program.bin"][start:start + gemm["bytes"]]
+        self.assertEqual(hashlib.sha256(code).hexdigest(), gemm["sha256"])
+        self.assertEqual(gemm["geometries"], [{"grid": [8, 8, 1], "block": [128, 1, 1]}])
+
+    def test_a_failed_build_leaves_the_earlier_one(self):
+        self.doorbell("build", self.write("p.plan", COUNTER), "-o", "out")
+        self.write("out/notes.txt", "mine")
+        before = self.contents("out")
+        self.doorbell("build", self.write("bad.plan", "fill("), "-o", "out", status=2)
+        self.doorbell("build", self.write("bad.plan", "output y : u8[1]"), "-o", "out", status=1)
+        long = self.write("long.plan", "state s : u8[1]\nfor i in 0..1 << 40 { fill(s, 0) }")
+        self.assertIn("1099511627776 launches", self.doorbell("build", long, "-o", "out", status=2))
+
+        def cap_files():
+            resource.setrlimit(resource.RLIMIT_FSIZE, (20_000, 20_000))
+        self.assertIn("cannot write 'out/qmd.bin'", self.doorbell(
+            "build", DENSE_STACK, "-DLAYERS=48", "-o", "out", status=2, preexec_fn=cap_files))
+        self.assertEqual(self.contents("out"), before)
+        self.doorbell("build", DENSE_STACK, "-o", "out")
+        self.assertEqual(self.contents("out")["notes.txt"], b"mine")
+
+    def test_an_altered_build_is_refused_and_its_bytes_are_what_runs(self):
+        self.doorbell("build", self.write("p.plan", COUNTER), "-o", "out")
+        qmd = bytearray(self.contents("out")["qmd.bin"])
+        qmd[256 + 0x160] ^= 1
+        (self.directory / "out/qmd.bin").write_bytes(qmd)
+        self.assertIn("does not match its SHA-256", self.doorbell("run", "out", status=2))
+        self.edit_manifest(lambda m: m["sha256"].update(qmd=hashlib.sha256(qmd).hexdigest()))
+        self.assertRegex(self.doorbell("run", "out", "--random", 1, "--out", "s=s.npy", status=4),
+                         r"launch 0 \(copy on line 4.*STG\.E\.128")
+        self.assertFalse((self.directory / "s.npy").exists())
+        self.edit_manifest(lambda m: m.update(format=2))
+        self.assertIn("its format is 2", self.doorbell("run", "out", status=2))
+        self.write("out/manifest.json", "{")
+        self.assertIn("bad manifest", self.doorbell("disasm", "out", status=2))
+
+    def test_state_and_statics(self):
+        plan = self.write("p.plan", COUNTER + "\nstatic k : i32[1, 2] = [[-7, 8]]\n"
+                          "copy(s[1, 2..4], k)")
+        self.doorbell("build", plan, "-o", "out")
+        [s] = self.simulate("out", {"x": np.int32([1, 2, 3, 4])}, "s")
+        self.assertEqual(s.tolist(), [[1, 2, 3, 4], [0, 0, -7, 8]])
+        [s] = self.simulate("out", {"x": np.int32([5, 6, 7, 8]), "s": s}, "s")
+        self.assertEqual(s.tolist(), [[5, 6, 7, 8], [1, 2, -7, 8]])
+
+    def test_random_inputs_follow_the_seed(self):
+        plan = self.write("p.plan", "input x : f16[999]\noutput y : f32[999]\ncast(y, x)")
+        first, again, other = (self.simulate(plan, {}, "y", "--random", s)[0] for s in (1, 1, 2))
+        self.assertTrue((first == again).all() and (first != other).any())
+        self.assertTrue(-1 <= first.min() < -0.9 and 0.9 < first.max() <= 1)
+
+    def test_profile_and_disassembly(self):
+        self.doorbell("build", DENSE_STACK, "-o", "out", "--profile")
+        # 128 blocks of 8 warps, 14 instructions each, 4 times.
+        self.assertRegex(self.doorbell("run", "out", "--random", 1, "--profile"),
+                         r"\n +14 +cast +4 +57344\n")
+        listing = self.doorbell("disasm", "out")
+        self.assertEqual(listing.count("HMMA.16816.F32"), 32)
+        self.assertEqual(listing.count("CTA_RASTER_HEIGHT = 0x8"), 4)
+        self.assertEqual(len(re.findall(r"SEM_EXECUTE = 0x2100001\n", listing)), 18)
+
+
+if __name__ == "__main__":
+    unittest.main()

@@ -1,0 +1,36 @@
+"""Runs the built command in a scratch directory, as a user would."""
+import subprocess
+import tempfile
+import unittest
+from pathlib import Path
+
+import numpy as np
+
+DOORBELL = Path("cli/doorbell").resolve()
+
+
+class CommandTest(unittest.TestCase):
+    def setUp(self):
+        scratch = tempfile.TemporaryDirectory(prefix="with space ")
+        self.addCleanup(scratch.cleanup)
+        self.directory = Path(scratch.name)
+
+    def doorbell(self, *arguments, status=0, **options):
+        """Returns all that it printed."""
+        done = subprocess.run([DOORBELL, *map(str, arguments)], cwd=self.directory, text=True,
+                              stdout=subprocess.PIPE, stderr=subprocess.STDOUT, **options)
+        self.assertEqual(done.returncode, status, done.stdout)
+        return done.stdout
+
+    def write(self, name, text):
+        (self.directory / name).write_text(text)
+        return name
+
+    def simulate(self, source, inputs, outputs, *arguments):
+        """Saves the inputs with NumPy, runs a plan or a build, and loads the outputs."""
+        for name, array in inputs.items():
+            np.save(self.directory / f"{name}.npy", array)
+        self.doorbell("run", source, *arguments,
+                      *(f"--in={name}={name}.npy" for name in inputs),
+                      *(f"--out={name}={name}.out.npy" for name in outputs))
+        return [np.load(self.directory / f"{name}.out.npy") for name in outputs]

@@ -1,0 +1,88 @@
+#include <gmock/gmock.h>
+
+#include "base/digest.h"
+#include "encoder/kernels/cast_pairs.h"
+#include "encoder/kernels/gemm_tile32.h"
+#include "encoder/kernels/telemetry.h"
+#include "encoder/sass/codec.h"
+#include "testdata/errors.h"
+
+namespace doorbell::kernels {
+namespace {
+
+using enum sass::Op;
+using testdata::ErrorOf;
+using testing::HasSubstr;
+
+std::vector<sass::Op> OpsOf(const Image& image) {
+  std::vector<sass::Op> ops;
+  for (const auto& instruction : sass::DecodeAll(image.code)) {
+    if (instruction.value().op != kNop && instruction->op != kUldc && instruction->op != kBra)
+      ops.push_back(instruction->op);
+  }
+  return ops;
+}
+
+TEST(CastPairs, AreTheReferenceSequences) {
+  const Image narrow = CastPairs(ElementType::kF16, 512, 256).build_image();
+  const Image widen = CastPairs(ElementType::kF32, 512, 256).build_image();
+  EXPECT_EQ(OpsOf(narrow), (std::vector{kMov, kS2r, kMov, kS2r, kImad, kImad, kImadWide, kLdg, kLdg,
+                                        kF2fp, kImadWide, kStg, kExit}));
+  EXPECT_EQ(OpsOf(widen), (std::vector{kMov, kS2r, kMov, kS2r, kImad, kImad, kImadWide, kLdg,
+                                       kHadd2F32, kHadd2F32, kImadWide, kStg, kStg, kExit}));
+  EXPECT_EQ(narrow.registers, 14);
+  const Telemetry counts = CountTelemetry(widen.code);
+  EXPECT_EQ(std::tie(counts.instructions, counts.support_instructions, counts.loads, counts.stores,
+                     counts.conversions),
+            std::tuple(14, 10, 1, 2, 2));
+}
+
+TEST(GemmTile32, KeepsWithinItsBudgetForEveryDepth) {
+  for (uint32_t stages = 1; stages <= kMaxUnrolledStages + 1; ++stages) {
+    const Image image = GemmTile32(32, 32, 32 * stages).build_image();
+    const Telemetry counts = CountTelemetry(image.code);
+    const bool loops = stages > kMaxUnrolledStages;
+    EXPECT_EQ(counts.instructions, loops ? 77 : 56 + 14 * stages);
+    EXPECT_EQ(counts.hmmas, loops ? 4 : 4 * stages);
+    EXPECT_EQ(image.registers, 32);
+    EXPECT_EQ(image.shared_bytes, 5120);
+  }
+}
+
+TEST(Digest, IsSha256) {
+  EXPECT_EQ(Sha256(AsBytes("abc")),
+            "ba7816bf8f01cfea414140de5dae2223b00361a396177a9cb410ff61f20015ad");
+}
+
+struct Forgery {
+  std::function<void(Image&)> change;
+  const char* cast_code;
+  const char* gemm_code;
+};
+
+TEST(Contracts, GiveEachFaultItsCode) {
+  const std::vector<Forgery> forgeries = {
+      {[](Image& image) { Store(image.code.data(), sass::Encode({})); }, "CAST-006", "HMMA-RT-002"},
+      {[](Image& image) { image.code[3 * 16 + 15] ^= 0x80; },
+       "instruction 3 does not decode [CAST-007]", "HMMA-RT-004"},
+      {[](Image& image) { image.code.pop_back(); }, "CAST-008", "HMMA-RT-003"},
+      {[](Image& image) { image.code[2] ^= 2; }, "CAST-009", "HMMA-RT-005"},
+      {[](Image& image) { image.registers = 33; }, "CAST-006", "HMMA-RT-007"},
+  };
+  for (const Forgery& forgery : forgeries) {
+    Image cast = CastPairs(ElementType::kF16, 512, 256).build_image();
+    Image gemm = GemmTile32(32, 32, 64).build_image();
+    forgery.change(cast);
+    forgery.change(gemm);
+    EXPECT_THAT(ErrorOf([&] { CheckImage(cast, CastPairsContract(ElementType::kF16)); }),
+                HasSubstr(forgery.cast_code));
+    EXPECT_THAT(ErrorOf([&] { CheckImage(gemm, GemmTile32Contract(2)); }),
+                HasSubstr(forgery.gemm_code));
+  }
+  const std::vector<sass::Instruction> code = {{}, {.op = kMov}};
+  EXPECT_THAT(ErrorOf([&] { BuildImage({}, code, CastPairsContract(ElementType::kF16)); }),
+              testing::ContainsRegex("instruction 1: .*CAST-007"));
+}
+
+}  // namespace
+}  // namespace doorbell::kernels

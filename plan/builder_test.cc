@@ -1,0 +1,128 @@
+#include "plan/builder.h"
+
+#include <gmock/gmock.h>
+
+#include "testdata/errors.h"
+#include "testdata/pipeline.h"
+
+namespace doorbell {
+namespace {
+
+using enum ElementType;
+using testdata::Outcome;
+using testing::HasSubstr;
+
+TEST(Builder, GivesTheSameBytesAsTheLanguage) {
+  Builder plan;
+  const Slice w = plan.Weight("w", kF16, {4, 64, 64});
+  const Slice x = plan.Input("x", kF32, {32, 64});
+  const Slice y = plan.Output("y", kF32, {32, 64});
+  const Slice h = plan.Temp("h", kF16, {2048});
+  const Slice k = plan.Static("k", kF32, {2}, {1, 2.5});
+  plan.Copy(y, x);
+  plan.For("l", 3, -1, -1, [&](const Expr& l) {
+    plan.If(
+        Equal(l % 2, 0), [&] { plan.CastPairs(h, y, 128); }, [&] { plan.Cast(h, y); });
+    plan.Gemm(y, h.As(kF16, {32, 64}), w[l]);
+  });
+  plan.Copy(y[0].Range(2, 4), k);
+  const Build built = Emit(Check(std::move(plan).Finish()).verified.value());
+  EXPECT_EQ(built.manifest.sha256, testdata::BuildOf(R"(
+      weight w : f16[4, 64, 64]
+      input x : f32[32, 64]
+      output y : f32[32, 64]
+      temp h : f16[2048]
+      static k : f32[2] = [1, 2.5]
+      copy(y, x)
+      for l in 3..-1 step -1 {
+        if l % 2 == 0 { cast_pairs(h, y, block = 128) } else { cast(h, y) }
+        gemm(y, h as f16[32, 64], w[l])
+      }
+      copy(y[0, 2..4], k))")
+                                       .manifest.sha256);
+}
+
+TEST(Builder, ReportsTheCallersLine) {
+  Builder plan;
+  const Slice s = plan.State("s", kF32, {4});
+  plan.For("i", 0, 5, [&](const Expr& i) { plan.Fill(s[i], 0); });
+  const int line = __LINE__ - 1;
+  EXPECT_THAT(RenderFindings("", Check(std::move(plan).Finish())),
+              HasSubstr(fmt::format("builder_test.cc:{}:1: error: refuted: at i = 4", line)));
+}
+
+TEST(Builder, RefusesAnIndexThatOutlivesItsLoop) {
+  Builder plan;
+  const Slice s = plan.State("s", kF32, {4});
+  Expr kept;
+  plan.For("i", 0, 4, [&](const Expr& i) { kept = i; });
+  EXPECT_THAT(testdata::ErrorOf([&] { plan.Fill(s[kept], 0); }), HasSubstr("outside its loop"));
+}
+
+std::string KernelFor(const std::string& launch) {
+  return ParsePlan("t.plan", "state f : f32[8192]\nstate h : f16[8192]\n" + launch)
+      .images.at(0)
+      .name;
+}
+
+TEST(Builder, ChoosesTheBestKernelThatEveryIterationAllows) {
+  EXPECT_EQ(KernelFor("for i in 0..64 step 4 { copy(f[i..i + 8], f[80..88]) }"), "copy_b128");
+  EXPECT_EQ(KernelFor("for i in 0..64 step 2 { copy(f[i..i + 8], f[80..88]) }"), "copy_b64");
+  EXPECT_EQ(KernelFor("fill(h[0..3], 1.0)"), "fill_b16");
+  EXPECT_EQ(KernelFor("cast(h[2..514], f[1..513])"), "cast_pairs_f32_to_f16");
+  EXPECT_EQ(KernelFor("cast(h[1..513], f[1..513])"), "cast_f32_to_f16");
+  EXPECT_EQ(KernelFor("let a = h[8..1032] as f16[32, 32]\ngemm(f[0..1024] as f32[32, 32], a, a)"),
+            "gemm_tile32_k32");
+  EXPECT_EQ(KernelFor("let a = h[4..1028] as f16[32, 32]\ngemm(f[0..1024] as f32[32, 32], a, a)"),
+            "gemm_any");
+}
+
+Report Sampled(int64_t count, const std::function<void(Builder&, const Slice&, int64_t)>& body) {
+  Builder plan;
+  const Slice s = plan.State("s", kI32, {5000, 3});
+  plan.RepeatFromSamples(count, [&](int64_t i) { body(plan, s, i); });
+  return Check(std::move(plan).Finish());
+}
+
+TEST(RepeatFromSamples, RollsAnAffineBody) {
+  const Report report = Sampled(4, [](Builder& plan, const Slice& s, int64_t i) {
+    plan.For("j", 0, 2, [&](const Expr& j) { plan.Fill(s[i][j], 1 - i); });
+    plan.RepeatFromSamples(2, [&](int64_t k) { plan.Fill(s[2 * i + k][2], k); });
+  });
+  ASSERT_EQ(Outcome(report), "proved");
+  EXPECT_EQ(schedule::Templates(report.verified->claims().schedule.tree).size(), 2);
+  Simulator gpu(Emit(*report.verified));
+  gpu.Run();
+  std::vector<int32_t> s = testdata::ValuesOf<int32_t>(gpu.Read("s"));
+  s.resize(12);
+  EXPECT_THAT(s, testing::ElementsAre(1, 1, 0, 0, 0, 1, -1, -1, 0, -2, -2, 1));
+}
+
+TEST(RepeatFromSamples, ComparesEveryIndex) {
+  EXPECT_EQ(
+      Outcome(Sampled(9, [](Builder& plan, const Slice& s, int64_t i) { plan.Fill(s[i * i], 0); })),
+      "refuted progression at i=2");
+  EXPECT_EQ(Outcome(Sampled(900, [](Builder& plan, const Slice& s,
+                                    int64_t i) { plan.Fill(s[i], i == 777 ? 1 : 0); })),
+            "refuted progression at i=777");
+  EXPECT_EQ(Outcome(Sampled(9,
+                            [](Builder& plan, const Slice& s, int64_t i) {
+                              if (i == 7) plan.Fill(s[i], 0);
+                            })),
+            "refuted shape at i=7");
+  EXPECT_EQ(Outcome(Sampled(99, [](Builder& plan, const Slice& s,
+                                   int64_t i) { plan.Fill(s.Range(0, i + 1), 0); })),
+            "refuted shape at i=85");
+  EXPECT_EQ(
+      Outcome(Sampled(9, [](Builder& plan, const Slice& s, int64_t i) { plan.Fill(s[0][i], 0); })),
+      "refuted shape at i=3; refuted bounds at i=3");
+}
+
+TEST(RepeatFromSamples, IsUnknownPastTheLimit) {
+  const auto body = [](Builder& plan, const Slice& s, int64_t i) { plan.Fill(s[i], 0); };
+  EXPECT_EQ(Outcome(Sampled(kUnrollLimit, body)), "proved");
+  EXPECT_EQ(Outcome(Sampled(kUnrollLimit + 1, body)), "unknown shape");
+}
+
+}  // namespace
+}  // namespace doorbell

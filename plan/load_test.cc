@@ -1,0 +1,128 @@
+#include "plan/load.h"
+
+#include <gmock/gmock.h>
+
+#include "testdata/errors.h"
+#include "testdata/pipeline.h"
+
+namespace doorbell {
+namespace {
+
+using testing::HasSubstr;
+
+template <typename T>
+T StaticValue(const std::string& type, const std::string& expression,
+              const Overrides& overrides = {}) {
+  const std::string text =
+      fmt::format("const A = 3\nconst B = A * 2\nstatic v : {}[1] = [{}]", type, expression);
+  return Load<T>(ParsePlan("t.plan", text, overrides).buffers[0].contents.data());
+}
+
+int64_t Value(const std::string& expression, const Overrides& overrides = {}) {
+  return StaticValue<int64_t>("i64", expression, overrides);
+}
+
+std::string ErrorFor(const std::string& text) {
+  return testdata::ErrorOf(
+      [&] { Check(ParsePlan("t.plan", "state s : f32[8, 4]\nstate h : f16[8, 4]\n" + text)); });
+}
+
+TEST(Expressions, AreExactWithCsPrecedence) {
+  EXPECT_EQ(Value("1 + 2 * 3 << 1"), 14);
+  EXPECT_EQ(Value("10 - 3 - 2"), 5);
+  EXPECT_EQ(Value("-7 / 2 * 10 + -7 % 2"), -39);
+  EXPECT_EQ(Value("0xfF + 1_000 + 0x1e+1"), 1286);
+  EXPECT_EQ(Value("(1 << 100) >> 98"), 4);
+  EXPECT_EQ(Value("cdiv(7, 2) * min(A, B) + max(A, B)"), 18);
+  EXPECT_EQ(Value("1 < 2 == 2 >= 2 || 0 && 0"), 1);
+  EXPECT_EQ(Value("!A + (A != 3) + (0 && 1 / 0)"), 0);
+}
+
+TEST(Expressions, FloatsRoundOnceToTheirType) {
+  EXPECT_EQ(StaticValue<float>("f32", "1 / sqrt(4) + pow(2, -2) + 1e-1"), 0.85F);
+  EXPECT_EQ(StaticValue<uint16_t>("f16", "-.5"), 0xb800);
+  EXPECT_EQ(StaticValue<uint16_t>("f16", "70000"), 0x7c00);
+  EXPECT_EQ(StaticValue<float>("f32", "-16777219"), -16777220.0F);
+  // Through f64 this would become a tie, and round down.
+  EXPECT_EQ(StaticValue<float>("f32", "(1 << 60) + (1 << 36) + 1"), 0x1.000002p60F);
+}
+
+TEST(Overrides, ReachDerivedConstants) {
+  EXPECT_EQ(Value("B", {{{"A", "1 << 4"}}}), 32);
+  EXPECT_THAT(testdata::ErrorOf([] { Value("B", {{{"C", "1"}}}); }), HasSubstr("no constant 'C'"));
+  EXPECT_THAT(testdata::ErrorOf([] { Value("B", {{{"A", "1 2"}}}); }), HasSubstr("-D A:1:3"));
+  EXPECT_THAT(testdata::ErrorOf([] { Value("B", {.target = "sm_70"}); }),
+              HasSubstr("'sm_70' is not supported"));
+}
+
+TEST(Files, ReadTheSameHoweverTheyAreSaved) {
+  const Build clean =
+      testdata::BuildOf("state s : f32[4]\nfor i in 0..4 {\n  fill(s[i], 1.5)\n}\n");
+  for (const char* saved :
+       {"\xEF\xBB\xBFstate s : f32[4]\r\nfor i in 0..4 {\r\n\tfill(s[i], 1.5)  # \xC3\xA9\r\n}",
+        "\rstate\ts:f32[4]\r\rfor i in 0 .. 4\r{ fill(\r s[i], # why\r value = 1.5,\r) }\r \r"}) {
+    EXPECT_EQ(testdata::BuildOf(saved).manifest.sha256, clean.manifest.sha256);
+  }
+}
+
+TEST(Errors, ShowTheLineAndACaret) {
+  EXPECT_EQ(ErrorFor("\tcopy(s, t)"),
+            "t.plan:3:10: error: 't' is not declared; names are declared before use [NAME]\n  "
+            "\tcopy(s, t)\n  \t        ^\n");
+}
+
+TEST(Errors, NameTheirCause) {
+  const std::vector<std::pair<std::string, std::string>> cases = {
+      {"copy(s, h)", "copy keeps the element type"},
+      {"cast(s[0], h)", "s[0] is f32[4] and h is f16[8, 4] [SHAPE]"},
+      {"cast(s as f64[16], h[0..4])", "cast converts among"},
+      {"gemm(s, h, h)", "C = A * B^T takes"},
+      {"copy(s)", "copy is called as copy(dst, src)"},
+      {"cast_pairs(s, h, threads = 2)", "cast_pairs(dst, src, block)"},
+      {"relu(s)", "'relu' is not a built-in"},
+      {"fill(s[0, 0, 0], 0)", "s has 2 dimensions"},
+      {"fill(s[0..2, 1], 0)", "only its last index may be a range"},
+      {"fill(s as f32[33], 0)", "s has 128 bytes, but its view has 132"},
+      {"fill(s as i32[32], 0.5)", "i32 holds integers"},
+      {"fill(s[1.0], 0)", "expected an integer"},
+      {"fill(3, 0)", "expected a buffer or a slice"},
+      {"fill(s, 0) fill(s, 0)", "expected the end of the line"},
+      {"fill(s, 0", "3:5: error: this '(' is never closed"},
+      {"if 1 {\nfill(s, 0)", "3:6: error: this '{' is never closed"},
+      {"}", "expected a statement"},
+      {"fill(s, 12px)", "'12px' is not a number"},
+      {"fill(s, \xC3\xA9)", "unexpected byte 0xc3"},
+      {"temp s : f32[1]", "'s' is already declared"},
+      {"temp t : f8[1]", "'f8' is not an element type"},
+      {"temp t : f32[-1]", "negative dimension"},
+      {"if 1 { temp t : f32[1] }", "declared at the top level"},
+      {"static t : u8[2] = [1, 256]", "256 does not fit in u8"},
+      {"static t : u8[2] = [1]", "2 elements, but 1 values"},
+      {"for i in 0..4 step 0 { }", "step must not be 0"},
+      {"for i in 0..4 { const C = i }", "use let"},
+      {"for i in 0..4 { }\nfill(s, i)", "'i' is not declared"},
+      {"require 2 < 1", "'2 < 1' does not hold [REQUIRE]"},
+      {"for i in 9..0 step -1 { require i > 3 }", "at i = 3: 'i > 3' does not hold"},
+      {"for i in -2..2 { let q = 4 / i }", "at i = 0: division by zero"},
+      {"for n in 2..6 { cast_pairs(h[0, 0..n], s[0, 0..n], block = 1) }",
+       "at n = 3: cast_pairs needs an even number"},
+      {"kernel k(x: f32*) from \"k.cu\"", "'kernel' is not supported"},
+      {"target sm_90", "'sm_90' is not supported"},
+      {"const C = 1 << 126 << 1", "can reach 2^127"},
+      {"temp t : f32[1 << 48]", "at most 2^49"},
+      {"const C = " + std::string(5000, '(') + "1", "nest at most 256 deep"},
+  };
+  for (const auto& [text, cause] : cases) EXPECT_THAT(ErrorFor(text), HasSubstr(cause));
+}
+
+TEST(Errors, OfValueSpareCodeThatIsNeverReached) {
+  EXPECT_EQ(
+      ErrorFor(
+          "if 0 { cast_pairs(h[0..0], s[0..0])\nlet q = 1 / 0 } else if 1 { } else { require 0 }"),
+      "no error");
+  EXPECT_EQ(ErrorFor("for i in 0..4 { if i != 0 && 4 / i > 1 { fill(s, 0) } }"), "no error");
+  EXPECT_THAT(ErrorFor("if 0 { copy(s, h) }"), HasSubstr("[TYPE]"));
+}
+
+}  // namespace
+}  // namespace doorbell

@@ -1,0 +1,212 @@
+#include "sim/gpu.h"
+
+#include <gmock/gmock.h>
+
+#include "encoder/sass/printer.h"
+#include "testdata/custom_kernel.h"
+#include "testdata/pipeline.h"
+
+namespace doorbell::sim {
+namespace {
+
+using namespace sass;
+using kernels::Assembler;
+using kernels::Parameter;
+using testdata::CustomLaunch;
+using testing::HasSubstr;
+
+constexpr size_t kParameters = 256 + 0x160;  // In qmd.bin, for the first launch.
+
+// The last buffer's bytes after a run on fixed inputs, or the fault.
+std::string Result(const Build& build) {
+  Memory memory(build.manifest);
+  for (const PlacedBuffer& placed : build.manifest.buffers) {
+    uint32_t seed = 1;
+    if (placed.buffer.role == Role::kInput)
+      std::ranges::generate(memory.Of(placed),
+                            [&] { return (seed = seed * 69069 + 1) >> 24 & 0xbf; });
+  }
+  try {
+    Submit(build, memory, 100'000);
+  } catch (const Fault& fault) {
+    return fault.what();
+  }
+  return std::string(AsText(memory.Of(build.manifest.buffers.back())));
+}
+
+Build Cast() {
+  return testdata::BuildOf("input x : f32[1024]\noutput y : f16[1024]\ncast_pairs(y, x)");
+}
+
+std::vector<uint32_t> WordsOf(const std::string& bytes) {
+  return testdata::ValuesOf<uint32_t>({{}, {bytes.begin(), bytes.end()}});
+}
+
+// Replaces each pushbuffer word that is `from`.
+Build Rewritten(Build build, uint32_t from, uint32_t to) {
+  for (size_t at = 0; at < build.pushbuffer.size(); at += 4) {
+    if (Load<uint32_t>(&build.pushbuffer[at]) == from) Store(&build.pushbuffer[at], to);
+  }
+  return build;
+}
+
+TEST(Bytes, EveryBitOfTheParametersCounts) {
+  const Build gemm =
+      testdata::BuildOf("input a : f16[64, 1056]\noutput c : f32[64, 64]\ngemm_tile32(c, a, a)");
+  for (auto [build, bytes] : {std::pair{Cast(), 16}, {gemm, 44}}) {
+    const std::string right = Result(build);
+    for (int bit = 0; bit < 8 * bytes; ++bit) {
+      build.qmd[kParameters + bit / 8] ^= 1 << bit % 8;
+      EXPECT_TRUE(Result(build) != right) << bit;
+      build.qmd[kParameters + bit / 8] ^= 1 << bit % 8;
+    }
+  }
+}
+
+TEST(Bytes, EveryBitThatSaysWhatToComputeCounts) {
+  Build build = Cast();
+  const std::string right = Result(build);
+  const auto code = DecodeAll(build.program);
+  int flipped = 0;
+  for (size_t index = 0; code[index]->op != Op::kExit; ++index) {
+    const Op op = code[index]->op;
+    if (op != Op::kLdg && op != Op::kF2fp && op != Op::kStg) continue;
+    // From bit 105 come the control codes, and the simulator keeps no time.
+    for (int bit = 0; bit < 105; ++bit, ++flipped) {
+      // This bit widens the first load to take in the second, which computes the same.
+      if (bit == 73 && op == Op::kLdg && code[index]->number == 0) continue;
+      build.program[16 * index + bit / 8] ^= 1 << bit % 8;
+      EXPECT_TRUE(Result(build) != right) << Print(*code[index], 0) << " bit " << bit;
+      build.program[16 * index + bit / 8] ^= 1 << bit % 8;
+    }
+  }
+  EXPECT_EQ(flipped, 4 * 105);
+}
+
+TEST(Bytes, WithNoBlockSizeInTheBankEveryBlockRepeatsTheFirstTile) {
+  Build build = Cast();
+  const std::string right = Result(build);
+  Store<uint32_t>(&build.qmd[256], 0);
+  EXPECT_EQ(Result(build), right.substr(0, 1024) + std::string(1024, '\xff'));
+}
+
+TEST(Faults, NameTheLaunchAndTheInstruction) {
+  Build build = Cast();
+  build.qmd[kParameters + 8] = 2;
+  EXPECT_THAT(
+      Result(build),
+      testing::MatchesRegex(
+          R"(launch 0 \(cast_pairs on line 3, kernel cast_pairs_f32_to_f16\): block \(0, 0, 0\), warp 0, )"
+          R"(at 0x0080: LDG.E R10, \[R6.64\]: lane 0 reads 4 bytes at global address 0x.*02, which is misaligned)"));
+  build.qmd[kParameters + 8] = 8;
+  EXPECT_THAT(Result(build),
+              testing::ContainsRegex(R"(block \(1, 0, 0\), warp 7, .* lane 31 reads .* unmapped)"));
+  build.program[0x20] = 0xff;
+  EXPECT_THAT(Result(build),
+              testing::ContainsRegex("launch 0 .* at 0x0020: [0-9a-f_]*ff: unknown instruction"));
+}
+
+TEST(Faults, NameABadMethod) {
+  EXPECT_THAT(Result(Rewritten(Cast(), 0x800320B0, 0x800320B1)),
+              testing::ContainsRegex("bad method 0x02c4 .* before launch 0: it is unknown"));
+  EXPECT_THAT(Result(Rewritten(Cast(), 0x800320B0, 0x800340B0)),
+              HasSubstr("not on the compute subchannel"));
+  EXPECT_THAT(Result(Rewritten(Cast(), 0xC7C0, 0xCBC0)), HasSubstr("not the compute class"));
+  EXPECT_THAT(Result(Rewritten(Cast(), 0x100001, 0x100000)),
+              HasSubstr("waits for ever on the semaphore"));
+  Build silent = Cast();
+  silent.gpfifo.clear();
+  EXPECT_THAT(Result(silent), HasSubstr("the semaphore ends at 0"));
+}
+
+TEST(Faults, UnorderedLaunchesMayNotConflict) {
+  constexpr uint32_t kWaitAndFlush = 0x80142087;
+  constexpr uint32_t kInvalidate = 0x801025A6;
+  constexpr uint32_t kWaitOnly = 0x80002044;
+  const Build chained = testdata::BuildOf(
+      "input x : f32[8]\ntemp t : f32[8]\noutput y : f32[8]\ncopy(t, x)\ncopy(y, t)");
+  EXPECT_THAT(Result(Rewritten(chained, kWaitAndFlush, 0)),
+              testing::ContainsRegex("launch 1 .* conflicts .* with launch 0"));
+  EXPECT_THAT(Result(Rewritten(Rewritten(chained, kWaitAndFlush, kWaitOnly), kInvalidate, 0)),
+              HasSubstr("conflicts"));
+  EXPECT_EQ(Result(Rewritten(chained, kWaitAndFlush, kWaitOnly)), Result(chained));
+  const Build apart =
+      testdata::BuildOf("input x : f32[8]\noutput y : f32[2, 8]\ncopy(y[0], x)\ncopy(y[1], x)");
+  EXPECT_EQ(Result(Rewritten(apart, kWaitAndFlush, 0)), Result(apart));
+}
+
+// One warp, with its lane in R0. What `body` leaves in R4 is the result.
+std::string RunWarp(const std::function<void(Assembler&)>& body) {
+  Assembler a;
+  a.Special(R(0), kLaneId);
+  body(a);
+  a.Mov(R(2), Imm(4));
+  a.WideMulAdd(R(2), R(0), R(2), Parameter(0));
+  a.Store(R(4), kB32, R(2));
+  a.Exit();
+  return Result(CustomLaunch(a.Finish(), {1, 1, 1}, {32, 1, 1}, 256)
+                    .Pointer("y", Role::kOutput, 32)
+                    .UnprovedBuild());
+}
+
+TEST(Warps, DivergeAndRejoin) {
+  const std::vector<uint32_t> sums = WordsOf(RunWarp([](Assembler& a) {
+    a.Mov(R(4), kRz);
+    a.Mov(R(5), R(0));
+    const size_t top = a.Here();
+    a.Add(R(4), R(4), R(5));
+    a.Add(R(5), R(5), Imm(-1));
+    a.CompareSigned(P(0), R(5), kGt, kRz);
+    a.BranchIf(P(0), top);
+    a.Emit({.op = Op::kBar});
+  }));
+  for (uint32_t lane = 0; lane < 32; ++lane) EXPECT_EQ(sums.at(lane), lane * (lane + 1) / 2);
+}
+
+TEST(Warps, LoadMatricesPlainOrTransposed) {
+  for (const uint8_t transposed : {0, 1}) {
+    const std::vector<uint32_t> words = WordsOf(RunWarp([&](Assembler& a) {
+      // The half at row r and column c holds 8r + c.
+      a.Mov(R(6), Imm(0x10000));
+      a.MulAdd(R(6), R(0), Imm(0x20002), R(6));
+      a.MulAdd(R(7), R(0), Imm(4), kRz);
+      a.Emit({.op = Op::kSts, .a = R(7), .b = R(6), .size = kB32});
+      a.MulAdd(R(7), R(0), Imm(16), kRz);
+      a.Emit({.op = Op::kLdsm, .d = R(4), .a = R(7), .transposed = transposed});
+    }));
+    EXPECT_EQ(words.at(6), transposed != 0 ? 41 << 16 | 33 : 13 << 16 | 12);
+  }
+}
+
+TEST(Warps, FaultOnWhatTheyCannotDo) {
+  const auto guarded = [](Instruction instruction) {
+    return RunWarp([&](Assembler& a) {
+      a.CompareSigned(instruction.guard = P(0), R(0), kLt, Imm(16));
+      a.Emit(instruction);
+    });
+  };
+  EXPECT_THAT(guarded({.op = Op::kLds, .d = R(4), .a = kRz, .number = 256, .size = kB32}),
+              HasSubstr("shared address 0x100, which is unmapped"));
+  EXPECT_THAT(guarded({.op = Op::kHmma, .d = R(4), .a = kRz, .b = kRz, .c = kRz}),
+              HasSubstr("only 0x0000ffff reach it"));
+  EXPECT_THAT(guarded({.op = Op::kBar}), HasSubstr("only part of the warp"));
+  EXPECT_THAT(guarded({.op = Op::kMov, .d = R(4), .b = Const(0x200)}),
+              HasSubstr("not in a bound bank"));
+  EXPECT_THAT(guarded({.op = Op::kBra, .number = -32}), HasSubstr("has not ended after 100000"));
+}
+
+TEST(Warps, RunWhatNvccCompiled) {
+  Simulator gpu(CustomLaunch(testdata::CompiledByNvcc("saxpy"), {2, 1, 1}, {3, 1, 1})
+                    .Scalar(ElementType::kI32, 5)
+                    .Scalar(ElementType::kU32, std::bit_cast<uint32_t>(2.0F))
+                    .Pointer("x", Role::kInput, 5)
+                    .Pointer("y", Role::kState, 6)
+                    .UnprovedBuild());
+  gpu.Write("x", testdata::TensorOf<float>(ElementType::kU32, {5}, {1, 2, 3, 4, 5}));
+  gpu.Run();
+  gpu.Run();
+  EXPECT_THAT(testdata::ValuesOf<float>(gpu.Read("y")), testing::ElementsAre(4, 8, 12, 16, 20, 0));
+}
+
+}  // namespace
+}  // namespace doorbell::sim

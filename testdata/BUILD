@@ -1,0 +1,49 @@
+load("//tools:cc.bzl", "doorbell_library")
+
+package(
+    default_testonly = True,
+    default_visibility = ["//:everything"],
+)
+
+filegroup(
+    name = "core_plans",
+    srcs = glob(["core/*.plan"]),
+)
+
+doorbell_library(
+    name = "custom_kernel",
+    data = glob(["*.words"]),
+    deps = [
+        ":pipeline",
+        "//encoder:encode",
+        "//encoder/kernels:assembler",
+        "//encoder/kernels:image_builder",
+        "//encoder/sass:codec",
+    ],
+)
+
+doorbell_library(
+    name = "errors",
+    header_only = True,
+    deps = ["//base:diagnostic"],
+)
+
+doorbell_library(
+    name = "pipeline",
+    deps = [
+        "//compiler:doorbell",
+        "//host/placement:place",
+        "//schedule:roll",
+    ],
+)
+
+doorbell_library(
+    name = "property",
+    header_only = True,
+    deps = ["//third_party:testing"],
+)
+
+doorbell_library(
+    name = "random_plan",
+    deps = ["//third_party:fmt"],
+)

@@ -1,0 +1,178 @@
+// Forges what each producer hands over. The verifier must take none of it on trust.
+#include <gmock/gmock.h>
+
+#include "encoder/encode.h"
+#include "encoder/sass/codec.h"
+#include "testdata/pipeline.h"
+#include "verify/emission.h"
+
+namespace doorbell::verify {
+namespace {
+
+using schedule::LaunchTemplate;
+using schedule::Node;
+using schedule::Repeat;
+using testing::HasSubstr;
+
+constexpr std::string_view kPlan = R"(
+    input x : f32[512]
+    output y : f32[8, 512]
+    output z : f32[8, 512]
+    temp g : f32[512]
+    temp u : f16[512]
+    copy(g, x)
+    for i in 0..8 {
+      copy(y[i], g)
+      cast_pairs(u, x)
+      cast_pairs(z[i], u)
+    })";
+enum { kX, kY, kZ, kG, kU };
+
+std::vector<Node>& Parts(Claims& claims) {
+  return std::get<schedule::Append>(claims.schedule.tree).parts;
+}
+LaunchTemplate& First(Claims& claims) { return std::get<LaunchTemplate>(Parts(claims)[0]); }
+Repeat& Loop(Claims& claims) { return std::get<Repeat>(Parts(claims)[1]); }
+
+std::string Forged(const std::function<void(Claims&)>& forge) {
+  Claims claims = testdata::ClaimsOf(kPlan);
+  forge(claims);
+  return testdata::Outcome(Verify(std::move(claims)));
+}
+
+TEST(Forged, Nothing) {
+  EXPECT_EQ(Forged([](Claims&) {}), "proved");
+}
+
+TEST(Forged, Parameters) {
+  EXPECT_EQ(Forged([](Claims& c) { Loop(c).adjustments[0].delta -= 16; }),
+            "refuted progression at i=1");
+  EXPECT_EQ(Forged([](Claims& c) { Loop(c).adjustments[0].delta += INT64_MIN; }),
+            "refuted progression at i=1");
+  EXPECT_EQ(Forged([](Claims& c) { Loop(c).adjustments[0].launch = 1; }),
+            "refuted progression at i=1; refuted progression at i=1");
+  EXPECT_EQ(Forged([](Claims& c) { Loop(c).adjustments[0].launch = 3; }), "refuted progression");
+  EXPECT_THAT(Forged([](Claims& c) { Loop(c).adjustments[0].slot.width = 4; }),
+              HasSubstr("refuted progression"));
+  EXPECT_EQ(Forged([](Claims& c) { Loop(c).adjustments.pop_back(); }),
+            "refuted progression at i=1");
+  EXPECT_EQ(Forged([](Claims& c) { First(c).patches[0].buffer = kY; }), "refuted progression");
+  EXPECT_EQ(Forged([](Claims& c) { First(c).patches[2].value += 1; }), "refuted progression");
+  EXPECT_EQ(Forged([](Claims& c) {
+              First(c).patches.push_back({{20, 4}, 1});
+            }),
+            "refuted progression");
+}
+
+TEST(Forged, Shape) {
+  const std::vector<std::function<void(Claims&)>> forgeries = {
+      [](Claims& c) { Loop(c).count = 9; },
+      [](Claims& c) { Loop(c).count = c.schedule.cuts[0][0].count = 7; },
+      [](Claims& c) { c.schedule.cuts.clear(); },
+      [](Claims& c) { First(c).grid[0] = 2; },
+      [](Claims& c) { First(c).image = 1; },
+      [](Claims& c) { std::swap(Parts(c)[0], Parts(c)[1]); },
+      [](Claims& c) { Parts(c).pop_back(); },
+  };
+  for (const auto& forge : forgeries)
+    EXPECT_THAT(Forged(forge), testing::StartsWith("refuted shape"));
+}
+
+TEST(Forged, Placement) {
+  const std::vector<std::function<void(Placement&)>> forgeries = {
+      [](Placement& p) { p.buffers[kU] = p.buffers[kG]; },
+      [](Placement& p) { p.buffers[kZ] = p.buffers[kY] + 8 * 2048 - 256; },
+      [](Placement& p) { p.buffers[kX] += 128; },
+      [](Placement& p) { p.buffers[kX] = p.regions.shared_window.base; },
+      [](Placement& p) { p.buffers[kX] = -uint64_t{256}; },
+      [](Placement& p) { p.regions.arena.bytes -= 256; },
+      [](Placement& p) { p.regions.qmd.base = uint64_t{1} << 40; },
+      [](Placement& p) { p.buffers.pop_back(); },
+  };
+  for (const auto& forge : forgeries)
+    EXPECT_EQ(Forged([&](Claims& c) { forge(c.placement); }), "refuted placement");
+}
+
+TEST(Forged, PlacementOfATempThatALoopFillsPieceByPiece) {
+  Claims claims = testdata::ClaimsOf(
+      "temp a : f32[4]\ntemp b : f32[4]\nstate s : f32[4]\nfor i in 0..4 { fill(b, 0)\nfill(a[i], "
+      "1) }\ncopy(s, a)");
+  claims.placement.buffers[0] = claims.placement.buffers[1];
+  EXPECT_EQ(testdata::Outcome(Verify(std::move(claims))), "refuted placement");
+}
+
+TEST(Forged, Resources) {
+  EXPECT_EQ(Forged([](Claims& c) { --c.program.images[1].registers; }), "refuted launch at i=0");
+  EXPECT_EQ(Forged([](Claims& c) { c.program.images[1].registers = 256; }),
+            "refuted launch at i=0");
+  EXPECT_EQ(Forged([](Claims& c) { c.program.images[1].shared_bytes = 100 << 10; }),
+            "refuted launch at i=0");
+  EXPECT_EQ(Forged([](Claims& c) { c.program.images[1].parameter_bytes = 12; }),
+            "refuted launch at i=0");
+}
+
+// The scheduler stalls and waits no more than it must, so any less is a hazard.
+TEST(Forged, ControlCodes) {
+  const Bytes code = testdata::ClaimsOf(kPlan).program.images[1].code;
+  int forgeries = 0;
+  for (size_t at = 0; at < code.size(); at += sass::kWordBytes) {
+    const sass::Instruction right = sass::Decode(Load<sass::Word>(&code[at])).value();
+    if (right.op == sass::Op::kExit) break;
+    std::array forged = {right, right};
+    forged[0].control.wait_mask &= right.control.wait_mask - 1;
+    forged[1].control.stall = std::max(right.control.stall - 1, 1);
+    for (const sass::Instruction& instruction : forged) {
+      if (instruction == right) continue;
+      ++forgeries;
+      EXPECT_EQ(Forged([&](Claims& c) {
+                  Store(&c.program.images[1].code[at], sass::Encode(instruction));
+                }),
+                "refuted control at i=0")
+          << at;
+    }
+  }
+  EXPECT_GE(forgeries, 8);
+}
+
+std::string Audited(const std::function<void(Build&)>& forge,
+                    const encoder::Options& options = {}) {
+  const VerifiedProgram proved = Verify(testdata::ClaimsOf(kPlan)).verified.value();
+  const Claims& claims = proved.claims();
+  Build build =
+      encoder::EncodeBuild(claims.program, claims.schedule.tree, claims.placement, options);
+  forge(build);
+  const Obligation audit = AuditEmission(proved, build);
+  return fmt::format("{}: {}", NameOf(audit.verdict), audit.message);
+}
+
+TEST(Forged, Emission) {
+  constexpr size_t kRecord = 768;
+  constexpr size_t kFirstBarrier = size_t{4} * 13;
+  EXPECT_EQ(Audited([](Build&) {}), "proved: ");
+  EXPECT_EQ(Audited([](Build& b) { EXPECT_EQ(b.manifest.submissions, 13); }, {true, 50}),
+            "proved: ");
+  EXPECT_EQ(Audited([](Build& b) { b.qmd[24 * kRecord + 256 + 0x160] ^= 16; }),
+            "refuted: launch 24 has other parameters");
+  EXPECT_EQ(Audited([](Build& b) { b.qmd[kRecord + 256 + 1] = 0; }),
+            "refuted: launch 1 has another geometry in its constant bank");
+  EXPECT_EQ(Audited([](Build& b) { b.qmd[384 / 8] = 2; }),
+            "refuted: launch 0 has another geometry");
+  EXPECT_EQ(Audited([](Build& b) { b.program[2] ^= 1; }), "refuted: launch 0 runs other code");
+  EXPECT_THAT(Audited([](Build& b) { Store<uint32_t>(&b.pushbuffer[kFirstBarrier], 0); }),
+              HasSubstr("launch 1 is not ordered"));
+  EXPECT_THAT(Audited([](Build& b) { Store<uint64_t>(&b.pushbuffer[kFirstBarrier], 0x80002044); }),
+              HasSubstr("launch 1 is not ordered"));
+  EXPECT_THAT(Audited([](Build& b) { b.pushbuffer[b.pushbuffer.size() - 2] = 0; }),
+              HasSubstr("does not wait"));
+  EXPECT_THAT(Audited([](Build& b) { b.gpfifo.resize(8); }, {false, 50}),
+              HasSubstr("only 6 launches are sent"));
+  EXPECT_THAT(Audited([](Build& b) { b.manifest.regions.gpfifo.bytes = 8; }),
+              HasSubstr("do not fit a ring of 1"));
+  EXPECT_THAT(Audited([](Build& b) { b.manifest.buffers[kX].base += 256; }),
+              HasSubstr("not as they were placed"));
+  EXPECT_THAT(Audited([](Build& b) { b.manifest.sha256["qmd"][0] ^= 1; }),
+              HasSubstr("digest of qmd.bin"));
+}
+
+}  // namespace
+}  // namespace doorbell::verify

@@ -1,0 +1,196 @@
+// Verdicts on whole plans.
+#include <set>
+
+#include "testdata/pipeline.h"
+#include "testdata/property.h"
+#include "testdata/random_plan.h"
+#include "verify/verify.h"
+
+namespace doorbell::verify {
+namespace {
+
+using namespace testdata;
+
+TEST(Bounds, AWrongIndexIsRefutedEvenInsideTheBuffer) {
+  EXPECT_EQ(Outcome("state s : f32[4, 4]\nfor j in 0..5 { fill(s[0, j], 0) }"),
+            "refuted bounds at j=4");
+  EXPECT_EQ(Outcome("state s : f32[4, 4]\nlet r = s[0..2]\nfill(r[2], 0)"), "refuted bounds");
+  EXPECT_EQ(Outcome("state s : f32[4]\nlet unused = s[4]"), "refuted bounds");
+  EXPECT_EQ(Outcome("state s : f32[4]\ncopy(s[3..2], s[0..1])"), "refuted bounds");
+  EXPECT_EQ(
+      Outcome("state s : f32[4]\nfill(s[4..4], 0)\nfor i in 0..9 { if i < 4 { fill(s[i], 0) } }"),
+      "proved");
+}
+
+TEST(Counterexamples, AreTheFirstInTimeAsTheSourceCounts) {
+  EXPECT_EQ(Outcome("state s : f32[50]\nfor i in 30..-30 step -7 { fill(s[i], 0) }"),
+            "refuted bounds at i=-5");
+  EXPECT_EQ(Outcome("state s : u8[2]\nfor i in 0..999 { fill(s[i % 2], i + 1) }"),
+            "refuted launch at i=255");
+}
+
+TEST(UnrollingLimit, PastItTheOddIterationIsRefuted) {
+  const std::string s = "state s : f32[1 << 40]\n";
+  EXPECT_EQ(Outcome(s + "for i in 0..4096 { fill(s[i * i], 0) }"), "proved");
+  EXPECT_EQ(Outcome(s + "for i in 0..4097 { fill(s[i * i], 0) }"), "refuted progression at i=2");
+  EXPECT_EQ(
+      Outcome(s + "for i in 0..999_999 { if i == 500_000 { fill(s[0], 0) }\nfill(s[i % 2], 0) }"),
+      "refuted shape at i=500000");
+  EXPECT_EQ(Outcome(s + "for i in 1..99_999 { fill(s[0..i], 0) }"), "refuted shape at i=257");
+}
+
+TEST(Launch, TheGridHasLimitsThatOnlyGemmFolds) {
+  const std::string buffers =
+      "input a : f16[32, 32]\ninput b : f16[32 << 16, 32]\noutput c : f32[32, 32 << 16]\n";
+  EXPECT_EQ(Outcome(buffers + "gemm_tile32(c, a, b)"), "refuted launch");
+  EXPECT_EQ(Outcome(buffers + "gemm(c, a, b)"), "proved");
+}
+
+TEST(MachineArithmetic, A32BitIndexWraps) {
+  const std::string buffers = "input x : f32[(1 << 33) + 512]\nstate y : f16[(1 << 33) + 512]\n";
+  EXPECT_EQ(Outcome(buffers + "cast_pairs(y[0..1 << 33], x[0..1 << 33])"), "proved");
+  EXPECT_EQ(Outcome(buffers + "cast_pairs(y, x)"), "refuted race");
+  EXPECT_EQ(Outcome(buffers + "cast(y, x)"), "proved");
+  EXPECT_EQ(Outcome("output y : u8[(1 << 42) + 3]\nfill(y, 1)"), "proved");
+}
+
+TEST(Race, ThreadsMayWorkInPlaceOnTheirOwnBytes) {
+  EXPECT_EQ(Outcome("state s : f16[999]\ncopy(s, s)\ncast(s as bf16[999], s)"), "proved");
+  EXPECT_EQ(Outcome("state s : f16[999]\ncopy(s[0..500], s[499..999])"), "refuted race");
+  // One block, whose barriers lie between every load and every store.
+  EXPECT_EQ(Outcome("state s : f32[32, 32]\ninput b : f16[32, 64]\ngemm(s, s as f16[32, 64], b)"),
+            "proved");
+  EXPECT_EQ(Outcome("state s : f32[30, 32]\ninput b : f16[32, 64]\ngemm(s, s as f16[30, 64], b)"),
+            "refuted race");
+}
+
+TEST(Initialized, FollowsLongLoops) {
+  const std::string t = "temp t : f32[1 << 30]\nstate s : f32[1]\nfill(t[0], 0)\n";
+  EXPECT_EQ(Outcome(t + "for i in 1..1 << 30 { copy(t[i], t[i - 1]) }"), "proved");
+  EXPECT_EQ(Outcome(t + "for i in 0..1 << 29 { copy(t[2 * i + 1], t[i]) }"),
+            "refuted initialized at i=2");
+  EXPECT_EQ(
+      Outcome(t + "for i in 0..1 << 29 { fill(t[i], 0) }\nfor j in 0..1 << 30 { copy(s, t[j]) }"),
+      "refuted initialized at j=536870912");
+  EXPECT_EQ(Outcome("output y : f32[999, 999]\nfor j in 998..-1 step -1 { for i in 0..999 { "
+                    "fill(y[i, j], 0) } }"),
+            "proved");
+  EXPECT_EQ(Outcome("output y : f32[4]\ncopy(y, y)"), "refuted initialized");
+}
+
+TEST(Initialized, MergesManyLaunchesThatTileAnOutput) {
+  EXPECT_EQ(Outcome("output y : f32[600, 600]\nfor i in 0..600 { for j in 0..i { fill(y[i, j], 0) "
+                    "}\nfor k in i..600 { fill(y[i, k], 0) } }"),
+            "proved");
+}
+
+TEST(Strides, ThatChangeAreWalkedAndNamed) {
+  const auto plan = [](int trips) {
+    return ParsePlan("t.plan",
+                     fmt::format("input a : f16[9999]\noutput c : f32[3, 3]\nfor k in 0..{} {{ let "
+                                 "v = a[0..3 * k] as f16[3, k]\ngemm(c, v, v) }}",
+                                 trips));
+  };
+  const Report walked = Check(plan(20));
+  EXPECT_EQ(Outcome(walked), "proved");
+  EXPECT_THAT(walked.methods, testing::ElementsAre(
+                                  testing::HasSubstr("line 4 was proved one iteration at a time")));
+  EXPECT_EQ(Outcome(Check(plan(2000))), "unknown bounds");
+}
+
+TEST(Budget, RunningOutIsNeverAProof) {
+  const std::string plan = R"(state s : f32[1 << 41]
+      for i in 0..1 << 39 { for j in 0..1 << 39 { if i >= j { let above = s[i - j] } } })";
+  EXPECT_EQ(Outcome(plan), "proved");
+  EXPECT_EQ(Outcome(Verify(ClaimsOf(plan), 1)), "unknown bounds");
+}
+
+RC_GTEST_PROP(Gemm, IsProvedAtAnySizeAndOffset, ()) {
+  const auto size = [] {
+    return PickInt(0, 2) == 0   ? 32 * PickInt(0, 200)
+           : PickInt(0, 1) == 0 ? PickInt(0, 70)
+                                : PickInt(0, 9000);
+  };
+  const std::string plan = fmt::format(
+      "const M = {}\nconst N = {}\nconst K = {}\nconst AT = {}\ninput a : f16[AT + M * K]\ninput b "
+      ": f16[N, K]\noutput c : f32[M, N]\n"
+      "gemm(c, a[AT..AT + M * K] as f16[M, K], b)",
+      size(), size(), size(), PickInt(0, 1) * PickInt(0, 9));
+  RC_LOG() << plan;
+  RC_ASSERT(Outcome(plan) == "proved");
+}
+
+// Runs a random plan's launches on the host, element by element.
+struct Reference {
+  explicit Reference(const RandomPlan& plan) {
+    for (int i = 0; i < kRandomBufferSize; ++i) {
+      memory[kInputX][i] = 100 + i;
+      memory[kStateS][i] = 0;
+    }
+    const auto inside = [](const Span& span, int64_t count) {
+      return span.first >= 0 && span.first + count <= kRandomBufferSize;
+    };
+    for (const PlainLaunch& launch : plan.launches) {
+      if (inside(launch.to, launch.count) &&
+          inside(launch.from.value_or(launch.to), launch.count)) {
+        Run(launch);
+      } else {
+        faults.insert(ObligationKind::kBounds);
+      }
+    }
+    if (std::count(memory[kOutputY].begin(), memory[kOutputY].end(), std::nullopt) > 0)
+      faults.insert(ObligationKind::kInitialized);
+  }
+
+  void Run(const PlainLaunch& launch) {
+    const auto& [to, from, count, value] = launch;
+    if (to.buffer == kInputX) faults.insert(ObligationKind::kReadonly);
+    if (from && from->buffer == to.buffer && from->first != to.first &&
+        std::abs(from->first - to.first) < count)
+      faults.insert(ObligationKind::kRace);
+    const auto before = memory;
+    for (int64_t i = 0; i < count; ++i) {
+      const std::optional<int64_t> loaded = from ? before[from->buffer][from->first + i] : value;
+      if (!loaded) faults.insert(ObligationKind::kInitialized);
+      memory[to.buffer][to.first + i] = loaded.value_or(0);
+    }
+  }
+
+  std::array<std::array<std::optional<int64_t>, kRandomBufferSize>, kRandomBuffers> memory;
+  std::set<ObligationKind> faults;
+};
+
+RC_GTEST_PROP(RandomPlans, GetTheVerdictAndResultsOfAnExhaustiveRun, ()) {
+  const RandomPlan plan = MakeRandomPlan(PickInt);
+  RC_LOG() << plan.text;
+  const Reference reference(plan);
+  const Report report = Check(ParsePlan("t.plan", plan.text));
+  RC_LOG() << Outcome(report) << '\n' << Messages(report);
+  std::set<ObligationKind> refuted;
+  for (const Obligation& obligation : report.obligations) {
+    RC_ASSERT(obligation.verdict != Verdict::kUnknown);
+    if (obligation.verdict == Verdict::kRefuted) refuted.insert(obligation.kind);
+  }
+  // What rests on `bounds` is not tried without it.
+  if (reference.faults.contains(ObligationKind::kBounds)) {
+    RC_ASSERT(refuted.contains(ObligationKind::kBounds));
+  } else {
+    RC_ASSERT(refuted == reference.faults);
+  }
+  RC_TAG(std::string(refuted.empty() ? "proved" : NameOf(*refuted.begin())));
+  if (!report.verified) return;
+
+  Simulator gpu(Emit(*report.verified));
+  std::vector<int32_t> x;
+  for (const auto& value : reference.memory[kInputX])
+    x.push_back(static_cast<int32_t>(value.value()));
+  gpu.Write("x", TensorOf(ElementType::kI32, {kRandomBufferSize}, x));
+  gpu.Run();
+  RC_ASSERT(std::ranges::equal(ValuesOf<int32_t>(gpu.Read("s")), reference.memory[kStateS],
+                               std::equal_to()));
+  RC_ASSERT(std::ranges::equal(ValuesOf<int32_t>(gpu.Read("y")), reference.memory[kOutputY],
+                               std::equal_to()));
+}
+
+}  // namespace
+}  // namespace doorbell::verify

@@ -1,0 +1,69 @@
+#include "verify/solver.h"
+
+#include "testdata/property.h"
+#include "verify/digits.h"
+
+namespace doorbell::verify {
+namespace {
+
+using testdata::PickInt;
+
+Expr RandomValue(const Expr& x, const Expr& y, int depth) {
+  if (depth == 0) return PickInt(0, 1) == 0 ? x + PickInt(-5, 5) : y * PickInt(-3, 3);
+  const Expr a = RandomValue(x, y, depth - 1);
+  const Expr b = RandomValue(x, y, PickInt(0, depth - 1));
+  switch (PickInt(0, 5)) {
+    case 0:
+      return a / PickInt(2, 8);
+    case 1:
+      return a % PickInt(2, 8);
+    case 2:
+      return a * b;
+    case 3:
+      return b.Is(0) ? a : a / b;
+    case 4:
+      return Max(a, b);
+    default:
+      return a + b;
+  }
+}
+
+RC_GTEST_PROP(Solver, EveryMethodAgreesWithTryingAllValues, ()) {
+  const Variable x("x", {PickInt(-9, 0), PickInt(1, 20)});
+  const Variable y("y", {-3, 4});
+  const Expr condition =
+      All({Equal(RandomValue(x, y, 2), PickInt(-4, 6)), Less(RandomValue(x, y, 2), 3)});
+  std::optional<Assignment> least;
+  for (Int a = x.range().most; a >= x.range().least; a += -1) {
+    for (Int b = 4; b >= -3; b += -1) {
+      if (condition.Evaluate({{x, a}, {y, b}}) != 0) least = {{x, a}, {y, b}};
+    }
+  }
+  static Smt smt;
+  for (const Encoding encoding : {Encoding::kIntegers, Encoding::kBitVectors}) {
+    for (const Expr& form : {condition, ToDigitForm(condition).condition}) {
+      const Answer answer = smt.Check(form, encoding, kSolverBudget / 10);
+      RC_ASSERT(answer.status != (least ? Answer::kNone : Answer::kFound));
+      if (answer.status == Answer::kFound) RC_ASSERT(form.Evaluate(answer.values) != 0);
+    }
+  }
+  static Solver solver;
+  for (const Answer& answer : {Bisect(condition, {x, y}, 10'000), solver.Find(condition, {x, y})}) {
+    RC_ASSERT(answer.status == (least ? Answer::kFound : Answer::kNone));
+    for (const auto& [variable, value] : least.value_or(Assignment()))
+      RC_ASSERT(Expr(variable).Evaluate(answer.values) == value);
+  }
+}
+
+TEST(Solver, WalksWhatZ3CannotAffordAndOtherwiseSaysUnknown) {
+  const auto factors = [](Int most) {
+    return Equal(Expr(Variable("p", {2, most})) * Variable("q", {2, most}), most - 1);
+  };
+  Solver starved(1);
+  EXPECT_EQ(starved.Find(factors(128)).status, Answer::kNone);
+  EXPECT_EQ(starved.walks(), 1);
+  EXPECT_EQ(starved.Find(factors(Int::Pow2(61))).status, Answer::kUnknown);
+}
+
+}  // namespace
+}  // namespace doorbell::verify
