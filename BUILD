@@ -5,6 +5,12 @@ package_group(
     packages = ["//..."],
 )
 
+package_group(
+    name = "base_users",
+    includes = [":manifest_users"],
+    packages = ["//program"],
+)
+
 # These may use any step.
 package_group(
     name = "drivers",

@@ -1,6 +1,6 @@
 load("//tools:cc.bzl", "doorbell_cc_test", "doorbell_library")
 
-package(default_visibility = ["//:everything"])
+package(default_visibility = ["//:base_users"])
 
 doorbell_library(
     name = "bytes",

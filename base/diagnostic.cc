@@ -19,9 +19,11 @@ std::string Excerpt(std::string_view line, size_t column) {
 
 }  // namespace
 
-Location Location::Caller(const char* file, int line) {
-  return {std::make_shared<SourceFile>(SourceFile{file, {}}), line, 1};
+Location Location::OfFile(std::string name) {
+  return {std::make_shared<SourceFile>(SourceFile{std::move(name)})};
 }
+
+Location Location::Caller(const char* file, int line) { return {OfFile(file).file, line, 1}; }
 
 std::string RenderDiagnostic(const Location& location, std::string_view severity,
                              std::string_view message, std::string_view code) {

@@ -21,6 +21,7 @@ struct Location {
   int line = 0;    // From 1; 0 when there is none.
   int column = 0;  // In bytes, from 1.
 
+  static Location OfFile(std::string name);
   // As a default argument, the place of the C++ call.
   static Location Caller(const char* file = __builtin_FILE(), int line = __builtin_LINE());
 };

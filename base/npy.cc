@@ -38,10 +38,12 @@ Shape ParseShape(std::string_view text) {
 // From a dtype such as "<f4".
 ElementType ParseDtype(std::string_view dtype) {
   std::optional<ElementType> type;
-  if (dtype.size() == 3)
+  if (dtype.size() == 3) {
     type = ParseElementType(fmt::format("{}{}", dtype[1], 8 * (dtype[2] - '0')));
-  if (!type)
+  }
+  if (!type) {
     Reject(fmt::format("its dtype '{}' is not a plain integer or float", dtype.substr(0, 40)));
+  }
   return *type;
 }
 
@@ -83,8 +85,9 @@ Tensor DecodeNpy(ByteView file) {
   }
   if (dtype.starts_with('>')) {
     const int size = SizeOf(tensor.type.element);
-    for (auto at = tensor.data.begin(); at != tensor.data.end(); at += size)
+    for (auto at = tensor.data.begin(); at != tensor.data.end(); at += size) {
       std::reverse(at, at + size);
+    }
   }
   if (ValueOf(header, "fortran_order").starts_with("True")) tensor.data = FromColumnMajor(tensor);
   return tensor;

@@ -22,8 +22,9 @@ TEST(Npy, RoundTripsAndRefusesEveryTruncation) {
   EXPECT_EQ((file.size() - tensor.data.size()) % 64, 0);
   EXPECT_EQ(DecodeNpy(file).type, tensor.type);
   EXPECT_EQ(DecodeNpy(file).data, tensor.data);
-  for (size_t size = 0; size < file.size(); ++size)
+  for (size_t size = 0; size < file.size(); ++size) {
     EXPECT_THROW(DecodeNpy(ByteView(file).first(size)), Error) << size;
+  }
 }
 
 TEST(Npy, NamesWhatIsWrongWithAHeader) {

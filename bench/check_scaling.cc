@@ -31,8 +31,9 @@ const std::map<std::string, std::string> kPlans = {
 
 void Prove(benchmark::State& state, const std::string& plan, const std::string& n) {
   while (state.KeepRunning()) {
-    if (!Check(ParsePlan("bench.plan", plan, {{{"N", n}}})).verified)
+    if (!Check(ParsePlan("bench.plan", plan, {{{"N", n}}})).verified) {
       state.SkipWithError("not proved");
+    }
   }
 }
 

@@ -4,7 +4,6 @@ load("//tools:python.bzl", "doorbell_python_test")
 doorbell_library(
     name = "commands",
     deps = [
-        "//base:files",
         "//compiler:doorbell",
     ],
 )
@@ -25,6 +24,7 @@ doorbell_python_test(
         ":doorbell",
         "//examples:dense_stack.plan",
         "//testdata:core_plans",
+        "//testdata:stored_builds",
     ],
 )
 

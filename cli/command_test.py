@@ -67,6 +67,7 @@ class CheckTest(CommandTest):
         huge = self.write("huge.plan", "state s : u8[1 << 40]")
         for arguments, cause in [
             (["check", "none.plan"], "cannot read 'none.plan': No such file"),
+            (["check", self.write("empty.plan", "# no more\n")], "the plan is empty"),
             (["check", "."], "Is a directory"),
             (["check", "/dev/zero"], "larger than the limit"),
             (["check", "f64.npy"], "f64.npy:1:1: error: unexpected byte"),
@@ -162,6 +163,11 @@ class BuildTest(CommandTest):
         self.assertEqual(s.tolist(), [[1, 2, 3, 4], [0, 0, -7, 8]])
         [s] = self.simulate("out", {"x": np.int32([5, 6, 7, 8]), "s": s}, "s")
         self.assertEqual(s.tolist(), [[5, 6, 7, 8], [1, 2, -7, 8]])
+
+    def test_a_stored_build_of_format_1_runs(self):
+        stored = Path("testdata/builds/format1").absolute()
+        [y] = self.simulate(stored, {"x": np.float32([[1, 2], [3, 4]])}, "y", "--profile")
+        self.assertEqual(y.tolist(), [[3, -3], [7, -5]])
 
     def test_random_inputs_follow_the_seed(self):
         plan = self.write("p.plan", "input x : f16[999]\noutput y : f32[999]\ncast(y, x)")

@@ -4,7 +4,6 @@
 #include <filesystem>
 #include <iostream>
 
-#include "base/files.h"
 #include "compiler/doorbell.h"
 
 namespace doorbell::cli {
@@ -23,10 +22,6 @@ std::map<std::string, std::string> Pairs(const std::vector<std::string>& items,
     }
   }
   return pairs;
-}
-
-Location WholeFile(const std::string& path) {
-  return {std::make_shared<SourceFile>(SourceFile{path})};
 }
 
 bool IsDirectory(const std::string& path) {
@@ -50,7 +45,7 @@ std::vector<CheckedFile> CheckAll(const Arguments& arguments) {
   for (const std::string& path : arguments.paths) {
     try {
       Program program = LoadPlan(path, overrides);
-      Report report = At(WholeFile(path), [&] { return Check(std::move(program)); });
+      Report report = At(Location::OfFile(path), [&] { return Check(std::move(program)); });
       std::cerr << RenderFindings(path, report);
       (json_is_printed ? std::cerr : std::cout) << RenderSummary(path, report) << std::flush;
       files.push_back({path, std::move(report)});
@@ -71,7 +66,7 @@ std::vector<CheckedFile> CheckAll(const Arguments& arguments) {
 ExitStatus WithBuild(const Arguments& arguments, const std::function<void(Build)>& use) {
   const CheckedFile checked = CheckAll(arguments).front();
   if (StatusOf(checked) != kSuccess) return StatusOf(checked);
-  use(At(WholeFile(checked.file), [&] {
+  use(At(Location::OfFile(checked.file), [&] {
     return Emit(std::get<Report>(checked.result).verified.value(), arguments.profile);
   }));
   return kSuccess;
@@ -83,7 +78,7 @@ void Simulate(Build build, const Arguments& arguments) {
   for (const auto& [name, path] : outputs) simulator.ExpectReadable(name);
   for (const auto& input : Pairs(arguments.inputs, "--in", "FILE")) {
     const Tensor tensor = ReadNpy(input.second);
-    At(WholeFile(input.second), [&] { simulator.Write(input.first, tensor); });
+    At(Location::OfFile(input.second), [&] { simulator.Write(input.first, tensor); });
   }
   if (arguments.seed) simulator.FillRandomly(*arguments.seed);
   const std::vector<SiteProfile> profile = simulator.Run();
@@ -91,8 +86,10 @@ void Simulate(Build build, const Arguments& arguments) {
   std::vector<Bytes> contents;
   contents.reserve(outputs.size());
   std::vector<FileToWrite> files;
-  for (const auto& [name, path] : outputs)
+  files.reserve(outputs.size());
+  for (const auto& [name, path] : outputs) {
     files.push_back({path, contents.emplace_back(EncodeNpy(simulator.Read(name)))});
+  }
   WriteFiles(files);
   if (!arguments.profile) return;
   std::cout << fmt::format("{:>6}  {:<12} {:>10} {:>18}\n", "line", "launch", "count",
@@ -119,15 +116,17 @@ ExitStatus BuildCommand(const Arguments& arguments) {
 
 ExitStatus RunCommand(const Arguments& arguments) {
   const std::string& path = arguments.paths.front();
-  if (!IsDirectory(path))
+  if (!IsDirectory(path)) {
     return WithBuild(arguments, [&](Build build) { Simulate(std::move(build), arguments); });
+  }
   if (!arguments.defines.empty() || !arguments.target.empty() || !arguments.json.empty()) {
     throw Error(fmt::format("-D, --target and --json need a plan, but '{}' is a directory", path),
                 "USAGE");
   }
   Build build = LoadBuild(path);
-  if (arguments.profile && !build.manifest.profiled)
+  if (arguments.profile && !build.manifest.profiled) {
     throw Error(fmt::format("'{}' was built without --profile", path), "USAGE");
+  }
   Simulate(std::move(build), arguments);
   return kSuccess;
 }

@@ -11,8 +11,9 @@ namespace {
 uint64_t ParseSeed(const std::string& text) {
   uint64_t seed = 0;
   const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), seed);
-  if (error != std::errc() || end != text.data() + text.size())
+  if (error != std::errc() || end != text.data() + text.size()) {
     throw CLI::ValidationError("--random takes a whole number from 0");
+  }
   return seed;
 }
 

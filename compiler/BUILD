@@ -1,4 +1,4 @@
-load("//tools:cc.bzl", "doorbell_cc_test", "doorbell_library")
+load("//tools:cc.bzl", "doorbell_library")
 
 doorbell_library(
     name = "doorbell",
@@ -10,6 +10,8 @@ doorbell_library(
         ":disassemble",
         ":report",
         ":simulator",
+        "//base:files",
+        "//base:floats",
         "//base:npy",
         "//plan:builder",
         "//plan:load",

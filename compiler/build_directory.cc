@@ -25,12 +25,15 @@ std::string ComponentPath(const std::string& directory, std::string_view name) {
 void SaveBuild(const Build& build, const std::string& directory) {
   std::error_code error;
   const bool is_new = fs::create_directories(directory, error);
-  if (error)
+  if (error) {
     throw Error(fmt::format("cannot make directory '{}': {}", directory, error.message()), "FILE");
+  }
   const std::string manifest = ManifestToJson(build.manifest);
   std::vector<FileToWrite> files;
-  for (const Component& component : kComponents)
+  files.reserve(kComponents.size() + 1);
+  for (const Component& component : kComponents) {
     files.push_back({ComponentPath(directory, component.name), build.*component.bytes});
+  }
   files.push_back({ManifestPath(directory), AsBytes(manifest)});
   try {
     WriteFiles(files);
@@ -43,8 +46,8 @@ void SaveBuild(const Build& build, const std::string& directory) {
 Build LoadBuild(const std::string& directory) {
   const std::string manifest_path = ManifestPath(directory);
   const Bytes manifest = ReadFile(manifest_path, kManifestLimit);
-  Build build{At({std::make_shared<SourceFile>(SourceFile{manifest_path})},
-                 [&] { return ManifestFromJson(AsText(manifest)); })};
+  Build build{
+      At(Location::OfFile(manifest_path), [&] { return ManifestFromJson(AsText(manifest)); })};
   for (const Component& component : kComponents) {
     const std::string path = ComponentPath(directory, component.name);
     build.*component.bytes = ReadFile(path, kComponentLimit);

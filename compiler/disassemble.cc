@@ -30,8 +30,9 @@ void PrintQmd(const Build& build, uint64_t address, std::ostream& out) {
   for (const submit::QmdField& field : submit::field::kVarying) print(field);
   const ByteView bank = submit::Fetch(build, &Build::qmd, submit::ReadQmd(bytes).bank0);
   for (size_t offset = 0; offset < bank.size(); offset += 4) {
-    if (const auto word = Load<uint32_t>(&bank[offset]); word != 0)
+    if (const auto word = Load<uint32_t>(&bank[offset]); word != 0) {
       out << fmt::format("      c[0x0][{:#x}] = {:#x}\n", offset, word);
+    }
   }
 }
 

@@ -6,6 +6,8 @@
 //   gpu.Write("x", x);  gpu.Run();  Tensor y = gpu.Read("y");
 #pragma once
 
+#include "base/files.h"
+#include "base/floats.h"
 #include "base/npy.h"
 #include "compiler/build_directory.h"
 #include "compiler/compile.h"

@@ -23,8 +23,9 @@ Json ToJson(const Obligation& obligation) {
                {"message", obligation.message}};
   if (obligation.verdict != Verdict::kRefuted) return json;
   json["counterexample"] = Json::object();
-  for (const auto& [name, value] : obligation.counterexample)
+  for (const auto& [name, value] : obligation.counterexample) {
     json["counterexample"][name] = ToJson(value);
+  }
   return json;
 }
 
@@ -35,12 +36,15 @@ Json ToJson(const Report& report) {
                {"solver", report.solver},
                {"notes", Json::array()},
                {"obligations", Json::array()}};
-  for (const schedule::Note& note : report.notes)
+  for (const schedule::Note& note : report.notes) {
     json["notes"].push_back({{"line", note.location.line}, {"message", note.text}});
-  for (const std::string& method : report.methods)
+  }
+  for (const std::string& method : report.methods) {
     json["notes"].push_back({{"line", 0}, {"message", method}});
-  for (const Obligation& obligation : report.obligations)
+  }
+  for (const Obligation& obligation : report.obligations) {
     json["obligations"].push_back(ToJson(obligation));
+  }
   return json;
 }
 
@@ -57,12 +61,14 @@ Json ToJson(const Error& error) {
 }  // namespace
 
 std::string RenderFindings(const std::string& file, const Report& report) {
-  const Location whole_file{std::make_shared<SourceFile>(SourceFile{file})};
+  const Location whole_file = Location::OfFile(file);
   std::string text;
-  for (const schedule::Note& note : report.notes)
+  for (const schedule::Note& note : report.notes) {
     text += RenderDiagnostic(note.location, "note", note.text, "");
-  for (const std::string& method : report.methods)
+  }
+  for (const std::string& method : report.methods) {
     text += RenderDiagnostic(whole_file, "note", method, "");
+  }
   for (const Obligation& obligation : report.obligations) {
     if (obligation.verdict == Verdict::kProved) continue;
     text += RenderDiagnostic(obligation.location.file ? obligation.location : whole_file, "error",
@@ -73,8 +79,9 @@ std::string RenderFindings(const std::string& file, const Report& report) {
 }
 
 std::string RenderSummary(const std::string& file, const Report& report) {
-  if (report.verdict != Verdict::kProved)
+  if (report.verdict != Verdict::kProved) {
     return fmt::format("{}: {}\n", file, NameOf(report.verdict));
+  }
   return fmt::format("{}: proved ({} {}, {} obligations, {} bytes of temps)\n", file,
                      report.launches, report.launches == 1 ? "launch" : "launches",
                      report.obligations.size(), report.arena_bytes);

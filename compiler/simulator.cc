@@ -92,10 +92,11 @@ void Simulator::FillRandomly(uint64_t seed) {
 
 std::vector<SiteProfile> Simulator::Run() {
   for (const auto& [buffer, base] : build_.manifest.buffers) {
-    if (IsMissing(buffer))
+    if (IsMissing(buffer)) {
       throw Error(fmt::format("{} {} : {} has not been given", NameOf(buffer.role), buffer.name,
                               buffer.type.ToString()),
                   "TENSOR");
+    }
   }
   const sim::Execution execution = sim::Submit(build_, memory_);
   return build_.manifest.profiled ? ProfileOf(build_.manifest, execution)

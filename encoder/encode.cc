@@ -29,8 +29,9 @@ Geometry GeometryOf(const schedule::LaunchTemplate& launch) {
 std::map<size_t, uint64_t> WriteProgram(const Program& program, const schedule::Node& tree,
                                         Build& build) {
   std::map<size_t, std::set<Geometry>> geometries;
-  for (const auto* launch : schedule::Templates(tree))
+  for (const auto* launch : schedule::Templates(tree)) {
     geometries[launch->image].insert(GeometryOf(*launch));
+  }
   std::map<size_t, uint64_t> addresses;
   for (const auto& [index, used] : geometries) {
     const Image& image = program.images[index];
@@ -61,8 +62,9 @@ std::vector<uint64_t> WriteQmds(const Program& program, const schedule::Node& tr
     return AlignUp(submit::kQmdBytes + bank_bytes(image), submit::kQmdAlignment);
   };
   uint64_t largest = 0;
-  for (const auto& [image, address] : code_addresses)
+  for (const auto& [image, address] : code_addresses) {
     largest = std::max(largest, record_bytes(image));
+  }
   build.qmd.reserve(largest * build.manifest.launches);
 
   std::vector<uint64_t> addresses;
@@ -103,8 +105,9 @@ Build EncodeBuild(const Program& program, const schedule::Node& tree, const Plac
                .regions = placement.regions,
                .launches = launches.As<uint64_t>()}};
   Manifest& manifest = build.manifest;
-  for (size_t i = 0; i < program.buffers.size(); ++i)
+  for (size_t i = 0; i < program.buffers.size(); ++i) {
     manifest.buffers.push_back({program.buffers[i], placement.buffers[i]});
+  }
   for (const Site& site : program.sites) manifest.sites.push_back({site.name, site.location.line});
 
   const auto code_addresses = WriteProgram(program, tree, build);
@@ -114,8 +117,9 @@ Build EncodeBuild(const Program& program, const schedule::Node& tree, const Plac
   submit::WriteSubmissions(submissions, qmd_addresses, build);
 
   manifest.submissions = submissions.size();
-  for (const submit::Submission& submission : submissions)
+  for (const submit::Submission& submission : submissions) {
     manifest.launch_references += submission.launches;
+  }
   for (const auto& [name, bytes, region] : kComponents) {
     (manifest.regions.*region).bytes = (build.*bytes).size();
     manifest.sha256[std::string(name)] = Sha256(build.*bytes);

@@ -6,7 +6,6 @@ doorbell_binary(
     name = "dense_stack",
     data = ["dense_stack.plan"],
     deps = [
-        "//base:floats",
         "//compiler:doorbell",
     ],
 )

@@ -4,7 +4,6 @@
 #include <cstdio>
 #include <vector>
 
-#include "base/floats.h"
 #include "compiler/doorbell.h"
 
 namespace {
@@ -25,12 +24,14 @@ std::vector<double> ValuesOf(const doorbell::Tensor& tensor) {
 std::vector<double> Reference(std::vector<double> y, const std::vector<double>& w, size_t width) {
   for (size_t layer = 0; layer < w.size(); layer += width * width) {
     std::vector<double> h = y;
-    for (double& value : h)
+    for (double& value : h) {
       value = DecodeFloat(EncodeFloat(value, ElementType::kF16), ElementType::kF16);
+    }
     for (size_t at = 0; at < y.size(); ++at) {
       y[at] = 0;
-      for (size_t k = 0; k < width; ++k)
+      for (size_t k = 0; k < width; ++k) {
         y[at] += h[at / width * width + k] * w[layer + at % width * width + k];
+      }
     }
   }
   return y;

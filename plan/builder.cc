@@ -13,18 +13,21 @@ Builder::Builder(const Target& target) : program_{.target = &target}, open_block
 Slice Builder::Declare(Buffer buffer) {
   return At(buffer.location, [&] {
     const Shape& shape = buffer.type.shape;
-    if (open_blocks_.size() > 1)
+    if (open_blocks_.size() > 1) {
       throw Error("buffers are declared at the top level, not in a block", "NAME");
+    }
     if (!buffer_index_.emplace(buffer.name, program_.buffers.size()).second) {
       throw Error(fmt::format("'{}' is already declared", buffer.name), "NAME");
     }
     if (std::ranges::any_of(shape, [](int64_t extent) { return extent < 0; })) {
       throw Error(fmt::format("{} has a negative dimension", buffer.type.ToString()), "SHAPE");
     }
-    if (shape.size() > kRankLimit)
+    if (shape.size() > kRankLimit) {
       throw LimitError(fmt::format("a buffer has at most {} dimensions", kRankLimit));
-    if (program_.buffers.size() >= kBufferLimit)
+    }
+    if (program_.buffers.size() >= kBufferLimit) {
       throw LimitError(fmt::format("a plan has at most {} buffers", kBufferLimit));
+    }
     if (buffer.type.bytes() > Int::Pow2(kBufferBytesLimitLog2)) {
       throw LimitError(fmt::format("'{}' takes {} bytes, and a buffer holds at most 2^{}",
                                    buffer.name, buffer.type.bytes(), kBufferBytesLimitLog2));
@@ -50,22 +53,29 @@ Slice Builder::Static(const std::string& name, ElementType type, const Shape& sh
       throw Error(fmt::format("{} does not fit in {}", value.constant(), NameOf(type)), "VALUE",
                   at);
     }
-    for (int byte = 0; byte < SizeOf(type); ++byte)
+    for (int byte = 0; byte < SizeOf(type); ++byte) {
       contents.push_back(value.constant().LowBits() >> 8 * byte);
+    }
   }
   return slice;
 }
 
 Slice Builder::Let(Slice slice, const Location& at) {
+  if (All({slice.checked_where_, context_.reached}) != context_.reached) {
+    throw Error(fmt::format("{} is used outside the block of its Let", slice.text_), "NAME", at);
+  }
+  slice.checked_where_ = context_.reached;
   for (IndexCheck& check : std::exchange(slice.indices_, {})) {
-    for (const Expr& part : {check.first, check.last.value_or(0), check.extent})
+    for (const Expr& part : {check.first, check.last.value_or(0), check.extent}) {
       ExpectInScope(part, at);
+    }
     check.text = slice.text_;
     check.location = at;
     if (!context_.reached.Is(0)) program_.indices.push_back({context_, std::move(check)});
   }
-  for (Requirement& requirement : std::exchange(slice.requirements_, {}))
+  for (Requirement& requirement : std::exchange(slice.requirements_, {})) {
     Demand(std::move(requirement), slice.in_range_, at);
+  }
   return slice;
 }
 
@@ -93,8 +103,9 @@ void Builder::For(const std::string& name, const Expr& begin, const Expr& end, I
   const Variable counter = NewCounter(name, trips.Range().most, at);
   const LoopValue variable{name, begin + Expr(counter) * step};
   Block block = Record(context_.Inside(counter, trips, variable), [&] { body(variable.value); });
-  if (!block.empty())
+  if (!block.empty()) {
     open_blocks_.back().emplace_back(Loop{counter, trips, variable, std::move(block), at});
+  }
 }
 
 void Builder::If(const Expr& condition, const Body& if_true, const Body& if_false,
@@ -102,8 +113,9 @@ void Builder::If(const Expr& condition, const Body& if_true, const Body& if_fals
   ExpectInScope(condition, at);
   Branch branch{All({condition}), Record(context_.Where(condition), if_true),
                 Record(context_.Where(Not(condition)), if_false), at};
-  if (!branch.if_true.empty() || !branch.if_false.empty())
+  if (!branch.if_true.empty() || !branch.if_false.empty()) {
     open_blocks_.back().emplace_back(std::move(branch));
+  }
 }
 
 void Builder::RepeatFromSamples(int64_t count, const std::function<void(int64_t)>& body,
@@ -140,16 +152,18 @@ Block Builder::Record(Context context, const Body& body) {
 
 Variable Builder::NewCounter(const std::string& name, Int most_trips, const Location& at) const {
   const size_t depth = context_.loops.size();
-  if (depth >= kLoopDepthLimit)
+  if (depth >= kLoopDepthLimit) {
     throw Error(fmt::format("loops nest at most {} deep", kLoopDepthLimit), "LIMIT", at);
+  }
   // Named by depth, so that each sample of a body gives equal expressions.
   return {fmt::format("{}#{}", name, depth), {0, std::max<Int>(most_trips, 1) - 1}};
 }
 
 void Builder::ExpectInScope(const Expr& expr, const Location& at) const {
   for (const Variable& variable : expr.Variables()) {
-    if (std::ranges::count(context_.counters, variable) == 0)
+    if (std::ranges::count(context_.counters, variable) == 0) {
       throw Error("a loop's index is used outside its loop", "NAME", at);
+    }
   }
 }
 

@@ -61,7 +61,7 @@ class Builder {
   Slice Static(const std::string& name, ElementType type, const Shape& shape,
                const std::vector<Number>& values, const Location& at = Location::Caller());
 
-  // Checks the slice's indices here, whether or not it is used.
+  // Checks the slice's indices here, whether or not it is used. The result is for this block only.
   Slice Let(Slice slice, const Location& at = Location::Caller());
   // The plan is in error if the condition is false where it is reached.
   void Require(const Expr& condition, const std::string& message,

@@ -59,6 +59,13 @@ TEST(Builder, RefusesAnIndexThatOutlivesItsLoop) {
   EXPECT_THAT(testdata::ErrorOf([&] { plan.Fill(s[kept], 0); }), HasSubstr("outside its loop"));
 }
 
+TEST(Builder, RefusesASliceThatWasCheckedOnlyInAnotherBlock) {
+  Builder plan;
+  Slice s = plan.State("s", kF32, {4});
+  plan.If(0, [&] { s = plan.Let(s[4]); });
+  EXPECT_THAT(testdata::ErrorOf([&] { plan.Fill(s, 0); }), HasSubstr("outside the block"));
+}
+
 std::string KernelFor(const std::string& launch) {
   return ParsePlan("t.plan", "state f : f32[8192]\nstate h : f16[8192]\n" + launch)
       .images.at(0)

@@ -27,8 +27,9 @@ std::string Describe(const Slice& slice) {
 
 void ExpectTypes(bool agree, std::string_view rule, const Slice& to, const Slice& from,
                  const Location& at) {
-  if (!agree)
+  if (!agree) {
     throw Error(fmt::format("{}, but {} and {}", rule, Describe(to), Describe(from)), "TYPE", at);
+  }
 }
 
 Requirement SameCount(const Slice& to, const Slice& from) {
@@ -77,8 +78,9 @@ void Builder::Cast(const Slice& to, const Slice& from, const Location& at) {
   AddLaunch(
       "cast", operands, {SameCount(to, from)},
       [&] {
-        if (to.type() == from.type())
+        if (to.type() == from.type()) {
           return kernels::Copy(WidestItem(operands), to.bytes() / WidestItem(operands));
+        }
         const bool in_pairs = IsPairCast(to.type(), from.type()) && AlignmentOf(to) >= 4 &&
                               AlignmentOf(from) >= 4 && IsMultiple(to.count(), 2 * kDefaultBlock) &&
                               to.count().Range().most <= Int::Pow2(33);
@@ -107,8 +109,9 @@ void Builder::Fill(const Slice& to, const Number& value, const Location& at) {
       [&] {
         const int item = WidestItem(operands);
         // Any other value goes as it is, so that the verifier sees whether it fits.
-        if (item == size || !word.IsConstant() || !RangeOf(passed_as).Contains(word.constant()))
+        if (item == size || !word.IsConstant() || !RangeOf(passed_as).Contains(word.constant())) {
           return kernels::Fill(size, to.count(), passed_as, word);
+        }
         return kernels::Fill(item, to.bytes() / item, kU64, Repeated(word.constant(), size));
       },
       at);
@@ -152,15 +155,17 @@ void Builder::AddLaunch(const std::string& name, const Operands& operands,
                         const std::function<Call()>& choose, const Location& at) {
   // A wrong index is refuted, and must not turn into an error about sizes.
   Expr premise = 1;
-  for (const auto& [parameter, slice] : operands)
+  for (const auto& [parameter, slice] : operands) {
     premise = All({premise, Let(slice, at).in_range_});
+  }
   for (const Requirement& requirement : requirements) {
     if (!Demand(requirement, premise, at)) return;
   }
   if (premise.Is(0) || context_.reached.Is(0)) return;
-  if (++launches_ > kStatementLimit)
+  if (++launches_ > kStatementLimit) {
     throw Error(fmt::format("a plan has at most {} launch statements", kStatementLimit), "LIMIT",
                 at);
+  }
 
   const Call call = At(at, choose);
   const auto [image, is_new_image] = image_index_.emplace(call.image_name, program_.images.size());

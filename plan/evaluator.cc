@@ -29,8 +29,9 @@ Value Literal(std::string_view written) {
     double value = 0;
     const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
     if (end != text.data() + text.size()) throw malformed();
-    if (error != std::errc())
+    if (error != std::errc()) {
       throw Error(fmt::format("'{}' is outside the range of f64", written), "VALUE");
+    }
     return value;
   }
   const std::string_view digits = std::string_view("0123456789abcdef").substr(0, is_hex ? 16 : 10);

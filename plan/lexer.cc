@@ -64,8 +64,9 @@ Token Lexer::Next() {
       (first == '.' && rest.size() > 1 && absl::ascii_isdigit(rest[1]))) {
     return Take(Token::Kind::kNumber, NumberLength(rest));
   }
-  if (IsWordCharacter(first))
+  if (IsWordCharacter(first)) {
     return Take(Token::Kind::kName, std::ranges::find_if_not(rest, IsWordCharacter) - rest.begin());
+  }
   if (std::ranges::count(kPairs, rest.substr(0, 2)) > 0) return Take(Token::Kind::kSymbol, 2);
   if (kSingles.find(first) == std::string_view::npos) {
     throw Error(

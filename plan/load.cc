@@ -21,7 +21,10 @@ class Elaborator {
   }
 
   Program Run(const std::shared_ptr<const SourceFile>& source) {
-    for (const Sentence& sentence : plan::ParseSentences(source)) Say(sentence);
+    const std::vector<Sentence> sentences = plan::ParseSentences(source);
+    // More likely a failed export than a program, and it must not pass as proved.
+    if (sentences.empty()) throw Error("the plan is empty", "SYNTAX", {source, 1, 1});
+    for (const Sentence& sentence : sentences) Say(sentence);
     if (!unused_.empty()) {
       throw Error(fmt::format("-D {0}: the plan has no constant '{0}'", unused_.begin()->first),
                   "NAME", {source});
@@ -68,9 +71,10 @@ class Elaborator {
         !builder_.program_.sites.empty()) {
       throw Error("the target is named once, at the top level, before any launch", "TARGET");
     }
-    if (overrides_.target.empty())
+    if (overrides_.target.empty()) {
       builder_.program_.target =
           &At(s.name.location, [&]() -> const Target& { return TargetNamed(s.name.text); });
+    }
   }
 
   void DefineConstant(const Sentence& s) {
@@ -82,8 +86,9 @@ class Elaborator {
             ? s.parts[0]
             : plan::ParseExpression(plan::MakeSource("-D " + name, given->second)));
     const auto* integer = std::get_if<Expr>(&value);
-    if (integer != nullptr && !integer->IsConstant())
+    if (integer != nullptr && !integer->IsConstant()) {
       throw Error("a const cannot depend on a loop variable; use let", "TYPE");
+    }
     values_.Define(
         s.name, std::visit([](const auto& number) -> Evaluator::Value { return number; }, value));
   }
@@ -93,11 +98,13 @@ class Elaborator {
     const Role role = ParseRole(s.keyword.text).value();
     const ElementType type = Evaluator::ElementTypeOf(s.parts[0]);
     Shape shape;
-    for (const Expression& extent : s.parts[0].operands)
+    for (const Expression& extent : s.parts[0].operands) {
       shape.push_back(values_.Constant(extent).As<int64_t>());
-    if (role != Role::kStatic)
+    }
+    if (role != Role::kStatic) {
       return values_.Define(s.name,
                             builder_.Declare({name, role, {type, shape}, {}, s.name.location}));
+    }
     std::vector<Number> numbers;
     Flatten(s.parts[1], numbers);
     values_.Define(s.name, builder_.Static(name, type, shape, numbers, s.name.location));
@@ -127,8 +134,9 @@ class Elaborator {
                                              const std::vector<std::string_view>& names,
                                              size_t required) {
     std::string signature;
-    for (const std::string_view name : names)
+    for (const std::string_view name : names) {
       signature += fmt::format("{}{}", signature.empty() ? "" : ", ", name);
+    }
     const auto mismatch = [&](const Location& at) {
       return Error(fmt::format("{0} is called as {0}({1})", call.token.text, signature), "TYPE",
                    at);
@@ -141,8 +149,9 @@ class Elaborator {
       if (slot >= names.size() || bound[slot] != nullptr) throw mismatch(argument.start);
       bound[slot] = named ? argument.operands.data() : &argument;
     }
-    if (std::ranges::count(std::span(bound).first(required), nullptr) > 0)
+    if (std::ranges::count(std::span(bound).first(required), nullptr) > 0) {
       throw mismatch(call.start);
+    }
     return bound;
   }
 

@@ -31,8 +31,9 @@ Expr FloatBits(const Expr& integer, const FloatFormat& format) {
 }  // namespace
 
 Expr ValueAs(ElementType type, const Number& number) {
-  if (const auto* integer = std::get_if<Expr>(&number))
+  if (const auto* integer = std::get_if<Expr>(&number)) {
     return IsFloat(type) ? FloatBits(*integer, FormatOf(type)) : *integer;
+  }
   if (!IsFloat(type)) {
     throw Error(fmt::format("{} holds integers, but this value is a float", NameOf(type)), "TYPE");
   }

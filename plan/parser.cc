@@ -69,9 +69,10 @@ class Parser {
   };
 
   void CheckDepth(int depth) const {
-    if (depth > kNestingLimit)
+    if (depth > kNestingLimit) {
       throw Error(fmt::format("blocks and expressions nest at most {} deep", kNestingLimit),
                   "LIMIT", next_.location);
+    }
   }
 
   [[noreturn]] void Fail(std::string_view expected) const {
@@ -105,8 +106,9 @@ class Parser {
     for (SkipLineEnds(); !at_end(); SkipLineEnds()) {
       sentences.push_back(Statement());
       // Looking for an `else` has already passed the end of an `if`'s line.
-      if (!at_end() && next_.kind != kEndOfLine && last_.kind != kEndOfLine)
+      if (!at_end() && next_.kind != kEndOfLine && last_.kind != kEndOfLine) {
         Fail("the end of the line");
+      }
     }
     return sentences;
   }

@@ -38,6 +38,7 @@ class Slice {
   std::vector<Expr> shape_;
   std::string text_;
   Expr in_range_ = 1;
+  Expr checked_where_ = 1;  // When the indices that have been recorded are checked.
   // Not yet recorded in a program.
   std::vector<IndexCheck> indices_;
   std::vector<Requirement> requirements_;

@@ -48,7 +48,7 @@ Expr DivideByPositive(const Expr& dividend, Int divisor) {
       common = Gcd(common, term.coefficient);
     }
   }
-  const Expr whole(dividend.constant() / divisor, std::move(whole_terms));
+  Expr whole(dividend.constant() / divisor, std::move(whole_terms));
   if (rest_terms.empty()) return whole;
   for (Term& term : rest_terms) term.coefficient = term.coefficient / common;
   const Expr rest(dividend.constant() % divisor / common, std::move(rest_terms));

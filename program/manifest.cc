@@ -102,8 +102,9 @@ Manifest ManifestFrom(const Json& json) {
   }
   for (const Json& buffer : json.at("buffers")) manifest.buffers.push_back(BufferFrom(buffer));
   for (const Json& kernel : json.at("kernels")) manifest.kernels.push_back(KernelFrom(kernel));
-  for (const Json& site : json.at("sites"))
+  for (const Json& site : json.at("sites")) {
     manifest.sites.push_back({site.at("name"), site.at("line")});
+  }
   manifest.launches = json.at("launches");
   manifest.submissions = json.at("submissions");
   manifest.launch_references = json.at("launch_references");

@@ -37,8 +37,9 @@ void CollectPeriods(const Block& block, const Variable& counter, std::set<Int>& 
     if (const auto* launch = std::get_if<Launch>(&statement)) {
       for (const Expr& extent : launch->grid) CollectPeriods(extent, counter, periods);
       for (const Expr& extent : launch->block) CollectPeriods(extent, counter, periods);
-      for (const Argument& argument : launch->arguments)
+      for (const Argument& argument : launch->arguments) {
         CollectPeriods(argument.value, counter, periods);
+      }
     } else if (const auto* loop = std::get_if<Loop>(&statement)) {
       CollectPeriods(loop->trips, counter, periods);
       CollectPeriods(loop->body, counter, periods);

@@ -165,8 +165,9 @@ class Roller {
       if (!outcome) return outcome;
       // With its own counter blameless, no other cut would help.
       if (std::erase_if(outcome->counters,
-                        [&](auto& c) { return c.name() == CounterName(scope); }) == 0)
+                        [&](auto& c) { return c.name() == CounterName(scope); }) == 0) {
         return outcome;
+      }
       if (why.empty()) why = outcome->reason;
       outer.counters.merge(outcome->counters);
     }
@@ -246,8 +247,9 @@ Schedule Roll(const Program& program) {
   Schedule schedule{MakeAppend(std::move(whole.nodes)), std::move(whole.cuts)};
   std::set<std::pair<int, std::string>> said;
   for (Note& note : whole.notes) {
-    if (said.emplace(note.location.line, note.text).second)
+    if (said.emplace(note.location.line, note.text).second) {
       schedule.notes.push_back(std::move(note));
+    }
   }
   return schedule;
 }

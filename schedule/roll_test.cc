@@ -61,8 +61,9 @@ TEST(Roll, RefusesANestThatWouldTakeForEver) {
   std::string nest = "fill(s[(0";
   for (int depth = 0; depth < 24; ++depth) nest += fmt::format(" + i{}", depth);
   nest += ") % 4], 0)";
-  for (int depth = 0; depth < 24; ++depth)
+  for (int depth = 0; depth < 24; ++depth) {
     nest = fmt::format("for i{} in 0..3 {{ {} }}", depth, nest);
+  }
   EXPECT_THROW(RollText(nest), LimitError);
 }
 
@@ -93,8 +94,9 @@ RC_GTEST_PROP(Roll, ExpandsToThePlainlyUnrolledLaunches, ()) {
   testdata::RandomPlan plan = testdata::MakeRandomPlan(testdata::PickInt);
   RC_LOG() << plan.text;
   // Every slice is then in range or below 0, and a launch that is never in range is left out.
-  for (size_t at; (at = plan.text.find("i32[24]")) != std::string::npos;)
+  for (size_t at; (at = plan.text.find("i32[24]")) != std::string::npos;) {
     plan.text.replace(at, 7, "i32[999]");
+  }
   RC_PRE(std::ranges::all_of(
       plan.launches, [](auto& l) { return l.to.first >= 0 && (!l.from || l.from->first >= 0); }));
   const Program program = ParsePlan("test.plan", plan.text);

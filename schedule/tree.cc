@@ -30,8 +30,9 @@ std::vector<const Node*> Sequence(const Node& node) {
   const auto* append = std::get_if<Append>(&node);
   if (append == nullptr) return {&node};
   std::vector<const Node*> nodes;
-  for (const Node& part : append->parts)
+  for (const Node& part : append->parts) {
     std::ranges::copy(Sequence(part), std::back_inserter(nodes));
+  }
   return nodes;
 }
 

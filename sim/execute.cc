@@ -20,8 +20,9 @@ void ForEachLane(uint32_t lanes, Visit visit) {
 template <size_t N>
 std::array<Register, N> GetGroup(const WarpRegisters& registers, const sass::Operand& first) {
   std::array<Register, N> group;
-  for (size_t word = 0; word < N; ++word)
+  for (size_t word = 0; word < N; ++word) {
     group[word] = registers.Get(first, static_cast<int>(word));
+  }
   return group;
 }
 

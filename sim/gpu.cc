@@ -49,9 +49,10 @@ class Gpu : public submit::Channel {
           fmt::format("the semaphore ends at {}, not at {}, so the host would wait for ever", done,
                       manifest_.submissions));
     }
-    if (!started_.empty())
+    if (!started_.empty()) {
       throw Fault(
           fmt::format("nothing waits for launch {} before the last release", started_[0].index));
+    }
     return std::move(execution_);
   }
 

@@ -22,9 +22,10 @@ std::string Result(const Build& build) {
   Memory memory(build.manifest);
   for (const PlacedBuffer& placed : build.manifest.buffers) {
     uint32_t seed = 1;
-    if (placed.buffer.role == Role::kInput)
+    if (placed.buffer.role == Role::kInput) {
       std::ranges::generate(memory.Of(placed),
                             [&] { return (seed = seed * 69069 + 1) >> 24 & 0xbf; });
+    }
   }
   try {
     Submit(build, memory, 100'000);

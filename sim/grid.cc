@@ -39,9 +39,10 @@ uint32_t CheckedThreads(const submit::Qmd& qmd, const Target& target) {
     fits = fits && grid[axis] >= 1 && grid[axis] <= target.max_grid[axis] && block[axis] >= 1 &&
            block[axis] <= target.max_block[axis];
   }
-  if (!fits)
+  if (!fits) {
     throw Fault(
         "its QMD asks for a grid, block, registers or shared memory that the hardware cannot give");
+  }
   return threads;
 }
 
@@ -121,20 +122,24 @@ class Block {
   }
 
   void Arrive(const Warp& warp, uint32_t enabled, int64_t barrier) {
-    if (barrier >= run_.qmd.barriers)
+    if (barrier >= run_.qmd.barriers) {
       throw Fault(fmt::format("the QMD gives {} barriers", run_.qmd.barriers));
-    if (enabled != warp.lanes || !warp.waiting.empty())
+    }
+    if (enabled != warp.lanes || !warp.waiting.empty()) {
       throw Fault("only part of the warp reaches it");
-    if (barrier_.value_or(barrier) != barrier)
+    }
+    if (barrier_.value_or(barrier) != barrier) {
       throw Fault(fmt::format("other warps wait at barrier {}", *barrier_));
+    }
     barrier_ = barrier;
   }
 
   std::string Describe(int64_t at) const {
     const int64_t offset = (at - entry_) * sass::kWordBytes;
     if (at < 0 || at >= std::ssize(run_.code.slots)) return fmt::format("{:#06x}", offset);
-    if (const auto& instruction = run_.code.slots[at].instruction)
+    if (const auto& instruction = run_.code.slots[at].instruction) {
       return sass::PrintWithOffset(*instruction, offset);
+    }
     return fmt::format(
         "{:#06x}: {}", offset,
         sass::WordToString(Load<sass::Word>(&run_.code.build.program[at * sass::kWordBytes])));

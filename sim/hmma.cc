@@ -32,8 +32,9 @@ float SumBlock(const uint16_t* a, const uint16_t* b, float c) {
   int exponent = std::max(std::ilogb(c), -126);
   for (int k = 0; k < kBlock; ++k) {
     plain_sum += Half(a[k]) * Half(b[k]);
-    if (Half(a[k]) * Half(b[k]) != 0)
+    if (Half(a[k]) * Half(b[k]) != 0) {
       exponent = std::max(exponent, HalfExponent(a[k]) + HalfExponent(b[k]));
+    }
   }
   if (!std::isfinite(plain_sum)) return static_cast<float>(plain_sum);
   const auto cut = [&](double term) {
@@ -149,8 +150,9 @@ std::array<Register, 4> Hmma(const std::array<Register, 4>& a, const std::array<
   }
   std::array<Register, 4> d;
   for (size_t r = 0; r < 4; ++r) {
-    for (size_t lane = 0; lane < 32; ++lane)
+    for (size_t lane = 0; lane < 32; ++lane) {
       d[r][lane] = m.c[lane / 4 + r / 2 * 8][lane % 4 * 2 + r % 2];
+    }
   }
   return d;
 }

@@ -55,9 +55,10 @@ RC_GTEST_PROP(Hmma, IsTensorDotInThePtxLayout, (uint32_t seed)) {
   }
   const std::array<Register, 4> d = Hmma(a_words, b_words, c);
   for (size_t lane = 0; lane < 32; ++lane) {
-    for (size_t r = 0; r < 4; ++r)
+    for (size_t r = 0; r < 4; ++r) {
       RC_ASSERT(d[r][lane] ==
                 TensorDot(a[lane / 4 + r / 2 * 8], b[lane % 4 * 2 + r % 2], c[r][lane]));
+    }
   }
 }
 

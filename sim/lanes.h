@@ -71,8 +71,9 @@ class WarpRegisters {
   }
 
   Register Get(const sass::Operand& operand, int word = 0) const {
-    if (operand.kind == Kind::kRegister && !operand.IsHardwired())
+    if (operand.kind == Kind::kRegister && !operand.IsHardwired()) {
       return general_[operand.value + word];
+    }
     Register same;
     same.fill(Scalar(operand, word));
     return same;
@@ -95,8 +96,9 @@ class WarpRegisters {
     if (operand.kind == Kind::kUniform) return uniform_[operand.value + word];
     if (operand.kind == Kind::kImmediate) return operand.value;
     const size_t offset = operand.value + size_t{4} * word;
-    if (operand.bank != 0 || offset + 4 > bank0_.size())
+    if (operand.bank != 0 || offset + 4 > bank0_.size()) {
       throw Fault("the constant is not in a bound bank");
+    }
     return Load<uint32_t>(&bank0_[offset]);
   }
 
@@ -159,8 +161,9 @@ class WarpRegisters {
     for (int row = 0; row < 8; ++row) {
       if ((table >> row & 1) == 0) continue;
       const auto flip = [&](int bit) { return (row & bit) != 0 ? 0 : ~uint64_t{0}; };
-      for (int i = 0; i < kWarpSize; ++i)
+      for (int i = 0; i < kWarpSize; ++i) {
         result.of[i] |= (a.of[i] ^ flip(4)) & (b.of[i] ^ flip(2)) & (c.of[i] ^ flip(1));
+      }
     }
     return result;
   }

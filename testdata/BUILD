@@ -6,6 +6,11 @@ package(
 )
 
 filegroup(
+    name = "stored_builds",
+    srcs = glob(["builds/**"]),
+)
+
+filegroup(
     name = "core_plans",
     srcs = glob(["core/*.plan"]),
 )

@@ -23,8 +23,9 @@ std::vector<ListedWord> ReadWords(const std::string& name) {
 
 std::vector<sass::Instruction> CompiledByNvcc(const std::string& name) {
   std::vector<sass::Instruction> code;
-  for (const ListedWord& listed : ReadWords(name))
+  for (const ListedWord& listed : ReadWords(name)) {
     code.push_back(sass::Decode(listed.word).value());
+  }
   code.resize(AlignUp(code.size(), 8));
   return code;
 }

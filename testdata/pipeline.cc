@@ -26,8 +26,9 @@ std::string Outcome(const verify::Verification& verification) {
     text += fmt::format("{}{} {}", text.empty() ? "" : "; ", NameOf(obligation.verdict),
                         NameOf(obligation.kind));
     if (!obligation.counterexample.empty()) text += " at";
-    for (const auto& [name, value] : obligation.counterexample)
+    for (const auto& [name, value] : obligation.counterexample) {
       text += fmt::format(" {}={}", name, value);
+    }
   }
   return verification.verified ? "proved" + text : text;
 }

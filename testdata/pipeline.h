@@ -27,8 +27,9 @@ Tensor TensorOf(ElementType type, const Shape& shape, const std::vector<T>& valu
 template <typename T>
 std::vector<T> ValuesOf(const Tensor& tensor) {
   std::vector<T> values;
-  for (size_t at = 0; at < tensor.data.size(); at += sizeof(T))
+  for (size_t at = 0; at < tensor.data.size(); at += sizeof(T)) {
     values.push_back(Load<T>(&tensor.data[at]));
+  }
   return values;
 }
 

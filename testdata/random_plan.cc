@@ -162,9 +162,10 @@ RandomPlan MakeRandomPlan(const Pick& pick) {
     const int filled = pick(0, 7) < (buffer == kOutputY ? 7 : 4)
                            ? kRandomBufferSize
                            : pick(0, 1) * pick(1, kRandomBufferSize);
-    if (filled > 0)
+    if (filled > 0) {
       plan = Then(
           plan, Generator::Launch(buffer, zero, std::nullopt, Generator::Constant(buffer), filled));
+    }
   }
   plan = Then(plan, Generator(pick).Block(0));
   RandomPlan result{plan.text};

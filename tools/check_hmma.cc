@@ -13,8 +13,9 @@ namespace {
 
 Tensor ReadVectors(const std::string& path, const TensorType& type) {
   Tensor tensor = ReadNpy(path);
-  if (tensor.type != type)
+  if (tensor.type != type) {
     throw Error(fmt::format("'{}' is not {}", path, type.ToString()), "TENSOR");
+  }
   return tensor;
 }
 
@@ -44,8 +45,9 @@ int Run(const std::string& directory) {
     const uint8_t* a_row = &a.data[32 * row];
     const uint8_t* b_row = &b.data[32 * row];
     if (ThroughFragments(a_row, b_row, c_word) == captured &&
-        sim::TensorDot(Load<sim::Halves>(a_row), Load<sim::Halves>(b_row), c_word) == captured)
+        sim::TensorDot(Load<sim::Halves>(a_row), Load<sim::Halves>(b_row), c_word) == captured) {
       ++matches;
+    }
   }
   fmt::print("{} of {} captured HMMA results match bit for bit\n", matches, rows);
   return rows > 0 && matches == rows ? 0 : 1;

@@ -11,6 +11,24 @@ doorbell_library(
 )
 
 doorbell_library(
+    name = "buffer_uses",
+    deps = [
+        ":byte_runs",
+        ":cursor",
+    ],
+)
+
+doorbell_library(
+    name = "byte_runs",
+    deps = ["//base:int"],
+)
+
+doorbell_library(
+    name = "cursor",
+    deps = [":instance"],
+)
+
+doorbell_library(
     name = "concurrency",
     deps = [
         ":replay",
@@ -35,7 +53,7 @@ doorbell_library(
     name = "emission",
     visibility = ["//:drivers"],
     deps = [
-        ":instance",
+        ":cursor",
         ":verify",
         "//base:digest",
         "//encoder/submit:channel_reader",
@@ -50,6 +68,9 @@ doorbell_library(
 doorbell_library(
     name = "initialized",
     deps = [
+        ":buffer_uses",
+        ":byte_runs",
+        ":cursor",
         ":launches",
         ":witness",
     ],

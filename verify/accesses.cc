@@ -18,8 +18,9 @@ bool DecideAccess(ObligationKind kind, const SummarisedLaunch& launch, const Acc
 }
 
 Expr SizeOfSpace(const SummarisedLaunch& launch, const Access& access) {
-  if (access.space == Space::kGlobal)
+  if (access.space == Space::kGlobal) {
     return launch.instance.arguments[access.argument].bound->bytes;
+  }
   const Kernel& kernel = launch.kernel;
   return access.space == Space::kShared
              ? kernel.image.shared_bytes

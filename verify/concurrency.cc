@@ -19,8 +19,9 @@ class Other {
         if (summary.unconstrained.contains(variable)) digits.push_back(variable);
       }
     }
-    for (const Variable& digit : digits)
+    for (const Variable& digit : digits) {
       renamed_[digit] = digits_.emplace_back("other " + digit.name(), digit.range());
+    }
   }
 
   Expr operator()(const Expr& expr) const { return expr.Substitute(renamed_); }
@@ -99,8 +100,9 @@ bool CheckPair(const SummarisedLaunch& launch, const Access& a, const Access& b,
 std::optional<ptrdiff_t> Visits(const SummarisedLaunch& launch, const Collective& collective,
                                 const Assignment& values) {
   const std::optional<Trace> trace = launch.Replay(values, [](const Access&) { return false; });
-  if (!trace || !std::ranges::all_of(trace->collectives, &Expr::IsConstant, &Collective::guard))
+  if (!trace || !std::ranges::all_of(trace->collectives, &Expr::IsConstant, &Collective::guard)) {
     return std::nullopt;
+  }
   return std::ranges::count_if(trace->collectives, [&](const Collective& made) {
     return made.instruction == collective.instruction && made.guard.Is(1);
   });
@@ -120,10 +122,12 @@ bool CheckCollective(const SummarisedLaunch& launch, const Collective& collectiv
     if (visits.value_or(0) == 0) return std::nullopt;
     const std::string reaches = fmt::format("{} reaches {}", launch.DescribeThread(values),
                                             launch.kernel.Describe(collective.instruction));
-    if (is_partial.Evaluate(values) != 0)
+    if (is_partial.Evaluate(values) != 0) {
       return reaches + ", but its warp has fewer than 32 threads";
-    if (Visits(launch, collective, other.View(values)).value_or(*visits) == *visits)
+    }
+    if (Visits(launch, collective, other.View(values)).value_or(*visits) == *visits) {
       return std::nullopt;
+    }
     return fmt::format("{} without {} of the same warp", reaches,
                        launch.DescribeThread(other.View(values)));
   };
@@ -138,8 +142,9 @@ bool CheckOwnRaces(const SummarisedLaunch& launch, Prover& prover) {
   const std::vector<Access>& accesses = launch.summary.trace.accesses;
   std::map<size_t, bool> is_owned;
   for (const Access& access : accesses) {
-    if (access.space != Space::kGlobal || !access.writes || is_owned.contains(access.argument))
+    if (access.space != Space::kGlobal || !access.writes || is_owned.contains(access.argument)) {
       continue;
+    }
     is_owned[access.argument] =
         HasOneOwnerPerByte(launch.summary, access.argument, prover.solver());
   }
@@ -152,8 +157,9 @@ bool CheckOwnRaces(const SummarisedLaunch& launch, Prover& prover) {
       const bool across_barrier = a.space == Space::kShared && a.phase.IsConstant() &&
                                   b.phase.IsConstant() && a.phase != b.phase;
       if (a.space == b.space && a.argument == b.argument && (a.writes || b.writes) &&
-          !across_barrier)
+          !across_barrier) {
         proved &= CheckPair(launch, a, b, 0, 1, prover);
+      }
     }
   }
   return proved;
@@ -170,16 +176,18 @@ void CheckAliasRaces(const SummarisedLaunch& launch, Prover& prover) {
       if (written.bound->buffer != touched.bound->buffer) continue;
       const Expr gap = touched.value - written.value;
       const Expr slices_overlap = Between(1 - touched.bound->bytes, gap, written.bound->bytes - 1);
-      if (!prover.solver().IsImpossible(slices_overlap))
+      if (!prover.solver().IsImpossible(slices_overlap)) {
         CheckPair(launch, a, b, gap, slices_overlap, prover);
+      }
     }
   }
 }
 
 bool CheckCollectives(const SummarisedLaunch& launch, Prover& prover) {
   bool proved = true;
-  for (const Collective& collective : launch.summary.trace.collectives)
+  for (const Collective& collective : launch.summary.trace.collectives) {
     proved &= CheckCollective(launch, collective, prover);
+  }
   return proved;
 }
 

@@ -39,8 +39,9 @@ std::optional<std::string> FindHazardFrom(const Kernel& kernel, int64_t producer
       if (next < 0 || next >= std::ssize(kernel.code) || !kernel.code[next]) continue;
       const sass::Instruction& second = *kernel.code[next];
       Wait awaited = path.awaited;
-      if (distance >= sass::kScoreboardDelay)
+      if (distance >= sass::kScoreboardDelay) {
         awaited = std::max(awaited, AwaitedBy(first.control, second.control));
+      }
       if (const int needed = sass::LeastDistance(first, second); distance < needed) {
         return fmt::format("{} issues {} cycles after {}, but needs {}", kernel.Describe(next),
                            distance, kernel.Describe(producer), needed);
@@ -50,8 +51,9 @@ std::optional<std::string> FindHazardFrom(const Kernel& kernel, int64_t producer
                            kernel.Describe(producer));
       }
       const bool is_done = awaited == Wait::kResultWritten && distance == sass::kLongestLatency;
-      if (!is_done && seen.insert({next, distance, awaited}).second)
+      if (!is_done && seen.insert({next, distance, awaited}).second) {
         open.push_back({next, distance, awaited});
+      }
     }
   }
   return std::nullopt;

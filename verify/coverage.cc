@@ -50,8 +50,9 @@ bool IsReadUnwritten(const SummarisedLaunch& launch, const Access& read, Int byt
     const std::optional<Trace> trace = launch.Replay(others, too_late);
     if (!trace || std::ranges::any_of(trace->accesses, [&](const Access& made) {
           return !too_late(made) && may_write(made);
-        }))
+        })) {
       return false;
+    }
   }
   return true;
 }
@@ -63,8 +64,9 @@ bool WritesWholeSlice(const SummarisedLaunch& launch, size_t argument, Solver& s
   std::vector<const Access*> stores;
   for (const Access& access : summary.trace.accesses) {
     if (access.space == Space::kGlobal && access.writes && access.argument == argument &&
-        summary.IsExact(access))
+        summary.IsExact(access)) {
       stores.push_back(&access);
+    }
   }
   const Expr& bytes = launch.instance.arguments[argument].bound->bytes;
   const Variable byte("byte", {0, std::max<Int>(bytes.Range().most, 1) - 1});
@@ -84,8 +86,9 @@ bool CheckSharedInitialized(const SummarisedLaunch& launch, Prover& prover) {
         return s->offset == access.offset && s->guard == access.guard && s->width == access.width &&
                s->loops == access.loops;
       };
-      if (summary.IsExact(access) && std::ranges::none_of(earlier_stores, is_repeat))
+      if (summary.IsExact(access) && std::ranges::none_of(earlier_stores, is_repeat)) {
         earlier_stores.push_back(&access);
+      }
       continue;
     }
     // In a loop around both, only the reader's own trip counts.

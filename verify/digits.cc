@@ -20,10 +20,12 @@ std::optional<Split> NextSplit(const Expr& condition) {
     const Int shift = atom->operands[0].constant();
     const Int divisor = atom->operands[1].constant();
     const Expr unshifted = atom->operands[0] - shift;
-    if (unshifted.AsAtom() == nullptr || unshifted.AsAtom()->kind != Atom::Kind::kVariable)
+    if (unshifted.AsAtom() == nullptr || unshifted.AsAtom()->kind != Atom::Kind::kVariable) {
       continue;
-    if (!best || divisor > best->divisor)
+    }
+    if (!best || divisor > best->divisor) {
       best = {Variable(unshifted.terms()[0].factors[0]), shift, divisor};
+    }
   }
   return best;
 }

@@ -5,7 +5,7 @@
 #include "base/digest.h"
 #include "encoder/submit/channel_reader.h"
 #include "encoder/submit/method_reader.h"
-#include "verify/instance.h"
+#include "verify/cursor.h"
 
 namespace doorbell::verify {
 namespace {
@@ -13,34 +13,6 @@ namespace {
 void Expect(bool condition, std::string_view problem) {
   if (!condition) throw Error(std::string(problem));
 }
-
-// Steps through the source's launches, without the schedule.
-class Cursor {
- public:
-  explicit Cursor(const std::vector<Instance>& instances) : instances_(instances) {}
-
-  bool done() const { return ordinal_ == instances_.size(); }
-  const Instance& instance() const { return instances_[ordinal_]; }
-  const Assignment& iteration() const { return iteration_; }
-
-  void Advance() {
-    const Instance& current = instance();
-    for (size_t depth = current.repeats.size();
-         depth-- > 0 && current.repeats[depth].last == ordinal_;) {
-      Int& counter = iteration_[current.counters()[depth]];
-      counter = (counter + 1) % current.repeats[depth].count;
-      if (counter == 0) continue;
-      ordinal_ = current.repeats[depth].first;
-      return;
-    }
-    ++ordinal_;
-  }
-
- private:
-  const std::vector<Instance>& instances_;
-  size_t ordinal_ = 0;
-  Assignment iteration_;
-};
 
 class Audit : public submit::Channel {
  public:

@@ -74,8 +74,9 @@ TEST(Forged, Shape) {
       [](Claims& c) { std::swap(Parts(c)[0], Parts(c)[1]); },
       [](Claims& c) { Parts(c).pop_back(); },
   };
-  for (const auto& forge : forgeries)
+  for (const auto& forge : forgeries) {
     EXPECT_THAT(Forged(forge), testing::StartsWith("refuted shape"));
+  }
 }
 
 TEST(Forged, Placement) {
@@ -89,8 +90,9 @@ TEST(Forged, Placement) {
       [](Placement& p) { p.regions.qmd.base = uint64_t{1} << 40; },
       [](Placement& p) { p.buffers.pop_back(); },
   };
-  for (const auto& forge : forgeries)
+  for (const auto& forge : forgeries) {
     EXPECT_EQ(Forged([&](Claims& c) { forge(c.placement); }), "refuted placement");
+  }
 }
 
 TEST(Forged, PlacementOfATempThatALoopFillsPieceByPiece) {

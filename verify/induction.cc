@@ -25,16 +25,19 @@ Induction::Induction(const Thread::State& entry, const Thread::State& after_one_
 Thread::State Induction::StateAt(const Expr& trip, Thread& thread) const {
   Thread::State state = entry_;
   state.phase = entry_.phase + trip * barriers_per_trip_;
-  for (const auto& [id, guesses] : guesses_)
+  for (const auto& [id, guesses] : guesses_) {
     state.registers[id] = guesses.empty() ? thread.Unconstrained(id) : guesses.back().At(trip);
+  }
   return state;
 }
 
 bool Induction::GiveUpWrongGuesses(const Expr& trip, const Thread::State& after) {
   bool any_wrong = false;
   for (auto& [id, guesses] : guesses_) {
-    if (guesses.empty() || Reduced(after.registers.at(id) - guesses.back().At(trip + 1), 32).Is(0))
+    if (guesses.empty() ||
+        Reduced(after.registers.at(id) - guesses.back().At(trip + 1), 32).Is(0)) {
       continue;
+    }
     guesses.pop_back();
     any_wrong = true;
   }

@@ -1,10 +1,14 @@
 // For a byte that is read, doorbell proposes iterations that may have written it, and Z3 checks
 // that one of them always has. If Z3 finds a byte that none has, a search of all earlier iterations
-// either confirms that, or supplies one more to propose.
+// either confirms that, or supplies one more to propose. Where Z3 struggles and the launches are
+// few enough, they are walked instead.
 #include "verify/initialized.h"
 
 #include <algorithm>
 
+#include "verify/buffer_uses.h"
+#include "verify/byte_runs.h"
+#include "verify/cursor.h"
 #include "verify/witness.h"
 
 namespace doorbell::verify {
@@ -12,23 +16,8 @@ namespace {
 
 constexpr auto kKind = ObligationKind::kInitialized;
 constexpr int kRounds = 64;
+constexpr int kWalkLimit = 1 << 20;
 constexpr int kSearchBudget = 20'000;
-
-// One pointer argument of one instance.
-struct Use {
-  size_t ordinal;
-  size_t argument;
-  Expr offset;
-  Expr bytes;
-  bool is_sure = false;  // For a write: every byte is written.
-  // For a write that leaves no gap in its hull: the ordinal after which all of that is written.
-  size_t done_after = SIZE_MAX;
-
-  Expr Holds(const Expr& byte) const {
-    return All({LessEqual(offset, byte), Less(byte, offset + bytes)});
-  }
-  Interval Hull() const { return {offset.Range().least, (offset + bytes).Range().most - 1}; }
-};
 
 // A moment of the run: an instance in some iteration, or the end.
 struct Moment {
@@ -49,59 +38,60 @@ class BufferCheck {
                   instance.arguments[argument].bound->bytes};
     const Effect effect = launches_.EffectOf(instance, argument);
     if (effect.may_read) reads_.push_back(use);
-    if (effect.may_write)
+    if (effect.may_write) {
       writes_.emplace_back(use).is_sure = launches_.WritesWhole(instance, argument);
+    }
   }
 
   void Run() {
     for (Use& write : writes_) {
       if (write.is_sure) FindRun(write);
     }
-    for (const Use& read : reads_) {
-      const Instance& reader = instances_[read.ordinal];
-      const Moment moment{
-          read.ordinal, reader.repeats, {reader.counters().begin(), reader.counters().end()}};
-      Check(read, moment, reader.place,
-            [&](Int byte, const Assignment& values) { return ExplainRead(read, byte, values); });
+    if (buffer_.role == Role::kOutput) {
+      reads_.push_back({instances_.size(), 0, 0, buffer_.type.bytes()});
     }
-    if (buffer_.role != Role::kOutput) return;
-    Check({instances_.size(), 0, 0, buffer_.type.bytes()}, {instances_.size()}, {buffer_.location},
-          [&](Int byte, const Assignment&) {
-            return fmt::format("output {} is not written in full: nothing writes {}", buffer_.name,
-                               ElementAt(byte));
-          });
+    for (const Use& read : reads_) {
+      if (read.ordinal == instances_.size()) {
+        Check(read, {read.ordinal}, {buffer_.location});
+      } else {
+        const Instance& reader = instances_[read.ordinal];
+        Check(read,
+              {read.ordinal, reader.repeats, {reader.counters().begin(), reader.counters().end()}},
+              reader.place);
+      }
+    }
   }
 
  private:
-  using Explain = std::function<std::optional<std::string>(Int byte, const Assignment&)>;
-
-  void Check(const Use& read, const Moment& moment, const Place& place, const Explain& explain) {
+  void Check(const Use& read, const Moment& moment, const Place& place) {
     const Expr unsettled = prover_.Unsettled(kKind, place);
     const Interval hull = read.Hull();
     if (hull.least > hull.most || unsettled.Is(0)) return;
     const Variable byte("byte", hull);
     std::vector<Expr> unwritten = {unsettled, read.Holds(byte), Not(WrittenInRuns(byte, moment))};
-    if (prover_.solver().IsImpossible(All(unwritten))) return;
+    if (prover_.solver().IsPlainlyImpossible(All(unwritten))) return;
     for (const Use& write : writes_) {
-      if (write.is_sure && write.done_after >= moment.ordinal && write.Hull().Meets(hull))
+      if (!walked_gaps_ && write.is_sure && write.done_after >= moment.ordinal &&
+          write.Hull().Meets(hull)) {
         unwritten.push_back(Not(WrittenByGuesses(write, byte, moment)));
+      }
     }
-    std::vector<Variable> order = place.context.counters;
-    order.push_back(byte);
-    for (int round = 0; round < kRounds; ++round) {
-      const Answer gap = prover_.solver().Find(All(unwritten), order);
+    for (int round = 1; round <= kRounds; ++round) {
+      const Answer gap = FindGap(read, All(unwritten), byte, place, round == kRounds);
       if (gap.status == Answer::kNone) return;
       if (gap.status == Answer::kUnknown) break;
       const Int found = Expr(byte).Evaluate(gap.values);
       const auto [write, search] = FindWriter(found, moment, gap.values);
       if (write == nullptr) {
-        if (const auto message = explain(found, gap.values))
+        if (const auto message = Explain(read, found, gap.values)) {
           return prover_.Refuted(kKind, place, *message, gap.values);
+        }
       }
       if (write == nullptr || search.status == Answer::kUnknown || !write->is_sure) break;
       Substitution iteration;
-      for (const Variable& counter : instances_[write->ordinal].counters())
+      for (const Variable& counter : instances_[write->ordinal].counters()) {
         iteration[counter] = Expr(counter).Evaluate(search.values);
+      }
       unwritten.push_back(Not(WrittenBy(*write, iteration, byte, moment)));
     }
     prover_.Unknown(
@@ -109,6 +99,29 @@ class BufferCheck {
         fmt::format(
             "cannot show that {0} is written in time; fill({0}, 0) beforehand would settle it",
             buffer_.name));
+  }
+
+  // The first iteration and byte for which `unwritten` holds.
+  Answer FindGap(const Use& read, const Expr& unwritten, const Variable& byte, const Place& place,
+                 bool is_last_round) {
+    Solver& solver = prover_.solver();
+    if (!walked_gaps_ &&
+        (is_last_round || solver.FindQuickly(unwritten).status == Answer::kUnknown) &&
+        CountLaunches(instances_) <= kWalkLimit) {
+      walked_gaps_ = WalkForGaps(instances_, reads_, writes_);
+      prover_.NoteMethod(fmt::format(
+          "that {} is written in time was decided by walking every launch", buffer_.name));
+    }
+    if (!walked_gaps_) {
+      std::vector<Variable> order = place.context.counters;
+      order.push_back(byte);
+      return solver.Find(unwritten, order);
+    }
+    const auto gap = walked_gaps_->find(&read - reads_.data());
+    if (gap == walked_gaps_->end()) return {Answer::kNone};
+    Answer found{Answer::kFound, gap->second.iteration};
+    found.values[byte] = gap->second.byte;
+    return found;
   }
 
   // A write that fills its hull is, once it is over, just a run of bytes. Runs merge, which keeps
@@ -121,8 +134,9 @@ class BufferCheck {
     } else {
       const Variable byte("byte", hull);
       if (!prover_.solver().IsPlainlyImpossible(
-              Not(WrittenByGuesses(write, byte, {instances_.size()}))))
+              Not(WrittenByGuesses(write, byte, {instances_.size()})))) {
         return;
+      }
       write.done_after = instances_[write.ordinal].repeats.front().last;
     }
     coming_runs_.emplace(write.done_after, hull);
@@ -130,26 +144,15 @@ class BufferCheck {
 
   // Moments must come in order.
   Expr WrittenInRuns(const Variable& byte, const Moment& moment) {
-    for (auto run = coming_runs_.begin(); run != coming_runs_.end() && run->first < moment.ordinal;
-         run = coming_runs_.erase(run)) {
-      Merge(run->second.least, run->second.most + 1);
+    while (!coming_runs_.empty() && coming_runs_.begin()->first < moment.ordinal) {
+      written_.Add(coming_runs_.begin()->second);
+      coming_runs_.erase(coming_runs_.begin());
     }
     std::vector<Expr> runs;
-    auto run = written_.upper_bound(byte.range().least);
-    if (run != written_.begin()) --run;
-    for (; run != written_.end() && run->first <= byte.range().most; ++run)
-      runs.push_back(Between(run->first, byte, run->second - 1));
-    return Any(runs);
-  }
-
-  void Merge(Int begin, Int end) {
-    for (auto after = written_.upper_bound(end);
-         after != written_.begin() && std::prev(after)->second >= begin;) {
-      begin = std::min(begin, std::prev(after)->first);
-      end = std::max(end, std::prev(after)->second);
-      after = written_.erase(std::prev(after));
+    for (const Interval& run : written_.Meeting(byte.range())) {
+      runs.push_back(Between(run.least, byte, run.most));
     }
-    written_[begin] = end;
+    return Any(runs);
   }
 
   size_t SharedDepth(const Use& write, const Moment& moment) const {
@@ -161,8 +164,9 @@ class BufferCheck {
   Expr WrittenBy(const Use& write, const Substitution& iteration, const Expr& byte,
                  const Moment& moment) const {
     std::vector<Expr> shared;
-    for (size_t depth = 0; depth < SharedDepth(write, moment); ++depth)
+    for (size_t depth = 0; depth < SharedDepth(write, moment); ++depth) {
       shared.push_back(iteration.at(instances_[write.ordinal].counters()[depth]));
+    }
     return All({AtWitness(write.Holds(byte), iteration),
                 ComesBefore(shared, moment.iteration, write.ordinal < moment.ordinal)});
   }
@@ -175,8 +179,9 @@ class BufferCheck {
     for (size_t tied = 0; tied <= SharedDepth(write, moment); ++tied) {
       for (int back = 0; back <= (tied > 0 ? 1 : 0); ++back) {
         Substitution fixed;
-        for (size_t depth = 0; depth < tied; ++depth)
+        for (size_t depth = 0; depth < tied; ++depth) {
           fixed[counters[depth]] = moment.iteration[depth] - (depth + 1 == tied ? back : 0);
+        }
         const std::vector<Variable> rest(counters.begin() + static_cast<ptrdiff_t>(tied),
                                          counters.end());
         for (const bool latest : {false, true}) {
@@ -209,7 +214,11 @@ class BufferCheck {
   }
 
   // Finds the thread that reads `byte`, and replays it.
-  std::optional<std::string> ExplainRead(const Use& read, Int byte, const Assignment& values) {
+  std::optional<std::string> Explain(const Use& read, Int byte, const Assignment& values) {
+    if (read.ordinal == instances_.size()) {
+      return fmt::format("output {} is not written in full: nothing writes {}", buffer_.name,
+                         ElementAt(byte));
+    }
     const Instance reader = instances_[read.ordinal].Iteration(values);
     const SummarisedLaunch launch = launches_.Summarised(reader);
     const bool is_also_written = std::ranges::any_of(writes_, [&](const Use& write) {
@@ -219,8 +228,9 @@ class BufferCheck {
       return access.space == Space::kGlobal && access.writes;
     };
     for (const Access& access : launch.summary.trace.accesses) {
-      if (access.space != Space::kGlobal || access.writes || access.argument != read.argument)
+      if (access.space != Space::kGlobal || access.writes || access.argument != read.argument) {
         continue;
+      }
       const Expr reads_it =
           All({access.guard,
                Between(0, byte - read.offset.Evaluate(values) - access.offset, access.width - 1)});
@@ -229,8 +239,9 @@ class BufferCheck {
       const std::optional<Trace> trace = launch.ReplayUpTo(access, thread.values);
       // The launch may have written it: in this thread, or in another before a barrier.
       if (!trace || (is_also_written && (!trace->accesses.back().phase.Is(0) ||
-                                         std::ranges::any_of(trace->accesses, is_store))))
+                                         std::ranges::any_of(trace->accesses, is_store)))) {
         continue;
+      }
       return fmt::format("{}, but nothing has written {}", launch.Describe(access, thread.values),
                          ElementAt(byte));
     }
@@ -254,7 +265,8 @@ class BufferCheck {
   std::vector<Use> reads_;
   std::vector<Use> writes_;
   std::multimap<size_t, Interval> coming_runs_;
-  std::map<Int, Int> written_;  // Disjoint half-open runs.
+  ByteRuns written_;
+  std::optional<std::map<size_t, Gap>> walked_gaps_;
 };
 
 }  // namespace
@@ -263,14 +275,16 @@ void CheckInitialized(const Program& program, const std::vector<Instance>& insta
                       LaunchChecker& launches, Prover& prover) {
   std::map<size_t, BufferCheck> checks;
   for (size_t i = 0; i < program.buffers.size(); ++i) {
-    if (StartsUndefined(program.buffers[i].role))
+    if (StartsUndefined(program.buffers[i].role)) {
       checks.try_emplace(i, program.buffers[i], instances, launches, prover);
+    }
   }
   for (size_t ordinal = 0; ordinal < instances.size(); ++ordinal) {
     const std::vector<Argument>& arguments = instances[ordinal].arguments;
     for (size_t i = 0; i < arguments.size(); ++i) {
-      if (arguments[i].bound && checks.contains(arguments[i].bound->buffer))
+      if (arguments[i].bound && checks.contains(arguments[i].bound->buffer)) {
         checks.at(arguments[i].bound->buffer).Add(ordinal, i);
+      }
     }
   }
   for (auto& [buffer, check] : checks) check.Run();

@@ -13,8 +13,9 @@ Kernel::Kernel(const Image& image, const Target& target)
   for (const auto& instruction : code) {
     if (!instruction) continue;
     registers_needed = std::max(registers_needed, sass::RegistersNeeded(*instruction));
-    if (instruction->op == sass::Op::kBar)
+    if (instruction->op == sass::Op::kBar) {
       barriers_needed = std::max(barriers_needed, instruction->number + 1);
+    }
   }
 }
 

@@ -53,8 +53,9 @@ bool LaunchChecker::CheckAccesses(const Instance& launch) {
 }
 
 void LaunchChecker::CheckThreads(const Instance& launch) {
-  for (const ObligationKind kind : {kRace, kBarrier, kInitialized})
+  for (const ObligationKind kind : {kRace, kBarrier, kInitialized}) {
     prover_.Proved(kind, launch.place);
+  }
   ForEachCase(launch, [&](const SummarisedLaunch& one) {
     if (Known& known = KnownOf(one.instance); !known.threads_safe) {
       const std::array proved = {CheckOwnRaces(one, prover_), CheckCollectives(one, prover_),
@@ -69,8 +70,9 @@ Effect LaunchChecker::EffectOf(const Instance& launch, size_t argument) {
   Effect effect;
   ForEachCase(launch, [&](const SummarisedLaunch& one) {
     for (const Access& access : one.summary.trace.accesses) {
-      if (access.space == Space::kGlobal && access.argument == argument)
+      if (access.space == Space::kGlobal && access.argument == argument) {
         (access.writes ? effect.may_write : effect.may_read) = true;
+      }
     }
   });
   return effect;
@@ -91,8 +93,9 @@ SummarisedLaunch LaunchChecker::Summarised(const Instance& launch) {
   const std::vector<Expr> key = KeyOf(launch, false);
   auto found = summaries_.find(key);
   try {
-    if (found == summaries_.end())
+    if (found == summaries_.end()) {
       found = summaries_.emplace(key, Summarise(kernel, launch, prover_.solver())).first;
+    }
   } catch (const LimitError& error) {
     throw Obstacle(fmt::format("in the arithmetic of {}, {}", kernel.image.name, error.what()));
   }
@@ -124,7 +127,9 @@ void LaunchChecker::ForEachCase(const Instance& launch,
                     "row length constant",
                     kCaseLimit));
   }
-  walked_lines_.insert(launch.place.location.line);
+  prover_.NoteMethod(fmt::format(
+      "the launch on line {} was proved one iteration at a time, because a stride changes",
+      launch.place.location.line));
   for (Int index = 0; index < cases; index += 1) {
     Substitution fixed;
     Int rest = index;

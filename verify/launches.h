@@ -33,9 +33,6 @@ class LaunchChecker {
   // For one iteration, or any launch whose strides are constant. Throws Obstacle.
   SummarisedLaunch Summarised(const Instance& launch);
 
-  // The lines whose iterations were taken one at a time.
-  const std::set<int>& walked_lines() const { return walked_lines_; }
-
  private:
   struct KeyOrder {
     bool operator()(const std::vector<Expr>& a, const std::vector<Expr>& b) const;
@@ -63,7 +60,6 @@ class LaunchChecker {
   std::map<size_t, DecodedKernel> kernels_;
   ByKey<Summary> summaries_;
   ByKey<Known> known_;
-  std::set<int> walked_lines_;
 };
 
 }  // namespace doorbell::verify

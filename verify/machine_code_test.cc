@@ -306,8 +306,9 @@ RC_GTEST_PROP(RandomKernels, GetTheVerdictOfTheirRun, ()) {
   const int low_bit = *rc::gen::element(0, 0, 3, 26);
   const auto kernel = [&](const Body& use_index) {
     return [&, use_index](Assembler& a) {
-      for (int r = 8; r < 12; ++r)
+      for (int r = 8; r < 12; ++r) {
         a.MulAdd(R(r), R(0), Imm(std::array{1, -3, 0x2aaaaaab, 17}[r - 8]), kRz);
+      }
       a.CompareSigned(P(0), R(0), kLt, Imm(5));
       for (const Instruction& step : steps) a.Emit(step);
       a.Bits(R(4), R(8), low_bit, 6);

@@ -82,8 +82,9 @@ void CheckDisjoint(std::vector<Occupant> occupants, Prover& prover) {
 
 void CheckPlacement(const Program& program, const std::vector<Instance>& instances,
                     const Placement& placement, Prover& prover) {
-  if (placement.buffers.size() != program.buffers.size())
+  if (placement.buffers.size() != program.buffers.size()) {
     return prover.Refuted(kKind, {}, "not every buffer has one address");
+  }
   const Target& target = *program.target;
   std::vector<Occupant> permanent;
   for (const auto& [name, member] : kRegions) {
@@ -108,9 +109,10 @@ void CheckPlacement(const Program& program, const std::vector<Instance>& instanc
       permanent.push_back(occupant);
     } else if (live.contains(i)) {
       temps.emplace_back(occupant).live = live.at(i);
-      if (!placement.regions.arena.Contains(occupant.region))
+      if (!placement.regions.arena.Contains(occupant.region)) {
         prover.Refuted(kKind, {buffer.location},
                        fmt::format("{} lies outside the arena", buffer.name));
+      }
     }
   }
   if (!CheckAddresses(permanent, prover) || !CheckAddresses(temps, prover)) return;

@@ -84,6 +84,23 @@ TEST(Initialized, MergesManyLaunchesThatTileAnOutput) {
             "proved");
 }
 
+TEST(Initialized, WalksAShortPlanThatIsHardToSolve) {
+  const auto check = [](int ahead) {
+    return Check(ParsePlan("t.plan", fmt::format(R"(state s : f32[999]
+        temp t : f32[999]
+        for i in 0..200 {{
+          copy(t[i], s[i % 31])
+          copy(s[0..i + 1], t[0..i + 1])
+        }}
+        copy(s[0], t[199 + {}]))",
+                                                 ahead)));
+  };
+  const Report proved = check(0);
+  EXPECT_EQ(Outcome(proved), "proved");
+  EXPECT_THAT(proved.methods, testing::ElementsAre(testing::HasSubstr("walking every launch")));
+  EXPECT_EQ(Outcome(check(1)), "refuted initialized");
+}
+
 TEST(Strides, ThatChangeAreWalkedAndNamed) {
   const auto plan = [](int trips) {
     return ParsePlan("t.plan",
@@ -138,16 +155,18 @@ struct Reference {
         faults.insert(ObligationKind::kBounds);
       }
     }
-    if (std::count(memory[kOutputY].begin(), memory[kOutputY].end(), std::nullopt) > 0)
+    if (std::count(memory[kOutputY].begin(), memory[kOutputY].end(), std::nullopt) > 0) {
       faults.insert(ObligationKind::kInitialized);
+    }
   }
 
   void Run(const PlainLaunch& launch) {
     const auto& [to, from, count, value] = launch;
     if (to.buffer == kInputX) faults.insert(ObligationKind::kReadonly);
     if (from && from->buffer == to.buffer && from->first != to.first &&
-        std::abs(from->first - to.first) < count)
+        std::abs(from->first - to.first) < count) {
       faults.insert(ObligationKind::kRace);
+    }
     const auto before = memory;
     for (int64_t i = 0; i < count; ++i) {
       const std::optional<int64_t> loaded = from ? before[from->buffer][from->first + i] : value;
@@ -164,7 +183,9 @@ RC_GTEST_PROP(RandomPlans, GetTheVerdictAndResultsOfAnExhaustiveRun, ()) {
   const RandomPlan plan = MakeRandomPlan(PickInt);
   RC_LOG() << plan.text;
   const Reference reference(plan);
-  const Report report = Check(ParsePlan("t.plan", plan.text));
+  // With no budget, Z3 leaves everything to the walks.
+  const Verification report =
+      Verify(ClaimsOf(plan.text), PickInt(0, 3) == 0 ? std::optional(1U) : std::nullopt);
   RC_LOG() << Outcome(report) << '\n' << Messages(report);
   std::set<ObligationKind> refuted;
   for (const Obligation& obligation : report.obligations) {
@@ -182,8 +203,9 @@ RC_GTEST_PROP(RandomPlans, GetTheVerdictAndResultsOfAnExhaustiveRun, ()) {
 
   Simulator gpu(Emit(*report.verified));
   std::vector<int32_t> x;
-  for (const auto& value : reference.memory[kInputX])
+  for (const auto& value : reference.memory[kInputX]) {
     x.push_back(static_cast<int32_t>(value.value()));
+  }
   gpu.Write("x", TensorOf(ElementType::kI32, {kRandomBufferSize}, x));
   gpu.Run();
   RC_ASSERT(std::ranges::equal(ValuesOf<int32_t>(gpu.Read("s")), reference.memory[kStateS],

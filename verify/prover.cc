@@ -15,8 +15,9 @@ std::string Place::Describe(const Assignment& values) const {
 
 Expr ComesBefore(const std::vector<Expr>& a, const std::vector<Expr>& b, bool if_equal) {
   Expr before = if_equal;
-  for (size_t i = std::min(a.size(), b.size()); i-- > 0;)
+  for (size_t i = std::min(a.size(), b.size()); i-- > 0;) {
     before = Any({Less(a[i], b[i]), All({Equal(a[i], b[i]), before})});
+  }
   return before;
 }
 
@@ -43,26 +44,30 @@ bool Prover::Decide(ObligationKind kind, const Place& place, const Expr& violati
 
 void Prover::Unknown(ObligationKind kind, const Place& place, const std::string& message) {
   Obligation& obligation = EntryFor(kind, place.location).obligation;
-  if (obligation.verdict == Verdict::kProved)
+  if (obligation.verdict == Verdict::kProved) {
     obligation = {kind, place.location, Verdict::kUnknown, message};
+  }
 }
 
 void Prover::Refuted(ObligationKind kind, const Place& place, const std::string& message,
                      const Assignment& values) {
   Entry found{{kind, place.location, Verdict::kRefuted, place.Describe(values) + message}};
   for (const Expr& trip : place.trips) found.trips.push_back(trip.Evaluate(values));
-  for (const LoopValue& loop : place.context.loops)
+  for (const LoopValue& loop : place.context.loops) {
     found.obligation.counterexample.emplace_back(loop.name, loop.value.Evaluate(values));
+  }
   Entry& entry = EntryFor(kind, place.location);
-  if (entry.obligation.verdict != Verdict::kRefuted || found.trips < entry.trips)
+  if (entry.obligation.verdict != Verdict::kRefuted || found.trips < entry.trips) {
     entry = std::move(found);
+  }
 }
 
 Expr Prover::Unsettled(ObligationKind kind, const Place& place) {
   const Entry& entry = EntryFor(kind, place.location);
   // After one unknown, more of the same would each cost a whole budget.
-  if (entry.obligation.verdict != Verdict::kRefuted)
+  if (entry.obligation.verdict != Verdict::kRefuted) {
     return entry.obligation.verdict == Verdict::kProved;
+  }
   return ComesBefore(place.trips, {entry.trips.begin(), entry.trips.end()}, false);
 }
 

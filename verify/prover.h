@@ -4,6 +4,7 @@
 #include <functional>
 #include <map>
 #include <optional>
+#include <set>
 #include <tuple>
 
 #include "program/program.h"
@@ -45,6 +46,10 @@ class Prover {
   // True in the iterations where a failure would still be news.
   Expr Unsettled(ObligationKind kind, const Place& place);
 
+  // For the report, where cases were walked and not solved.
+  void NoteMethod(std::string text) { methods_.insert(std::move(text)); }
+  const std::set<std::string>& methods() const { return methods_; }
+
   Solver& solver() { return solver_; }
   Verdict VerdictOf(ObligationKind kind) const;
   // In source order.
@@ -59,6 +64,7 @@ class Prover {
   Entry& EntryFor(ObligationKind kind, const Location& location);
 
   Solver solver_;
+  std::set<std::string> methods_;
   std::map<std::tuple<std::string, int, int, ObligationKind>, Entry> entries_;
 };
 

@@ -34,8 +34,9 @@ std::optional<Trace> SummarisedLaunch::Replay(
     }
     const size_t known = accesses.size();
     thread.Step(at++);
-    if (thread.state.alive.Is(0) || (accesses.size() > known && enough(accesses.back())))
+    if (thread.state.alive.Is(0) || (accesses.size() > known && enough(accesses.back()))) {
       return std::move(thread.trace);
+    }
   }
   return std::nullopt;
 }

@@ -47,8 +47,9 @@ class Query {
     Assignment values;
     for (const auto& [variable, excess] : variables_) {
       Int value = 0;
-      for (const char digit : model.eval(excess, true).get_decimal_string(0))
+      for (const char digit : model.eval(excess, true).get_decimal_string(0)) {
         value = value * 10 + (digit - '0');
+      }
       values[variable] = variable.range().least + value;
     }
     return values;

@@ -18,8 +18,9 @@ Answer Solver::Ask(const Expr& condition, Encoding encoding, unsigned budget) {
   Answer answer{in_digits.status};
   if (answer.status != Answer::kFound) return answer;
   for (const auto& [variable, original] : form.originals) {
-    if (!variable.range().Contains(answer.values[variable] = original.Evaluate(in_digits.values)))
+    if (!variable.range().Contains(answer.values[variable] = original.Evaluate(in_digits.values))) {
       return {};
+    }
   }
   return condition.Evaluate(answer.values) != 0 ? answer : Answer{};
 }

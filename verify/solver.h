@@ -18,6 +18,7 @@ class Solver {
               const std::vector<Variable>& details = {});
   bool IsImpossible(const Expr& condition) { return FindAny(condition).status == Answer::kNone; }
   // For a short cut that has a slower road beside it.
+  Answer FindQuickly(const Expr& condition);
   bool IsPlainlyImpossible(const Expr& condition) {
     return FindQuickly(condition).status == Answer::kNone;
   }
@@ -27,7 +28,6 @@ class Solver {
 
  private:
   Answer Ask(const Expr& condition, Encoding encoding, unsigned budget);
-  Answer FindQuickly(const Expr& condition);
   Answer FindAny(const Expr& condition);
   // Lowers `variable` as far as `condition` can stay true, and fixes it there.
   void Lower(const Variable& variable, Answer (Solver::*find)(const Expr&), Expr& condition,

@@ -50,8 +50,9 @@ RC_GTEST_PROP(Solver, EveryMethodAgreesWithTryingAllValues, ()) {
   static Solver solver;
   for (const Answer& answer : {Bisect(condition, {x, y}, 10'000), solver.Find(condition, {x, y})}) {
     RC_ASSERT(answer.status == (least ? Answer::kFound : Answer::kNone));
-    for (const auto& [variable, value] : least.value_or(Assignment()))
+    for (const auto& [variable, value] : least.value_or(Assignment())) {
       RC_ASSERT(Expr(variable).Evaluate(answer.values) == value);
+    }
   }
 }
 

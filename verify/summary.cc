@@ -120,8 +120,9 @@ class Summariser {
     if (std::ranges::none_of(last_trip.Variables(), differs_by_lane)) return;
     for (size_t at = heads_.front(); at < kernel_.code.size(); ++at) {
       const Op op = kernel_.code[at] ? kernel_.code[at]->op : Op::kNop;
-      if (op == Op::kBar || op == Op::kHmma || op == Op::kLdsm || op == Op::kUldc)
+      if (op == Op::kBar || op == Op::kHmma || op == Op::kLdsm || op == Op::kUldc) {
         Stop("lanes may have diverged in a loop before", at);
+      }
     }
   }
 

@@ -45,9 +45,10 @@ void Thread::FillBank(const Instance& launch) {
   for (size_t i = 0; i < launch.arguments.size(); ++i) {
     const Argument& argument = launch.arguments[i];
     Expr value = argument.value;
-    if (argument.bound)
+    if (argument.bound) {
       value = pointers_.emplace(Variable(fmt::format("pointer {}", i), {0, UINT64_MAX}), i)
                   .first->first;
+    }
     const int bits = 8 * SizeOf(argument.type);
     const int64_t word = layout.parameters + argument.position / 4 * 4;
     if (bits == 64) bank_[word + 4] = ShiftRight(value, 32);
@@ -57,10 +58,12 @@ void Thread::FillBank(const Instance& launch) {
 }
 
 const Instruction& Thread::Fetch(size_t index) const {
-  if (index >= kernel_.code.size())
+  if (index >= kernel_.code.size()) {
     throw Obstacle(fmt::format("control can run past {}", kernel_.Describe(index)));
-  if (!kernel_.code[index])
+  }
+  if (!kernel_.code[index]) {
     throw Obstacle(fmt::format("unknown instruction {}", kernel_.Describe(index)));
+  }
   return *kernel_.code[index];
 }
 
@@ -105,8 +108,9 @@ void Thread::Step(size_t index) {
       Stop("an instruction that is not modelled");
   }
   for (const sass::RegisterUse& use : sass::UsesOf(in)) {
-    if (use.IsWrite())
+    if (use.IsWrite()) {
       state.registers[{use.file, use.number}] = Unconstrained({use.file, use.number});
+    }
   }
 }
 
@@ -169,9 +173,10 @@ Expr Thread::Logic(int64_t table, const Expr& a, const Expr& b, const Expr& c) {
   const Expr varying = found == operands.end() ? 0 : *found;
   const auto result_bit = [&](int bit, uint64_t varying_bit) {
     uint64_t row = 0;
-    for (const Expr& operand : operands)
+    for (const Expr& operand : operands) {
       row =
           row * 2 + (operand.IsConstant() ? operand.constant().LowBits() >> bit & 1 : varying_bit);
+    }
     return table >> row & 1;
   };
   const auto effect = [&](int bit) { return std::pair(result_bit(bit, 0), result_bit(bit, 1)); };
@@ -180,16 +185,18 @@ Expr Thread::Logic(int64_t table, const Expr& a, const Expr& b, const Expr& c) {
     while (high < 32 && effect(high) == effect(low)) ++high;
     const auto [if_clear, if_set] = effect(low);
     result = result + (Int::Pow2(high) - Int::Pow2(low)) * if_clear;
-    if (if_set != if_clear)
+    if (if_set != if_clear) {
       result = result + (Wrapped(varying, high) - Wrapped(varying, low)) * (if_set - if_clear);
+    }
   }
   return result;
 }
 
 void Thread::AccessGlobal(const Instruction& in) {
   for (const int word : {0, 1}) {
-    if (Read(in.descriptor, word) != bank_.at(kernel_.target.bank.descriptor + 4 * word))
+    if (Read(in.descriptor, word) != bank_.at(kernel_.target.bank.descriptor + 4 * word)) {
       Stop("a memory descriptor that is not the launch's");
+    }
   }
   const Expr address = Reduced(sass::Semantics(in, *this).GlobalAddress(), 64);
   const auto is_pointer = [&](const Variable& variable) { return pointers_.contains(variable); };
@@ -206,8 +213,9 @@ void Thread::AccessGlobal(const Instruction& in) {
 
 void Thread::AccessShared(const Instruction& in) {
   const Expr address = sass::Semantics(in, *this).SharedAddress();
-  if (in.op != Op::kLdsm)
+  if (in.op != Op::kLdsm) {
     return Record(Space::kShared, 0, in.op == Op::kSts, sass::BytesOf(in.size), address);
+  }
   Record(Space::kShared, 0, false, 16, address,
          doorbell::Less(Special(sass::kLaneId), 8 << in.log2_matrices));
 }
@@ -215,9 +223,10 @@ void Thread::AccessShared(const Instruction& in) {
 void Thread::Record(Space space, size_t argument, bool writes, int width, const Expr& offset,
                     const Expr& also) {
   const Expr guard = All({Active(), also});
-  if (!guard.Is(0))
+  if (!guard.Is(0)) {
     trace.accesses.push_back(
         {index_, space, argument, writes, width, offset, guard, state.phase, state.loops});
+  }
 }
 
 void Thread::Stop(std::string_view problem) const {

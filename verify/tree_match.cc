@@ -97,9 +97,10 @@ void CheckProgression(const Claim& claim, const Instance& instance, Prover& prov
 
 void MatchTree(const schedule::Node& tree, const std::vector<Instance>& instances, Prover& prover) {
   std::vector<Claim> claims;
-  if (!Flatten(tree, 0, claims))
+  if (!Flatten(tree, 0, claims)) {
     return prover.Refuted(kProgression, {},
                           "the schedule adjusts a launch that is not in the repeat");
+  }
   if (claims.size() != instances.size()) {
     return prover.Refuted(kShape, {},
                           fmt::format("the schedule holds {} launches where the plan has {}",

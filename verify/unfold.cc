@@ -25,8 +25,9 @@ class Unfolder {
 
  private:
   void Walk(const Block& block, const Scope& scope) {
-    for (const Statement& statement : block)
+    for (const Statement& statement : block) {
       std::visit([&](const auto& s) { Walk(s, scope); }, statement);
+    }
   }
 
   // The value in the first iteration, which must be the value in all.

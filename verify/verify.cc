@@ -13,7 +13,7 @@ namespace doorbell::verify {
 namespace {
 
 // Each step rests on those before it, so it stops where the ground is gone.
-std::vector<Instance> ProveAll(const Claims& claims, LaunchChecker& launches, Prover& prover) {
+std::vector<Instance> ProveAll(const Claims& claims, Prover& prover) {
   const Program& program = claims.program;
   const auto holds = [&](ObligationKind kind) {
     return prover.VerdictOf(kind) == Verdict::kProved;
@@ -32,12 +32,15 @@ std::vector<Instance> ProveAll(const Claims& claims, LaunchChecker& launches, Pr
   if (holds(ObligationKind::kBounds)) {
     for (const Instance& launch : instances) CheckSlices(program, launch, prover);
   }
+  LaunchChecker launches(program, prover);
   bool summarised = true;
-  for (const Instance& launch : instances)
+  for (const Instance& launch : instances) {
     summarised &= At(launch.place.location, [&] { return launches.CheckAccesses(launch); });
+  }
   if (!summarised || !holds(ObligationKind::kBounds)) return {};
-  for (const Instance& launch : instances)
+  for (const Instance& launch : instances) {
     At(launch.place.location, [&] { launches.CheckThreads(launch); });
+  }
   CheckInitialized(program, instances, launches, prover);
   return instances;
 }
@@ -47,18 +50,13 @@ std::vector<Instance> ProveAll(const Claims& claims, LaunchChecker& launches, Pr
 Verification Verify(Claims claims, std::optional<unsigned> solver_budget) {
   const auto owned = std::make_shared<const Claims>(std::move(claims));
   Prover prover(solver_budget.value_or(kSolverBudget));
-  LaunchChecker launches(owned->program, prover);
-  const auto instances =
-      std::make_shared<const std::vector<Instance>>(ProveAll(*owned, launches, prover));
+  const auto instances = std::make_shared<const std::vector<Instance>>(ProveAll(*owned, prover));
 
   Verification result{.obligations = prover.obligations(), .solver = SolverVersion()};
-  for (const Obligation& obligation : result.obligations)
+  for (const Obligation& obligation : result.obligations) {
     result.verdict = std::max(result.verdict, obligation.verdict);
-  for (const int line : launches.walked_lines()) {
-    result.methods.push_back(fmt::format(
-        "the launch on line {} was proved one iteration at a time, because a stride changes",
-        line));
   }
+  result.methods.assign(prover.methods().begin(), prover.methods().end());
   if (const int walks = prover.solver().walks(); walks > 0) {
     result.methods.push_back(
         fmt::format("queries that Z3 gave up on, settled by walking their cases: {}", walks));

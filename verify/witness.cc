@@ -33,8 +33,10 @@ std::optional<Dimension> GuardedDimension(const Expr& conjunct, const Expr& offs
   if (dimension.digits.size() < 2) return std::nullopt;
   dimension.stride =
       offset.CoefficientOf(dimension.digits[0]) / excess.CoefficientOf(dimension.digits[0]);
-  if (dimension.stride <= 0 || PartIn(offset, dimension.digits) != dimension.sum * dimension.stride)
+  if (dimension.stride <= 0 ||
+      PartIn(offset, dimension.digits) != dimension.sum * dimension.stride) {
     return std::nullopt;
+  }
   return dimension;
 }
 
@@ -55,9 +57,10 @@ std::vector<Dimension> Dimensions(const Expr& offset, const Expr& guard,
     const Int stride = offset.CoefficientOf(digit);
     const Int most = digit.range().most;
     // A falling digit is counted from its far end.
-    if (stride != 0)
+    if (stride != 0) {
       dimensions.push_back(
           {Abs(stride), most + 1, stride > 0 ? Expr(digit) : most - Expr(digit), {digit}});
+    }
   }
   std::ranges::stable_sort(dimensions, std::greater(),
                            [](const Dimension& d) { return std::pair(d.stride, d.extent); });
@@ -92,8 +95,9 @@ Substitution ThreadWitness(const Expr& offset, const Expr& guard, const Expr& ta
       witness[dimension.digits[0]] = DigitFor(dimension, value % dimension.extent);
       continue;
     }
-    for (const auto& [digit, guess] : ThreadWitness(dimension.sum, 1, value, dimension.digits))
+    for (const auto& [digit, guess] : ThreadWitness(dimension.sum, 1, value, dimension.digits)) {
       witness[digit] = guess;
+    }
   }
   return witness;
 }

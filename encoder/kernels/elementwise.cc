@@ -87,8 +87,9 @@ Call Convert(ElementType to, ElementType from, const Expr& count) {
         if (from == kF16) a.Emit({.op = Op::kHadd2F32, .d = kItem, .b = kItem});
         if (from == kBF16) a.MulAdd(kItem, kItem, Imm(0x10000), kRz);
         if (!IsFloat(from)) a.Emit({.op = Op::kI2fp, .d = kItem, .b = kItem, .is_signed = 1});
-        if (to != kF32)
+        if (to != kF32) {
           a.Emit({.op = Op::kF2fp, .d = kItem, .a = kRz, .b = kItem, .bf16 = to == kBF16});
+        }
       });
 }
 
@@ -100,8 +101,9 @@ Call Copy(int item_bytes, const Expr& items) {
 Call Fill(int item_bytes, const Expr& items, ElementType type, const Expr& value) {
   Call call =
       PerItem(fmt::format("fill_b{}", 8 * item_bytes), item_bytes, items, [=](Assembler& a) {
-        for (int word = 0; 4 * word < item_bytes; ++word)
+        for (int word = 0; 4 * word < item_bytes; ++word) {
           a.Mov(R(kItemRegister + word), Parameter(kSource + word % 2 * 4));
+        }
       });
   call.scalars.insert(call.scalars.begin(), {"value", kSource, type, value});
   return call;

@@ -78,8 +78,9 @@ void Accumulate(Assembler& a) {
       a.Load(half, kU16, R(kPointers + 2 * row), 2 * k, P(4));
     }
   }
-  for (int i = 0; i < 8; ++i)
+  for (int i = 0; i < 8; ++i) {
     a.MulAdd(R(kFragments + i), R(kHighHalves + i), Imm(0x10000), R(kFragments + i));
+  }
   for (const int half : {0, 1}) {
     const Operand sums = R(kSums + 4 * half);
     a.Emit({.op = Op::kHmma,

@@ -141,8 +141,9 @@ std::vector<Instruction> Code(int unrolled_stages) {
 
 Requirement GemmTile32Requirement(const Expr& m, const Expr& n, const Expr& k) {
   std::vector<Expr> conditions;
-  for (const Expr& size : {m, n, k})
+  for (const Expr& size : {m, n, k}) {
     conditions.push_back(All({Less(0, size), Equal(size % kTile, 0)}));
+  }
   return {All(conditions),
           "gemm_tile32 needs M, N and K to be positive multiples of 32; gemm takes any size",
           "HMMA-RT-001"};

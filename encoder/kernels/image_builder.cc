@@ -19,8 +19,9 @@ Image BuildImage(Image image, std::span<const sass::Instruction> code, const Con
                   contract.codes.encoding);
     }
     image.registers = std::max<uint32_t>(image.registers, sass::RegistersNeeded(code[i]));
-    if (code[i].op == sass::Op::kBar)
+    if (code[i].op == sass::Op::kBar) {
       image.barriers = std::max<uint32_t>(image.barriers, code[i].number + 1);
+    }
   }
   image.sha256 = Sha256(image.code);
   CheckImage(image, contract);
@@ -47,8 +48,9 @@ void CheckImage(const Image& image, const Contract& contract) {
     fail(codes.instruction_count,
          fmt::format("{} instructions, not {}", count, *contract.instructions));
   }
-  if (Sha256(image.code) != image.sha256)
+  if (Sha256(image.code) != image.sha256) {
     fail(codes.identity, "the code does not match its SHA-256");
+  }
   if (count > contract.max_instructions || image.registers > contract.max_registers ||
       image.shared_bytes > contract.max_shared_bytes) {
     fail(codes.resources,

@@ -17,8 +17,9 @@ using testing::HasSubstr;
 std::vector<sass::Op> OpsOf(const Image& image) {
   std::vector<sass::Op> ops;
   for (const auto& instruction : sass::DecodeAll(image.code)) {
-    if (instruction.value().op != kNop && instruction->op != kUldc && instruction->op != kBra)
+    if (instruction.value().op != kNop && instruction->op != kUldc && instruction->op != kBra) {
       ops.push_back(instruction->op);
+    }
   }
   return ops;
 }

@@ -129,8 +129,9 @@ Word Pack(const OpcodeSpec& spec, const Form& form, const Instruction& in) {
   Word word = Word{spec.fixed_high} << 64 | spec.fixed_low | spec.opcode | Put(kForm, form.number);
   word |= PackPredicate(kGuard, in.guard);
   for (const ModifierSpec& modifier : spec.modifiers) {
-    if (modifier.member != nullptr)
+    if (modifier.member != nullptr) {
       word |= Put(modifier.bits, in.*modifier.member ^ int{modifier.inverted});
+    }
   }
   for (const OperandSpec& operand : spec.operands) word |= PackOperand(operand, form, in);
   const Control& control = in.control;
@@ -143,8 +144,9 @@ Instruction Unpack(const OpcodeSpec& spec, const Form& form, Word word) {
   const auto byte = [&](BitRange bits) { return static_cast<uint8_t>(Get(word, bits)); };
   Instruction out{.op = spec.op, .guard = UnpackPredicate(word, kGuard)};
   for (const ModifierSpec& modifier : spec.modifiers) {
-    if (modifier.member != nullptr)
+    if (modifier.member != nullptr) {
       out.*modifier.member = byte(modifier.bits) ^ int { modifier.inverted };
+    }
   }
   for (const OperandSpec& operand : spec.operands) UnpackOperand(operand, form, word, out);
   out.control = {byte(kStall), byte(kKeepsIssuing) == 0, byte(kWriteBarrier), byte(kReadBarrier),
@@ -156,8 +158,9 @@ const char* OperandFlaw(const OperandSpec& spec, const Instruction& in) {
   if (spec.codec == Codec::kSpecialRegister && SpecialRegisterName(in.number).empty()) {
     return "the special register is unknown";
   }
-  if (spec.codec == Codec::kBranch && in.number % kWordBytes != 0)
+  if (spec.codec == Codec::kBranch && in.number % kWordBytes != 0) {
     return "the target is inside a word";
+  }
   if (spec.member == nullptr) return nullptr;
   const Operand& operand = in.*spec.member;
   const int span = RegistersSpanned(in, spec.span);
@@ -233,8 +236,9 @@ std::optional<Instruction> Decode(Word word) {
     for (const Form& form : FormsOf(spec)) {
       if ((spec.opcode | Put(kForm, form.number)) != (word & Mask(kOpcode))) continue;
       const Instruction instruction = Unpack(spec, form, word);
-      if (Pack(spec, form, instruction) == word && Flaw(spec, instruction) == nullptr)
+      if (Pack(spec, form, instruction) == word && Flaw(spec, instruction) == nullptr) {
         return instruction;
+      }
     }
   }
   return std::nullopt;

@@ -50,9 +50,10 @@ TEST(Codec, PlacesControlCodesAndDescriptorsAsPtxasDoes) {
 
 TEST(Codec, EveryBitOfAWordCounts) {
   for (const testdata::ListedWord& listed : testdata::ReadWords("wide_index")) {
-    for (int bit = 0; bit < 128; ++bit)
+    for (int bit = 0; bit < 128; ++bit) {
       EXPECT_NE(Decode(listed.word ^ Word{1} << bit), Decode(listed.word))
           << listed.text << ' ' << bit;
+    }
   }
 }
 

@@ -73,14 +73,16 @@ Reader ReaderOf(Pipe pipe, const RegisterUse& use) {
 }
 
 int ReadAfterWrite(Pipe writer, const RegisterUse& write, Pipe reader, const RegisterUse& read) {
-  if (write.file == Kind::kRegister)
+  if (write.file == Kind::kRegister) {
     return kReadAfterWrite[ReaderOf(reader, read)][WriterOf(writer, write)];
+  }
   return read.operand == &Instruction::guard ? kGuardLatency : kPredicateLatency;
 }
 
 int WriteAfterWrite(Pipe first, const RegisterUse& write, Pipe second) {
-  if (first == Pipe::kTensor)
+  if (first == Pipe::kTensor) {
     return second == Pipe::kTensor ? 16 : second >= Pipe::kMemory ? 23 : 20;
+  }
   if (second >= Pipe::kMemory) return 6;
   // Across fixed pipes we have no figure, so wait until the first result could be read.
   return first == second ? 1 : kReadAfterWrite[kAlu][WriterOf(first, write)];
@@ -108,8 +110,9 @@ std::vector<RegisterUse> UsesOf(const Instruction& instruction) {
   const auto add = [&](Operand Instruction::*member, int words) {
     const Operand& operand = instruction.*member;
     if (operand.kind >= Kind::kImmediate || operand.IsHardwired()) return;
-    for (int word = 0; word < words; ++word)
+    for (int word = 0; word < words; ++word) {
       uses.push_back({operand.kind, operand.value + word, member, word});
+    }
   };
   add(&Instruction::guard, 1);
   for (const OperandSpec& spec : SpecOf(instruction.op).operands) {

@@ -38,8 +38,9 @@ class Sampler {
   }
 
   Operand Value(Kind kind, int64_t span) {
-    if (kind == Kind::kRegister)
+    if (kind == Kind::kRegister) {
       return {kind, Pick({kZeroRegister, Below(252 / span) * span, Below(8) * span})};
+    }
     if (kind == Kind::kUniform) return {kind, Pick({kZeroUniform, Below(62 / span) * span})};
     if (kind == Kind::kConstant) return Const(Below(8192 / span) * 4 * span, Pick({0, Below(18)}));
     return Imm(Pick({0, 1, -1, INT32_MIN, INT32_MAX, 0x10000, int64_t{1} << Below(31),

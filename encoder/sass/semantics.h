@@ -88,8 +88,9 @@ class Semantics {
   }
 
   Value FunnelShift() {
-    if (in_.right != 0)
+    if (in_.right != 0) {
       return m_.ShiftRight(in_.high != 0 ? Extended(in_.c) : Funnel(), in_.number);
+    }
     return in_.high != 0 ? m_.ShiftRight(ShiftLeft(Funnel()), 32) : ShiftLeft(Word(in_.a));
   }
 

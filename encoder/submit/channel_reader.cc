@@ -49,8 +49,9 @@ class Interpreter {
 
   uint64_t Sent(Method method) const {
     const auto found = state_.find(method);
-    if (found == state_.end())
+    if (found == state_.end()) {
       Expect(false, fmt::format("{} has not been sent", MethodName(method)));
+    }
     return found->second;
   }
   uint64_t Sent(Method high, Method low) const { return Sent(high) << 32 | Sent(low); }

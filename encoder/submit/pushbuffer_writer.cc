@@ -44,8 +44,9 @@ class Pushbuffer {
 
   // To `method` and the ones that follow it.
   void Send(Method method, std::initializer_list<uint32_t> values) {
-    if (values.size() == 1 && *values.begin() <= kMaxCount)
+    if (values.size() == 1 && *values.begin() <= kMaxCount) {
       return Header(kImmediate, *values.begin(), method);
+    }
     Header(kIncrementing, values.size(), method);
     for (const uint32_t value : values) AppendBytes(bytes_, value);
   }

@@ -28,8 +28,9 @@ void CheckForm(ByteView bytes) {
     }
   }
   for (const auto& [fixed, value] : field::kFixed) {
-    if (ReadField(bytes, fixed) != value)
+    if (ReadField(bytes, fixed) != value) {
       Reject(fmt::format("{} is {}, not {}", fixed.name, ReadField(bytes, fixed), value));
+    }
   }
   for (const QmdField& config :
        {field::kMinSharedConfig, field::kMaxSharedConfig, field::kTargetSharedConfig}) {

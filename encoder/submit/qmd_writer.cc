@@ -20,8 +20,9 @@ uint32_t SharedConfigFor(uint64_t bytes) {
 
 void WriteQmd(const Qmd& qmd, std::span<uint8_t> bytes) {
   const auto write = [&](const QmdField& f, uint64_t value) {
-    if (value > f.mask())
+    if (value > f.mask()) {
       throw Error(fmt::format("{} does not fit in {}", value, f.name), "ENCODING");
+    }
     uint8_t* word = &bytes[size_t{4} * (f.low / 32)];
     Store<uint32_t>(word, Load<uint32_t>(word) | value << f.low % 32);
   };

@@ -18,8 +18,9 @@ std::set<size_t> MovingBuffers(const schedule::Repeat& repeat,
     const auto adjusted = std::ranges::find(patches, adjustment.slot, &Patch::slot);
     const bool is_scalar = adjusted == patches.end() || !adjusted->buffer;
     for (const Patch& patch : patches) {
-      if (patch.buffer && (is_scalar || patch.slot == adjustment.slot))
+      if (patch.buffer && (is_scalar || patch.slot == adjustment.slot)) {
         moving.insert(*patch.buffer);
+      }
     }
   }
   return moving;
@@ -30,8 +31,9 @@ size_t Walk(const schedule::Node& node, size_t ordinal, std::map<size_t, Lifetim
   for (const schedule::Node* part : schedule::Sequence(node)) {
     if (const auto* launch = std::get_if<LaunchTemplate>(part)) {
       for (const Patch& patch : launch->patches) {
-        if (patch.buffer)
+        if (patch.buffer) {
           lifetimes.try_emplace(*patch.buffer, Lifetime{ordinal}).first->second.last = ordinal;
+        }
       }
       ++ordinal;
       continue;

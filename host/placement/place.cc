@@ -39,8 +39,9 @@ void Pack(std::vector<Temp>& temps) {
   std::multimap<uint64_t, const Temp*> placed;
   for (Temp& temp : temps) {
     for (const auto& [offset, other] : placed) {
-      if (other->lifetime.Overlaps(temp.lifetime) && other->region.Overlaps(temp.region))
+      if (other->lifetime.Overlaps(temp.lifetime) && other->region.Overlaps(temp.region)) {
         temp.region.base = other->region.end();
+      }
     }
     placed.emplace(temp.region.base, &temp);
   }
@@ -54,8 +55,9 @@ Placement Place(const Program& program, const schedule::Node& tree) {
   };
   std::vector<Temp> temps;
   for (const auto& [buffer, lifetime] : FindLifetimes(tree)) {
-    if (program.buffers[buffer].role == Role::kTemp)
+    if (program.buffers[buffer].role == Role::kTemp) {
       temps.push_back({buffer, lifetime, {0, size_of(buffer)}});
+    }
   }
   Pack(temps);
   uint64_t arena_bytes = 0;
