@@ -8,6 +8,14 @@ doorbell_library(
 )
 
 doorbell_library(
+    name = "compare",
+    deps = [
+        ":floats",
+        ":tensor",
+    ],
+)
+
+doorbell_library(
     name = "diagnostic",
     deps = ["//third_party:fmt"],
 )
@@ -46,9 +54,24 @@ doorbell_library(
 
 doorbell_library(
     name = "npy",
+    deps = [":tensor"],
+)
+
+doorbell_library(
+    name = "safetensors",
+    deps = [
+        ":tensor",
+        "//third_party:absl_strings",
+        "//third_party:json",
+    ],
+)
+
+doorbell_library(
+    name = "tensor_files",
     deps = [
         ":files",
-        ":tensor",
+        ":npy",
+        ":safetensors",
     ],
 )
 

@@ -21,6 +21,13 @@ T Load(const uint8_t* from) {
   return value;
 }
 
+// Of `size` bytes, up to 8.
+inline uint64_t LoadUnsigned(const uint8_t* from, size_t size) {
+  uint64_t value = 0;
+  std::memcpy(&value, from, size);
+  return value;
+}
+
 template <typename T>
 void Store(uint8_t* to, T value) {
   std::memcpy(to, &value, sizeof value);

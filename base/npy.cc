@@ -3,13 +3,10 @@
 #include <algorithm>
 #include <charconv>
 
-#include "base/files.h"
-
 namespace doorbell {
 namespace {
 
 constexpr std::string_view kMagic = "\x93NUMPY";
-constexpr uint64_t kMaxFileBytes = uint64_t{16} << 30;
 
 [[noreturn]] void Reject(const std::string& reason) { throw Error(reason, "TENSOR"); }
 
@@ -110,15 +107,6 @@ Bytes EncodeNpy(const Tensor& tensor) {
   file.insert(file.end(), header.begin(), header.end());
   file.insert(file.end(), tensor.data.begin(), tensor.data.end());
   return file;
-}
-
-Tensor ReadNpy(const std::string& path) {
-  const Bytes file = ReadFile(path, kMaxFileBytes);
-  try {
-    return DecodeNpy(file);
-  } catch (const Error& error) {
-    Reject(fmt::format("cannot use '{}': {}", path, error.what()));
-  }
 }
 
 }  // namespace doorbell

@@ -14,4 +14,13 @@ std::string TensorType::ToString() const {
   return fmt::format("{}[{}]", NameOf(element), fmt::join(shape, ", "));
 }
 
+std::string TensorType::IndexOfByte(Int byte) const {
+  Shape index(shape.size());
+  Int rest = byte / SizeOf(element);
+  for (size_t axis = shape.size(); axis-- > 0; rest = rest / shape[axis]) {
+    index[axis] = (rest % shape[axis]).As<int64_t>();
+  }
+  return fmt::format("[{}]", fmt::join(index, ", "));
+}
+
 }  // namespace doorbell

@@ -2,10 +2,21 @@ load("//tools:cc.bzl", "doorbell_binary", "doorbell_library")
 load("//tools:python.bzl", "doorbell_python_test")
 
 doorbell_library(
+    name = "arguments",
+    deps = ["//compiler:doorbell"],
+)
+
+doorbell_library(
     name = "commands",
     deps = [
-        "//compiler:doorbell",
+        ":arguments",
+        ":simulate",
     ],
+)
+
+doorbell_library(
+    name = "simulate",
+    deps = [":arguments"],
 )
 
 doorbell_binary(

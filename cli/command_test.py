@@ -3,6 +3,7 @@ import hashlib
 import json
 import re
 import resource
+import struct
 import unittest
 from pathlib import Path
 
@@ -95,6 +96,55 @@ class CheckTest(CommandTest):
         ]:
             with self.subTest(arguments):
                 self.assertIn(cause, self.doorbell(*arguments, status=2))
+
+
+class TensorTest(CommandTest):
+    PLAN = "input x : f32[2, 2]\noutput y : f32[2, 2]\nstate n : i8[3]\ncopy(y, x)\nfill(n, -5)"
+
+    def save_safetensors(self, header, data):
+        text = json.dumps(header).encode()
+        (self.directory / "t.safetensors").write_bytes(struct.pack("<Q", len(text)) + text + data)
+
+    def test_expect(self):
+        run = ["run", self.write("p.plan", self.PLAN), "--in", "x=x.npy", "--expect", "y=y.npy"]
+        np.save(self.directory / "x.npy", np.float32([[np.nan, np.inf], [100, 0]]))
+        for last_row, flags, status in [([100, -0.0], [], 0), ([101, 0], [], 4),
+                                        ([101, 0], ["--rtol", 0.01], 0),
+                                        ([100, 0.5], ["--rtol", 0.9], 4),
+                                        ([100, 0.5], ["--atol", 0.5], 0),
+                                        ([np.inf, 0], ["--rtol", 1], 4), ([np.nan, 0], [], 4),
+                                        ([100, 0], ["--rtol", -1], 2)]:
+            np.save(self.directory / "y.npy", np.float32([[np.nan, np.inf], last_row]))
+            self.doorbell(*run, *flags, status=status)
+        np.save(self.directory / "n.npy", np.int8([-5, -4, 7]))
+        self.assertIn("n is not as expected: 2 of 3 elements differ; [1] is -5, not -4",
+                      self.doorbell(*run, "--expect", "n=n.npy", "--atol", 99, status=4))
+        self.assertIn("types differ", self.doorbell(*run[:2], "--expect=y=n.npy", status=2))
+
+    def test_safetensors(self):
+        run = ["run", self.write("p.plan", self.PLAN), "--in", "x=t.safetensors"]
+        x = {"dtype": "F32", "shape": [2, 2], "data_offsets": [1, 17]}
+        mask = {"dtype": "BOOL", "shape": [], "data_offsets": [0, 1]}
+        values = np.float32([1, 2, 3, 4]).tobytes()
+        for header in [{"__metadata__": {"a": "b"}, "mask": mask, "x": x}, {"only": x}]:
+            self.save_safetensors(header, b"\1" + values)
+            self.doorbell(*run, "--out", "y=o.safetensors", "--out", "n=./o.safetensors")
+            file = (self.directory / "o.safetensors").read_bytes()
+            self.assertEqual(file[8 + struct.unpack_from("<Q", file)[0]:], values + b"\xfb" * 3)
+            self.assertEqual(json.loads(file[8:-19])["n"],
+                             {"dtype": "I8", "shape": [3], "data_offsets": [16, 19]})
+        for header, cause in [({"a": x, "b": x}, "none of its 2 tensors is called 'x'"),
+                              ({"x": mask}, "dtype 'BOOL'"), ([], "header is bad"),
+                              ({"x": {**x, "shape": [-2, -2]}}, "bad shape"),
+                              ({"x": {**x, "data_offsets": [2, 18]}}, "does not hold the 16")]:
+            self.save_safetensors(header, b"\1" + values)
+            self.assertIn(cause, self.doorbell(*run, status=2))
+
+    def test_two_results_cannot_share_an_npy_file(self):
+        self.assertIn(".npy holds one", self.doorbell(
+            "run", self.write("p.plan", self.PLAN), "--random=1", "--out=y=o", "--out=n=./o",
+            status=2))
+        self.assertFalse((self.directory / "o").exists())
 
 
 class BuildTest(CommandTest):

@@ -4,25 +4,10 @@
 #include <filesystem>
 #include <iostream>
 
-#include "compiler/doorbell.h"
+#include "cli/simulate.h"
 
 namespace doorbell::cli {
 namespace {
-
-std::map<std::string, std::string> Pairs(const std::vector<std::string>& items,
-                                         std::string_view flag, std::string_view value) {
-  std::map<std::string, std::string> pairs;
-  for (const std::string& item : items) {
-    const size_t equals = item.find('=');
-    if (equals == std::string::npos || equals == 0 || equals + 1 == item.size()) {
-      throw Error(fmt::format("{} takes NAME={}, not '{}'", flag, value, item), "USAGE");
-    }
-    if (!pairs.emplace(item.substr(0, equals), item.substr(equals + 1)).second) {
-      throw Error(fmt::format("{} names '{}' twice", flag, item.substr(0, equals)), "USAGE");
-    }
-  }
-  return pairs;
-}
 
 bool IsDirectory(const std::string& path) {
   std::error_code unreadable;
@@ -39,7 +24,7 @@ ExitStatus StatusOf(const CheckedFile& checked) {
 
 // Proves each plan, says how it went, and writes the JSON report if one is asked for.
 std::vector<CheckedFile> CheckAll(const Arguments& arguments) {
-  const Overrides overrides{Pairs(arguments.defines, "-D", "VALUE"), arguments.target};
+  const Overrides overrides{SplitPairs(arguments.defines, "-D", "VALUE"), arguments.target};
   const bool json_is_printed = arguments.json == "-";
   std::vector<CheckedFile> files;
   for (const std::string& path : arguments.paths) {
@@ -63,41 +48,12 @@ std::vector<CheckedFile> CheckAll(const Arguments& arguments) {
 }
 
 // Proves the one plan, and only then hands its bytes on.
-ExitStatus WithBuild(const Arguments& arguments, const std::function<void(Build)>& use) {
+ExitStatus WithBuild(const Arguments& arguments, const std::function<ExitStatus(Build)>& use) {
   const CheckedFile checked = CheckAll(arguments).front();
   if (StatusOf(checked) != kSuccess) return StatusOf(checked);
-  use(At(Location::OfFile(checked.file), [&] {
+  return use(At(Location::OfFile(checked.file), [&] {
     return Emit(std::get<Report>(checked.result).verified.value(), arguments.profile);
   }));
-  return kSuccess;
-}
-
-void Simulate(Build build, const Arguments& arguments) {
-  const auto outputs = Pairs(arguments.outputs, "--out", "FILE");
-  Simulator simulator(std::move(build));
-  for (const auto& [name, path] : outputs) simulator.ExpectReadable(name);
-  for (const auto& input : Pairs(arguments.inputs, "--in", "FILE")) {
-    const Tensor tensor = ReadNpy(input.second);
-    At(Location::OfFile(input.second), [&] { simulator.Write(input.first, tensor); });
-  }
-  if (arguments.seed) simulator.FillRandomly(*arguments.seed);
-  const std::vector<SiteProfile> profile = simulator.Run();
-
-  std::vector<Bytes> contents;
-  contents.reserve(outputs.size());
-  std::vector<FileToWrite> files;
-  files.reserve(outputs.size());
-  for (const auto& [name, path] : outputs) {
-    files.push_back({path, contents.emplace_back(EncodeNpy(simulator.Read(name)))});
-  }
-  WriteFiles(files);
-  if (!arguments.profile) return;
-  std::cout << fmt::format("{:>6}  {:<12} {:>10} {:>18}\n", "line", "launch", "count",
-                           "warp instructions");
-  for (const SiteProfile& share : profile) {
-    std::cout << fmt::format("{:>6}  {:<12} {:>10} {:>18}\n", share.site.line, share.site.name,
-                             share.launches, share.warp_instructions);
-  }
 }
 
 }  // namespace
@@ -111,13 +67,16 @@ ExitStatus CheckCommand(const Arguments& arguments) {
 }
 
 ExitStatus BuildCommand(const Arguments& arguments) {
-  return WithBuild(arguments, [&](const Build& build) { SaveBuild(build, arguments.directory); });
+  return WithBuild(arguments, [&](const Build& build) {
+    SaveBuild(build, arguments.directory);
+    return kSuccess;
+  });
 }
 
 ExitStatus RunCommand(const Arguments& arguments) {
   const std::string& path = arguments.paths.front();
   if (!IsDirectory(path)) {
-    return WithBuild(arguments, [&](Build build) { Simulate(std::move(build), arguments); });
+    return WithBuild(arguments, [&](Build build) { return Simulate(std::move(build), arguments); });
   }
   if (!arguments.defines.empty() || !arguments.target.empty() || !arguments.json.empty()) {
     throw Error(fmt::format("-D, --target and --json need a plan, but '{}' is a directory", path),
@@ -127,8 +86,7 @@ ExitStatus RunCommand(const Arguments& arguments) {
   if (arguments.profile && !build.manifest.profiled) {
     throw Error(fmt::format("'{}' was built without --profile", path), "USAGE");
   }
-  Simulate(std::move(build), arguments);
-  return kSuccess;
+  return Simulate(std::move(build), arguments);
 }
 
 ExitStatus DisasmCommand(const Arguments& arguments) {

@@ -1,26 +1,9 @@
 // What each command does, once its arguments are parsed.
 #pragma once
 
-#include <cstdint>
-#include <optional>
-#include <string>
-#include <vector>
+#include "cli/arguments.h"
 
 namespace doorbell::cli {
-
-enum ExitStatus { kSuccess = 0, kRefuted = 1, kBadInput = 2, kUnknown = 3, kRunFailed = 4 };
-
-struct Arguments {
-  std::vector<std::string> paths;
-  std::vector<std::string> defines;  // NAME=VALUE, as `inputs` and `outputs` are NAME=FILE.
-  std::string target;
-  std::string json;
-  std::string directory;
-  std::vector<std::string> inputs;
-  std::vector<std::string> outputs;
-  std::optional<uint64_t> seed;
-  bool profile = false;
-};
 
 using Command = ExitStatus (*)(const Arguments&);
 

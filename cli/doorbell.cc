@@ -21,7 +21,8 @@ int Main(int argc, char** argv) {
   CLI::App app("Proves a GPU program safe, then emits and runs its bytes.", "doorbell");
   app.require_subcommand(0, 1);
   app.footer(
-      "Exit status: 0 proved, 1 refuted, 2 bad input or usage, 3 unknown, 4 the run failed.");
+      "Exit status: 0 proved, 1 refuted, 2 bad input or usage, 3 unknown, 4 the run or an --expect "
+      "failed.");
   Arguments arguments;
   Command command = nullptr;
   const auto add = [&](const char* name, Command action, const char* operand, const char* help) {
@@ -48,9 +49,16 @@ int Main(int argc, char** argv) {
   }
   build->add_option("-o", arguments.directory, "Where to write")->type_name("DIR")->required();
   build->add_flag("--profile", arguments.profile, "Put timestamps around each launch");
-  add_repeated(run, "--in", arguments.inputs, "NAME=FILE",
-               "Read an input, weight or state from .npy");
-  add_repeated(run, "--out", arguments.outputs, "NAME=FILE", "Write an output or state as .npy");
+  add_repeated(run, "--in", arguments.inputs, "NAME=FILE", "Read an input, weight or state");
+  add_repeated(run, "--out", arguments.outputs, "NAME=FILE", "Write an output or state");
+  add_repeated(run, "--expect", arguments.expected, "NAME=FILE",
+               "Fail unless a result is close to this");
+  run->add_option("--rtol", arguments.tolerance.relative, "Relative tolerance for --expect")
+      ->capture_default_str()
+      ->check(CLI::NonNegativeNumber.description(""));
+  run->add_option("--atol", arguments.tolerance.absolute, "Absolute tolerance for --expect")
+      ->capture_default_str()
+      ->check(CLI::NonNegativeNumber.description(""));
   run->add_option_function<std::string>(
          "--random", [&](const std::string& text) { arguments.seed = ParseSeed(text); },
          "Fill the inputs and weights that are not given")

@@ -6,9 +6,10 @@
 //   gpu.Write("x", x);  gpu.Run();  Tensor y = gpu.Read("y");
 #pragma once
 
+#include "base/compare.h"
 #include "base/files.h"
 #include "base/floats.h"
-#include "base/npy.h"
+#include "base/tensor_files.h"
 #include "compiler/build_directory.h"
 #include "compiler/compile.h"
 #include "compiler/disassemble.h"

@@ -44,19 +44,26 @@ Simulator::Simulator(Build build) : build_(std::move(build)), memory_(build_.man
 
 void Simulator::Write(const std::string& name, const Tensor& tensor) {
   const PlacedBuffer& placed = Named(name);
-  const auto& [element, shape] = placed.buffer.type;
   const Role role = placed.buffer.role;
   if (role != Role::kInput && role != Role::kWeight && role != Role::kState) {
     throw Error(fmt::format("{} {} cannot be given; only an input, a weight or a state can",
                             NameOf(role), name),
                 "TENSOR");
   }
+  ExpectToFit(name, tensor);
+  std::ranges::copy(tensor.data, memory_.Of(placed).begin());
+  written_.insert(name);
+}
+
+void Simulator::ExpectToFit(const std::string& name, const Tensor& tensor) const {
+  const PlacedBuffer& placed = Named(name);
+  const auto& [element, shape] = placed.buffer.type;
   const bool same_element =
       tensor.type.element == element ||
       (element == ElementType::kBF16 && tensor.type.element == ElementType::kU16);
   if (!same_element || tensor.type.shape != shape) {
-    throw Error(fmt::format("{} {} is {}, but the tensor is {}: {}", NameOf(role), name,
-                            placed.buffer.type.ToString(), tensor.type.ToString(),
+    throw Error(fmt::format("{} {} is {}, but the tensor is {}: {}", NameOf(placed.buffer.role),
+                            name, placed.buffer.type.ToString(), tensor.type.ToString(),
                             same_element ? "the shapes differ"
                                          : "the element types differ; " + Cure(element)),
                 "TENSOR");
@@ -66,8 +73,6 @@ void Simulator::Write(const std::string& name, const Tensor& tensor) {
                             placed.region().bytes),
                 "TENSOR");
   }
-  std::ranges::copy(tensor.data, memory_.Of(placed).begin());
-  written_.insert(name);
 }
 
 void Simulator::FillRandomly(uint64_t seed) {

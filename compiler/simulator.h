@@ -36,7 +36,10 @@ class Simulator {
 
   // Any buffer but a temp.
   Tensor Read(const std::string& name);
+
+  // These throw what Read and Write would, and change nothing.
   void ExpectReadable(const std::string& name) const;
+  void ExpectToFit(const std::string& name, const Tensor& tensor) const;
 
  private:
   const PlacedBuffer& Named(const std::string& name) const;

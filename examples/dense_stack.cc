@@ -14,9 +14,8 @@ std::vector<double> ValuesOf(const doorbell::Tensor& tensor) {
   const size_t size = SizeOf(tensor.type.element);
   std::vector<double> values;
   for (size_t at = 0; at < tensor.data.size(); at += size) {
-    uint64_t bits = 0;
-    std::memcpy(&bits, &tensor.data[at], size);
-    values.push_back(DecodeFloat(bits, tensor.type.element));
+    values.push_back(
+        DecodeFloat(doorbell::LoadUnsigned(&tensor.data[at], size), tensor.type.element));
   }
   return values;
 }

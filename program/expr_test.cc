@@ -109,7 +109,10 @@ TEST(Expr, WideningRemovesAPeriod) {
 
 TEST(Expr, RefusesToGrowWithoutEnd) {
   Expr nested = Variable("i", {0, 9});
-  EXPECT_THROW(for (int i = 0; i < 1000; ++i) nested = (nested * nested + 3) % 10, LimitError);
+  const auto grow = [&] {
+    for (int i = 0; i < 1000; ++i) nested = (nested * nested + 3) % 10;
+  };
+  EXPECT_THROW(grow(), LimitError);
 }
 
 }  // namespace

@@ -5,9 +5,7 @@ namespace {
 
 void AddTo(Bytes& block, Slot slot, uint64_t amount) {
   if (block.size() < slot.position + slot.width) block.resize(slot.position + slot.width);
-  uint64_t value = 0;
-  std::memcpy(&value, &block[slot.position], slot.width);
-  value += amount;
+  const uint64_t value = LoadUnsigned(&block[slot.position], slot.width) + amount;
   std::memcpy(&block[slot.position], &value, slot.width);
 }
 

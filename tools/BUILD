@@ -6,7 +6,7 @@ exports_files(["python.sh"])
 doorbell_binary(
     name = "check_hmma",
     deps = [
-        "//base:npy",
+        "//base:tensor_files",
         "//sim:hmma",
     ],
 )

@@ -5,14 +5,14 @@
 // DIR holds f16 a.npy and b.npy, [N, 16], and f32 c.npy and d.npy, [N], with d = dot(a, b) + c.
 #include <cstdio>
 
-#include "base/npy.h"
+#include "base/tensor_files.h"
 #include "sim/hmma.h"
 
 namespace doorbell {
 namespace {
 
 Tensor ReadVectors(const std::string& path, const TensorType& type) {
-  Tensor tensor = ReadNpy(path);
+  Tensor tensor = ReadTensor(path);
   if (tensor.type != type) {
     throw Error(fmt::format("'{}' is not {}", path, type.ToString()), "TENSOR");
   }
@@ -33,7 +33,7 @@ uint32_t ThroughFragments(const uint8_t* a_row, const uint8_t* b_row, uint32_t c
 }
 
 int Run(const std::string& directory) {
-  const int64_t rows = std::ssize(ReadNpy(directory + "/d.npy").data) / 4;
+  const int64_t rows = std::ssize(ReadTensor(directory + "/d.npy").data) / 4;
   const Tensor a = ReadVectors(directory + "/a.npy", {ElementType::kF16, {rows, 16}});
   const Tensor b = ReadVectors(directory + "/b.npy", {ElementType::kF16, {rows, 16}});
   const Tensor c = ReadVectors(directory + "/c.npy", {ElementType::kF32, {rows}});

@@ -248,15 +248,7 @@ class BufferCheck {
     return std::nullopt;
   }
 
-  std::string ElementAt(Int byte) const {
-    std::string indices;
-    Int rest = byte / SizeOf(buffer_.type.element);
-    for (auto extent = buffer_.type.shape.rbegin(); extent != buffer_.type.shape.rend(); ++extent) {
-      indices = fmt::format("{}{}{}", rest % *extent, indices.empty() ? "" : ", ", indices);
-      rest = rest / *extent;
-    }
-    return fmt::format("{}[{}]", buffer_.name, indices);
-  }
+  std::string ElementAt(Int byte) const { return buffer_.name + buffer_.type.IndexOfByte(byte); }
 
   const Buffer& buffer_;
   const std::vector<Instance>& instances_;

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "compiler/doorbell.h"
+
+namespace doorbell::cli {
+
+enum ExitStatus { kSuccess = 0, kRefuted = 1, kBadInput = 2, kUnknown = 3, kRunFailed = 4 };
+
+struct Arguments {
+  std::vector<std::string> paths;
+  std::vector<std::string> defines;  // NAME=VALUE, as the tensors below are NAME=FILE.
+  std::string target;
+  std::string json;
+  std::string directory;
+  std::vector<std::string> inputs;
+  std::vector<std::string> outputs;
+  std::vector<std::string> expected;
+  Tolerance tolerance;
+  std::optional<uint64_t> seed;
+  bool profile = false;
+};
+
+// `flag` and `value` are for the message if an item is not NAME=VALUE, or a name comes twice.
+std::map<std::string, std::string> SplitPairs(const std::vector<std::string>& items,
+                                              std::string_view flag, std::string_view value);
+
+}  // namespace doorbell::cli

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "cli/arguments.h"
+
+namespace doorbell::cli {
+
+// Gives the build its tensors, runs it, and saves and compares the results.
+ExitStatus Simulate(Build build, const Arguments& arguments);
+
+}  // namespace doorbell::cli
