@@ -14,6 +14,7 @@ inline constexpr uint8_t kNoScoreboard = 7;
 // The hardware keeps two registers above the highest that the code touches.
 inline constexpr int kReservedRegisters = 2;
 
+// In the order of the table's rows.
 enum class Op : uint8_t {
   kMov,
   kS2r,
