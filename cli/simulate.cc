@@ -20,7 +20,7 @@ void PrintProfile(const std::vector<SiteProfile>& profile) {
 
 ExitStatus Simulate(Build build, const Arguments& arguments) {
   Simulator simulator(std::move(build));
-  // Whatever can be refused is refused before the run.
+  // Wrong names, types and shapes are refused before the run.
   const auto outputs = SplitPairs(arguments.outputs, "--out", "FILE");
   for (const auto& [name, path] : outputs) simulator.ExpectReadable(name);
   std::map<std::string, Tensor> expected;

@@ -44,6 +44,10 @@ bool IsPairCast(ElementType to, ElementType from) {
 
 bool IsMultiple(const Expr& value, Int of) { return value.CommonDivisor() % of == 0; }
 
+Call CopyInItems(const Slice& to, int item_bytes) {
+  return kernels::Copy(item_bytes, to.bytes() / item_bytes);
+}
+
 struct GemmSizes {
   Expr m, n, k;
   Requirement agreement;
@@ -78,9 +82,7 @@ void Builder::Cast(const Slice& to, const Slice& from, const Location& at) {
   AddLaunch(
       "cast", operands, {SameCount(to, from)},
       [&] {
-        if (to.type() == from.type()) {
-          return kernels::Copy(WidestItem(operands), to.bytes() / WidestItem(operands));
-        }
+        if (to.type() == from.type()) return CopyInItems(to, WidestItem(operands));
         const bool in_pairs = IsPairCast(to.type(), from.type()) && AlignmentOf(to) >= 4 &&
                               AlignmentOf(from) >= 4 && IsMultiple(to.count(), 2 * kDefaultBlock) &&
                               to.count().Range().most <= Int::Pow2(33);
@@ -96,7 +98,7 @@ void Builder::Copy(const Slice& to, const Slice& from, const Location& at) {
   const Operands operands = {{"dst", to}, {"src", from}};
   AddLaunch(
       "copy", operands, {SameCount(to, from)},
-      [&] { return kernels::Copy(WidestItem(operands), to.bytes() / WidestItem(operands)); }, at);
+      [&] { return CopyInItems(to, WidestItem(operands)); }, at);
 }
 
 void Builder::Fill(const Slice& to, const Number& value, const Location& at) {

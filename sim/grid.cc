@@ -137,12 +137,7 @@ class Block {
   std::string Describe(int64_t at) const {
     const int64_t offset = (at - entry_) * sass::kWordBytes;
     if (at < 0 || at >= std::ssize(run_.code.slots)) return fmt::format("{:#06x}", offset);
-    if (const auto& instruction = run_.code.slots[at].instruction) {
-      return sass::PrintWithOffset(*instruction, offset);
-    }
-    return fmt::format(
-        "{:#06x}: {}", offset,
-        sass::WordToString(Load<sass::Word>(&run_.code.build.program[at * sass::kWordBytes])));
+    return sass::DescribeWord(&run_.code.build.program[at * sass::kWordBytes], offset);
   }
 
   const GridRun& run_;

@@ -24,8 +24,16 @@ doorbell_library(
 )
 
 doorbell_library(
+    name = "cases",
+    deps = ["//program:expr"],
+)
+
+doorbell_library(
     name = "cursor",
-    deps = [":instance"],
+    deps = [
+        ":cases",
+        ":instance",
+    ],
 )
 
 doorbell_library(
@@ -44,6 +52,7 @@ doorbell_library(
 doorbell_library(
     name = "coverage",
     deps = [
+        ":cases",
         ":replay",
         ":witness",
     ],
@@ -103,6 +112,7 @@ doorbell_library(
     name = "launches",
     deps = [
         ":accesses",
+        ":cases",
         ":concurrency",
         ":control",
         ":coverage",

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "verify/cases.h"
 #include "verify/witness.h"
 
 namespace doorbell::verify {
@@ -39,14 +40,10 @@ bool IsReadUnwritten(const SummarisedLaunch& launch, const Access& read, Int byt
   if (!own || std::ranges::any_of(own->accesses, may_write)) return false;
   const Int phase = read.phase.Evaluate(values);
   const auto too_late = [&](const Access& made) { return made.phase.constant() >= phase; };
-  const std::array<Int, 3>& block = launch.instance.block;
-  for (Int thread = 0; thread < block[0] * block[1] * block[2]; thread += 1) {
-    Assignment others = values;
-    Int rest = thread;
-    for (const Variable& digit : launch.summary.thread_digits) {
-      others[digit] = rest % (digit.range().most + 1);
-      rest = rest / (digit.range().most + 1);
-    }
+  const std::vector<Variable>& digits = launch.summary.thread_digits;
+  for (Int thread = 0; thread < CountCases(digits); thread += 1) {
+    Assignment others = NthCase(digits, thread);
+    others.insert(values.begin(), values.end());  // The same block and iteration.
     const std::optional<Trace> trace = launch.Replay(others, too_late);
     if (!trace || std::ranges::any_of(trace->accesses, [&](const Access& made) {
           return !too_late(made) && may_write(made);

@@ -1,5 +1,7 @@
 #include "verify/cursor.h"
 
+#include "verify/cases.h"
+
 namespace doorbell::verify {
 
 void Cursor::Advance() {
@@ -17,11 +19,7 @@ void Cursor::Advance() {
 
 Int CountLaunches(const std::vector<Instance>& instances) {
   Int total = 0;
-  for (const Instance& instance : instances) {
-    Int iterations = 1;
-    for (const RepeatSpan& repeat : instance.repeats) iterations *= repeat.count;
-    total += iterations;
-  }
+  for (const Instance& instance : instances) total += CountCases(instance.counters());
   return total;
 }
 

@@ -22,11 +22,7 @@ Kernel::Kernel(const Image& image, const Target& target)
 std::string Kernel::Describe(size_t index) const {
   const size_t offset = index * sass::kWordBytes;
   if (index >= code.size()) return fmt::format("the end of {}", image.name);
-  const std::string instruction =
-      code[index] ? sass::PrintWithOffset(*code[index], offset)
-                  : fmt::format("{:#06x}: {}", offset,
-                                sass::WordToString(Load<sass::Word>(&image.code[offset])));
-  return fmt::format("{} in {}", instruction, image.name);
+  return fmt::format("{} in {}", sass::DescribeWord(&image.code[offset], offset), image.name);
 }
 
 }  // namespace doorbell::verify

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "verify/accesses.h"
+#include "verify/cases.h"
 #include "verify/concurrency.h"
 #include "verify/control.h"
 #include "verify/coverage.h"
@@ -115,12 +116,12 @@ LaunchChecker::Known& LaunchChecker::KnownOf(const Instance& launch) {
 void LaunchChecker::ForEachCase(const Instance& launch,
                                 const std::function<void(const SummarisedLaunch&)>& visit) {
   const SummarisedLaunch whole = Summarised(launch);
-  std::set<Variable> counters;
-  for (const Expr& part : KeyOf(launch, false)) counters.merge(part.Variables());
-  if (counters.empty() || whole.summary.IsLinear()) return visit(whole);
+  std::set<Variable> mentioned;
+  for (const Expr& part : KeyOf(launch, false)) mentioned.merge(part.Variables());
+  if (mentioned.empty() || whole.summary.IsLinear()) return visit(whole);
 
-  Int cases = 1;
-  for (const Variable& counter : counters) cases *= counter.range().most + 1;
+  const std::vector<Variable> counters(mentioned.begin(), mentioned.end());
+  const Int cases = CountCases(counters);
   if (cases > kCaseLimit) {
     throw Obstacle(
         fmt::format("a stride changes with a loop variable, over more than {} iterations; keep the "
@@ -131,13 +132,8 @@ void LaunchChecker::ForEachCase(const Instance& launch,
       "the launch on line {} was proved one iteration at a time, because a stride changes",
       launch.place.location.line));
   for (Int index = 0; index < cases; index += 1) {
-    Substitution fixed;
-    Int rest = index;
-    for (const Variable& counter : counters) {
-      fixed[counter] = rest % (counter.range().most + 1);
-      rest = rest / (counter.range().most + 1);
-    }
-    visit(Summarised(launch.Substituted(fixed)));
+    const Assignment fixed = NthCase(counters, index);
+    visit(Summarised(launch.Substituted({fixed.begin(), fixed.end()})));
   }
 }
 

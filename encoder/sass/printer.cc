@@ -107,8 +107,11 @@ std::string Print(const Instruction& instruction, uint64_t offset) {
   return text;
 }
 
-std::string PrintWithOffset(const Instruction& instruction, uint64_t offset) {
-  return fmt::format("{:#06x}: {}", offset, Print(instruction, offset));
+std::string DescribeWord(const uint8_t* word, uint64_t offset) {
+  const auto bits = Load<Word>(word);
+  const std::optional<Instruction> instruction = Decode(bits);
+  return fmt::format("{:#06x}: {}", offset,
+                     instruction ? Print(*instruction, offset) : WordToString(bits));
 }
 
 std::string PrintListing(ByteView code) {
