@@ -1,20 +1,55 @@
 #pragma once
 
+#include <map>
+#include <optional>
 #include <string>
+#include <vector>
 
 #include "base/bytes.h"
 
 namespace doorbell {
+
+// One parameter as the image has it. A struct is one, and there are no types.
+struct ParameterSlot {
+  uint32_t position = 0;  // Bytes from the first parameter.
+  uint32_t size = 0;
+
+  friend bool operator==(const ParameterSlot&, const ParameterSlot&) = default;
+};
+
+// Eight bytes of a constant bank that hold the address of byte `offset` of the image's `globals`.
+struct Relocation {
+  uint32_t bank = 0;
+  uint32_t position = 0;
+  uint64_t offset = 0;
+
+  friend bool operator==(const Relocation&, const Relocation&) = default;
+};
+
+struct SourceLine {
+  std::string file;
+  int line = 0;
+};
 
 // A kernel's machine code, and the resources that it asks for.
 struct Image {
   std::string name;  // For people only; nothing is derived from it.
   Bytes code;
   uint32_t registers = 0;
-  uint32_t shared_bytes = 0;
+  uint32_t shared_bytes = 0;  // Static, without the reserve that the hardware keeps.
   uint32_t barriers = 0;
   uint32_t parameter_bytes = 0;
   std::string sha256;  // Of the code.
+  std::vector<ParameterSlot> parameters;
+  uint32_t local_bytes = 0;             // Of stack, for each thread.
+  std::optional<uint32_t> max_threads;  // From __launch_bounds__.
+  std::map<uint32_t, Bytes> banks;      // The constant banks but 0, by number.
+  Bytes globals;                        // The first values of __device__ variables and tables.
+  std::vector<Relocation> relocations;
+  // By byte offset into the code: where each indirect branch may go, and where each line starts.
+  std::map<uint32_t, std::vector<uint32_t>> branch_targets;
+  std::map<uint32_t, SourceLine> lines;
+  Bytes cubin;  // The file that it came from, if it came from one. `name` is its symbol there.
 };
 
 // Counted from the encoded image.

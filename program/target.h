@@ -15,6 +15,7 @@ inline constexpr uint64_t kBufferAlignment = 256;
 // The facts of one GPU architecture that more than one step needs.
 struct Target {
   std::string_view name;
+  int sm;
   uint32_t compute_class;
   uint32_t spa_version;
 
@@ -26,7 +27,12 @@ struct Target {
   uint32_t max_barriers;
   uint32_t max_shared_bytes;
   uint32_t reserved_shared_bytes;  // Added to each block's own.
+  uint32_t first_shared_byte;      // The address of a block's own, which may follow the reserve.
   uint32_t max_parameter_bytes;
+
+  // A tensor core sums this many products at a time, each cut to this many fraction bits.
+  int tensor_block;
+  int tensor_kept_bits;
 
   int address_bits;
   int submission_address_bits;  // For QMDs, pushbuffers, the GPFIFO and semaphores.
@@ -40,6 +46,7 @@ struct Target {
     uint32_t shared_window;
     uint32_t local_window;
     uint32_t stack_pointer;
+    uint32_t dynamic_shared_bytes;
     uint32_t descriptor;
     uint32_t parameters;
   } bank;
@@ -47,6 +54,7 @@ struct Target {
 
 inline constexpr Target kSm86 = {
     .name = "sm_86",
+    .sm = 86,
     .compute_class = 0xC7C0,
     .spa_version = 0x806,
     .max_grid = {0x7fffffff, 65535, 65535},
@@ -57,13 +65,42 @@ inline constexpr Target kSm86 = {
     .max_barriers = 16,
     .max_shared_bytes = 99 * 1024,
     .reserved_shared_bytes = 1024,
+    .first_shared_byte = 0,
     .max_parameter_bytes = 4352,
+    .tensor_block = 8,
+    .tensor_kept_bits = 24,
     .address_bits = 49,
     .submission_address_bits = 40,
     .window_bytes = 16 << 20,
     .prefetch_bytes = 4096,
-    .bank = {0x0, 0xC, 0x18, 0x20, 0x28, 0x118, 0x160},
+    .bank = {0x0, 0xC, 0x18, 0x20, 0x28, 0x2C, 0x118, 0x160},
 };
+
+inline constexpr Target kSm90 = {
+    .name = "sm_90",
+    .sm = 90,
+    .compute_class = 0xCBC0,
+    .spa_version = 0x900,
+    .max_grid = kSm86.max_grid,
+    .max_block = kSm86.max_block,
+    .max_threads = 1024,
+    .max_registers_per_thread = 255,
+    .max_registers_per_block = 65536,
+    .max_barriers = 16,
+    .max_shared_bytes = 227 * 1024,
+    .reserved_shared_bytes = 1024,
+    .first_shared_byte = 1024,
+    .max_parameter_bytes = 32764,
+    .tensor_block = 16,
+    .tensor_kept_bits = 25,
+    .address_bits = 57,
+    .submission_address_bits = 40,
+    .window_bytes = uint64_t{4} << 30,
+    .prefetch_bytes = 4096,
+    .bank = {0x0, 0xC, 0x18, 0x20, 0x28, 0x2C, 0x208, 0x210},
+};
+
+inline constexpr std::array<const Target*, 2> kTargets = {&kSm86, &kSm90};
 
 // Throws Error for a name that is not supported.
 const Target& TargetNamed(std::string_view name);
