@@ -73,7 +73,7 @@ class CheckTest(CommandTest):
             (["check", "/dev/zero"], "larger than the limit"),
             (["check", "f64.npy"], "f64.npy:1:1: error: unexpected byte"),
             (["check", plan, "-D", "N"], "-D takes NAME=VALUE"),
-            (["check", plan, "--target", "sm_90"], "'sm_90' is not supported"),
+            (["check", plan, "--target", "sm_75"], "'sm_75' is not supported"),
             (["check", plan, "--json", "none/r.json"], "cannot write 'none/r.json'"),
             (["check"], "PLAN is required"),
             (["build", plan], "-o is required"),

@@ -107,7 +107,7 @@ TEST(Errors, NameTheirCause) {
       {"for n in 2..6 { cast_pairs(h[0, 0..n], s[0, 0..n], block = 1) }",
        "at n = 3: cast_pairs needs an even number"},
       {"kernel k(x: f32*) from \"k.cu\"", "'kernel' is not supported"},
-      {"target sm_90", "'sm_90' is not supported"},
+      {"target sm_75", "'sm_75' is not supported"},
       {"const C = 1 << 126 << 1", "can reach 2^127"},
       {"temp t : f32[1 << 48]", "at most 2^49"},
       {"const C = " + std::string(5000, '(') + "1", "nest at most 256 deep"},

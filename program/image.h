@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <map>
 #include <optional>
 #include <string>
@@ -29,6 +30,8 @@ struct Relocation {
 struct SourceLine {
   std::string file;
   int line = 0;
+
+  friend bool operator==(const SourceLine&, const SourceLine&) = default;
 };
 
 // A kernel's machine code, and the resources that it asks for.
@@ -50,6 +53,11 @@ struct Image {
   std::map<uint32_t, std::vector<uint32_t>> branch_targets;
   std::map<uint32_t, SourceLine> lines;
   Bytes cubin;  // The file that it came from, if it came from one. `name` is its symbol there.
+  // Eight bytes of the globals, by position, that hold the address of another offset into them.
+  std::map<uint64_t, uint64_t> global_pointers;
+  std::optional<std::array<uint32_t, 3>> required_block;  // From PTX's .reqntid.
+
+  friend bool operator==(const Image&, const Image&) = default;
 };
 
 // Counted from the encoded image.

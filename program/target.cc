@@ -4,9 +4,18 @@
 
 namespace doorbell {
 
+std::string TargetNames() {
+  std::string names;
+  for (const Target* target : kTargets)
+    names.append(names.empty() ? "" : ", ").append(target->name);
+  return names;
+}
+
 const Target& TargetNamed(std::string_view name) {
-  if (name == kSm86.name) return kSm86;
-  throw Error(fmt::format("target '{}' is not supported; the only target is sm_86", name),
+  for (const Target* target : kTargets) {
+    if (name == target->name) return *target;
+  }
+  throw Error(fmt::format("target '{}' is not supported; the targets are {}", name, TargetNames()),
               "TARGET");
 }
 

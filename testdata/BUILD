@@ -52,3 +52,9 @@ doorbell_library(
     name = "random_plan",
     deps = ["//third_party:fmt"],
 )
+
+doorbell_library(
+    name = "tools",
+    header_only = True,
+    deps = ["//third_party:testing"],
+)

@@ -1,0 +1,115 @@
+load("//tools:cc.bzl", "doorbell_cc_test", "doorbell_library")
+
+package(default_visibility = ["//:reader_users"])
+
+doorbell_library(
+    name = "cache",
+    deps = ["//base:digest"],
+)
+
+doorbell_library(
+    name = "elf_file",
+    deps = [
+        ":format",
+        "//base:bytes",
+        "//base:diagnostic",
+        "//third_party:elf",
+    ],
+)
+
+doorbell_library(
+    name = "format",
+    header_only = True,
+)
+
+doorbell_library(
+    name = "lines",
+    deps = [
+        ":elf_file",
+        "//program:image",
+        "//third_party:dw",
+    ],
+)
+
+doorbell_library(
+    name = "load",
+    visibility = [
+        "//:writer_users",
+        "//plan:__pkg__",
+    ],
+    deps = [
+        ":nvcc",
+        ":reader",
+        ":symbols",
+    ],
+)
+
+doorbell_library(
+    name = "module",
+    header_only = True,
+    deps = [
+        "//program:image",
+        "//program:target",
+    ],
+)
+
+doorbell_library(
+    name = "module_data",
+    deps = [
+        ":elf_file",
+        ":module",
+    ],
+)
+
+doorbell_library(
+    name = "nvcc",
+    visibility = ["//:writer_users"],
+    deps = [
+        ":cache",
+        ":process",
+        "//base:files",
+        "//program:target",
+        "//third_party:absl_strings",
+    ],
+)
+
+doorbell_library(
+    name = "process",
+    deps = ["//base:diagnostic"],
+)
+
+doorbell_library(
+    name = "reader",
+    deps = [
+        ":lines",
+        ":module_data",
+        "//base:digest",
+    ],
+)
+
+doorbell_library(
+    name = "symbols",
+    deps = [":module"],
+)
+
+doorbell_cc_test(
+    name = "load_test",
+    data = ["//testdata/cubins"],
+    deps = [
+        ":load",
+        ":process",
+        "//testdata:errors",
+        "//testdata:tools",
+    ],
+)
+
+doorbell_cc_test(
+    name = "reader_test",
+    data = ["//testdata/cubins"],
+    deps = [
+        ":reader",
+        ":symbols",
+        "//base:files",
+        "//testdata:errors",
+    ],
+)

@@ -1,0 +1,48 @@
+// An ELF file for the GPU as plain tables, with every index in them checked.
+#pragma once
+
+#include <elf.h>
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/bytes.h"
+
+namespace doorbell::cubin {
+
+struct ElfRelocation {
+  uint64_t position;
+  uint32_t type;
+  uint32_t symbol;
+  std::optional<int64_t> addend;  // Without one, it is what the place holds.
+};
+
+struct ElfSection {
+  std::string name;
+  Elf64_Shdr header;
+  ByteView contents;  // Empty for NOBITS.
+  std::vector<ElfRelocation> relocations;
+};
+
+struct ElfSymbol {
+  std::string name;
+  Elf64_Sym entry;
+};
+
+// Points into the bytes that it was read from.
+struct ElfFile {
+  ByteView bytes;
+  Elf64_Ehdr header;
+  std::vector<ElfSection> sections;
+  std::vector<ElfSymbol> symbols;
+
+  const ElfSection* Find(std::string_view name) const;
+};
+
+// Throws Error, which says what the file is if it is not a cubin.
+ElfFile ReadElf(ByteView bytes);
+
+[[noreturn]] void RejectDamaged(std::string_view problem);
+
+}  // namespace doorbell::cubin

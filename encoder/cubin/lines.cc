@@ -1,0 +1,85 @@
+#include "encoder/cubin/lines.h"
+
+#include <elfutils/libdw.h>
+
+#include <memory>
+
+namespace doorbell::cubin {
+namespace {
+
+// Every section is at address 0, so each is moved to its index times 2^32.
+Bytes WithSectionsApart(const ElfFile& file, const ElfSection& table) {
+  Bytes bytes(file.bytes.begin(), file.bytes.end());
+  for (const ElfRelocation& relocation : table.relocations) {
+    if (table.contents.size() < 8 || relocation.position > table.contents.size() - 8) {
+      RejectDamaged("a relocation lies outside .debug_line");
+    }
+    const Elf64_Sym& symbol = file.symbols[relocation.symbol].entry;
+    uint8_t* place = &bytes[table.header.sh_offset + relocation.position];
+    Store<uint64_t>(place, (uint64_t{symbol.st_shndx} << 32) + symbol.st_value +
+                               relocation.addend.value_or(Load<int64_t>(place)));
+  }
+  return bytes;
+}
+
+SourceLine SourceOf(Dwarf_Line* row) {
+  const char* path = dwarf_linesrc(row, nullptr, nullptr);
+  SourceLine source{path == nullptr ? "" : path};
+  source.file.erase(0, source.file.rfind('/') + 1);
+  dwarf_lineno(row, &source.line);
+  return source;
+}
+
+// Each row of a sequence is a chain of inlined calls. Keeps the innermost in the kernel's own file.
+void ReadRows(Dwarf_Lines* rows, size_t count,
+              std::map<size_t, std::map<uint32_t, SourceLine>>& lines) {
+  std::map<Dwarf_Line*, size_t> indices;
+  std::vector<std::pair<SourceLine, std::string>> sequence;  // With the outermost file.
+  for (size_t i = 0; i < count; ++i) {
+    Dwarf_Line* row = dwarf_onesrcline(rows, i);
+    indices[row] = i;
+    bool ends = false;
+    dwarf_lineendsequence(row, &ends);
+    if (ends) {
+      sequence.clear();
+      continue;
+    }
+    SourceLine source = SourceOf(row);
+    std::string outermost = source.file;
+    // ptxas numbers the calling row within its sequence, and libdw within the whole table.
+    const auto caller = indices.find(dwarf_linecontext(rows, row));
+    if (caller != indices.end() && caller->second < sequence.size()) {
+      outermost = sequence[caller->second].second;
+      if (source.file != outermost) source = sequence[caller->second].first;
+    }
+    sequence.emplace_back(source, outermost);
+    Dwarf_Addr address = 0;
+    dwarf_lineaddr(row, &address);
+    lines[address >> 32][static_cast<uint32_t>(address)] = source;
+  }
+}
+
+}  // namespace
+
+std::map<size_t, std::map<uint32_t, SourceLine>> ReadLines(const ElfFile& file) {
+  const ElfSection* table = file.Find(".debug_line");
+  if (table == nullptr) return {};
+  Bytes bytes = WithSectionsApart(file, *table);
+  const std::unique_ptr<Elf, decltype(&elf_end)> elf(
+      elf_memory(reinterpret_cast<char*>(bytes.data()), bytes.size()), elf_end);
+  const std::unique_ptr<Dwarf, decltype(&dwarf_end)> dwarf(
+      dwarf_begin_elf(elf.get(), DWARF_C_READ, nullptr), dwarf_end);
+
+  // Lines only help a message, so a table that libdw cannot read is as good as none.
+  std::map<size_t, std::map<uint32_t, SourceLine>> lines;
+  Dwarf_CU* unit = nullptr;
+  Dwarf_Lines* rows = nullptr;
+  size_t count = 0;
+  for (Dwarf_Off at = 0;
+       dwarf_next_lines(dwarf.get(), at, &at, &unit, nullptr, nullptr, &rows, &count) == 0;) {
+    ReadRows(rows, count, lines);
+  }
+  return lines;
+}
+
+}  // namespace doorbell::cubin

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <map>
+
+#include "encoder/cubin/elf_file.h"
+#include "program/image.h"
+
+namespace doorbell::cubin {
+
+// What -lineinfo records, by code section and then by byte offset. Files go by their last name
+// alone. Code inlined from another file counts as the line that called it.
+std::map<size_t, std::map<uint32_t, SourceLine>> ReadLines(const ElfFile& file);
+
+}  // namespace doorbell::cubin

@@ -1,0 +1,45 @@
+#include "encoder/cubin/load.h"
+
+#include "base/diagnostic.h"
+#include "base/files.h"
+#include "encoder/cubin/nvcc.h"
+#include "encoder/cubin/reader.h"
+#include "encoder/cubin/symbols.h"
+
+namespace doorbell::cubin {
+namespace {
+
+constexpr uint64_t kCubinLimit = uint64_t{256} << 20;
+
+Bytes CubinOf(const KernelSource& source, const Target& target) {
+  if (source.path.ends_with(".cu") || source.path.ends_with(".ptx")) {
+    return CompileWithNvcc(source.path, source.flags.empty() ? "-O3" : source.flags, target);
+  }
+  if (!source.path.ends_with(".cubin")) {
+    throw Error("a kernel comes from a .cubin, .sass, .ptx or .cu file", "CUBIN");
+  }
+  if (!source.flags.empty()) throw Error("flags are for nvcc, and it is compiled already", "CUBIN");
+  return ReadFile(source.path, kCubinLimit);
+}
+
+}  // namespace
+
+Image LoadKernel(const KernelSource& source, const Target& target) {
+  try {
+    Bytes cubin = CubinOf(source, target);
+    const Module module = ReadCubin(cubin);
+    if (module.target->sm != target.sm) {
+      throw Error(fmt::format("it is compiled for {}, and the target is {}", module.target->name,
+                              target.name),
+                  "TARGET");
+    }
+    Image image = FindKernel(module, source.symbol);
+    image.cubin = std::move(cubin);
+    return image;
+  } catch (const Error& error) {
+    if (error.code() == "FILE") throw;
+    throw Error(fmt::format("'{}': {}", source.path, error.what()), error.code());
+  }
+}
+
+}  // namespace doorbell::cubin

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <chrono>
+#include <string>
+#include <vector>
+
+namespace doorbell::cubin {
+
+struct Finished {
+  bool succeeded = false;
+  std::string output;  // Standard output and error together; the first 64 KiB.
+};
+
+// Runs the program at path `command[0]`, with no shell and no input. Throws Error if it cannot
+// start, or if it outlasts `limit`; then it is killed, with all that it started.
+Finished RunProcess(const std::vector<std::string>& command, const std::string& directory,
+                    std::chrono::seconds limit);
+
+}  // namespace doorbell::cubin

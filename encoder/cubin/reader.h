@@ -1,0 +1,11 @@
+#pragma once
+
+#include "encoder/cubin/module.h"
+
+namespace doorbell::cubin {
+
+// Reads what nvcc 12 or 13 wrote. It leaves each Image::cubin empty, since a file may hold hundreds
+// of kernels. Throws Error, which says what is wrong with the file but does not name it.
+Module ReadCubin(ByteView bytes);
+
+}  // namespace doorbell::cubin

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <string>
+
+#include "encoder/cubin/module.h"
+
+namespace doorbell::cubin {
+
+// `symbol` is a mangled name, or a C++ name. That may leave out its parameter list, its template
+// arguments and its outer namespaces, as long as one kernel fits best. Throws Error, with the
+// candidates, or with the reason that the kernel is not supported.
+const Image& FindKernel(const Module& module, const std::string& symbol);
+
+}  // namespace doorbell::cubin

@@ -1,0 +1,9 @@
+filegroup(
+    name = "cubins",
+    testonly = True,
+    srcs = glob([
+        "*.cu",
+        "*.cubin",
+    ]),
+    visibility = ["//:everything"],
+)
