@@ -1,5 +1,8 @@
-// The mean of each window of 2 * RADIUS + 1, with clamped edges; needs -DRADIUS.
+// The mean of each window of 2 * RADIUS + 1, with clamped edges; -DRADIUS sets it.
 #include "clamp_index.cuh"
+#ifndef RADIUS
+#define RADIUS 1
+#endif
 extern "C" __global__ void box_filter(const float* x, float* y, int n) {
   int i = blockIdx.x * blockDim.x + threadIdx.x;
   if (i >= n) return;

@@ -1,4 +1,4 @@
-// Each thread's flag picks its own value or the next; both arrays lie at given offsets in shared memory.
+// The next thread's flag picks its value or one's own; the arrays lie at offsets in shared memory.
 extern "C" __global__ void shared_offsets(const unsigned char* flags, const double* x, double* y,
                                           unsigned flags_at, unsigned values_at) {
   extern __shared__ __align__(8) unsigned char memory[];
