@@ -15,6 +15,17 @@ filegroup(
     srcs = glob(["core/*.plan"]),
 )
 
+filegroup(
+    name = "kernels",
+    srcs = glob(["kernels/*"]),
+)
+
+# These name files in :kernels, and plans/faults has some kernels of its own.
+filegroup(
+    name = "kernel_plans",
+    srcs = glob(["plans/**"]),
+)
+
 doorbell_library(
     name = "custom_kernel",
     data = glob(["*.words"]),

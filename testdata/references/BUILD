@@ -1,0 +1,34 @@
+load("//tools:python.bzl", "doorbell_python_test")
+
+package(
+    default_testonly = True,
+    default_visibility = ["//:everything"],
+)
+
+filegroup(
+    name = "references",
+    srcs = glob(
+        ["*.py"],
+        exclude = ["*_test.py"],
+    ) + ["//testdata:kernel_plans"],
+)
+
+doorbell_python_test(
+    name = "references_test",
+    data = [":references"],
+)
+
+doorbell_python_test(
+    name = "kernels_test",
+    timeout = "long",
+    data = [
+        ":references",
+        "//cli:doorbell",
+        "//testdata:kernels",
+    ],
+    env_inherit = [
+        "CUDA_HOME",
+        "DOORBELL_CACHE",
+    ],
+    tags = ["manual"],
+)
