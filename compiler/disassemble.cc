@@ -21,14 +21,17 @@ void PrintKernel(const Build& build, const PlacedKernel& kernel, std::ostream& o
 }
 
 void PrintQmd(const Build& build, uint64_t address, std::ostream& out) {
-  const ByteView bytes = submit::Fetch(build, &Build::qmd, {address, submit::kQmdBytes});
-  const auto print = [&](const submit::QmdField& field) {
-    out << fmt::format("      {} = {:#x}\n", field.name, submit::ReadField(bytes, field));
-  };
+  const Target& target = *build.manifest.target;
+  const submit::QmdLayout& layout = submit::QmdLayoutOf(target);
+  const ByteView bytes = submit::Fetch(build, &Build::qmd, {address, layout.bytes});
   out << fmt::format("    QMD at {:#x}\n", address);
-  for (const submit::field::Fixed& fixed : submit::field::kFixed) print(fixed.field);
-  for (const submit::QmdField& field : submit::field::kVarying) print(field);
-  const ByteView bank = submit::Fetch(build, &Build::qmd, submit::ReadQmd(bytes).bank0);
+  for (const submit::QmdField& field : layout.fields) {
+    const uint32_t value = submit::ReadField(bytes, field);
+    // Most banks are not bound.
+    if (value == 0 && field.name.starts_with("CONSTANT_BUFFER")) continue;
+    out << fmt::format("      {} = {:#x}\n", field.name, value);
+  }
+  const ByteView bank = submit::Fetch(build, &Build::qmd, submit::ReadQmd(target, bytes).banks[0]);
   for (size_t offset = 0; offset < bank.size(); offset += 4) {
     if (const auto word = Load<uint32_t>(&bank[offset]); word != 0) {
       out << fmt::format("      c[0x0][{:#x}] = {:#x}\n", offset, word);

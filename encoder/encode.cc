@@ -5,6 +5,7 @@
 
 #include "base/digest.h"
 #include "encoder/kernels/telemetry.h"
+#include "encoder/submit/local_memory.h"
 #include "encoder/submit/pushbuffer_writer.h"
 #include "encoder/submit/qmd_writer.h"
 #include "schedule/expand.h"
@@ -14,7 +15,6 @@ namespace {
 
 // The unit of instruction prefetch.
 constexpr uint64_t kCodeAlignment = 256;
-constexpr uint64_t kSharedGranule = 256;
 
 Geometry GeometryOf(const schedule::LaunchTemplate& launch) {
   Geometry geometry{};
@@ -55,11 +55,12 @@ std::vector<uint64_t> WriteQmds(const Program& program, const schedule::Node& tr
                                 const Placement& placement,
                                 const std::map<size_t, uint64_t>& code_addresses, Build& build) {
   const Target& target = *program.target;
+  const uint64_t qmd_bytes = submit::QmdLayoutOf(target).bytes;
   const auto bank_bytes = [&](size_t image) {
     return target.bank.parameters + program.images[image].parameter_bytes;
   };
   const auto record_bytes = [&](size_t image) {
-    return AlignUp(submit::kQmdBytes + bank_bytes(image), submit::kQmdAlignment);
+    return AlignUp(qmd_bytes + bank_bytes(image), submit::kQmdAlignment);
   };
   uint64_t largest = 0;
   for (const auto& [image, address] : code_addresses) {
@@ -75,18 +76,13 @@ std::vector<uint64_t> WriteQmds(const Program& program, const schedule::Node& tr
             addresses.emplace_back(placement.regions.qmd.base + build.qmd.size());
         build.qmd.resize(build.qmd.size() + record_bytes(launch.image));
         const std::span<uint8_t> record = std::span(build.qmd).last(record_bytes(launch.image));
-        const submit::Qmd qmd{
-            .geometry = GeometryOf(launch),
-            .registers = image.registers,
-            .barriers = image.barriers,
-            .shared_bytes = static_cast<uint32_t>(
-                AlignUp(image.shared_bytes + target.reserved_shared_bytes, kSharedGranule)),
-            .program_address = code_addresses.at(launch.image),
-            .bank0 = {address + submit::kQmdBytes, bank_bytes(launch.image)},
-            .site = static_cast<uint32_t>(launch.site)};
-        submit::WriteQmd(qmd, record);
-        submit::WriteBank0(target, placement.regions, qmd.geometry, parameters,
-                           record.subspan(submit::kQmdBytes));
+        submit::Qmd qmd = submit::QmdFor(target, image, GeometryOf(launch), 0);
+        qmd.program_address = code_addresses.at(launch.image);
+        qmd.banks[0] = {address + qmd_bytes, bank_bytes(launch.image)};
+        qmd.site = launch.site;
+        submit::WriteQmd(target, qmd, record);
+        submit::WriteBank0(target, placement.regions, qmd, 0, parameters,
+                           record.subspan(qmd_bytes));
       });
   return addresses;
 }
@@ -110,10 +106,16 @@ Build EncodeBuild(const Program& program, const schedule::Node& tree, const Plac
   }
   for (const Site& site : program.sites) manifest.sites.push_back({site.name, site.location.line});
 
+  uint32_t stack = 0;
+  for (const Image& image : program.images) {
+    stack = std::max(stack, submit::QmdFor(*program.target, image, {}, 0).local_bytes);
+  }
+  manifest.regions.local_memory.bytes = submit::LocalMemoryBytes(*program.target, stack);
+
   const auto code_addresses = WriteProgram(program, tree, build);
   const auto qmd_addresses = WriteQmds(program, tree, placement, code_addresses, build);
-  const auto submissions =
-      submit::PlanSubmissions(manifest.launches, options.profile, options.max_segment_words);
+  const auto submissions = submit::PlanSubmissions(manifest.launches, options.profile,
+                                                   options.max_segment_words, stack != 0);
   submit::WriteSubmissions(submissions, qmd_addresses, build);
 
   manifest.submissions = submissions.size();

@@ -98,6 +98,8 @@ Manifest ManifestFrom(const Json& json) {
   manifest.target = &TargetNamed(json.at("architecture").get<std::string>());
   manifest.profiled = json.at("profiled");
   for (const auto& [name, member] : kRegions) {
+    if (member == &Regions::local_memory && format == 1 && !json.at("regions").contains(name))
+      continue;
     manifest.regions.*member = RegionFrom(json.at("regions").at(std::string(name)));
   }
   for (const Json& buffer : json.at("buffers")) manifest.buffers.push_back(BufferFrom(buffer));

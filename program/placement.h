@@ -30,6 +30,7 @@ struct Regions {
   Region arena;  // Holds the temps.
   Region shared_window;
   Region local_window;
+  Region local_memory;  // Behind the stacks. A build whose kernels have none uses none.
 };
 
 struct NamedRegion {
@@ -37,7 +38,7 @@ struct NamedRegion {
   Region Regions::*member;
 };
 
-inline constexpr std::array<NamedRegion, 8> kRegions = {{
+inline constexpr std::array<NamedRegion, 9> kRegions = {{
     {"program", &Regions::program},
     {"qmd", &Regions::qmd},
     {"pushbuffer", &Regions::pushbuffer},
@@ -46,6 +47,7 @@ inline constexpr std::array<NamedRegion, 8> kRegions = {{
     {"arena", &Regions::arena},
     {"shared_window", &Regions::shared_window},
     {"local_window", &Regions::local_window},
+    {"local_memory", &Regions::local_memory},
 }};
 
 // `build` refuses more; `check` takes any number.

@@ -17,8 +17,8 @@ class Gpu : public submit::Channel {
     execution_.semaphores.resize(std::max(manifest_.regions.semaphores.bytes, kReportBytes));
   }
 
-  void Launch(const submit::Qmd& qmd, ByteView bank0) override {
-    started_.push_back({execution_.sites.size(), qmd, bank0});
+  void Launch(const submit::Qmd& qmd, const submit::Banks& banks) override {
+    started_.push_back({execution_.sites.size(), qmd, banks});
     execution_.sites.push_back(qmd.site);
   }
 
@@ -60,7 +60,7 @@ class Gpu : public submit::Channel {
   struct Started {
     uint64_t index;
     submit::Qmd qmd;
-    ByteView bank0;
+    submit::Banks banks;
   };
 
   // If `sealed`, later launches are ordered after these and see their writes.
@@ -75,7 +75,7 @@ class Gpu : public submit::Channel {
   void Run(const Started& launch, ConflictMonitor* conflicts) {
     conflicts_.BeginLaunch(launch.index);
     try {
-      clock_ += RunGrid({code_, launch.qmd, launch.bank0, memory_, conflicts, block_budget_});
+      clock_ += RunGrid({code_, launch.qmd, launch.banks, memory_, conflicts, block_budget_});
     } catch (const Fault& fault) {
       throw Fault(fmt::format("launch {}{}: {}", launch.index, Label(launch.qmd), fault.what()));
     }

@@ -55,7 +55,7 @@ class Block {
              sass::kWordBytes;
     shared_.resize(run.qmd.shared_bytes - manifest.target->reserved_shared_bytes);
     for (uint32_t first = 0; first < threads; first += kWarpSize) {
-      warps_.push_back({{run.qmd, run.bank0, first},
+      warps_.push_back({{run.qmd, run.banks[0], first},
                         kAllLanes >> (kWarpSize - std::min<uint32_t>(threads - first, kWarpSize))});
     }
   }

@@ -27,7 +27,7 @@ struct Code {
 struct GridRun {
   const Code& code;
   submit::Qmd qmd;
-  ByteView bank0;
+  submit::Banks banks;
   Memory& memory;
   ConflictMonitor* conflicts;
   uint64_t block_budget;

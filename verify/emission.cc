@@ -19,7 +19,7 @@ class Audit : public submit::Channel {
   Audit(const VerifiedProgram& proved, const Build& build)
       : claims_(proved.claims()), build_(build), cursor_(proved.instances()) {}
 
-  void Launch(const submit::Qmd& qmd, ByteView bank0) override {
+  void Launch(const submit::Qmd& qmd, const submit::Banks& banks) override {
     ExpectOfLaunch(!cursor_.done(), "is not in the plan");
     ExpectOfLaunch(ordered_ == launches_,
                    "is not ordered after the one before, with caches invalidated");
@@ -30,7 +30,7 @@ class Audit : public submit::Channel {
                        std::ranges::equal(qmd.geometry.block, instance.block, {}, ToInt),
                    "has another geometry");
     ExpectOfLaunch(qmd.registers == image.registers && qmd.barriers == image.barriers &&
-                       qmd.site == instance.site &&
+                       qmd.site == instance.site && qmd.local_bytes >= image.local_bytes &&
                        qmd.shared_bytes >= image.shared_bytes + target.reserved_shared_bytes,
                    "has other resources");
     if (checked_code_.emplace(instance.image, qmd.program_address).second) {
@@ -40,7 +40,7 @@ class Audit : public submit::Channel {
       ExpectOfLaunch(std::ranges::equal(code.first(image.code.size()), image.code),
                      "runs other code");
     }
-    CheckBank(qmd.geometry, bank0, image);
+    CheckBank(qmd.geometry, banks[0], image);
     cursor_.Advance();
     ++launches_;
   }

@@ -5,8 +5,18 @@ package(default_visibility = ["//:reader_users"])
 doorbell_library(
     name = "channel_reader",
     deps = [
+        ":local_memory",
         ":method_reader",
         ":qmd_reader",
+    ],
+)
+
+doorbell_library(
+    name = "local_memory",
+    header_only = True,
+    deps = [
+        "//base:bytes",
+        "//program:target",
     ],
 )
 
@@ -27,6 +37,7 @@ doorbell_library(
     name = "pushbuffer_writer",
     visibility = ["//:writer_users"],
     deps = [
+        ":local_memory",
         ":methods",
         ":qmd",
     ],
@@ -39,19 +50,25 @@ doorbell_library(
 )
 
 doorbell_library(
-    name = "qmd_reader",
+    name = "qmd_layout",
     deps = [":qmd"],
+)
+
+doorbell_library(
+    name = "qmd_reader",
+    deps = [":qmd_layout"],
 )
 
 doorbell_library(
     name = "qmd_writer",
     visibility = ["//:writer_users"],
-    deps = [":qmd"],
+    deps = [":qmd_layout"],
 )
 
 doorbell_cc_test(
     name = "submit_test",
     deps = [
+        ":channel_reader",
         ":method_reader",
         ":pushbuffer_writer",
         ":qmd_reader",

@@ -2,6 +2,7 @@
 
 #include <map>
 
+#include "encoder/submit/local_memory.h"
 #include "encoder/submit/method_reader.h"
 #include "encoder/submit/qmd_reader.h"
 
@@ -65,6 +66,7 @@ class Interpreter {
 
   void Launch() {
     const Regions& regions = build_.manifest.regions;
+    const Target& target = *build_.manifest.target;
     constexpr uint32_t kLoadedByHost = kInstructionCache | kDataCache;
     Expect(call_.value == kInvalidateCopySchedule, "the action is not INVALIDATE_COPY_SCHEDULE");
     Sent(kSetObject);
@@ -75,15 +77,31 @@ class Interpreter {
            "the memory windows are not where the manifest has them");
     const uint64_t address = Sent(kSendPcasA) * kQmdAlignment;
     Qmd qmd;
-    ByteView bank0;
+    Banks banks;
     try {
-      qmd = ReadQmd(Fetch(build_, &Build::qmd, {address, kQmdBytes}));
-      bank0 = Fetch(build_, &Build::qmd, qmd.bank0);
+      qmd = ReadQmd(target, Fetch(build_, &Build::qmd, {address, QmdLayoutOf(target).bytes}));
+      for (size_t i = 0; i < kBankCount; ++i) {
+        if (qmd.banks[i].bytes == 0) continue;
+        const bool in_program = i != 0 && regions.program.Contains(qmd.banks[i]);
+        banks[i] = Fetch(build_, in_program ? &Build::program : &Build::qmd, qmd.banks[i]);
+      }
     } catch (const Error& error) {
       throw Error(fmt::format("launch {}: {}", launches_, error.what()), error.code());
     }
-    channel_.Launch(qmd, bank0);
+    if (qmd.local_bytes != 0) ExpectLocalMemory(qmd.local_bytes);
+    channel_.Launch(qmd, banks);
     ++launches_;
+  }
+
+  void ExpectLocalMemory(uint32_t local_bytes) const {
+    const Target& target = *build_.manifest.target;
+    const uint64_t per_tpc = Sent(kLocalPerTpcHigh, kLocalPerTpcLow);
+    Expect(per_tpc >= LocalBytesPerTpc(target, local_bytes) && Sent(kLocalMaxSms) >= target.max_sms,
+           "the local memory is too small for the launch's stacks");
+    Expect(per_tpc >> 40 == 0 &&
+               build_.manifest.regions.local_memory.Contains(
+                   {Sent(kLocalMemoryHigh, kLocalMemoryLow), per_tpc * TpcCount(target)}),
+           "the local memory is not mapped");
   }
 
   void ExecuteSemaphore() {

@@ -16,7 +16,8 @@ class Channel {
  public:
   virtual ~Channel() = default;
 
-  virtual void Launch(const Qmd& qmd, ByteView bank0) = 0;
+  // Bank 0 lies in the QMD component, and the others there or in the program.
+  virtual void Launch(const Qmd& qmd, const Banks& banks) = 0;
   // Every earlier launch ends.
   virtual void WaitForIdle() = 0;
   // Later launches see what those that have ended wrote.

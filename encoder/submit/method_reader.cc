@@ -88,6 +88,16 @@ std::string_view MethodName(uint32_t method) {
       return "SEND_PCAS_A";
     case kSendSignalingPcas2B:
       return "SEND_SIGNALING_PCAS2_B";
+    case kLocalPerTpcHigh:
+      return "SET_SHADER_LOCAL_MEMORY_NON_THROTTLED_A";
+    case kLocalPerTpcLow:
+      return "SET_SHADER_LOCAL_MEMORY_NON_THROTTLED_B";
+    case kLocalMaxSms:
+      return "SET_SHADER_LOCAL_MEMORY_NON_THROTTLED_C";
+    case kLocalMemoryHigh:
+      return "SET_SHADER_LOCAL_MEMORY_A";
+    case kLocalMemoryLow:
+      return "SET_SHADER_LOCAL_MEMORY_B";
     case kLocalWindowHigh:
       return "SET_SHADER_LOCAL_MEMORY_WINDOW_A";
     case kLocalWindowLow:

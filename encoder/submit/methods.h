@@ -1,4 +1,5 @@
 // The pushbuffer's methods and the GPFIFO's entries, after NVIDIA's clc56f.h and clc7c0.h.
+// Hopper's classes have the same.
 #pragma once
 
 #include <cstdint>
@@ -20,6 +21,11 @@ enum Method : uint32_t {
   kSharedWindowLow = 0x02A4,
   kSendPcasA = 0x02B4,
   kSendSignalingPcas2B = 0x02C0,
+  kLocalPerTpcHigh = 0x02E4,
+  kLocalPerTpcLow = 0x02E8,
+  kLocalMaxSms = 0x02EC,
+  kLocalMemoryHigh = 0x0790,
+  kLocalMemoryLow = 0x0794,
   kLocalWindowHigh = 0x07B0,
   kLocalWindowLow = 0x07B4,
   kInvalidateShaderCachesNoWfi = 0x1698,

@@ -1,5 +1,6 @@
 #include "encoder/submit/pushbuffer_writer.h"
 
+#include "encoder/submit/local_memory.h"
 #include "encoder/submit/qmd.h"
 
 namespace doorbell::submit {
@@ -17,6 +18,11 @@ class Pushbuffer {
     Send(kSetObject, {manifest_.target->compute_class});
     Send(kSharedWindowHigh, {High(regions.shared_window.base), Low(regions.shared_window.base)});
     Send(kLocalWindowHigh, {High(regions.local_window.base), Low(regions.local_window.base)});
+    if (const auto& [base, bytes] = regions.local_memory; bytes != 0) {
+      const uint64_t per_tpc = bytes / TpcCount(*manifest_.target) / kTpcGranule * kTpcGranule;
+      Send(kLocalMemoryHigh, {High(base), Low(base)});
+      Send(kLocalPerTpcHigh, {High(per_tpc), Low(per_tpc), 0xFF});
+    }
     Send(kInvalidateSkedCaches, {0});
     Send(kInvalidateShaderCachesNoWfi, {kInstructionCache | kDataCache | kConstantCache});
   }
@@ -61,8 +67,8 @@ class Pushbuffer {
   Bytes& bytes_;
 };
 
-uint64_t WordsFor(uint64_t launches, bool profiled) {
-  const Manifest manifest{.profiled = profiled};
+uint64_t WordsFor(uint64_t launches, bool profiled, bool has_stacks) {
+  const Manifest manifest{.profiled = profiled, .regions = {.local_memory = {0, has_stacks}}};
   Bytes bytes;
   Pushbuffer pushbuffer(manifest, bytes);
   pushbuffer.Open();
@@ -73,9 +79,10 @@ uint64_t WordsFor(uint64_t launches, bool profiled) {
 
 }  // namespace
 
-std::vector<Submission> PlanSubmissions(uint64_t launches, bool profiled, uint64_t max_words) {
-  const uint64_t frame = WordsFor(0, profiled);
-  const uint64_t each = WordsFor(1, profiled) - frame;
+std::vector<Submission> PlanSubmissions(uint64_t launches, bool profiled, uint64_t max_words,
+                                        bool has_stacks) {
+  const uint64_t frame = WordsFor(0, profiled, has_stacks);
+  const uint64_t each = WordsFor(1, profiled, has_stacks) - frame;
   if (max_words < frame + each || max_words > kMaxSegmentWords) {
     throw Error(fmt::format("a submission takes {} to {} words", frame + each, kMaxSegmentWords),
                 "USAGE");

@@ -15,9 +15,11 @@ struct Submission {
   friend bool operator==(const Submission&, const Submission&) = default;
 };
 
-// As few as fit in segments of `max_words`, and at least one.
+// As few as fit in segments of `max_words`, and at least one. `has_stacks` is whether the manifest
+// has local memory.
 std::vector<Submission> PlanSubmissions(uint64_t launches, bool profiled,
-                                        uint64_t max_words = kMaxSegmentWords);
+                                        uint64_t max_words = kMaxSegmentWords,
+                                        bool has_stacks = false);
 
 // Fills in the build's pushbuffer and GPFIFO, against the bases in its manifest. Each submission
 // sets the channel up, sends its launches with a barrier after each, and releases the semaphore.

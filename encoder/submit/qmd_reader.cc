@@ -5,41 +5,54 @@
 namespace doorbell::submit {
 namespace {
 
-using Words = std::array<uint32_t, kQmdBytes / 4>;
-
-constexpr Words KnownBits() {
-  Words known{};
-  const auto add = [&](const QmdField& f) { known[f.low / 32] |= f.mask() << f.low % 32; };
-  for (const QmdField& f : field::kVarying) add(f);
-  for (const field::Fixed& fixed : field::kFixed) add(fixed.field);
-  return known;
-}
-
 [[noreturn]] void Reject(const std::string& problem) {
   throw Error("bad QMD: " + problem, "FORMAT");
 }
 
-void CheckForm(ByteView bytes) {
-  static constexpr Words kKnown = KnownBits();
-  for (size_t word = 0; word < kKnown.size(); ++word) {
-    if (const uint32_t stray = Load<uint32_t>(&bytes[4 * word]) & ~kKnown[word]; stray != 0) {
+void CheckForm(const QmdLayout& layout, ByteView bytes) {
+  for (size_t word = 0; word < layout.known_bits.size(); ++word) {
+    if (const uint32_t stray = Load<uint32_t>(&bytes[4 * word]) & ~layout.known_bits[word]) {
       Reject(fmt::format("bit {} is set, and its field is not supported",
                          32 * word + std::countr_zero(stray)));
     }
   }
-  for (const auto& [fixed, value] : field::kFixed) {
+  for (const auto& [fixed, value] : layout.fixed) {
     if (ReadField(bytes, fixed) != value) {
       Reject(fmt::format("{} is {}, not {}", fixed.name, ReadField(bytes, fixed), value));
     }
   }
-  for (const QmdField& config :
-       {field::kMinSharedConfig, field::kMaxSharedConfig, field::kTargetSharedConfig}) {
-    const uint32_t value = ReadField(bytes, config);
-    if (std::ranges::count(kSharedConfigs, value) == 0 ||
-        SharedConfigBytes(value) < ReadField(bytes, field::kSharedBytes)) {
-      Reject(fmt::format("{} is {}, which is not a size that holds the block", config.name, value));
+  for (const QmdField* config :
+       {&layout.min_shared_config, &layout.max_shared_config, &layout.target_shared_config}) {
+    const uint32_t value = ReadField(bytes, *config);
+    if (std::ranges::count(layout.shared_configs, value) == 0 ||
+        SharedConfigBytes(value) < ReadField(bytes, layout.shared_bytes)) {
+      Reject(
+          fmt::format("{} is {}, which is not a size that holds the block", config->name, value));
     }
   }
+}
+
+uint64_t ReadAddress(ByteView bytes, const QmdLayout::Address& address) {
+  return (uint64_t{ReadField(bytes, address.upper)} << 32 | ReadField(bytes, address.lower))
+         << address.shift;
+}
+
+Region ReadBank(ByteView bytes, const QmdLayout::Bank& fields, size_t number) {
+  const Region bank{ReadAddress(bytes, fields.address),
+                    kBankGranule * ReadField(bytes, fields.size)};
+  const uint32_t bound = number == 0 || bank != Region();
+  for (const QmdField* flag : {&fields.valid, &fields.invalidate}) {
+    if (ReadField(bytes, *flag) != bound) {
+      Reject(fmt::format("{} is {}, not {}", flag->name, 1 - bound, bound));
+    }
+  }
+  if (bank.base % kBankAlignment != 0) {
+    Reject(fmt::format("constant bank {} is not aligned to {} bytes", number, kBankAlignment));
+  }
+  if (bound && (bank.bytes == 0 || bank.bytes > 64 << 10)) {
+    Reject(fmt::format("constant bank {} has {} bytes", number, bank.bytes));
+  }
+  return bank;
 }
 
 }  // namespace
@@ -48,23 +61,20 @@ uint32_t ReadField(ByteView bytes, const QmdField& field) {
   return Load<uint32_t>(&bytes[size_t{4} * (field.low / 32)]) >> field.low % 32 & field.mask();
 }
 
-Qmd ReadQmd(ByteView bytes) {
-  CheckForm(bytes);
+Qmd ReadQmd(const Target& target, ByteView bytes) {
+  const QmdLayout& layout = QmdLayoutOf(target);
+  CheckForm(layout, bytes);
   const auto read = [&](const QmdField& f) { return ReadField(bytes, f); };
-  const auto address = [&](const QmdField& upper, const QmdField& lower) {
-    return uint64_t{read(upper)} << 32 | read(lower);
-  };
-  Qmd qmd{.registers = read(field::kRegisters),
-          .barriers = read(field::kBarriers),
-          .shared_bytes = read(field::kSharedBytes),
-          .program_address = address(field::kProgramUpper, field::kProgramLower),
-          .bank0 = {address(field::kBankUpper, field::kBankLower),
-                    uint64_t{16} * read(field::kBankSize)},
-          .site = read(field::kSite)};
-  std::ranges::transform(field::kGrid, qmd.geometry.grid.begin(), read);
-  std::ranges::transform(field::kBlock, qmd.geometry.block.begin(), read);
+  Qmd qmd{.registers = read(layout.registers),
+          .barriers = read(layout.barriers),
+          .shared_bytes = read(layout.shared_bytes),
+          .local_bytes = std::max(read(layout.local_bytes), kStackReserve) - kStackReserve,
+          .program_address = ReadAddress(bytes, layout.program),
+          .site = read(layout.site)};
+  std::ranges::transform(layout.grid, qmd.geometry.grid.begin(), read);
+  std::ranges::transform(layout.block, qmd.geometry.block.begin(), read);
+  for (size_t i = 0; i < kBankCount; ++i) qmd.banks[i] = ReadBank(bytes, layout.banks[i], i);
   if (qmd.program_address % 128 != 0) Reject("the program is not aligned to 128 bytes");
-  if (qmd.bank0.base % 64 != 0) Reject("constant bank 0 is not aligned to 64 bytes");
   return qmd;
 }
 

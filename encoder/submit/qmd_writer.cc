@@ -5,20 +5,33 @@
 namespace doorbell::submit {
 namespace {
 
-// Where tinygrad puts it. No built-in kernel has a stack frame.
-constexpr uint32_t kStackTop = 0xFFFDC0;
-constexpr uint32_t kMaxResidentWarps = 48;
-constexpr uint32_t kMaxResidentBlocks = 16;
+constexpr uint64_t kSharedGranule = 256;
+constexpr uint64_t kLocalGranule = 32;
+
+// After the cluster's sizes and their reciprocals.
+constexpr uint32_t kClusterGridOffset = 2 * sizeof(Dim3);
 
 // The smallest that holds `bytes`, or else the largest.
-uint32_t SharedConfigFor(uint64_t bytes) {
-  return *std::find_if(kSharedConfigs.begin(), kSharedConfigs.end() - 1,
+uint32_t SharedConfigFor(const QmdLayout& layout, uint64_t bytes) {
+  return *std::find_if(layout.shared_configs.begin(), layout.shared_configs.end() - 1,
                        [&](uint32_t config) { return SharedConfigBytes(config) >= bytes; });
 }
 
 }  // namespace
 
-void WriteQmd(const Qmd& qmd, std::span<uint8_t> bytes) {
+Qmd QmdFor(const Target& target, const Image& image, const Geometry& geometry,
+           uint32_t dynamic_shared_bytes) {
+  const uint64_t shared =
+      uint64_t{image.shared_bytes} + dynamic_shared_bytes + target.reserved_shared_bytes;
+  return {.geometry = geometry,
+          .registers = image.registers,
+          .barriers = image.barriers,
+          .shared_bytes = Int(AlignUp(shared, kSharedGranule)).As<uint32_t>(),
+          .local_bytes = Int(AlignUp(image.local_bytes, kLocalGranule)).As<uint32_t>()};
+}
+
+void WriteQmd(const Target& target, const Qmd& qmd, std::span<uint8_t> bytes) {
+  const QmdLayout& layout = QmdLayoutOf(target);
   const auto write = [&](const QmdField& f, uint64_t value) {
     if (value > f.mask()) {
       throw Error(fmt::format("{} does not fit in {}", value, f.name), "ENCODING");
@@ -26,40 +39,77 @@ void WriteQmd(const Qmd& qmd, std::span<uint8_t> bytes) {
     uint8_t* word = &bytes[size_t{4} * (f.low / 32)];
     Store<uint32_t>(word, Load<uint32_t>(word) | value << f.low % 32);
   };
-  const auto write_address = [&](const QmdField& upper, const QmdField& lower, uint64_t address) {
-    write(upper, address >> 32);
-    write(lower, address & 0xffffffff);
+  const auto write_address = [&](const QmdLayout::Address& fields, uint64_t address) {
+    if (address >> fields.shift << fields.shift != address) {
+      throw Error(fmt::format("{:#x} is misaligned for {}", address, fields.lower.name),
+                  "ENCODING");
+    }
+    write(fields.upper, address >> fields.shift >> 32);
+    write(fields.lower, address >> fields.shift & 0xffffffff);
   };
-  for (const auto& [fixed, value] : field::kFixed) write(fixed, value);
+  for (const auto& [fixed, value] : layout.fixed) write(fixed, value);
   uint64_t threads = 1;
   for (size_t axis = 0; axis < 3; ++axis) {
-    write(field::kGrid[axis], qmd.geometry.grid[axis]);
-    write(field::kBlock[axis], qmd.geometry.block[axis]);
+    write(layout.grid[axis], qmd.geometry.grid[axis]);
+    write(layout.block[axis], qmd.geometry.block[axis]);
     threads *= qmd.geometry.block[axis];
   }
-  write(field::kRegisters, qmd.registers);
-  write(field::kBarriers, qmd.barriers);
-  write(field::kSharedBytes, qmd.shared_bytes);
+  write(layout.registers, qmd.registers);
+  write(layout.barriers, qmd.barriers);
+  write(layout.shared_bytes, qmd.shared_bytes);
   const uint64_t warps = std::max<uint64_t>(AlignUp(threads, kWarpSize) / kWarpSize, 1);
-  const uint64_t resident = std::clamp<uint64_t>(kMaxResidentWarps / warps, 1, kMaxResidentBlocks);
-  write(field::kMinSharedConfig, SharedConfigFor(qmd.shared_bytes));
-  write(field::kTargetSharedConfig, SharedConfigFor(qmd.shared_bytes * resident));
-  write(field::kMaxSharedConfig, kSharedConfigs.back());
-  write_address(field::kProgramUpper, field::kProgramLower, qmd.program_address);
-  write_address(field::kBankUpper, field::kBankLower, qmd.bank0.base);
-  write(field::kBankSize, AlignUp(qmd.bank0.bytes, 16) / 16);
-  write(field::kSite, qmd.site);
+  const uint64_t resident =
+      std::clamp<uint64_t>(target.max_resident_warps / warps, 1, target.max_resident_blocks);
+  write(layout.min_shared_config, SharedConfigFor(layout, qmd.shared_bytes));
+  write(layout.target_shared_config, SharedConfigFor(layout, qmd.shared_bytes * resident));
+  write(layout.max_shared_config, layout.shared_configs.back());
+  if (qmd.local_bytes != 0) write(layout.local_bytes, uint64_t{qmd.local_bytes} + kStackReserve);
+  write_address(layout.program, qmd.program_address);
+  for (size_t i = 0; i < kBankCount; ++i) {
+    if (qmd.banks[i].bytes == 0) continue;
+    const QmdLayout::Bank& fields = layout.banks[i];
+    write(fields.valid, 1);
+    write(fields.invalidate, 1);
+    write_address(fields.address, qmd.banks[i].base);
+    write(fields.size, AlignUp(qmd.banks[i].bytes, kBankGranule) / kBankGranule);
+  }
+  write(layout.site, qmd.site);
 }
 
-void WriteBank0(const Target& target, const Regions& regions, const Geometry& geometry,
-                ByteView parameters, std::span<uint8_t> bytes) {
+void WriteBank0(const Target& target, const Regions& regions, const Qmd& qmd,
+                uint32_t dynamic_shared_bytes, ByteView parameters, std::span<uint8_t> bytes) {
   const Target::Bank& bank = target.bank;
-  Store(&bytes[bank.block_dim], geometry.block);
-  Store(&bytes[bank.grid_dim], geometry.grid);
+  Store(&bytes[bank.block_dim], qmd.geometry.block);
+  Store(&bytes[bank.grid_dim], qmd.geometry.grid);
   Store(&bytes[bank.shared_window], regions.shared_window.base);
   Store(&bytes[bank.local_window], regions.local_window.base);
   Store(&bytes[bank.stack_pointer], kStackTop);
+  Store(&bytes[bank.dynamic_shared_bytes], dynamic_shared_bytes);
+  Store(&bytes[bank.own_address], qmd.banks[0].base + bank.own_origin);
+  Store(&bytes[bank.bank3_address], qmd.banks[3].base);
+  // %nsmid may be more than the board has.
+  Store(&bytes[bank.sm_count], target.max_sms);
+  Store(&bytes[bank.reserved_shared_bytes], target.reserved_shared_bytes);
+  if (bank.cluster_dim != 0) {
+    // Each block is a cluster of its own.
+    Store(&bytes[bank.cluster_dim], Dim3{1, 1, 1});
+    Store(&bytes[bank.cluster_dim + sizeof(Dim3)], std::array{1.0F, 1.0F, 1.0F});
+    Store(&bytes[bank.cluster_dim + kClusterGridOffset], qmd.geometry.grid);
+    Store<uint32_t>(&bytes[bank.blocks_per_cluster], 1);
+  }
   std::ranges::copy(parameters, bytes.subspan(bank.parameters).begin());
+}
+
+std::vector<GridPlace> GridPlaces(const Target& target, size_t axis) {
+  const QmdField& field = QmdLayoutOf(target).grid[axis];
+  const auto word = static_cast<uint32_t>(4 * axis);
+  std::vector<GridPlace> places = {{false, static_cast<uint32_t>(field.low / 8),
+                                    static_cast<uint32_t>((field.high + 1 - field.low) / 8)},
+                                   {true, target.bank.grid_dim + word, 4}};
+  if (target.bank.cluster_dim != 0) {
+    places.push_back({true, target.bank.cluster_dim + kClusterGridOffset + word, 4});
+  }
+  return places;
 }
 
 }  // namespace doorbell::submit

@@ -2,13 +2,27 @@
 
 #include <span>
 
-#include "encoder/submit/qmd.h"
+#include "encoder/submit/qmd_layout.h"
 
 namespace doorbell::submit {
 
-// Both fill bytes that start as zeros. A value that does not fit its field throws Error.
-void WriteQmd(const Qmd& qmd, std::span<uint8_t> bytes);
-void WriteBank0(const Target& target, const Regions& regions, const Geometry& geometry,
-                ByteView parameters, std::span<uint8_t> bytes);
+// With the image's resources. Its addresses and its site are left to fill in.
+Qmd QmdFor(const Target& target, const Image& image, const Geometry& geometry,
+           uint32_t dynamic_shared_bytes);
+
+// Fills bytes that start as zeros. A value that does not fit its field throws Error.
+void WriteQmd(const Target& target, const Qmd& qmd, std::span<uint8_t> bytes);
+// Likewise, for the bank that the QMD places.
+void WriteBank0(const Target& target, const Regions& regions, const Qmd& qmd,
+                uint32_t dynamic_shared_bytes, ByteView parameters, std::span<uint8_t> bytes);
+
+struct GridPlace {
+  bool in_bank0;  // Otherwise in the QMD.
+  uint32_t offset;
+  uint32_t bytes;
+};
+
+// Every place that holds the grid's size along `axis`, as a plain unsigned number.
+std::vector<GridPlace> GridPlaces(const Target& target, size_t axis);
 
 }  // namespace doorbell::submit

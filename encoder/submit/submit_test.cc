@@ -1,5 +1,7 @@
 #include <gmock/gmock.h>
 
+#include "encoder/submit/channel_reader.h"
+#include "encoder/submit/local_memory.h"
 #include "encoder/submit/method_reader.h"
 #include "encoder/submit/pushbuffer_writer.h"
 #include "encoder/submit/qmd_reader.h"
@@ -12,13 +14,20 @@ namespace {
 using testdata::ErrorOf;
 using testing::HasSubstr;
 
-constexpr Qmd kQmd{{{0x7fffffff, 65535, 3}, {128, 2, 1}},
-                   32,
-                   1,
-                   6144,
-                   0x1'2345'6789'ab00,
-                   {0xfe'0000'0100, 400},
-                   9};
+constexpr Qmd kQmd{.geometry = {{0x7fffffff, 65535, 3}, {128, 2, 1}},
+                   .registers = 32,
+                   .barriers = 1,
+                   .shared_bytes = 9216,
+                   .local_bytes = 96,
+                   .program_address = 0x1'2345'6789'ab00,
+                   .banks = {{{0xfe'0000'0100, 400}, {}, {}, {0x1'0000'0000'0040, 65536}}},
+                   .site = 9};
+
+Bytes Written(const Target& target, const Qmd& qmd) {
+  Bytes bytes(QmdLayoutOf(target).bytes);
+  WriteQmd(target, qmd, bytes);
+  return bytes;
+}
 
 Build BuildAt(uint64_t base, const std::vector<uint32_t>& words = {}) {
   Build build{{.regions = {.pushbuffer = {base}, .gpfifo = {0, 16}}}};
@@ -34,25 +43,96 @@ std::vector<std::pair<uint32_t, uint32_t>> MethodsOf(const Build& build) {
 }
 
 TEST(Qmd, ReadsBackAsWritten) {
-  Bytes bytes(kQmdBytes);
-  WriteQmd(kQmd, bytes);
-  const Qmd read = ReadQmd(bytes);
-  EXPECT_EQ(std::tie(read.geometry, read.registers, read.barriers, read.shared_bytes,
-                     read.program_address, read.bank0, read.site),
-            std::tie(kQmd.geometry, kQmd.registers, kQmd.barriers, kQmd.shared_bytes,
-                     kQmd.program_address, kQmd.bank0, kQmd.site));
-  EXPECT_EQ(ReadField(bytes, field::kMinSharedConfig), 3);      // 8 KiB.
-  EXPECT_EQ(ReadField(bytes, field::kTargetSharedConfig), 17);  // 64 KiB, for six blocks.
-  bytes[512 / 8] |= 1;
-  EXPECT_THAT(ErrorOf([&] { ReadQmd(bytes); }), HasSubstr("bit 512 is set"));
+  for (const Target* target : kTargets) {
+    Bytes bytes = Written(*target, kQmd);
+    EXPECT_EQ(ReadQmd(*target, bytes), kQmd);
+    const QmdLayout& layout = QmdLayoutOf(*target);
+    EXPECT_EQ(ReadField(bytes, layout.min_shared_config), 5);  // 16 KiB.
+    // 64 KiB for six blocks, or 100 KiB for eight.
+    EXPECT_EQ(ReadField(bytes, layout.target_shared_config), target == &kSm86 ? 17 : 26);
+    bytes[0] |= 1;
+    EXPECT_THAT(ErrorOf([&] { ReadQmd(*target, bytes); }), HasSubstr("bit 0 is set"));
+  }
+}
+
+TEST(Qmd, Version4ShiftsItsBankAddresses) {
+  const Bytes bytes = Written(kSm90, kQmd);
+  EXPECT_EQ(Load<uint64_t>(&bytes[1536 / 8]), 0xfe'0000'0100 >> 6 | uint64_t{25} << 51);
+  EXPECT_EQ(Load<uint32_t>(&bytes[416 / 8]), 0x9009);
+  EXPECT_EQ(Load<uint32_t>(&bytes[544 / 8]), 1 << 24 | (96 + 0x240));
 }
 
 TEST(Qmd, CutsNothingToFit) {
-  Bytes bytes(kQmdBytes);
   Qmd qmd = kQmd;
+  qmd.banks[3].base += 16;
+  EXPECT_THAT(ErrorOf([&] { Written(kSm90, qmd); }), HasSubstr("misaligned"));
   qmd.geometry.grid[1] = 65536;
-  EXPECT_THAT(ErrorOf([&] { WriteQmd(qmd, bytes); }),
+  EXPECT_THAT(ErrorOf([&] { Written(kSm86, qmd); }),
               HasSubstr("65536 does not fit in CTA_RASTER_HEIGHT"));
+}
+
+TEST(Qmd, PatchingTheGridPlacesChangesTheGrid) {
+  for (const Target* target : kTargets) {
+    const auto written = [&](const Qmd& qmd) {
+      Bytes bank(target->bank.parameters);
+      WriteBank0(*target, {}, qmd, 0, {}, bank);
+      return std::array{Written(*target, qmd), bank};
+    };
+    auto patched = written(kQmd);
+    Qmd other = kQmd;
+    other.geometry.grid = {5, 6, 7};
+    for (size_t axis = 0; axis < 3; ++axis) {
+      for (const auto& [in_bank0, offset, bytes] : GridPlaces(*target, axis)) {
+        std::memcpy(&patched[in_bank0][offset], &other.geometry.grid[axis], bytes);
+      }
+    }
+    EXPECT_EQ(patched, written(other));
+  }
+}
+
+TEST(Bank0, HoldsWhatPtxasReadsOnSm90) {
+  Bytes bank(0x214);
+  WriteBank0(kSm90, {}, kQmd, 512, AsBytes("abcd"), bank);
+  EXPECT_EQ(Load<uint32_t>(&bank[0x2C]), 512);
+  EXPECT_EQ(Load<uint64_t>(&bank[0xD0]), kQmd.banks[3].base);
+  EXPECT_EQ(Load<float>(&bank[0x158]), 1);
+  EXPECT_EQ(Load<Dim3>(&bank[0x15C]), kQmd.geometry.grid);
+  EXPECT_EQ(Load<uint64_t>(&bank[0x198]), 0xfe'0000'0310);
+  EXPECT_EQ(AsText(bank).substr(0x210), "abcd");
+}
+
+struct Recorder : Channel {
+  void Launch(const Qmd&, const Banks& banks) override { bank3 = AsText(banks[3]); }
+  void WaitForIdle() override {}
+  void InvalidateData() override {}
+  void Execute(const Semaphore&) override {}
+
+  std::string bank3;
+};
+
+TEST(Channel, BindsBanksAndNeedsMemoryForStacks) {
+  const auto launch = [](uint64_t local_memory) {
+    Build build = BuildAt(0x1000);
+    build.manifest.target = &kSm90;
+    Regions& regions = build.manifest.regions;
+    regions.program = {0x2000, 16};
+    regions.qmd = {0x3000, 384};
+    regions.semaphores = {0x4000, 16};
+    regions.local_memory = {uint64_t{1} << 32, local_memory};
+    build.program.assign(16, 'c');
+    Qmd qmd = kQmd;
+    qmd.banks = {{regions.qmd, {}, {}, regions.program}};
+    build.qmd = Written(kSm90, qmd);
+    WriteSubmissions(PlanSubmissions(1, false), std::vector<uint64_t>{0x3000}, build);
+    Recorder recorder;
+    const std::string error = ErrorOf([&] { ReadChannel(build, recorder); });
+    return recorder.bank3.empty() ? error : recorder.bank3;
+  };
+  // 672 bytes for each of 32 lanes, 64 warps and 144 SMs.
+  EXPECT_EQ(LocalMemoryBytes(kSm90, 96), 672 * 32 * 64 * 144);
+  EXPECT_EQ(launch(LocalMemoryBytes(kSm90, 96)), std::string(16, 'c'));
+  EXPECT_THAT(launch(LocalMemoryBytes(kSm90, 64)), HasSubstr("too small for the launch's stacks"));
+  EXPECT_THAT(launch(0), HasSubstr("NON_THROTTLED_A has not been sent"));
 }
 
 TEST(Pushbuffer, SendsALaunchAsTheClassHeadersSay) {

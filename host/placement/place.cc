@@ -75,6 +75,7 @@ Placement Place(const Program& program, const schedule::Node& tree) {
   regions.pushbuffer = space.Take(kGiB);
   regions.gpfifo = space.Take(kMiB);
   regions.semaphores = space.Take(256 * kMiB);
+  regions.local_memory = space.Take(160 * kGiB);
   regions.arena = space.Take(arena_bytes);
   for (size_t i = 0; i < program.buffers.size(); ++i) {
     placement.buffers.push_back(

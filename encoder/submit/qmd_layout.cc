@@ -1,0 +1,108 @@
+#include "encoder/submit/qmd_layout.h"
+
+#include <map>
+
+namespace doorbell::submit {
+namespace {
+
+QmdField OfBank(std::string_view name, int bank, int high, int low, int stride) {
+  return {fmt::format("CONSTANT_BUFFER_{}({})", name, bank), high + bank * stride,
+          low + bank * stride};
+}
+
+QmdLayout Completed(QmdLayout layout) {
+  std::vector<QmdField>& fields = layout.fields;
+  for (const QmdLayout::Fixed& fixed : layout.fixed) fields.push_back(fixed.field);
+  fields.insert(fields.end(), layout.grid.begin(), layout.grid.end());
+  fields.insert(fields.end(), layout.block.begin(), layout.block.end());
+  fields.insert(fields.end(),
+                {layout.registers, layout.barriers, layout.shared_bytes, layout.min_shared_config,
+                 layout.max_shared_config, layout.target_shared_config, layout.local_bytes,
+                 layout.program.lower, layout.program.upper, layout.site});
+  for (const QmdLayout::Bank& bank : layout.banks) {
+    fields.insert(fields.end(),
+                  {bank.valid, bank.invalidate, bank.address.lower, bank.address.upper, bank.size});
+  }
+  layout.known_bits.resize(layout.bytes / 4);
+  for (const QmdField& f : fields) layout.known_bits[f.low / 32] |= f.mask() << f.low % 32;
+  return layout;
+}
+
+QmdLayout Version3() {
+  QmdLayout layout{
+      .bytes = 256,
+      .fixed = {{{"QMD_MAJOR_VERSION", 583, 580}, 3},
+                {{"QMD_VERSION", 579, 576}, 0},
+                {{"SASS_VERSION", 1663, 1656}, 0x86},
+                {{"SM_GLOBAL_CACHING_ENABLE", 134, 134}, 1},
+                {{"API_VISIBLE_CALL_LIMIT", 378, 378}, 1}},
+      .grid = {{{"CTA_RASTER_WIDTH", 415, 384},
+                {"CTA_RASTER_HEIGHT", 431, 416},
+                {"CTA_RASTER_DEPTH", 463, 448}}},
+      .block = {{{"CTA_THREAD_DIMENSION0", 607, 592},
+                 {"CTA_THREAD_DIMENSION1", 623, 608},
+                 {"CTA_THREAD_DIMENSION2", 639, 624}}},
+      .registers = {"REGISTER_COUNT_V", 656, 648},
+      .barriers = {"BARRIER_COUNT", 767, 763},
+      .shared_bytes = {"SHARED_MEMORY_SIZE", 561, 544},
+      .min_shared_config = {"MIN_SM_CONFIG_SHARED_MEM_SIZE", 567, 562},
+      .max_shared_config = {"MAX_SM_CONFIG_SHARED_MEM_SIZE", 574, 569},
+      .target_shared_config = {"TARGET_SM_CONFIG_SHARED_MEM_SIZE", 662, 657},
+      .local_bytes = {"SHADER_LOCAL_MEMORY_HIGH_SIZE", 1623, 1600},
+      .program = {{"PROGRAM_ADDRESS_LOWER", 1567, 1536}, {"PROGRAM_ADDRESS_UPPER", 1584, 1568}},
+      .site = {"DEBUG_ID_LOWER", 2047, 2016},
+      .shared_configs = {1, 3, 5, 9, 17, 26},
+  };
+  for (int i = 0; i < std::ssize(layout.banks); ++i) {
+    layout.banks[i] = {
+        OfBank("VALID", i, 640, 640, 1),
+        OfBank("INVALIDATE", i, 1074, 1074, 64),
+        {OfBank("ADDR_LOWER", i, 1055, 1024, 64), OfBank("ADDR_UPPER", i, 1072, 1056, 64)},
+        OfBank("SIZE_SHIFTED4", i, 1087, 1075, 64)};
+  }
+  return Completed(layout);
+}
+
+QmdLayout Version4() {
+  QmdLayout layout{
+      .bytes = 384,
+      .fixed = {{{"QMD_MAJOR_VERSION", 583, 580}, 4},
+                {{"QMD_MINOR_VERSION", 579, 576}, 0},
+                {{"QMD_TYPE", 25, 23}, 2},  // GRID_CTA
+                {{"SASS_VERSION", 543, 536}, 0x90},
+                {{"API_VISIBLE_CALL_LIMIT", 568, 568}, 1}},
+      .grid = {{{"GRID_WIDTH", 1055, 1024},
+                {"GRID_HEIGHT", 1071, 1056},
+                {"GRID_DEPTH", 1103, 1088}}},
+      .block = {{{"CTA_THREAD_DIMENSION0", 1167, 1152},
+                 {"CTA_THREAD_DIMENSION1", 1183, 1168},
+                 {"CTA_THREAD_DIMENSION2", 1199, 1184}}},
+      .registers = {"REGISTER_COUNT", 1208, 1200},
+      .barriers = {"BARRIER_COUNT", 1215, 1211},
+      .shared_bytes = {"SHARED_MEMORY_SIZE", 601, 584},
+      .min_shared_config = {"MIN_SM_CONFIG_SHARED_MEM_SIZE", 613, 608},
+      .max_shared_config = {"MAX_SM_CONFIG_SHARED_MEM_SIZE", 619, 614},
+      .target_shared_config = {"TARGET_SM_CONFIG_SHARED_MEM_SIZE", 625, 620},
+      .local_bytes = {"SHADER_LOCAL_MEMORY_HIGH_SIZE", 567, 544},
+      .program = {{"PROGRAM_ADDRESS_LOWER", 1247, 1216}, {"PROGRAM_ADDRESS_UPPER", 1272, 1248}},
+      .site = {"DEBUG_ID_LOWER", 2399, 2368},
+      .shared_configs = {1, 3, 5, 9, 17, 26, 34, 42, 50, 58},
+  };
+  for (int i = 0; i < std::ssize(layout.banks); ++i) {
+    layout.banks[i] = {OfBank("VALID", i, 416, 416, 4),
+                       OfBank("INVALIDATE", i, 419, 419, 4),
+                       {OfBank("ADDR_LOWER_SHIFTED6", i, 1567, 1536, 64),
+                        OfBank("ADDR_UPPER_SHIFTED6", i, 1586, 1568, 64), 6},
+                       OfBank("SIZE_SHIFTED4", i, 1599, 1587, 64)};
+  }
+  return Completed(layout);
+}
+
+}  // namespace
+
+const QmdLayout& QmdLayoutOf(const Target& target) {
+  static const std::map<int, QmdLayout> layouts = {{kSm86.sm, Version3()}, {kSm90.sm, Version4()}};
+  return layouts.at(target.sm);
+}
+
+}  // namespace doorbell::submit
