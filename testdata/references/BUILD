@@ -26,9 +26,5 @@ doorbell_python_test(
         "//cli:doorbell",
         "//testdata:kernels",
     ],
-    env_inherit = [
-        "CUDA_HOME",
-        "DOORBELL_CACHE",
-    ],
     tags = ["manual"],
 )
