@@ -25,6 +25,12 @@ Location Location::OfFile(std::string name) {
 
 Location Location::Caller(const char* file, int line) { return {OfFile(file).file, line, 1}; }
 
+Location::OrderKey Location::Key() const {
+  OrderKey key = caller ? caller->Key() : OrderKey();
+  key.emplace_back(file ? file->name : "", line, column);
+  return key;
+}
+
 std::string RenderDiagnostic(const Location& location, std::string_view severity,
                              std::string_view message, std::string_view code) {
   std::string text = location.file ? location.file->name : "doorbell";
@@ -35,6 +41,7 @@ std::string RenderDiagnostic(const Location& location, std::string_view severity
   if (location.line > 0 && std::cmp_less_equal(location.line, location.file->lines.size())) {
     text += Excerpt(location.file->lines[location.line - 1], location.column - 1);
   }
+  if (location.caller) text += RenderDiagnostic(*location.caller, "note", "called from here", "");
   return text;
 }
 

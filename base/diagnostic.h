@@ -6,6 +6,7 @@
 #include <stdexcept>
 #include <string>
 #include <string_view>
+#include <tuple>
 #include <utility>
 #include <vector>
 
@@ -14,19 +15,25 @@ namespace doorbell {
 struct SourceFile {
   std::string name;
   std::vector<std::string> lines;  // Empty for C++ callers, whose text is not at hand.
+  std::string included_as;         // As an `include` wrote its path; empty for the plan itself.
 };
 
 struct Location {
   std::shared_ptr<const SourceFile> file;
-  int line = 0;    // From 1; 0 when there is none.
-  int column = 0;  // In bytes, from 1.
+  int line = 0;                            // From 1; 0 when there is none.
+  int column = 0;                          // In bytes, from 1.
+  std::shared_ptr<const Location> caller;  // In a proc, the call that it was inlined at.
+
+  // Equal for the same place under the same calls, and in source order.
+  using OrderKey = std::vector<std::tuple<std::string, int, int>>;
+  OrderKey Key() const;
 
   static Location OfFile(std::string name);
   // As a default argument, the place of the C++ call.
   static Location Caller(const char* file = __builtin_FILE(), int line = __builtin_LINE());
 };
 
-// "file:line:column: severity: message [code]", then the line and a caret.
+// "file:line:column: severity: message [code]", then the line and a caret, then any calls.
 std::string RenderDiagnostic(const Location& location, std::string_view severity,
                              std::string_view message, std::string_view code);
 

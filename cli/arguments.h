@@ -23,6 +23,7 @@ struct Arguments {
   Tolerance tolerance;
   std::optional<uint64_t> seed;
   bool profile = false;
+  bool allow_unknown = false;
 };
 
 // `flag` and `value` are for the message if an item is not NAME=VALUE, or a name comes twice.

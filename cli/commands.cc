@@ -17,7 +17,7 @@ bool IsDirectory(const std::string& path) {
 ExitStatus StatusOf(const CheckedFile& checked) {
   const auto* report = std::get_if<Report>(&checked.result);
   if (report == nullptr) return kBadInput;
-  return report->verdict == Verdict::kProved    ? kSuccess
+  return report->verdict <= Verdict::kAssumed   ? kSuccess
          : report->verdict == Verdict::kRefuted ? kRefuted
                                                 : kUnknown;
 }
@@ -47,13 +47,28 @@ std::vector<CheckedFile> CheckAll(const Arguments& arguments) {
   return files;
 }
 
+void WarnUnproved(const std::string& path) {
+  std::cerr << RenderDiagnostic(Location::OfFile(path), "warning",
+                                "not proved safe; going on because of --allow-unknown", "");
+}
+
 // Proves the one plan, and only then hands its bytes on.
 ExitStatus WithBuild(const Arguments& arguments, const std::function<ExitStatus(Build)>& use) {
   const CheckedFile checked = CheckAll(arguments).front();
-  if (StatusOf(checked) != kSuccess) return StatusOf(checked);
-  return use(At(Location::OfFile(checked.file), [&] {
-    return Emit(std::get<Report>(checked.result).verified.value(), arguments.profile);
-  }));
+  const ExitStatus status = StatusOf(checked);
+  if (status != kSuccess && (status != kUnknown || !arguments.allow_unknown)) return status;
+  const auto& report = std::get<Report>(checked.result);
+  const std::optional<VerifiedProgram>& ground =
+      report.verified ? report.verified : report.unproved;
+  const Location file = Location::OfFile(checked.file);
+  if (!ground) {
+    std::cerr << RenderDiagnostic(
+        file, "error", "--allow-unknown cannot go on unless `shape` and `progression` are proved",
+        "");
+    return kUnknown;
+  }
+  if (status == kUnknown) WarnUnproved(checked.file);
+  return use(At(file, [&] { return Emit(*ground, arguments.profile); }));
 }
 
 }  // namespace
@@ -85,6 +100,15 @@ ExitStatus RunCommand(const Arguments& arguments) {
   Build build = LoadBuild(path);
   if (arguments.profile && !build.manifest.profiled) {
     throw Error(fmt::format("'{}' was built without --profile", path), "USAGE");
+  }
+  if (build.manifest.verdict == Verdict::kUnknown) {
+    if (!arguments.allow_unknown) {
+      std::cerr << RenderDiagnostic(Location::OfFile(path), "error",
+                                    "its verdict is unknown, so it runs only with --allow-unknown",
+                                    "");
+      return kUnknown;
+    }
+    WarnUnproved(path);
   }
   return Simulate(std::move(build), arguments);
 }

@@ -21,7 +21,8 @@ int Main(int argc, char** argv) {
   CLI::App app("Proves a GPU program safe, then emits and runs its bytes.", "doorbell");
   app.require_subcommand(0, 1);
   app.footer(
-      "Exit status: 0 proved, 1 refuted, 2 bad input or usage, 3 unknown, 4 the run or an --expect "
+      "Exit status: 0 proved or assumed, 1 refuted, 2 bad input or usage, 3 unknown, 4 the run or "
+      "an --expect "
       "failed.");
   Arguments arguments;
   Command command = nullptr;
@@ -42,10 +43,14 @@ int Main(int argc, char** argv) {
   CLI::App* run = add("run", RunCommand, "PLAN_OR_DIR", "Run a plan or a build on the simulator");
   add("disasm", DisasmCommand, "DIR", "List a build's SASS, QMD fields and methods");
   for (CLI::App* sub : {check, build, run}) {
-    add_repeated(sub, "-D", arguments.defines, "NAME=VALUE", "Override a constant");
+    add_repeated(sub, "-D", arguments.defines, "NAME=VALUE",
+                 "Override a constant, or choose a tunable");
     sub->add_option("--target", arguments.target, "Override the target")->type_name("sm_86");
     sub->add_option("--json", arguments.json, "Write the report; - for standard output")
         ->type_name("FILE");
+  }
+  for (CLI::App* sub : {build, run}) {
+    sub->add_flag("--allow-unknown", arguments.allow_unknown, "Go on from the verdict `unknown`");
   }
   build->add_option("-o", arguments.directory, "Where to write")->type_name("DIR")->required();
   build->add_flag("--profile", arguments.profile, "Put timestamps around each launch");

@@ -1,5 +1,8 @@
 #include "compiler/compile.h"
 
+#include <algorithm>
+#include <utility>
+
 #include "encoder/encode.h"
 #include "host/placement/place.h"
 #include "schedule/roll.h"
@@ -7,7 +10,9 @@
 
 namespace doorbell {
 
-Report Check(Program program) {
+namespace {
+
+Report CheckOneChoice(Program program) {
   schedule::Schedule schedule = schedule::Roll(program);
   Placement placement = placement::Place(program, schedule.tree);
   const Int launches = schedule::CountLaunches(schedule.tree);
@@ -17,10 +22,72 @@ Report Check(Program program) {
           arena_bytes, std::move(notes)};
 }
 
+// Every failure then names the choice of tunables.
+Report CheckNamingChoice(Program program) {
+  const std::vector<Tunable> tunables = program.tunables;
+  if (tunables.empty()) return CheckOneChoice(std::move(program));
+  try {
+    Report report = CheckOneChoice(std::move(program));
+    for (Obligation& obligation : report.obligations) {
+      if (obligation.verdict < Verdict::kUnknown) continue;
+      obligation.message = DescribeChoice(tunables) + obligation.message;
+      for (const Tunable& tunable : tunables) {
+        obligation.counterexample.emplace_back(tunable.name, tunable.value);
+      }
+    }
+    return report;
+  } catch (const Error& error) {
+    throw Error(DescribeChoice(tunables) + error.what(), error.code(), error.location());
+  }
+}
+
+// Keeps the worst outcome of each obligation, and of equally bad ones the first.
+void Merge(Report& report, const Report& other) {
+  std::map<std::pair<Location::OrderKey, ObligationKind>, Obligation> worst;
+  for (const Report* part : {&std::as_const(report), &other}) {
+    for (const Obligation& obligation : part->obligations) {
+      Obligation& kept =
+          worst.try_emplace({obligation.location.Key(), obligation.kind}, obligation).first->second;
+      if (obligation.verdict > kept.verdict) kept = obligation;
+    }
+  }
+  report.obligations.clear();
+  for (auto& [key, obligation] : worst) report.obligations.push_back(std::move(obligation));
+  for (const std::string& method : other.methods) {
+    if (std::ranges::count(report.methods, method) == 0) report.methods.push_back(method);
+  }
+  report.verdict = std::max(report.verdict, other.verdict);
+  std::optional<VerifiedProgram> chosen = std::exchange(report.verified, std::nullopt);
+  if (!chosen) chosen = std::exchange(report.unproved, std::nullopt);
+  if (!chosen || report.verdict == Verdict::kRefuted) return;
+  chosen->Demote(report.verdict);
+  (report.verdict == Verdict::kUnknown ? report.unproved : report.verified) = std::move(chosen);
+}
+
+}  // namespace
+
+Report Check(Program program) {
+  std::vector<Program> alternatives = std::exchange(program.alternatives, {});
+  Report report = CheckNamingChoice(std::move(program));
+  for (Program& alternative : alternatives)
+    Merge(report, CheckNamingChoice(std::move(alternative)));
+  report.combinations = alternatives.size() + 1;
+  return report;
+}
+
 Build Emit(const VerifiedProgram& proved, bool profile) {
   const verify::Claims& claims = proved.claims();
+  const Program& program = claims.program;
+  const auto needs_more = [](const schedule::LaunchTemplate* launch) {
+    return launch->shared_bytes != 0;
+  };
+  if (program.entries.size() > 1 || !program.entries[0].params.empty() ||
+      std::ranges::any_of(schedule::Templates(claims.schedule.tree), needs_more)) {
+    throw Error("a build cannot hold params, entries or dynamic shared memory", "UNSUPPORTED");
+  }
   Build build = encoder::EncodeBuild(claims.program, claims.schedule.tree, claims.placement,
                                      {.profile = profile});
+  build.manifest.verdict = proved.verdict();
   const Obligation audit = verify::AuditEmission(proved, build);
   if (audit.verdict != Verdict::kProved) {
     throw std::logic_error("the emitted bytes are not what was proved: " + audit.message);

@@ -10,9 +10,11 @@ struct Report : verify::Verification {
   Int launches;
   uint64_t arena_bytes = 0;           // The memory given to temps.
   std::vector<schedule::Note> notes;  // Why loops were unrolled.
+  size_t combinations = 1;  // Of tunables. The fields above are for the one that is chosen.
 };
 
-// Schedules, places and proves. Throws Error if the program is in error in some iteration.
+// Schedules, places and proves, for every choice of the tunables. Throws Error if the program is in
+// error in some iteration.
 Report Check(Program program);
 
 // The four components, read back and audited. With `profile`, a timestamp surrounds each launch.

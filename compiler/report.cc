@@ -15,12 +15,22 @@ Json ToJson(Int value) {
   return value.Fits<uint64_t>() ? Json(value.As<uint64_t>()) : Json(value.ToDouble());
 }
 
+// Adds the file, and the calls of procs that lead there, innermost first.
+void AddSource(Json& json, const Location& location) {
+  if (location.file) json["file"] = location.file->name;
+  for (const Location* call = location.caller.get(); call != nullptr; call = call->caller.get()) {
+    json["calls"].push_back(
+        {{"file", call->file->name}, {"line", call->line}, {"column", call->column}});
+  }
+}
+
 Json ToJson(const Obligation& obligation) {
   Json json = {{"kind", NameOf(obligation.kind)},
                {"verdict", NameOf(obligation.verdict)},
                {"line", obligation.location.line},
                {"column", obligation.location.column},
                {"message", obligation.message}};
+  AddSource(json, obligation.location);
   if (obligation.verdict != Verdict::kRefuted) return json;
   json["counterexample"] = Json::object();
   for (const auto& [name, value] : obligation.counterexample) {
@@ -30,14 +40,13 @@ Json ToJson(const Obligation& obligation) {
 }
 
 Json ToJson(const Report& report) {
-  Json json = {{"verdict", NameOf(report.verdict)},
-               {"launches", ToJson(report.launches)},
-               {"arena_bytes", report.arena_bytes},
-               {"solver", report.solver},
-               {"notes", Json::array()},
+  Json json = {{"verdict", NameOf(report.verdict)}, {"launches", ToJson(report.launches)},
+               {"arena_bytes", report.arena_bytes}, {"combinations", report.combinations},
+               {"solver", report.solver},           {"notes", Json::array()},
                {"obligations", Json::array()}};
   for (const schedule::Note& note : report.notes) {
     json["notes"].push_back({{"line", note.location.line}, {"message", note.text}});
+    AddSource(json["notes"].back(), note.location);
   }
   for (const std::string& method : report.methods) {
     json["notes"].push_back({{"line", 0}, {"message", method}});
@@ -49,13 +58,15 @@ Json ToJson(const Report& report) {
 }
 
 Json ToJson(const Error& error) {
-  return {{"verdict", "error"},
-          {"error",
-           {{"code", error.code()},
-            {"line", error.location().line},
-            {"column", error.location().column},
-            {"message", error.what()}}},
-          {"obligations", Json::array()}};
+  Json json = {{"verdict", "error"},
+               {"error",
+                {{"code", error.code()},
+                 {"line", error.location().line},
+                 {"column", error.location().column},
+                 {"message", error.what()}}},
+               {"obligations", Json::array()}};
+  AddSource(json["error"], error.location());
+  return json;
 }
 
 }  // namespace
@@ -71,7 +82,8 @@ std::string RenderFindings(const std::string& file, const Report& report) {
   }
   for (const Obligation& obligation : report.obligations) {
     if (obligation.verdict == Verdict::kProved) continue;
-    text += RenderDiagnostic(obligation.location.file ? obligation.location : whole_file, "error",
+    text += RenderDiagnostic(obligation.location.file ? obligation.location : whole_file,
+                             obligation.verdict == Verdict::kAssumed ? "note" : "error",
                              fmt::format("{}: {}", NameOf(obligation.verdict), obligation.message),
                              NameOf(obligation.kind));
   }
@@ -79,12 +91,14 @@ std::string RenderFindings(const std::string& file, const Report& report) {
 }
 
 std::string RenderSummary(const std::string& file, const Report& report) {
-  if (report.verdict != Verdict::kProved) {
+  if (report.verdict > Verdict::kAssumed) {
     return fmt::format("{}: {}\n", file, NameOf(report.verdict));
   }
-  return fmt::format("{}: proved ({} {}, {} obligations, {} bytes of temps)\n", file,
-                     report.launches, report.launches == 1 ? "launch" : "launches",
-                     report.obligations.size(), report.arena_bytes);
+  return fmt::format(
+      "{}: {} ({} {}, {} obligations, {} bytes of temps{})\n", file, NameOf(report.verdict),
+      report.launches, report.launches == 1 ? "launch" : "launches", report.obligations.size(),
+      report.arena_bytes,
+      report.combinations > 1 ? fmt::format(", {} choices of tunables", report.combinations) : "");
 }
 
 std::string RenderJson(const std::vector<CheckedFile>& files) {

@@ -19,7 +19,7 @@ constexpr uint64_t kCodeAlignment = 256;
 Geometry GeometryOf(const schedule::LaunchTemplate& launch) {
   Geometry geometry{};
   for (size_t axis = 0; axis < 3; ++axis) {
-    geometry.grid[axis] = launch.grid[axis].As<uint32_t>();
+    geometry.grid[axis] = launch.grid[axis].constant().As<uint32_t>();
     geometry.block[axis] = launch.block[axis].As<uint32_t>();
   }
   return geometry;

@@ -2,16 +2,32 @@ load("//tools:cc.bzl", "doorbell_cc_test", "doorbell_library")
 
 doorbell_library(
     name = "builder",
-    parts = ["builtins.cc"],
+    parts = [
+        "builtins.cc",
+        "entries.cc",
+        "launches.cc",
+    ],
     visibility = ["//:drivers"],
     deps = [
         ":extrapolate",
-        ":number",
-        ":slice",
+        ":signature",
+        ":tabulate",
+        "//base:digest",
+        "//encoder/cubin:load",
         "//encoder/kernels:cast_pairs",
         "//encoder/kernels:elementwise",
         "//encoder/kernels:gemm_any",
         "//encoder/kernels:gemm_tile32",
+    ],
+)
+
+doorbell_library(
+    name = "elaborator",
+    parts = ["calls.cc"],
+    deps = [
+        ":evaluator",
+        ":includes",
+        ":parser",
     ],
 )
 
@@ -30,6 +46,14 @@ doorbell_library(
 )
 
 doorbell_library(
+    name = "includes",
+    deps = [
+        ":parser",
+        "//base:files",
+    ],
+)
+
+doorbell_library(
     name = "lexer",
     deps = [
         "//base:diagnostic",
@@ -41,8 +65,8 @@ doorbell_library(
     name = "load",
     visibility = ["//:drivers"],
     deps = [
-        ":evaluator",
-        ":parser",
+        ":elaborator",
+        ":includes",
         "//base:files",
     ],
 )
@@ -51,7 +75,7 @@ doorbell_library(
     name = "number",
     deps = [
         "//base:floats",
-        "//program:expr",
+        "//program:real",
     ],
 )
 
@@ -64,6 +88,14 @@ doorbell_library(
 )
 
 doorbell_library(
+    name = "signature",
+    deps = [
+        ":number",
+        ":slice",
+    ],
+)
+
+doorbell_library(
     name = "slice",
     deps = ["//program"],
 )
@@ -72,6 +104,11 @@ doorbell_library(
     name = "syntax",
     header_only = True,
     deps = [":lexer"],
+)
+
+doorbell_library(
+    name = "tabulate",
+    deps = ["//program:expr"],
 )
 
 doorbell_cc_test(

@@ -1,4 +1,4 @@
-// Declarations and control flow. builtins.cc has the launches.
+// Declarations and control flow. builtins.cc and launches.cc have the launches.
 #include "plan/builder.h"
 
 #include <algorithm>
@@ -13,28 +13,59 @@ Builder::Builder(const Target& target) : program_{.target = &target}, open_block
 Slice Builder::Declare(Buffer buffer) {
   return At(buffer.location, [&] {
     const Shape& shape = buffer.type.shape;
-    if (open_blocks_.size() > 1) {
-      throw Error("buffers are declared at the top level, not in a block", "NAME");
-    }
-    if (!buffer_index_.emplace(buffer.name, program_.buffers.size()).second) {
-      throw Error(fmt::format("'{}' is already declared", buffer.name), "NAME");
-    }
+    ClaimName(buffer.name, "buffers");
     if (std::ranges::any_of(shape, [](int64_t extent) { return extent < 0; })) {
       throw Error(fmt::format("{} has a negative dimension", buffer.type.ToString()), "SHAPE");
     }
     if (shape.size() > kRankLimit) {
       throw LimitError(fmt::format("a buffer has at most {} dimensions", kRankLimit));
     }
-    if (program_.buffers.size() >= kBufferLimit) {
-      throw LimitError(fmt::format("a plan has at most {} buffers", kBufferLimit));
-    }
     if (buffer.type.bytes() > Int::Pow2(kBufferBytesLimitLog2)) {
       throw LimitError(fmt::format("'{}' takes {} bytes, and a buffer holds at most 2^{}",
                                    buffer.name, buffer.type.bytes(), kBufferBytesLimitLog2));
     }
-    program_.buffers.push_back(buffer);
-    return Slice(program_.buffers.size() - 1, buffer);
+    buffer.entry = entry_;
+    return Slice(AddBuffer(buffer), buffer);
   });
+}
+
+size_t Builder::AddBuffer(Buffer buffer) {
+  if (program_.buffers.size() >= kBufferLimit) {
+    throw LimitError(fmt::format("a plan has at most {} buffers", kBufferLimit));
+  }
+  program_.buffers.push_back(std::move(buffer));
+  return program_.buffers.size() - 1;
+}
+
+void Builder::ClaimName(const std::string& name, std::string_view kind) {
+  if (open_blocks_.size() > 1) {
+    throw Error(
+        fmt::format("{} are declared at the top level or in an entry, not in a block", kind),
+        "NAME");
+  }
+  const auto has_it = [&](const Scope& scope) { return scope.names.contains(name); };
+  if (has_it(shared_) || (entry_ ? has_it(OpenScope()) : std::ranges::any_of(entries_, has_it))) {
+    throw Error(fmt::format("'{}' is already declared", name), "NAME");
+  }
+  OpenScope().names.insert(name);
+}
+
+Slice Builder::InRange(const Slice& buffer, Int begin, Int end, const Location& at) {
+  Buffer& declared = program_.buffers.at(buffer.buffer_);
+  if (&declared != &program_.buffers.back() || declared.elements) {
+    throw Error("a buffer is given one range, where it is declared", "VALUE", at);
+  }
+  const ElementType type = declared.type.element;
+  const Interval range = At(at, [&] { return HalfOpenRange(type, begin, end); });
+  if (declared.role == Role::kState && !range.Contains(0)) {
+    throw Error(fmt::format("state {} starts as zeros, so its range must hold 0", declared.name),
+                "VALUE", at);
+  }
+  declared.elements = range;
+  if (const auto stray = FindStrayElement(declared, declared.contents)) {
+    throw Error(*stray, "VALUE", at);
+  }
+  return buffer;
 }
 
 Slice Builder::Static(const std::string& name, ElementType type, const Shape& shape,
@@ -47,8 +78,8 @@ Slice Builder::Static(const std::string& name, ElementType type, const Shape& sh
   }
   Bytes& contents = program_.buffers.back().contents;
   for (const Number& number : values) {
+    if (!IsConstant(number)) throw Error("a static holds only constants", "TYPE", at);
     const Expr value = At(at, [&] { return ValueAs(type, number); });
-    ExpectInScope(value, at);
     if (!IsFloat(type) && !RangeOf(type).Contains(value.constant())) {
       throw Error(fmt::format("{} does not fit in {}", value.constant(), NameOf(type)), "VALUE",
                   at);
@@ -79,10 +110,6 @@ Slice Builder::Let(Slice slice, const Location& at) {
   return slice;
 }
 
-void Builder::Require(const Expr& condition, const std::string& message, const Location& at) {
-  Demand({condition, message, "REQUIRE"}, 1, at);
-}
-
 bool Builder::Demand(Requirement requirement, const Expr& premise, const Location& at) {
   ExpectInScope(requirement.condition, at);
   const bool may_hold = !requirement.condition.Is(0);
@@ -96,8 +123,8 @@ bool Builder::Demand(Requirement requirement, const Expr& premise, const Locatio
 
 void Builder::For(const std::string& name, const Expr& begin, const Expr& end, Int step,
                   const LoopBody& body, const Location& at) {
-  ExpectInScope(begin, at);
-  ExpectInScope(end, at);
+  ExpectFixed(begin, "a loop's range", at);
+  ExpectFixed(end, "a loop's range", at);
   if (step == 0 && !Demand({0, "a loop's step must not be 0", "VALUE"}, 1, at)) step = 1;
   const Expr trips = At(at, [&] { return Max(CeilDiv(end - begin, step), 0); });
   const Variable counter = NewCounter(name, trips.Range().most, at);
@@ -110,7 +137,7 @@ void Builder::For(const std::string& name, const Expr& begin, const Expr& end, I
 
 void Builder::If(const Expr& condition, const Body& if_true, const Body& if_false,
                  const Location& at) {
-  ExpectInScope(condition, at);
+  ExpectFixed(condition, "a branch", at);
   Branch branch{All({condition}), Record(context_.Where(condition), if_true),
                 Record(context_.Where(Not(condition)), if_false), at};
   if (!branch.if_true.empty() || !branch.if_false.empty()) {
@@ -135,11 +162,6 @@ void Builder::RepeatFromSamples(int64_t count, const std::function<void(int64_t)
   open_blocks_.back().emplace_back(std::move(loop));
 }
 
-Program Builder::Finish() && {
-  program_.body = std::move(open_blocks_.front());
-  return std::move(program_);
-}
-
 Block Builder::Record(Context context, const Body& body) {
   std::swap(context, context_);
   open_blocks_.emplace_back();
@@ -157,14 +179,6 @@ Variable Builder::NewCounter(const std::string& name, Int most_trips, const Loca
   }
   // Named by depth, so that each sample of a body gives equal expressions.
   return {fmt::format("{}#{}", name, depth), {0, std::max<Int>(most_trips, 1) - 1}};
-}
-
-void Builder::ExpectInScope(const Expr& expr, const Location& at) const {
-  for (const Variable& variable : expr.Variables()) {
-    if (std::ranges::count(context_.counters, variable) == 0) {
-      throw Error("a loop's index is used outside its loop", "NAME", at);
-    }
-  }
 }
 
 }  // namespace doorbell

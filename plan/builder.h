@@ -15,8 +15,8 @@
 #include <string>
 #include <tuple>
 
-#include "plan/number.h"
-#include "plan/slice.h"
+#include "encoder/cubin/load.h"
+#include "plan/signature.h"
 
 namespace doorbell {
 
@@ -28,6 +28,13 @@ inline constexpr size_t kRankLimit = 16;
 inline constexpr size_t kBufferLimit = 16384;
 inline constexpr int kBufferBytesLimitLog2 = 49;
 inline constexpr size_t kLoopDepthLimit = 32;
+
+// Made by Builder::Import, for that builder only.
+struct ImportedKernel {
+  std::string name;
+  std::vector<KernelParameter> signature;
+  size_t image;
+};
 
 class Builder {
  public:
@@ -60,10 +67,21 @@ class Builder {
   }
   Slice Static(const std::string& name, ElementType type, const Shape& shape,
                const std::vector<Number>& values, const Location& at = Location::Caller());
+  // Limits the elements of the buffer that was declared last to begin..end.
+  Slice InRange(const Slice& buffer, Int begin, Int end, const Location& at = Location::Caller());
+
+  // Given for each run. They may appear in arguments, slices and grids.
+  Expr Param(const std::string& name, ElementType type, Int begin, Int end,
+             const Location& at = Location::Caller());
+  Real FloatParam(const std::string& name, ElementType type,
+                  const Location& at = Location::Caller());
+  // What is declared outside is shared. A plan with entries has no launches outside them.
+  void Entry(const std::string& name, const Body& body, const Location& at = Location::Caller());
 
   // Checks the slice's indices here, whether or not it is used. The result is for this block only.
   Slice Let(Slice slice, const Location& at = Location::Caller());
-  // The plan is in error if the condition is false where it is reached.
+  // The plan is in error if the condition is false where it is reached. One on params is
+  // instead assumed by proofs, and checked at each run.
   void Require(const Expr& condition, const std::string& message,
                const Location& at = Location::Caller());
 
@@ -92,6 +110,14 @@ class Builder {
   void GemmTile32(const Slice& c, const Slice& a, const Slice& b,
                   const Location& at = Location::Caller());
 
+  ImportedKernel Import(const std::string& name, std::vector<KernelParameter> signature,
+                        const KernelSource& source, const Location& at = Location::Caller());
+  ImportedKernel Import(const std::string& name, std::vector<KernelParameter> signature,
+                        const Image& image, const Location& at = Location::Caller());
+  void LaunchKernel(const ImportedKernel& kernel, const LaunchOptions& options,
+                    const std::vector<KernelArgument>& arguments,
+                    const Location& at = Location::Caller());
+
   Program Finish() &&;
 
  private:
@@ -101,7 +127,22 @@ class Builder {
   // The first slice is the one written.
   using Operands = std::vector<std::pair<const char*, Slice>>;
 
+  struct Binding;
+  // What an entry declares, or the top level.
+  struct Scope : doorbell::Entry {
+    std::set<std::string> names;
+    std::set<Variable> mentioned;     // Params.
+    std::map<size_t, size_t> copies;  // Of shared temps and outputs.
+  };
+  struct KeyOrder {
+    bool operator()(const std::vector<Expr>& a, const std::vector<Expr>& b) const {
+      return std::ranges::lexicographical_compare(a, b, ExprOrder());
+    }
+  };
+
   Slice Declare(Buffer buffer);
+  size_t AddBuffer(Buffer buffer);
+  void ClaimName(const std::string& name, std::string_view kind);
   // Returns false if the requirement is sure to fail, which is no error where it is never reached.
   bool Demand(Requirement requirement, const Expr& premise, const Location& at);
   void AddLaunch(const std::string& name, const Operands& operands,
@@ -113,16 +154,44 @@ class Builder {
 
   Block Record(Context context, const Body& body);
   Variable NewCounter(const std::string& name, Int most_trips, const Location& at) const;
-  void ExpectInScope(const Expr& expr, const Location& at) const;
+
+  // In launches.cc.
+  void Bind(const KernelParameter& parameter, const std::string& name,
+            const KernelArgument& argument, uint32_t position, Binding& binding,
+            const Location& at);
+  Argument PointerTo(const Slice& slice, const std::string& name, uint32_t position, bool is_const);
+  void Append(Site site, Launch launch);
+
+  // In entries.cc.
+  Scope& OpenScope() { return entry_ ? entries_[*entry_] : shared_; }
+  Expr DeclareParam(doorbell::Param param);
+  // ValueAs, for a number that may vary.
+  Expr BitsOf(ElementType type, const Number& number);
+  // Real::EvaluateAs, likewise.
+  Expr Computed(const Real& real, ElementType type);
+  std::vector<Variable> CountersIn(const std::set<Variable>& variables) const;
+  std::set<Variable> ParamsIn(const Expr& expr) const;
+  void ExpectInScope(const Expr& expr, const Location& at);
+  // In scope, and the same in every run.
+  void ExpectFixed(const Expr& expr, std::string_view what, const Location& at);
+  size_t OwnBuffer(size_t index);
+  doorbell::Entry WithShared(Scope scope) const;
 
   Program program_;
   std::vector<Block> open_blocks_;
   Context context_;
   int open_samplings_ = 0;
   size_t launches_ = 0;
-  std::map<std::string, size_t> buffer_index_;
+  size_t params_ = 0;
+  Scope shared_{{"main"}};
+  std::vector<Scope> entries_;
+  std::optional<size_t> entry_;  // The one that is open.
+  std::set<Variable> params_in_scope_;
+  std::map<Variable, std::set<Variable>> params_behind_;  // By derived value.
+  std::map<std::vector<Expr>, size_t, KeyOrder> derived_index_;
   std::map<std::string, size_t> image_index_;
-  std::map<std::tuple<std::string, std::string, int, int>, size_t> site_index_;
+  std::map<std::tuple<std::string, Location::OrderKey, std::vector<Assumption>, size_t>, size_t>
+      site_index_;
 };
 
 }  // namespace doorbell

@@ -13,8 +13,6 @@ namespace {
 using enum ElementType;
 using kernels::Call;
 
-constexpr size_t kStatementLimit = 1 << 18;
-
 // Such as "x is f32[4, 256]".
 std::string Describe(const Slice& slice) {
   std::string extents;
@@ -104,7 +102,7 @@ void Builder::Copy(const Slice& to, const Slice& from, const Location& at) {
 void Builder::Fill(const Slice& to, const Number& value, const Location& at) {
   const int size = SizeOf(to.type());
   const ElementType passed_as = IsFloat(to.type()) ? UnsignedOfSize(size) : to.type();
-  const Expr word = At(at, [&] { return ValueAs(to.type(), value); });
+  const Expr word = At(at, [&] { return BitsOf(to.type(), value); });
   const Operands operands = {{"dst", to}};
   AddLaunch(
       "fill", operands, {},
@@ -164,27 +162,19 @@ void Builder::AddLaunch(const std::string& name, const Operands& operands,
     if (!Demand(requirement, premise, at)) return;
   }
   if (premise.Is(0) || context_.reached.Is(0)) return;
-  if (++launches_ > kStatementLimit) {
-    throw Error(fmt::format("a plan has at most {} launch statements", kStatementLimit), "LIMIT",
-                at);
-  }
 
   const Call call = At(at, choose);
   const auto [image, is_new_image] = image_index_.emplace(call.image_name, program_.images.size());
   if (is_new_image) program_.images.push_back(At(at, call.build_image));
-  const auto [site, is_new_site] = site_index_.emplace(
-      std::tuple(name, at.file ? at.file->name : "", at.line, at.column), program_.sites.size());
-  if (is_new_site) program_.sites.push_back({name, at});
 
-  Launch launch{site->second, image->second, call.grid, call.block};
-  for (const auto& [parameter, slice] : operands) {
+  Launch launch{.image = image->second, .grid = call.grid, .block = call.block};
+  for (const auto& operand : operands) {
     const auto position = static_cast<uint32_t>(8 * launch.arguments.size());
-    launch.arguments.push_back({parameter, position, kU64, slice.offset_,
-                                Bound{slice.buffer_, slice.bytes(), position != 0, slice.text_}});
+    launch.arguments.push_back(
+        At(at, [&] { return PointerTo(operand.second, operand.first, position, position != 0); }));
   }
   launch.arguments.insert(launch.arguments.end(), call.scalars.begin(), call.scalars.end());
-  for (const Argument& argument : launch.arguments) ExpectInScope(argument.value, at);
-  open_blocks_.back().emplace_back(std::move(launch));
+  Append({name, at}, std::move(launch));
 }
 
 int Builder::AlignmentOf(const Slice& slice) const {

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 #include <charconv>
-#include <cmath>
+#include <utility>
 
 namespace doorbell {
 namespace {
@@ -43,47 +43,39 @@ Value Literal(std::string_view written) {
   return Expr(value);
 }
 
-double AsDouble(const Number& number, const Expression& expression) {
-  const auto* integer = std::get_if<Expr>(&number);
-  if (integer == nullptr) return std::get<double>(number);
-  if (!integer->IsConstant()) {
-    throw Error(
-        fmt::format("'{}' depends on a loop variable, so it cannot be part of a float expression",
-                    expression.text),
-        "TYPE", expression.start);
-  }
-  return integer->constant().ToDouble();
-}
-
-Value FloatOperation(std::string_view symbol, double a, double b) {
-  if (symbol == "+") return a + b;
-  if (symbol == "-") return a - b;
-  if (symbol == "*") return a * b;
-  if (symbol == "/") return a / b;
-  if (symbol == "min") return std::fmin(a, b);
-  if (symbol == "max") return std::fmax(a, b);
-  if (symbol == "pow") return std::pow(a, b);
-  if (symbol == "<") return Expr(a < b);
-  if (symbol == "<=") return Expr(a <= b);
-  if (symbol == ">") return Expr(a > b);
-  if (symbol == ">=") return Expr(a >= b);
-  if (symbol == "==") return Expr(a == b);
-  if (symbol == "!=") return Expr(a != b);
-  throw Error(fmt::format("'{}' takes integers, not floats", symbol), "TYPE");
+Value Folded(const Real& real) {
+  if (real.Variables().empty()) return real.Evaluate();
+  return real;
 }
 
 }  // namespace
 
 void Evaluator::Define(const plan::Token& name, Value value) {
-  if (std::ranges::any_of(scopes_, [&](const auto& scope) { return scope.contains(name.text); })) {
+  for (size_t i = frame_.first_scope; i < scopes_.size(); ++i) {
+    if (!scopes_[i].contains(name.text)) continue;
     throw Error(fmt::format("'{}' is already declared", name.text), "NAME", name.location);
   }
-  scopes_.back().emplace(name.text, std::move(value));
+  scopes_.back().emplace(name.text, Definition{std::move(value), definitions_++});
+}
+
+void Evaluator::InFrame(size_t horizon, const Names& names, const Builder::Body& body) {
+  const Frame outer = std::exchange(frame_, {scopes_.size(), horizon});
+  OpenScope();
+  for (const auto& [name, value] : names) scopes_.back().emplace(name, Definition{value});
+  body();
+  CloseScope();
+  frame_ = outer;
 }
 
 Value Evaluator::Lookup(const plan::Token& name) const {
-  for (const auto& scope : scopes_) {
-    if (const auto found = scope.find(name.text); found != scope.end()) return found->second;
+  for (size_t i = frame_.first_scope; i < scopes_.size(); ++i) {
+    if (const auto found = scopes_[i].find(name.text); found != scopes_[i].end()) {
+      return found->second.value;
+    }
+  }
+  const auto shared = scopes_[0].find(name.text);
+  if (shared != scopes_[0].end() && shared->second.ordinal < frame_.horizon) {
+    return shared->second.value;
   }
   throw Error(fmt::format("'{}' is not declared; names are declared before use", name.text),
               "NAME");
@@ -118,6 +110,13 @@ Expr Evaluator::Integer(const Expression& expression) {
   return std::get<Expr>(value);
 }
 
+Expr Evaluator::Required(const Expression& expression) {
+  is_in_require_ = true;
+  Expr condition = Integer(expression);
+  is_in_require_ = false;
+  return condition;
+}
+
 Int Evaluator::Constant(const Expression& expression) {
   const Expr value = Integer(expression);
   if (!value.IsConstant()) Mistyped(expression, "a constant");
@@ -127,6 +126,7 @@ Int Evaluator::Constant(const Expression& expression) {
 Number Evaluator::NumberOf(const Expression& expression) {
   const Value value = Evaluate(expression);
   if (const auto* integer = std::get_if<Expr>(&value)) return *integer;
+  if (const auto* real = std::get_if<Real>(&value)) return *real;
   if (!std::holds_alternative<double>(value)) Mistyped(expression, "a number");
   return std::get<double>(value);
 }
@@ -160,17 +160,34 @@ Value Evaluator::Binary(const Expression& expression) {
   if (std::holds_alternative<Expr>(a) && std::holds_alternative<Expr>(b) && symbol != "pow") {
     return IntegerOperation(expression, std::get<Expr>(a), std::get<Expr>(b));
   }
-  return FloatOperation(symbol, AsDouble(a, expression.operands[0]),
-                        AsDouble(b, expression.operands[1]));
+  return FloatOperation(symbol, AsReal(a), AsReal(b));
+}
+
+Value Evaluator::FloatOperation(std::string_view symbol, const Real& a, const Real& b) {
+  if (symbol == ">") return FloatOperation("<", b, a);
+  if (symbol == ">=") return FloatOperation("<=", b, a);
+  if (symbol == "!=") return Not(std::get<Expr>(FloatOperation("==", a, b)));
+  const auto* name = std::ranges::find(Real::kOpNames, symbol);
+  if (name == Real::kOpNames.end()) {
+    throw Error(fmt::format("'{}' takes integers, not floats", symbol), "TYPE");
+  }
+  const auto op = static_cast<Real::Op>(name - Real::kOpNames.begin());
+  const Real result = Real::Apply(op, a, b);
+  if (op < Real::Op::kLess) return Folded(result);
+  const Expr truth = builder_.Computed(result, ElementType::kU8);
+  // A proof could not tell which way it goes, and would refute what never happens.
+  if (!is_in_require_ && !builder_.ParamsIn(truth).empty()) {
+    throw Error("floats that depend on a param can be compared only in a require", "TYPE");
+  }
+  return truth;
 }
 
 Expr Evaluator::ShortCircuit(const Expression& expression) {
   const bool is_and = expression.token.text == "&&";
   const Expr left = Integer(expression.operands[0]);
   Expr right;
-  builder_.If(
-      is_and ? left : Not(left), [&] { right = Integer(expression.operands[1]); }, {},
-      expression.start);
+  builder_.Record(builder_.context_.Where(is_and ? left : Not(left)),
+                  [&] { right = Integer(expression.operands[1]); });
   return is_and ? All({left, right}) : Any({left, right});
 }
 
@@ -210,8 +227,7 @@ Value Evaluator::Function(const Expression& call) {
     throw Error(fmt::format("{} takes {}", name, name == "sqrt" ? "one argument" : "two arguments"),
                 "TYPE");
   }
-  return name == "sqrt" ? std::sqrt(AsDouble(NumberOf(call.operands[0]), call.operands[0]))
-                        : Binary(call);
+  return name == "sqrt" ? Folded(Sqrt(AsReal(NumberOf(call.operands[0])))) : Binary(call);
 }
 
 Slice Evaluator::Indexed(const Expression& expression) {

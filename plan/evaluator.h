@@ -14,28 +14,45 @@ namespace doorbell {
 class Evaluator {
  public:
   using Expression = plan::Expression;
-  using Value = std::variant<Expr, double, Slice>;
+  using Value = std::variant<Expr, double, Real, Slice>;
+  using Names = std::map<std::string, Value, std::less<>>;
 
   explicit Evaluator(Builder& builder) : builder_(builder), scopes_(1) {}
 
   void OpenScope() { scopes_.emplace_back(); }
   void CloseScope() { scopes_.pop_back(); }
   void Define(const plan::Token& name, Value value);
+  // Marks which names have been declared so far.
+  size_t horizon() const { return definitions_; }
+  // Runs `body` where only `names` are in scope, and behind them the top level up to `horizon`.
+  void InFrame(size_t horizon, const Names& names, const Builder::Body& body);
 
   Value Evaluate(const Expression& expression);
   // These throw Error for a value of another kind.
   Expr Integer(const Expression& expression);
+  // An integer in which floats that depend on params may be compared.
+  Expr Required(const Expression& expression);
   Int Constant(const Expression& expression);
   Number NumberOf(const Expression& expression);
   Slice SliceOf(const Expression& expression);
   static ElementType ElementTypeOf(const Expression& type);
 
  private:
+  struct Definition {
+    Value value;
+    size_t ordinal;
+  };
+  struct Frame {
+    size_t first_scope = 0;
+    size_t horizon = 0;
+  };
+
   Value Lookup(const plan::Token& name) const;
   Value Unary(const Expression& expression);
   Value Binary(const Expression& expression);
   Expr ShortCircuit(const Expression& expression);
   Expr IntegerOperation(const Expression& expression, const Expr& a, const Expr& b);
+  Value FloatOperation(std::string_view symbol, const Real& a, const Real& b);
   Value Function(const Expression& call);
   Slice Indexed(const Expression& expression);
   Slice Viewed(const Expression& expression);
@@ -44,7 +61,10 @@ class Evaluator {
                 const Expression& at);
 
   Builder& builder_;
-  std::vector<std::map<std::string, Value, std::less<>>> scopes_;
+  std::vector<std::map<std::string, Definition, std::less<>>> scopes_;
+  Frame frame_;
+  size_t definitions_ = 0;
+  bool is_in_require_ = false;
 };
 
 }  // namespace doorbell

@@ -4,14 +4,15 @@ namespace doorbell {
 namespace {
 
 void ExtrapolateLaunch(Launch& launch, const Launch& next, const Expr& counter) {
-  if (launch.image != next.image) return;
+  if (launch.image != next.image || launch.arguments.size() != next.arguments.size()) return;
   const auto extend = [&](Expr& value, const Expr& then) {
     value = value + (then - value) * counter;
   };
   for (size_t i = 0; i < launch.arguments.size(); ++i) {
     Argument& argument = launch.arguments[i];
     extend(argument.value, next.arguments[i].value);
-    if (argument.bound) extend(argument.bound->bytes, next.arguments[i].bound->bytes);
+    if (argument.bound && next.arguments[i].bound)
+      extend(argument.bound->bytes, next.arguments[i].bound->bytes);
   }
 }
 

@@ -28,10 +28,22 @@ size_t NumberLength(std::string_view text) {
   return length;
 }
 
+// `block.x` and `grid.y` are single names.
+size_t NameLength(std::string_view text) {
+  const size_t length = std::ranges::find_if_not(text, IsWordCharacter) - text.begin();
+  const bool has_axes = text.starts_with("block.") || text.starts_with("grid.");
+  if (!has_axes || length + 1 == text.size() || !absl::ascii_isalpha(text[length + 1])) {
+    return length;
+  }
+  return std::find_if_not(text.begin() + length + 1, text.end(), IsWordCharacter) - text.begin();
+}
+
 }  // namespace
 
-std::shared_ptr<const SourceFile> MakeSource(std::string name, std::string_view text) {
-  auto source = std::make_shared<SourceFile>(SourceFile{std::move(name)});
+std::shared_ptr<const SourceFile> MakeSource(std::string name, std::string_view text,
+                                             std::string included_as) {
+  auto source =
+      std::make_shared<SourceFile>(SourceFile{std::move(name), {}, std::move(included_as)});
   if (text.starts_with("\xEF\xBB\xBF")) text.remove_prefix(3);
   do {
     const size_t end = std::min(text.find_first_of("\r\n"), text.size());
@@ -39,6 +51,28 @@ std::shared_ptr<const SourceFile> MakeSource(std::string name, std::string_view 
     text.remove_prefix(std::min(end + (text.substr(end).starts_with("\r\n") ? 2 : 1), text.size()));
   } while (!text.empty());
   return source;
+}
+
+std::string Unquoted(const Token& string) {
+  std::string text;
+  for (size_t i = 1; i + 1 < string.text.size(); ++i) {
+    if (string.text[i] == '\\') ++i;
+    text += string.text[i];
+  }
+  return text;
+}
+
+size_t Lexer::StringLength(std::string_view text) const {
+  for (size_t i = 1; i < text.size(); ++i) {
+    if (text[i] == '"') return i + 1;
+    if (text[i] != '\t' && absl::ascii_iscntrl(text[i])) {
+      throw Error("a string cannot hold a control character", "SYNTAX", Here());
+    }
+    if (text[i] == '\\' && ++i < text.size() && text[i] != '"' && text[i] != '\\') {
+      throw Error(R"(the only escapes in a string are \" and \\)", "SYNTAX", Here());
+    }
+  }
+  throw Error("this string is never closed", "SYNTAX", Here());
 }
 
 Token Lexer::Next() {
@@ -64,8 +98,12 @@ Token Lexer::Next() {
       (first == '.' && rest.size() > 1 && absl::ascii_isdigit(rest[1]))) {
     return Take(Token::Kind::kNumber, NumberLength(rest));
   }
-  if (IsWordCharacter(first)) {
-    return Take(Token::Kind::kName, std::ranges::find_if_not(rest, IsWordCharacter) - rest.begin());
+  if (IsWordCharacter(first)) return Take(Token::Kind::kName, NameLength(rest));
+  if (first == '"') return Take(Token::Kind::kString, StringLength(rest));
+  if (rest.starts_with("<<<")) return open_brackets_.emplace_back(Take(Token::Kind::kSymbol, 3));
+  if (rest.starts_with(">>>")) {
+    if (!open_brackets_.empty()) open_brackets_.pop_back();
+    return Take(Token::Kind::kSymbol, 3);
   }
   if (std::ranges::count(kPairs, rest.substr(0, 2)) > 0) return Take(Token::Kind::kSymbol, 2);
   if (kSingles.find(first) == std::string_view::npos) {

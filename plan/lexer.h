@@ -10,7 +10,7 @@
 namespace doorbell::plan {
 
 struct Token {
-  enum class Kind { kName, kNumber, kSymbol, kEndOfLine, kEndOfFile };
+  enum class Kind { kName, kNumber, kString, kSymbol, kEndOfLine, kEndOfFile };
 
   Kind kind;
   std::string_view text;  // Into the SourceFile of `location`.
@@ -18,10 +18,14 @@ struct Token {
 };
 
 // Splits text into lines, at LF, CRLF or CR, and drops a byte order mark.
-std::shared_ptr<const SourceFile> MakeSource(std::string name, std::string_view text);
+std::shared_ptr<const SourceFile> MakeSource(std::string name, std::string_view text,
+                                             std::string included_as = {});
+
+// The text that a string stands for.
+std::string Unquoted(const Token& string);
 
 // Hands out tokens one at a time, so that the first error in a file is the one reported. There is
-// no end of line inside round or square brackets.
+// no end of line inside round or square brackets, or between <<< and >>>.
 class Lexer {
  public:
   explicit Lexer(std::shared_ptr<const SourceFile> source) : source_(std::move(source)) {}
@@ -31,6 +35,7 @@ class Lexer {
  private:
   Token Take(Token::Kind kind, size_t length);
   Location Here() const;
+  size_t StringLength(std::string_view text) const;
 
   std::shared_ptr<const SourceFile> source_;
   size_t line_ = 0;

@@ -1,22 +1,18 @@
 // The plan language.
 #pragma once
 
-#include <map>
 #include <string>
 #include <string_view>
 
-#include "program/program.h"
+#include "plan/elaborator.h"
 
 namespace doorbell {
 
 inline constexpr uint64_t kPlanBytesLimit = 8 << 20;
+inline constexpr int kCombinationLimit = 256;  // Of tunables.
 
-struct Overrides {
-  std::map<std::string, std::string> constants;  // As expressions.
-  std::string target;                            // Empty to follow the plan.
-};
-
-// Both throw Error at the first mistake. `name` is what messages call the text.
+// Both throw Error at the first mistake. `name` is what messages call the text, and the
+// paths in it are relative to that.
 Program ParsePlan(const std::string& name, std::string_view text, const Overrides& overrides = {});
 Program LoadPlan(const std::string& path, const Overrides& overrides = {});
 

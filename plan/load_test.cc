@@ -106,7 +106,6 @@ TEST(Errors, NameTheirCause) {
       {"for i in -2..2 { let q = 4 / i }", "at i = 0: division by zero"},
       {"for n in 2..6 { cast_pairs(h[0, 0..n], s[0, 0..n], block = 1) }",
        "at n = 3: cast_pairs needs an even number"},
-      {"kernel k(x: f32*) from \"k.cu\"", "'kernel' is not supported"},
       {"target sm_75", "'sm_75' is not supported"},
       {"const C = 1 << 126 << 1", "can reach 2^127"},
       {"temp t : f32[1 << 48]", "at most 2^49"},

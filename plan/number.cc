@@ -30,6 +30,24 @@ Expr FloatBits(const Expr& integer, const FloatFormat& format) {
 
 }  // namespace
 
+bool IsConstant(const Number& number) { return AsReal(number).Variables().empty(); }
+
+Real AsReal(const Number& number) {
+  return std::visit([](const auto& value) { return Real(value); }, number);
+}
+
+Interval HalfOpenRange(ElementType type, Int begin, Int end) {
+  if (IsFloat(type)) {
+    throw Error(fmt::format("only integers have ranges, and {} is a float", NameOf(type)), "TYPE");
+  }
+  if (begin >= end) throw Error(fmt::format("the range {}..{} is empty", begin, end), "VALUE");
+  if (!RangeOf(type).Contains(begin) || !RangeOf(type).Contains(end - 1)) {
+    throw Error(fmt::format("the range {}..{} does not fit in {}", begin, end, NameOf(type)),
+                "VALUE");
+  }
+  return {begin, end - 1};
+}
+
 Expr ValueAs(ElementType type, const Number& number) {
   if (const auto* integer = std::get_if<Expr>(&number)) {
     return IsFloat(type) ? FloatBits(*integer, FormatOf(type)) : *integer;
@@ -37,7 +55,7 @@ Expr ValueAs(ElementType type, const Number& number) {
   if (!IsFloat(type)) {
     throw Error(fmt::format("{} holds integers, but this value is a float", NameOf(type)), "TYPE");
   }
-  return EncodeFloat(std::get<double>(number), type);
+  return AsReal(number).EvaluateAs(type);
 }
 
 }  // namespace doorbell

@@ -35,9 +35,6 @@ int Precedence(const Token& token) {
   return 0;
 }
 
-constexpr std::array<std::string_view, 6> kUnsupported = {"kernel",  "param", "tunable",
-                                                          "include", "proc",  "entry"};
-
 class Parser {
  public:
   explicit Parser(std::shared_ptr<const SourceFile> source)
@@ -125,10 +122,6 @@ class Parser {
   Sentence Statement() {
     const Nested nested(*this);
     const std::string_view word = next_.text;
-    if (std::ranges::count(kUnsupported, word) > 0) {
-      throw Error(fmt::format("'{}' is not supported: plans are made of built-in launches", word),
-                  "UNSUPPORTED", next_.location);
-    }
     Sentence s{.keyword = Name("a statement")};
     if (word == "target") {
       s.kind = Sentence::Kind::kTarget;
@@ -147,13 +140,19 @@ class Parser {
       For(s);
     } else if (word == "if") {
       If(s);
+    } else if (word == "param") {
+      Param(s);
+    } else if (word == "tunable") {
+      Tunable(s);
+    } else if (word == "kernel") {
+      Kernel(s);
+    } else if (word == "include") {
+      s.kind = Sentence::Kind::kInclude;
+      s.parts.push_back(String());
+    } else if (word == "proc" || word == "entry") {
+      NamedBlock(s);
     } else {
-      s.kind = Sentence::Kind::kLaunch;
-      if (next_.text != "(") {
-        throw Error(fmt::format("'{}' starts neither a declaration nor a built-in launch", word),
-                    "SYNTAX", s.keyword.location);
-      }
-      s.parts.push_back(Call(s.keyword));
+      Launch(s);
     }
     return s;
   }
@@ -163,9 +162,79 @@ class Parser {
     s.name = Name();
     Expect(":");
     s.parts.push_back(Type());
+    RangeClause(s);
     if (s.keyword.text != "static") return;
     Expect("=");
     s.parts.push_back(Binary());
+    if (s.clauses.empty()) RangeClause(s);
+  }
+
+  void Param(Sentence& s) {
+    s.kind = Sentence::Kind::kParam;
+    s.name = Name();
+    Expect(":");
+    s.parts.push_back(Word());
+    RangeClause(s);
+  }
+
+  void RangeClause(Sentence& s) {
+    if (next_.text != "in") return;
+    const Token word = Advance();
+    Expression range = IndexOrRange();
+    if (range.kind != Kind::kRange) Fail("'..'");
+    s.clauses.push_back(Keyword(word, std::move(range)));
+  }
+
+  void Tunable(Sentence& s) {
+    s.kind = Sentence::Kind::kTunable;
+    s.name = Name();
+    Expect("=");
+    s.parts.push_back(Binary());
+    Expect("in");
+    s.parts.push_back(Braces(&Parser::Binary));
+  }
+
+  void Kernel(Sentence& s) {
+    s.kind = Sentence::Kind::kKernel;
+    s.name = Name();
+    Expect("(");
+    Items(&Parser::Parameter, ")", s.parts);
+    if (next_.text != "from") Fail("'from'");
+    while (next_.text == "requires" ||
+           ((next_.text == "from" || next_.text == "symbol" || next_.text == "flags") &&
+            s.Clause(next_.text) == nullptr)) {
+      const Token word = Advance();
+      s.clauses.push_back(Keyword(word, word.text == "requires" ? Binary() : String()));
+    }
+  }
+
+  void NamedBlock(Sentence& s) {
+    s.kind = s.keyword.text == "proc" ? Sentence::Kind::kProc : Sentence::Kind::kEntry;
+    s.name = Name();
+    if (s.kind == Sentence::Kind::kProc) {
+      Expect("(");
+      Items(&Parser::Word, ")", s.parts);
+    }
+    s.body = Block();
+  }
+
+  void Launch(Sentence& s) {
+    s.kind = Sentence::Kind::kLaunch;
+    if (Accept("<<<")) {
+      Items(&Parser::Binary, ">>>", s.parts);
+      if (s.parts.size() != 2 && s.parts.size() != 3) {
+        throw Error("a launch takes <<<grid, block>>> or <<<grid, block, shared_bytes>>>", "SYNTAX",
+                    s.keyword.location);
+      }
+    } else if (next_.text != "(") {
+      throw Error(fmt::format("'{}' starts neither a declaration nor a launch", s.keyword.text),
+                  "SYNTAX", s.keyword.location);
+    }
+    s.parts.insert(s.parts.begin(), Call(s.keyword));
+    while (Accept("assume")) {
+      const Token kind = Name("a kind of obligation");
+      s.clauses.push_back(Keyword(kind, String()));
+    }
   }
 
   void For(Sentence& s) {
@@ -216,10 +285,57 @@ class Parser {
 
   // Up to and including `close`.
   void Items(Expression (Parser::*item)(), std::string_view close, std::vector<Expression>& items) {
-    while (!Accept(close)) {
+    for (SkipLineEnds(); !Accept(close); SkipLineEnds()) {
       items.push_back((this->*item)());
+      SkipLineEnds();
       if (next_.text != close && !Accept(",")) Fail(fmt::format("',' or '{}'", close));
     }
+  }
+
+  Expression Braces(Expression (Parser::*item)()) {
+    const Nested nested(*this);
+    const Token open = next_;
+    Expect("{");
+    std::vector<Expression> items;
+    Items(item, "}", items);
+    return Finish(Kind::kStruct, open, std::move(items), open.location);
+  }
+
+  Expression Keyword(const Token& name, Expression operand) const {
+    std::vector<Expression> operands;
+    operands.push_back(std::move(operand));
+    return Finish(Kind::kKeyword, name, std::move(operands), name.location);
+  }
+
+  Expression Word() {
+    const Token name = Name();
+    return Finish(Kind::kName, name, {}, name.location);
+  }
+
+  Expression String() {
+    if (next_.kind != kString) Fail("a string in double quotes");
+    const Token string = Advance();
+    return Finish(Kind::kString, string, {}, string.location);
+  }
+
+  Expression Parameter() {
+    const Token name = Name("a parameter's name");
+    Expect(":");
+    return Keyword(name, ParameterType());
+  }
+
+  // Its name may be left out.
+  Expression Field() {
+    Expression type = ParameterType();
+    return type.kind == Kind::kName && Accept(":") ? Keyword(type.token, ParameterType()) : type;
+  }
+
+  Expression ParameterType() {
+    if (next_.text == "{") return Braces(&Parser::Field);
+    const bool is_const = Accept("const");
+    const Token element = Name("a type");
+    const Kind kind = !Accept("*") ? Kind::kName : is_const ? Kind::kConstPointer : Kind::kPointer;
+    return Finish(kind, element, {}, element.location);
   }
 
   Expression Binary() { return BinaryAbove(0); }
@@ -265,6 +381,12 @@ class Parser {
     const Token token = next_;
     if (Accept("(")) {
       Expression inner = Binary();
+      if (Accept(",")) {
+        std::vector<Expression> items;
+        items.push_back(std::move(inner));
+        Items(&Parser::Binary, ")", items);
+        return Finish(Kind::kTuple, token, std::move(items), token.location);
+      }
       Expect(")");
       return Finish(inner.kind, inner.token, std::move(inner.operands), token.location);
     }
@@ -287,11 +409,12 @@ class Parser {
   }
 
   Expression Argument() {
-    Expression value = Binary();
-    if (value.kind != Kind::kName || !Accept("=")) return value;
-    std::vector<Expression> operands;
-    operands.push_back(Binary());
-    return Finish(Kind::kKeyword, value.token, std::move(operands), value.start);
+    Expression value = ValueOrStruct();
+    return value.kind == Kind::kName && Accept("=") ? Keyword(value.token, ValueOrStruct()) : value;
+  }
+
+  Expression ValueOrStruct() {
+    return next_.text == "{" ? Braces(&Parser::ValueOrStruct) : Binary();
   }
 
   Expression IndexOrRange() {

@@ -31,6 +31,7 @@ Slice Slice::Range(const Expr& first, const Expr& last) const {
 
 Slice Slice::As(ElementType type, std::vector<Expr> shape) const {
   Slice view = *this;
+  view.is_view_ = true;
   view.type_ = type;
   view.shape_ = std::move(shape);
   for (const Expr& extent : view.shape_) {

@@ -37,6 +37,7 @@ class Slice {
   Expr offset_;  // In bytes.
   std::vector<Expr> shape_;
   std::string text_;
+  bool is_view_ = false;
   Expr in_range_ = 1;
   Expr checked_where_ = 1;  // When the indices that have been recorded are checked.
   // Not yet recorded in a program.

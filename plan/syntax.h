@@ -11,14 +11,19 @@ struct Expression {
   enum class Kind {
     kNumber,
     kName,
+    kString,
     kOperator,  // With one operand or two.
     kCall,
-    kKeyword,  // name = operand, among a call's arguments.
+    kKeyword,  // A name and its operand: a named argument, a typed parameter or a clause.
     kIndex,    // The slice, then its indices.
     kRange,
     kView,  // The slice, then a kType.
     kType,  // The element type's name, with the dimensions as operands.
     kList,
+    kTuple,
+    kStruct,   // Of values, or in a signature of types.
+    kPointer,  // In a signature, as is the next. The token is the element type.
+    kConstPointer,
   };
 
   Kind kind;
@@ -34,11 +39,17 @@ struct Sentence {
     kTarget,
     kConst,    // parts: the value
     kLet,      // parts: the value
-    kBuffer,   // parts: the type, then a static's values
+    kTunable,  // parts: the default, then a list of the choices
+    kBuffer,   // parts: the type, then a static's values; clauses: in
+    kParam,    // parts: the type; clauses: in
+    kKernel,   // parts: the parameters; clauses: from, symbol, flags, requires
+    kProc,     // parts: the parameters
+    kEntry,
+    kInclude,  // parts: the path
     kRequire,  // parts: the condition
     kFor,      // parts: begin, end, then any step
     kIf,       // parts: the condition
-    kLaunch,   // parts: the call
+    kLaunch,   // parts: the call, then any grid, block and shared bytes; clauses: kinds assumed
   };
 
   Kind kind;
@@ -47,6 +58,15 @@ struct Sentence {
   std::vector<Expression> parts;
   std::vector<Sentence> body;
   std::vector<Sentence> otherwise;
+  std::vector<Expression> clauses;
+
+  // Its operand, or null.
+  const Expression* Clause(std::string_view word) const {
+    for (const Expression& clause : clauses) {
+      if (clause.token.text == word) return clause.operands.data();
+    }
+    return nullptr;
+  }
 };
 
 }  // namespace doorbell::plan

@@ -3,9 +3,25 @@ load("//tools:cc.bzl", "doorbell_cc_test", "doorbell_library")
 package(default_visibility = ["//:program_users"])
 
 doorbell_library(
-    name = "buffer",
+    name = "argument",
     header_only = True,
+    deps = [
+        ":expr",
+        "//base:element_type",
+    ],
+)
+
+doorbell_library(
+    name = "buffer",
     deps = ["//base:tensor"],
+)
+
+doorbell_library(
+    name = "entry",
+    deps = [
+        ":real",
+        "//base:floats",
+    ],
 )
 
 doorbell_library(
@@ -39,6 +55,11 @@ doorbell_library(
 )
 
 doorbell_library(
+    name = "obligation_kind",
+    header_only = True,
+)
+
+doorbell_library(
     name = "placement",
     header_only = True,
 )
@@ -47,16 +68,34 @@ doorbell_library(
     name = "program",
     header_only = True,
     deps = [
+        ":argument",
         ":buffer",
-        ":expr",
+        ":entry",
         ":image",
+        ":obligation_kind",
         ":target",
+        ":tunable",
+    ],
+)
+
+doorbell_library(
+    name = "real",
+    deps = [
+        ":expr",
+        "//base:element_type",
+        "//base:floats",
     ],
 )
 
 doorbell_library(
     name = "target",
     deps = ["//base:diagnostic"],
+)
+
+doorbell_library(
+    name = "tunable",
+    header_only = True,
+    deps = ["//base:int"],
 )
 
 doorbell_library(

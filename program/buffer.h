@@ -32,6 +32,11 @@ struct Buffer {
   TensorType type;
   Bytes contents;  // Of a static.
   Location location;
+  std::optional<Interval> elements;  // Holds every element, if the plan gives a range.
+  std::optional<size_t> entry;       // The only one that has it; nothing if it is shared.
 };
+
+// Says which is the first element of `data` that lies outside the buffer's range, if any does.
+std::optional<std::string> FindStrayElement(const Buffer& buffer, ByteView data);
 
 }  // namespace doorbell

@@ -4,8 +4,6 @@
 
 #include <nlohmann/json.hpp>
 
-#include "program/verdict.h"
-
 namespace doorbell {
 namespace {
 
@@ -92,9 +90,11 @@ Manifest ManifestFrom(const Json& json) {
   const int format = json.at("format");
   Expect(format == kFormat,
          fmt::format("its format is {}, and this doorbell reads {}", format, kFormat));
-  Expect(json.at("verdict").get<std::string>() == NameOf(Verdict::kProved),
-         "its verdict is not 'proved'");
   Manifest manifest;
+  while (json.at("verdict").get<std::string>() != NameOf(manifest.verdict)) {
+    Expect(manifest.verdict != Verdict::kUnknown, "its verdict is not one that can be built");
+    manifest.verdict = static_cast<Verdict>(static_cast<int>(manifest.verdict) + 1);
+  }
   manifest.target = &TargetNamed(json.at("architecture").get<std::string>());
   manifest.profiled = json.at("profiled");
   for (const auto& [name, member] : kRegions) {
@@ -121,7 +121,7 @@ std::string ManifestToJson(const Manifest& manifest) {
                {"architecture", manifest.target->name},
                {"compute_class", manifest.target->compute_class},
                {"spa_version", manifest.target->spa_version},
-               {"verdict", NameOf(Verdict::kProved)},
+               {"verdict", NameOf(manifest.verdict)},
                {"profiled", manifest.profiled},
                {"launches", manifest.launches},
                {"submissions", manifest.submissions},

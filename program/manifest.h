@@ -10,6 +10,7 @@
 #include "program/image.h"
 #include "program/placement.h"
 #include "program/target.h"
+#include "program/verdict.h"
 
 namespace doorbell {
 
@@ -54,6 +55,7 @@ struct Manifest {
   uint64_t submissions = 0;
   uint64_t launch_references = 0;
   std::map<std::string, std::string> sha256;  // By component.
+  Verdict verdict = Verdict::kProved;
 };
 
 struct Build {

@@ -1,4 +1,4 @@
-// A plan after names and types are settled. Loop variables stay symbolic.
+// A plan after names and types are settled. Loop variables and params stay symbolic.
 #pragma once
 
 #include <array>
@@ -6,33 +6,18 @@
 #include <variant>
 #include <vector>
 
+#include "program/argument.h"
 #include "program/buffer.h"
-#include "program/expr.h"
+#include "program/entry.h"
 #include "program/image.h"
+#include "program/obligation_kind.h"
 #include "program/target.h"
+#include "program/tunable.h"
 
 namespace doorbell {
 
 // A loop nest is held as at most this many copies of its innermost body.
 inline constexpr int kUnrollLimit = 4096;
-
-// What a pointer argument points into, and the only bytes that it may reach.
-struct Bound {
-  size_t buffer = 0;
-  Expr bytes;
-  bool is_const = false;
-  std::string text;  // As the user wrote the slice.
-};
-
-struct Argument {
-  std::string name;
-  uint32_t position = 0;                 // Bytes from the first parameter.
-  ElementType type = ElementType::kU64;  // An integer type; floats are passed as their bits.
-  Expr value;                            // For a pointer, its byte offset in the buffer.
-  std::optional<Bound> bound;            // Present for a pointer.
-};
-
-using Extents = std::array<Expr, 3>;
 
 struct Launch {
   size_t site = 0;  // Which statement this is, in Program::sites.
@@ -40,14 +25,17 @@ struct Launch {
   Extents grid = {1, 1, 1};
   Extents block = {1, 1, 1};
   std::vector<Argument> arguments;
+  Expr shared_bytes;  // Dynamic. Like the block, it does not depend on params.
 };
 
 struct Site {
   std::string name;  // As the user called it: "gemm".
   Location location;
+  std::vector<Assumption> assumptions;
+  size_t entry = 0;
 };
 
-// A loop's variable as the source counts it.
+// A loop's variable as the source counts it, or a param.
 struct LoopValue {
   std::string name;
   Expr value;
@@ -82,10 +70,21 @@ struct Statement : std::variant<Launch, Loop, Branch> {
 struct Context {
   std::vector<Variable> counters;  // Outermost first.
   std::vector<LoopValue> loops;
-  Expr reached = 1;
+  Expr reached = 1;               // It includes what is required of params.
+  std::vector<LoopValue> params;  // The integer ones, which counterexamples name.
+  std::optional<size_t> entry;    // While a Builder is inside one.
 
   Context Where(const Expr& condition) const {
-    return {counters, loops, All({reached, condition})};
+    return {counters, loops, All({reached, condition}), params, entry};
+  }
+  // The same place, in any run of `whole`.
+  Context In(const Entry& whole) const {
+    Context inner = *this;
+    for (const Condition& condition : whole.conditions) inner = inner.Where(condition.holds);
+    for (const Param& param : whole.params) {
+      if (!IsFloat(param.type)) inner.params.push_back({param.name, param.variable()});
+    }
+    return inner;
   }
   Context Inside(const Variable& counter, const Expr& trips, const LoopValue& variable) const {
     Context inner = Where(Less(counter, trips));
@@ -104,7 +103,7 @@ struct IndexCheck {
   Location location;
 };
 
-// A condition that depends on loop variables. If it ever fails, the plan is in error.
+// A condition that depends on loop variables or params. If it ever fails, the plan is in error.
 struct Requirement {
   Expr condition;
   std::string message;
@@ -123,9 +122,19 @@ struct Program {
   std::vector<Buffer> buffers;
   std::vector<Image> images;
   std::vector<Site> sites;
+  // Each entry's statements in turn; a launch's site says whose it is. A temp or an output belongs
+  // to one entry, so the body can be proved as if it were one run.
   Block body;
   std::vector<InContext<IndexCheck>> indices;
   std::vector<InContext<Requirement>> requirements;
+  std::vector<InContext<Condition>> preconditions;  // Of launches.
+  std::vector<Entry> entries = {{"main"}};
+  std::vector<Derived> derived;  // Each may use those before it.
+  std::vector<Tunable> tunables;
+  std::vector<Program> alternatives;  // For every other choice of the tunables.
+
+  // Outside all loops, in any run of that entry.
+  Context ContextOf(size_t entry) const { return Context().In(entries[entry]); }
 };
 
 }  // namespace doorbell

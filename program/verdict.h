@@ -6,10 +6,10 @@
 namespace doorbell {
 
 // From best to worst.
-enum class Verdict { kProved, kUnknown, kRefuted };
+enum class Verdict { kProved, kAssumed, kUnknown, kRefuted };
 
 inline std::string_view NameOf(Verdict verdict) {
-  constexpr std::array<std::string_view, 3> kNames = {"proved", "unknown", "refuted"};
+  constexpr std::array<std::string_view, 4> kNames = {"proved", "assumed", "unknown", "refuted"};
   return kNames[static_cast<size_t>(verdict)];
 }
 

@@ -28,7 +28,7 @@ doorbell_library(
 doorbell_library(
     name = "tree",
     visibility = ["//:schedule_tree_users"],
-    deps = ["//base:int"],
+    deps = ["//program:argument"],
 )
 
 doorbell_cc_test(

@@ -37,6 +37,7 @@ void CollectPeriods(const Block& block, const Variable& counter, std::set<Int>& 
     if (const auto* launch = std::get_if<Launch>(&statement)) {
       for (const Expr& extent : launch->grid) CollectPeriods(extent, counter, periods);
       for (const Expr& extent : launch->block) CollectPeriods(extent, counter, periods);
+      CollectPeriods(launch->shared_bytes, counter, periods);
       for (const Argument& argument : launch->arguments) {
         CollectPeriods(argument.value, counter, periods);
       }

@@ -1,6 +1,7 @@
 #include "schedule/roll.h"
 
 #include <algorithm>
+#include <functional>
 #include <set>
 
 #include "schedule/periods.h"
@@ -27,6 +28,7 @@ struct Scope {
   Substitution unquestioned;  // Counters of repeats that are rolled regardless, each set to 0.
   Int copies = 1;
   int depth = 0;
+  size_t repeats = 0;  // The loops around that stay rolled.
 };
 
 struct Piece {
@@ -51,18 +53,35 @@ int64_t Wrapped(Int value, Slot slot) {
   return WrapSigned(value, 8 * static_cast<int>(slot.width)).As<int64_t>();
 }
 
-Outcome MustBeConstant(const Expr& expr, const Scope& scope, std::string_view reason) {
-  const Expr varying = expr.Substitute(scope.unquestioned);
-  if (varying.IsConstant()) return std::nullopt;
-  return Obstacle{varying.Variables(), std::string(reason)};
+std::set<Variable> CountersIn(const Expr& expr) {
+  std::set<Variable> counters = expr.Variables();
+  std::erase_if(counters, std::not_fn(IsRepeatCounter));
+  return counters;
+}
+
+Outcome MustBeSteady(const Expr& expr, const Scope& scope, std::string_view reason) {
+  std::set<Variable> counters = CountersIn(expr.Substitute(scope.unquestioned));
+  if (counters.empty()) return std::nullopt;
+  return Obstacle{std::move(counters), std::string(reason)};
+}
+
+// At most one counter, times anything that depends on params alone.
+bool IsStraight(const Term& term) {
+  int counters = 0;
+  for (const AtomPtr& factor : term.factors) {
+    if (CountersIn(Expr(0, {{1, {factor}}})).empty()) continue;
+    if (factor->kind != Atom::Kind::kVariable || ++counters > 1) return false;
+  }
+  return true;
 }
 
 Outcome MustBeAffine(const Expr& expr, const Scope& scope, const Argument& argument) {
   const Expr varying = expr.Substitute(scope.unquestioned);
   if (varying.IsAffine()) return std::nullopt;
   std::vector<Term> bent = varying.terms();
-  std::erase_if(bent, [](const Term& term) { return Expr(0, {term}).IsAffine(); });
-  return Obstacle{Expr(0, bent).Variables(),
+  std::erase_if(bent, IsStraight);
+  if (bent.empty()) return std::nullopt;
+  return Obstacle{CountersIn(Expr(0, bent)),
                   fmt::format("{} does not change by a fixed step",
                               argument.bound ? argument.bound->text : "argument " + argument.name)};
 }
@@ -115,32 +134,40 @@ class Roller {
     const Expr condition = branch.condition.Substitute(scope.trips);
     const std::string reason =
         fmt::format("the condition on line {} changes", branch.location.line);
-    if (Outcome outcome = MustBeConstant(condition, scope, reason)) return outcome;
+    if (Outcome outcome = MustBeSteady(condition, scope, reason)) return outcome;
     return RollBlock(condition.Evaluate() != 0 ? branch.if_true : branch.if_false, scope, out);
   }
 
   Outcome RollLaunch(const Launch& launch, const Scope& scope, Piece& out) const {
     LaunchTemplate rolled{launch.site, launch.image};
     const std::string reason =
-        fmt::format("the grid or block of {} changes", program_.sites[launch.site].name);
+        fmt::format("the geometry of {} changes", program_.sites[launch.site].name);
     for (size_t axis = 0; axis < 3; ++axis) {
       const Expr grid = launch.grid[axis].Substitute(scope.trips);
       const Expr block = launch.block[axis].Substitute(scope.trips);
-      if (Outcome outcome = MustBeConstant(grid, scope, reason)) return outcome;
-      if (Outcome outcome = MustBeConstant(block, scope, reason)) return outcome;
-      rolled.grid[axis] = grid.Evaluate();
+      if (Outcome outcome = MustBeSteady(grid, scope, reason)) return outcome;
+      if (Outcome outcome = MustBeSteady(block, scope, reason)) return outcome;
+      rolled.grid[axis] = AtIteration(grid);
       rolled.block[axis] = block.Evaluate();
     }
-    if (std::ranges::count(rolled.grid, Int(0)) > 0) return std::nullopt;
+    if (IsSent(rolled.grid).Is(0)) return std::nullopt;
+    const Expr shared_bytes = launch.shared_bytes.Substitute(scope.trips);
+    if (Outcome outcome = MustBeSteady(shared_bytes, scope, reason)) return outcome;
+    rolled.shared_bytes = shared_bytes.Evaluate();
 
     std::vector<std::pair<Slot, Expr>> parameters;
     for (const Argument& argument : launch.arguments) {
       const Expr value = argument.value.Substitute(scope.trips);
       if (Outcome outcome = MustBeAffine(value, scope, argument)) return outcome;
       const Slot slot{argument.position, static_cast<uint32_t>(SizeOf(argument.type))};
-      Patch patch{slot, Wrapped(value.Evaluate(), slot)};
-      if (argument.bound) patch.buffer = argument.bound->buffer;
-      if (patch.buffer || patch.value != 0) rolled.patches.push_back(patch);
+      const Expr first = AtIteration(value);
+      Patch patch{slot, Wrapped(first.constant(), slot), {}, first - first.constant()};
+      if (argument.bound) {
+        patch.buffer = argument.bound->buffer;
+        Bound& bound = rolled.bounds[slot.position] = *argument.bound;
+        bound.bytes = bound.bytes.Substitute(scope.trips);
+      }
+      if (patch.buffer || !first.Is(0)) rolled.patches.push_back(patch);
       if (!value.IsConstant()) parameters.emplace_back(slot, value);
     }
     out.nodes.emplace_back(std::move(rolled));
@@ -152,20 +179,20 @@ class Roller {
     const Expr varying_trips = loop.trips.Substitute(scope.trips);
     const std::string reason =
         fmt::format("the trip count of the loop over {} changes", loop.variable.name);
-    if (Outcome outcome = MustBeConstant(varying_trips, scope, reason)) return outcome;
+    if (Outcome outcome = MustBeSteady(varying_trips, scope, reason)) return outcome;
     const Int trips = varying_trips.Evaluate();
     if (trips < 2) return Apply(loop, {{1, trips}}, scope, out);
 
     // Obstacles that an outer loop could remove by unrolling itself.
     Obstacle outer;
     std::string why;
+    const std::string own_name = RepeatCounter(scope.repeats, trips).name();
     for (const Cut& cut : RolledCuts(CandidatePeriods(loop), trips)) {
       if (!Affordable(cut, scope)) continue;
       Outcome outcome = Apply(loop, cut, scope, out);
       if (!outcome) return outcome;
       // With its own counter blameless, no other cut would help.
-      if (std::erase_if(outcome->counters,
-                        [&](auto& c) { return c.name() == CounterName(scope); }) == 0) {
+      if (std::erase_if(outcome->counters, [&](auto& c) { return c.name() == own_name; }) == 0) {
         return outcome;
       }
       if (why.empty()) why = outcome->reason;
@@ -199,8 +226,9 @@ class Roller {
     Piece whole{.cuts = {cut}};
     Int first_trip = 0;
     for (const auto& [count, period] : cut) {
-      const Variable counter(CounterName(outer), {0, count - 1});
-      Scope scope{outer.trips, outer.unquestioned, outer.copies * CopiesIn(cut), outer.depth + 1};
+      const Variable counter = RepeatCounter(outer.repeats, count);
+      Scope scope{outer.trips, outer.unquestioned, outer.copies * CopiesIn(cut), outer.depth + 1,
+                  outer.repeats + (count > 1 ? 1 : 0)};
       if (regardless) scope.unquestioned[counter] = 0;
       Piece body;
       for (Int phase = 0; phase < period; phase += 1) {
@@ -219,8 +247,11 @@ class Roller {
     std::vector<Adjustment> adjustments;
     for (size_t ordinal = 0; ordinal < body.parameters.size(); ++ordinal) {
       for (const auto& [slot, value] : body.parameters[ordinal]) {
+        const Expr step = value.IsAffine()
+                              ? value.CoefficientOf(counter)
+                              : AtIteration(value, {{counter, 1}}) - AtIteration(value);
         adjustments.push_back(
-            {ordinal, slot, Wrapped(value.Evaluate({{counter, 1}}) - value.Evaluate(), slot)});
+            {ordinal, slot, Wrapped(step.constant(), slot), step - step.constant()});
       }
     }
     return adjustments;
@@ -228,9 +259,6 @@ class Roller {
 
   static bool Affordable(const Cut& cut, const Scope& scope) {
     return CopiesIn(cut) <= kUnrollLimit / scope.copies;
-  }
-  static std::string CounterName(const Scope& scope) {
-    return fmt::format("repeat {}", scope.depth);
   }
 
   const Program& program_;

@@ -21,7 +21,9 @@ Node MakeAppend(std::vector<Node> parts) {
 Node MakeRepeat(Int count, std::vector<Adjustment> adjustments, Node body) {
   if (count <= 0 || std::holds_alternative<Empty>(body)) return {};
   if (count == 1) return body;
-  std::erase_if(adjustments, [](const Adjustment& adjustment) { return adjustment.delta == 0; });
+  std::erase_if(adjustments, [](const Adjustment& adjustment) {
+    return adjustment.delta == 0 && adjustment.by_params.Is(0);
+  });
   return Repeat{count, std::move(adjustments), std::make_shared<const Node>(std::move(body))};
 }
 

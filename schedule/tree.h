@@ -4,13 +4,14 @@
 #pragma once
 
 #include <array>
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
 #include <variant>
 #include <vector>
 
-#include "base/int.h"
+#include "program/argument.h"
 
 namespace doorbell::schedule {
 
@@ -26,20 +27,25 @@ struct Patch {
   Slot slot;
   int64_t value = 0;             // Modulo the width. For a pointer, its offset.
   std::optional<size_t> buffer;  // Present for a pointer.
+  Expr by_params;                // Added to the value in each run.
 };
 
 struct LaunchTemplate {
   size_t site = 0;
   size_t image = 0;
-  std::array<Int, 3> grid;
+  Extents grid;  // It may depend on params.
   std::array<Int, 3> block;
   std::vector<Patch> patches;  // What no patch covers is 0.
+  Int shared_bytes;            // Dynamic.
+  // By the pointer's position. Their sizes are in terms of params and of RepeatCounters.
+  std::map<uint32_t, Bound> bounds;
 };
 
 struct Adjustment {
   size_t launch = 0;  // Its ordinal among the templates of the repeat's body.
   Slot slot;
   int64_t delta = 0;  // Added in each iteration, modulo the width.
+  Expr by_params;     // Added to the delta in each run.
 };
 
 struct Node;

@@ -39,7 +39,9 @@ CustomLaunch::CustomLaunch(const std::vector<sass::Instruction>& code, const Ext
 
 CustomLaunch& CustomLaunch::Pointer(const std::string& name, Role role, int64_t words) {
   program_.buffers.push_back({name, role, {ElementType::kU32, {words}}});
-  return Add({.name = name, .bound = Bound{program_.buffers.size() - 1, 4 * words, false, name}});
+  return Add(
+      {.name = name,
+       .bound = Bound{program_.buffers.size() - 1, 4 * words, false, name, ElementType::kU32}});
 }
 
 CustomLaunch& CustomLaunch::Scalar(ElementType type, Int value) {

@@ -30,7 +30,7 @@ std::string Outcome(const verify::Verification& verification) {
       text += fmt::format(" {}={}", name, value);
     }
   }
-  return verification.verified ? "proved" + text : text;
+  return verification.verdict == Verdict::kProved && verification.verified ? "proved" + text : text;
 }
 
 std::string Outcome(std::string_view plan) { return Outcome(Check(ParsePlan("test.plan", plan))); }

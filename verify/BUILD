@@ -125,6 +125,7 @@ doorbell_library(
     header_only = True,
     deps = [
         "//base:int",
+        "//program:obligation_kind",
         "//program:verdict",
     ],
 )

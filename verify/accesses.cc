@@ -23,7 +23,7 @@ Expr SizeOfSpace(const SummarisedLaunch& launch, const Access& access) {
   }
   const Kernel& kernel = launch.kernel;
   return access.space == Space::kShared
-             ? kernel.image.shared_bytes
+             ? launch.instance.dynamic_shared_bytes + kernel.image.shared_bytes
              : kernel.target.bank.parameters + kernel.image.parameter_bytes;
 }
 
@@ -34,13 +34,15 @@ Expr Inside(const SummarisedLaunch& launch, const Access& access) {
 }  // namespace
 
 void CheckSlices(const Program& program, const Instance& launch, Prover& prover) {
+  Place unwaived = launch.place;
+  unwaived.assumptions.clear();
   for (const Argument& argument : launch.arguments) {
     if (!argument.bound) continue;
     const Buffer& buffer = program.buffers[argument.bound->buffer];
     const Expr end = argument.value + argument.bound->bytes;
     const Expr inside =
         All({Between(0, argument.value, end), Between(0, end, buffer.type.bytes())});
-    prover.Decide(kBounds, launch.place, Not(inside), [&](const Assignment& values) {
+    prover.Decide(kBounds, unwaived, Not(inside), [&](const Assignment& values) {
       return fmt::format("{} is bytes {}..{} of {}, which has bytes 0..{}", argument.bound->text,
                          argument.value.Evaluate(values), end.Evaluate(values), buffer.name,
                          buffer.type.bytes());
@@ -81,6 +83,11 @@ void CheckReadonly(const Program& program, const SummarisedLaunch& launch, Prove
     if (access.space != Space::kGlobal || !access.writes) continue;
     const Argument& argument = launch.instance.arguments[access.argument];
     const Buffer& buffer = program.buffers[argument.bound->buffer];
+    if (buffer.elements && !IsReadOnly(buffer.role)) {
+      prover.Unknown(
+          kBounds, launch.instance.place,
+          fmt::format("cannot show that what is stored lies in the range of {}", buffer.name));
+    }
     if (!IsReadOnly(buffer.role) && !argument.bound->is_const) continue;
     const auto why = [&](const Assignment&) {
       return IsReadOnly(buffer.role)

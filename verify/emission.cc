@@ -26,7 +26,7 @@ class Audit : public submit::Channel {
     const Instance& instance = cursor_.instance();
     const Image& image = claims_.program.images[instance.image];
     const Target& target = *claims_.program.target;
-    ExpectOfLaunch(std::ranges::equal(qmd.geometry.grid, instance.grid, {}, ToInt) &&
+    ExpectOfLaunch(std::ranges::equal(qmd.geometry.grid, instance.grid, {}, ToExpr) &&
                        std::ranges::equal(qmd.geometry.block, instance.block, {}, ToInt),
                    "has another geometry");
     ExpectOfLaunch(qmd.registers == image.registers && qmd.barriers == image.barriers &&
@@ -68,6 +68,7 @@ class Audit : public submit::Channel {
   }
 
  private:
+  static Expr ToExpr(uint32_t value) { return value; }
   static Int ToInt(uint32_t value) { return value; }
 
   void ExpectOfLaunch(bool condition, std::string_view problem) const {

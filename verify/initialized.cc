@@ -28,14 +28,19 @@ struct Moment {
 
 class BufferCheck {
  public:
-  BufferCheck(const Buffer& buffer, const std::vector<Instance>& instances, LaunchChecker& launches,
-              Prover& prover)
-      : buffer_(buffer), instances_(instances), launches_(launches), prover_(prover) {}
+  BufferCheck(const Buffer& buffer, Context run, const std::vector<Instance>& instances,
+              LaunchChecker& launches, Prover& prover)
+      : buffer_(buffer),
+        run_(std::move(run)),
+        instances_(instances),
+        launches_(launches),
+        prover_(prover) {}
 
   void Add(size_t ordinal, size_t argument) {
     const Instance& instance = instances_[ordinal];
     const Use use{ordinal, argument, instance.arguments[argument].value,
                   instance.arguments[argument].bound->bytes};
+    has_params_ = has_params_ || DependsOnRun(use.offset) || DependsOnRun(use.bytes);
     const Effect effect = launches_.EffectOf(instance, argument);
     if (effect.may_read) reads_.push_back(use);
     if (effect.may_write) {
@@ -52,7 +57,7 @@ class BufferCheck {
     }
     for (const Use& read : reads_) {
       if (read.ordinal == instances_.size()) {
-        Check(read, {read.ordinal}, {buffer_.location});
+        Check(read, {read.ordinal}, {buffer_.location, run_});
       } else {
         const Instance& reader = instances_[read.ordinal];
         Check(read,
@@ -68,7 +73,8 @@ class BufferCheck {
     const Interval hull = read.Hull();
     if (hull.least > hull.most || unsettled.Is(0)) return;
     const Variable byte("byte", hull);
-    std::vector<Expr> unwritten = {unsettled, read.Holds(byte), Not(WrittenInRuns(byte, moment))};
+    std::vector<Expr> unwritten = {place.context.reached, unsettled, read.Holds(byte),
+                                   Not(WrittenInRuns(byte, moment))};
     if (prover_.solver().IsPlainlyImpossible(All(unwritten))) return;
     for (const Use& write : writes_) {
       if (!walked_gaps_ && write.is_sure && write.done_after >= moment.ordinal &&
@@ -105,7 +111,7 @@ class BufferCheck {
   Answer FindGap(const Use& read, const Expr& unwritten, const Variable& byte, const Place& place,
                  bool is_last_round) {
     Solver& solver = prover_.solver();
-    if (!walked_gaps_ &&
+    if (!walked_gaps_ && !has_params_ &&
         (is_last_round || solver.FindQuickly(unwritten).status == Answer::kUnknown) &&
         CountLaunches(instances_) <= kWalkLimit) {
       walked_gaps_ = WalkForGaps(instances_, reads_, writes_);
@@ -113,7 +119,7 @@ class BufferCheck {
           "that {} is written in time was decided by walking every launch", buffer_.name));
     }
     if (!walked_gaps_) {
-      std::vector<Variable> order = place.context.counters;
+      std::vector<Variable> order = place.SearchOrder(unwritten);
       order.push_back(byte);
       return solver.Find(unwritten, order);
     }
@@ -137,7 +143,8 @@ class BufferCheck {
               Not(WrittenByGuesses(write, byte, {instances_.size()})))) {
         return;
       }
-      write.done_after = instances_[write.ordinal].repeats.front().last;
+      const std::vector<RepeatSpan>& repeats = instances_[write.ordinal].repeats;
+      write.done_after = repeats.empty() ? write.ordinal : repeats.front().last;
     }
     coming_runs_.emplace(write.done_after, hull);
   }
@@ -207,7 +214,12 @@ class BufferCheck {
       std::ranges::stable_sort(counters, std::greater(), [&](auto& counter) {
         return Abs(write.offset.CoefficientOf(counter));
       });
-      const Answer search = Bisect(WrittenBy(write, itself, byte, moment), counters, kSearchBudget);
+      const Expr written = WrittenBy(write, itself, byte, moment);
+      Substitution params;
+      for (const Variable& variable : written.Variables()) {
+        if (!IsRepeatCounter(variable)) params[variable] = Expr(variable).Evaluate(values);
+      }
+      const Answer search = Bisect(written.Substitute(params), counters, kSearchBudget);
       if (search.status != Answer::kNone) return {&write, search};
     }
     return {nullptr, {Answer::kNone}};
@@ -251,6 +263,8 @@ class BufferCheck {
   std::string ElementAt(Int byte) const { return buffer_.name + buffer_.type.IndexOfByte(byte); }
 
   const Buffer& buffer_;
+  Context run_;
+  bool has_params_ = false;  // A walk would try only their least values.
   const std::vector<Instance>& instances_;
   LaunchChecker& launches_;
   Prover& prover_;
@@ -268,7 +282,9 @@ void CheckInitialized(const Program& program, const std::vector<Instance>& insta
   std::map<size_t, BufferCheck> checks;
   for (size_t i = 0; i < program.buffers.size(); ++i) {
     if (StartsUndefined(program.buffers[i].role)) {
-      checks.try_emplace(i, program.buffers[i], instances, launches, prover);
+      checks.try_emplace(i, program.buffers[i],
+                         program.ContextOf(program.buffers[i].entry.value_or(0)), instances,
+                         launches, prover);
     }
   }
   for (size_t ordinal = 0; ordinal < instances.size(); ++ordinal) {

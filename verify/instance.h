@@ -7,30 +7,27 @@
 
 namespace doorbell::verify {
 
-// A repeat, by the ordinals of the first and last instance in its body.
-struct RepeatSpan {
-  size_t first;
-  size_t last;
-  Int count;
-
-  friend bool operator==(const RepeatSpan&, const RepeatSpan&) = default;
-};
-
 // A source launch over the iterations that one launch template stands for. Its geometry is
-// constant. Its arguments are the source's own, in terms of the counters of its repeats.
+// the same in all of them. Its arguments are the source's own, in terms of params and the counters
+// of its repeats. A float param, or a float computed from params, is a variable that holds its
+// bits.
 struct Instance {
-  Place place;
+  Place place;                      // With what is required of params, and what is assumed.
   std::vector<RepeatSpan> repeats;  // One for each of the place's counters.
   size_t site = 0;
   size_t image = 0;
-  std::array<Int, 3> grid;
+  Extents grid;  // It may depend on params, and where IsSent(grid) is false nothing runs.
   std::array<Int, 3> block;
   std::vector<Argument> arguments;
+  Int dynamic_shared_bytes;
 
   const std::vector<Variable>& counters() const { return place.context.counters; }
-  // With some counters replaced.
+  bool Assumes(ObligationKind kind) const {
+    return FindAssumption(place.assumptions, kind) != nullptr;
+  }
+  // With some counters or params replaced.
   Instance Substituted(const Substitution& replacements) const;
-  // One iteration. A counter that is left out is 0.
+  // One iteration of one run. A counter or param that is left out takes its least value.
   Instance Iteration(const Assignment& values) const;
 };
 

@@ -16,15 +16,15 @@ std::vector<Limit> LimitsOf(const Kernel& kernel, const Instance& launch) {
   Int threads = 1;
   for (size_t axis = 0; axis < 3; ++axis) {
     limits.push_back(
-        {fmt::format("grid.{}", "xyz"[axis]), launch.grid[axis], {1, target.max_grid[axis]}});
-    limits.push_back(
         {fmt::format("block.{}", "xyz"[axis]), launch.block[axis], {1, target.max_block[axis]}});
-    threads *= launch.block[axis];
+    threads *= std::clamp<Int>(launch.block[axis], 0, UINT32_MAX);
   }
   // Registers are given out 256 to a warp at a time, and to four warps at once.
   const Int block_registers =
       CeilDiv(Int(image.registers) * kWarpSize, 256) * 256 * CeilDiv(threads, 4 * kWarpSize) * 4;
-  limits.push_back({"the number of threads in a block", threads, {1, target.max_threads}});
+  limits.push_back({"the number of threads in a block",
+                    threads,
+                    {1, std::min(target.max_threads, image.max_threads.value_or(UINT32_MAX))}});
   limits.push_back({"the register count",
                     image.registers,
                     {kernel.registers_needed, target.max_registers_per_thread}});
@@ -33,7 +33,12 @@ std::vector<Limit> LimitsOf(const Kernel& kernel, const Instance& launch) {
                     {0, target.max_registers_per_block}});
   limits.push_back(
       {"the number of barriers", image.barriers, {kernel.barriers_needed, target.max_barriers}});
-  limits.push_back({"the size of shared memory", image.shared_bytes, {0, target.max_shared_bytes}});
+  limits.push_back({"the size of dynamic shared memory",
+                    launch.dynamic_shared_bytes,
+                    {0, target.max_shared_bytes}});
+  limits.push_back({"the size of static and dynamic shared memory",
+                    launch.dynamic_shared_bytes + image.shared_bytes,
+                    {0, target.max_shared_bytes}});
   limits.push_back(
       {"the size of the parameters", image.parameter_bytes, {0, target.max_parameter_bytes}});
   Int free_from = 0;
@@ -60,12 +65,23 @@ bool CheckLaunchLimits(const Kernel& kernel, const Instance& launch, Prover& pro
     return false;
   }
   bool all_fit = true;
+  Place sent = launch.place;
+  sent.context = sent.context.Where(IsSent(launch.grid));
+  for (size_t axis = 0; axis < 3; ++axis) {
+    const uint32_t most = kernel.target.max_grid[axis];
+    all_fit &= prover.Decide(
+        ObligationKind::kLaunch, sent, Not(Between(1, launch.grid[axis], most)),
+        [&](const Assignment& values) {
+          return fmt::format("grid.{} is {}, but {} needs it to be from 1 to {}", "xyz"[axis],
+                             launch.grid[axis].Evaluate(values), kernel.image.name, most);
+        });
+  }
   for (const Argument& argument : launch.arguments) {
     if (argument.bound) continue;
     const Interval range = RangeOf(argument.type);
     all_fit &= prover.Decide(
-        ObligationKind::kLaunch, launch.place,
-        Not(Between(range.least, argument.value, range.most)), [&](const Assignment& values) {
+        ObligationKind::kLaunch, sent, Not(Between(range.least, argument.value, range.most)),
+        [&](const Assignment& values) {
           return fmt::format("{} = {} does not fit in {}", argument.name,
                              argument.value.Evaluate(values), NameOf(argument.type));
         });

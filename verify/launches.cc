@@ -16,7 +16,8 @@ using enum ObligationKind;
 
 // All that a summary depends on, and the slices' sizes if asked for.
 std::vector<Expr> KeyOf(const Instance& launch, bool with_sizes) {
-  std::vector<Expr> key = {launch.image};
+  std::vector<Expr> key = {launch.image, launch.dynamic_shared_bytes};
+  if (with_sizes) key.push_back(launch.place.context.reached);
   key.insert(key.end(), launch.grid.begin(), launch.grid.end());
   key.insert(key.end(), launch.block.begin(), launch.block.end());
   for (const Argument& argument : launch.arguments) {
@@ -37,6 +38,7 @@ bool LaunchChecker::CheckAccesses(const Instance& launch) {
   const auto& [kernel, hazard] = KernelOf(launch);
   prover_.Proved(kControl, launch.place);
   if (hazard) prover_.Refuted(kControl, launch.place, *hazard);
+  opaque_.insert(&launch);
   if (!CheckLaunchLimits(kernel, launch, prover_)) return false;
   try {
     ForEachCase(launch, [&](const SummarisedLaunch& one) {
@@ -45,15 +47,17 @@ bool LaunchChecker::CheckAccesses(const Instance& launch) {
       CheckAlignment(one, prover_);
       CheckReadonly(program_, one, prover_);
     });
+    opaque_.erase(&launch);
     return true;
   } catch (const Obstacle& obstacle) {
-    prover_.Unknown(kBounds, launch.place,
-                    fmt::format("cannot tell what this launch touches: {}", obstacle.what()));
+    prover_.CannotFollow(launch.place,
+                         fmt::format("cannot tell what this launch touches: {}", obstacle.what()));
     return false;
   }
 }
 
 void LaunchChecker::CheckThreads(const Instance& launch) {
+  if (opaque_.contains(&launch)) return;
   for (const ObligationKind kind : {kRace, kBarrier, kInitialized}) {
     prover_.Proved(kind, launch.place);
   }
@@ -68,6 +72,7 @@ void LaunchChecker::CheckThreads(const Instance& launch) {
 }
 
 Effect LaunchChecker::EffectOf(const Instance& launch, size_t argument) {
+  if (opaque_.contains(&launch)) return {.may_write = !launch.arguments[argument].bound->is_const};
   Effect effect;
   ForEachCase(launch, [&](const SummarisedLaunch& one) {
     for (const Access& access : one.summary.trace.accesses) {
@@ -80,6 +85,7 @@ Effect LaunchChecker::EffectOf(const Instance& launch, size_t argument) {
 }
 
 bool LaunchChecker::WritesWhole(const Instance& launch, size_t argument) {
+  if (opaque_.contains(&launch)) return false;
   bool always = true;
   ForEachCase(launch, [&](const SummarisedLaunch& one) {
     const auto [whole, is_new] = KnownOf(one.instance).writes_whole.try_emplace(argument);
@@ -123,10 +129,10 @@ void LaunchChecker::ForEachCase(const Instance& launch,
   const std::vector<Variable> counters(mentioned.begin(), mentioned.end());
   const Int cases = CountCases(counters);
   if (cases > kCaseLimit) {
-    throw Obstacle(
-        fmt::format("a stride changes with a loop variable, over more than {} iterations; keep the "
-                    "row length constant",
-                    kCaseLimit));
+    throw Obstacle(fmt::format(
+        "a stride changes with a loop variable or param, over more than {} iterations; keep the "
+        "row length constant",
+        kCaseLimit));
   }
   prover_.NoteMethod(fmt::format(
       "the launch on line {} was proved one iteration at a time, because a stride changes",

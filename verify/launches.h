@@ -23,7 +23,8 @@ class LaunchChecker {
   LaunchChecker(const Program& program, Prover& prover) : program_(program), prover_(prover) {}
 
   // `launch`, `bounds` within slices, `alignment`, `readonly` and `control`. Returns whether the
-  // kernel could be summarised, which the other calls need.
+  // kernel could be summarised. If not, the other calls take it that it reads nothing, and may
+  // write any slice that is not const.
   bool CheckAccesses(const Instance& launch);
   // `race`, `barrier`, and `initialized` for shared memory.
   void CheckThreads(const Instance& launch);
@@ -60,6 +61,7 @@ class LaunchChecker {
   std::map<size_t, DecodedKernel> kernels_;
   ByKey<Summary> summaries_;
   ByKey<Known> known_;
+  std::set<const Instance*> opaque_;
 };
 
 }  // namespace doorbell::verify

@@ -17,6 +17,7 @@ struct Occupant {
 
 // Whether the bytes that a launch touches through `pointer` can depend on `counter`.
 bool Moves(const Instance& launch, const Argument& pointer, const Variable& counter) {
+  if (launch.Assumes(ObligationKind::kInitialized)) return true;
   return std::ranges::any_of(launch.arguments, [&](const Argument& argument) {
     return (&argument == &pointer || !argument.bound) &&
            argument.value.Variables().contains(counter);
@@ -91,6 +92,9 @@ void CheckPlacement(const Program& program, const std::vector<Instance>& instanc
     const bool is_window = member == &Regions::shared_window || member == &Regions::local_window;
     Region region = placement.regions.*member;
     if (is_window) region.bytes = target.window_bytes;
+    if (is_window && region.base % region.bytes != 0) {
+      prover.Refuted(kKind, {}, fmt::format("the {} region is not aligned to its size", name));
+    }
     const bool is_wide = is_window || member == &Regions::arena || member == &Regions::program;
     permanent.push_back({fmt::format("the {} region", name),
                          {},

@@ -4,11 +4,38 @@
 
 namespace doorbell::verify {
 
+std::vector<std::pair<std::string, Int>> Place::Named(const Assignment& values) const {
+  std::vector<std::pair<std::string, Int>> named;
+  for (const auto& [name, value] : context.loops) named.emplace_back(name, value.Evaluate(values));
+  for (const auto& [name, value] : context.params) {
+    if (std::ranges::all_of(value.Variables(), [&](auto& v) { return values.contains(v); })) {
+      named.emplace_back(name, value.Evaluate(values));
+    }
+  }
+  return named;
+}
+
+std::vector<Expr> Place::Order() const {
+  std::vector<Expr> order = trips;
+  for (const LoopValue& param : context.params) order.push_back(param.value);
+  return order;
+}
+
+std::vector<Variable> Place::SearchOrder(const Expr& condition) const {
+  std::vector<Variable> order = context.counters;
+  if (context.params.empty()) return order;
+  const std::set<Variable> mentioned = condition.Variables();
+  for (const LoopValue& param : context.params) {
+    std::ranges::copy_if(param.value.Variables(), std::back_inserter(order),
+                         [&](const Variable& variable) { return mentioned.contains(variable); });
+  }
+  return order;
+}
+
 std::string Place::Describe(const Assignment& values) const {
   std::string text;
-  for (const LoopValue& loop : context.loops) {
-    text += fmt::format("{}{} = {}", text.empty() ? "at " : ", ", loop.name,
-                        loop.value.Evaluate(values));
+  for (const auto& [name, value] : Named(values)) {
+    text += fmt::format("{}{} = {}", text.empty() ? "at " : ", ", name, value);
   }
   return text.empty() ? text : text + ": ";
 }
@@ -24,8 +51,8 @@ Expr ComesBefore(const std::vector<Expr>& a, const std::vector<Expr>& b, bool if
 bool Prover::Decide(ObligationKind kind, const Place& place, const Expr& violation,
                     const Explain& explain, const std::vector<Variable>& details) {
   const Expr unsettled = Unsettled(kind, place);
-  const Answer answer = solver_.Find(All({place.context.reached, unsettled, violation}),
-                                     place.context.counters, details);
+  const Expr query = All({place.context.reached, unsettled, violation});
+  const Answer answer = solver_.Find(query, place.SearchOrder(query), details);
   if (answer.status == Answer::kNone) return unsettled.Is(1) || violation.Is(0);
   if (answer.status == Answer::kUnknown) {
     Unknown(
@@ -43,7 +70,7 @@ bool Prover::Decide(ObligationKind kind, const Place& place, const Expr& violati
 }
 
 void Prover::Unknown(ObligationKind kind, const Place& place, const std::string& message) {
-  Obligation& obligation = EntryFor(kind, place.location).obligation;
+  Obligation& obligation = EntryFor(kind, place).obligation;
   if (obligation.verdict == Verdict::kProved) {
     obligation = {kind, place.location, Verdict::kUnknown, message};
   }
@@ -51,24 +78,29 @@ void Prover::Unknown(ObligationKind kind, const Place& place, const std::string&
 
 void Prover::Refuted(ObligationKind kind, const Place& place, const std::string& message,
                      const Assignment& values) {
-  Entry found{{kind, place.location, Verdict::kRefuted, place.Describe(values) + message}};
-  for (const Expr& trip : place.trips) found.trips.push_back(trip.Evaluate(values));
-  for (const LoopValue& loop : place.context.loops) {
-    found.obligation.counterexample.emplace_back(loop.name, loop.value.Evaluate(values));
-  }
-  Entry& entry = EntryFor(kind, place.location);
-  if (entry.obligation.verdict != Verdict::kRefuted || found.trips < entry.trips) {
+  Entry& entry = EntryFor(kind, place);
+  if (entry.obligation.verdict == Verdict::kAssumed) return;
+  Entry found{{kind, place.location, Verdict::kRefuted, place.Describe(values) + message,
+               place.Named(values)}};
+  for (const Expr& part : place.Order()) found.order.push_back(part.Evaluate(values));
+  if (entry.obligation.verdict != Verdict::kRefuted || found.order < entry.order) {
     entry = std::move(found);
   }
 }
 
+void Prover::CannotFollow(const Place& place, const std::string& message) {
+  for (const ObligationKind kind : kKernelObligations) {
+    if (FindAssumption(place.assumptions, kind) == nullptr) return Unknown(kind, place, message);
+  }
+}
+
 Expr Prover::Unsettled(ObligationKind kind, const Place& place) {
-  const Entry& entry = EntryFor(kind, place.location);
+  const Entry& entry = EntryFor(kind, place);
   // After one unknown, more of the same would each cost a whole budget.
   if (entry.obligation.verdict != Verdict::kRefuted) {
     return entry.obligation.verdict == Verdict::kProved;
   }
-  return ComesBefore(place.trips, {entry.trips.begin(), entry.trips.end()}, false);
+  return ComesBefore(place.Order(), {entry.order.begin(), entry.order.end()}, false);
 }
 
 Verdict Prover::VerdictOf(ObligationKind kind) const {
@@ -85,10 +117,14 @@ std::vector<Obligation> Prover::obligations() const {
   return all;
 }
 
-Prover::Entry& Prover::EntryFor(ObligationKind kind, const Location& location) {
-  const std::tuple key(location.file ? location.file->name : "", location.line, location.column,
-                       kind);
-  return entries_.try_emplace(key, Entry{{kind, location}}).first->second;
+Prover::Entry& Prover::EntryFor(ObligationKind kind, const Place& place) {
+  Obligation fresh{kind, place.location};
+  std::optional<Assumption> waiver;
+  if (const Assumption* assumption = FindAssumption(place.assumptions, kind)) {
+    waiver = *assumption;
+    fresh = {kind, place.location, Verdict::kAssumed, assumption->reason};
+  }
+  return entries_.try_emplace({place.location.Key(), kind, waiver}, Entry{fresh}).first->second;
 }
 
 }  // namespace doorbell::verify

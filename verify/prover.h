@@ -18,11 +18,18 @@ struct Place {
   Location location;
   Context context;
   std::vector<Expr> trips;  // Of each source loop, from 0. They order the iterations in time.
+  std::vector<Assumption> assumptions;  // Nothing of these kinds is decided here.
 
   static Place InSource(const Location& location, const Context& context) {
     return {location, context, {context.counters.begin(), context.counters.end()}};
   }
-  // Such as "at i = 3, j = 0: ", or nothing outside loops.
+  // The loop variables, then the params that `values` settle.
+  std::vector<std::pair<std::string, Int>> Named(const Assignment& values) const;
+  // The trips, then the params: a failure that is less in these is reported first.
+  std::vector<Expr> Order() const;
+  // The counters, then the params that `condition` mentions.
+  std::vector<Variable> SearchOrder(const Expr& condition) const;
+  // Such as "at i = 3, pos = 0: ", or nothing if Named is empty.
   std::string Describe(const Assignment& values) const;
 };
 
@@ -34,14 +41,17 @@ class Prover {
   explicit Prover(unsigned budget) : solver_(budget) {}
 
   // Tries to show that `violation` is never true at `place`, and returns whether it did. A
-  // counterexample is least in the place's counters, and then in `details`.
+  // counterexample is least in the place's counters, then in its params, then in `details`.
   bool Decide(ObligationKind kind, const Place& place, const Expr& violation,
               const Explain& explain, const std::vector<Variable>& details = {});
 
-  void Proved(ObligationKind kind, const Place& place) { EntryFor(kind, place.location); }
+  // These three leave a kind that the place assumes as `assumed`.
+  void Proved(ObligationKind kind, const Place& place) { EntryFor(kind, place); }
   void Unknown(ObligationKind kind, const Place& place, const std::string& message);
   void Refuted(ObligationKind kind, const Place& place, const std::string& message,
                const Assignment& values = {});
+  // For a kernel of which nothing is decided: `unknown` in the first kind that is not assumed.
+  void CannotFollow(const Place& place, const std::string& message);
 
   // True in the iterations where a failure would still be news.
   Expr Unsettled(ObligationKind kind, const Place& place);
@@ -58,14 +68,15 @@ class Prover {
  private:
   struct Entry {
     Obligation obligation;
-    std::vector<Int> trips;  // Of its counterexample.
+    std::vector<Int> order;  // Of its counterexample.
   };
 
-  Entry& EntryFor(ObligationKind kind, const Location& location);
+  Entry& EntryFor(ObligationKind kind, const Place& place);
 
   Solver solver_;
   std::set<std::string> methods_;
-  std::map<std::tuple<std::string, int, int, ObligationKind>, Entry> entries_;
+  std::map<std::tuple<Location::OrderKey, ObligationKind, std::optional<Assumption>>, Entry>
+      entries_;
 };
 
 // Whether `a` comes before `b`, over their common length; `if_equal` where neither does.

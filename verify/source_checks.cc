@@ -7,6 +7,7 @@ using enum ObligationKind;
 
 // When a guessed body and a sample differ.
 struct Difference {
+  const std::vector<Site>& sites;
   std::vector<Expr> in_shape;
   std::vector<Expr> in_arguments;
   Substitution index;
@@ -16,7 +17,11 @@ struct Difference {
   }
 
   void Compare(const Launch& guess, const Launch& sample, const Expr& reached) {
-    if (guess.image != sample.image) return in_shape.push_back(reached);
+    if (guess.image != sample.image || guess.arguments.size() != sample.arguments.size() ||
+        sites[guess.site].assumptions != sites[sample.site].assumptions) {
+      return in_shape.push_back(reached);
+    }
+    in_shape.push_back(Differs(guess.shared_bytes, sample.shared_bytes, reached));
     for (size_t axis = 0; axis < 3; ++axis) {
       in_shape.push_back(Differs(guess.grid[axis], sample.grid[axis], reached));
       in_shape.push_back(Differs(guess.block[axis], sample.block[axis], reached));
@@ -24,9 +29,13 @@ struct Difference {
     for (size_t i = 0; i < guess.arguments.size(); ++i) {
       const Argument& a = guess.arguments[i];
       const Argument& b = sample.arguments[i];
-      in_arguments.push_back(a.type == b.type ? Differs(a.value, b.value, reached) : reached);
+      const bool alike = a.type == b.type && a.position == b.position &&
+                         a.bound.has_value() == b.bound.has_value();
+      in_arguments.push_back(alike ? Differs(a.value, b.value, reached) : reached);
       if (!a.bound || !b.bound) continue;
-      in_arguments.push_back(a.bound->buffer == b.bound->buffer
+      in_arguments.push_back(a.bound->buffer == b.bound->buffer &&
+                                     a.bound->is_const == b.bound->is_const &&
+                                     a.bound->elements == b.bound->elements
                                  ? Differs(a.bound->bytes, b.bound->bytes, reached)
                                  : reached);
     }
@@ -55,14 +64,16 @@ struct Difference {
   }
 };
 
-void CheckSamplesIn(const Block& block, const Context& context, Prover& prover);
+void CheckSamplesIn(const Block& block, const Context& context, const std::vector<Site>& sites,
+                    Prover& prover);
 
-void CheckSampledLoop(const Loop& loop, const Context& outer, Prover& prover) {
+void CheckSampledLoop(const Loop& loop, const Context& outer, const std::vector<Site>& sites,
+                      Prover& prover) {
   for (size_t index = 0; index < loop.samples.size(); ++index) {
     Context context = outer;
     context.loops.push_back({loop.variable.name, index});
-    CheckSamplesIn(loop.samples[index], context, prover);
-    Difference difference{.index = {{loop.counter, index}}};
+    CheckSamplesIn(loop.samples[index], context, sites, prover);
+    Difference difference{.sites = sites, .index = {{loop.counter, index}}};
     difference.Compare(loop.body, loop.samples[index], 1);
     const Place place = Place::InSource(loop.location, context);
     prover.Decide(kShape, place, Any(difference.in_shape), [](auto&) {
@@ -80,17 +91,18 @@ void CheckSampledLoop(const Loop& loop, const Context& outer, Prover& prover) {
   }
 }
 
-void CheckSamplesIn(const Block& block, const Context& context, Prover& prover) {
+void CheckSamplesIn(const Block& block, const Context& context, const std::vector<Site>& sites,
+                    Prover& prover) {
   for (const Statement& statement : block) {
     if (const auto* branch = std::get_if<Branch>(&statement)) {
-      CheckSamplesIn(branch->if_true, context.Where(branch->condition), prover);
-      CheckSamplesIn(branch->if_false, context.Where(Not(branch->condition)), prover);
+      CheckSamplesIn(branch->if_true, context.Where(branch->condition), sites, prover);
+      CheckSamplesIn(branch->if_false, context.Where(Not(branch->condition)), sites, prover);
     } else if (const auto* loop = std::get_if<Loop>(&statement)) {
       if (loop->samples.empty()) {
         CheckSamplesIn(loop->body, context.Inside(loop->counter, loop->trips, loop->variable),
-                       prover);
+                       sites, prover);
       } else {
-        CheckSampledLoop(*loop, context, prover);
+        CheckSampledLoop(*loop, context, sites, prover);
       }
     }
   }
@@ -99,6 +111,16 @@ void CheckSamplesIn(const Block& block, const Context& context, Prover& prover) 
 }  // namespace
 
 void CheckRequirements(const Program& program, Prover& prover) {
+  for (const Entry& entry : program.entries) {
+    Expr so_far = 1;
+    for (const Condition& condition : entry.conditions) {
+      so_far = All({so_far, condition.holds});
+      // Otherwise everything would be proved, and nothing could run.
+      if (!prover.solver().IsImpossible(so_far)) continue;
+      throw Error(fmt::format("whatever the params are, {}", condition.message), "REQUIRE",
+                  condition.location);
+    }
+  }
   for (const auto& [context, requirement] : program.requirements) {
     const Place place = Place::InSource(requirement.location, context);
     const Requirement& failing = requirement;
@@ -107,6 +129,16 @@ void CheckRequirements(const Program& program, Prover& prover) {
                     [&](const Assignment& values) -> std::string {
                       throw Error(place.Describe(values) + failing.message, failing.code);
                     });
+    });
+  }
+}
+
+void CheckPreconditions(const Program& program, Prover& prover) {
+  for (const InContext<Condition>& precondition : program.preconditions) {
+    const Condition& check = precondition.check;
+    At(check.location, [&] {
+      prover.Decide(kLaunch, Place::InSource(check.location, precondition.context),
+                    Not(check.holds), [&](const Assignment&) { return check.message; });
     });
   }
 }
@@ -133,7 +165,7 @@ void CheckIndices(const Program& program, Prover& prover) {
 }
 
 void CheckSamples(const Program& program, Prover& prover) {
-  CheckSamplesIn(program.body, {}, prover);
+  CheckSamplesIn(program.body, {}, program.sites, prover);
 }
 
 }  // namespace doorbell::verify

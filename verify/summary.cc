@@ -165,7 +165,9 @@ bool Summary::IsLinear() const {
 Summary Summarise(const Kernel& kernel, const Instance& launch, Solver& solver) {
   Summary summary;
   for (size_t axis = 0; axis < 3; ++axis) {
-    const Variable block(fmt::format("block.{}", "xyz"[axis]), {0, launch.grid[axis] - 1});
+    if (!launch.grid[axis].IsConstant()) throw Obstacle("its grid depends on a param");
+    const Variable block(fmt::format("block.{}", "xyz"[axis]),
+                         {0, launch.grid[axis].constant() - 1});
     summary.block_digits.insert(summary.block_digits.begin(), block);
     summary.ids.block[axis] = block;
     summary.ids.thread[axis] = ThreadIndex("xyz"[axis], launch.block[axis], summary.thread_digits);

@@ -39,7 +39,7 @@ bool SameShape(const Claim& claim, const Instance& instance) {
   const schedule::LaunchTemplate& launch = *claim.launch;
   return claim.repeats == instance.repeats && launch.site == instance.site &&
          launch.image == instance.image && launch.grid == instance.grid &&
-         launch.block == instance.block;
+         launch.block == instance.block && launch.shared_bytes == instance.dynamic_shared_bytes;
 }
 
 struct Rolled {
@@ -51,12 +51,13 @@ std::map<Slot, Rolled> RolledParameters(const Claim& claim, const Instance& inst
   std::map<Slot, Rolled> parameters;
   for (const schedule::Patch& patch : claim.launch->patches) {
     Rolled& rolled = parameters[patch.slot];
-    rolled.value = rolled.value + patch.value;
+    rolled.value = rolled.value + patch.value + patch.by_params;
     if (patch.buffer) rolled.buffers.push_back(*patch.buffer);
   }
   for (const auto& [depth, adjustment] : claim.adjustments) {
     Rolled& rolled = parameters[adjustment.slot];
-    rolled.value = rolled.value + Expr(instance.counters()[depth]) * adjustment.delta;
+    rolled.value =
+        rolled.value + Expr(instance.counters()[depth]) * (adjustment.by_params + adjustment.delta);
   }
   return parameters;
 }

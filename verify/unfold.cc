@@ -30,21 +30,26 @@ class Unfolder {
     }
   }
 
-  // The value in the first iteration, which must be the value in all.
-  Int Steady(const Expr& source, const Scope& scope, const Location& location,
-             const std::string& what) {
-    const Expr value = source.Substitute(scope.trips);
-    const Int first = value.Evaluate();
-    Place place = scope.place;
-    place.location = location;
+  // `value` must be `first` in every iteration.
+  void ExpectSteady(const Expr& value, const Expr& first, const Place& place,
+                    const std::string& what) {
     prover_.Decide(
         ObligationKind::kShape, place, Not(Between(first, value, first)),
         [&](const Assignment& values) {
           return fmt::format(
               "{} is {}, not {} as before, and a loop nest is unrolled into at most {} copies",
-              what, value.Evaluate(values), first, kUnrollLimit);
+              what, value.Evaluate(values), first.Evaluate(values), kUnrollLimit);
         });
-    return first;
+  }
+
+  // The value in the first iteration, which must be the value in all, whatever the params.
+  Int Steady(const Expr& source, const Scope& scope, const Location& location,
+             const std::string& what) {
+    const Expr value = source.Substitute(scope.trips);
+    Place place = scope.place;
+    place.location = location;
+    ExpectSteady(value, value.Evaluate(), place, what);
+    return value.Evaluate();
   }
 
   void Walk(const Branch& branch, const Scope& scope) {
@@ -55,14 +60,21 @@ class Unfolder {
 
   void Walk(const Launch& launch, const Scope& scope) {
     Instance instance{.place = scope.place, .site = launch.site, .image = launch.image};
-    const Location& location = instance.place.location = program_.sites[launch.site].location;
+    const Site& site = program_.sites[launch.site];
+    const Location& location = instance.place.location = site.location;
+    instance.place.context = scope.place.context.In(program_.entries[site.entry]);
+    instance.place.assumptions = site.assumptions;
     for (size_t axis = 0; axis < 3; ++axis) {
-      instance.grid[axis] =
-          Steady(launch.grid[axis], scope, location, fmt::format("grid.{}", "xyz"[axis]));
+      const Expr extent = launch.grid[axis].Substitute(scope.trips);
+      instance.grid[axis] = AtIteration(extent);
+      ExpectSteady(extent, instance.grid[axis], instance.place,
+                   fmt::format("grid.{}", "xyz"[axis]));
       instance.block[axis] =
           Steady(launch.block[axis], scope, location, fmt::format("block.{}", "xyz"[axis]));
     }
-    if (std::ranges::count(instance.grid, Int(0)) > 0) return;
+    if (IsSent(instance.grid).Is(0)) return;
+    instance.dynamic_shared_bytes =
+        Steady(launch.shared_bytes, scope, location, "the size of dynamic shared memory");
     instance.arguments = Substituted(launch.arguments, scope.trips);
     instances_.push_back(std::move(instance));
   }
@@ -91,8 +103,7 @@ class Unfolder {
   }
 
   void WalkSegment(const Loop& loop, const Segment& segment, Int first_trip, const Scope& outer) {
-    const Variable counter(fmt::format("iteration {}", outer.place.context.counters.size()),
-                           {0, segment.count - 1});
+    const Variable counter = RepeatCounter(outer.place.context.counters.size(), segment.count);
     const size_t first = instances_.size();
     for (Int phase = 0; phase < segment.period; phase += 1) {
       Scope scope = outer;

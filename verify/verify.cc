@@ -12,32 +12,41 @@
 namespace doorbell::verify {
 namespace {
 
-// Each step rests on those before it, so it stops where the ground is gone.
-std::vector<Instance> ProveAll(const Claims& claims, Prover& prover) {
+// Each step rests on those before it, so it stops where the ground is gone. It returns nothing
+// unless the schedule makes the program's launches.
+std::optional<std::vector<Instance>> ProveAll(const Claims& claims, Prover& prover) {
+  using enum ObligationKind;
   const Program& program = claims.program;
   const auto holds = [&](ObligationKind kind) {
     return prover.VerdictOf(kind) == Verdict::kProved;
   };
+  const auto fails = [&](ObligationKind kind) {
+    return prover.VerdictOf(kind) == Verdict::kRefuted;
+  };
   CheckRequirements(program, prover);
+  CheckPreconditions(program, prover);
   CheckIndices(program, prover);
   CheckSamples(program, prover);
-  if (!holds(ObligationKind::kShape) || !holds(ObligationKind::kProgression)) return {};
+  if (!holds(kShape) || !holds(kProgression)) return std::nullopt;
 
   std::vector<Instance> instances = Unfold(program, claims.schedule.cuts, prover);
-  if (holds(ObligationKind::kShape)) MatchTree(claims.schedule.tree, instances, prover);
-  if (!holds(ObligationKind::kShape) || !holds(ObligationKind::kProgression)) return {};
+  if (holds(kShape)) MatchTree(claims.schedule.tree, instances, prover);
+  if (!holds(kShape) || !holds(kProgression)) return std::nullopt;
   CheckPlacement(program, instances, claims.placement, prover);
 
   // A wrong index has been reported in better words than its slice would be.
-  if (holds(ObligationKind::kBounds)) {
+  if (!fails(kBounds)) {
     for (const Instance& launch : instances) CheckSlices(program, launch, prover);
   }
   LaunchChecker launches(program, prover);
-  bool summarised = true;
   for (const Instance& launch : instances) {
-    summarised &= At(launch.place.location, [&] { return launches.CheckAccesses(launch); });
+    for (const Assumption& assumption : launch.place.assumptions) {
+      prover.Proved(assumption.kind, launch.place);
+    }
+    At(launch.place.location, [&] { launches.CheckAccesses(launch); });
   }
-  if (!summarised || !holds(ObligationKind::kBounds)) return {};
+  // What is merely unknown stops nothing, or it would hide a refutation.
+  if (fails(kLaunch) || fails(kBounds)) return instances;
   for (const Instance& launch : instances) {
     At(launch.place.location, [&] { launches.CheckThreads(launch); });
   }
@@ -50,7 +59,7 @@ std::vector<Instance> ProveAll(const Claims& claims, Prover& prover) {
 Verification Verify(Claims claims, std::optional<unsigned> solver_budget) {
   const auto owned = std::make_shared<const Claims>(std::move(claims));
   Prover prover(solver_budget.value_or(kSolverBudget));
-  const auto instances = std::make_shared<const std::vector<Instance>>(ProveAll(*owned, prover));
+  std::optional<std::vector<Instance>> instances = ProveAll(*owned, prover);
 
   Verification result{.obligations = prover.obligations(), .solver = SolverVersion()};
   for (const Obligation& obligation : result.obligations) {
@@ -61,7 +70,11 @@ Verification Verify(Claims claims, std::optional<unsigned> solver_budget) {
     result.methods.push_back(
         fmt::format("queries that Z3 gave up on, settled by walking their cases: {}", walks));
   }
-  if (result.verdict == Verdict::kProved) result.verified = VerifiedProgram(owned, instances);
+  if (instances && result.verdict != Verdict::kRefuted) {
+    (result.verdict == Verdict::kUnknown ? result.unproved : result.verified) =
+        VerifiedProgram(owned, std::make_shared<const std::vector<Instance>>(std::move(*instances)),
+                        result.verdict);
+  }
   return result;
 }
 

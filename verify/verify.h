@@ -25,22 +25,27 @@ struct Claims {
 Verification Verify(Claims claims, std::optional<unsigned> solver_budget = std::nullopt);
 }  // namespace verify
 
-// Claims whose every obligation is proved. Only the verifier makes one.
+// Claims whose schedule and placement are proved, and of which nothing is refuted. Only the
+// verifier makes one.
 class VerifiedProgram {
  public:
   const verify::Claims& claims() const { return *claims_; }
   // The launches as the source has them, for the audit of what is emitted.
   const std::vector<verify::Instance>& instances() const { return *instances_; }
+  Verdict verdict() const { return verdict_; }
+  // For a plan of which this is only one choice of the tunables.
+  void Demote(Verdict verdict) { verdict_ = std::max(verdict_, verdict); }
 
  private:
   friend verify::Verification verify::Verify(verify::Claims, std::optional<unsigned>);
 
   VerifiedProgram(std::shared_ptr<const verify::Claims> claims,
-                  std::shared_ptr<const std::vector<verify::Instance>> instances)
-      : claims_(std::move(claims)), instances_(std::move(instances)) {}
+                  std::shared_ptr<const std::vector<verify::Instance>> instances, Verdict verdict)
+      : claims_(std::move(claims)), instances_(std::move(instances)), verdict_(verdict) {}
 
   std::shared_ptr<const verify::Claims> claims_;
   std::shared_ptr<const std::vector<verify::Instance>> instances_;
+  Verdict verdict_;
 };
 
 namespace verify {
@@ -51,7 +56,8 @@ struct Verification {
   std::vector<Obligation> obligations;
   std::vector<std::string> methods;  // Where cases were walked, not solved.
   std::string solver;
-  std::optional<VerifiedProgram> verified;
+  std::optional<VerifiedProgram> verified;  // If the verdict is `proved` or `assumed`.
+  std::optional<VerifiedProgram> unproved;  // If it is `unknown`, and yet bytes can be made.
 };
 
 }  // namespace verify

@@ -2,7 +2,10 @@ load("//tools:cc.bzl", "doorbell_cc_test", "doorbell_library")
 
 doorbell_library(
     name = "lifetimes",
-    deps = ["//schedule:tree"],
+    deps = [
+        "//program",
+        "//schedule:tree",
+    ],
 )
 
 doorbell_library(

@@ -9,10 +9,17 @@ namespace {
 using schedule::LaunchTemplate;
 using schedule::Patch;
 
-// The buffers of which a repeat touches different bytes in different iterations.
+// The buffers of which a repeat may touch different bytes in different iterations.
 std::set<size_t> MovingBuffers(const schedule::Repeat& repeat,
-                               const std::vector<const LaunchTemplate*>& body) {
+                               const std::vector<const LaunchTemplate*>& body,
+                               const std::vector<Site>& sites) {
   std::set<size_t> moving;
+  for (const LaunchTemplate* launch : body) {
+    // Nothing shows that such a launch reads only what its own iteration wrote.
+    if (FindAssumption(sites[launch->site].assumptions, ObligationKind::kInitialized) != nullptr) {
+      for (const auto& [position, bound] : launch->bounds) moving.insert(bound.buffer);
+    }
+  }
   for (const schedule::Adjustment& adjustment : repeat.adjustments) {
     const std::vector<Patch>& patches = body[adjustment.launch]->patches;
     const auto adjusted = std::ranges::find(patches, adjustment.slot, &Patch::slot);
@@ -27,7 +34,8 @@ std::set<size_t> MovingBuffers(const schedule::Repeat& repeat,
 }
 
 // Takes the ordinal of the node's first template, and returns the one after its last.
-size_t Walk(const schedule::Node& node, size_t ordinal, std::map<size_t, Lifetime>& lifetimes) {
+size_t Walk(const schedule::Node& node, const std::vector<Site>& sites, size_t ordinal,
+            std::map<size_t, Lifetime>& lifetimes) {
   for (const schedule::Node* part : schedule::Sequence(node)) {
     if (const auto* launch = std::get_if<LaunchTemplate>(part)) {
       for (const Patch& patch : launch->patches) {
@@ -40,8 +48,8 @@ size_t Walk(const schedule::Node& node, size_t ordinal, std::map<size_t, Lifetim
     }
     const auto& repeat = std::get<schedule::Repeat>(*part);
     const size_t first = ordinal;
-    ordinal = Walk(*repeat.body, first, lifetimes);
-    const std::set<size_t> moving = MovingBuffers(repeat, schedule::Templates(*repeat.body));
+    ordinal = Walk(*repeat.body, sites, first, lifetimes);
+    const std::set<size_t> moving = MovingBuffers(repeat, schedule::Templates(*repeat.body), sites);
     // A temp that is new in the repeat and does not move is written afresh in each iteration, or
     // else the first would read it unwritten.
     for (auto& [buffer, lifetime] : lifetimes) {
@@ -55,9 +63,10 @@ size_t Walk(const schedule::Node& node, size_t ordinal, std::map<size_t, Lifetim
 
 }  // namespace
 
-std::map<size_t, Lifetime> FindLifetimes(const schedule::Node& tree) {
+std::map<size_t, Lifetime> FindLifetimes(const schedule::Node& tree,
+                                         const std::vector<Site>& sites) {
   std::map<size_t, Lifetime> lifetimes;
-  Walk(tree, 0, lifetimes);
+  Walk(tree, sites, 0, lifetimes);
   return lifetimes;
 }
 

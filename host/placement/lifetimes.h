@@ -2,6 +2,7 @@
 
 #include <map>
 
+#include "program/program.h"
 #include "schedule/tree.h"
 
 namespace doorbell::placement {
@@ -17,6 +18,7 @@ struct Lifetime {
 
 // For each buffer that the tree mentions, when it would be live as a temp: from its first mention
 // to its last, and throughout any repeat that may carry its contents between iterations.
-std::map<size_t, Lifetime> FindLifetimes(const schedule::Node& tree);
+std::map<size_t, Lifetime> FindLifetimes(const schedule::Node& tree,
+                                         const std::vector<Site>& sites);
 
 }  // namespace doorbell::placement

@@ -54,7 +54,7 @@ Placement Place(const Program& program, const schedule::Node& tree) {
     return AlignUp(program.buffers[buffer].type.bytes().As<uint64_t>(), kBufferAlignment);
   };
   std::vector<Temp> temps;
-  for (const auto& [buffer, lifetime] : FindLifetimes(tree)) {
+  for (const auto& [buffer, lifetime] : FindLifetimes(tree, program.sites)) {
     if (program.buffers[buffer].role == Role::kTemp) {
       temps.push_back({buffer, lifetime, {0, size_of(buffer)}});
     }
@@ -65,11 +65,12 @@ Placement Place(const Program& program, const schedule::Node& tree) {
 
   Placement placement;
   Regions& regions = placement.regions;
-  // Where NVK has them.
-  regions.shared_window = {0xFE00'0000, program.target->window_bytes};
-  regions.local_window = {0xFF00'0000, program.target->window_bytes};
+  // Each is aligned to its size, and 16 MiB windows lie where NVK has them.
+  const uint64_t window = program.target->window_bytes;
+  regions.shared_window = {AlignUp(0xFE00'0000, window), window};
+  regions.local_window = {regions.shared_window.end(), window};
   // Room for kLaunchLimit launches, so that no address depends on a trip count.
-  AddressSpace space(8 * kGiB);
+  AddressSpace space(AlignUp(regions.local_window.end(), 8 * kGiB));
   regions.program = space.Take(kGiB);
   regions.qmd = space.Take(32 * kGiB);
   regions.pushbuffer = space.Take(kGiB);

@@ -1,0 +1,86 @@
+#pragma once
+
+#include <map>
+#include <set>
+#include <string>
+#include <tuple>
+#include <vector>
+
+#include "plan/evaluator.h"
+
+namespace doorbell {
+
+struct Overrides {
+  std::map<std::string, std::string> constants;  // As expressions. They also choose tunables.
+  std::string target;                            // Empty to follow the plan.
+};
+
+// By path, symbol and flags.
+using LoadedKernels = std::map<std::tuple<std::string, std::string, std::string>, Image>;
+
+// Says each sentence of a plan to a Builder, for one choice of its tunables.
+class Elaborator {
+ public:
+  using Expression = plan::Expression;
+  using Sentence = plan::Sentence;
+
+  // `choices` has an index for each tunable in turn, and any that it lacks is 0. With none at all,
+  // each tunable takes its default or its override.
+  Elaborator(const Overrides& overrides, std::optional<std::vector<size_t>> choices,
+             LoadedKernels& loaded)
+      : overrides_(overrides), choices_(std::move(choices)), loaded_(loaded), values_(builder_) {}
+
+  Program Run(const std::vector<Sentence>& sentences);
+  // These are as far as Run got.
+  const std::vector<Tunable>& tunables() const { return tunables_; }
+  const std::set<std::string>& overridden() const { return overridden_; }
+
+ private:
+  // A kernel or a proc.
+  struct Callable {
+    const Sentence* declaration;
+    size_t horizon;  // It sees the names that the top level had by then.
+    std::optional<ImportedKernel> kernel;
+  };
+  using Arguments = std::vector<const Expression*>;
+
+  // In elaborator.cc.
+  void Say(const Sentence& s);
+  void SayBlock(const std::vector<Sentence>& block);
+  void ChooseTarget(const std::vector<Sentence>& sentences);
+  void ExpectTopLevel(const Sentence& s) const;
+  Number Overridable(const Sentence& s);
+  void DefineConstant(const Sentence& s);
+  void DefineTunable(const Sentence& s);
+  void DeclareBuffer(const Sentence& s);
+  void DeclareParam(const Sentence& s);
+  void Flatten(const Expression& value, std::vector<Number>& numbers);
+  void For(const Sentence& s);
+
+  // In calls.cc.
+  void DeclareCallable(const Sentence& s);
+  ImportedKernel Import(const Sentence& s);
+  void Call(const Sentence& s);
+  void CallBuiltIn(const Expression& call);
+  void CallProc(const Callable& proc, const Expression& call);
+  void CallKernel(const Callable& kernel, const Sentence& s);
+  Dims DimsOf(const Expression& expression);
+  KernelArgument ArgumentOf(const Expression& expression);
+  Condition Precondition(const Callable& kernel, const Expression& condition,
+                         const LaunchOptions& options, const std::vector<KernelArgument>& given);
+
+  const Overrides& overrides_;
+  std::optional<std::vector<size_t>> choices_;
+  LoadedKernels& loaded_;
+  Builder builder_;
+  Evaluator values_;
+  std::vector<Tunable> tunables_;
+  std::set<std::string> overridden_;
+  std::map<std::string_view, Callable> callables_;
+  std::vector<const Callable*> open_procs_;
+  int open_blocks_ = 0;
+  size_t inlined_parts_ = 0;
+  bool has_target_ = false;
+};
+
+}  // namespace doorbell

@@ -1,0 +1,74 @@
+// Users' kernels: what they take, and what a launch gives them.
+#pragma once
+
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "plan/number.h"
+#include "plan/slice.h"
+
+namespace doorbell {
+
+struct KernelParameter {
+  enum class Kind { kScalar, kPointer, kConstPointer, kStruct };
+
+  static KernelParameter Scalar(std::string name, ElementType type) {
+    return {std::move(name), Kind::kScalar, type};
+  }
+  static KernelParameter Pointer(std::string name, ElementType type) {
+    return {std::move(name), Kind::kPointer, type};
+  }
+  static KernelParameter ConstPointer(std::string name, ElementType type) {
+    return {std::move(name), Kind::kConstPointer, type};
+  }
+  static KernelParameter Struct(std::string name, std::vector<KernelParameter> fields) {
+    return {std::move(name), Kind::kStruct, {}, std::move(fields)};
+  }
+
+  std::string name;  // A field may have none.
+  Kind kind;
+  ElementType type;
+  std::vector<KernelParameter> fields;
+};
+
+// As C lays it out.
+struct Layout {
+  uint32_t size = 0;
+  uint32_t alignment = 1;
+  std::vector<uint32_t> offsets;  // Of a struct's fields.
+};
+Layout LayoutOf(const KernelParameter& parameter);
+
+// Throws Error unless the image takes as many parameters, each of that size.
+void CheckSignature(const std::string& kernel, const std::vector<KernelParameter>& signature,
+                    const Image& image);
+
+// Reserves dynamic shared memory at the next multiple of 8, and stands for that offset.
+struct SharedBytes {
+  Expr bytes;
+};
+
+// A vector is a struct.
+struct KernelArgument
+    : std::variant<Expr, double, Real, Slice, SharedBytes, std::vector<KernelArgument>> {
+  using variant::variant;
+};
+
+struct Dims {
+  Expr x = 1;
+  Expr y = 1;
+  Expr z = 1;
+
+  Extents extents() const { return {x, y, z}; }
+};
+
+struct LaunchOptions {
+  Dims grid;
+  Dims block;
+  Expr shared_bytes;  // Dynamic. SharedBytes arguments come after it.
+  std::vector<Assumption> assumptions;
+  std::vector<Condition> preconditions;  // They fall under `launch`.
+};
+
+}  // namespace doorbell

@@ -1,0 +1,41 @@
+// Entry points, and the scalars that are given for each run of one.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "program/real.h"
+
+namespace doorbell {
+
+struct Param {
+  std::string name;
+  ElementType type;
+  Interval range;  // Of an integer's value, or of a float's bits.
+
+  Variable variable() const { return {"param " + name, range}; }
+};
+
+// A value that each run computes from its params. To a proof it is any value in its range.
+struct Derived {
+  Variable variable;
+  ElementType type;
+  Real formula;  // The variable is formula.EvaluateAs(type).
+};
+
+struct Condition {
+  Expr holds;
+  std::string message;  // For when it does not.
+  Location location;
+};
+
+struct Entry {
+  std::string name;
+  std::vector<Param> params;
+  std::vector<Condition> conditions;  // Assumed by proofs, and checked at each run.
+};
+
+// Such as "pos = 3, rate = 0.5".
+std::string DescribeParams(const std::vector<Param>& params, const Assignment& values);
+
+}  // namespace doorbell
