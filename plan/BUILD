@@ -128,3 +128,16 @@ doorbell_cc_test(
         "//testdata:pipeline",
     ],
 )
+
+doorbell_cc_test(
+    name = "kernels_test",
+    data = [
+        "//testdata:saxpy.cu",
+        "//testdata/cubins",
+    ],
+    deps = [
+        "//testdata:errors",
+        "//testdata:pipeline",
+        "//testdata:tools",
+    ],
+)

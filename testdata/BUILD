@@ -5,6 +5,8 @@ package(
     default_visibility = ["//:everything"],
 )
 
+exports_files(["saxpy.cu"])
+
 filegroup(
     name = "stored_builds",
     srcs = glob(["builds/**"]),

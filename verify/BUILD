@@ -266,3 +266,11 @@ doorbell_cc_test(
         "//testdata:property",
     ],
 )
+
+doorbell_cc_test(
+    name = "params_test",
+    deps = [
+        "//testdata:errors",
+        "//testdata:pipeline",
+    ],
+)

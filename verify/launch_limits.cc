@@ -17,6 +17,10 @@ std::vector<Limit> LimitsOf(const Kernel& kernel, const Instance& launch) {
   for (size_t axis = 0; axis < 3; ++axis) {
     limits.push_back(
         {fmt::format("block.{}", "xyz"[axis]), launch.block[axis], {1, target.max_block[axis]}});
+    if (image.required_block) {
+      const uint32_t required = (*image.required_block)[axis];
+      limits.back().allowed = {required, std::min(required, target.max_block[axis])};
+    }
     threads *= std::clamp<Int>(launch.block[axis], 0, UINT32_MAX);
   }
   // Registers are given out 256 to a warp at a time, and to four warps at once.
@@ -41,6 +45,7 @@ std::vector<Limit> LimitsOf(const Kernel& kernel, const Instance& launch) {
                     {0, target.max_shared_bytes}});
   limits.push_back(
       {"the size of the parameters", image.parameter_bytes, {0, target.max_parameter_bytes}});
+  limits.push_back({"the size of the stack", image.local_bytes, {0, kMaxLocalBytes}});
   Int free_from = 0;
   for (const Argument& argument : launch.arguments) {
     const int size = SizeOf(argument.type);

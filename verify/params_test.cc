@@ -1,0 +1,87 @@
+// Proofs over params, entries and tunables.
+#include <gmock/gmock.h>
+
+#include "testdata/errors.h"
+#include "testdata/pipeline.h"
+
+namespace doorbell::verify {
+namespace {
+
+using testing::HasSubstr;
+
+std::string Outcome(const std::string& text) {
+  return testdata::Outcome("state s : i32[8, 16]\ntemp t : i32[16]\n" + text);
+}
+std::string ErrorFor(const std::string& text) {
+  return testdata::ErrorOf([&] { Outcome(text); });
+}
+
+TEST(Params, AreProvedOverTheirWholeRange) {
+  EXPECT_EQ(Outcome("param p : i32 in -3..5\nfill(s[p + 3], p)"), "proved");
+  EXPECT_EQ(Outcome("param p : i32 in -3..9\nfill(s[p + 3], p)"), "refuted bounds at p=5");
+  EXPECT_EQ(Outcome("param p : i64 in 0..1 << 40\nfill(s[0], p)"),
+            "refuted launch at p=2147483648");
+}
+
+TEST(Params, ComeAfterLoopVariablesInACounterexample) {
+  EXPECT_EQ(Outcome("param p : i32 in 0..6\nparam idle : i32 in 0..6\nparam q : i32 in 0..3\n"
+                    "for i in 0..4 { fill(s[i + p + q], 0) }"),
+            "refuted bounds at i=1 p=5 q=2");
+}
+
+TEST(Requires, AreAssumedWhereverTheyStand) {
+  const std::string params = "param p : i32 in 0..99\nparam q : i32 in 0..99\n";
+  EXPECT_EQ(Outcome(params + "fill(s[p + q], 0)\nrequire p < 4 && q <= 4"), "proved");
+  EXPECT_EQ(Outcome(params + "require p < 5 && q <= 4\nfill(s[p + q], 0)"),
+            "refuted bounds at p=4 q=4");
+  EXPECT_EQ(Outcome(params + "for i in 0..4 { require p + i < 8\nfill(s[p + i], 0) }"), "proved");
+  EXPECT_EQ(Outcome(params + "if 0 { require p < 8 }\nfill(s[p], 0)"), "refuted bounds at p=8");
+  EXPECT_THAT(ErrorFor(params + "require p > q\nrequire q > p"),
+              HasSubstr("6:1: error: whatever the params are, 'q > p' does not hold"));
+  EXPECT_THAT(ErrorFor(params + "fill(s, 8 / (p - 7))"), HasSubstr("at p = 7: division by zero"));
+}
+
+TEST(Initialized, HoldsForEveryParam) {
+  const std::string n = "param n : i32 in 1..17\n";
+  EXPECT_EQ(Outcome(n + "fill(t[0..n], 1)\ncopy(s[0, 0..n], t[0..n])"), "proved");
+  EXPECT_EQ(Outcome(n + "fill(t[0..9], 1)\ncopy(s[0, 0..n], t[0..n])"),
+            "refuted initialized at n=10");
+  EXPECT_EQ(Outcome(n + "fill(t[0..17 - n], 1)\ncopy(s[0], t)"), "refuted initialized at n=2");
+  EXPECT_EQ(Outcome(n + "output y : i32[16]\nfill(y[0..17 - n], 1)"), "refuted initialized at n=2");
+  EXPECT_EQ(Outcome(n + "output y : i32[16]\nrequire n > 15\nfill(y[0..n], 1)"), "proved");
+}
+
+TEST(Loops, StayRolledWhenAParamIsTheStep) {
+  const std::string plan =
+      "state v : i32[1 << 30]\nparam n : i32 in 1..99\nfor i in 0..1_000_000 { fill(v[i * n], n) }";
+  EXPECT_EQ(testdata::Outcome(plan), "proved");
+  Claims claims = testdata::ClaimsOf(plan);
+  Expr& step = std::get<schedule::Repeat>(claims.schedule.tree).adjustments.at(0).by_params;
+  step = Min(step, 200);
+  EXPECT_EQ(testdata::Outcome(Verify(std::move(claims))), "refuted progression at i=1 n=51");
+}
+
+TEST(Entries, AreProvedApart) {
+  EXPECT_EQ(Outcome("entry a { fill(t, 0) }\nentry b { copy(s[0], t) }"), "refuted initialized");
+  EXPECT_EQ(Outcome("entry a { fill(t, 0) }\nentry b { fill(t, 1)\ncopy(s[0], t) }"), "proved");
+  const std::string y = "output y : i32[16]\nentry a { fill(y, 0) }\n";
+  EXPECT_EQ(Outcome(y + "entry b { fill(s, 0) }"), "proved");
+  EXPECT_EQ(Outcome(y + "entry b { fill(y[0], 0) }"), "refuted initialized");
+  EXPECT_EQ(Outcome(y + "entry b { output z : i32[1] }"), "refuted initialized");
+  EXPECT_EQ(Outcome("param p : i32 in 0..9\nentry a { require p < 8\nfill(s[p], 0) }\n"
+                    "entry b { fill(s[p], 0) }"),
+            "refuted bounds at p=8");
+}
+
+TEST(Tunables, AreProvedInEveryCombination) {
+  const std::string a = "tunable A = 1 in {1, 4,\n 2}\n";
+  EXPECT_EQ(Outcome(a + "tunable B = 0 in {0, 3}\nfill(s[A + B], 0)"), "proved");
+  EXPECT_EQ(Outcome(a + "tunable B = 0 in {0, 4}\nfor i in 0..1 { fill(s[A + B + i], 0) }"),
+            "refuted bounds at i=0 A=4 B=4");
+  EXPECT_EQ(Outcome(a + "tunable B = A in {A, 2 * A}\nfill(s[B], 0)"), "refuted bounds at A=4 B=8");
+  EXPECT_FALSE(Check(ParsePlan("t", a + "state s : i32[4]\nfill(s[A], 0)")).verified);
+  EXPECT_THAT(ErrorFor(a + "require A != 2"), HasSubstr("with A = 2: 'A != 2' does not hold"));
+}
+
+}  // namespace
+}  // namespace doorbell::verify
