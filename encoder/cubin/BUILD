@@ -113,3 +113,54 @@ doorbell_cc_test(
         "//testdata:errors",
     ],
 )
+
+doorbell_library(
+    name = "attribute_writer",
+    visibility = ["//visibility:private"],
+    deps = [
+        ":dialect",
+        "//program:image",
+    ],
+)
+
+doorbell_library(
+    name = "dialect",
+    deps = [
+        ":format",
+        "//base:bytes",
+        "//program:target",
+    ],
+)
+
+doorbell_library(
+    name = "elf_builder",
+    visibility = ["//visibility:private"],
+    deps = [
+        "//base:bytes",
+        "//base:diagnostic",
+    ],
+)
+
+doorbell_library(
+    name = "writer",
+    visibility = ["//:writer_users"],
+    deps = [
+        ":attribute_writer",
+        ":elf_builder",
+        ":module",
+    ],
+)
+
+doorbell_cc_test(
+    name = "writer_test",
+    data = ["//testdata/cubins"],
+    deps = [
+        ":process",
+        ":reader",
+        ":symbols",
+        ":writer",
+        "//base:files",
+        "//testdata:errors",
+        "//testdata:tools",
+    ],
+)

@@ -9,6 +9,8 @@ namespace doorbell::cubin {
 inline constexpr uint8_t kAbiOfCuda12 = 7;
 inline constexpr uint8_t kAbiOfCuda13 = 8;
 
+inline constexpr uint32_t kToolkitVersion = 130;  // Whose files doorbell imitates.
+
 inline constexpr uint32_t kFatbinMagic = 0xba55ed50;
 
 inline constexpr uint32_t kInfoSection = 0x70000000;  // A section type.

@@ -15,7 +15,7 @@
 namespace doorbell::cubin {
 namespace {
 
-constexpr size_t kOutputLimit = 64 << 10;
+constexpr size_t kOutputLimit = 1 << 20;
 
 // In a process group of its own. Returns an errno.
 int Spawn(std::vector<std::string> command, const std::string& directory, int output, pid_t& pid) {

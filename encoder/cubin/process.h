@@ -8,7 +8,7 @@ namespace doorbell::cubin {
 
 struct Finished {
   bool succeeded = false;
-  std::string output;  // Standard output and error together; the first 64 KiB.
+  std::string output;  // Standard output and error together; the first MiB.
 };
 
 // Runs the program at path `command[0]`, with no shell and no input. Throws Error if it cannot

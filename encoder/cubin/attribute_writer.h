@@ -1,0 +1,13 @@
+#pragma once
+
+#include "program/image.h"
+#include "program/target.h"
+
+namespace doorbell::cubin {
+
+// A kernel's part of .nv.info.
+Bytes ModuleAttributes(const Image& image, uint32_t kernel_symbol);
+// Its .nv.info.KERNEL. An image that lists no parameters gets one, of all its parameter bytes.
+Bytes KernelAttributes(const Image& image, const Target& target, uint32_t bank0_symbol);
+
+}  // namespace doorbell::cubin
