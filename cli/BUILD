@@ -16,7 +16,10 @@ doorbell_library(
 
 doorbell_library(
     name = "simulate",
-    deps = [":arguments"],
+    deps = [
+        ":arguments",
+        "//third_party:absl_strings",
+    ],
 )
 
 doorbell_binary(

@@ -17,6 +17,8 @@ struct Arguments {
   std::string target;
   std::string json;
   std::string directory;
+  std::string entry;
+  std::vector<std::string> params;
   std::vector<std::string> inputs;
   std::vector<std::string> outputs;
   std::vector<std::string> expected;

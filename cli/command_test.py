@@ -200,8 +200,8 @@ class BuildTest(CommandTest):
         self.assertRegex(self.doorbell("run", "out", "--random", 1, "--out", "s=s.npy", status=4),
                          r"launch 0 \(copy on line 4.*STG\.E\.128")
         self.assertFalse((self.directory / "s.npy").exists())
-        self.edit_manifest(lambda m: m.update(format=2))
-        self.assertIn("its format is 2", self.doorbell("run", "out", status=2))
+        self.edit_manifest(lambda m: m.update(format=3))
+        self.assertIn("its format is 3", self.doorbell("run", "out", status=2))
         self.write("out/manifest.json", "{")
         self.assertIn("bad manifest", self.doorbell("disasm", "out", status=2))
 

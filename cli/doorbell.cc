@@ -54,6 +54,8 @@ int Main(int argc, char** argv) {
   }
   build->add_option("-o", arguments.directory, "Where to write")->type_name("DIR")->required();
   build->add_flag("--profile", arguments.profile, "Put timestamps around each launch");
+  run->add_option("--entry", arguments.entry, "The entry to run")->type_name("NAME");
+  add_repeated(run, "--set", arguments.params, "NAME=VALUE", "Give a param");
   add_repeated(run, "--in", arguments.inputs, "NAME=FILE", "Read an input, weight or state");
   add_repeated(run, "--out", arguments.outputs, "NAME=FILE", "Write an output or state");
   add_repeated(run, "--expect", arguments.expected, "NAME=FILE",
@@ -66,7 +68,7 @@ int Main(int argc, char** argv) {
       ->check(CLI::NonNegativeNumber.description(""));
   run->add_option_function<std::string>(
          "--random", [&](const std::string& text) { arguments.seed = ParseSeed(text); },
-         "Fill the inputs and weights that are not given")
+         "Fill the inputs, weights and params that are not given")
       ->type_name("SEED");
   run->add_flag("--profile", arguments.profile, "Count each statement's warp instructions");
 

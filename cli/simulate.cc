@@ -1,50 +1,94 @@
 #include "cli/simulate.h"
 
+#include <absl/strings/numbers.h>
+
 #include <filesystem>
 #include <iostream>
 
 namespace doorbell::cli {
 namespace {
 
+using NamesByPath = std::map<std::string, std::vector<std::string>>;
+
+NamesByPath ByPath(const std::vector<std::string>& items, std::string_view flag) {
+  NamesByPath names;
+  for (const auto& [name, path] : SplitPairs(items, flag, "FILE")) {
+    names[std::filesystem::path(path).lexically_normal()].push_back(name);
+  }
+  return names;
+}
+
+Runner::Scalar ParseScalar(const std::string& name, std::string text) {
+  const std::string written = text;
+  std::erase(text, '_');
+  const bool is_hex = text.find_first_of("xX") != std::string::npos;
+  const auto parse = [&](auto* value) {
+    return is_hex ? absl::SimpleHexAtoi(text, value) : absl::SimpleAtoi(text, value);
+  };
+  if (int64_t value = 0; parse(&value)) return Int(value);
+  if (uint64_t value = 0; parse(&value)) return Int(value);
+  if (double value = 0; absl::SimpleAtod(text, &value)) return value;
+  throw Error(fmt::format("--set {} takes a number, not '{}'", name, written), "USAGE");
+}
+
+// Reads each file once, however many tensors are taken from it.
+void ForEachTensor(const NamesByPath& files,
+                   const std::function<void(const std::string&, Tensor)>& use) {
+  for (const auto& [path, names] : files) {
+    const TensorFile file(path);
+    for (const std::string& name : names) {
+      Tensor tensor = file.Read(name);
+      At(Location::OfFile(path), [&] { use(name, std::move(tensor)); });
+    }
+  }
+}
+
 void PrintProfile(const std::vector<SiteProfile>& profile) {
   const auto row = [](const auto&... cells) {
     std::cout << fmt::format("{:>6}  {:<12} {:>10} {:>18}\n", cells...);
   };
   row("line", "launch", "count", "warp instructions");
-  for (const SiteProfile& share : profile) {
-    row(share.site.line, share.site.name, share.launches, share.warp_instructions);
+  for (const auto& [site, launches, warp_instructions] : profile) {
+    row(fmt::format("{}{}{}", site.file, site.file.empty() ? "" : ":", site.line), site.name,
+        launches, warp_instructions);
   }
 }
 
 }  // namespace
 
 ExitStatus Simulate(Build build, const Arguments& arguments) {
-  Simulator simulator(std::move(build));
-  // Wrong names, types and shapes are refused before the run.
-  const auto outputs = SplitPairs(arguments.outputs, "--out", "FILE");
-  for (const auto& [name, path] : outputs) simulator.ExpectReadable(name);
+  Runner runner(std::move(build), OpenSimulator);
+  if (!arguments.entry.empty()) runner.Choose(arguments.entry);
+  // Wrong names, types, shapes and values are refused before the run.
+  for (const auto& [name, text] : SplitPairs(arguments.params, "--set", "VALUE")) {
+    runner.Set(name, ParseScalar(name, text));
+  }
+  const NamesByPath outputs = ByPath(arguments.outputs, "--out");
+  for (const auto& [path, names] : outputs) {
+    ExpectRoomForTensors(path, names.size());
+    for (const std::string& name : names) runner.ExpectReadable(name);
+  }
   std::map<std::string, Tensor> expected;
-  for (const auto& pair : SplitPairs(arguments.expected, "--expect", "FILE")) {
-    simulator.ExpectReadable(pair.first);
-    const Tensor& tensor = expected[pair.first] = ReadTensor(pair.second, pair.first);
-    At(Location::OfFile(pair.second), [&] { simulator.ExpectToFit(pair.first, tensor); });
-  }
-  for (const auto& pair : SplitPairs(arguments.inputs, "--in", "FILE")) {
-    const Tensor tensor = ReadTensor(pair.second, pair.first);
-    At(Location::OfFile(pair.second), [&] { simulator.Write(pair.first, tensor); });
-  }
-  if (arguments.seed) simulator.FillRandomly(*arguments.seed);
-  const std::vector<SiteProfile> profile = simulator.Run();
+  ForEachTensor(ByPath(arguments.expected, "--expect"),
+                [&](const std::string& name, Tensor tensor) {
+                  runner.ExpectReadable(name);
+                  runner.ExpectToFit(name, tensor);
+                  expected[name] = std::move(tensor);
+                });
+  ForEachTensor(ByPath(arguments.inputs, "--in"),
+                [&](const std::string& name, const Tensor& tensor) { runner.Write(name, tensor); });
+  if (arguments.seed) runner.FillRandomly(*arguments.seed);
+  const std::vector<SiteProfile> profile = runner.Run();
 
   std::map<std::string, std::map<std::string, Tensor>> files;
-  for (const auto& [name, path] : outputs) {
-    files[std::filesystem::path(path).lexically_normal()][name] = simulator.Read(name);
+  for (const auto& [path, names] : outputs) {
+    for (const std::string& name : names) files[path][name] = runner.Read(name);
   }
   WriteTensors(files);
   if (arguments.profile) PrintProfile(profile);
   ExitStatus status = kSuccess;
   for (const auto& [name, tensor] : expected) {
-    const auto mismatch = FindMismatch(simulator.Read(name), tensor, arguments.tolerance);
+    const auto mismatch = FindMismatch(runner.Read(name), tensor, arguments.tolerance);
     if (!mismatch) continue;
     std::cerr
         << Error(fmt::format("{} is not as expected: {}", name, *mismatch), "EXPECT").Render();

@@ -1,4 +1,4 @@
-load("//tools:cc.bzl", "doorbell_library")
+load("//tools:cc.bzl", "doorbell_cc_test", "doorbell_library")
 
 doorbell_library(
     name = "doorbell",
@@ -24,7 +24,8 @@ doorbell_library(
     deps = [
         "//base:digest",
         "//base:files",
-        "//program:manifest",
+        "//encoder/submit:methods",
+        "//program:manifest_json",
     ],
 )
 
@@ -49,6 +50,14 @@ doorbell_library(
 )
 
 doorbell_library(
+    name = "random_fill",
+    deps = [
+        "//base:floats",
+        "//program:invocation",
+    ],
+)
+
+doorbell_library(
     name = "report",
     deps = [
         ":compile",
@@ -57,11 +66,31 @@ doorbell_library(
 )
 
 doorbell_library(
+    name = "runner",
+    deps = [
+        ":random_fill",
+        "//base:floats",
+        "//program:device",
+    ],
+)
+
+doorbell_library(
     name = "simulator",
     deps = [
-        "//base:floats",
+        ":runner",
+        "//encoder/submit:methods",
+        "//program:launch_list",
         "//sim:fault",
         "//sim:gpu",
-        "//sim:memory",
+    ],
+)
+
+doorbell_cc_test(
+    name = "runner_test",
+    data = ["//testdata/cubins"],
+    deps = [
+        "//program:launch_list",
+        "//testdata:errors",
+        "//testdata:pipeline",
     ],
 )

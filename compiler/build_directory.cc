@@ -4,6 +4,8 @@
 
 #include "base/digest.h"
 #include "base/files.h"
+#include "encoder/submit/methods.h"
+#include "program/manifest_json.h"
 
 namespace doorbell {
 namespace {
@@ -20,6 +22,18 @@ std::string ComponentPath(const std::string& directory, std::string_view name) {
   return fs::path(directory) / fmt::format("{}.bin", name);
 }
 
+// Patches and entries index the components by what the manifest says of them.
+void ExpectPartsToFit(const Build& build) {
+  const Manifest& manifest = build.manifest;
+  bool fit = manifest.regions.qmd.bytes == build.qmd.size() &&
+             manifest.regions.pushbuffer.bytes == build.pushbuffer.size();
+  for (const BuiltEntry& entry : manifest.entries) {
+    fit &= Int(entry.first_submission) + entry.submissions <=
+           build.gpfifo.size() / submit::kEntryBytes;
+  }
+  if (!fit) throw Error("bad manifest: it gives the components other sizes", "BUILD");
+}
+
 }  // namespace
 
 void SaveBuild(const Build& build, const std::string& directory) {
@@ -28,9 +42,18 @@ void SaveBuild(const Build& build, const std::string& directory) {
   if (error) {
     throw Error(fmt::format("cannot make directory '{}': {}", directory, error.message()), "FILE");
   }
-  const std::string manifest = ManifestToJson(build.manifest);
+  Manifest saved = build.manifest;
+  std::map<std::string, Bytes> attachments;
+  if (build.launches) {
+    attachments["images"] = EncodeImages(build.images);
+    attachments["launches"] = EncodeLaunches(*build.launches);
+  }
   std::vector<FileToWrite> files;
-  files.reserve(kComponents.size() + 1);
+  for (const auto& [name, bytes] : attachments) {
+    saved.sha256[name] = Sha256(bytes);
+    files.push_back({ComponentPath(directory, name), bytes});
+  }
+  const std::string manifest = ManifestToJson(saved);
   for (const Component& component : kComponents) {
     files.push_back({ComponentPath(directory, component.name), build.*component.bytes});
   }
@@ -48,16 +71,25 @@ Build LoadBuild(const std::string& directory) {
   const Bytes manifest = ReadFile(manifest_path, kManifestLimit);
   Build build{
       At(Location::OfFile(manifest_path), [&] { return ManifestFromJson(AsText(manifest)); })};
-  for (const Component& component : kComponents) {
-    const std::string path = ComponentPath(directory, component.name);
-    build.*component.bytes = ReadFile(path, kComponentLimit);
-    if (Sha256(build.*component.bytes) != build.manifest.sha256[std::string(component.name)]) {
+  const auto read = [&](std::string_view name) {
+    const std::string path = ComponentPath(directory, name);
+    Bytes bytes = ReadFile(path, kComponentLimit);
+    if (Sha256(bytes) != build.manifest.sha256[std::string(name)]) {
       throw Error(fmt::format("'{}' does not match its SHA-256 in the manifest, so it is not what "
                               "was proved; build again",
                               path),
                   "BUILD");
     }
-  }
+    return bytes;
+  };
+  for (const Component& component : kComponents) build.*component.bytes = read(component.name);
+  if (build.manifest.format == 1) return build;
+  const Bytes images = read("images");
+  const Bytes launches = read("launches");
+  At(Location::OfFile(manifest_path), [&] {
+    ExpectPartsToFit(build);
+    DecodeAttachments(images, launches, build);
+  });
   return build;
 }
 

@@ -6,11 +6,11 @@
 
 namespace doorbell {
 
-// Writes the four components and manifest.json, and touches nothing else in the directory. If any
-// cannot be written, an earlier build stays as it was.
+// Writes the components, the images, the launch list and manifest.json, and touches nothing else in
+// the directory. If any cannot be written, an earlier build stays as it was.
 void SaveBuild(const Build& build, const std::string& directory);
 
-// Throws Error unless each component matches its digest in the manifest.
+// Throws Error unless each file matches its digest in the manifest.
 Build LoadBuild(const std::string& directory);
 
 }  // namespace doorbell

@@ -77,14 +77,6 @@ Report Check(Program program) {
 
 Build Emit(const VerifiedProgram& proved, bool profile) {
   const verify::Claims& claims = proved.claims();
-  const Program& program = claims.program;
-  const auto needs_more = [](const schedule::LaunchTemplate* launch) {
-    return launch->shared_bytes != 0;
-  };
-  if (program.entries.size() > 1 || !program.entries[0].params.empty() ||
-      std::ranges::any_of(schedule::Templates(claims.schedule.tree), needs_more)) {
-    throw Error("a build cannot hold params, entries or dynamic shared memory", "UNSUPPORTED");
-  }
   Build build = encoder::EncodeBuild(claims.program, claims.schedule.tree, claims.placement,
                                      {.profile = profile});
   build.manifest.verdict = proved.verdict();

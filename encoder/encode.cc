@@ -5,6 +5,8 @@
 
 #include "base/digest.h"
 #include "encoder/kernels/telemetry.h"
+#include "encoder/listing.h"
+#include "encoder/patch_table.h"
 #include "encoder/submit/local_memory.h"
 #include "encoder/submit/pushbuffer_writer.h"
 #include "encoder/submit/qmd_writer.h"
@@ -13,47 +15,88 @@
 namespace doorbell::encoder {
 namespace {
 
-// The unit of instruction prefetch.
+// The unit of instruction prefetch. It suits constant banks too.
 constexpr uint64_t kCodeAlignment = 256;
 
-Geometry GeometryOf(const schedule::LaunchTemplate& launch) {
+// An extent of the grid that depends on params is `unknown`.
+Geometry GeometryOf(const schedule::LaunchTemplate& launch, uint32_t unknown) {
   Geometry geometry{};
   for (size_t axis = 0; axis < 3; ++axis) {
-    geometry.grid[axis] = launch.grid[axis].constant().As<uint32_t>();
+    const Expr& extent = launch.grid[axis];
+    geometry.grid[axis] = extent.IsConstant() ? extent.constant().As<uint32_t>() : unknown;
     geometry.block[axis] = launch.block[axis].As<uint32_t>();
   }
   return geometry;
 }
 
-// Returns the address of each image that is launched.
-std::map<size_t, uint64_t> WriteProgram(const Program& program, const schedule::Node& tree,
-                                        Build& build) {
+Region AddToProgram(ByteView bytes, Build& build) {
+  build.program.resize(AlignUp(build.program.size(), kCodeAlignment));
+  const Region region{build.manifest.regions.program.base + build.program.size(), bytes.size()};
+  build.program.insert(build.program.end(), bytes.begin(), bytes.end());
+  return region;
+}
+
+// Kernels of one cubin share their globals, as they do in CUDA.
+Region PlaceGlobals(const Image& image, Build& build) {
+  if (image.globals.empty()) return {};
+  for (size_t i = 0; i < build.images.size() && !image.cubin.empty(); ++i) {
+    if (build.images[i].cubin == image.cubin) return build.manifest.kernels[i].globals;
+  }
+  Region& used = build.manifest.regions.globals;
+  const Region region{AlignUp(used.end(), kGlobalsAlignment), image.globals.size()};
+  used.bytes = region.end() - used.base;
+  return region;
+}
+
+void WriteBanks(const Image& image, PlacedKernel& kernel, Build& build) {
+  std::map<uint32_t, Bytes> banks = image.banks;
+  for (const auto& [bank, position, offset] : image.relocations) {
+    Store(&banks.at(bank).at(position), kernel.globals.base + offset);
+  }
+  for (auto& [number, bytes] : banks) {
+    if (number == 0 || number >= submit::kBankCount) {
+      throw Error(
+          fmt::format("{} has constant bank {}, which a QMD cannot bind", image.name, number),
+          "ENCODING");
+    }
+    bytes.resize(AlignUp(bytes.size(), submit::kBankGranule));
+    kernel.banks[number] = AddToProgram(bytes, build);
+  }
+}
+
+// Returns the index among the build's kernels of each image that is launched.
+std::map<size_t, size_t> WriteProgram(const Program& program, const schedule::Node& tree,
+                                      Build& build) {
   std::map<size_t, std::set<Geometry>> geometries;
   for (const auto* launch : schedule::Templates(tree)) {
-    geometries[launch->image].insert(GeometryOf(*launch));
+    geometries[launch->image].insert(GeometryOf(*launch, 0));
   }
-  std::map<size_t, uint64_t> addresses;
+  std::map<size_t, size_t> kernel_of;
+  build.manifest.regions.globals.bytes = 0;
   for (const auto& [index, used] : geometries) {
     const Image& image = program.images[index];
-    build.program.resize(AlignUp(build.program.size(), kCodeAlignment));
-    addresses[index] = build.manifest.regions.program.base + build.program.size();
-    build.program.insert(build.program.end(), image.code.begin(), image.code.end());
+    kernel_of[index] = build.images.size();
     build.manifest.kernels.push_back({image.name,
-                                      {addresses[index], image.code.size()},
+                                      AddToProgram(image.code, build),
                                       image.sha256,
                                       image.registers,
                                       image.shared_bytes,
                                       kernels::CountTelemetry(image.code),
-                                      {used.begin(), used.end()}});
+                                      {used.begin(), used.end()},
+                                      PlaceGlobals(image, build)});
+    build.images.push_back(image);
   }
   build.program.resize(build.program.size() + program.target->prefetch_bytes);
-  return addresses;
+  for (size_t i = 0; i < build.images.size(); ++i) {
+    WriteBanks(build.images[i], build.manifest.kernels[i], build);
+  }
+  return kernel_of;
 }
 
 // Each launch gets its QMD, then its constant bank 0. Returns the QMDs' addresses.
 std::vector<uint64_t> WriteQmds(const Program& program, const schedule::Node& tree,
                                 const Placement& placement,
-                                const std::map<size_t, uint64_t>& code_addresses, Build& build) {
+                                const std::map<size_t, size_t>& kernel_of, Build& build) {
   const Target& target = *program.target;
   const uint64_t qmd_bytes = submit::QmdLayoutOf(target).bytes;
   const auto bank_bytes = [&](size_t image) {
@@ -63,28 +106,55 @@ std::vector<uint64_t> WriteQmds(const Program& program, const schedule::Node& tr
     return AlignUp(qmd_bytes + bank_bytes(image), submit::kQmdAlignment);
   };
   uint64_t largest = 0;
-  for (const auto& [image, address] : code_addresses) {
-    largest = std::max(largest, record_bytes(image));
-  }
+  for (const auto& [image, kernel] : kernel_of) largest = std::max(largest, record_bytes(image));
   build.qmd.reserve(largest * build.manifest.launches);
 
   std::vector<uint64_t> addresses;
   schedule::Expand(
       tree, placement.buffers, [&](const schedule::LaunchTemplate& launch, ByteView parameters) {
-        const Image& image = program.images[launch.image];
+        const PlacedKernel& kernel = build.manifest.kernels[kernel_of.at(launch.image)];
+        const auto shared_bytes = launch.shared_bytes.As<uint32_t>();
         const uint64_t address =
             addresses.emplace_back(placement.regions.qmd.base + build.qmd.size());
         build.qmd.resize(build.qmd.size() + record_bytes(launch.image));
         const std::span<uint8_t> record = std::span(build.qmd).last(record_bytes(launch.image));
-        submit::Qmd qmd = submit::QmdFor(target, image, GeometryOf(launch), 0);
-        qmd.program_address = code_addresses.at(launch.image);
+        submit::Qmd qmd = submit::QmdFor(target, program.images[launch.image],
+                                         GeometryOf(launch, 1), shared_bytes);
+        qmd.program_address = kernel.code.base;
         qmd.banks[0] = {address + qmd_bytes, bank_bytes(launch.image)};
+        for (const auto& [number, region] : kernel.banks) qmd.banks[number] = region;
         qmd.site = launch.site;
         submit::WriteQmd(target, qmd, record);
-        submit::WriteBank0(target, placement.regions, qmd, 0, parameters,
+        submit::WriteBank0(target, placement.regions, qmd, shared_bytes, parameters,
                            record.subspan(qmd_bytes));
       });
   return addresses;
+}
+
+// Each entry gets submissions of its own.
+std::vector<submit::Submission> PlanEntries(const Program& program, const Options& options,
+                                            Build& build) {
+  Manifest& manifest = build.manifest;
+  std::vector<Int> launches(program.entries.size());
+  for (const ListedLaunch& launch : *build.launches) {
+    Int copies = 1;
+    for (const RepeatSpan& repeat : launch.repeats) copies *= repeat.count;
+    launches[program.sites[launch.site].entry] += copies;
+  }
+  manifest.entries.clear();
+  std::vector<submit::Submission> all;
+  for (size_t i = 0; i < launches.size(); ++i) {
+    const auto own = submit::PlanSubmissions(launches[i].As<uint64_t>(), options.profile,
+                                             options.max_segment_words,
+                                             manifest.regions.local_memory.bytes != 0);
+    manifest.entries.push_back({program.entries[i], all.size(), own.size()});
+    for (const submit::Submission& submission : own) {
+      all.push_back({manifest.launch_references, submission.launches});
+      manifest.launch_references += submission.launches;
+    }
+  }
+  manifest.submissions = all.size();
+  return all;
 }
 
 }  // namespace
@@ -99,35 +169,35 @@ Build EncodeBuild(const Program& program, const schedule::Node& tree, const Plac
   Build build{{.target = program.target,
                .profiled = options.profile,
                .regions = placement.regions,
-               .launches = launches.As<uint64_t>()}};
+               .launches = launches.As<uint64_t>(),
+               .derived = program.derived,
+               .tunables = program.tunables}};
   Manifest& manifest = build.manifest;
   for (size_t i = 0; i < program.buffers.size(); ++i) {
     manifest.buffers.push_back({program.buffers[i], placement.buffers[i]});
   }
-  for (const Site& site : program.sites) manifest.sites.push_back({site.name, site.location.line});
+  for (const auto& [name, at, assumptions, entry] : program.sites) {
+    manifest.sites.push_back(
+        {name, at.line, at.file ? at.file->included_as : "", assumptions, entry});
+  }
 
+  const auto kernel_of = WriteProgram(program, tree, build);
   uint32_t stack = 0;
-  for (const Image& image : program.images) {
+  for (const Image& image : build.images) {
     stack = std::max(stack, submit::QmdFor(*program.target, image, {}, 0).local_bytes);
   }
   manifest.regions.local_memory.bytes = submit::LocalMemoryBytes(*program.target, stack);
+  build.launches = ListLaunches(tree, kernel_of);
+  const auto qmd_addresses = WriteQmds(program, tree, placement, kernel_of, build);
+  submit::WriteSubmissions(PlanEntries(program, options, build), qmd_addresses, build);
 
-  const auto code_addresses = WriteProgram(program, tree, build);
-  const auto qmd_addresses = WriteQmds(program, tree, placement, code_addresses, build);
-  const auto submissions = submit::PlanSubmissions(manifest.launches, options.profile,
-                                                   options.max_segment_words, stack != 0);
-  submit::WriteSubmissions(submissions, qmd_addresses, build);
-
-  manifest.submissions = submissions.size();
-  for (const submit::Submission& submission : submissions) {
-    manifest.launch_references += submission.launches;
-  }
   for (const auto& [name, bytes, region] : kComponents) {
     (manifest.regions.*region).bytes = (build.*bytes).size();
     manifest.sha256[std::string(name)] = Sha256(build.*bytes);
   }
-  manifest.regions.gpfifo.bytes = std::bit_ceil(submissions.size() + 1) * submit::kEntryBytes;
+  manifest.regions.gpfifo.bytes = std::bit_ceil(manifest.submissions + 1) * submit::kEntryBytes;
   manifest.regions.semaphores.bytes = StartReportOffset(options.profile ? manifest.launches : 0);
+  manifest.patches = MakePatchTable(build, qmd_addresses);
   return build;
 }
 

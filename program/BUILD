@@ -17,6 +17,13 @@ doorbell_library(
 )
 
 doorbell_library(
+    name = "device",
+    header_only = True,
+    visibility = ["//:manifest_users"],
+    deps = [":invocation"],
+)
+
+doorbell_library(
     name = "entry",
     deps = [
         ":real",
@@ -41,14 +48,46 @@ doorbell_library(
 )
 
 doorbell_library(
+    name = "invocation",
+    visibility = ["//:manifest_users"],
+    deps = [":manifest"],
+)
+
+doorbell_library(
+    name = "launch_list",
+    visibility = ["//:manifest_users"],
+    deps = [":invocation"],
+)
+
+doorbell_library(
     name = "manifest",
+    header_only = True,
     visibility = ["//:manifest_users"],
     deps = [
+        ":argument",
         ":buffer",
+        ":entry",
         ":image",
+        ":obligation_kind",
         ":placement",
         ":target",
+        ":tunable",
         ":verdict",
+    ],
+)
+
+doorbell_library(
+    name = "manifest_json",
+    parts = [
+        "attachments.cc",
+        "entries_json.cc",
+        "entries_json.h",
+        "expr_json.cc",
+        "expr_json.h",
+    ],
+    deps = [
+        ":expr",
+        ":manifest",
         "//third_party:absl_strings",
         "//third_party:json",
     ],

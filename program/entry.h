@@ -14,6 +14,7 @@ struct Param {
   Interval range;  // Of an integer's value, or of a float's bits.
 
   Variable variable() const { return {"param " + name, range}; }
+  friend bool operator==(const Param&, const Param&) = default;
 };
 
 // A value that each run computes from its params. To a proof it is any value in its range.
@@ -21,6 +22,8 @@ struct Derived {
   Variable variable;
   ElementType type;
   Real formula;  // The variable is formula.EvaluateAs(type).
+
+  friend bool operator==(const Derived&, const Derived&) = default;
 };
 
 struct Condition {

@@ -6,10 +6,14 @@
 #include <string>
 #include <vector>
 
+#include "program/argument.h"
 #include "program/buffer.h"
+#include "program/entry.h"
 #include "program/image.h"
+#include "program/obligation_kind.h"
 #include "program/placement.h"
 #include "program/target.h"
+#include "program/tunable.h"
 #include "program/verdict.h"
 
 namespace doorbell {
@@ -35,14 +39,53 @@ struct PlacedKernel {
   uint32_t registers = 0;
   uint32_t shared_bytes = 0;
   Telemetry telemetry;
-  std::vector<Geometry> geometries;  // Each that it is launched with.
+  std::vector<Geometry> geometries;  // Each that it is launched with; 0 where params decide.
+  Region globals;
+  std::map<uint32_t, Region> banks;  // In the program component, by number.
 };
 
 // The statement behind a launch. Each QMD holds the index of its own.
 struct SiteLabel {
   std::string name;
   int line = 0;
+  std::string file;  // As an `include` named it; empty for the plan itself.
+  std::vector<Assumption> assumptions;
+  size_t entry = 0;
 };
+
+// A run queues only its entry's submissions.
+struct BuiltEntry : Entry {
+  uint64_t first_submission = 0;
+  uint64_t submissions = 0;
+};
+
+// Bytes of the QMD table or the pushbuffer that each run of an entry sets.
+struct BytePatch {
+  struct Repeat {
+    uint64_t count;
+    uint64_t stride;
+  };
+
+  size_t entry = 0;
+  bool in_pushbuffer = false;
+  uint64_t offset = 0;
+  uint32_t bytes = 0;
+  Expr value;  // Modulo the width, in terms of params and each repeat's RepeatCounter.
+  std::vector<Repeat> repeats;  // Outermost first.
+};
+
+// A launch template, in terms of params and its RepeatCounters. launch_list.h expands them.
+struct ListedLaunch {
+  size_t site = 0;
+  size_t kernel = 0;
+  Extents grid;
+  Dim3 block;
+  uint32_t dynamic_shared_bytes = 0;
+  std::vector<RepeatSpan> repeats;
+  std::vector<Argument> arguments;  // Unnamed, and modulo their widths. What none covers is 0.
+};
+
+inline constexpr int kManifestFormat = 2;
 
 struct Manifest {
   const Target* target = &kSm86;
@@ -56,6 +99,11 @@ struct Manifest {
   uint64_t launch_references = 0;
   std::map<std::string, std::string> sha256;  // By component.
   Verdict verdict = Verdict::kProved;
+  std::vector<BuiltEntry> entries = {{{"main"}}};
+  std::vector<Derived> derived;
+  std::vector<Tunable> tunables;
+  std::vector<BytePatch> patches;
+  int format = kManifestFormat;
 };
 
 struct Build {
@@ -64,6 +112,9 @@ struct Build {
   Bytes qmd;
   Bytes pushbuffer;
   Bytes gpfifo;
+  // A build of format 1 has neither.
+  std::vector<Image> images;  // One for each of the manifest's kernels.
+  std::optional<std::vector<ListedLaunch>> launches;
 };
 
 struct Component {
@@ -83,9 +134,5 @@ inline constexpr std::array<Component, 4> kComponents = {{
 // profiled build, two more for each launch hold the times before and after it.
 inline constexpr uint64_t kReportBytes = 16;
 constexpr uint64_t StartReportOffset(uint64_t launch) { return kReportBytes * (1 + 2 * launch); }
-
-std::string ManifestToJson(const Manifest& manifest);
-// Throws Error for anything but a manifest of a known format.
-Manifest ManifestFromJson(std::string_view text);
 
 }  // namespace doorbell

@@ -31,6 +31,7 @@ struct Regions {
   Region shared_window;
   Region local_window;
   Region local_memory;  // Behind the stacks. A build whose kernels have none uses none.
+  Region globals;       // Kernels' __device__ variables, which last from run to run.
 };
 
 struct NamedRegion {
@@ -38,7 +39,7 @@ struct NamedRegion {
   Region Regions::*member;
 };
 
-inline constexpr std::array<NamedRegion, 9> kRegions = {{
+inline constexpr std::array<NamedRegion, 10> kRegions = {{
     {"program", &Regions::program},
     {"qmd", &Regions::qmd},
     {"pushbuffer", &Regions::pushbuffer},
@@ -48,7 +49,11 @@ inline constexpr std::array<NamedRegion, 9> kRegions = {{
     {"shared_window", &Regions::shared_window},
     {"local_window", &Regions::local_window},
     {"local_memory", &Regions::local_memory},
+    {"globals", &Regions::globals},
 }};
+
+// Of the globals of each cubin.
+inline constexpr uint64_t kGlobalsAlignment = 4096;
 
 // `build` refuses more; `check` takes any number.
 inline constexpr uint64_t kLaunchLimit = uint64_t{1} << 22;

@@ -38,6 +38,8 @@ class Real {
     Op op;
     Expr operand;
     ElementType type = ElementType::kF64;  // Of kBits.
+
+    friend bool operator==(const Step&, const Step&) = default;
   };
 
   template <std::floating_point T>
@@ -54,6 +56,8 @@ class Real {
   double Evaluate(const Assignment& values = {}) const;
   // The bits of the nearest `type`. For an integer type, whether it is not 0.
   Int EvaluateAs(ElementType type, const Assignment& values = {}) const;
+
+  friend bool operator==(const Real&, const Real&) = default;
 
  private:
   static Real OfConstant(double constant);

@@ -6,7 +6,8 @@
 namespace doorbell::sim {
 
 Memory::Memory(const Manifest& manifest) {
-  Int total = Int(manifest.regions.arena.bytes) + manifest.regions.semaphores.bytes;
+  Int total = Int(manifest.regions.arena.bytes) + manifest.regions.semaphores.bytes +
+              manifest.regions.globals.bytes;
   for (const PlacedBuffer& placed : manifest.buffers) {
     if (placed.buffer.role != Role::kTemp) total += placed.region().bytes;
   }
@@ -14,6 +15,7 @@ Memory::Memory(const Manifest& manifest) {
     throw LimitError(fmt::format("the buffers take {} bytes, and the simulator holds at most {}",
                                  total, kMemoryLimit));
   }
+  Map(manifest.regions.globals);
   std::ranges::fill(Map(manifest.regions.arena), kPoison);
   for (const PlacedBuffer& placed : manifest.buffers) {
     if (placed.buffer.role == Role::kTemp) continue;

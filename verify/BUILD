@@ -63,6 +63,7 @@ doorbell_library(
     visibility = ["//:drivers"],
     deps = [
         ":cursor",
+        ":patch_audit",
         ":verify",
         "//base:digest",
         "//encoder/submit:channel_reader",
@@ -127,6 +128,16 @@ doorbell_library(
         "//base:int",
         "//program:obligation_kind",
         "//program:verdict",
+    ],
+)
+
+doorbell_library(
+    name = "patch_audit",
+    deps = [
+        ":cursor",
+        ":verify",
+        "//encoder/submit:method_reader",
+        "//encoder/submit:qmd_reader",
     ],
 )
 

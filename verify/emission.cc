@@ -6,6 +6,7 @@
 #include "encoder/submit/channel_reader.h"
 #include "encoder/submit/method_reader.h"
 #include "verify/cursor.h"
+#include "verify/patch_audit.h"
 
 namespace doorbell::verify {
 namespace {
@@ -26,20 +27,19 @@ class Audit : public submit::Channel {
     const Instance& instance = cursor_.instance();
     const Image& image = claims_.program.images[instance.image];
     const Target& target = *claims_.program.target;
-    ExpectOfLaunch(std::ranges::equal(qmd.geometry.grid, instance.grid, {}, ToExpr) &&
-                       std::ranges::equal(qmd.geometry.block, instance.block, {}, ToInt),
+    // What depends on params is left to AuditPatches, here and below.
+    const auto is_stored = [](uint32_t stored, const Expr& extent) {
+      return !extent.IsConstant() || extent.Is(stored);
+    };
+    ExpectOfLaunch(std::ranges::equal(qmd.geometry.grid, instance.grid, is_stored) &&
+                       std::ranges::equal(qmd.geometry.block, instance.block, is_stored),
                    "has another geometry");
     ExpectOfLaunch(qmd.registers == image.registers && qmd.barriers == image.barriers &&
                        qmd.site == instance.site && qmd.local_bytes >= image.local_bytes &&
-                       qmd.shared_bytes >= image.shared_bytes + target.reserved_shared_bytes,
+                       qmd.shared_bytes >= instance.dynamic_shared_bytes + image.shared_bytes +
+                                               target.reserved_shared_bytes,
                    "has other resources");
-    if (checked_code_.emplace(instance.image, qmd.program_address).second) {
-      const ByteView code =
-          submit::Fetch(build_, &Build::program,
-                        {qmd.program_address, image.code.size() + target.prefetch_bytes});
-      ExpectOfLaunch(std::ranges::equal(code.first(image.code.size()), image.code),
-                     "runs other code");
-    }
+    CheckKernel(qmd, banks, image);
     CheckBank(qmd.geometry, banks[0], image);
     cursor_.Advance();
     ++launches_;
@@ -68,11 +68,36 @@ class Audit : public submit::Channel {
   }
 
  private:
-  static Expr ToExpr(uint32_t value) { return value; }
-  static Int ToInt(uint32_t value) { return value; }
-
   void ExpectOfLaunch(bool condition, std::string_view problem) const {
     if (!condition) throw Error(fmt::format("launch {} {}", launches_, problem));
+  }
+
+  // The list has been audited, so it says which kernel of the manifest this is.
+  void CheckKernel(const submit::Qmd& qmd, const submit::Banks& banks, const Image& image) {
+    const size_t index = (*build_.launches)[cursor_.ordinal()].kernel;
+    const PlacedKernel& kernel = build_.manifest.kernels[index];
+    ExpectOfLaunch(qmd.program_address == kernel.code.base, "runs other code");
+    for (uint32_t number = 1; number < submit::kBankCount; ++number) {
+      const auto placed = kernel.banks.find(number);
+      ExpectOfLaunch(placed == kernel.banks.end() ? qmd.banks[number].bytes == 0
+                                                  : qmd.banks[number] == placed->second,
+                     "binds other constant banks");
+    }
+    if (!checked_kernels_.insert(index).second) return;
+    const ByteView code = submit::Fetch(
+        build_, &Build::program,
+        {qmd.program_address, image.code.size() + claims_.program.target->prefetch_bytes});
+    ExpectOfLaunch(std::ranges::equal(code.first(image.code.size()), image.code),
+                   "runs other code");
+    std::map<uint32_t, Bytes> constants = image.banks;
+    for (const auto& [bank, position, offset] : image.relocations) {
+      Store(&constants.at(bank).at(position), kernel.globals.base + offset);
+    }
+    for (const auto& [number, bytes] : constants) {
+      ExpectOfLaunch(number < banks.size() && AsText(banks[number]).starts_with(AsText(bytes)) &&
+                         build_.manifest.regions.program.Contains(qmd.banks[number]),
+                     "has other constants");
+    }
   }
 
   void CheckBank(const Geometry& geometry, ByteView bank, const Image& image) {
@@ -84,11 +109,21 @@ class Audit : public submit::Channel {
                    "has another geometry in its constant bank");
     ExpectOfLaunch(Load<uint64_t>(&bank[layout.descriptor]) == 0,
                    "has a memory descriptor other than 0");
+    ExpectOfLaunch(layout.cluster_dim == 0 ||
+                       Load<Dim3>(&bank[layout.cluster_dim + 2 * sizeof(Dim3)]) == geometry.grid,
+                   "has another grid of clusters");
+    ExpectOfLaunch(Load<uint32_t>(&bank[layout.dynamic_shared_bytes]) ==
+                           cursor_.instance().dynamic_shared_bytes &&
+                       Load<uint32_t>(&bank[layout.stack_pointer]) == kStackTop,
+                   "has another stack or shared size in its constant bank");
     parameters_.assign(bank.size() - layout.parameters, 0);
     for (const Argument& argument : cursor_.instance().arguments) {
       const uint64_t base = argument.bound ? claims_.placement.buffers[argument.bound->buffer] : 0;
       const uint64_t value = base + argument.value.Evaluate(cursor_.iteration()).LowBits();
-      std::memcpy(&parameters_[argument.position], &value, SizeOf(argument.type));
+      const void* expected = has_params_ && DependsOnRun(argument.value)
+                                 ? &bank[layout.parameters + argument.position]
+                                 : static_cast<const void*>(&value);
+      std::memcpy(&parameters_[argument.position], expected, SizeOf(argument.type));
     }
     ExpectOfLaunch(std::ranges::equal(bank.subspan(layout.parameters), parameters_),
                    "has other parameters");
@@ -97,7 +132,9 @@ class Audit : public submit::Channel {
   const Claims& claims_;
   const Build& build_;
   Cursor cursor_;
-  std::set<std::pair<size_t, uint64_t>> checked_code_;
+  bool has_params_ = std::ranges::any_of(claims_.program.entries,
+                                         [](const Entry& entry) { return !entry.params.empty(); });
+  std::set<size_t> checked_kernels_;
   Bytes parameters_;
   // Counts of launches: sent, waited for, then made visible, and reported to the host.
   uint64_t launches_ = 0;
@@ -106,6 +143,25 @@ class Audit : public submit::Channel {
   uint64_t released_ = 0;
   uint64_t submissions_ = 0;
 };
+
+// Only kernels of one cubin share their globals.
+void CheckGlobals(const Build& build) {
+  const Manifest& manifest = build.manifest;
+  for (size_t i = 0; i < build.images.size(); ++i) {
+    const Image& image = build.images[i];
+    const Region& own = manifest.kernels[i].globals;
+    Expect(own.bytes == image.globals.size(), "a kernel's globals have another size");
+    if (own.bytes == 0) continue;
+    Expect(manifest.regions.globals.Contains(own) && own.base % kGlobalsAlignment == 0,
+           "a kernel's globals are not where they were placed");
+    for (size_t j = 0; j < i; ++j) {
+      const Region& other = manifest.kernels[j].globals;
+      const bool are_siblings = !image.cubin.empty() && image.cubin == build.images[j].cubin;
+      Expect(are_siblings ? own == other : !own.Overlaps(other),
+             "kernels share their globals wrongly");
+    }
+  }
+}
 
 void CheckManifest(const Claims& claims, const Build& build) {
   const Manifest& manifest = build.manifest;
@@ -126,7 +182,8 @@ void CheckManifest(const Claims& claims, const Build& build) {
   }
   const auto same = [](const PlacedBuffer& placed, const Buffer& b) {
     const Buffer& a = placed.buffer;
-    return a.name == b.name && a.role == b.role && a.type == b.type && a.contents == b.contents;
+    return a.name == b.name && a.role == b.role && a.type == b.type && a.contents == b.contents &&
+           a.elements == b.elements && a.entry == b.entry;
   };
   Expect(
       std::ranges::equal(manifest.buffers, claims.program.buffers, same) &&
@@ -138,10 +195,14 @@ void CheckManifest(const Claims& claims, const Build& build) {
 
 Obligation AuditEmission(const VerifiedProgram& proved, const Build& build) {
   try {
+    Expect(build.images.size() == build.manifest.kernels.size(), "a kernel has no image");
+    AuditLaunchList(proved, build);
     Audit audit(proved, build);
     submit::ReadChannel(build, audit);
     audit.Finish();
     CheckManifest(proved.claims(), build);
+    CheckGlobals(build);
+    AuditPatches(proved, build);
     return {ObligationKind::kEmission};
   } catch (const Error& error) {
     return {ObligationKind::kEmission, {}, Verdict::kRefuted, error.what()};

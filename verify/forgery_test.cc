@@ -176,5 +176,69 @@ TEST(Forged, Emission) {
               HasSubstr("digest of qmd.bin"));
 }
 
+constexpr std::string_view kPlanWithParams = R"(
+    param n : i32 in 0..600
+    state s : u8[4, 1000]
+    entry a {
+      require n != 7
+      for i in 0..4 { fill(s[i, n..2 * n / 3 + n], i) }
+    }
+    entry b { fill(s, 0) })";
+
+std::string AuditedWithParams(const std::function<void(Build&)>& forge) {
+  const Verification result = Verify(testdata::ClaimsOf(kPlanWithParams));
+  const VerifiedProgram& proved = result.verified ? *result.verified : result.unproved.value();
+  const Claims& claims = proved.claims();
+  // Two launches to a submission.
+  Build build =
+      encoder::EncodeBuild(claims.program, claims.schedule.tree, claims.placement, {false, 26});
+  forge(build);
+  return AuditEmission(proved, build).message;
+}
+
+TEST(Forged, Patches) {
+  using Table = std::vector<BytePatch>;
+  enum { kGridInQmd, kGridInBank, kPointer, kCount, kFirstStarts, kLastStarts };
+  const auto forged = [](const std::function<void(Table&)>& forge) {
+    return AuditedWithParams([&](Build& b) { forge(b.manifest.patches); });
+  };
+  EXPECT_EQ(forged([](Table& t) { EXPECT_EQ(t.size(), kLastStarts + 1); }), "");
+  for (int i = kGridInQmd; i <= kLastStarts; ++i) {
+    EXPECT_THAT(forged([&](Table& t) { t.erase(t.begin() + i); }), HasSubstr("have no patch"));
+    EXPECT_THAT(forged([&](Table& t) { t[i].value = t[i].value + 1; }), HasSubstr("wrong value"));
+    EXPECT_THAT(forged([&](Table& t) { t[i].bytes /= 2; }), HasSubstr("wrong width"));
+    EXPECT_THAT(forged([&](Table& t) { t[i].entry = 1; }), HasSubstr("or entry"));
+    EXPECT_THAT(forged([&](Table& t) { --t[i].repeats[0].count; }), HasSubstr("patch"));
+  }
+  EXPECT_THAT(forged([](Table& t) { t[kCount].value = Min(t[kCount].value, 398); }),
+              HasSubstr("wrong value"));
+  EXPECT_THAT(forged([](Table& t) {
+                t[kPointer].offset += 3 * t[kPointer].repeats[0].stride;
+                t[kPointer].repeats[0].stride *= -1;
+              }),
+              HasSubstr("out of step"));
+  EXPECT_THAT(forged([](Table& t) { t.emplace_back(t[kCount]).offset += 8; }),
+              HasSubstr("depend on no param"));
+}
+
+TEST(Forged, EntriesAndTheLaunchList) {
+  const auto list = [](const std::function<void(ListedLaunch&)>& forge) {
+    return AuditedWithParams([&](Build& b) { forge(b.launches->front()); });
+  };
+  EXPECT_THAT(list([](auto& l) { l.arguments[0].bound->bytes = 1000; }), HasSubstr("arguments"));
+  EXPECT_THAT(list([](auto& l) { l.arguments[0].bound->is_const = true; }), HasSubstr("arguments"));
+  EXPECT_THAT(list([](auto& l) { l.arguments.pop_back(); }), HasSubstr("arguments"));
+  EXPECT_THAT(list([](auto& l) { l.repeats[0].count = 3; }), HasSubstr("another place"));
+  EXPECT_THAT(list([](auto& l) { l.grid[0] = 1; }), HasSubstr("another geometry"));
+  EXPECT_THAT(list([](auto& l) { l.kernel = 1; }), HasSubstr("another image"));
+  EXPECT_THAT(AuditedWithParams([](Build& b) { b.manifest.entries[0].conditions.clear(); }),
+              HasSubstr("not the plan's"));
+  EXPECT_THAT(AuditedWithParams([](Build& b) {
+                b.manifest.entries[0].submissions = b.manifest.entries[1].first_submission = 1;
+                b.manifest.entries[1].submissions = 2;
+              }),
+              HasSubstr("sent by another entry"));
+}
+
 }  // namespace
 }  // namespace doorbell::verify

@@ -95,7 +95,8 @@ void CheckPlacement(const Program& program, const std::vector<Instance>& instanc
     if (is_window && region.base % region.bytes != 0) {
       prover.Refuted(kKind, {}, fmt::format("the {} region is not aligned to its size", name));
     }
-    const bool is_wide = is_window || member == &Regions::arena || member == &Regions::program;
+    const bool is_wide = is_window || member == &Regions::arena || member == &Regions::program ||
+                         member == &Regions::globals;
     permanent.push_back({fmt::format("the {} region", name),
                          {},
                          region,

@@ -82,6 +82,11 @@ Placement Place(const Program& program, const schedule::Node& tree) {
     placement.buffers.push_back(
         program.buffers[i].role == Role::kTemp ? regions.arena.base : space.Take(size_of(i)).base);
   }
+  uint64_t globals_bytes = 0;
+  for (const Image& image : program.images) {
+    globals_bytes += AlignUp(image.globals.size(), kGlobalsAlignment);
+  }
+  regions.globals = space.Take(globals_bytes);
   for (const Temp& temp : temps) placement.buffers[temp.buffer] += temp.region.base;
   return placement;
 }

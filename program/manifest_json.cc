@@ -1,15 +1,11 @@
-#include "program/manifest.h"
+#include "program/manifest_json.h"
 
 #include <absl/strings/escaping.h>
 
-#include <nlohmann/json.hpp>
+#include "program/entries_json.h"
 
 namespace doorbell {
 namespace {
-
-using Json = nlohmann::ordered_json;
-
-constexpr int kFormat = 1;
 
 constexpr std::array<std::pair<const char*, uint32_t Telemetry::*>, 6> kCounts = {{
     {"instructions", &Telemetry::instructions},
@@ -20,15 +16,13 @@ constexpr std::array<std::pair<const char*, uint32_t Telemetry::*>, 6> kCounts =
     {"hmmas", &Telemetry::hmmas},
 }};
 
-void Expect(bool condition, std::string_view problem) {
-  if (!condition) throw Error(fmt::format("bad manifest: {}", problem), "BUILD");
-}
+using doorbell::ToJson;
 
 Json ToJson(const Region& region) { return {{"base", region.base}, {"bytes", region.bytes}}; }
 
 Region RegionFrom(const Json& json) {
   const Region region{json.at("base"), json.at("bytes")};
-  Expect(region.end() >= region.base, "a region wraps around the address space");
+  ExpectOfBuild(region.end() >= region.base, "a region wraps around the address space");
   return region;
 }
 
@@ -39,6 +33,8 @@ Json ToJson(const PlacedBuffer& placed) {
                {"type", NameOf(buffer.type.element)},
                {"shape", buffer.type.shape}};
   json.update(ToJson(placed.region()));
+  if (buffer.elements) json["range"] = ToJson(buffer.elements);
+  if (buffer.entry) json["entry"] = *buffer.entry;
   if (buffer.role == Role::kStatic) {
     json["contents"] = absl::BytesToHexString(std::string(AsText(buffer.contents)));
   }
@@ -48,16 +44,18 @@ Json ToJson(const PlacedBuffer& placed) {
 PlacedBuffer BufferFrom(const Json& json) {
   const auto role = ParseRole(json.at("role").get<std::string>());
   const auto type = ParseElementType(json.at("type").get<std::string>());
-  Expect(role && type, "a buffer has an unknown role or type");
+  ExpectOfBuild(role && type, "a buffer has an unknown role or type");
   const std::string contents = absl::HexStringToBytes(json.value("contents", ""));
   const Region region = RegionFrom(json);
-  const Buffer buffer{json.at("name"),
-                      *role,
-                      {*type, json.at("shape").get<Shape>()},
-                      {contents.begin(), contents.end()}};
-  Expect(buffer.type.bytes() == region.bytes &&
-             contents.size() == (buffer.role == Role::kStatic ? region.bytes : 0),
-         "a buffer's size does not follow from its type");
+  Buffer buffer{json.at("name"),
+                *role,
+                {*type, json.at("shape").get<Shape>()},
+                {contents.begin(), contents.end()}};
+  ExpectOfBuild(buffer.type.bytes() == region.bytes &&
+                    contents.size() == (buffer.role == Role::kStatic ? region.bytes : 0),
+                "a buffer's size does not follow from its type");
+  if (json.contains("range")) buffer.elements = RangeFrom(json["range"]);
+  if (json.contains("entry")) buffer.entry = json["entry"].get<size_t>();
   return {buffer, region.base};
 }
 
@@ -68,6 +66,10 @@ Json ToJson(const PlacedKernel& kernel) {
                {"shared_bytes", kernel.shared_bytes}};
   json.update(ToJson(kernel.code));
   for (const auto& [name, count] : kCounts) json[name] = kernel.telemetry.*count;
+  if (kernel.globals.bytes != 0) json["globals"] = ToJson(kernel.globals);
+  for (const auto& [number, region] : kernel.banks) {
+    json["banks"].emplace_back(ToJson(region))["number"] = number;
+  }
   json["geometries"] = Json::array();
   for (const Geometry& geometry : kernel.geometries) {
     json["geometries"].push_back({{"grid", geometry.grid}, {"block", geometry.block}});
@@ -83,41 +85,67 @@ PlacedKernel KernelFrom(const Json& json) {
     kernel.geometries.push_back(
         {geometry.at("grid").get<Dim3>(), geometry.at("block").get<Dim3>()});
   }
+  if (json.contains("globals")) kernel.globals = RegionFrom(json["globals"]);
+  for (const Json& bank : json.value("banks", Json::array())) {
+    kernel.banks[bank.at("number")] = RegionFrom(bank);
+  }
   return kernel;
+}
+
+Json ToJson(const SiteLabel& site) {
+  Json json = {{"name", site.name}, {"line", site.line}, {"entry", site.entry}};
+  if (!site.file.empty()) json["file"] = site.file;
+  for (const auto& [kind, reason] : site.assumptions) {
+    json["assumptions"].push_back({{"kind", NameOf(kind)}, {"reason", reason}});
+  }
+  return json;
+}
+
+SiteLabel SiteFrom(const Json& json) {
+  SiteLabel site{json.at("name"), json.at("line"), json.value("file", "")};
+  for (const Json& assumption : json.value("assumptions", Json::array())) {
+    const auto kind = ParseObligationKind(assumption.at("kind").get<std::string>());
+    ExpectOfBuild(kind.has_value(), "an assumption is of an unknown kind");
+    site.assumptions.push_back({*kind, assumption.at("reason")});
+  }
+  site.entry = json.value("entry", size_t{0});
+  return site;
 }
 
 Manifest ManifestFrom(const Json& json) {
   const int format = json.at("format");
-  Expect(format == kFormat,
-         fmt::format("its format is {}, and this doorbell reads {}", format, kFormat));
-  Manifest manifest;
+  ExpectOfBuild(
+      format >= 1 && format <= kManifestFormat,
+      fmt::format("its format is {}, and this doorbell reads 1 to {}", format, kManifestFormat));
+  Manifest manifest{.format = format};
   while (json.at("verdict").get<std::string>() != NameOf(manifest.verdict)) {
-    Expect(manifest.verdict != Verdict::kUnknown, "its verdict is not one that can be built");
+    ExpectOfBuild(manifest.verdict != Verdict::kUnknown,
+                  "its verdict is not one that can be built");
     manifest.verdict = static_cast<Verdict>(static_cast<int>(manifest.verdict) + 1);
   }
   manifest.target = &TargetNamed(json.at("architecture").get<std::string>());
   manifest.profiled = json.at("profiled");
   for (const auto& [name, member] : kRegions) {
-    if (member == &Regions::local_memory && format == 1 && !json.at("regions").contains(name))
-      continue;
+    const bool is_newer = member == &Regions::local_memory || member == &Regions::globals;
+    if (format == 1 && is_newer) continue;
     manifest.regions.*member = RegionFrom(json.at("regions").at(std::string(name)));
   }
   for (const Json& buffer : json.at("buffers")) manifest.buffers.push_back(BufferFrom(buffer));
   for (const Json& kernel : json.at("kernels")) manifest.kernels.push_back(KernelFrom(kernel));
-  for (const Json& site : json.at("sites")) {
-    manifest.sites.push_back({site.at("name"), site.at("line")});
-  }
+  for (const Json& site : json.at("sites")) manifest.sites.push_back(SiteFrom(site));
   manifest.launches = json.at("launches");
   manifest.submissions = json.at("submissions");
   manifest.launch_references = json.at("launch_references");
   json.at("sha256").get_to(manifest.sha256);
+  manifest.entries[0].submissions = manifest.submissions;
+  if (format > 1) ReadEntries(json, manifest);
   return manifest;
 }
 
 }  // namespace
 
 std::string ManifestToJson(const Manifest& manifest) {
-  Json json = {{"format", kFormat},
+  Json json = {{"format", manifest.format},
                {"architecture", manifest.target->name},
                {"compute_class", manifest.target->compute_class},
                {"spa_version", manifest.target->spa_version},
@@ -130,12 +158,11 @@ std::string ManifestToJson(const Manifest& manifest) {
   for (const auto& [name, member] : kRegions) {
     json["regions"][std::string(name)] = ToJson(manifest.regions.*member);
   }
-  for (const char* list : {"buffers", "kernels", "sites", "patches"}) json[list] = Json::array();
+  for (const char* list : {"buffers", "kernels", "sites"}) json[list] = Json::array();
   for (const PlacedBuffer& buffer : manifest.buffers) json["buffers"].push_back(ToJson(buffer));
   for (const PlacedKernel& kernel : manifest.kernels) json["kernels"].push_back(ToJson(kernel));
-  for (const SiteLabel& site : manifest.sites) {
-    json["sites"].push_back({{"name", site.name}, {"line", site.line}});
-  }
+  for (const SiteLabel& site : manifest.sites) json["sites"].push_back(ToJson(site));
+  WriteEntries(manifest, json);
   return json.dump(2, ' ', false, Json::error_handler_t::replace) + '\n';
 }
 

@@ -1,0 +1,72 @@
+#include "compiler/random_fill.h"
+
+#include <algorithm>
+#include <random>
+
+#include "base/floats.h"
+
+namespace doorbell {
+namespace {
+
+constexpr int kAttempts = 100'000;
+
+std::mt19937_64 SequenceFor(const std::string& name, uint64_t seed) {
+  std::vector<uint32_t> key(name.begin(), name.end());
+  key.insert(key.end(), {static_cast<uint32_t>(seed), static_cast<uint32_t>(seed >> 32)});
+  std::seed_seq sequence(key.begin(), key.end());
+  return std::mt19937_64(sequence);
+}
+
+Int Draw(ElementType type, const std::optional<Interval>& range, std::mt19937_64& random) {
+  if (IsFloat(type)) return EncodeFloat(static_cast<double>(random() >> 11) * 0x1p-52 - 1, type);
+  return range ? range->least + Int(random()) % (range->most - range->least + 1) : random();
+}
+
+// Through any floats that are derived from it.
+bool Mentions(std::set<Variable> variables, const Param& param, const Manifest& manifest) {
+  for (auto derived = manifest.derived.rbegin(); derived != manifest.derived.rend(); ++derived) {
+    if (variables.contains(derived->variable)) variables.merge(derived->formula.Variables());
+  }
+  return variables.contains(param.variable());
+}
+
+}  // namespace
+
+Bytes RandomContents(const Buffer& buffer, uint64_t seed) {
+  std::mt19937_64 random = SequenceFor(buffer.name, seed);
+  const ElementType type = buffer.type.element;
+  Bytes bytes(buffer.type.bytes().As<size_t>());
+  for (size_t at = 0; at < bytes.size(); at += SizeOf(type)) {
+    const uint64_t bits = Draw(type, buffer.elements, random).LowBits();
+    std::memcpy(&bytes[at], &bits, SizeOf(type));
+  }
+  return bytes;
+}
+
+ParamValues WithRandomParams(const Manifest& manifest, size_t entry, ParamValues given,
+                             uint64_t seed) {
+  std::vector<std::pair<Param, std::mt19937_64>> free;
+  for (const Param& param : manifest.entries[entry].params) {
+    if (given.contains(param.name)) continue;
+    std::mt19937_64& random = free.emplace_back(param, SequenceFor(param.name, seed)).second;
+    given[param.name] = Draw(param.type, param.range, random);
+  }
+  for (int attempt = 0;; ++attempt) {
+    const Condition* unmet = FindUnmet(manifest.entries[entry], Assign(manifest, entry, given));
+    if (unmet == nullptr) return given;
+    if (attempt == kAttempts) {
+      throw Error(fmt::format("{} for any random params that were tried; set them", unmet->message),
+                  "REQUIRE", unmet->location);
+    }
+    bool redrawn = false;
+    for (auto& [param, random] : free) {
+      if (!Mentions(unmet->holds.Variables(), param, manifest)) continue;
+      given[param.name] = Draw(param.type, param.range, random);
+      redrawn = true;
+    }
+    // What was given is at fault, and the run will say so.
+    if (!redrawn) return given;
+  }
+}
+
+}  // namespace doorbell

@@ -1,0 +1,200 @@
+#include "compiler/runner.h"
+
+#include <algorithm>
+
+#include "base/floats.h"
+#include "compiler/random_fill.h"
+
+namespace doorbell {
+namespace {
+
+// What to do in NumPy about a tensor of another type.
+std::string Cure(ElementType wanted) {
+  if (wanted == ElementType::kBF16) return "save bf16 as its bits, in uint16";
+  const char kind = NameOf(wanted)[0];
+  return fmt::format("convert it with astype(numpy.{}{})",
+                     kind == 'f'   ? "float"
+                     : kind == 'i' ? "int"
+                                   : "uint",
+                     8 * SizeOf(wanted));
+}
+
+// An integer's value, or a float's bits.
+Int ValueFor(const Param& param, const Runner::Scalar& scalar) {
+  const auto* integer = std::get_if<Int>(&scalar);
+  if (IsFloat(param.type)) {
+    return EncodeFloat(integer != nullptr ? integer->ToDouble() : std::get<double>(scalar),
+                       param.type);
+  }
+  if (integer == nullptr) {
+    throw Error(
+        fmt::format("param {} is {}, but its value is a float", param.name, NameOf(param.type)),
+        "PARAM");
+  }
+  ExpectInRange(param, *integer);
+  return *integer;
+}
+
+std::string EntryNames(const Manifest& manifest) {
+  std::string names;
+  for (const Entry& entry : manifest.entries) names += (names.empty() ? "" : ", ") + entry.name;
+  return names;
+}
+
+}  // namespace
+
+Runner::Runner(Build build, const OpenDevice& open)
+    : build_(std::make_unique<Build>(std::move(build))), device_(open(*build_)) {
+  const std::vector<BuiltEntry>& entries = manifest().entries;
+  for (size_t i = 0; i < entries.size(); ++i) {
+    if (entries.size() == 1 || entries[i].name == "main") entry_ = i;
+  }
+}
+
+void Runner::Choose(const std::string& entry) {
+  const std::vector<BuiltEntry>& entries = manifest().entries;
+  const auto found = std::ranges::find(entries, entry, &Entry::name);
+  if (found == entries.end()) {
+    throw Error(fmt::format("the plan has no entry '{}'; it has {}", entry, EntryNames(manifest())),
+                "NAME");
+  }
+  entry_ = found - entries.begin();
+}
+
+void Runner::Write(const std::string& name, const Tensor& tensor) {
+  const size_t index = Named(name);
+  const Role role = BufferAt(index).role;
+  if (role != Role::kInput && role != Role::kWeight && role != Role::kState) {
+    throw Error(fmt::format("{} {} cannot be given; only an input, a weight or a state can",
+                            NameOf(role), name),
+                "TENSOR");
+  }
+  ExpectToFit(name, tensor);
+  if (const auto stray = FindStrayElement(BufferAt(index), tensor.data)) {
+    throw Error(*stray, "TENSOR");
+  }
+  device_->Write(index, tensor.data);
+  written_.insert(index);
+}
+
+void Runner::ExpectToFit(const std::string& name, const Tensor& tensor) const {
+  const Buffer& buffer = BufferAt(Named(name));
+  const auto& [element, shape] = buffer.type;
+  const bool same_element =
+      tensor.type.element == element ||
+      (element == ElementType::kBF16 && tensor.type.element == ElementType::kU16);
+  if (!same_element || tensor.type.shape != shape) {
+    throw Error(fmt::format("{} {} is {}, but the tensor is {}: {}", NameOf(buffer.role), name,
+                            buffer.type.ToString(), tensor.type.ToString(),
+                            same_element ? "the shapes differ"
+                                         : "the element types differ; " + Cure(element)),
+                "TENSOR");
+  }
+  if (tensor.data.size() != buffer.type.bytes()) {
+    throw Error(fmt::format("the tensor for {} holds {} bytes, not {}", name, tensor.data.size(),
+                            buffer.type.bytes()),
+                "TENSOR");
+  }
+}
+
+void Runner::Set(const std::string& param, const Scalar& value) {
+  bool is_known = false;
+  for (size_t i = 0; i < manifest().entries.size(); ++i) {
+    for (const Param& declared : manifest().entries[i].params) {
+      if (declared.name != param) continue;
+      is_known = true;
+      if (i == entry_) ValueFor(declared, value);
+    }
+  }
+  if (!is_known) throw Error(fmt::format("no entry of the plan takes a param '{}'", param), "NAME");
+  scalars_.insert_or_assign(param, value);
+}
+
+void Runner::FillRandomly(uint64_t seed) {
+  const ParamValues values = WithRandomParams(manifest(), ChosenEntry(), GivenParams(), seed);
+  for (const Param& param : manifest().entries[ChosenEntry()].params) {
+    const Int value = values.at(param.name);
+    scalars_.try_emplace(param.name, IsFloat(param.type)
+                                         ? Scalar(DecodeFloat(value.LowBits(), param.type))
+                                         : Scalar(value));
+  }
+  for (const size_t index : Missing()) {
+    device_->Write(index, RandomContents(BufferAt(index), seed));
+    written_.insert(index);
+  }
+}
+
+std::vector<SiteProfile> Runner::Run() {
+  if (const std::vector<size_t> missing = Missing(); !missing.empty()) {
+    const Buffer& buffer = BufferAt(missing.front());
+    throw Error(fmt::format("{} {} : {} has not been given", NameOf(buffer.role), buffer.name,
+                            buffer.type.ToString()),
+                "TENSOR");
+  }
+  return device_->Run(Invoke(*build_, ChosenEntry(), GivenParams()));
+}
+
+Tensor Runner::Read(const std::string& name) {
+  ExpectReadable(name);
+  return {BufferAt(Named(name)).type, device_->Read(Named(name))};
+}
+
+void Runner::ExpectReadable(const std::string& name) const {
+  if (BufferAt(Named(name)).role != Role::kTemp) return;
+  throw Error(
+      fmt::format("temp {} shares its memory, so it cannot be read; make it an output", name),
+      "TENSOR");
+}
+
+size_t Runner::ChosenEntry() const {
+  if (entry_) return *entry_;
+  throw Error(fmt::format("choose one of the plan's entries: {}", EntryNames(manifest())), "ENTRY");
+}
+
+size_t Runner::Named(const std::string& name) const {
+  bool is_elsewhere = false;
+  for (size_t i = 0; i < manifest().buffers.size(); ++i) {
+    const Buffer& buffer = BufferAt(i);
+    if (buffer.name != name) continue;
+    if (!buffer.entry || buffer.entry == ChosenEntry()) return i;
+    is_elsewhere = true;
+  }
+  throw Error(
+      fmt::format("{} has no buffer '{}'",
+                  is_elsewhere ? "entry " + manifest().entries[*entry_].name : "the plan", name),
+      "NAME");
+}
+
+std::vector<size_t> Runner::Missing() const {
+  const size_t entry = ChosenEntry();
+  const bool is_alone = manifest().entries.size() == 1;
+  std::set<size_t> touched;
+  if (!is_alone) {
+    for (const ListedLaunch& launch : build_->launches.value()) {
+      if (manifest().sites[launch.site].entry != entry) continue;
+      for (const Argument& argument : launch.arguments) {
+        if (argument.bound) touched.insert(argument.bound->buffer);
+      }
+    }
+  }
+  std::vector<size_t> missing;
+  for (size_t i = 0; i < manifest().buffers.size(); ++i) {
+    const Buffer& buffer = BufferAt(i);
+    if ((buffer.role == Role::kInput || buffer.role == Role::kWeight) && !written_.contains(i) &&
+        (is_alone || buffer.entry == entry || touched.contains(i))) {
+      missing.push_back(i);
+    }
+  }
+  return missing;
+}
+
+ParamValues Runner::GivenParams() const {
+  ParamValues values;
+  for (const Param& param : manifest().entries[ChosenEntry()].params) {
+    const auto given = scalars_.find(param.name);
+    if (given != scalars_.end()) values[param.name] = ValueFor(param, given->second);
+  }
+  return values;
+}
+
+}  // namespace doorbell

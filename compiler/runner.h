@@ -1,0 +1,62 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <optional>
+#include <set>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "program/device.h"
+
+namespace doorbell {
+
+// Runs a build on a device, and lets nothing reach it that the proof did not cover. Weights, state
+// and whatever has been given last from one run to the next.
+class Runner {
+ public:
+  using Scalar = std::variant<Int, double>;
+
+  Runner(Build build, const OpenDevice& open);
+
+  // Later calls are for this entry. Until then they are for the only one, or for `main`.
+  void Choose(const std::string& entry);
+
+  // Sets an input, a weight or a state. Throws Error for another name, type or shape, or for an
+  // element outside the buffer's range. A u16 tensor may stand for bf16.
+  void Write(const std::string& name, const Tensor& tensor);
+  // Throws Error for a value outside the param's range, or a float for an integer.
+  void Set(const std::string& param, const Scalar& value);
+  // Fills each input, weight and param that has not been given: floats from -1 to 1, and integers
+  // from their range. Params then meet their requires.
+  void FillRandomly(uint64_t seed);
+
+  // Throws Error if something has not been given or a require fails, and Fault if the bytes go
+  // wrong. Returns nothing unless the build is profiled.
+  std::vector<SiteProfile> Run();
+
+  // Any buffer but a temp.
+  Tensor Read(const std::string& name);
+
+  // These throw what Read and Write would for the name, type and shape, and change nothing.
+  void ExpectReadable(const std::string& name) const;
+  void ExpectToFit(const std::string& name, const Tensor& tensor) const;
+
+ private:
+  const Manifest& manifest() const { return build_->manifest; }
+  const Buffer& BufferAt(size_t index) const { return manifest().buffers[index].buffer; }
+  size_t ChosenEntry() const;
+  size_t Named(const std::string& name) const;
+  // The inputs and weights that the entry needs, and that have not been written.
+  std::vector<size_t> Missing() const;
+  ParamValues GivenParams() const;
+
+  std::unique_ptr<Build> build_;  // It stays put when the runner moves.
+  std::unique_ptr<Device> device_;
+  std::optional<size_t> entry_;
+  std::set<size_t> written_;
+  std::map<std::string, Scalar> scalars_;
+};
+
+}  // namespace doorbell

@@ -1,0 +1,209 @@
+// Params, entries and element ranges, from the plan through a stored build to the simulator.
+#include <gmock/gmock.h>
+
+#include <cmath>
+
+#include "program/launch_list.h"
+#include "testdata/errors.h"
+#include "testdata/pipeline.h"
+
+namespace doorbell {
+namespace {
+
+using testdata::ErrorOf;
+using testdata::TensorOf;
+using testdata::ValuesOf;
+using testing::ElementsAre;
+using testing::HasSubstr;
+
+// Whatever its verdict, and after a trip through the disk.
+Build Stored(const std::string& text, bool profile = false) {
+  const Report report = Check(ParsePlan("testdata/cubins/t.plan", text));
+  EXPECT_NE(report.verdict, Verdict::kRefuted) << testdata::Messages(report);
+  const Build build = Emit(report.verified ? *report.verified : report.unproved.value(), profile);
+  const std::string directory = testing::TempDir() + "/build";
+  SaveBuild(build, directory);
+  Build loaded = LoadBuild(directory);
+  EXPECT_TRUE(loaded.images == build.images);
+  return loaded;
+}
+
+TEST(Params, ReachArgumentsAndSlicesInEveryIteration) {
+  Simulator gpu(
+      Stored("param n : i32 in 1..4\nparam v : i8 in -9..9\nstate s : i32[2, 7]\n"
+             "for r in 0..2 { for i in 0..3 { fill(s[r, i * n], v * (r + 1) + i) } }"));
+  gpu.Set("n", 3);
+  gpu.Set("v", -4);
+  gpu.Run();
+  EXPECT_THAT(ValuesOf<int32_t>(gpu.Read("s")),
+              ElementsAre(-4, 0, 0, -3, 0, 0, -2, -8, 0, 0, -7, 0, 0, -6));
+  gpu.Set("n", 1);
+  gpu.Set("v", 5);
+  gpu.Run();
+  EXPECT_THAT(ValuesOf<int32_t>(gpu.Read("s")),
+              ElementsAre(5, 6, 7, -3, 0, 0, -2, 10, 11, 12, -7, 0, 0, -6));
+}
+
+TEST(Params, SizeGridsAndAnEmptyOneIsNotSent) {
+  Simulator gpu(
+      Stored("param n : i32 in 0..1001\nstate s : u8[3, 1000]\nstate t : u8[1]\n"
+             "for i in 0..3 { fill(s[i, 0..n], i + 1) }\nfill(t, 9)",
+             /*profile=*/true));
+  for (const int n : {0, 300, 0, 1000}) {
+    gpu.Write("s", TensorOf(ElementType::kU8, {3, 1000}, Bytes(3000)));
+    gpu.Set("n", n);
+    const std::vector<SiteProfile> profile = gpu.Run();
+    EXPECT_EQ(std::ranges::count(gpu.Read("s").data, 3), n);
+    EXPECT_EQ(std::ranges::count(gpu.Read("s").data, 0), 3000 - 3 * n);
+    ASSERT_EQ(profile.size(), n == 0 ? 1 : 2);
+    EXPECT_GT(profile.back().warp_instructions, 0);
+  }
+}
+
+TEST(Floats, FollowParamsAndLoopVariables) {
+  Simulator gpu(Stored(
+      "param rate : f32\nparam t : i32 in 1..100\nstate s : f32[3, 3]\nstate h : f16[1]\n"
+      "require rate > 0.0 && rate < 8\nfill(h, rate)\nfill(s[0, 0], rate)\nfill(s[0, 1], t)\n"
+      "fill(s[0, 2], 1 / (1 - pow(0.9, t)))\n"
+      "for i in 0..3 { fill(s[1, i], 1.0 / (i + 1))\nfill(s[2, i], -rate * sqrt(i)) }"));
+  gpu.Set("rate", 1.5);
+  gpu.Set("t", 7);
+  gpu.Run();
+  EXPECT_THAT(ValuesOf<float>(gpu.Read("s")),
+              ElementsAre(1.5F, 7.0F, static_cast<float>(1 / (1 - std::pow(0.9, 7))), 1.0F, 0.5F,
+                          1.0F / 3, 0.0F, -1.5F, static_cast<float>(-1.5 * std::sqrt(2))));
+  EXPECT_THAT(ValuesOf<uint16_t>(gpu.Read("h")), ElementsAre(0x3e00));
+  gpu.Set("rate", NAN);
+  EXPECT_THAT(ErrorOf([&] { gpu.Run(); }), HasSubstr("'rate > 0.0 && rate < 8' does not hold"));
+}
+
+TEST(Params, AreCheckedAtTheDoor) {
+  const Build build = Stored(
+      "param a : i32 in 0..4096\nparam b : u64 in 0..1 << 64\nstate s : u64[2]\n"
+      "require a % 256 == 3\nrequire b % 512 == 0\nfill(s[0], a)\nfill(s[1], b)");
+  Simulator gpu(build);
+  EXPECT_THAT(ErrorOf([&] { gpu.Run(); }), HasSubstr("param a : i32 has not been given"));
+  EXPECT_THAT(ErrorOf([&] { gpu.Set("a", 4096); }), HasSubstr("its range is 0..4096"));
+  EXPECT_THAT(ErrorOf([&] { gpu.Set("a", 1.0); }), HasSubstr("its value is a float"));
+  EXPECT_THAT(ErrorOf([&] { gpu.Set("c", 1); }), HasSubstr("takes a param 'c'"));
+  gpu.Set("a", 4);
+  gpu.FillRandomly(1);
+  EXPECT_THAT(ErrorOf([&] { gpu.Run(); }), HasSubstr("'a % 256 == 3' does not hold"));
+  Simulator other(build);
+  other.FillRandomly(1);
+  other.Run();
+  const std::vector<uint64_t> drawn = ValuesOf<uint64_t>(other.Read("s"));
+  EXPECT_TRUE(drawn[0] % 256 == 3 && drawn[1] % 512 == 0 && drawn[1] != 0);
+}
+
+TEST(ElementRanges, HoldForWhatIsLoadedOrDrawn) {
+  Simulator gpu(Stored("input ids : i16[2, 32] in -2..3\noutput y : i16[2, 32]\ncopy(y, ids)"));
+  std::vector<int16_t> ids(64, -2);
+  ids[33] = 3;
+  EXPECT_THAT(ErrorOf([&] {
+                gpu.Write("ids", TensorOf(ElementType::kI16, {2, 32}, ids));
+              }),
+              HasSubstr("ids[1, 1] is 3, but its range is -2..3"));
+  gpu.FillRandomly(1);
+  gpu.Run();
+  ids = ValuesOf<int16_t>(gpu.Read("y"));
+  EXPECT_THAT(std::set(ids.begin(), ids.end()), ElementsAre(-2, -1, 0, 1, 2));
+}
+
+constexpr const char* kCache = R"(
+    param slot : i32 in 0..3
+    weight unused : i32[1]
+    state cache : i32[3, 2]
+    output y : i32[2]
+    entry put {
+      input x : i32[2] in 0..99
+      for i in 0..2 { copy(cache[slot, i], x[i]) }
+      fill(y, 1)
+    }
+    entry idle { }
+    entry get {
+      input x : i32[1]
+      copy(y[0], cache[2, 1])
+      copy(y[1], x as u32[1] as i32[])
+    })";
+
+TEST(Entries, ShareStateAndNeedOnlyWhatTheyUse) {
+  Simulator gpu(Stored(kCache, /*profile=*/true));
+  EXPECT_THAT(ErrorOf([&] { gpu.Run(); }), HasSubstr("entries: put, idle, get"));
+  EXPECT_THAT(ErrorOf([&] { gpu.Choose("got"); }), HasSubstr("no entry 'got'"));
+  gpu.Choose("get");
+  gpu.Write("x", TensorOf<int32_t>(ElementType::kI32, {1}, {-7}));
+  EXPECT_EQ(gpu.Run().size(), 2);
+  EXPECT_THAT(ValuesOf<int32_t>(gpu.Read("y")), ElementsAre(0, -7));
+  gpu.Choose("put");
+  gpu.Set("slot", 2);
+  EXPECT_THAT(ErrorOf([&] { gpu.Run(); }), HasSubstr("input x : i32[2] has not been given"));
+  gpu.Write("x", TensorOf<int32_t>(ElementType::kI32, {2}, {5, 6}));
+  gpu.Run();
+  EXPECT_THAT(ValuesOf<int32_t>(gpu.Read("y")), ElementsAre(1, 1));
+  gpu.Choose("idle");
+  EXPECT_TRUE(gpu.Run().empty());
+  EXPECT_THAT(ErrorOf([&] { gpu.Read("y"); }), HasSubstr("entry idle has no buffer 'y'"));
+  gpu.Choose("get");
+  gpu.Run();
+  EXPECT_THAT(ValuesOf<int32_t>(gpu.Read("y")), ElementsAre(6, -7));
+}
+
+std::vector<std::string> Slices(const Build& build, const Invocation& run) {
+  std::vector<std::string> slices;
+  VisitLaunches(build, run, [&](const SentLaunch& launch) {
+    for (const auto& [position, offset, bytes, bound] : launch.pointers) {
+      EXPECT_EQ(Load<uint64_t>(&launch.parameters[position]),
+                build.manifest.buffers[bound->buffer].base + offset);
+      slices.push_back(fmt::format("{}: {} {}+{}{}{}", launch.index, bound->text, offset, bytes,
+                                   bound->is_const ? " const" : "",
+                                   bound->elements ? " ranged" : ""));
+    }
+  });
+  return slices;
+}
+
+TEST(LaunchList, GivesEachSentLaunchItsSlices) {
+  const Build cache = Stored(kCache);
+  EXPECT_THAT(Slices(cache, Invoke(cache, 0, {{"slot", 1}})),
+              ElementsAre("0: cache[slot, i] 8+4", "0: x[i] 0+4 const ranged",
+                          "1: cache[slot, i] 12+4", "1: x[i] 4+4 const ranged", "2: y 0+8"));
+  EXPECT_EQ(Slices(cache, Invoke(cache, 2, {})).front(), "3: y[0] 0+4");
+
+  const Build nest = Stored(
+      "param n : i32 in 0..3\ninput x : i32[1] in 0..9\nstate s : i32[9]\n"
+      "for i in 0..2 { for j in 0..2 { fill(s[0..i + j + 1], 0) }\nfill(s[0..n], 0) }\n"
+      "copy(s[0..1], x as i32[1])");
+  EXPECT_THAT(
+      Slices(nest, Invoke(nest, 0, {{"n", 0}})),
+      ElementsAre("0: s[0..i + j + 1] 0+4", "1: s[0..i + j + 1] 0+8", "3: s[0..i + j + 1] 0+8",
+                  "4: s[0..i + j + 1] 0+12", "6: s[0..1] 0+4", "6: x as i32[1] 0+4 const"));
+}
+
+TEST(Builds, KeepWhatKernelsCarry) {
+  for (const Target* target : kTargets) {
+    const Build build = Stored(fmt::format(
+        "target {0}\nparam n : i32 in 0..3\nstate s : i32[4]\n"
+        "kernel tables(out: i32*) from \"features_13_{0}.cubin\"\n"
+        "kernel stack(out: i32*, at: i32) from \"features_13_{0}.cubin\"\n"
+        "tables<<<(1, n), 1, 4000>>>(s) assume race \"one thread\" {1}\nstack<<<1, 1>>>(s, n) {1}",
+        target->name, R"(assume bounds "never run" assume control "never run")"));
+    const Manifest& manifest = build.manifest;
+    EXPECT_EQ(manifest.sites[0].assumptions.at(0).reason, "one thread");
+    EXPECT_GT(manifest.regions.local_memory.bytes, 0);
+    EXPECT_GT(manifest.kernels[0].globals.bytes, 0);
+    EXPECT_EQ(manifest.kernels[0].globals, manifest.kernels[1].globals);
+    const Relocation& relocation = build.images[0].relocations.at(0);
+    const uint64_t bank = manifest.kernels[0].banks.at(relocation.bank).base;
+    EXPECT_EQ(
+        Load<uint64_t>(&build.program[bank - manifest.regions.program.base + relocation.position]),
+        manifest.kernels[0].globals.base + relocation.offset);
+    LaunchStream stream(build, Invoke(build, 0, {{"n", 2}}));
+    const SentLaunch& launch = *stream.Next();
+    EXPECT_EQ(launch.geometry.grid, (Dim3{1, 2, 1}));
+    EXPECT_EQ(launch.dynamic_shared_bytes, 4000);
+  }
+}
+
+}  // namespace
+}  // namespace doorbell

@@ -1,0 +1,90 @@
+#include "program/launch_list.h"
+
+namespace doorbell {
+namespace {
+
+const std::vector<ListedLaunch>& ListOf(const Build& build) {
+  if (build.launches) return *build.launches;
+  throw Error("a build of format 1 has no list of its launches; build it again", "BUILD");
+}
+
+}  // namespace
+
+void ListCursor::Enter() { counters_.resize(done() ? 0 : list_[ordinal_].repeats.size()); }
+
+void ListCursor::Advance() {
+  const std::vector<RepeatSpan>& repeats = list_[ordinal_].repeats;
+  size_t next = ordinal_ + 1;
+  for (size_t depth = repeats.size(); depth-- > 0 && repeats[depth].last == ordinal_;) {
+    if (++counters_[depth] < repeats[depth].count) {
+      next = repeats[depth].first;
+      break;
+    }
+    counters_[depth] = 0;
+  }
+  ordinal_ = next;
+  ++index_;
+  Enter();
+}
+
+void ListCursor::Skip() {
+  const std::vector<RepeatSpan>& outer = list_[ordinal_].repeats;
+  for (const size_t last = outer.empty() ? ordinal_ : outer[0].last; ordinal_ <= last; ++ordinal_) {
+    Int launches = 1;
+    for (const RepeatSpan& repeat : list_[ordinal_].repeats) launches *= repeat.count;
+    index_ += launches.As<uint64_t>();
+  }
+  Enter();
+}
+
+LaunchStream::LaunchStream(const Build& build, Invocation run)
+    : build_(build), run_(std::move(run)), cursor_(ListOf(build)) {}
+
+const SentLaunch* LaunchStream::Next() {
+  while (!cursor_.done()) {
+    const ListedLaunch& listed = ListOf(build_)[cursor_.ordinal()];
+    if (build_.manifest.sites[listed.site].entry != run_.entry) {
+      cursor_.Skip();
+      continue;
+    }
+    const bool is_sent = IsSent(listed.grid).Evaluate(run_.values) != 0;
+    if (is_sent) Fill(listed);
+    cursor_.Advance();
+    if (is_sent) return &launch_;
+  }
+  return nullptr;
+}
+
+void LaunchStream::Fill(const ListedLaunch& listed) {
+  Assignment& values = run_.values;
+  for (size_t depth = 0; depth < listed.repeats.size(); ++depth) {
+    values[RepeatCounter(depth, listed.repeats[depth].count)] = cursor_.counters()[depth];
+  }
+  launch_ = {cursor_.index(),
+             listed.site,
+             listed.kernel,
+             {{}, listed.block},
+             listed.dynamic_shared_bytes,
+             Bytes(build_.images[listed.kernel].parameter_bytes)};
+  for (size_t axis = 0; axis < 3; ++axis) {
+    launch_.geometry.grid[axis] = listed.grid[axis].Evaluate(values).As<uint32_t>();
+  }
+  for (const Argument& argument : listed.arguments) {
+    uint64_t word = argument.value.Evaluate(values).LowBits();
+    if (argument.bound) {
+      const Bound& bound = *argument.bound;
+      launch_.pointers.push_back(
+          {argument.position, word, bound.bytes.Evaluate(values).LowBits(), &bound});
+      word += build_.manifest.buffers[bound.buffer].base;
+    }
+    std::memcpy(&launch_.parameters[argument.position], &word, SizeOf(argument.type));
+  }
+}
+
+void VisitLaunches(const Build& build, const Invocation& run,
+                   const std::function<void(const SentLaunch&)>& visit) {
+  LaunchStream stream(build, run);
+  while (const SentLaunch* launch = stream.Next()) visit(*launch);
+}
+
+}  // namespace doorbell

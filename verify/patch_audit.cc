@@ -1,0 +1,214 @@
+#include "verify/patch_audit.h"
+
+#include <algorithm>
+
+#include "encoder/submit/method_reader.h"
+#include "encoder/submit/qmd_reader.h"
+#include "verify/cursor.h"
+
+namespace doorbell::verify {
+namespace {
+
+void Expect(bool condition, std::string_view problem) {
+  if (!condition) throw Error(std::string(problem));
+}
+
+// Whether `a` and `b` agree modulo 2^(8 * bytes), for every iteration and param.
+bool AreCongruent(const Expr& a, const Expr& b, int bytes, Solver& solver) {
+  const Int modulus = Int::Pow2(8 * bytes);
+  return (a - b).CommonDivisor() % modulus == 0 ||
+         solver.IsImpossible(Not(Between(0, (a - b) % modulus, 0)));
+}
+
+class PatchAudit {
+ public:
+  PatchAudit(const VerifiedProgram& proved, const Build& build)
+      : claims_(proved.claims()), build_(build), cursor_(proved.instances()) {
+    for (const BytePatch& patch : build.manifest.patches) {
+      const Regions& regions = build.manifest.regions;
+      AddPlaces(patch, (patch.in_pushbuffer ? regions.pushbuffer : regions.qmd).base + patch.offset,
+                {});
+    }
+  }
+
+  void Run() {
+    uint64_t qmd_address = 0;
+    submit::ReadMethods(build_, [&](const submit::MethodCall& call) {
+      if (call.method == submit::kSendPcasA) qmd_address = call.value * submit::kQmdAlignment;
+      if (call.method == submit::kSendSignalingPcas2B) Launch(qmd_address, call);
+    });
+    Expect(places_.empty(), "a patch sets bytes that depend on no param");
+  }
+
+ private:
+  struct Place {
+    const BytePatch* patch;
+    std::vector<uint64_t> counters;
+  };
+
+  void AddPlaces(const BytePatch& patch, uint64_t address, std::vector<uint64_t> counters) {
+    if (counters.size() == patch.repeats.size()) {
+      return Expect(places_.emplace(address, Place{&patch, counters}).second,
+                    "two patches set the same bytes");
+    }
+    const auto [count, stride] = patch.repeats[counters.size()];
+    for (counters.push_back(0); counters.back() < count; ++counters.back()) {
+      AddPlaces(patch, address + counters.back() * stride, counters);
+    }
+  }
+
+  void Launch(uint64_t address, const submit::MethodCall& start) {
+    const Instance& launch = cursor_.instance();
+    const Target& target = *claims_.program.target;
+    const submit::QmdLayout& layout = submit::QmdLayoutOf(target);
+    const BuiltEntry& entry = build_.manifest.entries[claims_.program.sites[launch.site].entry];
+    Expect(start.submission - entry.first_submission < entry.submissions,
+           "a launch is sent by another entry");
+    const Region bank =
+        submit::ReadQmd(target, submit::Fetch(build_, &Build::qmd, {address, layout.bytes}))
+            .banks[0];
+    Expect(address >= free_from_ && bank.base >= address + layout.bytes,
+           "launches share bytes that a patch may set");
+    free_from_ = bank.end();
+
+    for (size_t axis = 0; axis < 3; ++axis) {
+      const Expr& extent = launch.grid[axis];
+      const submit::QmdField& field = layout.grid[axis];
+      Take(address + field.low / 8, (field.high + 1 - field.low) / 8, extent);
+      Take(bank.base + target.bank.grid_dim + 4 * axis, 4, extent);
+      if (target.bank.cluster_dim != 0) {
+        Take(bank.base + target.bank.cluster_dim + 2 * sizeof(Dim3) + 4 * axis, 4, extent);
+      }
+    }
+    for (const Argument& argument : launch.arguments) {
+      const uint64_t base = argument.bound ? claims_.placement.buffers[argument.bound->buffer] : 0;
+      Take(bank.base + target.bank.parameters + argument.position, SizeOf(argument.type),
+           argument.value + base);
+    }
+    const auto word =
+        Load<uint32_t>(submit::Fetch(build_, &Build::pushbuffer, {start.address, 4}).data());
+    // Only then does a word of 0 in its place do nothing.
+    Expect(word >> submit::kOpcodeShift == submit::kImmediate, "a launch starts with a data word");
+    Take(start.address, 4, IsSent(launch.grid) * word);
+    cursor_.Advance();
+  }
+
+  // If `value` depends on params, a patch must put it at `address`.
+  void Take(uint64_t address, int bytes, const Expr& value) {
+    if (!DependsOnRun(value)) return;
+    const Instance& launch = cursor_.instance();
+    const auto place = places_.extract(address);
+    Expect(!place.empty(), "bytes that depend on a param have no patch");
+    const auto& [patch, counters] = place.mapped();
+    Expect(std::cmp_equal(patch->bytes, bytes) &&
+               patch->entry == claims_.program.sites[launch.site].entry,
+           "a patch has the wrong width or entry");
+    auto [known, is_new] = checked_.try_emplace({patch, cursor_.ordinal()});
+    if (is_new || known->second != value) {
+      Expect(AreCongruent(patch->value, value, bytes, solver_), "a patch has the wrong value");
+      known->second = value;
+    }
+    for (const Variable& variable : patch->value.Variables()) {
+      if (!IsRepeatCounter(variable)) continue;
+      const size_t depth =
+          std::ranges::find(launch.counters(), variable) - launch.counters().begin();
+      Expect(depth < counters.size() &&
+                 RepeatCounter(depth, patch->repeats[depth].count) == variable &&
+                 Expr(variable).Evaluate(cursor_.iteration()) == counters[depth],
+             "a patch repeats out of step with its launch");
+    }
+  }
+
+  const Claims& claims_;
+  const Build& build_;
+  Cursor cursor_;
+  Solver solver_;
+  std::map<uint64_t, Place> places_;  // By address. Each is taken out as its launch claims it.
+  std::map<std::pair<const BytePatch*, size_t>, Expr> checked_;
+  uint64_t free_from_ = 0;
+};
+
+void CheckEntries(const Program& program, const Manifest& manifest) {
+  const auto same_entry = [](const BuiltEntry& a, const Entry& b) {
+    return a.name == b.name && a.params == b.params &&
+           std::ranges::equal(a.conditions, b.conditions, {}, &Condition::holds, &Condition::holds);
+  };
+  Expect(std::ranges::equal(manifest.entries, program.entries, same_entry) &&
+             manifest.derived == program.derived && manifest.tunables == program.tunables,
+         "the entries, params or tunables are not the plan's");
+  uint64_t next = 0;
+  for (const BuiltEntry& entry : manifest.entries) {
+    Expect(entry.first_submission == next && entry.submissions > 0,
+           "the entries do not share out the submissions");
+    next += entry.submissions;
+  }
+  Expect(next == manifest.submissions, "the entries do not share out the submissions");
+}
+
+// The list leaves out a scalar that is always 0.
+bool SameArguments(const ListedLaunch& listed, const Instance& launch, Solver& solver) {
+  size_t matched = 0;
+  for (const Argument& argument : launch.arguments) {
+    const int size = SizeOf(argument.type);
+    const auto found = std::ranges::find(listed.arguments, argument.position, &Argument::position);
+    const bool is_listed = found != listed.arguments.end();
+    const Argument claimed = is_listed ? *found : Argument{.type = argument.type};
+    matched += is_listed ? 1 : 0;
+    if (SizeOf(claimed.type) != size || claimed.bound.has_value() != argument.bound.has_value() ||
+        !AreCongruent(claimed.value, argument.value, size, solver)) {
+      return false;
+    }
+    const auto facts = [](const Bound& b) {
+      return std::tie(b.buffer, b.is_const, b.text, b.type, b.elements);
+    };
+    if (argument.bound && (facts(*claimed.bound) != facts(*argument.bound) ||
+                           !AreCongruent(claimed.bound->bytes, argument.bound->bytes, 8, solver))) {
+      return false;
+    }
+  }
+  return matched == listed.arguments.size();
+}
+
+}  // namespace
+
+void AuditPatches(const VerifiedProgram& proved, const Build& build) {
+  const Program& program = proved.claims().program;
+  CheckEntries(program, build.manifest);
+  if (program.entries.size() == 1 && program.entries[0].params.empty()) {
+    return Expect(build.manifest.patches.empty(), "a patch sets bytes that depend on no param");
+  }
+  PatchAudit(proved, build).Run();
+}
+
+void AuditLaunchList(const VerifiedProgram& proved, const Build& build) {
+  const Program& program = proved.claims().program;
+  const std::vector<Instance>& instances = proved.instances();
+  const auto same_site = [](const SiteLabel& a, const Site& b) {
+    return a.assumptions == b.assumptions && a.entry == b.entry;
+  };
+  Expect(std::ranges::equal(build.manifest.sites, program.sites, same_site),
+         "the sites are not the plan's");
+  Expect(build.launches && build.launches->size() == instances.size(),
+         "the list has another number of launches");
+  Solver solver;
+  std::set<std::pair<size_t, size_t>> same_images;
+  for (size_t i = 0; i < instances.size(); ++i) {
+    const ListedLaunch& listed = (*build.launches)[i];
+    const Instance& launch = instances[i];
+    const auto expect = [&](bool condition, std::string_view what) {
+      if (!condition) throw Error(fmt::format("template {} of the list has {}", i, what));
+    };
+    expect(listed.site == launch.site && listed.repeats == launch.repeats, "another place");
+    expect(!same_images.emplace(listed.kernel, launch.image).second ||
+               (listed.kernel < build.images.size() &&
+                build.images[listed.kernel] == program.images[launch.image]),
+           "another image");
+    expect(
+        listed.grid == launch.grid && listed.dynamic_shared_bytes == launch.dynamic_shared_bytes &&
+            std::ranges::equal(listed.block, launch.block, {}, [](uint32_t n) { return Int(n); }),
+        "another geometry");
+    expect(SameArguments(listed, launch, solver), "other arguments");
+  }
+}
+
+}  // namespace doorbell::verify
