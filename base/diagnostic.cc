@@ -1,5 +1,7 @@
 #include "base/diagnostic.h"
 
+#include <algorithm>
+
 namespace doorbell {
 namespace {
 
@@ -18,6 +20,19 @@ std::string Excerpt(std::string_view line, size_t column) {
 }
 
 }  // namespace
+
+std::shared_ptr<const SourceFile> MakeSource(std::string name, std::string_view text,
+                                             std::string included_as) {
+  auto source =
+      std::make_shared<SourceFile>(SourceFile{std::move(name), {}, std::move(included_as)});
+  if (text.starts_with("\xEF\xBB\xBF")) text.remove_prefix(3);
+  do {
+    const size_t end = std::min(text.find_first_of("\r\n"), text.size());
+    source->lines.emplace_back(text.substr(0, end));
+    text.remove_prefix(std::min(end + (text.substr(end).starts_with("\r\n") ? 2 : 1), text.size()));
+  } while (!text.empty());
+  return source;
+}
 
 Location Location::OfFile(std::string name) {
   return {std::make_shared<SourceFile>(SourceFile{std::move(name)})};

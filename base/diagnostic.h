@@ -33,6 +33,10 @@ struct Location {
   static Location Caller(const char* file = __builtin_FILE(), int line = __builtin_LINE());
 };
 
+// Splits text into lines, at LF, CRLF or CR, and drops a byte order mark.
+std::shared_ptr<const SourceFile> MakeSource(std::string name, std::string_view text,
+                                             std::string included_as = {});
+
 // "file:line:column: severity: message [code]", then the line and a caret, then any calls.
 std::string RenderDiagnostic(const Location& location, std::string_view severity,
                              std::string_view message, std::string_view code);

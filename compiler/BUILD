@@ -43,7 +43,7 @@ doorbell_library(
 doorbell_library(
     name = "disassemble",
     deps = [
-        "//encoder/sass:printer",
+        "//encoder/cubin:listing",
         "//encoder/submit:method_reader",
         "//encoder/submit:qmd_reader",
     ],

@@ -1,6 +1,6 @@
 #include "compiler/disassemble.h"
 
-#include "encoder/sass/printer.h"
+#include "encoder/cubin/listing.h"
 #include "encoder/submit/method_reader.h"
 #include "encoder/submit/qmd_reader.h"
 
@@ -17,7 +17,9 @@ void PrintKernel(const Build& build, const PlacedKernel& kernel, std::ostream& o
              kernel.shared_bytes)
       << fmt::format("  {} loads, {} stores, {} conversions, {} HMMAs\n", t.loads, t.stores,
                      t.conversions, t.hmmas)
-      << sass::PrintListing(submit::Fetch(build, &Build::program, kernel.code)) << '\n';
+      << cubin::PrintCode(submit::Fetch(build, &Build::program, kernel.code),
+                          *build.manifest.target)
+      << '\n';
 }
 
 void PrintQmd(const Build& build, uint64_t address, std::ostream& out) {

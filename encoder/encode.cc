@@ -81,7 +81,7 @@ std::map<size_t, size_t> WriteProgram(const Program& program, const schedule::No
                                       image.sha256,
                                       image.registers,
                                       image.shared_bytes,
-                                      kernels::CountTelemetry(image.code),
+                                      kernels::CountTelemetry(image.code, *build.manifest.target),
                                       {used.begin(), used.end()},
                                       PlaceGlobals(image, build)});
     build.images.push_back(image);

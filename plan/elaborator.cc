@@ -92,7 +92,7 @@ Number Elaborator::Overridable(const Sentence& s) {
   const auto given = overrides_.constants.find(name);
   if (given == overrides_.constants.end()) return values_.NumberOf(s.parts[0]);
   overridden_.insert(name);
-  return values_.NumberOf(plan::ParseExpression(plan::MakeSource("-D " + name, given->second)));
+  return values_.NumberOf(plan::ParseExpression(MakeSource("-D " + name, given->second)));
 }
 
 void Elaborator::DefineConstant(const Sentence& s) {

@@ -17,10 +17,6 @@ struct Token {
   Location location;
 };
 
-// Splits text into lines, at LF, CRLF or CR, and drops a byte order mark.
-std::shared_ptr<const SourceFile> MakeSource(std::string name, std::string_view text,
-                                             std::string included_as = {});
-
 // The text that a string stands for.
 std::string Unquoted(const Token& string);
 

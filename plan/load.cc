@@ -40,7 +40,7 @@ Program ParsePlan(const std::string& name, std::string_view text, const Override
       plan::ParseWithIncludes(name, text, kPlanBytesLimit);
   // More likely a failed export than a program, and it must not pass as proved.
   if (sentences.empty()) {
-    throw Error("the plan is empty", "SYNTAX", {plan::MakeSource(name, text), 1, 1});
+    throw Error("the plan is empty", "SYNTAX", {MakeSource(name, text), 1, 1});
   }
   LoadedKernels loaded;
   Elaborator chosen(overrides, std::nullopt, loaded);

@@ -128,6 +128,7 @@ doorbell_library(
 
 doorbell_library(
     name = "target",
+    visibility = ["//:manifest_users"],
     deps = ["//base:diagnostic"],
 )
 

@@ -42,6 +42,8 @@ struct Target {
   // A tensor core sums this many products at a time, each cut to this many fraction bits.
   int tensor_block;
   int tensor_kept_bits;
+  // Whether ptxas lets arithmetic read constant memory. If not, doorbell's own kernels do not.
+  bool constant_operands;
 
   int address_bits;
   int submission_address_bits;  // For QMDs, pushbuffers, the GPFIFO and semaphores.
@@ -89,6 +91,7 @@ inline constexpr Target kSm86 = {
     .max_sms = 84,
     .tensor_block = 8,
     .tensor_kept_bits = 24,
+    .constant_operands = true,
     .address_bits = 49,
     .submission_address_bits = 40,
     .window_bytes = 16 << 20,
@@ -116,6 +119,7 @@ inline constexpr Target kSm90 = {
     .max_sms = 144,
     .tensor_block = 16,
     .tensor_kept_bits = 25,
+    .constant_operands = false,
     .address_bits = 57,
     .submission_address_bits = 40,
     .window_bytes = uint64_t{4} << 30,

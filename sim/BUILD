@@ -11,18 +11,6 @@ doorbell_library(
 )
 
 doorbell_library(
-    name = "execute",
-    copts = ["-O3"],
-    deps = [
-        ":conflicts",
-        ":lanes",
-        ":memory",
-        "//base:floats",
-        "//encoder/sass:semantics",
-    ],
-)
-
-doorbell_library(
     name = "fault",
     header_only = True,
     deps = ["//base:diagnostic"],
@@ -37,10 +25,59 @@ doorbell_library(
 )
 
 doorbell_library(
+    name = "memory",
+    deps = ["//program:manifest"],
+)
+
+doorbell_library(
+    name = "atomics",
+    deps = [":rounding"],
+)
+
+doorbell_library(
+    name = "code",
+    deps = [
+        "//encoder/sass:codec",
+        "//encoder/sass:flow",
+        "//program:manifest",
+    ],
+)
+
+doorbell_library(
+    name = "collectives",
+    deps = [
+        ":float_source",
+        ":hmma",
+        "//encoder/sass:operands",
+    ],
+)
+
+doorbell_library(
+    name = "conversions",
+    deps = [
+        ":float_source",
+        "//encoder/sass:operands",
+    ],
+)
+
+doorbell_library(
+    name = "float_ops",
+    deps = [":float_source"],
+)
+
+doorbell_library(
+    name = "float_source",
+    header_only = True,
+    deps = [
+        ":registers",
+        ":rounding",
+    ],
+)
+
+doorbell_library(
     name = "grid",
     deps = [
-        ":execute",
-        "//encoder/sass:dependence",
+        ":warp",
         "//encoder/sass:printer",
     ],
 )
@@ -48,23 +85,87 @@ doorbell_library(
 doorbell_library(
     name = "hmma",
     copts = ["-O3"],
-    deps = ["//base:floats"],
+    deps = [
+        ":lanes",
+        ":rounding",
+    ],
 )
 
 doorbell_library(
     name = "lanes",
     header_only = True,
+    deps = ["//program:target"],
+)
+
+doorbell_library(
+    name = "memory_ops",
+    copts = ["-O3"],
+    deps = [
+        ":atomics",
+        ":conflicts",
+        ":memory",
+        ":monitor",
+        ":registers",
+        "//encoder/sass:semantics",
+    ],
+)
+
+doorbell_library(
+    name = "monitor",
     deps = [
         ":fault",
-        ":hmma",
+        ":races",
+        "//program:manifest",
+    ],
+)
+
+doorbell_library(
+    name = "paths",
+    deps = [
+        ":lanes",
+        "//encoder/sass:instruction",
+    ],
+)
+
+doorbell_library(
+    name = "races",
+    deps = [
+        ":lanes",
+        "//encoder/sass:operands",
+        "//third_party:fmt",
+    ],
+)
+
+doorbell_library(
+    name = "registers",
+    copts = ["-O3"],
+    deps = [
+        ":fault",
+        ":lanes",
         "//encoder/sass:instruction",
         "//encoder/submit:qmd",
     ],
 )
 
 doorbell_library(
-    name = "memory",
-    deps = ["//program:manifest"],
+    name = "rounding",
+    deps = [
+        "//base:floats",
+        "//encoder/sass:instruction",
+    ],
+)
+
+doorbell_library(
+    name = "warp",
+    copts = ["-O3"],
+    deps = [
+        ":code",
+        ":collectives",
+        ":conversions",
+        ":float_ops",
+        ":memory_ops",
+        ":paths",
+    ],
 )
 
 doorbell_cc_test(

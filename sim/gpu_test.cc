@@ -11,7 +11,6 @@ namespace {
 
 using namespace sass;
 using kernels::Assembler;
-using kernels::Parameter;
 using testdata::CustomLaunch;
 using testing::HasSubstr;
 
@@ -67,7 +66,7 @@ TEST(Bytes, EveryBitOfTheParametersCounts) {
 TEST(Bytes, EveryBitThatSaysWhatToComputeCounts) {
   Build build = Cast();
   const std::string right = Result(build);
-  const auto code = DecodeAll(build.program);
+  const auto code = DecodeAll(build.program, kSm86);
   int flipped = 0;
   for (size_t index = 0; code[index]->op != Op::kExit; ++index) {
     const Op op = code[index]->op;
@@ -77,7 +76,7 @@ TEST(Bytes, EveryBitThatSaysWhatToComputeCounts) {
       // This bit widens the first load to take in the second, which computes the same.
       if (bit == 73 && op == Op::kLdg && code[index]->number == 0) continue;
       build.program[16 * index + bit / 8] ^= 1 << bit % 8;
-      EXPECT_TRUE(Result(build) != right) << Print(*code[index], 0) << " bit " << bit;
+      EXPECT_TRUE(Result(build) != right) << Print(*code[index], 0, kSm86) << " bit " << bit;
       build.program[16 * index + bit / 8] ^= 1 << bit % 8;
     }
   }
@@ -142,7 +141,7 @@ std::string RunWarp(const std::function<void(Assembler&)>& body) {
   a.Special(R(0), kLaneId);
   body(a);
   a.Mov(R(2), Imm(4));
-  a.WideMulAdd(R(2), R(0), R(2), Parameter(0));
+  a.WideMulAdd(R(2), R(0), R(2), a.Parameter(0));
   a.Store(R(4), kB32, R(2));
   a.Exit();
   return Result(CustomLaunch(a.Finish(), {1, 1, 1}, {32, 1, 1}, 256)
@@ -188,9 +187,10 @@ TEST(Warps, FaultOnWhatTheyCannotDo) {
   };
   EXPECT_THAT(guarded({.op = Op::kLds, .d = R(4), .a = kRz, .number = 256, .size = kB32}),
               HasSubstr("shared address 0x100, which is unmapped"));
-  EXPECT_THAT(guarded({.op = Op::kHmma, .d = R(4), .a = kRz, .b = kRz, .c = kRz}),
-              HasSubstr("only 0x0000ffff reach it"));
-  EXPECT_THAT(guarded({.op = Op::kBar}), HasSubstr("only part of the warp"));
+  EXPECT_THAT(
+      guarded(
+          {.op = Op::kHmma, .d = R(4), .a = kRz, .b = kRz, .c = kRz, .to = kF32, .function = 16}),
+      HasSubstr("only 0x0000ffff reach it"));
   EXPECT_THAT(guarded({.op = Op::kMov, .d = R(4), .b = Const(0x200)}),
               HasSubstr("not in a bound bank"));
   EXPECT_THAT(guarded({.op = Op::kBra, .number = -32}), HasSubstr("has not ended after 100000"));

@@ -1,34 +1,13 @@
 #include "sim/grid.h"
 
 #include <algorithm>
-#include <map>
 
-#include "encoder/sass/codec.h"
-#include "encoder/sass/dependence.h"
 #include "encoder/sass/printer.h"
-#include "sim/execute.h"
+#include "sim/fault.h"
+#include "sim/warp.h"
 
 namespace doorbell::sim {
 namespace {
-
-using sass::Op;
-
-struct Warp {
-  WarpRegisters registers;
-  uint32_t launched;
-  // Lanes that run together. The lowest address goes first, so paths rejoin where they meet.
-  int64_t at = 0;
-  uint32_t lanes = 0;
-  std::map<int64_t, uint32_t> waiting;
-
-  void GoTo(int64_t next) {
-    at = next;
-    if (waiting.empty()) return;
-    if (lanes != 0) waiting[at] |= lanes;
-    std::tie(at, lanes) = *waiting.begin();
-    waiting.erase(waiting.begin());
-  }
-};
 
 uint32_t CheckedThreads(const submit::Qmd& qmd, const Target& target) {
   const auto& [grid, block] = qmd.geometry;
@@ -48,114 +27,115 @@ uint32_t CheckedThreads(const submit::Qmd& qmd, const Target& target) {
 
 class Block {
  public:
-  explicit Block(const GridRun& run) : run_(run) {
-    const Manifest& manifest = run.code.build.manifest;
-    const uint32_t threads = CheckedThreads(run.qmd, *manifest.target);
-    entry_ = static_cast<int64_t>(run.qmd.program_address - manifest.regions.program.base) /
-             sass::kWordBytes;
-    shared_.resize(run.qmd.shared_bytes - manifest.target->reserved_shared_bytes);
+  explicit Block(const GridRun& run)
+      : run_(run),
+        manifest_(run.code.build.manifest),
+        state_{run.code,
+               static_cast<int64_t>(run.qmd.program_address - manifest_.regions.program.base) /
+                   sass::kWordBytes,
+               {*manifest_.target, run.qmd, run.banks, manifest_.regions},
+               {run.memory, {}, {}, run.conflicts, run.monitor}} {
+    const uint32_t threads = CheckedThreads(run.qmd, *manifest_.target);
+    state_.spaces.shared.resize(run.qmd.shared_bytes - manifest_.target->reserved_shared_bytes);
+    state_.spaces.local.resize(size_t{threads} * run.qmd.local_bytes);
     for (uint32_t first = 0; first < threads; first += kWarpSize) {
-      warps_.push_back({{run.qmd, run.banks[0], first},
-                        kAllLanes >> (kWarpSize - std::min<uint32_t>(threads - first, kWarpSize))});
+      warps_.emplace_back(
+          state_, first, kAllLanes >> (kWarpSize - std::min<uint32_t>(threads - first, kWarpSize)));
     }
   }
 
   uint64_t Run(const Dim3& id) {
-    executed_ = 0;
-    std::ranges::fill(shared_, kPoison);
-    for (Warp& warp : warps_) {
-      warp.registers.Reset(id);
-      warp.at = entry_;
-      warp.lanes = warp.launched;
+    state_.view.id = id;
+    state_.view.executed = 0;
+    state_.barriers.assign(run_.qmd.barriers, {});
+    std::ranges::fill(state_.spaces.shared, kPoison);
+    std::ranges::fill(state_.spaces.local, kPoison);
+    if (run_.monitor != nullptr) run_.monitor->BeginBlock(id);
+    for (Warp& warp : warps_) warp.Reset();
+    for (bool moved = true; std::exchange(moved, false);) {
+      for (Warp& warp : warps_) moved |= TakeTurn(warp);
+      for (uint32_t barrier = 0; barrier < state_.barriers.size(); ++barrier)
+        moved |= TryToOpen(barrier);
     }
-    do {
-      barrier_.reset();
-      for (size_t index = 0; index < warps_.size(); ++index) {
-        try {
-          while (warps_[index].lanes != 0 && Step(warps_[index])) {
-          }
-        } catch (const Fault& fault) {
-          throw Fault(fmt::format("block ({}, {}, {}), warp {}, at {}: {}", id[0], id[1], id[2],
-                                  index, Describe(warps_[index].at), fault.what()));
-        }
-      }
-    } while (barrier_);
-    return executed_;
+    for (const Warp& warp : warps_) {
+      if (warp.paths().alive() != 0) Deadlock(warp);
+    }
+    return state_.view.executed;
   }
 
  private:
-  // Returns false once the warp has arrived at a barrier.
-  bool Step(Warp& warp) {
-    const sass::Instruction& instruction = Fetch(warp.at);
-    const uint32_t enabled = warp.lanes & warp.registers.Mask(instruction.guard);
-    if (enabled != 0) {
-      if (instruction.op == Op::kExit) {
-        warp.lanes &= ~enabled;
-      } else if (instruction.op == Op::kBra) {
-        if (instruction.number == -sass::kWordBytes) throw Fault("it branches to itself for ever");
-        warp.waiting[sass::Successors(instruction, warp.at).back()] |= enabled;
-        warp.lanes &= ~enabled;
-      } else if (instruction.op == Op::kBar) {
-        Arrive(warp, enabled, instruction.number);
-      } else {
-        warp.registers.Enable(enabled);
-        Execute(instruction, warp.registers, {run_.memory, shared_, run_.conflicts});
+  bool TakeTurn(Warp& warp) {
+    try {
+      const bool moved = warp.Run();
+      if (moved && state_.view.executed > run_.block_budget) {
+        throw Fault(
+            fmt::format("the block has not ended after {} warp instructions", run_.block_budget));
       }
+      return moved;
+    } catch (const Fault& fault) {
+      Fail(warp, warp.at(), fault.what());
     }
-    warp.GoTo(warp.at + 1);
-    return instruction.op != Op::kBar || enabled == 0;
   }
 
-  const sass::Instruction& Fetch(int64_t at) {
-    if (at < 0 || at >= std::ssize(run_.code.slots)) throw Fault("no code is mapped there");
-    const Code::Slot& slot = run_.code.slots[at];
-    if (!slot.instruction) throw Fault("unknown instruction");
-    if (slot.registers_needed > run_.qmd.registers) {
-      throw Fault(fmt::format("it needs {} registers, and the QMD gives {}", slot.registers_needed,
-                              run_.qmd.registers));
+  // A warp has arrived once all its lanes that have not exited have.
+  bool TryToOpen(uint32_t number) {
+    Barrier& barrier = state_.barriers[number];
+    uint32_t alive = 0;
+    uint32_t waiting = 0;
+    for (size_t i = 0; i < warps_.size() && barrier.voters > 0; ++i) {
+      const Paths& paths = warps_[i].paths();
+      if (paths.alive() == 0) continue;
+      alive |= 1U << i;
+      if (paths.WaitingAt(number) == paths.alive()) waiting |= 1U << i;
     }
-    if (++executed_ > run_.block_budget) {
-      throw Fault(
-          fmt::format("the block has not ended after {} warp instructions", run_.block_budget));
+    const uint32_t arrived = waiting | barrier.passers;
+    const bool is_full =
+        barrier.expected == 0
+            ? (alive & ~arrived) == 0
+            : std::cmp_greater_equal(kWarpSize * std::popcount(arrived), barrier.expected);
+    if (arrived == 0 || !is_full) return false;
+    const uint32_t result = std::array<uint32_t, 3>{barrier.ayes, barrier.ayes == barrier.voters,
+                                                    barrier.ayes != 0}[barrier.reduction];
+    ForEachLane(waiting, [&](int warp) { warps_[warp].Pass(number, result); });
+    if (RaceDetector* races = run_.monitor != nullptr ? run_.monitor->races() : nullptr) {
+      std::vector<uint32_t> threads;
+      const auto [x, y, z] = run_.qmd.geometry.block;
+      for (uint32_t thread = 0; thread < x * y * z && barrier.expected != 0; ++thread) {
+        if (HasLane(arrived, static_cast<int>(thread / kWarpSize))) threads.push_back(thread);
+      }
+      barrier.expected == 0 ? races->MeetAll() : races->Meet(threads);
     }
-    return *slot.instruction;
+    barrier = {};
+    return true;
   }
 
-  void Arrive(const Warp& warp, uint32_t enabled, int64_t barrier) {
-    if (barrier >= run_.qmd.barriers) {
-      throw Fault(fmt::format("the QMD gives {} barriers", run_.qmd.barriers));
-    }
-    if (enabled != warp.lanes || !warp.waiting.empty()) {
-      throw Fault("only part of the warp reaches it");
-    }
-    if (barrier_.value_or(barrier) != barrier) {
-      throw Fault(fmt::format("other warps wait at barrier {}", *barrier_));
-    }
-    barrier_ = barrier;
+  [[noreturn]] void Deadlock(const Warp& warp) const {
+    const Paths::Path& path =
+        *std::ranges::max_element(warp.paths().paths(), {}, &Paths::Path::waits);
+    Fail(warp, path.at - 1,
+         fmt::format("lanes {:#010x} wait for ever, since other threads wait elsewhere (barrier)",
+                     path.lanes));
   }
 
-  std::string Describe(int64_t at) const {
-    const int64_t offset = (at - entry_) * sass::kWordBytes;
-    if (at < 0 || at >= std::ssize(run_.code.slots)) return fmt::format("{:#06x}", offset);
-    return sass::DescribeWord(&run_.code.build.program[at * sass::kWordBytes], offset);
+  [[noreturn]] void Fail(const Warp& warp, int64_t at, std::string_view problem) const {
+    const int64_t offset = (at - state_.entry) * sass::kWordBytes;
+    const std::string where =
+        at < 0 || at >= std::ssize(run_.code.slots)
+            ? fmt::format("{:#06x}", offset)
+            : sass::DescribeWord(&run_.code.build.program[at * sass::kWordBytes], offset,
+                                 *manifest_.target);
+    const Dim3& id = state_.view.id;
+    throw Fault(fmt::format("block ({}, {}, {}), warp {}, at {}: {}", id[0], id[1], id[2],
+                            &warp - warps_.data(), where, problem));
   }
 
   const GridRun& run_;
-  int64_t entry_ = 0;
-  Bytes shared_;
+  const Manifest& manifest_;
+  BlockState state_;
   std::vector<Warp> warps_;
-  std::optional<int64_t> barrier_;  // Where warps have arrived in this round.
-  uint64_t executed_ = 0;
 };
 
 }  // namespace
-
-Code::Code(const Build& build) : build(build) {
-  for (const auto& instruction : sass::DecodeAll(build.program)) {
-    slots.push_back({instruction,
-                     instruction ? static_cast<uint32_t>(sass::RegistersNeeded(*instruction)) : 0});
-  }
-}
 
 uint64_t RunGrid(const GridRun& run) {
   Block block(run);

@@ -1,28 +1,13 @@
-// Runs one launch: block after block, and within a block each warp as far as the next barrier.
+// Runs one launch: block after block, and within a block each warp in turn.
 #pragma once
 
-#include <optional>
-#include <vector>
-
-#include "encoder/sass/instruction.h"
 #include "encoder/submit/qmd.h"
+#include "sim/code.h"
 #include "sim/conflicts.h"
 #include "sim/memory.h"
+#include "sim/monitor.h"
 
 namespace doorbell::sim {
-
-// The program region, decoded once.
-struct Code {
-  explicit Code(const Build& build);
-
-  struct Slot {
-    std::optional<sass::Instruction> instruction;
-    uint32_t registers_needed = 0;
-  };
-
-  const Build& build;
-  std::vector<Slot> slots;
-};
 
 struct GridRun {
   const Code& code;
@@ -31,6 +16,7 @@ struct GridRun {
   Memory& memory;
   ConflictMonitor* conflicts;
   uint64_t block_budget;
+  Monitor* monitor = nullptr;  // If there is one, it has been told of the launch.
 };
 
 // Returns how many warp instructions ran. Throws Fault.

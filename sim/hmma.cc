@@ -6,6 +6,7 @@
 #include <cstring>
 
 #include "base/floats.h"
+#include "sim/rounding.h"
 
 namespace doorbell::sim {
 namespace {
@@ -13,9 +14,10 @@ namespace {
 constexpr int kRows = 16;
 constexpr int kColumns = 8;
 constexpr int kDepth = 16;
-constexpr int kBlock = 8;
-constexpr int kKeptBits = 24;
+constexpr int kRun = 8;  // So many cut products add up in 32 bits.
 constexpr uint32_t kExponentField = 0x7f800000;
+
+using Halves = std::array<uint16_t, kDepth>;
 
 struct Matrices {
   std::array<Halves, kRows> a;
@@ -23,28 +25,39 @@ struct Matrices {
   std::array<std::array<uint32_t, kColumns>, kRows> c;
 };
 
-double Half(uint16_t bits) { return DecodeFloat(bits, ElementType::kF16); }
 // Subnormals count as having the format's least exponent.
-int HalfExponent(uint16_t bits) { return std::max(bits >> 10 & 0x1f, 1) - 15; }
+int ExponentOf(double value, ElementType type) {
+  return std::max(std::ilogb(value), 1 - FormatOf(type).bias());
+}
 
-float SumBlock(const uint16_t* a, const uint16_t* b, float c) {
+uint32_t SumBlock(int kept_bits, TensorTypes types, std::span<const uint32_t> a,
+                  std::span<const uint32_t> b, uint32_t c_bits) {
+  using enum ElementType;
+  const ElementType input = std::array{kF16, kBF16, kF32}[types.input];
+  const ElementType result = TypeOf(types.result);
+  // TF32 is f32 without its last 13 bits.
+  const auto value = [&](uint32_t bits) {
+    return ValueOf(input == kF32 ? bits >> 13 << 13 : bits, input);
+  };
+  const double c = ValueOf(c_bits, result);
   double plain_sum = c;
-  int exponent = std::max(std::ilogb(c), -126);
-  for (int k = 0; k < kBlock; ++k) {
-    plain_sum += Half(a[k]) * Half(b[k]);
-    if (Half(a[k]) * Half(b[k]) != 0) {
-      exponent = std::max(exponent, HalfExponent(a[k]) + HalfExponent(b[k]));
+  int exponent = ExponentOf(c, result);
+  for (size_t k = 0; k < a.size(); ++k) {
+    const double product = value(a[k]) * value(b[k]);
+    plain_sum += product;
+    if (product != 0 && std::isfinite(product)) {
+      exponent =
+          std::max(exponent, ExponentOf(value(a[k]), input) + ExponentOf(value(b[k]), input));
     }
   }
-  if (!std::isfinite(plain_sum)) return static_cast<float>(plain_sum);
+  if (!std::isfinite(plain_sum)) return Rounded(plain_sum, result);
   const auto cut = [&](double term) {
-    return static_cast<int64_t>(std::ldexp(term, kKeptBits - exponent));
+    return static_cast<int64_t>(std::ldexp(term, kept_bits - exponent));
   };
   int64_t sum = cut(c);
-  for (int k = 0; k < kBlock; ++k) sum += cut(Half(a[k]) * Half(b[k]));
-  const double exact = std::ldexp(static_cast<double>(sum), exponent - kKeptBits);
-  const auto nearest = static_cast<float>(exact);
-  return std::abs(nearest) > std::abs(exact) ? std::nextafter(nearest, 0.0F) : nearest;
+  for (size_t k = 0; k < a.size(); ++k) sum += cut(value(a[k]) * value(b[k]));
+  return Rounded(std::ldexp(static_cast<double>(sum), exponent - kept_bits), result,
+                 result == kF16 ? sass::kNearest : sass::kTowardZero);
 }
 
 // A finite half as a float, and 2 to its exponent (0 for zero).
@@ -57,8 +70,9 @@ const std::array<Factor, 1 << 16>& Factors() {
   static const auto kFactors = [] {
     std::array<Factor, 1 << 16> factors{};
     for (size_t bits = 0; bits < factors.size(); ++bits) {
-      const auto value = static_cast<float>(Half(bits));
-      factors[bits] = {value, value == 0 ? 0 : std::ldexp(1.0F, HalfExponent(bits))};
+      const auto value = static_cast<float>(DecodeFloat(bits, ElementType::kF16));
+      const bool counts = value != 0 && std::isfinite(value);
+      factors[bits] = {value, counts ? std::ldexp(1.0F, ExponentOf(value, ElementType::kF16)) : 0};
     }
     return factors;
   }();
@@ -67,13 +81,14 @@ const std::array<Factor, 1 << 16>& Factors() {
 
 using Floats = float __attribute__((vector_size(4 * kColumns)));
 using Ints = int32_t __attribute__((vector_size(4 * kColumns)));
+using Doubles = double __attribute__((vector_size(8 * kColumns)));
+using Longs = int64_t __attribute__((vector_size(8 * kColumns)));
 
-// SumBlock for a row at a time, where everything is finite. A product of halves is exact in f32,
-// and nine cut terms stay below 2^30.
+// SumBlock for a row at a time, where everything is finite. A product of halves is exact in f32.
 #if defined(__x86_64__) && !defined(__clang__)
 __attribute__((target_clones("avx2", "default")))
 #endif
-void MultiplyFinite(Matrices& m) {
+void MultiplyFinite(Matrices& m, int block, int kept_bits) {
   const auto& factors = Factors();
   Floats b_values[kDepth];
   Floats b_powers[kDepth];
@@ -83,12 +98,12 @@ void MultiplyFinite(Matrices& m) {
       b_powers[k][n] = factors[m.b[n][k]].power;
     }
   }
-  for (int first = 0; first < kDepth; first += kBlock) {
+  for (int first = 0; first < kDepth; first += block) {
     for (int row = 0; row < kRows; ++row) {
       Floats c;
       std::memcpy(&c, m.c[row].data(), sizeof c);
       Floats power{};
-      for (int k = first; k < first + kBlock; ++k) {
+      for (int k = first; k < first + block; ++k) {
         const Floats term = factors[m.a[row][k]].power * b_powers[k];
         power = term > power ? term : power;
       }
@@ -96,16 +111,18 @@ void MultiplyFinite(Matrices& m) {
       const auto c_power = reinterpret_cast<Floats>(reinterpret_cast<Ints>(c) & kExponentField);
       power = no_products ? 1 : power;
       power = c_power > power ? c_power : power;
-      const Floats scale = float{1 << kKeptBits} / power;
-      Ints sum = __builtin_convertvector(c * scale, Ints);
-      for (int k = first; k < first + kBlock; ++k) {
-        sum += __builtin_convertvector(factors[m.a[row][k]].value * b_values[k] * scale, Ints);
+      const Floats scale = static_cast<float>(1 << kept_bits) / power;
+      Doubles sum = __builtin_convertvector(__builtin_convertvector(c * scale, Ints), Doubles);
+      for (int start = first; start < first + block; start += kRun) {
+        Ints run{};
+        for (int k = start; k < start + kRun; ++k) {
+          run += __builtin_convertvector(factors[m.a[row][k]].value * b_values[k] * scale, Ints);
+        }
+        sum += __builtin_convertvector(run, Doubles);
       }
-      const Floats nearest = __builtin_convertvector(sum, Floats);
-      const Ints back = __builtin_convertvector(nearest, Ints);
-      const Ints rounded_away = sum < 0 ? back < sum : back > sum;  // -1 where true.
-      const auto truncated =
-          reinterpret_cast<Floats>(reinterpret_cast<Ints>(nearest) + rounded_away);
+      constexpr int64_t kBelowF32 = (1 << 29) - 1;
+      const Floats truncated = __builtin_convertvector(
+          reinterpret_cast<Doubles>(reinterpret_cast<Longs>(sum) & ~kBelowF32), Floats);
       c = no_products ? c + 0.0F : truncated / scale;
       std::memcpy(m.c[row].data(), &c, sizeof c);
     }
@@ -123,14 +140,24 @@ bool AnyHasAll(const std::array<Register, N>& registers, uint32_t bits) {
 
 }  // namespace
 
-uint32_t TensorDot(const Halves& a, const Halves& b, uint32_t c) {
-  auto sum = std::bit_cast<float>(c);
-  for (int first = 0; first < kDepth; first += kBlock) sum = SumBlock(&a[first], &b[first], sum);
-  return EncodeFloat(sum, ElementType::kF32);
+uint32_t TensorDot(const Target& target, TensorTypes types, std::span<const uint32_t> a,
+                   std::span<const uint32_t> b, uint32_t c) {
+  const size_t block = target.tensor_block / (types.input == sass::kMmaTf32 ? 2 : 1);
+  for (size_t first = 0; first < a.size(); first += block) {
+    c = SumBlock(target.tensor_kept_bits, types,
+                 a.subspan(first, std::min(block, a.size() - first)), b.subspan(first), c);
+  }
+  return c;
 }
 
-std::array<Register, 4> Hmma(const std::array<Register, 4>& a, const std::array<Register, 2>& b,
-                             const std::array<Register, 4>& c) {
+std::optional<std::array<Register, 4>> FiniteHmma(const Target& target,
+                                                  const std::array<Register, 4>& a,
+                                                  const std::array<Register, 2>& b,
+                                                  const std::array<Register, 4>& c) {
+  if (AnyHasAll(a, 0x7c00) || AnyHasAll(a, 0x7c000000) || AnyHasAll(b, 0x7c00) ||
+      AnyHasAll(b, 0x7c000000) || AnyHasAll(c, kExponentField)) {
+    return std::nullopt;
+  }
   Matrices m;
   for (size_t group = 0; group < 8; ++group) {
     // A group's four lanes hold eight consecutive halves, or two columns each.
@@ -140,14 +167,7 @@ std::array<Register, 4> Hmma(const std::array<Register, 4>& a, const std::array<
       for (size_t t = 0; t < 4; ++t) m.c[group + r / 2 * 8][2 * t + r % 2] = c[r][4 * group + t];
     }
   }
-  if (AnyHasAll(a, 0x7c00) || AnyHasAll(a, 0x7c000000) || AnyHasAll(b, 0x7c00) ||
-      AnyHasAll(b, 0x7c000000) || AnyHasAll(c, kExponentField)) {
-    for (int row = 0; row < kRows; ++row) {
-      for (int n = 0; n < kColumns; ++n) m.c[row][n] = TensorDot(m.a[row], m.b[n], m.c[row][n]);
-    }
-  } else {
-    MultiplyFinite(m);
-  }
+  MultiplyFinite(m, target.tensor_block, target.tensor_kept_bits);
   std::array<Register, 4> d;
   for (size_t r = 0; r < 4; ++r) {
     for (size_t lane = 0; lane < 32; ++lane) {

@@ -1,23 +1,32 @@
-// HMMA.16816.F32 with Ampere's rounding, which is not that of a chain of IEEE FMAs.
+// How a tensor core rounds, which is not as a chain of IEEE FMAs does.
 //
-// Products are summed in two blocks of eight, each with the result so far. Within a block, every
-// exact term is cut to 24 fraction bits below the largest exponent, the terms are added exactly,
-// and the sum is truncated to f32 (Khattak and Mikaitis, arXiv:2512.07004; MMA-Sim).
+// Products are summed a block at a time, each with the result so far. Within a block, every exact
+// term is cut to so many fraction bits below the largest exponent, the terms are added exactly,
+// and the sum is truncated to f32 or rounded to f16 (Khattak and Mikaitis, arXiv:2512.07004;
+// MMA-Sim). The Target has the size of a block and the bits kept.
 #pragma once
 
-#include <array>
-#include <cstdint>
+#include <optional>
+#include <span>
+
+#include "encoder/sass/instruction.h"
+#include "sim/lanes.h"
 
 namespace doorbell::sim {
 
-using Register = std::array<uint32_t, 32>;  // A word for each lane.
-using Halves = std::array<uint16_t, 16>;
+struct TensorTypes {
+  uint8_t input = sass::kMmaF16;
+  uint8_t result = sass::kF32;
+};
 
-// One element of the result, as f32 bits: slow, and plainly as described above.
-uint32_t TensorDot(const Halves& a, const Halves& b, uint32_t c);
+// One element of the result, from and to bits: slow, and plainly as described above.
+uint32_t TensorDot(const Target& target, TensorTypes types, std::span<const uint32_t> a,
+                   std::span<const uint32_t> b, uint32_t c);
 
-// The whole instruction, on fragments laid out as PTX's mma.m16n8k16 has them.
-std::array<Register, 4> Hmma(const std::array<Register, 4>& a, const std::array<Register, 2>& b,
-                             const std::array<Register, 4>& c);
+// All of HMMA.16816.F32, quickly. Nothing if an operand holds an infinity or a NaN.
+std::optional<std::array<Register, 4>> FiniteHmma(const Target& target,
+                                                  const std::array<Register, 4>& a,
+                                                  const std::array<Register, 2>& b,
+                                                  const std::array<Register, 4>& c);
 
 }  // namespace doorbell::sim

@@ -24,7 +24,7 @@ std::vector<ListedWord> ReadWords(const std::string& name) {
 std::vector<sass::Instruction> CompiledByNvcc(const std::string& name) {
   std::vector<sass::Instruction> code;
   for (const ListedWord& listed : ReadWords(name)) {
-    code.push_back(sass::Decode(listed.word).value());
+    code.push_back(sass::Decode(listed.word, kSm86).value());
   }
   code.resize(AlignUp(code.size(), 8));
   return code;
@@ -33,7 +33,7 @@ std::vector<sass::Instruction> CompiledByNvcc(const std::string& name) {
 CustomLaunch::CustomLaunch(const std::vector<sass::Instruction>& code, const Extents& grid,
                            const Extents& block, uint32_t shared_bytes)
     : program_{.images = {kernels::BuildImage({.name = "custom", .shared_bytes = shared_bytes},
-                                              code)},
+                                              code, kSm86)},
                .sites = {{"custom", Location::Caller()}}},
       launch_{.grid = grid, .block = block} {}
 

@@ -1,15 +1,7 @@
-load("//tools:cc.bzl", "doorbell_binary")
+load("//tools:cc.bzl", "doorbell_binary", "doorbell_cc_test", "doorbell_library")
 load("//tools:python.bzl", "doorbell_python_test")
 
 exports_files(["python.sh"])
-
-doorbell_binary(
-    name = "check_hmma",
-    deps = [
-        "//base:tensor_files",
-        "//sim:hmma",
-    ],
-)
 
 doorbell_python_test(
     name = "bazelw_test",
@@ -17,5 +9,48 @@ doorbell_python_test(
         "install.sh",
         "//:.bazelversion",
         "//:bazelw",
+    ],
+)
+
+doorbell_library(
+    name = "nvdisasm",
+    visibility = ["//encoder/sass:__pkg__"],
+    deps = [
+        "//base:files",
+        "//program:target",
+    ],
+)
+
+doorbell_library(
+    name = "sass_tally",
+    deps = [
+        ":nvdisasm",
+        "//encoder/cubin:module",
+        "//encoder/sass:printer",
+        "//verify:control",
+    ],
+)
+
+doorbell_binary(
+    name = "check_sass",
+    deps = [
+        ":sass_tally",
+        "//base:files",
+        "//encoder/cubin:reader",
+    ],
+)
+
+doorbell_cc_test(
+    name = "corpus_test",
+    timeout = "long",
+    data = ["//testdata:kernels"],
+    deps = [
+        ":sass_tally",
+        "//encoder/cubin:assemble",
+        "//encoder/cubin:listing",
+        "//encoder/cubin:nvcc",
+        "//encoder/cubin:reader",
+        "//encoder/cubin:writer",
+        "//testdata:tools",
     ],
 )

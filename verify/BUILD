@@ -46,6 +46,7 @@ doorbell_library(
 
 doorbell_library(
     name = "control",
+    visibility = ["//:drivers"],
     deps = [":kernel"],
 )
 
@@ -95,6 +96,7 @@ doorbell_library(
     name = "kernel",
     deps = [
         "//encoder/sass:dependence",
+        "//encoder/sass:flow",
         "//encoder/sass:printer",
         "//program:image",
         "//program:target",

@@ -118,7 +118,7 @@ TEST(Forged, ControlCodes) {
   const Bytes code = testdata::ClaimsOf(kPlan).program.images[1].code;
   int forgeries = 0;
   for (size_t at = 0; at < code.size(); at += sass::kWordBytes) {
-    const sass::Instruction right = sass::Decode(Load<sass::Word>(&code[at])).value();
+    const sass::Instruction right = sass::Decode(Load<sass::Word>(&code[at]), kSm86).value();
     if (right.op == sass::Op::kExit) break;
     std::array forged = {right, right};
     forged[0].control.wait_mask &= right.control.wait_mask - 1;
@@ -127,7 +127,7 @@ TEST(Forged, ControlCodes) {
       if (instruction == right) continue;
       ++forgeries;
       EXPECT_EQ(Forged([&](Claims& c) {
-                  Store(&c.program.images[1].code[at], sass::Encode(instruction));
+                  Store(&c.program.images[1].code[at], sass::Encode(instruction, kSm86));
                 }),
                 "refuted control at i=0")
           << at;

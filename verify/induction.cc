@@ -7,9 +7,9 @@ Induction::Induction(const Thread::State& entry, const Thread::State& after_one_
     : entry_(entry), barriers_per_trip_(after_one_trip.phase - entry.phase) {
   for (const Thread::RegisterId& id : written) {
     std::vector<Guess>& guesses = guesses_[id];
-    if (id.first != sass::Operand::Kind::kRegister || !entry.registers.contains(id)) continue;
-    const Thread::RegisterId low{id.first, id.second - 1};
-    if (id.second % 2 == 1 && entry.registers.contains(low)) {
+    if (id.file != sass::Operand::Kind::kRegister || !entry.registers.contains(id)) continue;
+    const Thread::RegisterId low{id.file, id.number - 1};
+    if (id.number % 2 == 1 && entry.registers.contains(low)) {
       // It may be the high word of a pointer.
       const auto pair = [&](const Thread::State& state) {
         return Thread::Unsigned(state.registers.at(low)) + state.registers.at(id) * Int::Pow2(32);

@@ -3,26 +3,36 @@
 #include <fmt/core.h>
 
 #include "encoder/sass/codec.h"
-#include "encoder/sass/dependence.h"
+#include "encoder/sass/operands.h"
 #include "encoder/sass/printer.h"
 
 namespace doorbell::verify {
 
 Kernel::Kernel(const Image& image, const Target& target)
-    : image(image), target(target), code(sass::DecodeAll(image.code)) {
-  for (const auto& instruction : code) {
+    : image(image), target(target), code(sass::DecodeAll(image.code, target)) {
+  for (auto& instruction : code) {
+    if (instruction && !sass::IsModelled(*instruction, target)) instruction.reset();
     if (!instruction) continue;
     registers_needed = std::max(registers_needed, sass::RegistersNeeded(*instruction));
     if (instruction->op == sass::Op::kBar) {
       barriers_needed = std::max(barriers_needed, instruction->number + 1);
     }
+    counts_scoreboards |= instruction->op == sass::Op::kDepbar;
   }
+  successors = sass::Successors(code, image.branch_targets);
+  live_words = sass::LiveResultWords(code, successors);
 }
 
 std::string Kernel::Describe(size_t index) const {
   const size_t offset = index * sass::kWordBytes;
   if (index >= code.size()) return fmt::format("the end of {}", image.name);
-  return fmt::format("{} in {}", sass::DescribeWord(&image.code[offset], offset), image.name);
+  std::string text =
+      fmt::format("{} in {}", sass::DescribeWord(&image.code[offset], offset, target), image.name);
+  if (auto after = image.lines.upper_bound(offset); after != image.lines.begin()) {
+    const SourceLine& source = (--after)->second;
+    text += fmt::format(", {}:{}", source.file, source.line);
+  }
+  return text;
 }
 
 }  // namespace doorbell::verify

@@ -1,10 +1,9 @@
 #pragma once
 
-#include <optional>
 #include <string>
 #include <vector>
 
-#include "encoder/sass/instruction.h"
+#include "encoder/sass/flow.h"
 #include "program/image.h"
 #include "program/target.h"
 
@@ -14,14 +13,17 @@ namespace doorbell::verify {
 struct Kernel {
   Kernel(const Image& image, const Target& target);
 
-  // Such as "0x0040: LDG.E R2, [R2.64] in copy_b32".
+  // Such as "0x0040: LDG.E R2, [R2.64] in copy_b32", with the source line if the image has it.
   std::string Describe(size_t index) const;
 
   const Image& image;
   const Target& target;
-  std::vector<std::optional<sass::Instruction>> code;
+  sass::Code code;  // Empty where a word does not decode, or its meaning is not modelled.
+  std::vector<std::vector<int>> successors;
+  std::vector<uint8_t> live_words;
   int registers_needed = 0;
   int64_t barriers_needed = 0;
+  bool counts_scoreboards = false;  // It has a DEPBAR.
 };
 
 }  // namespace doorbell::verify

@@ -8,7 +8,6 @@ namespace {
 
 using namespace sass;
 using kernels::Assembler;
-using kernels::Parameter;
 using testdata::CustomLaunch;
 using testdata::Outcome;
 using testdata::PickInt;
@@ -71,7 +70,7 @@ std::string OutcomeOf(const Body& body, int threads = 64, int64_t words = 64,
 
 void PointAt(Assembler& a, Operand index) {
   a.Mov(R(2), Imm(4));
-  a.WideMulAdd(R(2), index, R(2), Parameter(0));
+  a.WideMulAdd(R(2), index, R(2), a.Parameter(0));
 }
 
 void StoreAt(Assembler& a, Operand index, Operand guard = kPt) {
@@ -125,7 +124,13 @@ TEST(Collectives, NeedTheWholeWarp) {
         [=](Assembler& a) {
           a.CompareSigned(P(0), R(0), kGe, Imm(active));
           a.Exit(P(0));
-          a.Emit({.op = Op::kHmma, .d = R(8), .a = kRz, .b = kRz, .c = kRz});
+          a.Emit({.op = Op::kHmma,
+                  .d = R(8),
+                  .a = kRz,
+                  .b = kRz,
+                  .c = kRz,
+                  .to = kF32,
+                  .function = 16});
         },
         threads);
   };
@@ -215,7 +220,7 @@ TEST(Obstacles, AreUnknownAndNamed) {
   Program damaged = OneBlock([](Assembler&) {}).program();
   damaged.images[0].code[0x30] = 0xff;
   EXPECT_THAT(testdata::Messages(Check(damaged)), HasSubstr("unknown instruction 0x0030"));
-  EXPECT_EQ(OutcomeOf([](Assembler& a) { a.Mov(R(4), Parameter(8)); }), "refuted bounds");
+  EXPECT_EQ(OutcomeOf([](Assembler& a) { a.Mov(R(4), a.Parameter(8)); }), "refuted bounds");
 }
 
 Instruction RandomInteger() {
@@ -245,30 +250,34 @@ Instruction RandomInteger() {
               .b = b,
               .c = kRz};
     case 3:
-      return {.op = Op::kIadd3X,
+      return {.op = Op::kIadd3,
               .d = reg(),
               .a = reg(),
               .b = b,
               .c = reg(),
-              .carry_in = flag() != 0 ? P(0) : !P(0)};
+              .carry_in = flag() != 0 ? P(0) : !P(0),
+              .extended = 1};
     case 4:
-      return {.op = Op::kLeaHiX,
+      return {.op = Op::kLea,
               .d = reg(),
               .a = reg(),
               .b = b,
               .c = reg(),
               .carry_in = P(0),
-              .number = PickInt(0, 31)};
+              .number = PickInt(0, 31),
+              .extended = 1,
+              .high = 1};
     case 5:
       return {.op = Op::kShf,
               .guard = guard,
               .d = reg(),
               .a = reg(),
+              .b = Imm(PickInt(0, 70)),
               .c = reg(),
-              .number = PickInt(0, 31),
-              .is_signed = flag(),
               .right = flag(),
-              .high = flag()};
+              .high = flag(),
+              .wraps = flag(),
+              .function = static_cast<uint8_t>(PickInt(0, 3))};
     case 6:
       return {.op = Op::kLop3,
               .d = reg(),
@@ -277,14 +286,15 @@ Instruction RandomInteger() {
               .c = kRz,
               .number = PickInt(0, 255)};
     case 7:
-      return {.op = Op::kIsetpEx,
+      return {.op = Op::kIsetp,
               .predicate_out = P(0),
               .a = reg(),
               .b = b,
               .predicate_in = kPt,
               .carry_in = P(0),
               .compare = compare,
-              .is_signed = flag()};
+              .is_signed = flag(),
+              .extended = 1};
     default:
       return {.op = Op::kIsetp,
               .predicate_out = P(0),

@@ -1,7 +1,5 @@
 #include "verify/replay.h"
 
-#include "encoder/sass/dependence.h"
-
 namespace doorbell::verify {
 namespace {
 
@@ -29,7 +27,7 @@ std::optional<Trace> SummarisedLaunch::Replay(
     if (instruction.op == sass::Op::kBra) {
       const Expr taken = thread.Read(instruction.guard, 0);
       if (!taken.IsConstant()) break;
-      at = taken.Is(0) ? at + 1 : sass::Successors(instruction, at).back();
+      at = taken.Is(0) ? at + 1 : sass::TargetOf(instruction, at);
       continue;
     }
     const size_t known = accesses.size();

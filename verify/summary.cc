@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <utility>
 
-#include "encoder/sass/dependence.h"
 #include "verify/induction.h"
 
 namespace doorbell::verify {
@@ -32,7 +31,8 @@ class Summariser {
       : kernel_(kernel), threads_(threads), solver_(solver), thread_(kernel, launch, threads.ids) {
     for (int64_t i = 0; i < std::ssize(kernel.code); ++i) {
       if (!kernel.code[i] || kernel.code[i]->op != Op::kBra) continue;
-      const int64_t target = sass::Successors(*kernel.code[i], i).back();
+      if (kernel.code[i]->function != 0 || kernel.code[i]->predicate_in != sass::kPt) continue;
+      const int64_t target = sass::TargetOf(*kernel.code[i], i);
       if (target >= 0 && target <= i) latches_[target].insert(i);
     }
   }
@@ -105,7 +105,7 @@ class Summariser {
     std::set<Thread::RegisterId> written;
     for (size_t at = head; at < latch; ++at) {
       for (const sass::RegisterUse& use : sass::UsesOf(thread_.Fetch(at))) {
-        if (use.IsWrite()) written.emplace(use.file, use.number);
+        if (use.IsWrite()) written.insert(use.id);
       }
     }
     return written;
@@ -120,7 +120,8 @@ class Summariser {
     if (std::ranges::none_of(last_trip.Variables(), differs_by_lane)) return;
     for (size_t at = heads_.front(); at < kernel_.code.size(); ++at) {
       const Op op = kernel_.code[at] ? kernel_.code[at]->op : Op::kNop;
-      if (op == Op::kBar || op == Op::kHmma || op == Op::kLdsm || op == Op::kUldc) {
+      if (op == Op::kBar || op == Op::kHmma || op == Op::kLdsm ||
+          (kernel_.code[at] && kernel_.code[at]->uniform)) {
         Stop("lanes may have diverged in a loop before", at);
       }
     }

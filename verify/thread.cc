@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "encoder/sass/dependence.h"
 #include "encoder/sass/semantics.h"
 
 namespace doorbell::verify {
@@ -73,11 +72,19 @@ void Thread::Step(size_t index) {
   guard_ = Read(in.guard, 0);
   if (guard_.Is(0) || sass::Semantics(in, *this).Execute()) return;
   switch (in.op) {
+    case Op::kLdc:
+      if (in.a.kind != Kind::kNone && !in.a.IsHardwired()) Stop("an indexed constant");
+      if (in.size < sass::kB32) Stop("a narrow constant");
+      if (in.size == sass::kB64) Write(in.d, 1, Read(in.b, 1));
+      return Write(in.d, 0, Read(in.b, 0));
     case Op::kExit:
+      if (in.predicate_in != sass::kPt) Stop("an exit with a second condition");
       state.alive = All({state.alive, Not(guard_)});
       break;
     case Op::kBar:
       if (!guard_.Is(1)) Stop("a barrier under a guard");
+      if (in.function != 0 || in.number2 != 0 || in.number != 0)
+        Stop("a barrier but the plain one");
       state.phase = state.phase + 1;
       break;
     case Op::kLdg:
@@ -97,7 +104,7 @@ void Thread::Step(size_t index) {
     case Op::kFfma:
     case Op::kF2fp:
     case Op::kI2fp:
-    case Op::kHadd2F32:
+    case Op::kHadd2:
       for (const Operand& source : {in.b, in.c}) {
         if (source.kind == Kind::kConstant) ReadConstant(source, 0);
       }
@@ -109,13 +116,13 @@ void Thread::Step(size_t index) {
   }
   for (const sass::RegisterUse& use : sass::UsesOf(in)) {
     if (use.IsWrite()) {
-      state.registers[{use.file, use.number}] = Unconstrained({use.file, use.number});
+      state.registers[use.id] = Unconstrained(use.id);
     }
   }
 }
 
 Expr Thread::Unconstrained(const RegisterId& id) {
-  const Interval range{0, id.first == Kind::kPredicate ? 1 : UINT32_MAX};
+  const Interval range{0, Operand{id.file}.IsPredicate() ? 1 : UINT32_MAX};
   return *unconstrained_.emplace(fmt::format("unknown {}", unconstrained_.size()), range).first;
 }
 
@@ -127,14 +134,14 @@ std::optional<Expr> Thread::LastCompared(int64_t predicate) const {
 Expr Thread::Read(const Operand& operand, int word) {
   if (operand.kind == Kind::kImmediate) return operand.value;
   if (operand.kind == Kind::kConstant) return ReadConstant(operand, word);
-  Expr value = operand.kind == Kind::kPredicate ? 1 : 0;
+  Expr value = operand.IsPredicate() ? 1 : 0;
   if (!operand.IsHardwired()) {
     const RegisterId id{operand.kind, operand.value + word};
     const auto [entry, is_undefined] = state.registers.try_emplace(id);
     if (is_undefined) entry->second = Unconstrained(id);
     value = entry->second;
   }
-  return operand.negated ? 1 - value : value;
+  return operand.IsPredicate() && operand.negated ? 1 - value : value;
 }
 
 Expr Thread::ReadConstant(const Operand& operand, int word) {
@@ -150,17 +157,20 @@ void Thread::Write(const Operand& operand, int word, const Expr& value) {
   if (operand.IsHardwired()) return;
   if (operand.kind == Kind::kPredicate) last_compared_[operand.value] = compared_;
   // A predicate is exactly 0 or 1, and must stay so.
-  const Expr kept = operand.kind == Kind::kPredicate ? value : Reduced(value, 32);
+  const Expr kept = operand.IsPredicate() ? value : Reduced(value, 32);
   const Expr merged = guard_.Is(1) ? kept : Select(guard_, kept, Read(operand, word));
   state.registers[{operand.kind, operand.value + word}] = merged;
 }
 
-Expr Thread::Special(int64_t number) const {
+Expr Thread::Special(int64_t number) {
+  if (number == sass::kSpecialZero || number == sass::kClusterBlock) return 0;
+  if (number > sass::kCtaidX + 2 || number == sass::kVirtualId) return Unconstrained({});
   if (number == sass::kLaneId) return ids_.Linear(block_size_) % kWarpSize;
   return number >= sass::kCtaidX ? ids_.block[number - sass::kCtaidX]
                                  : ids_.thread[number - sass::kTidX];
 }
 
+Expr Thread::Low(const Expr& value, int bits) { return Wrapped(value, bits); }
 Expr Thread::Unsigned(const Expr& value) { return Wrapped(value, 32); }
 Expr Thread::Signed(const Expr& value) { return WrappedSigned(value, 32); }
 
@@ -193,12 +203,13 @@ Expr Thread::Logic(int64_t table, const Expr& a, const Expr& b, const Expr& c) {
 }
 
 void Thread::AccessGlobal(const Instruction& in) {
+  if (in.descriptor.kind == Kind::kNone) Stop("an access with no descriptor");
   for (const int word : {0, 1}) {
     if (Read(in.descriptor, word) != bank_.at(kernel_.target.bank.descriptor + 4 * word)) {
       Stop("a memory descriptor that is not the launch's");
     }
   }
-  const Expr address = Reduced(sass::Semantics(in, *this).GlobalAddress(), 64);
+  const Expr address = Reduced(sass::Semantics(in, *this).FarAddress(), 64);
   const auto is_pointer = [&](const Variable& variable) { return pointers_.contains(variable); };
   for (const auto& [pointer, argument] : pointers_) {
     const Expr offset = address - pointer;
@@ -212,7 +223,7 @@ void Thread::AccessGlobal(const Instruction& in) {
 }
 
 void Thread::AccessShared(const Instruction& in) {
-  const Expr address = sass::Semantics(in, *this).SharedAddress();
+  const Expr address = sass::Semantics(in, *this).NearAddress() - kernel_.target.first_shared_byte;
   if (in.op != Op::kLdsm) {
     return Record(Space::kShared, 0, in.op == Op::kSts, sass::BytesOf(in.size), address);
   }

@@ -10,6 +10,7 @@
 #include <set>
 #include <stdexcept>
 
+#include "encoder/sass/operands.h"
 #include "verify/instance.h"
 #include "verify/kernel.h"
 
@@ -21,7 +22,7 @@ class Obstacle : public std::runtime_error {
   using runtime_error::runtime_error;
 };
 
-enum class Space { kGlobal, kShared, kConstant };
+using sass::Space;
 
 struct Access {
   size_t instruction;
@@ -59,7 +60,7 @@ struct ThreadIds {
 class Thread {
  public:
   using Value = Expr;
-  using RegisterId = std::pair<sass::Operand::Kind, int64_t>;
+  using RegisterId = sass::RegisterId;
 
   struct State {
     std::map<RegisterId, Expr> registers;
@@ -87,13 +88,19 @@ class Thread {
   // The Machine of sass::Semantics.
   Expr Read(const sass::Operand& operand, int word);
   void Write(const sass::Operand& operand, int word, const Expr& value);
-  Expr Special(int64_t number) const;
+  Expr Special(int64_t number);
   static Expr Constant(int64_t value) { return value; }
   static Expr Unsigned(const Expr& value);
   static Expr Signed(const Expr& value);
-  static Expr ShiftRight(const Expr& value, int64_t bits) {
-    return value / Int::Pow2(static_cast<int>(bits));
+  static Expr Low(const Expr& value, int bits);
+  static Expr ShiftLeft(const Expr& value, const Expr& bits) { return value * Pow2(bits); }
+  static Expr ShiftRight(const Expr& value, const Expr& bits) { return value / Pow2(bits); }
+  static Expr Select(const Expr& p, const Expr& a, const Expr& b) {
+    return doorbell::Select(p, a, b);
   }
+  Expr CountOnes(const Expr&) { return Unconstrained({}); }
+  Expr BitWidth(const Expr&) { return Unconstrained({}); }
+  Expr Reverse(const Expr&) { return Unconstrained({}); }
   Expr Less(const Expr& a, const Expr& b) { return doorbell::Less(compared_ = a - b, 0); }
   Expr Equal(const Expr& a, const Expr& b) { return doorbell::Equal(compared_ = a - b, 0); }
   static Expr Both(const Expr& p, const Expr& q) { return All({p, q}); }

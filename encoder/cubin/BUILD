@@ -38,9 +38,11 @@ doorbell_library(
         "//plan:__pkg__",
     ],
     deps = [
+        ":assemble",
         ":nvcc",
         ":reader",
         ":symbols",
+        ":writer",
     ],
 )
 
@@ -90,6 +92,36 @@ doorbell_library(
 doorbell_library(
     name = "symbols",
     deps = [":module"],
+)
+
+doorbell_library(
+    name = "assemble",
+    visibility = ["//:writer_users"],
+    deps = [
+        ":module",
+        ":sass_lines",
+        "//base:digest",
+        "//base:files",
+        "//encoder/sass:parser",
+        "//encoder/sass:scheduler",
+    ],
+)
+
+doorbell_library(
+    name = "listing",
+    deps = [
+        ":module",
+        "//encoder/sass:parser",
+        "//third_party:absl_strings",
+    ],
+)
+
+doorbell_library(
+    name = "sass_lines",
+    deps = [
+        "//base:diagnostic",
+        "//third_party:absl_strings",
+    ],
 )
 
 doorbell_cc_test(

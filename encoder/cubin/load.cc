@@ -2,9 +2,11 @@
 
 #include "base/diagnostic.h"
 #include "base/files.h"
+#include "encoder/cubin/assemble.h"
 #include "encoder/cubin/nvcc.h"
 #include "encoder/cubin/reader.h"
 #include "encoder/cubin/symbols.h"
+#include "encoder/cubin/writer.h"
 
 namespace doorbell::cubin {
 namespace {
@@ -15,11 +17,13 @@ Bytes CubinOf(const KernelSource& source, const Target& target) {
   if (source.path.ends_with(".cu") || source.path.ends_with(".ptx")) {
     return CompileWithNvcc(source.path, source.flags.empty() ? "-O3" : source.flags, target);
   }
-  if (!source.path.ends_with(".cubin")) {
+  const bool is_text = source.path.ends_with(".sass");
+  if (!is_text && !source.path.ends_with(".cubin")) {
     throw Error("a kernel comes from a .cubin, .sass, .ptx or .cu file", "CUBIN");
   }
   if (!source.flags.empty()) throw Error("flags are for nvcc, and it is compiled already", "CUBIN");
-  return ReadFile(source.path, kCubinLimit);
+  return is_text ? WriteCubin(AssembleFile(source.path, &target))
+                 : ReadFile(source.path, kCubinLimit);
 }
 
 }  // namespace
@@ -37,7 +41,7 @@ Image LoadKernel(const KernelSource& source, const Target& target) {
     image.cubin = std::move(cubin);
     return image;
   } catch (const Error& error) {
-    if (error.code() == "FILE") throw;
+    if (error.code() == "FILE" || error.location().file) throw;
     throw Error(fmt::format("'{}': {}", source.path, error.what()), error.code());
   }
 }

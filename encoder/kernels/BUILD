@@ -40,7 +40,7 @@ doorbell_library(
         ":telemetry",
         "//base:digest",
         "//encoder/sass:codec",
-        "//encoder/sass:dependence",
+        "//encoder/sass:operands",
     ],
 )
 

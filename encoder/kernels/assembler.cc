@@ -1,8 +1,9 @@
 #include "encoder/kernels/assembler.h"
 
-#include "base/bytes.h"
+#include <bit>
+
+#include "encoder/sass/operands.h"
 #include "encoder/sass/scheduler.h"
-#include "program/target.h"
 
 namespace doorbell::kernels {
 namespace {
@@ -12,14 +13,32 @@ using namespace sass;
 constexpr Operand kDescriptor = UR(4);
 constexpr Operand kCarry = P(6);
 constexpr int kAndTable = 0xc0;
+constexpr int kFirstConstant = 6;
+constexpr int kConstantPairs = 4;
+
+Instruction LoadUniform(Operand d, Operand constant, Size size) {
+  return {.op = Op::kLdc, .uniform = true, .d = d, .b = constant, .size = size};
+}
 
 }  // namespace
 
-Operand Parameter(uint32_t position) { return Const(kSm86.bank.parameters + position); }
+Assembler::Assembler(const Target& target) : target_(target) {
+  Mov(R(1), Const(target.bank.stack_pointer));
+  code_.push_back(LoadUniform(kDescriptor, Const(target.bank.descriptor), kB64));
+}
 
-Assembler::Assembler() {
-  Mov(R(1), Const(kSm86.bank.stack_pointer));
-  Emit({.op = Op::kUldc, .d = kDescriptor, .b = Const(kSm86.bank.descriptor), .size = kB64});
+void Assembler::Emit(Instruction instruction) {
+  for (const auto member : {&Instruction::b, &Instruction::c}) {
+    Operand& source = instruction.*member;
+    if (source.kind != Operand::Kind::kConstant || target_.constant_operands ||
+        instruction.op == Op::kLdc)
+      continue;
+    // They take turns, so that one load need not wait for the reader of the last.
+    const Operand uniform = UR(kFirstConstant + loaded_constants_++ % kConstantPairs * 2);
+    code_.push_back(LoadUniform(uniform, source, WordsOf(instruction, member) == 2 ? kB64 : kB32));
+    source = uniform;
+  }
+  code_.push_back(instruction);
 }
 
 void Assembler::Mov(Operand d, Operand value) { Emit({.op = Op::kMov, .d = d, .b = value}); }
@@ -29,7 +48,7 @@ void Assembler::Special(Operand d, int special_register) {
 }
 
 void Assembler::Add(Operand d, Operand a, Operand b) {
-  Emit({.op = Op::kIadd3, .d = d, .predicate_out = kPt, .a = a, .b = b, .c = kRz});
+  Emit({.op = Op::kIadd3, .d = d, .a = a, .b = b, .c = kRz});
 }
 
 void Assembler::MulAdd(Operand d, Operand a, Operand b, Operand c) {
@@ -41,7 +60,14 @@ void Assembler::WideMulAdd(Operand d, Operand a, Operand b, Operand c) {
 }
 
 void Assembler::ShiftRight(Operand d, Operand a, int bits) {
-  Emit({.op = Op::kShf, .d = d, .a = kRz, .c = a, .number = bits, .right = 1, .high = 1});
+  Emit({.op = Op::kShf,
+        .d = d,
+        .a = kRz,
+        .b = Imm(bits),
+        .c = a,
+        .right = 1,
+        .high = 1,
+        .function = kShiftU32});
 }
 
 void Assembler::Bits(Operand d, Operand a, int low, int count) {
@@ -63,13 +89,15 @@ void Assembler::ElementAddress(Operand d, uint32_t position, Operand index, int 
         .a = index,
         .b = Parameter(position),
         .number = shift});
-  Emit({.op = Op::kLeaHiX,
+  Emit({.op = Op::kLea,
         .d = high(d),
         .a = index,
         .b = Parameter(position + 4),
         .c = high(index),
         .carry_in = kCarry,
-        .number = shift});
+        .number = shift,
+        .extended = 1,
+        .high = 1});
 }
 
 void Assembler::CompareUnsigned(Operand out, Operand a, Compare compare, Operand b, Operand also) {
@@ -86,11 +114,19 @@ void Assembler::CompareSigned(Operand out, Operand a, Compare compare, Operand b
   code_.back().is_signed = 1;
 }
 
+void Assembler::Hmma(Operand d, Operand a, Operand b) {
+  Emit({.op = Op::kHmma, .d = d, .a = a, .b = b, .c = d, .to = kF32, .function = 16});
+}
+
+void Assembler::Widen(Operand d, Operand b, Halves half) {
+  Emit({.op = Op::kHadd2, .d = d, .b = WithPart(b, half), .to = kF32});
+}
+
 void Assembler::Load(Operand d, Size size, Operand address, int64_t offset, Operand guard) {
   Emit({.op = Op::kLdg,
         .guard = guard,
         .d = d,
-        .a = address,
+        .a = WithPart(address, kPair),
         .descriptor = kDescriptor,
         .number = offset,
         .size = size});
@@ -99,7 +135,7 @@ void Assembler::Load(Operand d, Size size, Operand address, int64_t offset, Oper
 void Assembler::Store(Operand value, Size size, Operand address, int64_t offset, Operand guard) {
   Emit({.op = Op::kStg,
         .guard = guard,
-        .a = address,
+        .a = WithPart(address, kPair),
         .b = value,
         .descriptor = kDescriptor,
         .number = offset,
@@ -114,11 +150,8 @@ void Assembler::BranchIf(Operand condition, size_t target) {
 void Assembler::Exit(Operand guard) { Emit({.op = Op::kExit, .guard = guard}); }
 
 std::vector<Instruction> Assembler::Finish() const {
-  constexpr Control kUnreached{.stall = 0};
-  constexpr size_t kPadding = 8;
-  std::vector<Instruction> code = SetControlCodes(code_);
-  code.push_back({.op = Op::kBra, .number = -kWordBytes, .control = kUnreached});
-  code.resize(AlignUp(code.size() + kPadding, kPadding), {.control = kUnreached});
+  std::vector<Instruction> code = SetControlCodes(code_, target_);
+  AppendEnding(code);
   return code;
 }
 

@@ -5,20 +5,25 @@
 #include <vector>
 
 #include "encoder/sass/instruction.h"
+#include "program/target.h"
 
 namespace doorbell::kernels {
 
 using sass::Operand;
 
-// The word at `position` in the parameter block.
-Operand Parameter(uint32_t position);
-
 class Assembler {
  public:
   // Opens as every kernel does, with the stack pointer in R1 and the memory descriptor in UR4.
-  Assembler();
+  explicit Assembler(const Target& target = kSm86);
 
-  void Emit(const sass::Instruction& instruction) { code_.push_back(instruction); }
+  const Target& target() const { return target_; }
+  // The word at `position` in the parameter block.
+  Operand Parameter(uint32_t position) const {
+    return sass::Const(target_.bank.parameters + position);
+  }
+
+  // On a target without constant operands, it loads them first.
+  void Emit(sass::Instruction instruction);
   size_t Here() const { return code_.size(); }
 
   void Mov(Operand d, Operand value);
@@ -37,6 +42,11 @@ class Assembler {
   void CompareSigned(Operand out, Operand a, sass::Compare compare, Operand b,
                      Operand also = sass::kPt);
 
+  // The sums `d` += the 16 x 16 halves `a` times the 16 x 8 halves `b`.
+  void Hmma(Operand d, Operand a, Operand b);
+  // One of the two f16 in `b`, as an f32.
+  void Widen(Operand d, Operand b, sass::Halves half);
+
   void Load(Operand d, sass::Size size, Operand address, int64_t offset = 0,
             Operand guard = sass::kPt);
   void Store(Operand value, sass::Size size, Operand address, int64_t offset = 0,
@@ -48,7 +58,9 @@ class Assembler {
   std::vector<sass::Instruction> Finish() const;
 
  private:
+  const Target& target_;
   std::vector<sass::Instruction> code_;
+  int loaded_constants_ = 0;
 };
 
 }  // namespace doorbell::kernels

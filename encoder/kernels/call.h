@@ -12,7 +12,7 @@ namespace doorbell::kernels {
 // 8 bytes each, the destination before the sources.
 struct Call {
   std::string image_name;  // Calls with the same name have the same image.
-  std::function<Image()> build_image;
+  std::function<Image(const Target&)> build_image;
   Extents grid = {1, 1, 1};
   Extents block = {1, 1, 1};
   std::vector<Argument> scalars;

@@ -10,29 +10,29 @@ using namespace sass;
 constexpr uint32_t kOutput = 0;
 constexpr uint32_t kInput = 8;
 
-std::vector<Instruction> Code(ElementType to) {
-  constexpr Operand kPair = R(0), kThread = R(2), kHalfPairBytes = R(3), kFloatPairBytes = R(4),
+std::vector<Instruction> Code(ElementType to, const Target& target) {
+  constexpr Operand kIndex = R(0), kThread = R(2), kHalfPairBytes = R(3), kFloatPairBytes = R(4),
                     kPacked = R(5), kFrom = R(6), kTo = R(8), kFirst = R(10), kSecond = R(11);
-  Assembler a;
-  a.Special(kPair, kCtaidX);
+  Assembler a(target);
+  a.Special(kIndex, kCtaidX);
   a.Mov(kHalfPairBytes, Imm(4));
   a.Special(kThread, kTidX);
-  a.MulAdd(kPair, kPair, Const(kSm86.bank.block_dim), kThread);
+  a.MulAdd(kIndex, kIndex, Const(target.bank.block_dim), kThread);
   // Doubling the stride, not the index, keeps the index from wrapping below 2^32 pairs.
   a.MulAdd(kFloatPairBytes, kHalfPairBytes, Imm(2), kRz);
   if (to == ElementType::kF16) {
-    a.WideMulAdd(kFrom, kPair, kFloatPairBytes, Parameter(kInput));
+    a.WideMulAdd(kFrom, kIndex, kFloatPairBytes, a.Parameter(kInput));
     a.Load(kFirst, kB32, kFrom);
     a.Load(kSecond, kB32, kFrom, 4);
     a.Emit({.op = Op::kF2fp, .d = kPacked, .a = kSecond, .b = kFirst});
-    a.WideMulAdd(kTo, kPair, kHalfPairBytes, Parameter(kOutput));
+    a.WideMulAdd(kTo, kIndex, kHalfPairBytes, a.Parameter(kOutput));
     a.Store(kPacked, kB32, kTo);
   } else {
-    a.WideMulAdd(kFrom, kPair, kHalfPairBytes, Parameter(kInput));
+    a.WideMulAdd(kFrom, kIndex, kHalfPairBytes, a.Parameter(kInput));
     a.Load(kPacked, kB32, kFrom);
-    a.Emit({.op = Op::kHadd2F32, .d = kFirst, .b = kPacked});
-    a.Emit({.op = Op::kHadd2F32, .d = kSecond, .b = kPacked, .high = 1});
-    a.WideMulAdd(kTo, kPair, kFloatPairBytes, Parameter(kOutput));
+    a.Widen(kFirst, kPacked, kLowHalf);
+    a.Widen(kSecond, kPacked, kHighHalf);
+    a.WideMulAdd(kTo, kIndex, kFloatPairBytes, a.Parameter(kOutput));
     a.Store(kFirst, kB32, kTo);
     a.Store(kSecond, kB32, kTo, 4);
   }
@@ -70,8 +70,8 @@ Call CastPairs(ElementType to, const Expr& count, const Expr& block) {
   const std::string name =
       to == ElementType::kF16 ? "cast_pairs_f32_to_f16" : "cast_pairs_f16_to_f32";
   return {name,
-          [=] {
-            return BuildImage({.name = name, .parameter_bytes = 16}, Code(to),
+          [=](const Target& target) {
+            return BuildImage({.name = name, .parameter_bytes = 16}, Code(to, target), target,
                               CastPairsContract(to));
           },
           {count / 2 / Max(block, 1), 1, 1},

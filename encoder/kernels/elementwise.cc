@@ -41,28 +41,28 @@ void LoadItem(Assembler& a, Size size) {
 // `produce` leaves the value to store in kItem.
 Call PerItem(const std::string& name, int item_bytes, const Expr& items,
              const std::function<void(Assembler&)>& produce) {
-  const auto build = [=] {
+  const auto build = [=](const Target& target) {
     constexpr Operand kBlock = R(0), kPastEnd = P(0);
-    Assembler a;
+    Assembler a(target);
     a.Special(kIndex, kTidX);
     a.Special(kBlock, kCtaidX);
     a.Special(kIndexHigh, kCtaidX + 1);
     a.MulAdd(kIndexHigh, kIndexHigh, Imm(kGridRow * kThreads >> 32), kRz);
     a.WideMulAdd(kIndex, kBlock, Imm(kThreads), kIndex);
-    a.CompareUnsigned(kPastEnd, kIndex, kGe, Parameter(kCount));
-    a.Emit({.op = Op::kIsetpEx,
+    a.CompareUnsigned(kPastEnd, kIndex, kGe, a.Parameter(kCount));
+    a.Emit({.op = Op::kIsetp,
             .predicate_out = kPastEnd,
             .a = kIndexHigh,
-            .b = Parameter(kCount + 4),
-            .predicate_in = kPt,
+            .b = a.Parameter(kCount + 4),
             .carry_in = kPastEnd,
-            .compare = kGe});
+            .compare = kGe,
+            .extended = 1});
     a.Exit(kPastEnd);
     produce(a);
     a.ElementAddress(kTo, kDestination, kIndex, item_bytes);
     a.Store(kItem, UnsignedSize(item_bytes), kTo);
     a.Exit();
-    return BuildImage({.name = name, .parameter_bytes = kCount + 8}, a.Finish());
+    return BuildImage({.name = name, .parameter_bytes = kCount + 8}, a.Finish(), target);
   };
   const Expr blocks = CeilDiv(items, kThreads);
   return {name,
@@ -75,7 +75,9 @@ Call PerItem(const std::string& name, int item_bytes, const Expr& items,
 }  // namespace
 
 bool CanConvert(ElementType to, ElementType from) {
-  const auto is_narrow_float = [](ElementType type) { return IsFloat(type) && type != kF64; };
+  const auto is_narrow_float = [](ElementType type) {
+    return IsFloat(type) && type != ElementType::kF64;
+  };
   return to != from && is_narrow_float(to) && (is_narrow_float(from) || SizeOf(from) == 1);
 }
 
@@ -84,10 +86,12 @@ Call Convert(ElementType to, ElementType from, const Expr& count) {
       fmt::format("cast_{}_to_{}", NameOf(from), NameOf(to)), SizeOf(to), count, [=](Assembler& a) {
         LoadItem(a, from == kI8 ? kS8 : UnsignedSize(SizeOf(from)));
         // Every source is exact in f32, so only the last step rounds.
-        if (from == kF16) a.Emit({.op = Op::kHadd2F32, .d = kItem, .b = kItem});
+        if (from == ElementType::kF16) a.Widen(kItem, kItem, kLowHalf);
         if (from == kBF16) a.MulAdd(kItem, kItem, Imm(0x10000), kRz);
-        if (!IsFloat(from)) a.Emit({.op = Op::kI2fp, .d = kItem, .b = kItem, .is_signed = 1});
-        if (to != kF32) {
+        if (!IsFloat(from)) {
+          a.Emit({.op = Op::kI2fp, .d = kItem, .b = kItem, .to = sass::kF32, .from = kSigned32});
+        }
+        if (to != ElementType::kF32) {
           a.Emit({.op = Op::kF2fp, .d = kItem, .a = kRz, .b = kItem, .bf16 = to == kBF16});
         }
       });
@@ -102,7 +106,7 @@ Call Fill(int item_bytes, const Expr& items, ElementType type, const Expr& value
   Call call =
       PerItem(fmt::format("fill_b{}", 8 * item_bytes), item_bytes, items, [=](Assembler& a) {
         for (int word = 0; 4 * word < item_bytes; ++word) {
-          a.Mov(R(kItemRegister + word), Parameter(kSource + word % 2 * 4));
+          a.Mov(R(kItemRegister + word), a.Parameter(kSource + word % 2 * 4));
         }
       });
   call.scalars.insert(call.scalars.begin(), {"value", kSource, type, value});

@@ -60,14 +60,14 @@ void PointAtRows(Assembler& a) {
     const bool of_a = row < 2;
     a.Add(kScratch, of_a ? kRow : kGroup, Imm(row % 2 == 0 ? 0 : 8));
     if (!of_a) a.Add(kScratch, kScratch, kTileColumn);
-    a.CompareUnsigned(P(row), kScratch, kLt, Parameter(of_a ? kM : kN));
-    a.WideMulAdd(kIndex, kScratch, Parameter(kK), kPairStart);
+    a.CompareUnsigned(P(row), kScratch, kLt, a.Parameter(of_a ? kM : kN));
+    a.WideMulAdd(kIndex, kScratch, a.Parameter(kK), kPairStart);
     a.ElementAddress(R(kPointers + 2 * row), of_a ? kA : kB, kIndex, 2);
   }
 }
 
 void Accumulate(Assembler& a) {
-  a.Mov(kLeft, Parameter(kK));
+  a.Mov(kLeft, a.Parameter(kK));
   a.MulAdd(kLaneLeft, kPairStart, Imm(-1), kLeft);
   const size_t top = a.Here();
   for (int row = 0; row < 4; ++row) {
@@ -82,12 +82,7 @@ void Accumulate(Assembler& a) {
     a.MulAdd(R(kFragments + i), R(kHighHalves + i), Imm(0x10000), R(kFragments + i));
   }
   for (const int half : {0, 1}) {
-    const Operand sums = R(kSums + 4 * half);
-    a.Emit({.op = Op::kHmma,
-            .d = sums,
-            .a = R(kFragments),
-            .b = R(kFragments + 4 + 2 * half),
-            .c = sums});
+    a.Hmma(R(kSums + 4 * half), R(kFragments), R(kFragments + 4 + 2 * half));
   }
   a.Add(kLeft, kLeft, Imm(-kWarpTile));
   a.Add(kLaneLeft, kLaneLeft, Imm(-kWarpTile));
@@ -106,26 +101,26 @@ void StoreSums(Assembler& a) {
   for (const int row : {0, 1}) {
     const Operand to = R(kPointers + 2 * row);
     a.Add(kScratch, kRow, Imm(row == 0 ? 0 : 8));
-    a.WideMulAdd(kIndex, kScratch, Parameter(kN), column);
+    a.WideMulAdd(kIndex, kScratch, a.Parameter(kN), column);
     a.ElementAddress(to, kC, kIndex, 4);
     for (const int across : {0, 1, 8, 9}) {
       a.Add(kScratch, column, Imm(across));
-      a.CompareUnsigned(P(4), kScratch, kLt, Parameter(kN), P(row));
+      a.CompareUnsigned(P(4), kScratch, kLt, a.Parameter(kN), P(row));
       a.Store(R(kSums + across / 8 * 4 + 2 * row + across % 2), kB32, to, int64_t{4} * across,
               P(4));
     }
   }
 }
 
-Image Build() {
-  Assembler a;
+Image Build(const Target& target) {
+  Assembler a(target);
   FindTile(a);
   PointAtRows(a);
   for (int i = 0; i < 8; ++i) a.Mov(R(kSums + i), kRz);
   Accumulate(a);
   StoreSums(a);
   a.Exit();
-  return BuildImage({.name = "gemm_any", .parameter_bytes = kParameterBytes}, a.Finish());
+  return BuildImage({.name = "gemm_any", .parameter_bytes = kParameterBytes}, a.Finish(), target);
 }
 
 }  // namespace

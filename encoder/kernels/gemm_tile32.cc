@@ -38,11 +38,11 @@ void PointAtSources(Assembler& a) {
   constexpr Operand kRow = R(kQuadA), kChunk = R(kQuadA + 1), kTileBytes = R(kQuadA + 2);
   a.ShiftRight(kRow, kThread, 2);
   a.Bits(kChunk, kThread, 0, 2);
-  a.Mov(kTileBytes, Parameter(kSourceTileBytes));
-  a.WideMulAdd(kFromA, kBlockRow, kTileBytes, Parameter(kA));
-  a.WideMulAdd(kFromB, kBlockColumn, kTileBytes, Parameter(kB));
+  a.Mov(kTileBytes, a.Parameter(kSourceTileBytes));
+  a.WideMulAdd(kFromA, kBlockRow, kTileBytes, a.Parameter(kA));
+  a.WideMulAdd(kFromB, kBlockColumn, kTileBytes, a.Parameter(kB));
   for (const Operand from : {kFromA, kFromB}) {
-    a.WideMulAdd(from, kRow, Parameter(kSourceRowBytes), from);
+    a.WideMulAdd(from, kRow, a.Parameter(kSourceRowBytes), from);
     a.WideMulAdd(from, kChunk, Imm(16), from);
   }
   a.MulAdd(kStaging, kRow, Imm(kSharedPitch), kRz);
@@ -67,29 +67,33 @@ void PointAtFragments(Assembler& a) {
 }
 
 void Stage(Assembler& a, int offset) {
+  const int64_t shared = a.target().first_shared_byte;
   a.Load(R(kQuadA), kB128, kFromA, offset);
   a.Load(R(kQuadB), kB128, kFromB, offset);
   a.Emit({.op = Op::kBar});  // The previous stage has been read.
-  a.Emit({.op = Op::kSts, .a = kStaging, .b = R(kQuadA), .size = kB128});
-  a.Emit({.op = Op::kSts, .a = kStaging, .b = R(kQuadB), .number = kSharedB, .size = kB128});
+  a.Emit({.op = Op::kSts, .a = kStaging, .b = R(kQuadA), .number = shared, .size = kB128});
+  a.Emit(
+      {.op = Op::kSts, .a = kStaging, .b = R(kQuadB), .number = shared + kSharedB, .size = kB128});
   a.Emit({.op = Op::kBar});
   for (const int column : {0, kStageBytes / 2}) {
-    a.Emit(
-        {.op = Op::kLdsm, .d = R(kQuadA), .a = kFragmentA, .number = column, .log2_matrices = 2});
+    a.Emit({.op = Op::kLdsm,
+            .d = R(kQuadA),
+            .a = kFragmentA,
+            .number = shared + column,
+            .log2_matrices = 2});
     a.Emit({.op = Op::kLdsm,
             .d = R(kQuadB),
             .a = kFragmentB,
-            .number = kSharedB + column,
+            .number = shared + kSharedB + column,
             .log2_matrices = 2});
     for (const int half : {0, 1}) {
-      const Operand sums = R(kSums + 4 * half);
-      a.Emit({.op = Op::kHmma, .d = sums, .a = R(kQuadA), .b = R(kQuadB + 2 * half), .c = sums});
+      a.Hmma(R(kSums + 4 * half), R(kQuadA), R(kQuadB + 2 * half));
     }
   }
 }
 
 void StageLoop(Assembler& a) {
-  a.Mov(kStagesLeft, Parameter(kStages));
+  a.Mov(kStagesLeft, a.Parameter(kStages));
   const size_t top = a.Here();
   Stage(a, 0);
   a.Add(kStagesLeft, kStagesLeft, Imm(-1));
@@ -100,19 +104,19 @@ void StageLoop(Assembler& a) {
 }
 
 void StoreSums(Assembler& a) {
-  constexpr Operand kRow = kStaging, kPair = kFragmentA, kScratch = kFragmentB, kUpper = kFromA,
-                    kLower = kFromB;
+  constexpr Operand kRow = kStaging, kColumnPair = kFragmentA, kScratch = kFragmentB,
+                    kUpper = kFromA, kLower = kFromB;
   a.Bits(kRow, kThread, 2, 3);
   a.MulAdd(kRow, kWarpRow, Imm(16), kRow);
-  a.Bits(kPair, kThread, 0, 2);
-  a.MulAdd(kPair, kWarpColumn, Imm(8), kPair);
-  a.MulAdd(kPair, kBlockColumn, Imm(kTile / 2), kPair);
-  a.Mov(kScratch, Parameter(kResultTileBytes));
-  a.WideMulAdd(kUpper, kBlockRow, kScratch, Parameter(kC));
-  a.WideMulAdd(kUpper, kRow, Parameter(kResultRowBytes), kUpper);
-  a.WideMulAdd(kUpper, kPair, Imm(8), kUpper);
+  a.Bits(kColumnPair, kThread, 0, 2);
+  a.MulAdd(kColumnPair, kWarpColumn, Imm(8), kColumnPair);
+  a.MulAdd(kColumnPair, kBlockColumn, Imm(kTile / 2), kColumnPair);
+  a.Mov(kScratch, a.Parameter(kResultTileBytes));
+  a.WideMulAdd(kUpper, kBlockRow, kScratch, a.Parameter(kC));
+  a.WideMulAdd(kUpper, kRow, a.Parameter(kResultRowBytes), kUpper);
+  a.WideMulAdd(kUpper, kColumnPair, Imm(8), kUpper);
   a.Mov(kScratch, Imm(8));
-  a.WideMulAdd(kLower, kScratch, Parameter(kResultRowBytes), kUpper);
+  a.WideMulAdd(kLower, kScratch, a.Parameter(kResultRowBytes), kUpper);
   for (const int64_t half : {0, 1}) {
     const int sums = kSums + 4 * static_cast<int>(half);
     a.Store(R(sums), kB64, kUpper, 32 * half);
@@ -120,8 +124,8 @@ void StoreSums(Assembler& a) {
   }
 }
 
-std::vector<Instruction> Code(int unrolled_stages) {
-  Assembler a;
+std::vector<Instruction> Code(int unrolled_stages, const Target& target) {
+  Assembler a(target);
   a.Special(kThread, kTidX);
   a.Special(kBlockRow, kCtaidX);
   a.Special(kBlockColumn, kCtaidX + 1);
@@ -172,10 +176,10 @@ Call GemmTile32(const Expr& m, const Expr& n, const Expr& k) {
   const int unrolled = unrolls ? stages.constant().As<int>() : 0;
   const std::string name =
       unrolls ? fmt::format("gemm_tile32_k{}", kTile * unrolled) : "gemm_tile32_loop";
-  const auto build = [=] {
+  const auto build = [=](const Target& target) {
     return BuildImage(
         {.name = name, .shared_bytes = 2 * kSharedB, .parameter_bytes = kParameterBytes},
-        Code(unrolled), GemmTile32Contract(unrolled));
+        Code(unrolled, target), target, GemmTile32Contract(unrolled));
   };
   constexpr ElementType kWord = ElementType::kU32;
   return {name,

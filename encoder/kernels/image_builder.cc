@@ -6,14 +6,15 @@
 #include "base/digest.h"
 #include "encoder/kernels/telemetry.h"
 #include "encoder/sass/codec.h"
-#include "encoder/sass/dependence.h"
+#include "encoder/sass/operands.h"
 
 namespace doorbell::kernels {
 
-Image BuildImage(Image image, std::span<const sass::Instruction> code, const Contract& contract) {
+Image BuildImage(Image image, std::span<const sass::Instruction> code, const Target& target,
+                 const Contract& contract) {
   for (size_t i = 0; i < code.size(); ++i) {
     try {
-      AppendBytes(image.code, sass::Encode(code[i]));
+      AppendBytes(image.code, sass::Encode(code[i], target));
     } catch (const Error& error) {
       throw Error(fmt::format("{}: instruction {}: {}", image.name, i, error.what()),
                   contract.codes.encoding);
@@ -24,11 +25,11 @@ Image BuildImage(Image image, std::span<const sass::Instruction> code, const Con
     }
   }
   image.sha256 = Sha256(image.code);
-  CheckImage(image, contract);
+  CheckImage(image, target, contract);
   return image;
 }
 
-void CheckImage(const Image& image, const Contract& contract) {
+void CheckImage(const Image& image, const Target& target, const Contract& contract) {
   const auto fail = [&](const char* code, const std::string& problem) {
     throw Error(fmt::format("{}: {}", image.name, problem), code);
   };
@@ -38,12 +39,12 @@ void CheckImage(const Image& image, const Contract& contract) {
     fail(codes.byte_count,
          fmt::format("{} bytes is not a positive multiple of {}", image.code.size(), kCodeGranule));
   }
-  const auto decoded = sass::DecodeAll(image.code);
+  const auto decoded = sass::DecodeAll(image.code, target);
   if (const auto bad = std::find(decoded.begin(), decoded.end(), std::nullopt);
       bad != decoded.end()) {
     fail(codes.encoding, fmt::format("instruction {} does not decode", bad - decoded.begin()));
   }
-  const uint32_t count = CountTelemetry(image.code).instructions;
+  const uint32_t count = CountTelemetry(image.code, target).instructions;
   if (contract.instructions && count != *contract.instructions) {
     fail(codes.instruction_count,
          fmt::format("{} instructions, not {}", count, *contract.instructions));

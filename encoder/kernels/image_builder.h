@@ -7,6 +7,7 @@
 
 #include "encoder/sass/instruction.h"
 #include "program/image.h"
+#include "program/target.h"
 
 namespace doorbell::kernels {
 
@@ -28,10 +29,10 @@ struct Contract {
 };
 
 // `image` gives the name, shared bytes and parameter bytes. The rest comes from `code`.
-Image BuildImage(Image image, std::span<const sass::Instruction> code,
+Image BuildImage(Image image, std::span<const sass::Instruction> code, const Target& target,
                  const Contract& contract = {});
 
 // Throws Error with the contract's code for the first thing that is wrong.
-void CheckImage(const Image& image, const Contract& contract);
+void CheckImage(const Image& image, const Target& target, const Contract& contract);
 
 }  // namespace doorbell::kernels

@@ -16,8 +16,8 @@ using testing::HasSubstr;
 
 std::vector<sass::Op> OpsOf(const Image& image) {
   std::vector<sass::Op> ops;
-  for (const auto& instruction : sass::DecodeAll(image.code)) {
-    if (instruction.value().op != kNop && instruction->op != kUldc && instruction->op != kBra) {
+  for (const auto& instruction : sass::DecodeAll(image.code, kSm86)) {
+    if (instruction.value().op != kNop && instruction->op != kLdc && instruction->op != kBra) {
       ops.push_back(instruction->op);
     }
   }
@@ -25,14 +25,14 @@ std::vector<sass::Op> OpsOf(const Image& image) {
 }
 
 TEST(CastPairs, AreTheReferenceSequences) {
-  const Image narrow = CastPairs(ElementType::kF16, 512, 256).build_image();
-  const Image widen = CastPairs(ElementType::kF32, 512, 256).build_image();
+  const Image narrow = CastPairs(ElementType::kF16, 512, 256).build_image(kSm86);
+  const Image widen = CastPairs(ElementType::kF32, 512, 256).build_image(kSm86);
   EXPECT_EQ(OpsOf(narrow), (std::vector{kMov, kS2r, kMov, kS2r, kImad, kImad, kImadWide, kLdg, kLdg,
                                         kF2fp, kImadWide, kStg, kExit}));
   EXPECT_EQ(OpsOf(widen), (std::vector{kMov, kS2r, kMov, kS2r, kImad, kImad, kImadWide, kLdg,
-                                       kHadd2F32, kHadd2F32, kImadWide, kStg, kStg, kExit}));
+                                       kHadd2, kHadd2, kImadWide, kStg, kStg, kExit}));
   EXPECT_EQ(narrow.registers, 14);
-  const Telemetry counts = CountTelemetry(widen.code);
+  const Telemetry counts = CountTelemetry(widen.code, kSm86);
   EXPECT_EQ(std::tie(counts.instructions, counts.support_instructions, counts.loads, counts.stores,
                      counts.conversions),
             std::tuple(14, 10, 1, 2, 2));
@@ -40,8 +40,8 @@ TEST(CastPairs, AreTheReferenceSequences) {
 
 TEST(GemmTile32, KeepsWithinItsBudgetForEveryDepth) {
   for (uint32_t stages = 1; stages <= kMaxUnrolledStages + 1; ++stages) {
-    const Image image = GemmTile32(32, 32, 32 * stages).build_image();
-    const Telemetry counts = CountTelemetry(image.code);
+    const Image image = GemmTile32(32, 32, 32 * stages).build_image(kSm86);
+    const Telemetry counts = CountTelemetry(image.code, kSm86);
     const bool loops = stages > kMaxUnrolledStages;
     EXPECT_EQ(counts.instructions, loops ? 77 : 56 + 14 * stages);
     EXPECT_EQ(counts.hmmas, loops ? 4 : 4 * stages);
@@ -71,13 +71,13 @@ TEST(Contracts, GiveEachFaultItsCode) {
       {[](Image& image) { image.registers = 33; }, "CAST-006", "HMMA-RT-007"},
   };
   for (const Forgery& forgery : forgeries) {
-    Image cast = CastPairs(ElementType::kF16, 512, 256).build_image();
-    Image gemm = GemmTile32(32, 32, 64).build_image();
+    Image cast = CastPairs(ElementType::kF16, 512, 256).build_image(kSm86);
+    Image gemm = GemmTile32(32, 32, 64).build_image(kSm86);
     forgery.change(cast);
     forgery.change(gemm);
-    EXPECT_THAT(ErrorOf([&] { CheckImage(cast, CastPairsContract(ElementType::kF16)); }),
+    EXPECT_THAT(ErrorOf([&] { CheckImage(cast, kSm86, CastPairsContract(ElementType::kF16)); }),
                 HasSubstr(forgery.cast_code));
-    EXPECT_THAT(ErrorOf([&] { CheckImage(gemm, GemmTile32Contract(2)); }),
+    EXPECT_THAT(ErrorOf([&] { CheckImage(gemm, kSm86, GemmTile32Contract(2)); }),
                 HasSubstr(forgery.gemm_code));
   }
   const std::vector<sass::Instruction> code = {{}, {.op = kMov}};

@@ -1,23 +1,24 @@
 #include "encoder/kernels/telemetry.h"
 
 #include "encoder/sass/codec.h"
-#include "program/target.h"
 
 namespace doorbell::kernels {
 
-Telemetry CountTelemetry(ByteView code) {
+Telemetry CountTelemetry(ByteView code, const Target& target) {
   using sass::Op;
   Telemetry counts;
-  for (const auto& instruction : sass::DecodeAll(code)) {
+  for (const auto& instruction : sass::DecodeAll(code, target)) {
     if (!instruction) continue;
     const Op op = instruction->op;
     const bool is_support =
         op == Op::kNop || (op == Op::kBra && instruction->number == -sass::kWordBytes) ||
-        (op == Op::kUldc && instruction->b == sass::Const(kSm86.bank.descriptor));
+        (op == Op::kLdc && instruction->uniform &&
+         (!target.constant_operands || instruction->b == sass::Const(target.bank.descriptor)));
     ++(is_support ? counts.support_instructions : counts.instructions);
-    if (op == Op::kLdg) ++counts.loads;
+    if (op == Op::kLdg || op == Op::kLdgsts) ++counts.loads;
     if (op == Op::kStg) ++counts.stores;
-    if (op == Op::kF2fp || op == Op::kHadd2F32 || op == Op::kI2fp) ++counts.conversions;
+    const bool widens = op == Op::kHadd2 && instruction->to == sass::kF32;
+    if (widens || (op >= Op::kF2f && op <= Op::kI2fp)) ++counts.conversions;
     if (op == Op::kHmma) ++counts.hmmas;
   }
   return counts;

@@ -3,33 +3,8 @@ load("//tools:cc.bzl", "doorbell_cc_test", "doorbell_library")
 package(default_visibility = ["//:reader_users"])
 
 doorbell_library(
-    name = "codec",
-    deps = [
-        ":table",
-        "//base:bytes",
-        "//base:diagnostic",
-    ],
-)
-
-doorbell_library(
-    name = "dependence",
-    deps = [":table"],
-)
-
-doorbell_library(
     name = "instruction",
     header_only = True,
-)
-
-doorbell_library(
-    name = "printer",
-    deps = [":codec"],
-)
-
-doorbell_library(
-    name = "scheduler",
-    visibility = ["//:writer_users"],
-    deps = [":dependence"],
 )
 
 doorbell_library(
@@ -39,15 +14,81 @@ doorbell_library(
 )
 
 doorbell_library(
-    name = "table",
+    name = "codec",
+    deps = [
+        ":operands",
+        ":table",
+        "//base:bytes",
+        "//base:diagnostic",
+    ],
+)
+
+doorbell_library(
+    name = "dependence",
+    deps = [
+        ":flow",
+        ":operands",
+        "//program:target",
+    ],
+)
+
+doorbell_library(
+    name = "flow",
+    deps = [":operands"],
+)
+
+doorbell_library(
+    name = "operands",
     deps = [":instruction"],
+)
+
+doorbell_library(
+    name = "parser",
+    deps = [":printer"],
+)
+
+doorbell_library(
+    name = "printer",
+    deps = [
+        ":codec",
+        "//base:floats",
+    ],
+)
+
+doorbell_library(
+    name = "scheduler",
+    visibility = ["//:writer_users"],
+    deps = [
+        ":dependence",
+        "//base:bytes",
+        "//base:diagnostic",
+    ],
+)
+
+doorbell_library(
+    name = "table",
+    copts = ["-O0"],
+    parts = [
+        "rows.cc",
+        "rows.h",
+        "rows_control.cc",
+        "rows_float.cc",
+        "rows_integer.cc",
+        "rows_memory.cc",
+        "rows_warp.cc",
+    ],
+    deps = [
+        ":instruction",
+        "//program:target",
+    ],
 )
 
 doorbell_cc_test(
     name = "nvdisasm_test",
     deps = [
-        ":printer",
-        "//base:files",
+        ":parser",
+        "//testdata:tools",
+        "//tools:nvdisasm",
     ],
 )
 

@@ -3,253 +3,220 @@
 #include <algorithm>
 
 #include "base/diagnostic.h"
-#include "encoder/sass/table.h"
+#include "encoder/sass/operands.h"
 
 namespace doorbell::sass {
 namespace {
 
 using Kind = Operand::Kind;
 
-constexpr BitRange kOpcode{0, 12};
-constexpr BitRange kForm{9, 3};
-constexpr BitRange kGuard{12, 4};
-constexpr BitRange kLowRegister{32, 8};
-constexpr BitRange kHighRegister{64, 8};
-constexpr BitRange kUniformSource{32, 6};
-constexpr BitRange kImmediate{32, 32};
-constexpr BitRange kConstantWord{40, 14};
-constexpr BitRange kConstantBank{54, 5};
-constexpr BitRange kAddressOffset{40, 24};
-constexpr BitRange kHasUniform{91, 1};
-constexpr BitRange kStall{105, 4};
-constexpr BitRange kKeepsIssuing{109, 1};
-constexpr BitRange kWriteBarrier{110, 3};
-constexpr BitRange kReadBarrier{113, 3};
-constexpr BitRange kWaitMask{116, 6};
+constexpr Bits kStall{105, 4};
+constexpr Bits kKeepsIssuing{109, 1};
+constexpr Bits kWriteBarrier{110, 3};
+constexpr Bits kReadBarrier{113, 3};
+constexpr Bits kWaitMask{116, 6};
+constexpr Bits kReuse{122, 4};
 constexpr int kConstantBanks = 18;
+constexpr int kBranchUnit = 4;
 
-Word Mask(BitRange bits) { return ((Word{1} << bits.width) - 1) << bits.low; }
-int64_t Get(Word word, BitRange bits) {
-  return static_cast<int64_t>((word & Mask(bits)) >> bits.low);
-}
-int64_t GetSigned(Word word, BitRange bits) {
-  return Get(word, bits) << (64 - bits.width) >> (64 - bits.width);
-}
-Word Put(BitRange bits, int64_t value) {
-  return (static_cast<Word>(value) << bits.low) & Mask(bits);
+bool IsDistance(const OperandSpec& spec) {
+  return spec.codec == Codec::kBranch || spec.codec == Codec::kDistance;
 }
 
-// Operand b gives way when c needs the wide field.
-BitRange RegisterBits(const Form& form, const OperandSpec& spec) {
-  return spec.member == &Instruction::b && form.c == Kind::kRegister ? kLowRegister : kHighRegister;
+// PT stands for UPT.
+Operand Canonical(Operand operand) {
+  if (operand.IsPredicate() && operand.IsHardwired()) operand.kind = Kind::kPredicate;
+  return operand;
 }
 
-Word PackPredicate(BitRange bits, const Operand& operand) {
-  return Put(bits, operand.value + (operand.negated ? 8 : 0));
-}
-
-Operand UnpackPredicate(Word word, BitRange bits) {
-  const int value = static_cast<int>(Get(word, bits));
-  return value < 8 ? P(value) : !P(value - 8);
-}
-
-Word PackValue(Kind kind, BitRange register_bits, const Operand& operand) {
-  if (kind == Kind::kRegister) return Put(register_bits, operand.value);
-  if (kind == Kind::kUniform) return Put(kUniformSource, operand.value) | Put(kHasUniform, 1);
-  if (kind == Kind::kImmediate) return Put(kImmediate, operand.value);
-  return Put(kConstantWord, operand.value / 4) | Put(kConstantBank, operand.bank);
-}
-
-Operand UnpackValue(Kind kind, BitRange register_bits, Word word) {
-  if (kind == Kind::kRegister) return {kind, Get(word, register_bits)};
-  if (kind == Kind::kUniform) return {kind, Get(word, kUniformSource)};
-  if (kind == Kind::kImmediate) return {kind, GetSigned(word, kImmediate)};
-  return Const(GetSigned(word, kConstantWord) * 4, Get(word, kConstantBank));
-}
-
-Kind SourceKind(const Form& form, const OperandSpec& spec) {
-  return spec.member == &Instruction::b ? form.b : form.c;
-}
-
-Word PackOperand(const OperandSpec& spec, const Form& form, const Instruction& in) {
-  switch (spec.codec) {
-    case Codec::kSource:
-      return PackValue(SourceKind(form, spec), RegisterBits(form, spec), in.*spec.member);
-    case Codec::kConstant:
-      return PackValue(Kind::kConstant, {}, in.*spec.member);
-    case Codec::kNegatablePredicate:
-      return PackPredicate(spec.bits, in.*spec.member);
-    case Codec::kAddress:
-      return Put(spec.bits, in.a.value) | Put(kAddressOffset, in.number);
-    case Codec::kBranch:
-      return Put(spec.bits, in.number / 4);
-    default:
-      return Put(spec.bits, spec.member != nullptr ? (in.*spec.member).value : in.number);
+Word PackOperand(const OperandSpec& spec, const Instruction& in) {
+  Word word = 0;
+  if (spec.number != nullptr) {
+    word |= spec.number_bits.Put(in.*spec.number / (IsDistance(spec) ? kBranchUnit : 1));
   }
+  if (spec.member == nullptr) return word;
+  const Operand& operand = in.*spec.member;
+  if (spec.kind == Kind::kConstant) word |= kConstantBank.Put(operand.bank);
+  const Operand& second = spec.uniform != nullptr ? in.*spec.uniform : in.a;
+  return word | spec.bits.Put(operand.value) | spec.negate.Put(operand.negated ? 1 : 0) |
+         spec.absolute.Put(operand.absolute ? 1 : 0) | spec.part.Put(operand.part) |
+         spec.uniform_bits.Put(second.value);
 }
 
-void UnpackOperand(const OperandSpec& spec, const Form& form, Word word, Instruction& out) {
-  switch (spec.codec) {
-    case Codec::kAddress:
-      out.number = GetSigned(word, kAddressOffset);
-      [[fallthrough]];
-    case Codec::kRegister:
-    case Codec::kHalfRegister:
-      out.*spec.member = {Kind::kRegister, Get(word, spec.bits)};
-      break;
-    case Codec::kSource:
-      out.*spec.member = UnpackValue(SourceKind(form, spec), RegisterBits(form, spec), word);
-      break;
-    case Codec::kConstant:
-      out.*spec.member = UnpackValue(Kind::kConstant, {}, word);
-      break;
-    case Codec::kUniform:
-    case Codec::kDescriptor:
-      out.*spec.member = {Kind::kUniform, Get(word, spec.bits)};
-      break;
-    case Codec::kPredicate:
-    case Codec::kCarry:
-    case Codec::kNegatablePredicate:
-      out.*spec.member = UnpackPredicate(word, spec.bits);
-      break;
-    case Codec::kNumber:
-    case Codec::kSpecialRegister:
-      out.number = Get(word, spec.bits);
-      break;
-    case Codec::kBranch:
-      out.number = GetSigned(word, spec.bits) * 4;
-      break;
-    case Codec::kText:
-      break;
+void UnpackOperand(const OperandSpec& spec, Word word, Instruction& out) {
+  if (spec.number != nullptr) {
+    out.*spec.number = IsDistance(spec) ? spec.number_bits.GetSigned(word) * kBranchUnit
+                       : spec.codec == Codec::kAddress ? spec.number_bits.GetSigned(word)
+                                                       : spec.number_bits.Get(word);
   }
+  if (spec.member == nullptr) return;
+  const bool is_signed = spec.bits.width >= 16;
+  out.*spec.member =
+      Canonical({spec.kind, is_signed ? spec.bits.GetSigned(word) : spec.bits.Get(word),
+                 static_cast<uint8_t>(spec.kind == Kind::kConstant ? kConstantBank.Get(word) : 0),
+                 spec.negate.Get(word) != 0, spec.absolute.Get(word) != 0,
+                 static_cast<uint8_t>(spec.part.Get(word))});
+  const auto second = static_cast<int>(spec.uniform_bits.Get(word));
+  if (spec.uniform != nullptr) out.*spec.uniform = UR(second);
+  if (spec.codec == Codec::kIndexedConstant) out.a = out.uniform ? UR(second) : R(second);
 }
 
-// Pack and Unpack cut what does not fit. Their callers go there and back to find out.
-Word Pack(const OpcodeSpec& spec, const Form& form, const Instruction& in) {
-  Word word = Word{spec.fixed_high} << 64 | spec.fixed_low | spec.opcode | Put(kForm, form.number);
-  word |= PackPredicate(kGuard, in.guard);
-  for (const ModifierSpec& modifier : spec.modifiers) {
-    if (modifier.member != nullptr) {
-      word |= Put(modifier.bits, in.*modifier.member ^ int{modifier.inverted});
-    }
+// Pack cuts what does not fit. Its caller goes there and back to find out.
+Word Pack(const Encoding& encoding, const Instruction& in) {
+  Word word = encoding.fixed | kGuardBits.Put(in.guard.value + (in.guard.negated ? 8 : 0));
+  for (const auto& [member, bits, choices] : encoding.modifiers) {
+    if (member == nullptr) continue;
+    const auto choice = std::ranges::find(choices, in.*member, &Choice::value);
+    if (choice != choices.end()) word |= bits.Put(choice->encoded);
   }
-  for (const OperandSpec& operand : spec.operands) word |= PackOperand(operand, form, in);
+  for (const OperandSpec& operand : encoding.operands) word |= PackOperand(operand, in);
   const Control& control = in.control;
-  return word | Put(kStall, control.stall) | Put(kKeepsIssuing, control.yields ? 0 : 1) |
-         Put(kWriteBarrier, control.write_barrier) | Put(kReadBarrier, control.read_barrier) |
-         Put(kWaitMask, control.wait_mask);
+  return word | kStall.Put(control.stall) | kKeepsIssuing.Put(control.yields ? 0 : 1) |
+         kWriteBarrier.Put(control.write_barrier) | kReadBarrier.Put(control.read_barrier) |
+         kWaitMask.Put(control.wait_mask) | kReuse.Put(control.reuse);
 }
 
-Instruction Unpack(const OpcodeSpec& spec, const Form& form, Word word) {
-  const auto byte = [&](BitRange bits) { return static_cast<uint8_t>(Get(word, bits)); };
-  Instruction out{.op = spec.op, .guard = UnpackPredicate(word, kGuard)};
-  for (const ModifierSpec& modifier : spec.modifiers) {
-    if (modifier.member != nullptr) {
-      out.*modifier.member = byte(modifier.bits) ^ int { modifier.inverted };
-    }
+std::optional<Instruction> Unpack(const Encoding& encoding, Word word) {
+  const auto byte = [&](Bits bits) { return static_cast<uint8_t>(bits.Get(word)); };
+  const int guard = byte(kGuardBits);
+  Instruction out{encoding.op, encoding.uniform,
+                  Canonical({encoding.uniform ? Kind::kUniformPredicate : Kind::kPredicate,
+                             guard % 8, 0, guard >= 8})};
+  for (const auto& [member, bits, choices] : encoding.modifiers) {
+    const auto choice = std::ranges::find(choices, bits.Get(word), &Choice::encoded);
+    if (choice == choices.end()) return std::nullopt;
+    if (member != nullptr) out.*member = choice->value;
   }
-  for (const OperandSpec& operand : spec.operands) UnpackOperand(operand, form, word, out);
-  out.control = {byte(kStall), byte(kKeepsIssuing) == 0, byte(kWriteBarrier), byte(kReadBarrier),
-                 byte(kWaitMask)};
+  for (const OperandSpec& operand : encoding.operands) UnpackOperand(operand, word, out);
+  out.control = {byte(kStall),       byte(kKeepsIssuing) == 0, byte(kWriteBarrier),
+                 byte(kReadBarrier), byte(kWaitMask),          byte(kReuse)};
   return out;
 }
 
 const char* OperandFlaw(const OperandSpec& spec, const Instruction& in) {
-  if (spec.codec == Codec::kSpecialRegister && SpecialRegisterName(in.number).empty()) {
+  if (spec.codec == Codec::kSpecialRegister &&
+      (SpecialRegisterName(in.number).empty() || in.number == spec.refused)) {
     return "the special register is unknown";
   }
   if (spec.codec == Codec::kBranch && in.number % kWordBytes != 0) {
     return "the target is inside a word";
   }
+  if (spec.text == "SB" && in.number >= kScoreboards) return "there is no such scoreboard";
   if (spec.member == nullptr) return nullptr;
   const Operand& operand = in.*spec.member;
-  const int span = RegistersSpanned(in, spec.span);
+  if (spec.part.width > 0 && !PartSuffix(spec, operand.part)) return "an operand has no such part";
   if (operand.kind == Kind::kConstant) {
-    const bool fits = operand.value >= 0 && operand.value % (4 * int64_t{span}) == 0 &&
-                      operand.bank < kConstantBanks;
-    return fits ? nullptr : "the constant is misaligned or out of range";
+    const int unit = in.op == Op::kLdc ? BytesOf(in.size) : 4 * WordsOf(in, spec.member);
+    const bool is_indexed = spec.codec == Codec::kIndexedConstant && !in.a.IsHardwired();
+    const bool fits = is_indexed || (operand.value >= 0 && operand.value % unit == 0);
+    return fits && operand.bank < kConstantBanks ? nullptr
+                                                 : "the constant is misaligned or out of range";
   }
-  if (operand.kind != Kind::kRegister && operand.kind != Kind::kUniform) return nullptr;
-  if (operand.IsHardwired()) {
-    const bool needs_pair =
-        spec.codec == Codec::kDescriptor || (spec.codec == Codec::kAddress && span == 2);
-    return needs_pair ? "a global access needs a real register pair" : nullptr;
+  if (spec.codec == Codec::kAddress && operand.IsHardwired() && operand.part != kPlain) {
+    return "RZ is neither a pair nor scaled";
   }
-  const int limit = operand.kind == Kind::kRegister ? kZeroRegister : kZeroUniform;
-  return operand.value % span == 0 && operand.value + span <= limit
-             ? nullptr
-             : "a register group is misaligned";
+  const bool is_absent = spec.uniform == &Instruction::descriptor && in.descriptor.IsHardwired();
+  return is_absent ? "a global access needs a real register pair" : nullptr;
 }
 
-const char* ControlFlaw(const OpcodeSpec& spec, const Instruction& in) {
+bool HasMisalignedGroup(const Instruction& in) {
+  return std::ranges::any_of(kOperandMembers, [&](Operand Instruction::*member) {
+    const Operand& operand = in.*member;
+    if (operand.IsHardwired()) return false;
+    if (operand.kind != Kind::kRegister && operand.kind != Kind::kUniform) return false;
+    const int words = WordsOf(in, member);
+    const int limit = operand.kind == Kind::kRegister ? kZeroRegister : kZeroUniform;
+    return operand.value % std::min(words, 4) != 0 || operand.value + words > limit;
+  });
+}
+
+const char* ControlFlaw(const Encoding& encoding, const Instruction& in) {
   const Control& control = in.control;
   if (!control.yields && (control.stall == 0 || control.stall > 11)) return "this stall must yield";
   if (control.write_barrier == kScoreboards || control.read_barrier == kScoreboards) {
     return "there is no scoreboard 6";
   }
-  const bool is_variable = spec.pipe >= Pipe::kMemory;
-  if ((control.write_barrier != kNoScoreboard && (!is_variable || in.d.kind == Kind::kNone)) ||
-      (control.read_barrier != kNoScoreboard && !is_variable)) {
-    return "it cannot raise that scoreboard";
+  // DEPBAR has some other use for these bits.
+  int reusable = in.op == Op::kDepbar && control.reuse == 0b0101 ? control.reuse : 0;
+  for (const OperandSpec& spec : encoding.operands) {
+    if (spec.reuse >= 0 && !control.yields) reusable |= 1 << spec.reuse;
   }
-  return nullptr;
+  if ((control.reuse & ~reusable) != 0) return "that operand cannot be reused here";
+  const bool only_reads = encoding.op == Op::kRed || IsStore(encoding.op);
+  return only_reads && control.write_barrier != kNoScoreboard ? "it cannot raise that scoreboard"
+                                                              : nullptr;
 }
 
 // Why an instruction whose fields all fit is still not legal, or null.
-const char* Flaw(const OpcodeSpec& spec, const Instruction& in) {
-  for (const ModifierSpec& modifier : spec.modifiers) {
-    const size_t value = modifier.member != nullptr ? in.*modifier.member : 0;
-    if (value >= modifier.suffixes.size() || modifier.suffixes[value] == nullptr) {
-      return "a modifier has no such value";
-    }
-  }
-  for (const OperandSpec& operand : spec.operands) {
+const char* Flaw(const Encoding& encoding, const Instruction& in) {
+  for (const OperandSpec& operand : encoding.operands) {
     if (const char* flaw = OperandFlaw(operand, in)) return flaw;
   }
-  if (spec.pipe == Pipe::kUniform && in.guard != kPt) return "uniform predicates are not supported";
-  // Three addends can carry twice, and how the hardware reports that is not known.
-  if (in.op == Op::kIadd3 && in.predicate_out != kPt && in.c != kRz) return "a carry needs RZ as c";
-  return ControlFlaw(spec, in);
-}
-
-std::span<const Form> FormsOf(const OpcodeSpec& spec) {
-  static constexpr Form kOnly{};
-  return spec.forms.empty() ? std::span(&kOnly, 1) : std::span(spec.forms);
+  if (HasMisalignedGroup(in)) return "a register group is misaligned";
+  if ((in.op == Op::kIadd3 || in.op == Op::kLea) && in.a.negated && in.b.negated) {
+    return "a and b cannot both be negated";
+  }
+  if (in.op == Op::kIadd3 && in.predicate_out == kPt && in.predicate_out2 != kPt) {
+    return "a second carry needs a first";
+  }
+  return ControlFlaw(encoding, in);
 }
 
 }  // namespace
 
-Word Encode(const Instruction& instruction) {
-  const OpcodeSpec& spec = SpecOf(instruction.op);
+const Encoding& EncodingOf(const Instruction& instruction, const Target& target) {
   const char* flaw = "an operand is of the wrong kind, or a field does not fit";
-  for (const Form& form : FormsOf(spec)) {
-    const Word word = Pack(spec, form, instruction);
-    if (Unpack(spec, form, word) != instruction) continue;
-    flaw = Flaw(spec, instruction);
-    if (flaw == nullptr) return word;
+  std::string_view mnemonic;
+  for (const Encoding& encoding : EncodingsOf(target)) {
+    if (encoding.op != instruction.op) continue;
+    if (mnemonic.empty()) mnemonic = encoding.mnemonic;
+    if (Unpack(encoding, Pack(encoding, instruction)) != instruction) continue;
+    flaw = Flaw(encoding, instruction);
+    if (flaw == nullptr) return encoding;
   }
-  throw Error(fmt::format("cannot encode {}: {}", spec.mnemonic, flaw), "ENCODING");
+  throw Error(mnemonic.empty() ? fmt::format("{} has no such instruction", target.name)
+                               : fmt::format("cannot encode {}: {}", mnemonic, flaw),
+              "ENCODING");
 }
 
-std::optional<Instruction> Decode(Word word) {
-  for (const OpcodeSpec& spec : OpcodeTable()) {
-    for (const Form& form : FormsOf(spec)) {
-      if ((spec.opcode | Put(kForm, form.number)) != (word & Mask(kOpcode))) continue;
-      const Instruction instruction = Unpack(spec, form, word);
-      if (Pack(spec, form, instruction) == word && Flaw(spec, instruction) == nullptr) {
-        return instruction;
-      }
-    }
+Word Encode(const Instruction& instruction, const Target& target) {
+  return Pack(EncodingOf(instruction, target), instruction);
+}
+
+std::optional<Instruction> Decode(Word word, const Target& target) {
+  const auto opcode_of = [](const Encoding& e) { return kOpcodeBits.Get(e.fixed); };
+  for (const Encoding& encoding :
+       std::ranges::equal_range(EncodingsOf(target), kOpcodeBits.Get(word), {}, opcode_of)) {
+    if ((word & ~encoding.variable) != encoding.fixed) continue;
+    const std::optional<Instruction> instruction = Unpack(encoding, word);
+    if (instruction && Flaw(encoding, *instruction) == nullptr) return instruction;
   }
   return std::nullopt;
 }
 
-std::vector<std::optional<Instruction>> DecodeAll(ByteView code) {
+std::vector<std::optional<Instruction>> DecodeAll(ByteView code, const Target& target) {
   std::vector<std::optional<Instruction>> instructions(code.size() / kWordBytes);
   for (size_t i = 0; i < instructions.size(); ++i) {
-    instructions[i] = Decode(Load<Word>(&code[i * kWordBytes]));
+    instructions[i] = Decode(Load<Word>(&code[i * kWordBytes]), target);
   }
   return instructions;
+}
+
+bool IsModelled(const Instruction& instruction, const Target& target) {
+  const Encoding& encoding = EncodingOf(instruction, target);
+  const auto is_known = [&](const ModifierSpec& m) {
+    return m.member == nullptr ||
+           std::ranges::find(m.choices, instruction.*m.member, &Choice::value)->modelled;
+  };
+  return encoding.modelled && std::ranges::all_of(encoding.modifiers, is_known) &&
+         std::ranges::all_of(encoding.operands, [&](const OperandSpec& spec) {
+           return !spec.unmodelled || IsAtDefault(spec, instruction);
+         });
+}
+
+bool IsAtDefault(const OperandSpec& spec, const Instruction& instruction) {
+  return spec.member != nullptr ? instruction.*spec.member == Instruction().*spec.member
+                                : instruction.*spec.number == 0;
 }
 
 std::string WordToString(Word word) {

@@ -6,20 +6,27 @@
 #include <vector>
 
 #include "base/bytes.h"
-#include "encoder/sass/instruction.h"
+#include "encoder/sass/table.h"
 
 namespace doorbell::sass {
 
-using Word = unsigned __int128;
-
 // Throws Error for anything that the word cannot hold exactly. Nothing is cut to fit.
-Word Encode(const Instruction& instruction);
+Word Encode(const Instruction& instruction, const Target& target);
 
-// Succeeds only if encoding the result gives `word` again, so no bit goes unexplained.
-std::optional<Instruction> Decode(Word word);
+// Succeeds only if every bit of `word` is explained, so that the result encodes back to it.
+std::optional<Instruction> Decode(Word word, const Target& target);
 
 // One entry for each whole word.
-std::vector<std::optional<Instruction>> DecodeAll(ByteView code);
+std::vector<std::optional<Instruction>> DecodeAll(ByteView code, const Target& target);
+
+// The row that holds `instruction`. Throws as Encode does.
+const Encoding& EncodingOf(const Instruction& instruction, const Target& target);
+
+// False for an instruction that decodes, but whose meaning doorbell does not know.
+bool IsModelled(const Instruction& instruction, const Target& target);
+
+// Whether the operand has the value that it has in a new Instruction.
+bool IsAtDefault(const OperandSpec& spec, const Instruction& instruction);
 
 // "high_low", in hexadecimal.
 std::string WordToString(Word word);

@@ -1,55 +1,115 @@
 // Figures are those of Mesa's NAK (sm80_instr_latencies.rs), except where a comment says otherwise.
+// NAK has none for sm_90, where they rest on agreement with ptxas's output.
 #include "encoder/sass/dependence.h"
 
 #include <algorithm>
 #include <array>
 
-#include "encoder/sass/table.h"
+#include "encoder/sass/flow.h"
 
 namespace doorbell::sass {
 namespace {
 
+using enum Op;
 using Kind = Operand::Kind;
 
-enum Writer { kByAlu, kByFma, kByWideLow, kByWideHigh, kByHalf, kByTensor, kWriters };
-enum Reader {
-  kAlu,
-  kFma,
-  kWideFactor,
-  kWideAddendHigh,
-  kHalf,
-  kTensor,
-  kMemory,
-  kVariable,
-  kReaders
+struct Architecture {
+  Pipe doubles;
+  Pipe double_mma;
+  Pipe r2ur;
 };
 
+const Architecture& ArchitectureOf(const Target& target) {
+  static constexpr Architecture kAmpere{Pipe::kVariable, Pipe::kVariable, Pipe::kVariable};
+  static constexpr Architecture kHopper{Pipe::kDouble, Pipe::kTensor, Pipe::kToUniform};
+  return target.sm == kSm90.sm ? kHopper : kAmpere;
+}
+
+// clang-format off
+Pipe PipeOf(const Instruction& in, const Architecture& architecture) {
+  if (in.uniform) {
+    return in.op == kS2r ? Pipe::kVariable : in.op == kMov || in.op == kLdc ? Pipe::kUniformMove : Pipe::kUniform;
+  }
+  switch (in.op) {
+    case kImad: case kIdp: case kViadd: case kFadd: case kFmul: case kFfma:
+      return Pipe::kFma;
+    case kImadWide: case kImadHi:
+      return Pipe::kWide;
+    case kHadd2: case kHmul2: case kHfma2: case kHmnmx2: case kHmnmx3: case kHset2: case kHsetp2:
+      return Pipe::kHalf;
+    case kHfma2Mma:
+      return Pipe::kHalfMma;
+    case kDadd: case kDmul: case kDfma: case kDsetp:
+      return architecture.doubles;
+    case kCs2r:
+      return Pipe::kCs2r;
+    case kHmma:
+      return WordsOf(in, &Instruction::a) < 4 ? Pipe::kShortTensor : Pipe::kTensor;
+    case kImma:
+      return WordsOf(in, &Instruction::a) < 4 ? Pipe::kShortTensor : Pipe::kTensor;
+    case kDmma:
+      return architecture.double_mma;
+    case kR2ur:
+      return architecture.r2ur;
+    case kVote:
+      return in.variant != 0 ? Pipe::kToUniform : Pipe::kAlu;
+    case kS2r: case kLdc: case kMufu: case kFchk: case kFlo: case kPopc: case kBrev: case kF2f: case kF2i:
+    case kI2f: case kFrnd: case kRedux: case kB2r: case kBmovFrom: case kBmovTo:
+      return Pipe::kVariable;
+    case kShfl: case kMatch: case kMovm: case kQspc:
+      return Pipe::kMemory;
+    case kDepbar:
+      return Pipe::kFlow;
+    default:
+      return in.op >= kBra ? Pipe::kFlow : in.op >= kLdg ? Pipe::kMemory : Pipe::kAlu;
+  }
+}
+
+enum Writer { kByAlu, kByFma, kByWideLow, kByWideHigh, kByHalf, kByHalfMma, kByDouble, kByCs2r, kByShortTensor, kByTensor, kWriters };
+enum Reader { kAlu, kFma, kWideFactor, kWideAddendHigh, kHalf, kHalfMma, kDouble, kTensor, kMemory, kVariable, kReaders };
+
+// The rows and columns for HFMA2.MMA as a reader, and for f64, are the least that ptxas keeps.
 constexpr std::array<std::array<int, kWriters>, kReaders> kReadAfterWrite = {{
-    {4, 5, 3, 5, 5, 24},
-    {5, 4, 2, 4, 5, 24},
-    {5, 4, 4, 6, 5, 24},
-    {3, 2, 2, 2, 3, 22},
-    {5, 5, 3, 5, 5, 24},
-    {7, 7, 7, 7, 7, 24},
-    {5, 5, 5, 5, 5, 23},
-    {4, 4, 4, 4, 4, 22},
+    {4, 5, 3, 5, 5, 10, 10, 6, 16, 24},
+    {5, 4, 2, 4, 5, 10, 10, 6, 16, 24},
+    {5, 4, 4, 6, 5, 10, 10, 6, 16, 24},
+    {3, 2, 2, 2, 3, 8, 8, 4, 14, 22},
+    {5, 5, 3, 5, 4, 10, 10, 6, 16, 24},
+    {6, 6, 6, 6, 6, 10, 10, 6, 16, 24},
+    {6, 6, 6, 6, 6, 10, 10, 6, 16, 24},
+    {7, 7, 7, 7, 7, 11, 11, 7, 16, 24},
+    {5, 5, 5, 5, 5, 7, 7, 5, 15, 23},
+    {4, 4, 4, 4, 4, 6, 6, 4, 14, 22},
 }};
+// clang-format on
 constexpr int kGuardLatency = 13;
-constexpr int kPredicateLatency = 4;
-// NAK allows 2 after ULDC, but ptxas never goes below 6 on sm_86.
-constexpr int kUniformLatency = 6;
 constexpr int kAfterBarrier = 6;
-// The spacing that ptxas keeps.
-constexpr int kBetweenHmmas = 8;
 constexpr int kAfterJump = 5;
 
-Pipe PipeOf(const Instruction& instruction) { return SpecOf(instruction.op).pipe; }
+bool IsTensor(Pipe pipe) { return pipe == Pipe::kShortTensor || pipe == Pipe::kTensor; }
+bool IsUniform(Pipe pipe) { return pipe == Pipe::kUniform || pipe == Pipe::kUniformMove; }
 
-Writer WriterOf(Pipe pipe, const RegisterUse& use) {
-  if (pipe == Pipe::kWide) return use.word == 0 ? kByWideLow : kByWideHigh;
-  if (pipe == Pipe::kTensor) return kByTensor;
-  if (pipe == Pipe::kHalf) return kByHalf;
-  return pipe == Pipe::kFma ? kByFma : kByAlu;
+Writer WriterOf(const Timed& writer, const RegisterUse& use) {
+  switch (writer.pipe) {
+    case Pipe::kFma:
+      return kByFma;
+    case Pipe::kWide:
+      return use.word == 0 && writer.instruction.op == kImadWide ? kByWideLow : kByWideHigh;
+    case Pipe::kHalf:
+      return kByHalf;
+    case Pipe::kHalfMma:
+      return kByHalfMma;
+    case Pipe::kDouble:
+      return kByDouble;
+    case Pipe::kCs2r:
+      return kByCs2r;
+    case Pipe::kShortTensor:
+      return kByShortTensor;
+    case Pipe::kTensor:
+      return kByTensor;
+    default:
+      return kByAlu;
+  }
 }
 
 Reader ReaderOf(Pipe pipe, const RegisterUse& use) {
@@ -61,112 +121,129 @@ Reader ReaderOf(Pipe pipe, const RegisterUse& use) {
       return use.word == 0 ? kFma : kWideAddendHigh;
     case Pipe::kHalf:
       return kHalf;
+    case Pipe::kHalfMma:
+      return kHalfMma;
+    case Pipe::kDouble:
+      return kDouble;
+    case Pipe::kShortTensor:
     case Pipe::kTensor:
       return kTensor;
     case Pipe::kMemory:
       return kMemory;
-    case Pipe::kVariable:
-      return kVariable;
-    default:
+    case Pipe::kAlu:
       return kAlu;
+    default:
+      return kVariable;
   }
 }
 
-int ReadAfterWrite(Pipe writer, const RegisterUse& write, Pipe reader, const RegisterUse& read) {
-  if (write.file == Kind::kRegister) {
-    return kReadAfterWrite[ReaderOf(reader, read)][WriterOf(writer, write)];
-  }
-  return read.operand == &Instruction::guard ? kGuardLatency : kPredicateLatency;
+int ReadOfUniform(const Timed& writer, const Timed& reader, const RegisterUse& read) {
+  const bool is_load = reader.instruction.uniform && reader.instruction.op == kLdc;
+  if (read.operand == &Instruction::guard) return 11;
+  if (writer.pipe == Pipe::kUniformMove) return is_load ? 5 : 2;
+  if (writer.pipe == Pipe::kToUniform) return 2;
+  if (is_load) return 12;
+  if (IsUniform(reader.pipe)) return 4;
+  return reader.pipe >= Pipe::kFlow ? 9 : 6;
 }
 
-int WriteAfterWrite(Pipe first, const RegisterUse& write, Pipe second) {
-  if (first == Pipe::kTensor) {
-    return second == Pipe::kTensor ? 16 : second >= Pipe::kMemory ? 23 : 20;
+int ReadAfterWrite(const Timed& writer, const RegisterUse& write, const Timed& reader,
+                   const RegisterUse& read) {
+  if (write.id.file == Kind::kUniform || write.id.file == Kind::kUniformPredicate) {
+    return ReadOfUniform(writer, reader, read);
   }
-  if (second >= Pipe::kMemory) return 6;
-  // Across fixed pipes we have no figure, so wait until the first result could be read.
-  return first == second ? 1 : kReadAfterWrite[kAlu][WriterOf(first, write)];
+  if (write.id.file == Kind::kPredicate) {
+    const bool at_issue = read.operand == &Instruction::guard || reader.pipe >= Pipe::kFlow;
+    return at_issue ? kGuardLatency : writer.pipe == reader.pipe ? 4 : 5;
+  }
+  const bool widens = writer.pipe == Pipe::kHalf && reader.pipe == Pipe::kHalf &&
+                      (writer.instruction.to == kF32 || reader.instruction.to == kF32);
+  return kReadAfterWrite[ReaderOf(reader.pipe, read)][WriterOf(writer, write)] + (widens ? 1 : 0);
 }
 
-int WriteAfterRead(Pipe reader, Pipe writer) {
-  if (reader == Pipe::kTensor) return writer >= Pipe::kMemory ? 1 : 7;
-  return writer >= Pipe::kMemory || writer == Pipe::kTensor ? 2 : 1;
+int WriteAfterWrite(const Timed& first, const RegisterUse& write, const Timed& second) {
+  if (write.id.file != Kind::kRegister) return 1;
+  if (IsTensor(first.pipe)) {
+    const int sooner = first.pipe == Pipe::kShortTensor ? 8 : 0;
+    return (IsTensor(second.pipe) ? 16 : second.HasVariableLatency() ? 23 : 20) - sooner;
+  }
+  return second.HasVariableLatency() ? 5 : 1;
+}
+
+int WriteAfterRead(const Timed& reader, const RegisterUse& read, const Timed& writer) {
+  if (read.id.file != Kind::kRegister) return 1;
+  if (IsTensor(reader.pipe)) {
+    return writer.HasVariableLatency() || IsTensor(writer.pipe) ? 1
+           : reader.pipe == Pipe::kTensor                       ? 7
+                                                                : 5;
+  }
+  return writer.HasVariableLatency() || IsTensor(writer.pipe) ? 2 : 1;
 }
 
 template <typename Visit>
-void ForEachDependence(const Instruction& first, const Instruction& second, Visit visit) {
-  const std::vector<RegisterUse> later = UsesOf(second);
-  for (const RegisterUse& x : UsesOf(first)) {
-    for (const RegisterUse& y : later) {
-      if (x.SameRegister(y) && (x.IsWrite() || y.IsWrite())) visit(x, y);
+void ForEachDependence(const Timed& first, const Timed& second, Visit visit) {
+  for (const RegisterUse& x : first.uses) {
+    for (const RegisterUse& y : second.uses) {
+      if (x.id == y.id && (x.IsWrite() || y.IsWrite())) visit(x, y);
     }
   }
+}
+
+enum class Queue { kNone, kShared, kFar, kSpecialFunctions, kDoubles, kConstants };
+
+Queue QueueOf(const Timed& timed) {
+  const Op op = timed.instruction.op;
+  if (!timed.HasVariableLatency()) return Queue::kNone;
+  if (op == kLdc) return Queue::kConstants;
+  if (op >= kDadd && op <= kDsetp) return Queue::kDoubles;
+  if (op == kMufu || op == kFlo || op == kPopc || op == kBrev || (op >= kF2f && op <= kFrnd)) {
+    return Queue::kSpecialFunctions;
+  }
+  if (const auto use = MemoryUseOf(timed.instruction)) {
+    return use->space == Space::kShared ? Queue::kShared : Queue::kFar;
+  }
+  return op == kShfl || op == kMovm ? Queue::kShared : Queue::kNone;
 }
 
 }  // namespace
 
-std::vector<RegisterUse> UsesOf(const Instruction& instruction) {
-  std::vector<RegisterUse> uses;
-  const auto add = [&](Operand Instruction::*member, int words) {
-    const Operand& operand = instruction.*member;
-    if (operand.kind >= Kind::kImmediate || operand.IsHardwired()) return;
-    for (int word = 0; word < words; ++word) {
-      uses.push_back({operand.kind, operand.value + word, member, word});
-    }
-  };
-  add(&Instruction::guard, 1);
-  for (const OperandSpec& spec : SpecOf(instruction.op).operands) {
-    if (spec.member != nullptr) add(spec.member, RegistersSpanned(instruction, spec.span));
-  }
-  return uses;
-}
+Timed::Timed(const Instruction& instruction, const Target& target)
+    : instruction(instruction),
+      target(&target),
+      pipe(PipeOf(instruction, ArchitectureOf(target))),
+      uses(UsesOf(instruction)) {}
 
-int RegistersNeeded(const Instruction& instruction) {
-  int64_t needed = 0;
-  for (const RegisterUse& use : UsesOf(instruction)) {
-    if (use.file == Kind::kRegister) needed = std::max(needed, use.number + 1 + kReservedRegisters);
-  }
-  return static_cast<int>(needed);
-}
-
-std::vector<int64_t> Successors(const Instruction& instruction, int64_t index) {
-  std::vector<int64_t> next;
-  const bool jumps = instruction.op == Op::kBra || instruction.op == Op::kExit;
-  if (!jumps || instruction.guard != kPt) next.push_back(index + 1);
-  if (instruction.op == Op::kBra) next.push_back(index + 1 + instruction.number / kWordBytes);
-  return next;
-}
-
-bool HasVariableLatency(const Instruction& instruction) {
-  return PipeOf(instruction) >= Pipe::kMemory;
-}
-
-int LeastDistance(const Instruction& first, const Instruction& second) {
-  const Pipe from = PipeOf(first);
-  const Pipe to = PipeOf(second);
+int LeastDistance(const Timed& first, const Timed& second) {
   int distance = 1;
-  if (first.op == Op::kBar) distance = kAfterBarrier;
-  if (first.op == Op::kBra || first.op == Op::kExit) distance = kAfterJump;
-  if (from == Pipe::kTensor && to == Pipe::kTensor) distance = kBetweenHmmas;
-  if (HasVariableLatency(first)) return distance;
+  if (first.instruction.op == kBar && second.pipe == Pipe::kMemory) distance = kAfterBarrier;
+  if (Jumps(first.instruction.op)) distance = kAfterJump;
+  if (first.HasVariableLatency()) return distance;
   ForEachDependence(first, second, [&](const RegisterUse& x, const RegisterUse& y) {
-    const int needed = x.file == Kind::kUniform ? kUniformLatency
-                       : !x.IsWrite()           ? WriteAfterRead(from, to)
-                       : y.IsWrite()            ? WriteAfterWrite(from, x, to)
-                                                : ReadAfterWrite(from, x, to, y);
-    distance = std::max(distance, needed);
+    distance = std::max(distance, !x.IsWrite()  ? WriteAfterRead(first, x, second)
+                                  : y.IsWrite() ? WriteAfterWrite(first, x, second)
+                                                : ReadAfterWrite(first, x, second, y));
   });
   return distance;
 }
 
-Wait WaitNeeded(const Instruction& first, const Instruction& second) {
+Wait WaitNeeded(const Timed& first, const Timed& second) {
   Wait wait = Wait::kNothing;
   ForEachDependence(first, second, [&](const RegisterUse& x, const RegisterUse&) {
-    // A guard is read at issue.
-    if (x.operand == &Instruction::guard) return;
+    // Predicates and uniform registers are read at issue.
+    if (!x.IsWrite() && x.id.file != Kind::kRegister) return;
     wait = std::max(wait, x.IsWrite() ? Wait::kResultWritten : Wait::kSourcesRead);
   });
   return wait;
+}
+
+Wait ImpliedByOrder(const Timed& first, const Timed& later, Wait reached) {
+  const Queue ours = QueueOf(first);
+  const Queue theirs = QueueOf(later);
+  if (ours == Queue::kNone) return Wait::kNothing;
+  // Global and local loads may return in any order.
+  if (ours == theirs && ours != Queue::kFar) return reached;
+  const bool in_memory = first.pipe == Pipe::kMemory && later.pipe == Pipe::kMemory;
+  return in_memory ? std::min(reached, Wait::kSourcesRead) : Wait::kNothing;
 }
 
 }  // namespace doorbell::sass

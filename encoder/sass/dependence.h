@@ -1,36 +1,43 @@
-// What instructions read and write, where control goes, and the sm_86 latency table.
+// What must lie between two instructions: cycles by the latency table, or a scoreboard.
 #pragma once
 
 #include <vector>
 
-#include "encoder/sass/instruction.h"
+#include "encoder/sass/operands.h"
+#include "program/target.h"
 
 namespace doorbell::sass {
 
-struct RegisterUse {
-  Operand::Kind file;
-  int64_t number;
-  Operand Instruction::*operand;
-  int word;  // Within the operand.
-
-  bool IsWrite() const {
-    return operand == &Instruction::d || operand == &Instruction::predicate_out;
-  }
-  bool SameRegister(const RegisterUse& other) const {
-    return file == other.file && number == other.number;
-  }
+// Decides latency. The last two finish when they finish, so scoreboards guard them.
+enum class Pipe : uint8_t {
+  kAlu,
+  kFma,
+  kWide,
+  kHalf,
+  kHalfMma,
+  kDouble,
+  kCs2r,
+  kShortTensor,
+  kTensor,
+  kUniform,
+  kUniformMove,
+  kToUniform,
+  kFlow,
+  kMemory,
+  kVariable
 };
 
-// Every register, uniform register and predicate but the hardwired ones.
-std::vector<RegisterUse> UsesOf(const Instruction& instruction);
+// An instruction, with what its timing depends on.
+struct Timed {
+  Timed(const Instruction& instruction, const Target& target);
 
-// The count that a launch must ask for to run `instruction`.
-int RegistersNeeded(const Instruction& instruction);
+  bool HasVariableLatency() const { return pipe >= Pipe::kMemory; }
 
-// The indices that may run after `instruction`, which is at `index`. They may lie outside the code.
-std::vector<int64_t> Successors(const Instruction& instruction, int64_t index);
-
-bool HasVariableLatency(const Instruction& instruction);
+  Instruction instruction;
+  const Target* target;
+  Pipe pipe;
+  std::vector<RegisterUse> uses;
+};
 
 // No fixed latency is longer.
 inline constexpr int kLongestLatency = 24;
@@ -38,10 +45,14 @@ inline constexpr int kLongestLatency = 24;
 inline constexpr int kScoreboardDelay = 2;
 
 // The least sum of stalls from `first` up to `second` that fixed latencies demand.
-int LeastDistance(const Instruction& first, const Instruction& second);
+int LeastDistance(const Timed& first, const Timed& second);
 
 // What `second` must wait for, if `first` has variable latency.
 enum class Wait { kNothing, kSourcesRead, kResultWritten };
-Wait WaitNeeded(const Instruction& first, const Instruction& second);
+Wait WaitNeeded(const Timed& first, const Timed& second);
+
+// How far `first` must have got once `later` has got as far as `reached`, because the two go
+// through one queue in order. ptxas relies on this; the scheduler here does not.
+Wait ImpliedByOrder(const Timed& first, const Timed& later, Wait reached);
 
 }  // namespace doorbell::sass

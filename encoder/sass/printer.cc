@@ -2,78 +2,188 @@
 
 #include <fmt/core.h>
 
+#include <cmath>
 #include <utility>
 
+#include "base/floats.h"
 #include "encoder/sass/codec.h"
-#include "encoder/sass/table.h"
 
 namespace doorbell::sass {
 namespace {
 
 using Kind = Operand::Kind;
 
-std::string PrintValue(const Operand& operand, bool signed_immediate = false) {
-  const auto numbered = [&](std::string_view file, char hardwired) {
-    return operand.IsHardwired() ? fmt::format("{}{}", file, hardwired)
-                                 : fmt::format("{}{}", file, operand.value);
-  };
-  switch (operand.kind) {
-    case Kind::kRegister:
-      return numbered("R", 'Z');
-    case Kind::kUniform:
-      return numbered("UR", 'Z');
-    case Kind::kPredicate:
-      return numbered(operand.negated ? "!P" : "P", 'T');
-    case Kind::kConstant:
-      return fmt::format("c[{:#x}][{:#x}]", operand.bank, operand.value);
-    default:
-      return fmt::format("{:#x}", signed_immediate ? operand.value : operand.value & 0xffffffff);
-  }
-}
-
-std::string PrintAddress(const Instruction& in, bool is_pair) {
-  if (in.a == kRz && in.number != 0) {
-    return fmt::format("[{:#x}]", in.op == Op::kLdsm ? in.number : in.number & 0xffffff);
-  }
-  return fmt::format("[{}{}{}]", PrintValue(in.a), is_pair ? ".64" : "",
-                     in.number == 0 ? "" : fmt::format("+{:#x}", in.number));
-}
-
-// Empty for an operand that leaves no trace.
-std::string PrintOperand(const OperandSpec& spec, const Instruction& in, uint64_t offset) {
-  switch (spec.codec) {
-    case Codec::kText:
-      return std::string(spec.text);
-    case Codec::kDescriptor:
-      return "";
-    case Codec::kCarry:
-      return in.predicate_out == kPt ? "" : PrintValue(in.predicate_out);
-    case Codec::kHalfRegister:
-      return PrintValue(in.b) + (in.high != 0 ? ".H1_H1" : ".H0_H0");
-    case Codec::kAddress:
-      return PrintAddress(in, spec.span == Span::kTwo);
-    case Codec::kNumber:
-      return fmt::format("{:#x}", in.number);
-    case Codec::kSpecialRegister:
-      return std::string(SpecialRegisterName(in.number));
-    case Codec::kBranch:
-      return fmt::format("{:#x}", static_cast<int64_t>(offset) + kWordBytes + in.number);
-    default: {
-      const bool is_bits =
-          in.op == Op::kMov || in.op == Op::kLop3 || in.op == Op::kLea || in.op == Op::kLeaHiX;
-      return PrintValue(in.*spec.member, !is_bits);
-    }
-  }
+std::string RegisterName(Kind file, int64_t number) {
+  const bool is_predicate = file >= Kind::kPredicate;
+  const bool is_uniform = file == Kind::kUniform || file == Kind::kUniformPredicate;
+  const std::string name = std::string(is_uniform ? "U" : "") + (is_predicate ? "P" : "R");
+  if (Operand{file, number}.IsHardwired()) return name + (is_predicate ? "T" : "Z");
+  return name + std::to_string(number);
 }
 
 // nvdisasm names an IMAD for what its operands make it do.
 std::string_view ImadAlias(const Instruction& in) {
+  if (in.op != Op::kImad || in.uniform || in.extended != 0) return "";
   if (in.b.kind == Kind::kUniform || in.c.kind == Kind::kUniform) return "";
+  const bool adds_nothing = in.c.IsHardwired();
   if (in.a == kRz || in.b == kRz || in.b == Imm(0)) return ".MOV";
-  if (in.b == Imm(1)) return in.c == kRz ? ".MOV" : ".IADD";
-  const bool is_shift = in.b.kind == Kind::kImmediate && in.c == kRz && in.b.value > 0 &&
+  if (in.b == Imm(1)) return adds_nothing ? ".MOV" : ".IADD";
+  const bool is_shift = in.b.kind == Kind::kImmediate && adds_nothing && in.b.value > 0 &&
                         std::has_single_bit(static_cast<uint32_t>(in.b.value));
   return is_shift && in.b.value != 0x10000 ? ".SHL" : "";
+}
+
+class Printer {
+ public:
+  Printer(const Instruction& in, uint64_t offset, const Target& target, Style style)
+      : in_(in), offset_(offset), target_(target), exact_(style == Style::kExact) {}
+
+  std::string Run() const {
+    const Encoding& encoding = EncodingOf(in_, target_);
+    std::string text;
+    if (in_.guard != kPt) {
+      const Kind file = in_.uniform ? Kind::kUniformPredicate : Kind::kPredicate;
+      text =
+          fmt::format("@{}{} ", in_.guard.negated ? "!" : "", RegisterName(file, in_.guard.value));
+    }
+    text += encoding.mnemonic;
+    text += ImadAlias(in_);
+    for (const auto& [member, bits, choices] : encoding.modifiers) {
+      for (const Choice& choice : choices) {
+        if (member == nullptr || choice.value == in_.*member) text += choice.suffix;
+      }
+    }
+    bool is_first = true;
+    for (const OperandSpec& spec : encoding.operands) {
+      if (spec.optional && IsAtDefault(spec, in_)) continue;
+      text += (std::exchange(is_first, false) || spec.joined ? " " : ", ") + PrintOperand(spec);
+    }
+    return text.substr(0, text.find_last_not_of(' ') + 1);
+  }
+
+ private:
+  std::string PrintOperand(const OperandSpec& spec) const {
+    const int64_t number = spec.number != nullptr ? in_.*spec.number : 0;
+    switch (spec.codec) {
+      case Codec::kValue:
+      case Codec::kIndexedConstant:
+        return Value(spec);
+      case Codec::kAddress:
+        return Address(spec);
+      case Codec::kSpecialRegister:
+
+        return std::string(SpecialRegisterName(number));
+      case Codec::kBranch:
+        return fmt::format("{:#x}", static_cast<int64_t>(offset_) + kWordBytes + number);
+      case Codec::kScoreboardSet: {
+        std::string members;
+        for (int i = kScoreboards - 1; i >= 0; --i) {
+          if ((number >> i & 1) != 0) members += fmt::format("{}{}", members.empty() ? "" : ",", i);
+        }
+        return "{" + members + "}";
+      }
+      case Codec::kText:
+        return std::string(spec.text);
+      default:
+        return spec.text.empty() ? fmt::format("{:#x}", number)
+                                 : fmt::format("{}{}", spec.text, number);
+    }
+  }
+
+  std::string Value(const OperandSpec& spec) const {
+    const Operand& operand = in_.*spec.member;
+    if (operand.kind == Kind::kImmediate) return Immediate(spec.literal, operand.value);
+    const std::string part = PartSuffix(spec, operand.part).value();
+    const bool is_constant = operand.kind == Kind::kConstant;
+    std::string text = is_constant ? Constant(spec) : RegisterName(spec.kind, operand.value);
+    const bool part_is_inside = operand.kind != Kind::kRegister || spec.part.width == 1;
+    if (part_is_inside) text += part;
+    if (operand.absolute) text = "|" + text + "|";
+    if (operand.negated) text = spec.negation + text;
+    if (spec.reuse >= 0 && (in_.control.reuse >> spec.reuse & 1) != 0) text += ".reuse";
+    return part_is_inside ? text : text + part;
+  }
+
+  std::string Constant(const OperandSpec& spec) const {
+    const Operand& constant = in_.*spec.member;
+    std::string index = fmt::format("{:#x}", constant.value);
+    if (spec.codec == Codec::kIndexedConstant &&
+        (!in_.a.IsHardwired() || constant.value == 0 || in_.uniform)) {
+      index = RegisterName(in_.a.kind, in_.a.value) + (constant.value == 0 ? "" : "+" + index);
+    }
+    const bool is_spaced = !spec.parts.empty() && in_.op != Op::kHfma2Mma;
+    return fmt::format("c[{:#x}]{}[{}]", constant.bank, is_spaced ? " " : "", index);
+  }
+
+  std::string Address(const OperandSpec& spec) const {
+    const Operand& operand = in_.*spec.member;
+    const int64_t offset = in_.*spec.number;
+    const bool is_described = spec.uniform == &Instruction::descriptor;
+    const bool has_base = spec.uniform != nullptr && !is_described;
+    std::string inside;
+    const auto add = [&](const std::string& term) { inside += (inside.empty() ? "" : "+") + term; };
+    const bool is_far = has_base && spec.part.width == 1;
+    const bool is_spelled = exact_ || PrintsDescriptors(target_);
+    if (!operand.IsHardwired() || (has_base ? is_far && is_spelled : offset == 0)) {
+      add(RegisterName(Kind::kRegister, operand.value) + PartSuffix(spec, operand.part).value());
+    }
+    if (has_base &&
+        (exact_ || in_.op != Op::kLdgsts || !is_far || !(in_.*spec.uniform).IsHardwired()))
+      add(RegisterName(Kind::kUniform, (in_.*spec.uniform).value));
+    if (offset != 0) {
+      const bool is_absolute =
+          inside.empty() && in_.op != Op::kLdsm && in_.op != Op::kStsm && in_.op != Op::kLdgsts;
+      add(fmt::format("{:#x}",
+                      is_absolute ? spec.number_bits.Get(spec.number_bits.Put(offset)) : offset));
+    }
+    if (!is_described || (!is_spelled && in_.variant == 0)) return "[" + inside + "]";
+    return fmt::format("{}[UR{}][{}]", exact_ && in_.variant != 0 ? "policy" : "desc",
+                       in_.descriptor.value, inside);
+  }
+
+  std::string Immediate(Literal literal, int64_t value) const {
+    const auto bits = static_cast<uint32_t>(value);
+    const ElementType half = in_.bf16 != 0 ? ElementType::kBF16 : ElementType::kF16;
+    switch (literal) {
+      case Literal::kSigned:
+        return fmt::format("{:#x}", value);
+      case Literal::kF32:
+        return Float(bits, ElementType::kF32, bits);
+      case Literal::kF64:
+        return Float(uint64_t{bits} << 32, ElementType::kF64, bits);
+      case Literal::kHalves:
+        return Float(bits >> 16, half, bits >> 16) + ", " +
+               Float(bits & 0xffff, half, bits & 0xffff);
+      default:
+        return fmt::format("{:#x}", bits);
+    }
+  }
+
+  std::string Float(uint64_t bits, ElementType type, uint32_t field) const {
+    const FloatFormat format = FormatOf(type);
+    const double value = DecodeFloat(bits, type);
+    const char sign = (bits & format.sign()) != 0 ? '-' : '+';
+    if (std::isnan(value) && exact_) return fmt::format("{:#x}", field);
+    if (std::isnan(value)) {
+      return fmt::format("{}{}NAN ", sign,
+                         (bits >> (format.fraction_bits - 1) & 1) != 0 ? 'Q' : 'S');
+    }
+    if (std::isinf(value)) return fmt::format("{}INF ", sign);
+    if (value == 0 && sign == '-') return "-0.0 ";
+    return std::abs(value) < 1e9 ? fmt::format("{:.20g}", value) : fmt::format("{:.20e}", value);
+  }
+
+  const Instruction& in_;
+  uint64_t offset_;
+  const Target& target_;
+  bool exact_;
+};
+
+}  // namespace
+
+std::string Print(const Instruction& instruction, uint64_t offset, const Target& target,
+                  Style style) {
+  return Printer(instruction, offset, target, style).Run();
 }
 
 std::string PrintControl(const Control& control) {
@@ -88,44 +198,11 @@ std::string PrintControl(const Control& control) {
                      scoreboard(control.write_barrier), control.yields ? 'Y' : '-', control.stall);
 }
 
-}  // namespace
-
-std::string Print(const Instruction& instruction, uint64_t offset) {
-  const OpcodeSpec& spec = SpecOf(instruction.op);
-  std::string text =
-      instruction.guard == kPt ? "" : fmt::format("@{} ", PrintValue(instruction.guard));
-  text += spec.mnemonic;
-  if (instruction.op == Op::kImad) text += ImadAlias(instruction);
-  for (const ModifierSpec& modifier : spec.modifiers) {
-    text += modifier.suffixes[modifier.member != nullptr ? instruction.*modifier.member : 0];
-  }
-  const char* separator = " ";
-  for (const OperandSpec& operand : spec.operands) {
-    const std::string printed = PrintOperand(operand, instruction, offset);
-    if (!printed.empty()) text += std::exchange(separator, ", ") + printed;
-  }
-  return text;
-}
-
-std::string DescribeWord(const uint8_t* word, uint64_t offset) {
+std::string DescribeWord(const uint8_t* word, uint64_t offset, const Target& target) {
   const auto bits = Load<Word>(word);
-  const std::optional<Instruction> instruction = Decode(bits);
+  const std::optional<Instruction> instruction = Decode(bits, target);
   return fmt::format("{:#06x}: {}", offset,
-                     instruction ? Print(*instruction, offset) : WordToString(bits));
-}
-
-std::string PrintListing(ByteView code) {
-  std::string listing;
-  for (size_t offset = 0; offset + kWordBytes <= code.size(); offset += kWordBytes) {
-    const auto word = Load<Word>(&code[offset]);
-    const std::optional<Instruction> instruction = Decode(word);
-    const std::string text = instruction
-                                 ? fmt::format("{} {} ;", PrintControl(instruction->control),
-                                               Print(*instruction, offset))
-                                 : "unknown instruction";
-    listing += fmt::format("  /*{:04x}*/ {:<80} /* {} */\n", offset, text, WordToString(word));
-  }
-  return listing;
+                     instruction ? Print(*instruction, offset, target) : WordToString(bits));
 }
 
 }  // namespace doorbell::sass

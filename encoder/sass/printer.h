@@ -2,18 +2,23 @@
 
 #include <string>
 
-#include "base/bytes.h"
-#include "encoder/sass/instruction.h"
+#include "encoder/sass/table.h"
 
 namespace doorbell::sass {
 
-// As nvdisasm prints it. A branch's target depends on the instruction's own `offset`.
-std::string Print(const Instruction& instruction, uint64_t offset);
+enum class Style {
+  kNvdisasm,
+  kExact,  // Also shows what nvdisasm hides: every descriptor, and the bits of a NaN.
+};
+
+// A branch's target depends on the instruction's own `offset`.
+std::string Print(const Instruction& instruction, uint64_t offset, const Target& target,
+                  Style style = Style::kNvdisasm);
+
+// Such as "[B-1----:R-:W2:Y:S04]".
+std::string PrintControl(const Control& control);
 
 // For messages: "0x0040: " and the instruction in `word`, or its bits if it does not decode.
-std::string DescribeWord(const uint8_t* word, uint64_t offset);
-
-// A line for each word, with its offset, control code and bits.
-std::string PrintListing(ByteView code);
+std::string DescribeWord(const uint8_t* word, uint64_t offset, const Target& target);
 
 }  // namespace doorbell::sass

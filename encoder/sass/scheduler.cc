@@ -2,8 +2,9 @@
 
 #include <algorithm>
 
+#include "base/bytes.h"
+#include "base/diagnostic.h"
 #include "encoder/sass/dependence.h"
-#include "encoder/sass/table.h"
 
 namespace doorbell::sass {
 namespace {
@@ -14,26 +15,52 @@ constexpr int kLongestStallWithoutYield = 2;
 
 // Instructions whose stalls must add up to `cycles`.
 struct Gap {
-  std::vector<int64_t> path;
+  std::vector<int> path;
   int cycles;
 };
 
+// The table's figure, or ptxas's where it keeps more and the reason is not documented.
+int CautiousDistance(const Timed& first, const Timed& second) {
+  constexpr int kAfterWait = 6;
+  constexpr int kBetweenMmas = 8;
+  constexpr int kBetweenWrites = 6;
+  const Op op = first.instruction.op;
+  int distance = LeastDistance(first, second);
+  if (first.pipe == Pipe::kFlow && op != Op::kNop && !Jumps(op)) distance = kAfterWait;
+  if (op == Op::kHmma && second.instruction.op == op) distance = std::max(distance, kBetweenMmas);
+  if (first.HasVariableLatency() || first.pipe == second.pipe) return distance;
+  for (const RegisterUse& x : first.uses) {
+    for (const RegisterUse& y : second.uses) {
+      if (x.id != y.id || !x.IsWrite()) continue;
+      const bool is_uniform = x.id.file == Operand::Kind::kUniform;
+      if (y.IsWrite() || is_uniform) distance = std::max(distance, kBetweenWrites);
+    }
+  }
+  return distance;
+}
+
 class Scheduler {
  public:
-  explicit Scheduler(std::vector<Instruction> code) : code_(std::move(code)) {
-    for (Instruction& instruction : code_) {
-      instruction.control = {};
-      stalls_.push_back(LeastDistance(instruction, {}));
+  Scheduler(const std::vector<Instruction>& code, const Target& target, std::vector<bool> given,
+            const BranchTargets& targets)
+      : given_(std::move(given)), successors_(Successors({code.begin(), code.end()}, targets)) {
+    given_.resize(code.size());
+    for (size_t i = 0; i < code.size(); ++i) {
+      Control& control = code_.emplace_back(code[i], target).instruction.control;
+      if (!given_[i]) control = {};
+      // The operand cache would serve the wrong instruction.
+      if (i + 1 < code.size() && !given_[i + 1]) control.reuse = 0;
+      stalls_.push_back(given_[i] ? control.stall : CautiousDistance(code_[i], {{}, target}));
     }
   }
 
   std::vector<Instruction> Run() {
-    for (int64_t i = 0; i < std::ssize(code_); ++i) {
-      if (HasVariableLatency(code_[i])) AssignScoreboard(i);
+    for (int i = 0; i < std::ssize(code_); ++i) {
+      if (code_[i].HasVariableLatency()) AssignScoreboard(i);
     }
     std::vector<Gap> gaps;
-    for (int64_t i = 0; i < std::ssize(code_); ++i) {
-      std::vector<int64_t> path = {i};
+    for (int i = 0; i < std::ssize(code_); ++i) {
+      std::vector<int> path = {i};
       CollectGaps(path, 0, gaps);
     }
     Widen(std::move(gaps));
@@ -42,59 +69,78 @@ class Scheduler {
 
  private:
   // On each path, the first instruction that depends on `producer` waits for it.
-  void AssignScoreboard(int64_t producer) {
-    Instruction& first = code_[producer];
-    const uint8_t bit = 1 << next_scoreboard_;
-    bool awaited = false;
+  void AssignScoreboard(int producer) {
+    const Timed& first = code_[producer];
+    Control& raised = code_[producer].instruction.control;
+    const bool has_result = std::ranges::any_of(first.uses, &RegisterUse::IsWrite);
+    uint8_t& barrier = has_result ? raised.write_barrier : raised.read_barrier;
+    // DEPBAR counts groups of asynchronous copies on scoreboard 0.
+    if (first.instruction.op == Op::kLdgdepbar && !given_[producer]) raised.write_barrier = 0;
+    const std::optional<MemoryUse> memory = MemoryUseOf(first.instruction);
     std::vector<bool> seen(code_.size());
-    for (std::vector<int64_t> open = Successors(first, producer); !open.empty();) {
-      const int64_t at = open.back();
+    for (std::vector<int> open = successors_[producer]; !open.empty();) {
+      const int at = open.back();
       open.pop_back();
-      if (seen.at(at)) continue;
+      if (seen[at]) continue;
       seen[at] = true;
-      Instruction& second = code_[at];
+      Instruction& second = code_[at].instruction;
       // ptxas lets BAR issue over outstanding accesses, but why that is safe is not documented.
-      const bool crosses_barrier = second.op == Op::kBar &&
-                                   SpecOf(first.op).pipe == Pipe::kMemory &&
-                                   first.descriptor.kind == Operand::Kind::kNone;
-      if (crosses_barrier || WaitNeeded(first, second) != Wait::kNothing) {
-        second.control.wait_mask |= bit;
-        awaited = true;
-      } else {
-        std::ranges::copy(Successors(second, at), std::back_inserter(open));
+      const bool crosses_barrier =
+          second.op == Op::kBar && memory && memory->space == Space::kShared;
+      const bool depends = crosses_barrier || WaitNeeded(first, code_[at]) != Wait::kNothing;
+      if (depends && !(given_[producer] && given_[at])) {
+        if (barrier == kNoScoreboard) barrier = NextScoreboard();
+        second.control.wait_mask |= 1 << barrier;
+      } else if (!given_[producer] || (second.control.wait_mask >> barrier & 1) == 0) {
+        open.insert(open.end(), successors_[at].begin(), successors_[at].end());
       }
     }
-    if (!awaited) return;
-    const bool has_result = first.d.kind != Operand::Kind::kNone;
-    (has_result ? first.control.write_barrier : first.control.read_barrier) = next_scoreboard_;
-    next_scoreboard_ = (next_scoreboard_ + 1) % kScoreboards;
+  }
+
+  uint8_t NextScoreboard() {
+    const auto is_counted = [&](const Timed& t) {
+      return t.instruction.op == Op::kDepbar && t.instruction.number == last_scoreboard_;
+    };
+    for (int tries = 0; tries < kScoreboards; ++tries) {
+      last_scoreboard_ = (last_scoreboard_ + 1) % kScoreboards;
+      if (std::ranges::none_of(code_, is_counted)) break;
+    }
+    return last_scoreboard_;
   }
 
   // `path` runs from a producer, and its stalls add up to `distance` before the last.
-  void CollectGaps(std::vector<int64_t>& path, int distance, std::vector<Gap>& gaps) const {
-    const Instruction& first = code_[path.front()];
-    const int raised = std::min(first.control.write_barrier, first.control.read_barrier);
-    distance += stalls_[path.back()];
-    for (const int64_t next : Successors(code_[path.back()], path.back())) {
-      const Instruction& second = code_.at(next);
-      const bool waits = (second.control.wait_mask >> raised & 1) != 0;
-      const int needed = std::max(LeastDistance(first, second), waits ? kScoreboardDelay : 0);
+  void CollectGaps(std::vector<int>& path, int distance, std::vector<Gap>& gaps) const {
+    const Timed& first = code_[path.front()];
+    const Control& raised = first.instruction.control;
+    distance += std::max(stalls_[path.back()], 1);
+    for (const int next : successors_[path.back()]) {
+      const Timed& second = code_[next];
+      const int mask = second.instruction.control.wait_mask;
+      const bool waits = ((mask >> raised.write_barrier | mask >> raised.read_barrier) & 1) != 0;
+      const int needed =
+          given_[path.front()] && given_[next]
+              ? 0
+              : std::max(CautiousDistance(first, second), waits ? kScoreboardDelay : 0);
       if (distance < needed) gaps.push_back({path, needed});
       if (std::max(distance, needed) >= kLongestLatency) continue;
+      if (std::ranges::count(path, next) > 0) continue;
       path.push_back(next);
       CollectGaps(path, std::max(distance, needed), gaps);
       path.pop_back();
     }
   }
 
-  // Each gap is widened at its end, and earlier ends go first, so no cycle is spent twice.
+  // Each gap is widened from its end, and earlier ends go first, so no cycle is spent twice.
   void Widen(std::vector<Gap> gaps) {
     std::ranges::stable_sort(gaps, {}, [](const Gap& gap) { return gap.path.back(); });
     for (auto& [path, missing] : gaps) {
-      for (const int64_t at : path) missing -= stalls_[at];
-      // NOPs after a branch would not lie on its taken path.
-      const int64_t last = code_[path.back()].op == Op::kBra ? path.back() - 1 : path.back();
-      if (missing > 0) stalls_[last] += missing;
+      for (const int at : path) missing -= stalls_[at];
+      for (auto at = path.rbegin(); at != path.rend() && missing > 0; ++at) {
+        const int added =
+            at + 1 == path.rend() ? missing : std::clamp(kLongestStall - stalls_[*at], 0, missing);
+        stalls_[*at] += added;
+        missing -= added;
+      }
     }
   }
 
@@ -103,30 +149,50 @@ class Scheduler {
     std::vector<int64_t> moved_to;
     for (size_t i = 0; i < code_.size(); ++i) {
       moved_to.push_back(std::ssize(spelled));
+      spelled.push_back(code_[i].instruction);
+      if (given_[i] && stalls_[i] == spelled.back().control.stall) continue;
       for (int left = stalls_[i]; left > 0; left -= kLongestStall) {
-        Control& control =
-            spelled.emplace_back(left == stalls_[i] ? code_[i] : Instruction{}).control;
+        Control& control = (left == stalls_[i] ? spelled.back() : spelled.emplace_back()).control;
         control.stall = std::min(left, kLongestStall);
         control.yields = control.stall > kLongestStallWithoutYield;
+        control.reuse = 0;
       }
     }
+    if (spelled.size() == code_.size()) return spelled;
     for (int64_t i = 0; i < std::ssize(code_); ++i) {
-      if (code_[i].op != Op::kBra) continue;
-      const int64_t target = moved_to[Successors(code_[i], i).back()];
-      spelled[moved_to[i]].number = (target - moved_to[i] - 1) * kWordBytes;
+      const Instruction& in = code_[i].instruction;
+      if (in.op == Op::kRet || in.op == Op::kBrx) {
+        throw Error(
+            "a stall needs a NOP, which would move the addresses that RET or BRX use; "
+            "write a NOP after each MMA",
+            "SASS");
+      }
+      const int64_t target = TargetOf(in, i);
+      if (!HasTarget(in) || target < 0 || target >= std::ssize(code_)) continue;
+      spelled[moved_to[i]].number = (moved_to[target] - moved_to[i] - 1) * kWordBytes;
     }
     return spelled;
   }
 
-  std::vector<Instruction> code_;
+  std::vector<bool> given_;
+  std::vector<std::vector<int>> successors_;
+  std::vector<Timed> code_;
   std::vector<int> stalls_;
-  uint8_t next_scoreboard_ = 0;
+  uint8_t last_scoreboard_ = kScoreboards - 1;
 };
 
 }  // namespace
 
-std::vector<Instruction> SetControlCodes(std::vector<Instruction> code) {
-  return Scheduler(std::move(code)).Run();
+std::vector<Instruction> SetControlCodes(const std::vector<Instruction>& code, const Target& target,
+                                         std::vector<bool> given, const BranchTargets& targets) {
+  return Scheduler(code, target, std::move(given), targets).Run();
+}
+
+void AppendEnding(std::vector<Instruction>& code) {
+  constexpr Control kUnreached{.stall = 0};
+  constexpr size_t kPadding = 8;
+  code.push_back({.op = Op::kBra, .number = -kWordBytes, .control = kUnreached});
+  code.resize(AlignUp(code.size() + kPadding, kPadding), {.control = kUnreached});
 }
 
 }  // namespace doorbell::sass

@@ -2,13 +2,21 @@
 
 #include <vector>
 
-#include "encoder/sass/instruction.h"
+#include "encoder/sass/flow.h"
+#include "program/target.h"
 
 namespace doorbell::sass {
 
-// Sets every control code from the latency table, keeping the order of instructions. A stall too
-// long for one instruction goes on in NOPs, and branches are adjusted for them. The code must end
-// with EXIT, and no branch may be another's target.
-std::vector<Instruction> SetControlCodes(std::vector<Instruction> code);
+// Sets control codes from the latency table, keeping the order of instructions.
+//
+// An instruction marked in `given` keeps its own, with more only where it meets one that is not
+// marked. A stall too long for its instructions goes on in NOPs, and branches are adjusted for
+// them. Throws Error if that would move the place where a call returns or an indirect branch lands.
+std::vector<Instruction> SetControlCodes(const std::vector<Instruction>& code, const Target& target,
+                                         std::vector<bool> given = {},
+                                         const BranchTargets& targets = {});
+
+// Closes a kernel as ptxas does: a branch to itself, then NOPs.
+void AppendEnding(std::vector<Instruction>& code);
 
 }  // namespace doorbell::sass

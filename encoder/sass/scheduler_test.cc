@@ -6,7 +6,8 @@ namespace doorbell::sass {
 namespace {
 
 constexpr Instruction kExit{.op = Op::kExit};
-constexpr Instruction kHmma{.op = Op::kHmma, .d = R(8), .a = R(0), .b = R(4), .c = R(8)};
+constexpr Instruction kHmma{
+    .op = Op::kHmma, .d = R(8), .a = R(0), .b = R(4), .c = R(8), .to = kF32, .function = 16};
 
 Instruction Mov(int to, Operand from) { return {.op = Op::kMov, .d = R(to), .b = from}; }
 
@@ -15,7 +16,8 @@ TEST(Scheduler, StallsOnlyAsLongAsTheTableSays) {
                                      Mov(1, kRz),
                                      Mov(2, R(0)),
                                      {.op = Op::kImad, .d = R(3), .a = R(2), .b = kRz, .c = kRz},
-                                     kExit});
+                                     kExit},
+                                    kSm86);
   EXPECT_EQ(code[0].control.stall, 1);
   EXPECT_EQ(code[1].control.stall, 3);
   EXPECT_EQ(code[2].control.stall, 5);
@@ -26,7 +28,8 @@ TEST(Scheduler, GuardsResultsAndSourcesWithScoreboards) {
   const auto code = SetControlCodes({{.op = Op::kLds, .d = R(0), .a = kRz},
                                      {.op = Op::kSts, .a = kRz, .b = R(0)},
                                      Mov(0, kRz),
-                                     kExit});
+                                     kExit},
+                                    kSm86);
   EXPECT_EQ(code[0].control, (Control{.stall = 2, .yields = false, .write_barrier = 0}));
   EXPECT_EQ(code[1].control,
             (Control{.stall = 2, .yields = false, .read_barrier = 1, .wait_mask = 1}));
@@ -34,7 +37,8 @@ TEST(Scheduler, GuardsResultsAndSourcesWithScoreboards) {
 }
 
 TEST(Scheduler, SpillsLongStallsIntoNopsOnTheTakenPath) {
-  const auto code = SetControlCodes({kHmma, {.op = Op::kBra, .guard = P(0), .number = -32}, kExit});
+  const auto code =
+      SetControlCodes({kHmma, {.op = Op::kBra, .guard = P(0), .number = -32}, kExit}, kSm86);
   ASSERT_EQ(code.size(), 4);
   EXPECT_EQ(code[1].op, Op::kNop);
   EXPECT_EQ(code[0].control.stall + code[1].control.stall + code[2].control.stall, 24);

@@ -2,12 +2,17 @@
 // lanes, and the verifier on symbolic expressions.
 //
 // A Machine has a type Value, an integer with + - * that is exact at least modulo 2^64, and:
-//   Read(operand, word)          a value congruent to that 32-bit word; 1 or 0 for a predicate
+//   Read(operand, word)          a value congruent to that 32-bit word, whatever the operand's
+//                                negation; 1 or 0 for a predicate, with its negation
 //   Write(operand, word, value)  keeps the value modulo 2^32, where the guard holds
 //   Special(number)              a special register
-//   Constant(n), Unsigned(v), Signed(v), ShiftRight(v, bits), Less(a, b), Equal(a, b)
-//   Both(p, q), Either(p, q), Logic(truth_table, a, b, c)
+//   Constant(n), Low(v, bits), Signed(v), Less(a, b), Equal(a, b)
+//   ShiftLeft(v, n), ShiftRight(v, n)   for n from 0 to 63; the second rounds down
+//   Both(p, q), Either(p, q), Select(p, a, b), Logic(truth_table, a, b, c)
+//   CountOnes(v), BitWidth(v), Reverse(v)   of a value from 0 to 2^32 - 1
 #pragma once
+
+#include <array>
 
 #include "encoder/sass/instruction.h"
 
@@ -20,78 +25,310 @@ class Semantics {
 
   Semantics(const Instruction& instruction, Machine& machine) : in_(instruction), m_(machine) {}
 
-  // Returns false, having done nothing, if it is not an integer instruction.
+  // Returns false, having done nothing, if it is not an integer instruction. Every source is read
+  // before any result is written.
   bool Execute() {
     switch (in_.op) {
       case Op::kMov:
         return Result(Word(in_.b));
+      case Op::kSel:
+        return Result(m_.Select(Word(in_.predicate_in), Word(in_.a), Word(in_.b)));
+      case Op::kPrmt:
+        return Result(Permuted());
+      case Op::kP2r:
+        return Result(PackedPredicates());
+      case Op::kR2p:
+        return UnpackPredicates();
+      case Op::kCs2r:
+        if (in_.size == kB64) {
+          m_.Write(in_.d, 1, m_.Special(in_.number + (in_.number == kSpecialZero ? 0 : 1)));
+        }
+        [[fallthrough]];
       case Op::kS2r:
         return Result(m_.Special(in_.number));
-      case Op::kUldc:
-        if (in_.size == kB64) m_.Write(in_.d, 1, m_.Read(in_.b, 1));
-        return Result(Word(in_.b));
-      case Op::kImad:
-        return Result(Word(in_.a) * Word(in_.b) + Word(in_.c));
-      case Op::kImadWide: {
-        const Value sum = Extended(in_.a) * Extended(in_.b) + Pair(in_.c);
-        m_.Write(in_.d, 1, m_.ShiftRight(sum, 32));
-        return Result(sum);
-      }
+      case Op::kR2ur:
+        return Result(Word(in_.a));
       case Op::kIadd3:
-        return AddWithCarry(Word(in_.a), Word(in_.b) + Word(in_.c));
-      case Op::kIadd3X:
-        return Result(Word(in_.a) + Word(in_.b) + Word(in_.c) + Word(in_.carry_in));
+      case Op::kViadd:
+        return Sum();
       case Op::kLea:
-        return AddWithCarry(ShiftLeft(Word(in_.a)), Word(in_.b));
-      case Op::kLeaHiX:
-        return Result(m_.ShiftRight(ShiftLeft(Funnel()), 32) + Word(in_.b) + Word(in_.carry_in));
+        return ScaledSum();
+      case Op::kImad:
+        return Result(Word(in_.a) * Word(in_.b) + Addend(in_.c) + CarryIn());
+      case Op::kImadWide:
+      case Op::kImadHi:
+        return WideProduct();
+      case Op::kIdp:
+        return Result(DotProduct());
+      case Op::kIabs:
+        return Result(Distance(m_.Signed(Word(in_.b)), K(0)));
+      case Op::kImnmx:
+        return Result(Rectified(Extreme(Extended(in_.a), Extended(in_.b))));
+      case Op::kImnmx3:
+        return Result(
+            Rectified(Extreme(Extreme(Extended(in_.a), Extended(in_.b)), Extended(in_.c))));
+      case Op::kViaddmnmx:
+        return Result(Rectified(
+            Extreme(Field(Word(in_.a) + Addend(in_.b), 0, 32, in_.is_signed), Extended(in_.c))));
+      case Op::kVabsdiff:
+        return Result(Distance(Extended(in_.a), Extended(in_.b)) + Word(in_.c));
+      case Op::kVabsdiff4:
+        return Result(ByteDistances());
+      case Op::kI2i:
+        return Result(Saturated(in_.b));
+      case Op::kI2ip:
+        return Result(PackedSaturated());
       case Op::kShf:
         return Result(FunnelShift());
       case Op::kLop3:
-        return Result(m_.Logic(in_.number, Word(in_.a), Word(in_.b), Word(in_.c)));
-      case Op::kIsetp:
-      case Op::kIsetpEx:
-        m_.Write(in_.predicate_out, 0, Combined(Comparison(), Word(in_.predicate_in)));
+        return Logic();
+      case Op::kBmsk:
+        return Result(m_.ShiftLeft(m_.ShiftLeft(K(1), Count(in_.b, 32)) - K(1), Count(in_.a, 32)));
+      case Op::kSgxt:
+        return Result(SignExtended());
+      case Op::kFlo:
+        return Result(LeadingOne());
+      case Op::kPopc:
+        return Result(m_.CountOnes(Inverted(in_.b)));
+      case Op::kBrev:
+        return Result(m_.Reverse(Unsigned(Word(in_.b))));
+      case Op::kIsetp: {
+        const Value holds = Comparison();
+        const Value also = Word(in_.predicate_in);
+        if (in_.predicate_out2 != kPt) m_.Write(in_.predicate_out2, 0, Combined(Not(holds), also));
+        m_.Write(in_.predicate_out, 0, Combined(holds, also));
         return true;
+      }
+      case Op::kPlop3:
+        return PredicateLogic({Word(in_.a), Word(in_.b), Word(in_.c)});
+      case Op::kPlop3Signs:
+        return PredicateLogic({IsNegative(in_.a), IsNegative(in_.b), IsNegative(in_.c)});
       default:
         return false;
     }
   }
 
   // Modulo 2^64.
-  Value GlobalAddress() { return Pair(in_.a) + m_.Constant(in_.number); }
-  Value SharedAddress() { return m_.Unsigned(Word(in_.a) + m_.Constant(in_.number)); }
+  Value FarAddress() {
+    const bool has_base = in_.base.kind != Operand::Kind::kNone;
+    const Value first = has_base && in_.a.part != kPair ? Unsigned(Word(in_.a)) : Pair(in_.a);
+    return has_base ? first + Pair(in_.base) + K(in_.number) : first + K(in_.number);
+  }
+  // A shared, local or constant address.
+  Value NearAddress() {
+    if (in_.op == Op::kLdgsts) return Unsigned(Word(in_.b) + Optional(in_.c) + K(in_.number2));
+    if (in_.op == Op::kLdc) return Unsigned(Optional(in_.a) + K(in_.b.value));
+    const int scale = in_.a.part == kPlain ? 1 : 2 << in_.a.part;
+    return Unsigned(Word(in_.a) * K(scale) + Optional(in_.base) + K(in_.number));
+  }
+
+  // Bits `low` and up of `value`, as a number of so many `bits`.
+  Value Field(const Value& value, int low, int bits, bool is_signed = false) {
+    const Value shifted = Right(value, low);
+    if (!is_signed) return m_.Low(shifted, bits);
+    const Value half = K(int64_t{1} << (bits - 1));
+    return bits == 32 ? m_.Signed(shifted) : m_.Low(shifted + half, bits) - half;
+  }
 
  private:
+  static constexpr int64_t kWordValues = int64_t{1} << 32;
+
+  Value K(int64_t number) { return m_.Constant(number); }
   Value Word(const Operand& operand) { return m_.Read(operand, 0); }
-  Value Extended(const Operand& operand) {
-    return in_.is_signed != 0 ? m_.Signed(Word(operand)) : m_.Unsigned(Word(operand));
+  Value Optional(const Operand& operand) {
+    return operand.kind == Operand::Kind::kNone ? K(0) : Word(operand);
   }
-  Value Join(const Value& low, const Value& high) {
-    return m_.Unsigned(low) + high * m_.Constant(int64_t{1} << 32);
+  Value Unsigned(const Value& value) { return m_.Low(value, 32); }
+  Value Extended(const Operand& operand) { return Field(Word(operand), 0, 32, in_.is_signed); }
+  Value Left(const Value& value, int64_t bits) { return value * K(int64_t{1} << bits); }
+  Value Right(const Value& value, int64_t bits) {
+    return bits == 0 ? value : m_.ShiftRight(value, K(bits));
   }
+  Value Join(const Value& low, const Value& high) { return Unsigned(low) + high * K(kWordValues); }
   Value Pair(const Operand& operand) { return Join(Word(operand), m_.Read(operand, 1)); }
-  Value Funnel() { return Join(Word(in_.a), Word(in_.c)); }
-  Value ShiftLeft(const Value& value) { return value * m_.Constant(int64_t{1} << in_.number); }
-  Value Not(const Value& truth) { return m_.Constant(1) - truth; }
+  Value Not(const Value& truth) { return K(1) - truth; }
+  Value IsNegative(const Operand& operand) { return m_.Less(m_.Signed(Word(operand)), K(0)); }
+  Value Least(const Value& a, const Value& b) { return m_.Select(m_.Less(a, b), a, b); }
+  Value Most(const Value& a, const Value& b) { return m_.Select(m_.Less(a, b), b, a); }
+  Value Distance(const Value& a, const Value& b) { return m_.Select(m_.Less(a, b), b - a, a - b); }
+  Value Inverted(const Operand& operand) {
+    return operand.negated ? K(kWordValues - 1) - Unsigned(Word(operand)) : Unsigned(Word(operand));
+  }
 
   bool Result(const Value& value) {
     m_.Write(in_.d, 0, value);
     return true;
   }
 
-  bool AddWithCarry(const Value& a, const Value& b) {
+  // Negation inverts the bits and, but for where a carry comes in instead, adds 1.
+  Value Signs(const Value& value, bool negated) {
+    return negated ? K(-in_.extended) - value : value;
+  }
+  // The same as an unsigned word, whose carry counts.
+  Value Carrying(const Value& value, bool negated) {
+    return negated ? K(kWordValues - in_.extended) - Unsigned(value) : Unsigned(value);
+  }
+  Value Addend(const Operand& operand) { return Signs(Optional(operand), operand.negated); }
+  Value CarryIn() { return in_.extended != 0 ? Word(in_.carry_in) + Word(in_.carry_in2) : K(0); }
+
+  bool Sum() {
+    const Value sum = Addend(in_.a) + Addend(in_.b) + Addend(in_.c) + CarryIn();
     if (in_.predicate_out != kPt) {
-      m_.Write(in_.predicate_out, 0, m_.ShiftRight(m_.Unsigned(a) + m_.Unsigned(b), 32));
+      Value total = CarryIn();
+      for (const Operand& x : {in_.a, in_.b, in_.c}) total = total + Carrying(Word(x), x.negated);
+      // Three addends may carry twice.
+      const Value twice = Right(total, 33);
+      m_.Write(in_.predicate_out, 0, Right(total, 32) - twice);
+      m_.Write(in_.predicate_out2, 0, twice);
     }
-    return Result(a + b);
+    return Result(sum);
+  }
+
+  bool ScaledSum() {
+    const Value scaled = in_.high == 0 ? Left(Word(in_.a), in_.number)
+                         : in_.is_signed != 0
+                             ? Right(Left(Extended(in_.a), in_.number), 32)
+                             : Right(Left(Join(Word(in_.a), Word(in_.c)), in_.number), 32);
+    const Value sum = Signs(scaled, in_.a.negated) + Addend(in_.b) + CarryIn();
+    if (in_.predicate_out != kPt) {
+      const Value total =
+          Carrying(scaled, in_.a.negated) + Carrying(Word(in_.b), in_.b.negated) + CarryIn();
+      m_.Write(in_.predicate_out, 0, Right(total, 32));
+    }
+    return Result(sum);
+  }
+
+  bool WideProduct() {
+    const Value product = Extended(in_.a) * Extended(in_.b);
+    const Value sum = product + Signs(Pair(in_.c), in_.c.negated) + CarryIn();
+    if (in_.predicate_out != kPt) {
+      const Value low = Unsigned(product) + Carrying(Word(in_.c), in_.c.negated) + CarryIn();
+      const Value high = Unsigned(m_.Read(in_.c, 1));
+      m_.Write(in_.predicate_out, 0,
+               Right(Field(product, 32, 32) + (in_.c.negated ? K(kWordValues - 1) - high : high) +
+                         Right(low, 32),
+                     32));
+    }
+    if (in_.op == Op::kImadHi) return Result(Right(sum, 32));
+    m_.Write(in_.d, 1, Right(sum, 32));
+    return Result(sum);
+  }
+
+  // Four bytes by four, or two halves by the low or high two bytes.
+  Value DotProduct() {
+    const int terms = in_.function == 0 ? 4 : 2;
+    Value sum = Addend(in_.c);
+    for (int i = 0; i < terms; ++i) {
+      sum = sum + Field(Word(in_.a), 32 / terms * i, 32 / terms, in_.is_signed) *
+                      Field(Word(in_.b), 8 * i + (in_.function == 2 ? 16 : 0), 8, in_.b_is_signed);
+    }
+    return sum;
+  }
+
+  Value ByteDistances() {
+    Value sum = in_.function != 0 ? Word(in_.c) : K(0);
+    for (int low = 0; low < 32; low += 8) {
+      const Value distance = Distance(Field(Word(in_.a), low, 8, in_.is_signed),
+                                      Field(Word(in_.b), low, 8, in_.is_signed));
+      sum = sum + Left(distance, in_.function != 0 ? 0 : low);
+    }
+    return sum;
+  }
+
+  Value Extreme(const Value& a, const Value& b) {
+    return m_.Select(Word(in_.predicate_in), Least(a, b), Most(a, b));
+  }
+  Value Rectified(const Value& value) { return in_.relu != 0 ? Most(value, K(0)) : value; }
+
+  Value Saturated(const Operand& operand) {
+    const int64_t values = int64_t{1} << 8 * BytesOfInteger(in_.to);
+    const int64_t least = in_.to % 2 != 0 ? -values / 2 : 0;
+    return Least(Most(m_.Signed(Word(operand)), K(least)), K(least + values - 1));
+  }
+  Value PackedSaturated() {
+    const int bits = 8 * BytesOfInteger(in_.to);
+    return m_.Low(Saturated(in_.b), bits) + Left(m_.Low(Saturated(in_.a), bits), bits) +
+           Left(Word(in_.c), 2 * bits);
+  }
+
+  // Each digit of operand b picks a byte of a and c, or with its top bit that byte's sign.
+  Value Permuted() {
+    Value result = K(0);
+    for (int byte = 0; byte < 4; ++byte) {
+      const auto digit = [&](int low, int bits) {
+        return Field(Word(in_.b), 4 * byte + low, bits);
+      };
+      const Value source = m_.Select(digit(2, 1), Word(in_.c), Word(in_.a));
+      const Value picked = m_.Low(m_.ShiftRight(source, Left(digit(0, 2), 3)), 8);
+      result = result + Left(m_.Select(digit(3, 1), Right(picked, 7) * K(0xff), picked), 8 * byte);
+    }
+    return result;
+  }
+
+  Value PackedPredicates() {
+    Value result = Word(in_.a);
+    for (int bit = 0; bit < 8; ++bit) {
+      if ((in_.b.value >> bit & 1) == 0) continue;
+      const int place = 8 * in_.function + bit;
+      const Value truth = bit == kTruePredicate ? K(0) : Word(in_.uniform ? UP(bit) : P(bit));
+      result = result + Left(truth - Field(Word(in_.a), place, 1), place);
+    }
+    return result;
+  }
+  bool UnpackPredicates() {
+    for (int bit = 0; bit < kTruePredicate; ++bit) {
+      if ((in_.b.value >> bit & 1) != 0)
+        m_.Write(P(bit), 0, Field(Word(in_.a), 8 * in_.a.part + bit, 1));
+    }
+    return true;
+  }
+
+  // A shift or a width, wrapped or clamped to `limit`.
+  Value Count(const Operand& operand, int limit) {
+    return in_.wraps != 0 ? m_.Low(Word(operand), limit == 64 ? 6 : 5)
+                          : Least(Unsigned(Word(operand)), K(limit));
   }
 
   Value FunnelShift() {
-    if (in_.right != 0) {
-      return m_.ShiftRight(in_.high != 0 ? Extended(in_.c) : Funnel(), in_.number);
+    const Value count = Count(in_.b, in_.function < kShiftS32 ? 64 : 32);
+    const Value within = Least(count, K(32));
+    const Value beyond = count - within;
+    const Value funnel = Join(Word(in_.a), Word(in_.c));
+    if (in_.right == 0) {
+      return in_.high != 0 ? m_.ShiftLeft(m_.ShiftRight(funnel, K(32) - within), beyond)
+                           : m_.ShiftLeft(Word(in_.a), within);
     }
-    return in_.high != 0 ? m_.ShiftRight(ShiftLeft(Funnel()), 32) : ShiftLeft(Word(in_.a));
+    const Value high = Field(Word(in_.c), 0, 32, in_.function % 2 == 0);
+    if (in_.high != 0) return m_.ShiftRight(high, within);
+    return m_.Select(m_.Equal(beyond, K(0)), m_.ShiftRight(funnel, within),
+                     m_.ShiftRight(high, beyond));
+  }
+
+  bool Logic() {
+    const Value result = m_.Logic(in_.number, Word(in_.a), Word(in_.b), Word(in_.c));
+    if (in_.predicate_out != kPt) {
+      const Value any = Not(m_.Equal(Unsigned(result), K(0)));
+      const Value also = Word(in_.carry_in);
+      m_.Write(in_.predicate_out, 0, in_.function != 0 ? m_.Both(any, also) : m_.Either(any, also));
+    }
+    return Result(result);
+  }
+
+  Value SignExtended() {
+    const Value bits = Count(in_.b, 32);
+    const Value half = in_.is_signed != 0 ? Right(m_.ShiftLeft(K(1), bits), 1) : K(0);
+    const Value biased = Word(in_.a) + half;
+    return biased - m_.ShiftLeft(m_.ShiftRight(biased, bits), bits) - half;
+  }
+
+  // The place of the highest bit that differs from the sign, or how far it is from the top; -1 if
+  // there is none.
+  Value LeadingOne() {
+    Value bits = Inverted(in_.b);
+    if (in_.is_signed != 0) bits = Least(bits, K(kWordValues - 1) - bits);
+    const Value width = m_.BitWidth(bits);
+    return in_.function == 0 ? width - K(1)
+                             : m_.Select(m_.Equal(width, K(0)), K(-1), K(32) - width);
   }
 
   Value Ordered(const Value& a, const Value& b) {
@@ -106,23 +343,40 @@ class Semantics {
         return m_.Less(b, a);
       case kNe:
         return Not(m_.Equal(a, b));
-      default:
+      case kGe:
         return Not(m_.Less(a, b));
+      default:
+        return K(in_.compare != 0 ? 1 : 0);
     }
   }
 
   Value Comparison() {
     const Value a = Extended(in_.a);
     const Value b = Extended(in_.b);
-    if (in_.op == Op::kIsetp) return Ordered(a, b);
+    if (in_.extended == 0) return Ordered(a, b);
     // Where the high words are equal, the low words' result stands.
     const Value same = m_.Equal(a, b);
-    return m_.Either(m_.Both(same, Word(in_.carry_in)), m_.Both(Not(same), Ordered(a, b)));
+    return m_.Select(same, Word(in_.carry_in), Ordered(a, b));
   }
 
   Value Combined(const Value& p, const Value& q) {
     if (in_.combine == kAnd) return m_.Both(p, q);
-    return in_.combine == kOr ? m_.Either(p, q) : Not(m_.Equal(p, q));
+    return in_.combine == kOr ? m_.Either(p, q) : m_.Select(q, Not(p), p);
+  }
+
+  // Bit 4p + 2q + r of `table` is the result.
+  Value Lookup(int64_t table, const std::array<Value, 3>& inputs, int depth = 0) {
+    if (depth == 3) return K(table & 1);
+    const int half = 4 >> depth;
+    const int64_t mask = (1 << half) - 1;
+    if ((table & mask) == (table >> half & mask)) return Lookup(table, inputs, depth + 1);
+    return m_.Select(inputs[depth], Lookup(table >> half, inputs, depth + 1),
+                     Lookup(table, inputs, depth + 1));
+  }
+  bool PredicateLogic(const std::array<Value, 3>& inputs) {
+    if (in_.predicate_out2 != kPt) m_.Write(in_.predicate_out2, 0, Lookup(in_.number2, inputs));
+    m_.Write(in_.predicate_out, 0, Lookup(in_.number, inputs));
+    return true;
   }
 
   const Instruction& in_;

@@ -1,89 +1,124 @@
-// The sm_86 instruction table. Encoding, decoding, printing and register use all follow it.
+// The instruction tables. Encoding, decoding, printing and parsing all follow them.
+//
+// Every field was found by changing bits of words that ptxas wrote, and reading nvdisasm's text.
 #pragma once
 
+#include <optional>
 #include <span>
+#include <string>
 #include <string_view>
 #include <vector>
 
 #include "encoder/sass/instruction.h"
+#include "program/target.h"
 
 namespace doorbell::sass {
 
-// Decides latency. The last two finish when they finish, so scoreboards guard them.
-enum class Pipe : uint8_t {
-  kAlu,
-  kFma,
-  kWide,
-  kHalf,
-  kTensor,
-  kUniform,
-  kFlow,
-  kMemory,
-  kVariable
-};
+using Word = unsigned __int128;
 
-struct BitRange {
+// A field, perhaps in two pieces, of which the second is the more significant.
+struct Bits {
   int low = 0;
   int width = 0;
+  int low2 = 0;
+  int width2 = 0;
+
+  // Both cut what does not fit.
+  constexpr Word Put(int64_t value) const {
+    return (Word(value) & Ones(width)) << low | (Word(value >> width) & Ones(width2)) << low2;
+  }
+  constexpr int64_t Get(Word word) const {
+    return static_cast<int64_t>((word >> low & Ones(width)) | (word >> low2 & Ones(width2))
+                                                                  << width);
+  }
+  constexpr int64_t GetSigned(Word word) const {
+    const int unused = 64 - width - width2;
+    return unused == 64 ? 0 : Get(word) << unused >> unused;
+  }
+  static constexpr Word Ones(int count) { return (Word{1} << count) - 1; }
 };
 
 enum class Codec : uint8_t {
-  kRegister,
-  kHalfRegister,  // Printed with the half that `high` selects.
-  kSource,        // Operand b or c; the form says what it is and where.
-  kUniform,
-  kDescriptor,  // A uniform pair that is encoded but not printed.
-  kPredicate,
-  kCarry,  // A predicate that is not printed when it is PT.
-  kNegatablePredicate,
-  kConstant,
-  kAddress,  // A register, with `number` as its signed offset.
-  kNumber,
+  kValue,
+  kAddress,          // [register + uniform + number], perhaps after a descriptor.
+  kIndexedConstant,  // c[bank][a + offset]
+  kNumber,           // After `text`, if there is any, and then in decimal.
   kSpecialRegister,
-  kBranch,
-  kText,  // Part of the opcode's fixed bits.
+  kBranch,    // Printed as its target.
+  kDistance,  // A branch's, printed as it is.
+  kScoreboardSet,
+  kText,  // Part of the fixed bits.
 };
 
-// How many registers an operand spans.
-enum class Span : uint8_t { kOne, kTwo, kFour, kBySize, kByMatrices };
+// How an immediate is written.
+enum class Literal : uint8_t { kSigned, kBits, kF32, kF64, kHalf, kHalves };
 
 struct OperandSpec {
-  Codec codec;
+  Codec codec = Codec::kValue;
   Operand Instruction::*member = nullptr;
-  BitRange bits;
-  Span span = Span::kOne;
+  Operand::Kind kind = Operand::Kind::kNone;
+  Bits bits;
+  Bits negate;
+  Bits absolute;
+  Bits part;
+  std::string_view parts;  // Suffixes by value, as for a modifier.
+  Literal literal = Literal::kSigned;
+  char negation = '-';
+  int reuse = -1;           // Its bit of Control::reuse.
+  bool optional = false;    // Not printed at its default.
+  bool unmodelled = false;  // Its meaning is known only at its default.
+  bool joined = false;      // No comma comes before it.
   std::string_view text;
+
+  int64_t Instruction::*number = nullptr;
+  Bits number_bits;
+  // Of an address: `descriptor` or `base`.
+  Operand Instruction::*uniform = nullptr;
+  Bits uniform_bits;
+  int64_t refused = -1;  // A number that the architecture lacks.
+};
+
+struct Choice {
+  uint8_t value;  // In the Instruction.
+  int encoded;
+  std::string suffix;
+  bool modelled;
 };
 
 struct ModifierSpec {
   uint8_t Instruction::*member;  // Null for a suffix that is always there.
-  BitRange bits;
-  std::vector<const char*> suffixes;  // By value; null where there is no such value.
-  bool inverted = false;
+  Bits bits;
+  std::vector<Choice> choices;
 };
 
-// What operands b and c are. Its number is bits 9 to 11 of the word.
-struct Form {
-  int number;
-  Operand::Kind b;
-  Operand::Kind c;
-};
-
-struct OpcodeSpec {
+// One opcode with one kind for each operand.
+struct Encoding {
   Op op;
+  bool uniform = false;
   std::string_view mnemonic;
-  uint16_t opcode;      // Bits 0 to 11, less the form's if it has forms.
-  uint64_t fixed_high;  // Bits 64 and up that are always set.
-  Pipe pipe;
-  std::vector<Form> forms;
+  Word fixed = 0;
+  Word variable = 0;  // The bits that fields hold.
   std::vector<ModifierSpec> modifiers;
   std::vector<OperandSpec> operands;  // In printed order.
-  uint64_t fixed_low = 0;
+  bool modelled = true;
 };
 
-std::span<const OpcodeSpec> OpcodeTable();
-const OpcodeSpec& SpecOf(Op op);
-int RegistersSpanned(const Instruction& instruction, Span span);
+inline constexpr Bits kOpcodeBits{0, 12};
+inline constexpr Bits kGuardBits{12, 4};
+inline constexpr Bits kConstantBank{54, 5};
+
+// In order of kOpcodeBits.
+std::span<const Encoding> EncodingsOf(const Target& target);
+// Whether nvdisasm shows the descriptor of a global access.
+bool PrintsDescriptors(const Target& target);
+
+// From "H0|H1|?": the suffix for each value. "?" marks one that is not legal, "*" one whose
+// meaning is not modelled, and "=5" one that the Instruction holds as 5.
+std::vector<Choice> ParseChoices(std::string_view suffixes);
+
+// Nothing if the operand has no such part.
+std::optional<std::string> PartSuffix(const OperandSpec& spec, uint8_t part);
+
 // Empty for a special register that is not known.
 std::string_view SpecialRegisterName(int64_t number);
 

@@ -1,0 +1,115 @@
+#include "encoder/sass/flow.h"
+
+#include <algorithm>
+#include <bitset>
+#include <utility>
+
+#include "encoder/sass/operands.h"
+
+namespace doorbell::sass {
+namespace {
+
+using Graph = std::vector<std::vector<int>>;
+
+// Calls inside the callee are stepped over, as well as into, since some never return.
+std::vector<int> ReturnsOf(const Code& code, const Graph& graph, int entry) {
+  std::vector<int> returns;
+  std::vector<bool> seen(code.size());
+  for (std::vector<int> open = {entry}; !open.empty();) {
+    const int at = open.back();
+    open.pop_back();
+    if (at >= std::ssize(code) || seen[at] || !code[at]) continue;
+    seen[at] = true;
+    if (code[at]->op == Op::kRet) returns.push_back(at);
+    if (code[at]->op == Op::kCall) open.push_back(at + 1);
+    if (code[at]->op == Op::kCall && code[at]->guard == kPt) continue;
+    open.insert(open.end(), graph[at].begin(), graph[at].end());
+  }
+  return returns;
+}
+
+}  // namespace
+
+bool HasTarget(const Instruction& in) {
+  return in.op == Op::kBra || in.op == Op::kBssy || (in.op == Op::kWarpsync && in.function != 0) ||
+         (in.op == Op::kCall && in.a.kind == Operand::Kind::kNone);
+}
+
+bool Jumps(Op op) { return op >= Op::kBra && op <= Op::kBpt; }
+
+bool MayFallThrough(const Instruction& in) {
+  return !Jumps(in.op) || in.guard != kPt || in.predicate_in != kPt ||
+         (in.op == Op::kBra && in.function >= kBranchIfDiverged);
+}
+
+Graph Successors(const Code& code, const BranchTargets& targets) {
+  Graph graph(code.size());
+  const auto add = [&](int from, int64_t to) {
+    if (to >= 0 && to < std::ssize(code)) graph[from].push_back(static_cast<int>(to));
+  };
+  for (int at = 0; at < std::ssize(code); ++at) {
+    if (!code[at]) continue;
+    if (MayFallThrough(*code[at])) add(at, at + 1);
+    if (Jumps(code[at]->op) && HasTarget(*code[at])) add(at, TargetOf(*code[at], at));
+    if (const auto listed = targets.find(at * kWordBytes); listed != targets.end()) {
+      for (const uint32_t target : listed->second) add(at, target / kWordBytes);
+    }
+  }
+  const Graph without_returns = graph;
+  std::map<int, std::vector<int>> returns;
+  for (int at = 0; at < std::ssize(code); ++at) {
+    if (!code[at] || code[at]->op != Op::kCall || without_returns[at].empty()) continue;
+    const int callee = without_returns[at].back();
+    if (!returns.contains(callee)) returns[callee] = ReturnsOf(code, without_returns, callee);
+    for (const int ret : returns[callee]) add(ret, at + 1);
+  }
+  return graph;
+}
+
+bool StartsAtomicLoop(const Code& code, size_t index) {
+  if (!code[index] || (code[index]->op != Op::kLds && code[index]->op != Op::kLd)) return false;
+  const Instruction& load = *code[index];
+  for (size_t at = index + 1; at < code.size() && code[at]; ++at) {
+    const Instruction& in = *code[at];
+    if (in.op == (load.op == Op::kLds ? Op::kAtoms : Op::kAtom)) {
+      return in.function == kAtomicCasTest && in.a.value == load.a.value &&
+             in.number == load.number && in.b == load.d &&
+             BytesOfAtomic(in.size) == BytesOf(load.size);
+    }
+    const auto spoils = [&](const RegisterUse& use) {
+      return use.IsWrite() && use.id == RegisterId{load.a.kind, load.a.value};
+    };
+    if (Jumps(in.op) || MemoryUseOf(in) || std::ranges::any_of(UsesOf(in), spoils)) break;
+  }
+  return false;
+}
+
+std::vector<uint8_t> LiveResultWords(const Code& code, const Graph& successors) {
+  using Registers = std::bitset<kZeroRegister + 1>;
+  std::vector<Registers> killed(code.size());
+  std::vector<Registers> live_before(code.size());
+  for (size_t at = 0; at < code.size(); ++at) {
+    if (!code[at] || (successors[at].empty() && code[at]->op != Op::kExit)) live_before[at].set();
+    for (const RegisterUse& use : code[at] ? UsesOf(*code[at]) : std::vector<RegisterUse>()) {
+      if (use.id.file != Operand::Kind::kRegister) continue;
+      if (!use.IsWrite()) live_before[at].set(use.id.number);
+      if (use.IsWrite() && code[at]->guard == kPt) killed[at].set(use.id.number);
+    }
+  }
+  std::vector<Registers> live_after(code.size());
+  for (bool changed = true; std::exchange(changed, false);) {
+    for (size_t at = code.size(); at-- > 0;) {
+      for (const int next : successors[at]) live_after[at] |= live_before[next];
+      const Registers before = live_before[at] | (live_after[at] & ~killed[at]);
+      changed |= std::exchange(live_before[at], before) != before;
+    }
+  }
+  std::vector<uint8_t> words(code.size());
+  for (size_t at = 0; at < code.size(); ++at) {
+    if (!code[at] || code[at]->d.kind != Operand::Kind::kRegister || code[at]->d == kRz) continue;
+    words[at] = (live_after[at] >> code[at]->d.value & Registers(0xff)).to_ulong();
+  }
+  return words;
+}
+
+}  // namespace doorbell::sass

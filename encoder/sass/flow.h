@@ -1,0 +1,38 @@
+// Where control may go from each instruction of a kernel.
+#pragma once
+
+#include <map>
+#include <optional>
+#include <vector>
+
+#include "encoder/sass/instruction.h"
+
+namespace doorbell::sass {
+
+using Code = std::vector<std::optional<Instruction>>;
+// By byte offset, as in an Image.
+using BranchTargets = std::map<uint32_t, std::vector<uint32_t>>;
+
+// The index that `number` names, for the instruction at `index`. It may lie outside the code.
+constexpr int64_t TargetOf(const Instruction& instruction, int64_t index) {
+  return index + 1 + instruction.number / kWordBytes;
+}
+
+bool HasTarget(const Instruction& instruction);
+// Whether it may leave the straight line.
+bool Jumps(Op op);
+bool MayFallThrough(const Instruction& instruction);
+
+// For each instruction, those that may run next. A call goes to its callee, and a return to the
+// instruction after each call that can reach it. Places outside the code are left out.
+std::vector<std::vector<int>> Successors(const Code& code, const BranchTargets& targets = {});
+
+// Whether the instruction at `index` is the plain load with which ptxas opens an atomic that it
+// writes as a loop round a compare-and-store of the same address, such as a shared float sum.
+bool StartsAtomicLoop(const Code& code, size_t index);
+
+// For each instruction, a bit for each word of its result that something may read.
+std::vector<uint8_t> LiveResultWords(const Code& code,
+                                     const std::vector<std::vector<int>>& successors);
+
+}  // namespace doorbell::sass

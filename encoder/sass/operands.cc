@@ -1,0 +1,159 @@
+#include "encoder/sass/operands.h"
+
+#include <algorithm>
+
+namespace doorbell::sass {
+namespace {
+
+using enum Op;
+using Kind = Operand::Kind;
+
+struct Widths {
+  int d = 1;
+  int a = 1;
+  int b = 1;
+  int c = 1;
+};
+
+int Words(int bytes) { return std::max(bytes / 4, 1); }
+int FloatWords(uint8_t type) { return type == kF64 ? 2 : 1; }
+
+Widths WidthsOf(const Instruction& in) {
+  if (const std::optional<MemoryUse> use = MemoryUseOf(in)) {
+    const bool is_far = use->space == Space::kGlobal || use->space == Space::kGeneric;
+    const bool is_pair = is_far && (in.base.kind == Kind::kNone || in.a.part == kPair);
+    const int data = in.op == kLdsm || in.op == kStsm ? 1 << in.log2_matrices : Words(use->bytes);
+    if (in.op == kLdgsts) return {1, is_pair ? 2 : 1};
+    return {in.function == kAtomicCasTest ? 1 : data, is_pair ? 2 : 1, data, data};
+  }
+  switch (in.op) {
+    case kCs2r:
+      return {Words(BytesOf(in.size))};
+    case kMatch:
+      return {1, Words(BytesOf(in.size))};
+    case kLepc:
+      return {2};
+    case kImadWide:
+      return {2, 1, 1, 2};
+    case kImadHi:
+      return {1, 1, 1, 2};
+    case kDadd:
+    case kDmul:
+    case kDfma:
+    case kDsetp:
+      return {2, 2, 2, 2};
+    case kF2f:
+      return {FloatWords(in.to), 1, FloatWords(in.from)};
+    case kF2i:
+      return {Words(BytesOfInteger(in.to)), 1, FloatWords(in.from)};
+    case kI2f:
+      return {FloatWords(in.to), 1, Words(BytesOfInteger(in.from))};
+    case kFrnd:
+      return {FloatWords(in.from), 1, FloatWords(in.from)};
+    case kHmma: {
+      const int column = in.function / (in.from == kMmaTf32 ? 4 : 8);
+      const int sums = in.to == kF32 ? 4 : 2;
+      return {sums, 2 * column, column, sums};
+    }
+    case kImma:
+      return {2 * in.variant, in.variant * in.function / 16, in.function / 16, 2 * in.variant};
+    case kDmma:
+      return in.function == 0 ? Widths{4, 2, 2, 4}
+                              : Widths{8, 2 << in.function, 1 << in.function, 8};
+    case kBrx:
+    case kCall:
+    case kRet:
+    case kQspc:
+    case kCctl:
+      return {1, 2};
+    default:
+      return {};
+  }
+}
+
+}  // namespace
+
+int WordsOf(const Instruction& in, Operand Instruction::*member) {
+  if (member == &Instruction::descriptor) return 2;
+  if (member == &Instruction::base) {
+    const Space space = MemoryUseOf(in).value().space;
+    return space == Space::kGlobal || space == Space::kGeneric ? 2 : 1;
+  }
+  const Widths widths = WidthsOf(in);
+  return member == &Instruction::d   ? widths.d
+         : member == &Instruction::a ? widths.a
+         : member == &Instruction::b ? widths.b
+         : member == &Instruction::c ? widths.c
+                                     : 1;
+}
+
+std::vector<RegisterUse> UsesOf(const Instruction& in) {
+  std::vector<RegisterUse> uses;
+  for (const auto member : kOperandMembers) {
+    const Operand& operand = in.*member;
+    if (operand.kind == Kind::kNone || operand.kind >= Kind::kImmediate || operand.IsHardwired()) {
+      continue;
+    }
+    for (int word = 0, words = WordsOf(in, member); word < words; ++word) {
+      uses.push_back({{operand.kind, operand.value + word}, member, word});
+    }
+  }
+  if (in.op != kP2r && in.op != kR2p) return uses;
+  for (int64_t bit = 0; bit < kTruePredicate; ++bit) {
+    if ((in.b.value >> bit & 1) == 0) continue;
+    uses.push_back({{in.uniform ? Kind::kUniformPredicate : Kind::kPredicate, bit},
+                    in.op == kR2p ? &Instruction::predicate_out : &Instruction::predicate_in});
+  }
+  return uses;
+}
+
+int RegistersNeeded(const Instruction& instruction) {
+  int64_t needed = 0;
+  for (const RegisterUse& use : UsesOf(instruction)) {
+    if (use.id.file != Kind::kRegister) continue;
+    needed = std::max(needed, use.id.number + 1 + kReservedRegisters);
+  }
+  return static_cast<int>(needed);
+}
+
+std::optional<MemoryUse> MemoryUseOf(const Instruction& in) {
+  const auto plain = [&](Space space) {
+    return MemoryUse{space, IsStore(in.op) ? Touch::kWrite : Touch::kRead,
+                     in.op == kLdsm || in.op == kStsm ? 16 : BytesOf(in.size)};
+  };
+  const auto atomic = [&](Space space) {
+    return MemoryUse{space, Touch::kAtomic, BytesOfAtomic(in.size)};
+  };
+  switch (in.op) {
+    case kLdg:
+    case kStg:
+    case kLdgsts:
+      return plain(Space::kGlobal);
+    case kLds:
+    case kSts:
+    case kLdsm:
+    case kStsm:
+      return plain(Space::kShared);
+    case kLdl:
+    case kStl:
+      return plain(Space::kLocal);
+    case kLd:
+    case kSt:
+      return plain(Space::kGeneric);
+    case kLdc:
+      return plain(Space::kConstant);
+    case kAtomg:
+    case kRed:
+      return atomic(Space::kGlobal);
+    case kAtoms:
+      return atomic(Space::kShared);
+    case kAtom:
+      return atomic(Space::kGeneric);
+    default:
+      return std::nullopt;
+  }
+}
+
+bool IsStore(Op op) { return op == kStg || op == kSts || op == kStl || op == kSt || op == kStsm; }
+
+}  // namespace doorbell::sass

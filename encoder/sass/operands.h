@@ -1,0 +1,65 @@
+// The registers and memory that an instruction reads and writes.
+#pragma once
+
+#include <array>
+#include <optional>
+#include <vector>
+
+#include "encoder/sass/instruction.h"
+
+namespace doorbell::sass {
+
+inline constexpr std::array kOperandMembers = {&Instruction::guard,
+                                               &Instruction::d,
+                                               &Instruction::predicate_out,
+                                               &Instruction::predicate_out2,
+                                               &Instruction::a,
+                                               &Instruction::b,
+                                               &Instruction::c,
+                                               &Instruction::predicate_in,
+                                               &Instruction::carry_in,
+                                               &Instruction::carry_in2,
+                                               &Instruction::descriptor,
+                                               &Instruction::base};
+
+// How many 32-bit words an operand spans.
+int WordsOf(const Instruction& instruction, Operand Instruction::*member);
+
+struct RegisterId {
+  Operand::Kind file;
+  int64_t number;
+
+  friend auto operator<=>(const RegisterId&, const RegisterId&) = default;
+};
+
+struct RegisterUse {
+  RegisterId id;
+  Operand Instruction::*operand;
+  int word;  // Within the operand.
+
+  bool IsWrite() const {
+    return operand == &Instruction::d || operand == &Instruction::predicate_out ||
+           operand == &Instruction::predicate_out2;
+  }
+};
+
+// Every register, uniform register and predicate but the hardwired ones.
+std::vector<RegisterUse> UsesOf(const Instruction& instruction);
+
+// The count that a launch must ask for to run `instruction`.
+int RegistersNeeded(const Instruction& instruction);
+
+enum class Space : uint8_t { kGlobal, kShared, kLocal, kConstant, kGeneric };
+enum class Touch : uint8_t { kRead, kWrite, kAtomic };
+
+struct MemoryUse {
+  Space space;
+  Touch touch;
+  int bytes;  // For each lane that gives an address.
+};
+
+// What happens at the address in operand a. LDGSTS also writes as many shared bytes at operand b.
+std::optional<MemoryUse> MemoryUseOf(const Instruction& instruction);
+bool IsStore(Op op);
+
+}  // namespace doorbell::sass

@@ -1,0 +1,23 @@
+#include "sim/code.h"
+
+#include "encoder/sass/codec.h"
+#include "encoder/sass/flow.h"
+#include "encoder/sass/operands.h"
+
+namespace doorbell::sim {
+
+Code::Code(const Build& build) : build(build) {
+  const Target& target = *build.manifest.target;
+  sass::Code code = sass::DecodeAll(build.program, target);
+  for (auto& instruction : code) {
+    if (instruction && !sass::IsModelled(*instruction, target)) instruction.reset();
+  }
+  const std::vector<uint8_t> live = sass::LiveResultWords(code, sass::Successors(code));
+  for (size_t at = 0; at < code.size(); ++at) {
+    slots.push_back({code[at],
+                     code[at] ? static_cast<uint32_t>(sass::RegistersNeeded(*code[at])) : 0,
+                     live[at], sass::StartsAtomicLoop(code, at)});
+  }
+}
+
+}  // namespace doorbell::sim

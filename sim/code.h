@@ -1,0 +1,26 @@
+// A build's program region, decoded once.
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "encoder/sass/instruction.h"
+#include "program/manifest.h"
+
+namespace doorbell::sim {
+
+struct Code {
+  explicit Code(const Build& build);
+
+  struct Slot {
+    std::optional<sass::Instruction> instruction;  // Empty if it is unknown or not modelled.
+    uint32_t registers_needed = 0;
+    uint8_t live_words = 0;
+    bool starts_atomic = false;  // See sass::StartsAtomicLoop.
+  };
+
+  const Build& build;
+  std::vector<Slot> slots;
+};
+
+}  // namespace doorbell::sim

@@ -1,0 +1,11 @@
+// Conversions among floats and integers.
+#pragma once
+
+#include "sim/registers.h"
+
+namespace doorbell::sim {
+
+// Returns false, having done nothing, for any other instruction.
+bool ExecuteConversion(const sass::Instruction& instruction, WarpRegisters& registers);
+
+}  // namespace doorbell::sim

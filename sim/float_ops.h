@@ -1,0 +1,11 @@
+// Float arithmetic and comparisons.
+#pragma once
+
+#include "sim/registers.h"
+
+namespace doorbell::sim {
+
+// Returns false, having done nothing, for any other instruction.
+bool ExecuteFloat(const sass::Instruction& instruction, WarpRegisters& registers);
+
+}  // namespace doorbell::sim

@@ -1,0 +1,243 @@
+#include "sim/memory_ops.h"
+
+#include "encoder/sass/semantics.h"
+#include "sim/atomics.h"
+#include "sim/fault.h"
+
+namespace doorbell::sim {
+namespace {
+
+using sass::Instruction;
+using sass::Op;
+using sass::Space;
+using sass::Touch;
+
+// Finds each lane's bytes for one instruction.
+class Resolver {
+ public:
+  Resolver(const Instruction& in, sass::MemoryUse use, WarpRegisters& registers, Spaces& spaces)
+      : use(use),
+        in_(in),
+        block_(registers.block()),
+        first_thread_(registers.first_thread()),
+        spaces_(spaces) {
+    sass::Semantics semantics(in, registers);
+    const bool is_far = use.space == Space::kGlobal || use.space == Space::kGeneric;
+    addresses = is_far ? semantics.FarAddress() : semantics.NearAddress();
+    if (is_far && registers.Scalar(in.descriptor, 1) == kUndefinedWord) {
+      throw Fault("the memory descriptor has not been loaded");
+    }
+  }
+
+  Space SpaceOf(int lane) const {
+    if (use.space != Space::kGeneric) return use.space;
+    const Region byte{addresses.of[lane], 1};
+    return block_.regions.shared_window.Contains(byte)  ? Space::kShared
+           : block_.regions.local_window.Contains(byte) ? Space::kLocal
+                                                        : Space::kGlobal;
+  }
+
+  // A shared access has its offset from the block's first byte.
+  Monitor::Access AccessOf(int lane) const {
+    const Space space = SpaceOf(lane);
+    uint64_t address = addresses.of[lane];
+    if (use.space == Space::kGeneric && space != Space::kGlobal) {
+      address -=
+          (space == Space::kShared ? block_.regions.shared_window : block_.regions.local_window)
+              .base;
+    }
+    if (space == Space::kShared) address -= block_.target.first_shared_byte;
+    return {{address, static_cast<uint64_t>(use.bytes)}, use.touch, first_thread_ + lane, used};
+  }
+
+  uint8_t* Find(int lane, const Monitor::Access& access, bool is_watched = true) const {
+    const Region& bytes = access.bytes;
+    const Space space = SpaceOf(lane);
+    if ((bytes.base & (use.bytes - 1)) != 0) Fail(lane, "misaligned");
+    if (space == Space::kConstant) {
+      return const_cast<uint8_t*>(block_.Constant(in_.b.bank, bytes.base, bytes.bytes));
+    }
+    if (space == Space::kLocal) {
+      const Region stack{kStackTop - block_.qmd.local_bytes, block_.qmd.local_bytes};
+      if (!stack.Contains(bytes)) Fail(lane, "outside its stack");
+      return &spaces_.local[access.thread * stack.bytes + bytes.base - stack.base];
+    }
+    Monitor* monitor = is_watched ? spaces_.monitor : nullptr;
+    if (space == Space::kShared) {
+      if (!Region{0, spaces_.shared.size()}.Contains(bytes)) Fail(lane, "unmapped");
+      if (monitor != nullptr) monitor->Shared(access);
+      return &spaces_.shared[bytes.base];
+    }
+    if (monitor != nullptr) monitor->Global(access);
+    uint8_t* found = spaces_.global.Find(bytes);
+    if (found == nullptr) Fail(lane, "unmapped");
+    if (spaces_.conflicts != nullptr) spaces_.conflicts->Touch(bytes, use.touch != Touch::kRead);
+    return found;
+  }
+  uint8_t* Find(int lane) const { return Find(lane, AccessOf(lane)); }
+
+  sass::MemoryUse use;
+  Lanes addresses;
+  uint32_t used = 0xffff;
+
+ private:
+  [[noreturn]] void Fail(int lane, std::string_view problem) const {
+    constexpr std::array kNames = {"global", "shared", "local", "constant", "generic"};
+    throw Fault(fmt::format("lane {} {} {} bytes at {} address {:#x}, which is {}", lane,
+                            use.touch == Touch::kRead ? "reads" : "writes", use.bytes,
+                            kNames[static_cast<size_t>(use.space)], addresses.of[lane], problem));
+  }
+
+  const Instruction& in_;
+  const BlockView& block_;
+  uint32_t first_thread_;
+  Spaces& spaces_;
+};
+
+uint32_t LoadWord(const uint8_t* from, uint8_t size) {
+  switch (size) {
+    case sass::kU8:
+      return *from;
+    case sass::kS8:
+      return static_cast<uint32_t>(int32_t{Load<int8_t>(from)});
+    case sass::kU16:
+      return Load<uint16_t>(from);
+    case sass::kS16:
+      return Load<int16_t>(from);
+    default:
+      return Load<uint32_t>(from);
+  }
+}
+
+void ExecuteLoad(const Instruction& in, const Resolver& memory, WarpRegisters& registers) {
+  std::array<const uint8_t*, kWarpSize> from;
+  ForEachLane(registers.enabled(), [&](int lane) { from[lane] = memory.Find(lane); });
+  for (int word = 0; 4 * word < memory.use.bytes; ++word) {
+    Register loaded{};
+    ForEachLane(registers.enabled(),
+                [&](int lane) { loaded[lane] = LoadWord(from[lane] + size_t{4} * word, in.size); });
+    registers.Set(in.d, word, loaded);
+  }
+}
+
+void ExecuteStore(const Instruction& in, const Resolver& memory, WarpRegisters& registers) {
+  std::array<uint8_t*, kWarpSize> to;
+  ForEachLane(registers.enabled(), [&](int lane) { to[lane] = memory.Find(lane); });
+  for (int word = 0; 4 * word < memory.use.bytes; ++word) {
+    const Register stored = registers.Get(in.b, word);
+    ForEachLane(registers.enabled(), [&](int lane) {
+      if (memory.use.bytes >= 4) return Store(to[lane] + size_t{4} * word, stored[lane]);
+      std::memcpy(to[lane], &stored[lane], memory.use.bytes);
+    });
+  }
+}
+
+// Lane 8j + r names row r of matrix j.
+void MoveMatrices(const Instruction& in, const Resolver& memory, WarpRegisters& registers) {
+  registers.NeedWholeWarp();
+  for (int matrix = 0; matrix < 1 << in.log2_matrices; ++matrix) {
+    Register words = registers.Get(in.b, matrix);
+    auto* fragment = reinterpret_cast<uint8_t*>(words.data());
+    const auto move = [&](uint8_t* held, uint8_t* shared, size_t bytes) {
+      in.op == Op::kLdsm ? std::memcpy(held, shared, bytes) : std::memcpy(shared, held, bytes);
+    };
+    for (int row = 0; row < 8; ++row) {
+      uint8_t* shared = memory.Find(8 * matrix + row);
+      if (in.transposed == 0) move(fragment + 16 * row, shared, 16);
+      for (int column = 0; column < 8 && in.transposed != 0; ++column) {
+        move(fragment + 16 * column + 2 * row, shared + 2 * column, 2);
+      }
+    }
+    registers.Set(in.d, matrix, words);
+  }
+}
+
+// Lanes take their turns in order.
+void ExecuteAtomic(const Instruction& in, const Resolver& memory, WarpRegisters& registers) {
+  const int words = memory.use.bytes / 4;
+  const Lanes b = registers.GetWide(in.b, words);
+  const Lanes c = registers.GetWide(in.c, words);
+  const bool tests = in.function == sass::kAtomicCasTest;
+  Lanes result{};
+  const uint32_t done = LanesWhere(registers.enabled(), [&](int lane) {
+    // A generic atomic declines these, and the code then takes another way.
+    const Space space = memory.SpaceOf(lane);
+    if (space == Space::kLocal || (space == Space::kShared && IsFloatAtomic(in))) return false;
+    uint8_t* cell = memory.Find(lane);
+    const uint64_t old = LoadUnsigned(cell, memory.use.bytes);
+    const uint64_t after = AfterAtomic(in, old, b.of[lane], c.of[lane]);
+    std::memcpy(cell, &after, memory.use.bytes);
+    result.of[lane] = tests ? static_cast<uint64_t>(old == b.of[lane]) : old;
+    return true;
+  });
+  registers.SetWide(in.d, tests ? 1 : words, result);
+  registers.SetMask(in.predicate_out, done);
+}
+
+void QuerySpace(const Instruction& in, const Resolver& memory, WarpRegisters& registers) {
+  const Space asked = std::array{Space::kGlobal, Space::kLocal, Space::kShared}[in.function];
+  const uint32_t inside =
+      LanesWhere(kAllLanes, [&](int lane) { return memory.SpaceOf(lane) == asked; });
+  registers.SetMask(in.predicate_out, inside);
+}
+
+}  // namespace
+
+bool MemoryUnit::Execute(const Instruction& in, uint8_t live_words, bool starts_atomic,
+                         WarpRegisters& registers) {
+  if (in.op == Op::kLdgsts) {
+    StartCopy(in, registers);
+  } else if (const std::optional<sass::MemoryUse> use = sass::MemoryUseOf(in)) {
+    Resolver memory(in, *use, registers, *spaces_);
+    if (in.op == Op::kLdsm || in.op == Op::kStsm) {
+      MoveMatrices(in, memory, registers);
+    } else if (use->touch == Touch::kRead) {
+      for (int word = 0; word < 4; ++word) {
+        if ((live_words >> word & 1) == 0) memory.used &= ~(0xfU << 4 * word);
+      }
+      if (starts_atomic) memory.use.touch = Touch::kAtomic;
+      ExecuteLoad(in, memory, registers);
+    } else {
+      (use->touch == Touch::kWrite ? ExecuteStore : ExecuteAtomic)(in, memory, registers);
+    }
+  } else if (in.op == Op::kQspc) {
+    QuerySpace(in, {in, {Space::kGeneric, Touch::kRead, 1}, registers, *spaces_}, registers);
+  } else if (in.op == Op::kLdgdepbar) {
+    group_scoreboard_ = in.control.write_barrier;
+    groups_.emplace_back();
+  } else if (in.op == Op::kDepbar) {
+    if (in.number == group_scoreboard_) Land(in.number2);
+    Await(in.number3);
+  } else {
+    // Memory here has no caches, and keeps one order.
+    return in.op == Op::kMembar || in.op == Op::kErrbar || in.op == Op::kCctl;
+  }
+  return true;
+}
+
+void MemoryUnit::StartCopy(const Instruction& in, WarpRegisters& registers) {
+  const int bytes = sass::BytesOf(in.size);
+  Resolver from(in, {Space::kGlobal, Touch::kRead, bytes}, registers, *spaces_);
+  const Resolver to(in, {Space::kShared, Touch::kWrite, bytes}, registers, *spaces_);
+  const uint32_t reading = registers.Mask(in.predicate_in);
+  ForEachLane(registers.enabled(), [&](int lane) {
+    Copy& copy = groups_.back().emplace_back(Copy{to.AccessOf(lane), {}});
+    to.Find(lane, copy.to, /*is_watched=*/false);
+    if (!HasLane(reading, lane)) return;
+    Monitor::Access read = from.AccessOf(lane);
+    const uint64_t zeros = in.function != 0 ? read.bytes.base % bytes : 0;
+    read.bytes = {read.bytes.base - zeros, bytes - zeros};
+    std::memcpy(copy.data.data(), from.Find(lane, read), read.bytes.bytes);
+  });
+}
+
+void MemoryUnit::Land(size_t groups_left) {
+  for (; groups_.size() > groups_left + 1; groups_.pop_front()) {
+    for (const Copy& copy : groups_.front()) {
+      if (spaces_->monitor != nullptr) spaces_->monitor->Shared(copy.to);
+      std::memcpy(&spaces_->shared[copy.to.bytes.base], copy.data.data(), copy.to.bytes.bytes);
+    }
+  }
+}
+
+}  // namespace doorbell::sim

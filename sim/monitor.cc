@@ -1,0 +1,119 @@
+#include "sim/monitor.h"
+
+#include <algorithm>
+
+#include "sim/fault.h"
+
+namespace doorbell::sim {
+namespace {
+
+using sass::Touch;
+
+// No access is wider, and each is aligned, so one never spans two of these.
+constexpr uint64_t kGroup = 16;
+
+[[noreturn]] void Object(const Monitor::Access& access, std::string_view where, int64_t offset,
+                         std::string_view problem, std::string_view kind) {
+  throw Fault(fmt::format("thread {} {} bytes {}..{} of {}, {} ({})", access.thread,
+                          access.touch == Touch::kRead ? "reads" : "writes", offset,
+                          offset + static_cast<int64_t>(access.bytes.bytes), where, problem, kind));
+}
+
+uint64_t Distance(const Grant& grant, uint64_t address) {
+  return address < grant.bytes.base ? grant.bytes.base - address
+                                    : address - std::min(address, grant.bytes.end());
+}
+
+}  // namespace
+
+void Monitor::BeginLaunch(std::vector<Grant> grants, uint64_t shared_bytes, uint32_t threads,
+                          bool checks_races) {
+  shared_bytes_ = shared_bytes;
+  grants_ = std::move(grants);
+  granted_written_.clear();
+  for (const Grant& grant : grants_) {
+    Written* written = granted_written_.emplace_back(
+        grant.undefined_buffer ? &written_[*grant.undefined_buffer] : nullptr);
+    if (written == nullptr) continue;
+    written->resize(
+        std::max(written->size(), (grant.bytes.end() - grant.buffer_base) / kGroup + 1));
+  }
+  races_.reset();
+  if (checks_races) races_.emplace(threads);
+}
+
+void Monitor::BeginBlock(const Dim3& id) {
+  shared_written_.assign(shared_bytes_ / kGroup + 1, 0);
+  if (races_) races_->BeginBlock(id);
+}
+
+// Returns false for a read of something unwritten.
+bool Monitor::Note(Written& written, uint64_t offset, const Access& access) {
+  const uint32_t bits = (((1U << access.bytes.bytes) - 1) & access.used) << offset % kGroup;
+  uint16_t& group = written[offset / kGroup];
+  if (access.touch == Touch::kWrite) group |= bits;
+  return (group & bits) == bits;
+}
+
+void Monitor::Global(const Access& access) {
+  const auto offset_in = [&](const Grant& grant) {
+    return static_cast<int64_t>(access.bytes.base - grant.bytes.base);
+  };
+  for (size_t i = 0; i < grants_.size(); ++i) {
+    const Grant& grant = grants_[i];
+    if (!grant.bytes.Contains(access.bytes) || (grant.is_const && access.touch != Touch::kRead))
+      continue;
+    if (granted_written_[i] != nullptr &&
+        !Note(*granted_written_[i], access.bytes.base - grant.buffer_base, access)) {
+      Object(access, grant.text, offset_in(grant), "which nothing has written", "initialized");
+    }
+    if (races_) CheckRace(false, access, grant.text, offset_in(grant));
+    return;
+  }
+  if (grants_.empty())
+    Object(access, "global memory", static_cast<int64_t>(access.bytes.base),
+           "but it was given none", "bounds");
+  const Grant& nearest = *std::ranges::min_element(grants_, {}, [&](const Grant& grant) {
+    return std::pair(!grant.bytes.Contains(access.bytes), Distance(grant, access.bytes.base));
+  });
+  if (nearest.bytes.Contains(access.bytes))
+    Object(access, nearest.text, offset_in(nearest), "which is read-only", "readonly");
+  Object(access, nearest.text, offset_in(nearest),
+         fmt::format("which has only bytes 0..{}", nearest.bytes.bytes), "bounds");
+}
+
+void Monitor::Shared(const Access& access) {
+  const auto offset = static_cast<int64_t>(access.bytes.base);
+  if (access.bytes.end() > shared_bytes_) {
+    Object(access, "shared memory", offset,
+           fmt::format("which has only bytes 0..{}", shared_bytes_), "bounds");
+  }
+  if (races_) CheckRace(true, access, "shared memory", offset);
+  if (!Note(shared_written_, offset, access)) {
+    Object(access, "shared memory", offset, "which nothing has written", "initialized");
+  }
+}
+
+void Monitor::CheckRace(bool is_shared, const Access& access, std::string_view where,
+                        int64_t offset) {
+  for (uint64_t byte = 0; byte < access.bytes.bytes; ++byte) {
+    if ((access.used >> byte & 1) == 0) continue;
+    if (const auto other =
+            races_->Access(is_shared, access.bytes.base + byte, access.touch, access.thread)) {
+      Object(access, where, offset, fmt::format("which {} with no barrier between", *other),
+             "race");
+    }
+  }
+}
+
+std::optional<uint64_t> Monitor::FirstUnwritten(size_t buffer, uint64_t bytes) const {
+  const auto found = written_.find(buffer);
+  for (uint64_t byte = 0; byte < bytes; byte += kGroup) {
+    const bool is_held = found != written_.end() && byte / kGroup < found->second.size();
+    const uint64_t run = is_held ? std::countr_one(found->second[byte / kGroup]) : 0;
+    if (run < kGroup && byte + run < bytes) return byte + run;
+  }
+  return std::nullopt;
+}
+
+}  // namespace doorbell::sim

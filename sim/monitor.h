@@ -1,0 +1,61 @@
+// Watches a run, and faults where it breaks an obligation. It never changes a value.
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "program/manifest.h"
+#include "sim/races.h"
+
+namespace doorbell::sim {
+
+// Bytes that a launch may touch.
+struct Grant {
+  Region bytes;
+  bool is_const = false;
+  std::string text;
+  // For a temp or an output: which it is, so that two at one address are told apart, and its base.
+  std::optional<size_t> undefined_buffer;
+  uint64_t buffer_base = 0;
+};
+
+class Monitor {
+ public:
+  // One lane's access.
+  struct Access {
+    Region bytes;
+    sass::Touch touch;
+    uint32_t thread;
+    uint32_t used = 0xffff;  // A bit for each byte that is not thrown away.
+  };
+
+  void BeginLaunch(std::vector<Grant> grants, uint64_t shared_bytes, uint32_t threads,
+                   bool checks_races);
+  void BeginBlock(const Dim3& id);
+  // Both throw Fault.
+  void Global(const Access& access);
+  void Shared(const Access& access);
+  // Null unless races are checked.
+  RaceDetector* races() { return races_ ? &*races_ : nullptr; }
+
+  // The first byte of a temp or an output, of so many, that nothing has written.
+  std::optional<uint64_t> FirstUnwritten(size_t buffer, uint64_t bytes) const;
+
+ private:
+  // A bit for each byte.
+  using Written = std::vector<uint16_t>;
+
+  static bool Note(Written& written, uint64_t offset, const Access& access);
+  void CheckRace(bool is_shared, const Access& access, std::string_view where, int64_t offset);
+
+  std::vector<Grant> grants_;
+  std::vector<Written*> granted_written_;
+  std::map<size_t, Written> written_;
+  uint64_t shared_bytes_ = 0;
+  Written shared_written_;
+  std::optional<RaceDetector> races_;
+};
+
+}  // namespace doorbell::sim

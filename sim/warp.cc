@@ -1,0 +1,181 @@
+#include "sim/warp.h"
+
+#include <utility>
+
+#include "encoder/sass/flow.h"
+#include "encoder/sass/semantics.h"
+#include "sim/collectives.h"
+#include "sim/conversions.h"
+#include "sim/fault.h"
+#include "sim/float_ops.h"
+
+namespace doorbell::sim {
+namespace {
+
+using sass::Instruction;
+using sass::Op;
+using Waits = Paths::Waits;
+
+// Instructions after which other lanes and warps get a turn, in case these wait for them.
+constexpr uint64_t kTurn = 1 << 12;
+
+}  // namespace
+
+Warp::Warp(BlockState& block, uint32_t first_thread, uint32_t lanes)
+    : block_(&block),
+      launched_(lanes),
+      registers_(block.view, first_thread),
+      memory_(block.spaces) {}
+
+void Warp::Reset() {
+  registers_.Reset();
+  memory_.Reset();
+  paths_.Reset(block_->entry, launched_);
+  yielded_at_.reset();
+}
+
+bool Warp::Run() {
+  uint64_t& executed = block_->view.executed;
+  const uint64_t start = executed;
+  while (const std::optional<Paths::Path> path = paths_.Take(yielded_at_)) {
+    const int64_t others = paths_.NextAbove(path->at);
+    for (at_ = path->at; at_ != others; ++at_) {
+      const Code::Slot& slot = Fetch();
+      const Instruction& in = *slot.instruction;
+      const uint32_t enabled = path->lanes & registers_.Mask(in.guard);
+      ++executed;
+      memory_.Await(in.control.wait_mask);
+      if (enabled == 0) continue;
+      registers_.Enable(enabled);
+      if (in.op >= Op::kBra && in.op <= Op::kBar) {
+        Steer(in, path->lanes, enabled);
+        break;
+      }
+      Compute(slot);
+    }
+    if (at_ == others) paths_.Put({at_, path->lanes});
+    if (executed - start < kTurn) continue;
+    // Lanes that have had a whole turn while others could have run go last in the next.
+    yielded_at_ = others != INT64_MAX ? std::optional(others - 1) : std::nullopt;
+    break;
+  }
+  return executed != start;
+}
+
+void Warp::Pass(uint32_t barrier, uint32_t result) {
+  paths_.ReleaseBarrier(barrier);
+  barrier_result_ = result;
+}
+
+const Code::Slot& Warp::Fetch() {
+  if (at_ < 0 || at_ >= std::ssize(block_->code.slots)) throw Fault("no code is mapped there");
+  const Code::Slot& slot = block_->code.slots[at_];
+  if (!slot.instruction) throw Fault("unknown instruction, or one that is not modelled");
+  if (slot.registers_needed > block_->view.qmd.registers) {
+    throw Fault(fmt::format("it needs {} registers, and the QMD gives {}", slot.registers_needed,
+                            block_->view.qmd.registers));
+  }
+  return slot;
+}
+
+void Warp::Compute(const Code::Slot& slot) {
+  const Instruction& in = *slot.instruction;
+  if (sass::Semantics(in, registers_).Execute() || ExecuteFloat(in, registers_) ||
+      ExecuteConversion(in, registers_) || ExecuteCollective(in, registers_) ||
+      memory_.Execute(in, slot.live_words, slot.starts_atomic, registers_)) {
+    return;
+  }
+  if (in.op == Op::kB2r) {
+    registers_.Write(in.d, 0, WarpRegisters::Constant(barrier_result_));
+    registers_.SetMask(in.predicate_out, barrier_result_ != 0 ? kAllLanes : 0);
+  }
+  // Where the lanes are known to run together, a NOP is all that is left of __syncwarp.
+  if (in.op == Op::kNop) Meet(registers_.enabled());
+}
+
+void Warp::Steer(const Instruction& in, uint32_t lanes, uint32_t enabled) {
+  if (in.op != Op::kBar) enabled &= registers_.Mask(in.predicate_in);
+  paths_.Put({at_ + 1, lanes & ~enabled});
+  if (enabled == 0) return;
+  if (in.op == Op::kBar) return Arrive(in, enabled);
+  sass::Jumps(in.op) ? Jump(in, lanes, enabled) : Converge(in, enabled);
+  if (in.op == Op::kBra) return;
+  for (const uint32_t met : paths_.Release()) Meet(met);
+}
+
+void Warp::Jump(const Instruction& in, uint32_t lanes, uint32_t enabled) {
+  if (in.op == Op::kExit) return paths_.Exit(enabled);
+  if (in.op == Op::kBpt) throw Fault("the kernel traps");
+  if (sass::HasTarget(in)) {
+    if (in.number == -sass::kWordBytes) throw Fault("it branches to itself for ever");
+    const uint32_t named = registers_.Scalar(in.a, 0) ^ (in.a.negated ? kAllLanes : 0);
+    const uint32_t wanted = in.a.kind == sass::Operand::Kind::kNone ? kAllLanes : named;
+    const bool together = (wanted & paths_.alive() & ~lanes) == 0;
+    const bool taken = in.op != Op::kBra || in.function < sass::kBranchIfDiverged ||
+                       together == (in.function == sass::kBranchIfConverged);
+    return paths_.Put({taken ? sass::TargetOf(in, at_) : at_ + 1, enabled});
+  }
+  const Lanes distances = registers_.GetWide(in.a, 2) + WarpRegisters::Constant(in.number);
+  ForEachLane(enabled, [&](int lane) {
+    if (distances.of[lane] % sass::kWordBytes != 0)
+      throw Fault("it jumps into the middle of a word");
+    paths_.Put({at_ + 1 + distances.SignedAt(lane) / sass::kWordBytes, 1U << lane});
+  });
+}
+
+void Warp::Converge(const Instruction& in, uint32_t enabled) {
+  const auto number = static_cast<uint32_t>(in.number2);
+  Register& wanted = paths_.convergence[number];
+  const Register given = registers_.Get(in.b);
+  switch (in.op) {
+    case Op::kBsync:
+      return paths_.Put({at_ + 1, enabled, Waits::kConvergence, number});
+    case Op::kWarpsync:
+      return ForEachLane(enabled, [&](int lane) {
+        const bool names_lanes = in.b.kind != sass::Operand::Kind::kNone;
+        paths_.Put({at_ + 1, 1U << lane, Waits::kLanes, names_lanes ? given[lane] : kAllLanes});
+      });
+    case Op::kBssy:
+      ForEachLane(enabled, [&](int lane) { wanted[lane] = enabled; });
+      break;
+    case Op::kBreak:
+      for (uint32_t& lanes : wanted) lanes &= ~enabled;
+      break;
+    case Op::kBmovFrom:
+      registers_.Set(in.d, 0, wanted);
+      if (in.function != 0) ForEachLane(enabled, [&](int lane) { wanted[lane] = 0; });
+      break;
+    case Op::kBmovTo:
+      ForEachLane(enabled, [&](int lane) { wanted[lane] = given[lane]; });
+      break;
+    default:
+      break;
+  }
+  paths_.Put({at_ + 1, enabled});
+}
+
+void Warp::Arrive(const Instruction& in, uint32_t enabled) {
+  if (in.number >= std::ssize(block_->barriers)) {
+    throw Fault(fmt::format("the QMD gives {} barriers", block_->barriers.size()));
+  }
+  Barrier& barrier = block_->barriers[in.number];
+  barrier.expected = in.number2;
+  barrier.reduction = in.variant;
+  barrier.voters += std::popcount(enabled);
+  barrier.ayes += std::popcount(enabled & registers_.Mask(in.predicate_in));
+  if (in.function != sass::kBarrierArrive) {
+    return paths_.Put({at_ + 1, enabled, Waits::kBarrier, static_cast<uint32_t>(in.number)});
+  }
+  barrier.passers |= 1U << registers_.first_thread() / kWarpSize;
+  paths_.Put({at_ + 1, enabled});
+}
+
+void Warp::Meet(uint32_t lanes) const {
+  Monitor* monitor = block_->spaces.monitor;
+  if (monitor == nullptr || monitor->races() == nullptr) return;
+  std::vector<uint32_t> threads;
+  ForEachLane(lanes, [&](int lane) { threads.push_back(registers_.first_thread() + lane); });
+  monitor->races()->Meet(threads);
+}
+
+}  // namespace doorbell::sim

@@ -1,0 +1,60 @@
+// Runs one warp: fetches its instructions, follows its branches, and stops at barriers.
+#pragma once
+
+#include "sim/code.h"
+#include "sim/memory_ops.h"
+#include "sim/paths.h"
+
+namespace doorbell::sim {
+
+// One of a block's barriers, since it last opened.
+struct Barrier {
+  uint32_t expected = 0;  // Threads; 0 for all that have not exited.
+  uint32_t passers = 0;   // A bit for each warp that arrived and did not wait.
+  uint8_t reduction = sass::kBarrierCount;
+  uint32_t voters = 0;
+  uint32_t ayes = 0;
+};
+
+struct BlockState {
+  const Code& code;
+  int64_t entry;
+  BlockView view;
+  Spaces spaces;
+  std::vector<Barrier> barriers;
+};
+
+class Warp {
+ public:
+  Warp(BlockState& block, uint32_t first_thread, uint32_t lanes);
+
+  void Reset();
+  // For a while, or until no lane can go on. Returns whether any could. Throws Fault.
+  bool Run();
+  void Pass(uint32_t barrier, uint32_t result);
+
+  const Paths& paths() const { return paths_; }
+  // Of the instruction in hand.
+  int64_t at() const { return at_; }
+
+ private:
+  const Code::Slot& Fetch();
+  void Compute(const Code::Slot& slot);
+  // Puts `lanes` back, each where the instruction sends it.
+  void Steer(const sass::Instruction& instruction, uint32_t lanes, uint32_t enabled);
+  void Jump(const sass::Instruction& instruction, uint32_t lanes, uint32_t enabled);
+  void Converge(const sass::Instruction& instruction, uint32_t enabled);
+  void Arrive(const sass::Instruction& instruction, uint32_t enabled);
+  void Meet(uint32_t lanes) const;
+
+  BlockState* block_;
+  uint32_t launched_;
+  WarpRegisters registers_;
+  MemoryUnit memory_;
+  Paths paths_;
+  int64_t at_ = 0;
+  std::optional<int64_t> yielded_at_;
+  uint32_t barrier_result_ = 0;
+};
+
+}  // namespace doorbell::sim
