@@ -17,6 +17,7 @@ struct Arguments {
   std::string target;
   std::string json;
   std::string directory;
+  std::string cubin;
   std::string entry;
   std::vector<std::string> params;
   std::vector<std::string> inputs;

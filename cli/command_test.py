@@ -92,7 +92,7 @@ class CheckTest(CommandTest):
             (["run", plan, "--random", "-1"], "--random"),
             (["run", huge], "the simulator holds at most"),
             (["run", "."], "manifest.json"),
-            (["disasm", plan], "not a build directory"),
+            (["disasm", plan], "not a cubin"),
         ]:
             with self.subTest(arguments):
                 self.assertIn(cause, self.doorbell(*arguments, status=2))

@@ -115,8 +115,16 @@ ExitStatus RunCommand(const Arguments& arguments) {
 
 ExitStatus DisasmCommand(const Arguments& arguments) {
   const std::string& path = arguments.paths.front();
-  if (!IsDirectory(path)) throw Error(fmt::format("'{}' is not a build directory", path), "FILE");
-  Disassemble(LoadBuild(path), std::cout);
+  if (IsDirectory(path)) {
+    Disassemble(LoadBuild(path), std::cout);
+  } else {
+    std::cout << DisassembleCubin(path);
+  }
+  return kSuccess;
+}
+
+ExitStatus AsmCommand(const Arguments& arguments) {
+  WriteFiles({{arguments.cubin, AssembleCubin(arguments.paths.front(), arguments.target)}});
   return kSuccess;
 }
 

@@ -11,6 +11,7 @@ ExitStatus CheckCommand(const Arguments& arguments);
 ExitStatus BuildCommand(const Arguments& arguments);
 ExitStatus RunCommand(const Arguments& arguments);
 ExitStatus DisasmCommand(const Arguments& arguments);
+ExitStatus AsmCommand(const Arguments& arguments);
 
 // Runs it, and turns whatever it throws into a message and a status.
 ExitStatus Execute(Command command, const Arguments& arguments);

@@ -41,7 +41,12 @@ int Main(int argc, char** argv) {
   CLI::App* check = add("check", CheckCommand, "PLAN", "Prove plans");
   CLI::App* build = add("build", BuildCommand, "PLAN", "Prove a plan and write its bytes");
   CLI::App* run = add("run", RunCommand, "PLAN_OR_DIR", "Run a plan or a build on the simulator");
-  add("disasm", DisasmCommand, "DIR", "List a build's SASS, QMD fields and methods");
+  add("disasm", DisasmCommand, "CUBIN_OR_DIR",
+      "List a cubin's SASS, or a build's with its QMD fields and methods");
+  CLI::App* assemble = add("asm", AsmCommand, "SASS", "Assemble SASS text into a cubin");
+  assemble->add_option("-o", arguments.cubin, "Where to write")->type_name("CUBIN")->required();
+  assemble->add_option("--target", arguments.target, "For a text that names none")
+      ->type_name("sm_86");
   for (CLI::App* sub : {check, build, run}) {
     add_repeated(sub, "-D", arguments.defines, "NAME=VALUE",
                  "Override a constant, or choose a tunable");

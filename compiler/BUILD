@@ -7,6 +7,7 @@ doorbell_library(
     deps = [
         ":build_directory",
         ":compile",
+        ":cubins",
         ":disassemble",
         ":report",
         ":simulator",
@@ -82,6 +83,16 @@ doorbell_library(
         "//program:launch_list",
         "//sim:fault",
         "//sim:gpu",
+    ],
+)
+
+doorbell_library(
+    name = "cubins",
+    deps = [
+        "//encoder/cubin:assemble",
+        "//encoder/cubin:listing",
+        "//encoder/cubin:reader",
+        "//encoder/cubin:writer",
     ],
 )
 

@@ -12,6 +12,7 @@
 #include "base/tensor_files.h"
 #include "compiler/build_directory.h"
 #include "compiler/compile.h"
+#include "compiler/cubins.h"
 #include "compiler/disassemble.h"
 #include "compiler/report.h"
 #include "compiler/simulator.h"

@@ -55,7 +55,10 @@ class SimulatedDevice : public Device {
     if (std::exchange(has_run_, true)) Poison(run.entry);
     ApplyPatches(run, build_);
     QueueOnly(build_.manifest.entries[run.entry]);
-    const sim::Execution execution = sim::Submit(build_, memory_);
+    std::optional<sim::Watch> watch;
+    if (build_.launches) watch.emplace(build_, run);
+    const sim::Execution execution =
+        sim::Submit(build_, memory_, sim::kBlockBudget, watch ? &*watch : nullptr);
     return build_.manifest.profiled ? ProfileOf(build_, run, execution)
                                     : std::vector<SiteProfile>();
   }

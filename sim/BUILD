@@ -20,6 +20,7 @@ doorbell_library(
     name = "gpu",
     deps = [
         ":grid",
+        ":watch",
         "//encoder/submit:channel_reader",
     ],
 )
@@ -165,6 +166,14 @@ doorbell_library(
         ":float_ops",
         ":memory_ops",
         ":paths",
+    ],
+)
+
+doorbell_library(
+    name = "watch",
+    deps = [
+        ":monitor",
+        "//program:launch_list",
     ],
 )
 

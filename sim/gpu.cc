@@ -12,8 +12,12 @@ namespace {
 // Launches run as late as the bytes allow, so that a missing wait shows.
 class Gpu : public submit::Channel {
  public:
-  Gpu(const Build& build, Memory& memory, uint64_t block_budget)
-      : manifest_(build.manifest), code_(build), memory_(memory), block_budget_(block_budget) {
+  Gpu(const Build& build, Memory& memory, uint64_t block_budget, Watch* watch)
+      : manifest_(build.manifest),
+        code_(build),
+        memory_(memory),
+        block_budget_(block_budget),
+        watch_(watch) {
     execution_.semaphores.resize(std::max(manifest_.regions.semaphores.bytes, kReportBytes));
   }
 
@@ -53,6 +57,7 @@ class Gpu : public submit::Channel {
       throw Fault(
           fmt::format("nothing waits for launch {} before the last release", started_[0].index));
     }
+    if (watch_ != nullptr) watch_->Finish();
     return std::move(execution_);
   }
 
@@ -75,7 +80,9 @@ class Gpu : public submit::Channel {
   void Run(const Started& launch, ConflictMonitor* conflicts) {
     conflicts_.BeginLaunch(launch.index);
     try {
-      clock_ += RunGrid({code_, launch.qmd, launch.banks, memory_, conflicts, block_budget_});
+      Monitor* monitor = watch_ != nullptr ? &watch_->BeginLaunch() : nullptr;
+      clock_ +=
+          RunGrid({code_, launch.qmd, launch.banks, memory_, conflicts, block_budget_, monitor});
     } catch (const Fault& fault) {
       throw Fault(fmt::format("launch {}{}: {}", launch.index, Label(launch.qmd), fault.what()));
     }
@@ -93,6 +100,7 @@ class Gpu : public submit::Channel {
   Code code_;
   Memory& memory_;
   uint64_t block_budget_;
+  Watch* watch_;
   std::vector<Started> started_;
   size_t awaited_ = 0;  // How many of those a wait has followed.
   ConflictMonitor conflicts_;
@@ -102,8 +110,8 @@ class Gpu : public submit::Channel {
 
 }  // namespace
 
-Execution Submit(const Build& build, Memory& memory, uint64_t block_budget) {
-  Gpu gpu(build, memory, block_budget);
+Execution Submit(const Build& build, Memory& memory, uint64_t block_budget, Watch* watch) {
+  Gpu gpu(build, memory, block_budget, watch);
   try {
     submit::ReadChannel(build, gpu);
   } catch (const Error& error) {

@@ -4,6 +4,7 @@
 #include "program/manifest.h"
 #include "sim/fault.h"
 #include "sim/memory.h"
+#include "sim/watch.h"
 
 namespace doorbell::sim {
 
@@ -16,6 +17,7 @@ struct Execution {
 };
 
 // Rings the doorbell, and returns once the last submission's semaphore is released. Throws Fault.
-Execution Submit(const Build& build, Memory& memory, uint64_t block_budget = kBlockBudget);
+Execution Submit(const Build& build, Memory& memory, uint64_t block_budget = kBlockBudget,
+                 Watch* watch = nullptr);
 
 }  // namespace doorbell::sim

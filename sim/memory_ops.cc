@@ -68,6 +68,12 @@ class Resolver {
       if (monitor != nullptr) monitor->Shared(access);
       return &spaces_.shared[bytes.base];
     }
+    // The address of a __constant__ variable or a __grid_constant__ parameter lies in its bank.
+    for (const size_t bank : {0, 3}) {
+      const Region& bound = block_.qmd.banks[bank];
+      if (!bound.Contains(bytes) || use.touch != Touch::kRead) continue;
+      return const_cast<uint8_t*>(block_.Constant(bank, bytes.base - bound.base, bytes.bytes));
+    }
     if (monitor != nullptr) monitor->Global(access);
     uint8_t* found = spaces_.global.Find(bytes);
     if (found == nullptr) Fail(lane, "unmapped");
@@ -75,6 +81,11 @@ class Resolver {
     return found;
   }
   uint8_t* Find(int lane) const { return Find(lane, AccessOf(lane)); }
+
+  void Stored(int lane, const uint8_t* data) const {
+    if (spaces_.monitor != nullptr && SpaceOf(lane) == Space::kGlobal)
+      spaces_.monitor->Stored(AccessOf(lane).bytes, data);
+  }
 
   sass::MemoryUse use;
   Lanes addresses;
@@ -130,6 +141,7 @@ void ExecuteStore(const Instruction& in, const Resolver& memory, WarpRegisters& 
       std::memcpy(to[lane], &stored[lane], memory.use.bytes);
     });
   }
+  ForEachLane(registers.enabled(), [&](int lane) { memory.Stored(lane, to[lane]); });
 }
 
 // Lane 8j + r names row r of matrix j.
@@ -167,6 +179,7 @@ void ExecuteAtomic(const Instruction& in, const Resolver& memory, WarpRegisters&
     const uint64_t old = LoadUnsigned(cell, memory.use.bytes);
     const uint64_t after = AfterAtomic(in, old, b.of[lane], c.of[lane]);
     std::memcpy(cell, &after, memory.use.bytes);
+    memory.Stored(lane, cell);
     result.of[lane] = tests ? static_cast<uint64_t>(old == b.of[lane]) : old;
     return true;
   });

@@ -31,7 +31,11 @@ void Monitor::BeginLaunch(std::vector<Grant> grants, uint64_t shared_bytes, uint
   shared_bytes_ = shared_bytes;
   grants_ = std::move(grants);
   granted_written_.clear();
+  may_change_.clear();
   for (const Grant& grant : grants_) {
+    may_change_.push_back(std::ranges::any_of(grants_, [&](const Grant& other) {
+      return !other.is_const && other.bytes.Overlaps(grant.bytes);
+    }));
     Written* written = granted_written_.emplace_back(
         grant.undefined_buffer ? &written_[*grant.undefined_buffer] : nullptr);
     if (written == nullptr) continue;
@@ -67,7 +71,7 @@ void Monitor::Global(const Access& access) {
         !Note(*granted_written_[i], access.bytes.base - grant.buffer_base, access)) {
       Object(access, grant.text, offset_in(grant), "which nothing has written", "initialized");
     }
-    if (races_) CheckRace(false, access, grant.text, offset_in(grant));
+    if (races_ && may_change_[i]) CheckRace(false, access, grant.text, offset_in(grant));
     return;
   }
   if (grants_.empty())
@@ -80,6 +84,23 @@ void Monitor::Global(const Access& access) {
     Object(access, nearest.text, offset_in(nearest), "which is read-only", "readonly");
   Object(access, nearest.text, offset_in(nearest),
          fmt::format("which has only bytes 0..{}", nearest.bytes.bytes), "bounds");
+}
+
+void Monitor::Stored(Region bytes, const uint8_t* data) const {
+  for (const Grant& grant : grants_) {
+    if (grant.ranged == nullptr || !grant.bytes.Contains(bytes)) continue;
+    // The whole elements that it touched.
+    const ElementType type = grant.ranged->type.element;
+    const uint64_t size = SizeOf(type);
+    for (uint64_t at = bytes.base / size * size; at < bytes.end(); at += size) {
+      const Int bits = LoadUnsigned(data + static_cast<int64_t>(at - bytes.base), size);
+      const Int value = RangeOf(type).least < 0 ? WrapSigned(bits, 8 * SizeOf(type)) : bits;
+      if (grant.ranged->elements->Contains(value)) continue;
+      throw Fault(fmt::format("it stores {} in {}{}, outside its range (bounds)", value,
+                              grant.ranged->name,
+                              grant.ranged->type.IndexOfByte(at - grant.buffer_base)));
+    }
+  }
 }
 
 void Monitor::Shared(const Access& access) {

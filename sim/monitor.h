@@ -19,6 +19,7 @@ struct Grant {
   // For a temp or an output: which it is, so that two at one address are told apart, and its base.
   std::optional<size_t> undefined_buffer;
   uint64_t buffer_base = 0;
+  const Buffer* ranged = nullptr;  // A temp or a state whose elements must keep to a range.
 };
 
 class Monitor {
@@ -37,6 +38,8 @@ class Monitor {
   // Both throw Fault.
   void Global(const Access& access);
   void Shared(const Access& access);
+  // After a store or an atomic has left these bytes there.
+  void Stored(Region bytes, const uint8_t* data) const;
   // Null unless races are checked.
   RaceDetector* races() { return races_ ? &*races_ : nullptr; }
 
@@ -52,6 +55,7 @@ class Monitor {
 
   std::vector<Grant> grants_;
   std::vector<Written*> granted_written_;
+  std::vector<bool> may_change_;
   std::map<size_t, Written> written_;
   uint64_t shared_bytes_ = 0;
   Written shared_written_;

@@ -34,6 +34,8 @@ bool RaceDetector::ComesBefore(const Event& event, uint32_t thread) const {
 std::optional<std::string> RaceDetector::Access(bool is_shared, uint64_t byte, sass::Touch touch,
                                                 uint32_t thread) {
   constexpr std::array kVerbs = {"read", "wrote", "changed"};
+  if (!is_shared && global_.size() >= kRaceBytesLimit && !global_.contains(byte))
+    return std::nullopt;
   History& history = (is_shared ? shared_ : global_)[byte];
   const auto own = static_cast<size_t>(touch);
   for (size_t kind = 0; kind < history.size(); ++kind) {

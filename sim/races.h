@@ -11,6 +11,9 @@
 
 namespace doorbell::sim {
 
+// Of a launch's writable global bytes, only the first so many that it touches are followed.
+inline constexpr size_t kRaceBytesLimit = 1 << 23;
+
 class RaceDetector {
  public:
   explicit RaceDetector(uint32_t threads) : seen_(threads) {}

@@ -80,7 +80,7 @@ class Search {
   }
 
   Path Arrive(Path path, int next) const {
-    const int stall = code_[path.at]->instruction.control.stall;
+    const int stall = std::max<int>(code_[path.at]->instruction.control.stall, 1);
     const int too_young = stall < sass::kScoreboardDelay ? path.too_young : 0;
     Await(path, code_[next]->instruction.control.wait_mask & ~too_young);
     path.at = next;

@@ -11,8 +11,6 @@
 namespace doorbell::cubin {
 namespace {
 
-constexpr uint64_t kCubinLimit = uint64_t{256} << 20;
-
 Bytes CubinOf(const KernelSource& source, const Target& target) {
   if (source.path.ends_with(".cu") || source.path.ends_with(".ptx")) {
     return CompileWithNvcc(source.path, source.flags.empty() ? "-O3" : source.flags, target);

@@ -44,7 +44,6 @@ Pipe PipeOf(const Instruction& in, const Architecture& architecture) {
     case kCs2r:
       return Pipe::kCs2r;
     case kHmma:
-      return WordsOf(in, &Instruction::a) < 4 ? Pipe::kShortTensor : Pipe::kTensor;
     case kImma:
       return WordsOf(in, &Instruction::a) < 4 ? Pipe::kShortTensor : Pipe::kTensor;
     case kDmma:
@@ -54,9 +53,9 @@ Pipe PipeOf(const Instruction& in, const Architecture& architecture) {
     case kVote:
       return in.variant != 0 ? Pipe::kToUniform : Pipe::kAlu;
     case kS2r: case kLdc: case kMufu: case kFchk: case kFlo: case kPopc: case kBrev: case kF2f: case kF2i:
-    case kI2f: case kFrnd: case kRedux: case kB2r: case kBmovFrom: case kBmovTo:
+    case kMatch: case kI2f: case kFrnd: case kRedux: case kB2r: case kBmovFrom: case kBmovTo:
       return Pipe::kVariable;
-    case kShfl: case kMatch: case kMovm: case kQspc:
+    case kShfl: case kMovm: case kQspc:
       return Pipe::kMemory;
     case kDepbar:
       return Pipe::kFlow;
@@ -76,7 +75,7 @@ constexpr std::array<std::array<int, kWriters>, kReaders> kReadAfterWrite = {{
     {3, 2, 2, 2, 3, 8, 8, 4, 14, 22},
     {5, 5, 3, 5, 4, 10, 10, 6, 16, 24},
     {6, 6, 6, 6, 6, 10, 10, 6, 16, 24},
-    {6, 6, 6, 6, 6, 10, 10, 6, 16, 24},
+    {6, 6, 6, 6, 6, 10, 8, 6, 16, 24},
     {7, 7, 7, 7, 7, 11, 11, 7, 16, 24},
     {5, 5, 5, 5, 5, 7, 7, 5, 15, 23},
     {4, 4, 4, 4, 4, 6, 6, 4, 14, 22},
@@ -87,6 +86,7 @@ constexpr int kAfterBarrier = 6;
 constexpr int kAfterJump = 5;
 
 bool IsTensor(Pipe pipe) { return pipe == Pipe::kShortTensor || pipe == Pipe::kTensor; }
+bool IsDouble(Op op) { return op >= kDadd && op <= kDsetp; }
 bool IsUniform(Pipe pipe) { return pipe == Pipe::kUniform || pipe == Pipe::kUniformMove; }
 
 Writer WriterOf(const Timed& writer, const RegisterUse& use) {
@@ -139,9 +139,9 @@ Reader ReaderOf(Pipe pipe, const RegisterUse& use) {
 
 int ReadOfUniform(const Timed& writer, const Timed& reader, const RegisterUse& read) {
   const bool is_load = reader.instruction.uniform && reader.instruction.op == kLdc;
+  if (writer.pipe == Pipe::kToUniform) return 2;
   if (read.operand == &Instruction::guard) return 11;
   if (writer.pipe == Pipe::kUniformMove) return is_load ? 5 : 2;
-  if (writer.pipe == Pipe::kToUniform) return 2;
   if (is_load) return 12;
   if (IsUniform(reader.pipe)) return 4;
   return reader.pipe >= Pipe::kFlow ? 9 : 6;
@@ -153,8 +153,10 @@ int ReadAfterWrite(const Timed& writer, const RegisterUse& write, const Timed& r
     return ReadOfUniform(writer, reader, read);
   }
   if (write.id.file == Kind::kPredicate) {
-    const bool at_issue = read.operand == &Instruction::guard || reader.pipe >= Pipe::kFlow;
-    return at_issue ? kGuardLatency : writer.pipe == reader.pipe ? 4 : 5;
+    // ptxas keeps a cycle less than NAK before an instruction that is queued.
+    if (reader.HasVariableLatency()) return kGuardLatency - 1;
+    if (read.operand == &Instruction::guard || reader.pipe == Pipe::kFlow) return kGuardLatency;
+    return writer.pipe == reader.pipe || writer.pipe == Pipe::kWide ? 4 : 5;
   }
   const bool widens = writer.pipe == Pipe::kHalf && reader.pipe == Pipe::kHalf &&
                       (writer.instruction.to == kF32 || reader.instruction.to == kF32);
@@ -167,17 +169,19 @@ int WriteAfterWrite(const Timed& first, const RegisterUse& write, const Timed& s
     const int sooner = first.pipe == Pipe::kShortTensor ? 8 : 0;
     return (IsTensor(second.pipe) ? 16 : second.HasVariableLatency() ? 23 : 20) - sooner;
   }
-  return second.HasVariableLatency() ? 5 : 1;
+  // The second figure is the least that ptxas keeps.
+  return second.pipe == Pipe::kMemory ? 5 : second.pipe == Pipe::kVariable ? 2 : 1;
 }
 
 int WriteAfterRead(const Timed& reader, const RegisterUse& read, const Timed& writer) {
   if (read.id.file != Kind::kRegister) return 1;
-  if (IsTensor(reader.pipe)) {
-    return writer.HasVariableLatency() || IsTensor(writer.pipe) ? 1
-           : reader.pipe == Pipe::kTensor                       ? 7
-                                                                : 5;
-  }
-  return writer.HasVariableLatency() || IsTensor(writer.pipe) ? 2 : 1;
+  const bool writes_late = writer.HasVariableLatency() || IsTensor(writer.pipe);
+  if (reader.pipe == Pipe::kTensor) return writes_late ? 1 : 7;
+  // ptxas keeps nothing more after these two, or before f64 arithmetic.
+  if (reader.pipe == Pipe::kShortTensor || reader.pipe == Pipe::kDouble ||
+      IsDouble(writer.instruction.op))
+    return 1;
+  return writes_late ? 2 : 1;
 }
 
 template <typename Visit>
@@ -189,13 +193,14 @@ void ForEachDependence(const Timed& first, const Timed& second, Visit visit) {
   }
 }
 
-enum class Queue { kNone, kShared, kFar, kSpecialFunctions, kDoubles, kConstants };
+enum class Queue { kNone, kShared, kFar, kSpecialFunctions, kDoubles, kToUniform };
 
 Queue QueueOf(const Timed& timed) {
   const Op op = timed.instruction.op;
   if (!timed.HasVariableLatency()) return Queue::kNone;
-  if (op == kLdc) return Queue::kConstants;
-  if (op >= kDadd && op <= kDsetp) return Queue::kDoubles;
+  if (op == kS2r && timed.instruction.uniform) return Queue::kToUniform;
+  if (op == kLdc) return Queue::kNone;
+  if (IsDouble(op)) return Queue::kDoubles;
   if (op == kMufu || op == kFlo || op == kPopc || op == kBrev || (op >= kF2f && op <= kFrnd)) {
     return Queue::kSpecialFunctions;
   }
@@ -216,7 +221,7 @@ Timed::Timed(const Instruction& instruction, const Target& target)
 int LeastDistance(const Timed& first, const Timed& second) {
   int distance = 1;
   if (first.instruction.op == kBar && second.pipe == Pipe::kMemory) distance = kAfterBarrier;
-  if (Jumps(first.instruction.op)) distance = kAfterJump;
+  if (Jumps(first.instruction.op) && first.instruction.op != kCall) distance = kAfterJump;
   if (first.HasVariableLatency()) return distance;
   ForEachDependence(first, second, [&](const RegisterUse& x, const RegisterUse& y) {
     distance = std::max(distance, !x.IsWrite()  ? WriteAfterRead(first, x, second)
@@ -231,7 +236,10 @@ Wait WaitNeeded(const Timed& first, const Timed& second) {
   ForEachDependence(first, second, [&](const RegisterUse& x, const RegisterUse&) {
     // Predicates and uniform registers are read at issue.
     if (!x.IsWrite() && x.id.file != Kind::kRegister) return;
-    wait = std::max(wait, x.IsWrite() ? Wait::kResultWritten : Wait::kSourcesRead);
+    // A generic atomic knows whether it will act once it has its address.
+    const bool is_late =
+        x.IsWrite() && (first.instruction.op != kAtom || x.id.file == Kind::kRegister);
+    wait = std::max(wait, is_late ? Wait::kResultWritten : Wait::kSourcesRead);
   });
   return wait;
 }

@@ -1,0 +1,29 @@
+#include "compiler/cubins.h"
+
+#include "base/diagnostic.h"
+#include "base/files.h"
+#include "encoder/cubin/assemble.h"
+#include "encoder/cubin/listing.h"
+#include "encoder/cubin/reader.h"
+#include "encoder/cubin/writer.h"
+
+namespace doorbell {
+
+std::string DisassembleCubin(const std::string& path) {
+  const Bytes bytes = ReadFile(path, cubin::kCubinLimit);
+  return At(Location::OfFile(path), [&] { return cubin::PrintModule(cubin::ReadCubin(bytes)); });
+}
+
+Bytes AssembleCubin(const std::string& path, const std::string& target) {
+  const Module module = cubin::AssembleFile(path, target.empty() ? nullptr : &TargetNamed(target));
+  return At(Location::OfFile(path), [&] {
+    if (!target.empty() && module.target->name != target) {
+      throw Error(
+          fmt::format("it is written for {}, and the target is {}", module.target->name, target),
+          "TARGET");
+    }
+    return cubin::WriteCubin(module);
+  });
+}
+
+}  // namespace doorbell

@@ -1,0 +1,50 @@
+#include "sim/watch.h"
+
+#include "sim/fault.h"
+
+namespace doorbell::sim {
+
+Watch::Watch(const Build& build, const Invocation& run, bool all_races)
+    : build_(build), entry_(run.entry), all_races_(all_races), launches_(build, run) {}
+
+Monitor& Watch::BeginLaunch() {
+  const Manifest& manifest = build_.manifest;
+  const SentLaunch* launch = launches_.Next();
+  if (launch == nullptr) throw Fault("it is not in the build's list of launches");
+  std::vector<Grant> grants;
+  for (const PointerArgument& pointer : launch->pointers) {
+    const auto& [buffer, base] = manifest.buffers[pointer.bound->buffer];
+    Grant& grant = grants.emplace_back(Grant{{base + pointer.offset, pointer.bytes},
+                                             pointer.bound->is_const || IsReadOnly(buffer.role),
+                                             pointer.bound->text});
+    if (StartsUndefined(buffer.role)) grant.undefined_buffer = pointer.bound->buffer;
+    grant.buffer_base = base;
+    if (!IsReadOnly(buffer.role) && buffer.elements) grant.ranged = &buffer;
+  }
+  const PlacedKernel& kernel = manifest.kernels[launch->kernel];
+  if (kernel.globals.bytes != 0)
+    grants.push_back({kernel.globals, false, "the kernel's __device__ data"});
+  const bool may_race =
+      all_races_ || manifest.verdict == Verdict::kUnknown ||
+      FindAssumption(manifest.sites[launch->site].assumptions, ObligationKind::kRace) != nullptr;
+  const auto [x, y, z] = launch->geometry.block;
+  monitor_.BeginLaunch(std::move(grants),
+                       uint64_t{kernel.shared_bytes} + launch->dynamic_shared_bytes, x * y * z,
+                       may_race);
+  return monitor_;
+}
+
+void Watch::Finish() const {
+  const std::vector<PlacedBuffer>& buffers = build_.manifest.buffers;
+  for (size_t i = 0; i < buffers.size(); ++i) {
+    const Buffer& buffer = buffers[i].buffer;
+    if (buffer.role != Role::kOutput || buffer.entry.value_or(entry_) != entry_) continue;
+    if (const auto byte = monitor_.FirstUnwritten(i, buffers[i].region().bytes)) {
+      throw Fault(
+          fmt::format("output {0} is not written in full: nothing wrote {0}{1} (initialized)",
+                      buffer.name, buffer.type.IndexOfByte(*byte)));
+    }
+  }
+}
+
+}  // namespace doorbell::sim
