@@ -50,3 +50,13 @@ doorbell_python_test(
         "//examples:dense_stack.plan",
     ],
 )
+
+doorbell_python_test(
+    name = "language_test",
+    data = [
+        "harness.py",
+        ":doorbell",
+        "//testdata:stored_builds",
+        "//testdata/cubins",
+    ],
+)

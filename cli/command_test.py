@@ -140,10 +140,17 @@ class TensorTest(CommandTest):
             self.save_safetensors(header, b"\1" + values)
             self.assertIn(cause, self.doorbell(*run, status=2))
 
-    def test_two_results_cannot_share_an_npy_file(self):
+    def test_a_file_is_read_once_for_all_its_buffers(self):
+        header = {"x": {"dtype": "F32", "shape": [2, 2], "data_offsets": [0, 16]},
+                  "n": {"dtype": "I8", "shape": [3], "data_offsets": [16, 19]}}
+        text = json.dumps(header).replace(" ", "").ljust(127)
+        (self.directory / "pipe.safetensors").symlink_to("/dev/stdin")
+        self.doorbell("run", self.write("p.plan", self.PLAN), "--in=x=pipe.safetensors",
+                      "--in=n=pipe.safetensors", input="\x7f" + "\0" * 7 + text + "\0" * 19)
+
+    def test_two_results_cannot_share_an_npy_file_and_that_is_said_before_the_run(self):
         self.assertIn(".npy holds one", self.doorbell(
-            "run", self.write("p.plan", self.PLAN), "--random=1", "--out=y=o", "--out=n=./o",
-            status=2))
+            "run", self.write("p.plan", self.PLAN), "--out=y=o", "--out=n=./o", status=2))
         self.assertFalse((self.directory / "o").exists())
 
 

@@ -183,6 +183,7 @@ class Builder {
   int open_samplings_ = 0;
   size_t launches_ = 0;
   size_t params_ = 0;
+  size_t conditions_ = 0;
   Scope shared_{{"main"}};
   std::vector<Scope> entries_;
   std::optional<size_t> entry_;  // The one that is open.

@@ -7,6 +7,11 @@
 #include "plan/parser.h"
 
 namespace doorbell {
+namespace {
+
+constexpr size_t kTunableLimit = 64;
+
+}  // namespace
 
 Program Elaborator::Run(const std::vector<Sentence>& sentences) {
   ChooseTarget(sentences);
@@ -106,6 +111,9 @@ void Elaborator::DefineConstant(const Sentence& s) {
 
 void Elaborator::DefineTunable(const Sentence& s) {
   if (open_blocks_ != (builder_.entry_ ? 1 : 0)) ExpectTopLevel(s);
+  if (tunables_.size() >= kTunableLimit) {
+    throw LimitError(fmt::format("a plan has at most {} tunables", kTunableLimit));
+  }
   Tunable tunable{std::string(s.name.text)};
   std::set<Int> seen;
   std::string listed;
@@ -175,6 +183,17 @@ void Elaborator::Flatten(const Expression& value, std::vector<Number>& numbers) 
   for (const Expression& item : value.operands) Flatten(item, numbers);
 }
 
+// A proc may reuse a name from outside it, but a counterexample must tell the two apart.
+std::string Elaborator::LoopName(std::string_view written) {
+  std::string name(written);
+  const bool is_taken = std::ranges::count(builder_.context_.loops, name, &LoopValue::name) > 0 ||
+                        std::ranges::count(tunables_, name, &Tunable::name) > 0 ||
+                        std::ranges::count(builder_.shared_.params, name, &Param::name) > 0 ||
+                        std::ranges::count(builder_.OpenScope().params, name, &Param::name) > 0;
+  if (open_procs_.empty() || !is_taken) return name;
+  return fmt::format("{}.{}", open_procs_.back()->declaration->name.text, name);
+}
+
 void Elaborator::For(const Sentence& s) {
   const Expr begin = values_.Integer(s.parts[0]);
   const Expr end = values_.Integer(s.parts[1]);
@@ -185,7 +204,7 @@ void Elaborator::For(const Sentence& s) {
     SayBlock(s.body);
     values_.CloseScope();
   };
-  builder_.For(std::string(s.name.text), begin, end, step, body, s.keyword.location);
+  builder_.For(LoopName(s.name.text), begin, end, step, body, s.keyword.location);
 }
 
 }  // namespace doorbell

@@ -55,6 +55,7 @@ class Elaborator {
   void DeclareBuffer(const Sentence& s);
   void DeclareParam(const Sentence& s);
   void Flatten(const Expression& value, std::vector<Number>& numbers);
+  std::string LoopName(std::string_view written);
   void For(const Sentence& s);
 
   // In calls.cc.

@@ -10,6 +10,7 @@ namespace {
 
 constexpr size_t kEntryLimit = 256;
 constexpr size_t kParamLimit = 256;
+constexpr size_t kConditionLimit = 1024;
 constexpr size_t kDerivedLimit = 1 << 16;
 
 }  // namespace
@@ -56,7 +57,12 @@ void Builder::Require(const Expr& condition, const std::string& message, const L
           return All({low, high});
         });
   });
-  if (!always.Is(1)) OpenScope().conditions.push_back({always, message, at});
+  if (always.Is(1)) return;
+  if (++conditions_ > kConditionLimit) {
+    throw Error(fmt::format("a plan has at most {} requires on params", kConditionLimit), "LIMIT",
+                at);
+  }
+  OpenScope().conditions.push_back({always, message, at});
 }
 
 Expr Builder::BitsOf(ElementType type, const Number& number) {
@@ -182,7 +188,10 @@ doorbell::Entry Builder::WithShared(Scope scope) const {
     }
   }
   std::vector<doorbell::Param> params = shared_.params;
-  std::erase_if(params, [&](auto& param) { return !scope.mentioned.contains(param.variable()); });
+  // One with a single value is a constant, so nothing tells whether it was mentioned.
+  std::erase_if(params, [&](const doorbell::Param& param) {
+    return param.range.least != param.range.most && !scope.mentioned.contains(param.variable());
+  });
   params.insert(params.end(), scope.params.begin(), scope.params.end());
   return {scope.name, params, scope.conditions};
 }
@@ -190,6 +199,7 @@ doorbell::Entry Builder::WithShared(Scope scope) const {
 Program Builder::Finish() && {
   program_.body = std::move(open_blocks_.front());
   program_.entries = {shared_};
+  program_.shared_conditions = shared_.conditions;
   if (!entries_.empty()) {
     program_.entries.clear();
     for (const Scope& scope : entries_) program_.entries.push_back(WithShared(scope));

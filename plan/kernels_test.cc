@@ -140,6 +140,25 @@ TEST(Proofs, CoverEveryParam) {
       "refuted bounds at n=1001");
 }
 
+TEST(Builder, LaunchesAKernelWithAParam) {
+  DOORBELL_NEED_TOOL("CUDA_HOME");
+  using enum ElementType;
+  using P = KernelParameter;
+  Builder plan;
+  const Slice x = plan.Static("x", kF32, {2}, {2, 6});
+  const Slice sum = plan.State("sum", kF32, {2});
+  const ImportedKernel saxpy = plan.Import("saxpy",
+                                           {P::Scalar("n", kI32), P::Scalar("a", kF32),
+                                            P::ConstPointer("x", kF32), P::Pointer("y", kF32)},
+                                           KernelSource{"testdata/saxpy.cu", "saxpy"});
+  const Real rate = plan.FloatParam("rate", kF32);
+  plan.LaunchKernel(saxpy, {.grid = {2}, .block = {256}}, {2, rate * 0.5, x, sum});
+  Simulator gpu(Emit(Check(std::move(plan).Finish()).verified.value()));
+  gpu.Set("rate", 3);
+  gpu.Run();
+  EXPECT_THAT(testdata::ValuesOf<float>(gpu.Read("sum")), ElementsAre(3, 9));
+}
+
 TEST(Assumptions, WaiveOneKindForOneLaunch) {
   DOORBELL_NEED_TOOL("CUDA_HOME");
   const std::string racy = "saxpy<<<4, 256>>>(999, 1, x[0..999], x[1..1000])";
@@ -150,6 +169,21 @@ TEST(Assumptions, WaiveOneKindForOneLaunch) {
   EXPECT_EQ(Saxpy(wide + " assume bounds \"so\"\n" + wide), "assumed bounds; refuted bounds");
   EXPECT_THAT(Saxpy("for i in 0..2 { saxpy<<<1, 1>>>(1, 1, x[999 + i], y) assume bounds \"so\" }"),
               HasSubstr("refuted bounds at i=1"));
+}
+
+TEST(Assumptions, OfInitializedKeepATempThroughItsLoop) {
+  const auto claims = [](const std::string& clause) {
+    return testdata::ClaimsOf(
+        Bounded(kSignature,
+                "\ntemp a : f32[96]\ntemp b : f32[96]\nfor i in 0..2 { fill(b, 0)\n"
+                "k<<<1, 96>>>(0, {0, 0}, a) " +
+                    clause + " }"));
+  };
+  verify::Claims waived = claims("assume initialized \"so\"");
+  EXPECT_EQ(waived.placement.regions.arena.bytes, 1024);
+  waived.placement = claims("").placement;
+  EXPECT_EQ(waived.placement.regions.arena.bytes, 512);
+  EXPECT_THAT(testdata::Outcome(verify::Verify(waived)), HasSubstr("refuted placement"));
 }
 
 // Its code is no instruction at all, so nothing is ever known of it.

@@ -107,11 +107,62 @@ TEST(Errors, NameTheirCause) {
       {"for n in 2..6 { cast_pairs(h[0, 0..n], s[0, 0..n], block = 1) }",
        "at n = 3: cast_pairs needs an even number"},
       {"target sm_75", "'sm_75' is not supported"},
+      {"param p : i32", "an integer param needs a range"},
+      {"param p : u8 in 0..257", "0..257 does not fit in u8"},
+      {"param p : i32 in 4..4", "4..4 is empty"},
+      {"param p : f32 in 0..1", "limit it with require"},
+      {"param p : i32 in 0..4\nfor i in 0..p { }", "range cannot depend on a param"},
+      {"param p : i32 in 0..4\nif p { }", "a branch cannot depend on a param"},
+      {"param p : i32 in 0..4\ntemp t : f32[p]", "expected a constant"},
+      {"param p : f32\nconst C = p", "use let"},
+      {"param p : f32\nstatic t : f32[1] = [p]", "only constants"},
+      {"param p : f32\nfill(s[p < 1], 0)", "compared only in a require"},
+      {"param p : f32\nfill(s as i32[32], p)", "i32 holds integers"},
+      {"for i in 0..1025 { fill(s, 0.5 * i) }", "at most 1024 iterations"},
+      {"if 1 { param p : f32 }", "params are declared at the top level"},
+      {"input t : f32[1] in 0..4", "only integers have ranges"},
+      {"state t : i32[1] in 1..4", "its range must hold 0"},
+      {"static t : i8[2] in 0..4 = [3, -1]", "t[1] is -1, but its range is 0..4"},
+      {"entry a { }\nfill(s, 0)", "no launches outside them"},
+      {"fill(s, 0)\nentry a { }", "no launches outside them"},
+      {"entry a { }\nentry a { }", "entry 'a' is already declared"},
+      {"entry a { entry b { } }", "belongs at the top level"},
+      {"entry a { temp t : f32[1] }\nentry b { fill(t, 0) }", "'t' is not declared"},
+      {"entry a { input t : f32[1] }\ninput t : f32[1]", "'t' is already declared"},
+      {"tunable B = 3 in {1, 2}", "must be one of {1, 2}"},
+      {"tunable B = 3 in {}", "must be one of {}"},
+      {"proc f() { g() }\nproc g() { f() }\nf()", "f calls itself"},
+      {"proc f() { fill(s, i) }\nfor i in 0..2 { f() }", "'i' is not declared"},
+      {"proc f() { fill(s, C) }\nconst C = 1\nf()", "'C' is not declared"},
+      {"proc f() { temp t : f32[1] }\nf()", "belongs at the top level"},
+      {"proc f(a) { }\nf()", "f is called as f(a)"},
+      {"proc copy() { }", "'copy' is already declared"},
       {"const C = 1 << 126 << 1", "can reach 2^127"},
       {"temp t : f32[1 << 48]", "at most 2^49"},
       {"const C = " + std::string(5000, '(') + "1", "nest at most 256 deep"},
   };
   for (const auto& [text, cause] : cases) EXPECT_THAT(ErrorFor(text), HasSubstr(cause));
+}
+
+TEST(Limits, StopWhatGrowsExponentially) {
+  std::string procs = "proc f0() { }\n";
+  std::string floats = "param x0 : f32\n";
+  std::string tunables;
+  for (int i = 1; i <= 40; ++i) {
+    procs += fmt::format("proc f{0}() {{ f{1}()\nf{1}() }}\n", i, i - 1);
+    floats += fmt::format("let x{0} = x{1} * x{1}\n", i, i - 1);
+    tunables += fmt::format("tunable T{} = 0 in {{0, 1}}\n", i);
+  }
+  EXPECT_THAT(ErrorFor(procs + "f40()"), HasSubstr("expand to at most"));
+  EXPECT_THAT(ErrorFor(floats), HasSubstr("more than 1024 parts"));
+  EXPECT_THAT(ErrorFor(tunables), HasSubstr("more than 256 combinations"));
+}
+
+TEST(Names, MayBeWordsOfTheLanguage) {
+  EXPECT_EQ(ErrorFor("const from = 1\nconst assume = 2\nconst shared = 3\nconst param = 4\n"
+                     "const grid = 0\nconst block = 2\n"
+                     "for entry in grid..block { fill(s[entry], from + assume + shared + param) }"),
+            "no error");
 }
 
 TEST(Errors, OfValueSpareCodeThatIsNeverReached) {

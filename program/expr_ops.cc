@@ -93,35 +93,58 @@ Expr Rebuild(Kind kind, const std::vector<Expr>& operands) {
   }
 }
 
-}  // namespace
+// Works from the top down, so that a choice which is settled costs only the side that is taken.
+class Rewriter {
+ public:
+  explicit Rewriter(const Substitution& replacements) : replacements_(replacements) {}
 
-Expr Expr::Substitute(const Substitution& replacements) const {
-  if (IsConstant() || replacements.empty()) return *this;
-  std::unordered_map<const Atom*, Expr> changed;
-  const auto rewrite = [&](const Expr& expr) {
+  Expr operator()(const Expr& expr) {
+    const auto changes = [&](const Term& term) {
+      return std::ranges::any_of(term.factors, [&](auto& f) { return Changed(f).has_value(); });
+    };
+    if (std::ranges::none_of(expr.terms(), changes)) return expr;
     std::vector<Term> terms;
     for (const Term& term : expr.terms()) {
       Expr product = term.coefficient;
       for (const AtomPtr& factor : term.factors) {
-        const auto found = changed.find(factor.get());
-        product = product * (found == changed.end() ? OfAtom(factor) : found->second);
+        const std::optional<Expr>& changed = Changed(factor);
+        product = product * (changed ? *changed : OfAtom(factor));
       }
       terms.push_back({product.constant(), {}});
       terms.insert(terms.end(), product.terms().begin(), product.terms().end());
     }
-    return Expr(expr.constant(), std::move(terms));
-  };
-  for (const AtomPtr& atom : Atoms()) {
-    if (atom->kind == Kind::kVariable) {
-      const auto found = replacements.find(Variable(atom));
-      if (found != replacements.end()) changed.emplace(atom.get(), found->second);
-    } else if (!changed.empty()) {
-      std::vector<Expr> operands;
-      for (const Expr& operand : atom->operands) operands.push_back(rewrite(operand));
-      if (operands != atom->operands) changed.emplace(atom.get(), Rebuild(atom->kind, operands));
-    }
+    return {expr.constant(), std::move(terms)};
   }
-  return changed.empty() ? *this : rewrite(*this);
+
+ private:
+  const std::optional<Expr>& Changed(const AtomPtr& atom) {
+    if (const auto found = known_.find(atom.get()); found != known_.end()) return found->second;
+    return known_.emplace(atom.get(), Rewrite(atom)).first->second;
+  }
+
+  std::optional<Expr> Rewrite(const AtomPtr& atom) {
+    if (atom->kind == Kind::kVariable) {
+      const auto found = replacements_.find(Variable(atom));
+      return found == replacements_.end() ? std::nullopt : std::optional(found->second);
+    }
+    std::vector<Expr> operands;
+    for (const Expr& operand : atom->operands) {
+      operands.push_back((*this)(operand));
+      if (atom->kind == Kind::kSelect && operands[0].IsConstant()) {
+        return (*this)(atom->operands[operands[0].Is(0) ? 2 : 1]);
+      }
+    }
+    return operands == atom->operands ? std::nullopt : std::optional(Rebuild(atom->kind, operands));
+  }
+
+  const Substitution& replacements_;
+  std::unordered_map<const Atom*, std::optional<Expr>> known_;
+};
+
+}  // namespace
+
+Expr Expr::Substitute(const Substitution& replacements) const {
+  return replacements.empty() ? *this : Rewriter(replacements)(*this);
 }
 
 Expr operator+(const Expr& a, const Expr& b) {

@@ -48,6 +48,7 @@ Assignment Assign(const Manifest& manifest, size_t entry, const ParamValues& giv
   for (const Param& param : manifest.entries.at(entry).params) {
     const auto found = given.find(param.name);
     if (found == given.end()) {
+      if (param.range.least == param.range.most) continue;
       throw Error(fmt::format("param {} : {} has not been given", param.name, NameOf(param.type)),
                   "PARAM");
     }

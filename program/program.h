@@ -80,7 +80,9 @@ struct Context {
   // The same place, in any run of `whole`.
   Context In(const Entry& whole) const {
     Context inner = *this;
-    for (const Condition& condition : whole.conditions) inner = inner.Where(condition.holds);
+    std::vector<Expr> known = {reached};
+    for (const Condition& condition : whole.conditions) known.push_back(condition.holds);
+    inner.reached = All(known);
     for (const Param& param : whole.params) {
       if (!IsFloat(param.type)) inner.params.push_back({param.name, param.variable()});
     }
@@ -129,7 +131,8 @@ struct Program {
   std::vector<InContext<Requirement>> requirements;
   std::vector<InContext<Condition>> preconditions;  // Of launches.
   std::vector<Entry> entries = {{"main"}};
-  std::vector<Derived> derived;  // Each may use those before it.
+  std::vector<Condition> shared_conditions;  // Assumed by the checks that lie outside all entries.
+  std::vector<Derived> derived;              // Each may use those before it.
   std::vector<Tunable> tunables;
   std::vector<Program> alternatives;  // For every other choice of the tunables.
 

@@ -117,13 +117,18 @@ class Audit : public submit::Channel {
                        Load<uint32_t>(&bank[layout.stack_pointer]) == kStackTop,
                    "has another stack or shared size in its constant bank");
     parameters_.assign(bank.size() - layout.parameters, 0);
-    for (const Argument& argument : cursor_.instance().arguments) {
-      const uint64_t base = argument.bound ? claims_.placement.buffers[argument.bound->buffer] : 0;
-      const uint64_t value = base + argument.value.Evaluate(cursor_.iteration()).LowBits();
-      const void* expected = has_params_ && DependsOnRun(argument.value)
-                                 ? &bank[layout.parameters + argument.position]
-                                 : static_cast<const void*>(&value);
-      std::memcpy(&parameters_[argument.position], expected, SizeOf(argument.type));
+    const std::vector<Argument>& arguments = cursor_.instance().arguments;
+    if (cursor_.ordinal() == is_patched_.size()) {
+      std::ranges::transform(arguments, std::back_inserter(is_patched_.emplace_back()),
+                             DependsOnRun, &Argument::value);
+    }
+    for (size_t i = 0; i < arguments.size(); ++i) {
+      const auto& [name, position, type, source, bound] = arguments[i];
+      const uint64_t base = bound ? claims_.placement.buffers[bound->buffer] : 0;
+      const uint64_t value = is_patched_[cursor_.ordinal()][i]
+                                 ? LoadUnsigned(&bank[layout.parameters + position], SizeOf(type))
+                                 : base + source.Evaluate(cursor_.iteration()).LowBits();
+      std::memcpy(&parameters_[position], &value, SizeOf(type));
     }
     ExpectOfLaunch(std::ranges::equal(bank.subspan(layout.parameters), parameters_),
                    "has other parameters");
@@ -132,8 +137,7 @@ class Audit : public submit::Channel {
   const Claims& claims_;
   const Build& build_;
   Cursor cursor_;
-  bool has_params_ = std::ranges::any_of(claims_.program.entries,
-                                         [](const Entry& entry) { return !entry.params.empty(); });
+  std::vector<std::vector<bool>> is_patched_;  // By instance, then argument.
   std::set<size_t> checked_kernels_;
   Bytes parameters_;
   // Counts of launches: sent, waited for, then made visible, and reported to the host.

@@ -38,6 +38,10 @@ TEST(Requires, AreAssumedWhereverTheyStand) {
   EXPECT_EQ(Outcome(params + "if 0 { require p < 8 }\nfill(s[p], 0)"), "refuted bounds at p=8");
   EXPECT_THAT(ErrorFor(params + "require p > q\nrequire q > p"),
               HasSubstr("6:1: error: whatever the params are, 'q > p' does not hold"));
+  // No entry uses q, so its requires must not make the check of `cell` vacuous.
+  EXPECT_THAT(ErrorFor(params + "require q > 5\nrequire q < 5\nlet cell = s[0, p]\n"
+                                "entry a { fill(cell, 0) }"),
+              HasSubstr("whatever the params are"));
   EXPECT_THAT(ErrorFor(params + "fill(s, 8 / (p - 7))"), HasSubstr("at p = 7: division by zero"));
 }
 

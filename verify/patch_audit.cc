@@ -1,6 +1,7 @@
 #include "verify/patch_audit.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "encoder/submit/method_reader.h"
 #include "encoder/submit/qmd_reader.h"
@@ -45,6 +46,15 @@ class PatchAudit {
     const BytePatch* patch;
     std::vector<uint64_t> counters;
   };
+  enum Origin { kQmd, kBank, kStart };
+  struct Field {
+    Origin origin;
+    uint64_t offset;
+    int bytes;
+    Expr value;
+    const BytePatch* patch = nullptr;  // The last that was found to give that value.
+    bool follows_repeats = false;
+  };
 
   void AddPlaces(const BytePatch& patch, uint64_t address, std::vector<uint64_t> counters) {
     if (counters.size() == patch.repeats.size()) {
@@ -70,52 +80,61 @@ class PatchAudit {
     Expect(address >= free_from_ && bank.base >= address + layout.bytes,
            "launches share bytes that a patch may set");
     free_from_ = bank.end();
+    const auto word =
+        Load<uint32_t>(submit::Fetch(build_, &Build::pushbuffer, {start.address, 4}).data());
+    // Only then does a word of 0 in its place do nothing. The channel has fixed its other bits.
+    Expect(word >> submit::kOpcodeShift == submit::kImmediate, "a launch starts with a data word");
+    if (cursor_.ordinal() == fields_.size()) fields_.push_back(FieldsOf(launch, word));
+    const std::array origins = {address, bank.base, start.address};
+    for (Field& field : fields_[cursor_.ordinal()])
+      Take(origins[field.origin] + field.offset, field);
+    cursor_.Advance();
+  }
 
+  // Those that depend on params.
+  std::vector<Field> FieldsOf(const Instance& launch, uint32_t starting_word) const {
+    const Target::Bank& bank = claims_.program.target->bank;
+    std::vector<Field> fields = {{kStart, 0, 4, IsSent(launch.grid) * starting_word}};
     for (size_t axis = 0; axis < 3; ++axis) {
       const Expr& extent = launch.grid[axis];
-      const submit::QmdField& field = layout.grid[axis];
-      Take(address + field.low / 8, (field.high + 1 - field.low) / 8, extent);
-      Take(bank.base + target.bank.grid_dim + 4 * axis, 4, extent);
-      if (target.bank.cluster_dim != 0) {
-        Take(bank.base + target.bank.cluster_dim + 2 * sizeof(Dim3) + 4 * axis, 4, extent);
+      const auto& [name, high, low] = submit::QmdLayoutOf(*claims_.program.target).grid[axis];
+      fields.push_back({kQmd, static_cast<uint64_t>(low / 8), (high + 1 - low) / 8, extent});
+      fields.push_back({kBank, bank.grid_dim + 4 * axis, 4, extent});
+      if (bank.cluster_dim != 0) {
+        fields.push_back({kBank, bank.cluster_dim + 2 * sizeof(Dim3) + 4 * axis, 4, extent});
       }
     }
     for (const Argument& argument : launch.arguments) {
       const uint64_t base = argument.bound ? claims_.placement.buffers[argument.bound->buffer] : 0;
-      Take(bank.base + target.bank.parameters + argument.position, SizeOf(argument.type),
-           argument.value + base);
+      fields.push_back({kBank, bank.parameters + argument.position, SizeOf(argument.type),
+                        argument.value + base});
     }
-    const auto word =
-        Load<uint32_t>(submit::Fetch(build_, &Build::pushbuffer, {start.address, 4}).data());
-    // Only then does a word of 0 in its place do nothing.
-    Expect(word >> submit::kOpcodeShift == submit::kImmediate, "a launch starts with a data word");
-    Take(start.address, 4, IsSent(launch.grid) * word);
-    cursor_.Advance();
+    std::erase_if(fields, [](const Field& field) { return !DependsOnRun(field.value); });
+    return fields;
   }
 
-  // If `value` depends on params, a patch must put it at `address`.
-  void Take(uint64_t address, int bytes, const Expr& value) {
-    if (!DependsOnRun(value)) return;
+  void Take(uint64_t address, Field& field) {
+    constexpr std::string_view kOutOfStep = "a patch repeats out of step with its launch";
     const Instance& launch = cursor_.instance();
     const auto place = places_.extract(address);
     Expect(!place.empty(), "bytes that depend on a param have no patch");
     const auto& [patch, counters] = place.mapped();
-    Expect(std::cmp_equal(patch->bytes, bytes) &&
-               patch->entry == claims_.program.sites[launch.site].entry,
-           "a patch has the wrong width or entry");
-    auto [known, is_new] = checked_.try_emplace({patch, cursor_.ordinal()});
-    if (is_new || known->second != value) {
-      Expect(AreCongruent(patch->value, value, bytes, solver_), "a patch has the wrong value");
-      known->second = value;
+    if (std::exchange(field.patch, patch) != patch) {
+      Expect(std::cmp_equal(patch->bytes, field.bytes) &&
+                 patch->entry == claims_.program.sites[launch.site].entry,
+             "a patch has the wrong width or entry");
+      Expect(AreCongruent(patch->value, field.value, field.bytes, solver_),
+             "a patch has the wrong value");
+      field.follows_repeats = std::ranges::any_of(patch->value.Variables(), IsRepeatCounter);
+      Expect(!field.follows_repeats ||
+                 std::ranges::equal(patch->repeats, launch.repeats,
+                                    [](auto& a, auto& b) { return a.count == b.count; }),
+             kOutOfStep);
     }
-    for (const Variable& variable : patch->value.Variables()) {
-      if (!IsRepeatCounter(variable)) continue;
-      const size_t depth =
-          std::ranges::find(launch.counters(), variable) - launch.counters().begin();
-      Expect(depth < counters.size() &&
-                 RepeatCounter(depth, patch->repeats[depth].count) == variable &&
-                 Expr(variable).Evaluate(cursor_.iteration()) == counters[depth],
-             "a patch repeats out of step with its launch");
+    for (size_t depth = 0; field.follows_repeats && depth < counters.size(); ++depth) {
+      const auto found = cursor_.iteration().find(launch.counters()[depth]);
+      Expect(counters[depth] == (found == cursor_.iteration().end() ? 0 : found->second),
+             kOutOfStep);
     }
   }
 
@@ -124,7 +143,7 @@ class PatchAudit {
   Cursor cursor_;
   Solver solver_;
   std::map<uint64_t, Place> places_;  // By address. Each is taken out as its launch claims it.
-  std::map<std::pair<const BytePatch*, size_t>, Expr> checked_;
+  std::vector<std::vector<Field>> fields_;  // By instance.
   uint64_t free_from_ = 0;
 };
 

@@ -108,19 +108,22 @@ void CheckSamplesIn(const Block& block, const Context& context, const std::vecto
   }
 }
 
+// Otherwise everything would be proved, and nothing could run.
+void ExpectSatisfiable(const std::vector<Condition>& conditions, Prover& prover) {
+  Expr so_far = 1;
+  for (const Condition& condition : conditions) {
+    so_far = All({so_far, condition.holds});
+    if (!prover.solver().IsImpossible(so_far)) continue;
+    throw Error(fmt::format("whatever the params are, {}", condition.message), "REQUIRE",
+                condition.location);
+  }
+}
+
 }  // namespace
 
 void CheckRequirements(const Program& program, Prover& prover) {
-  for (const Entry& entry : program.entries) {
-    Expr so_far = 1;
-    for (const Condition& condition : entry.conditions) {
-      so_far = All({so_far, condition.holds});
-      // Otherwise everything would be proved, and nothing could run.
-      if (!prover.solver().IsImpossible(so_far)) continue;
-      throw Error(fmt::format("whatever the params are, {}", condition.message), "REQUIRE",
-                  condition.location);
-    }
-  }
+  ExpectSatisfiable(program.shared_conditions, prover);
+  for (const Entry& entry : program.entries) ExpectSatisfiable(entry.conditions, prover);
   for (const auto& [context, requirement] : program.requirements) {
     const Place place = Place::InSource(requirement.location, context);
     const Requirement& failing = requirement;

@@ -28,6 +28,11 @@ TEST(Place, SharesWithinAnIteration) {
       ArenaFor("for i in 0..4 { copy(a[0], s[i])\ncopy(s[i], a[0])\ncopy(b, s)\ncopy(s, b) }"), 1);
 }
 
+TEST(Place, SharesWithinEachEntry) {
+  const std::string body = "{ copy(a, s)\ncopy(s, a)\ncopy(b, s)\ncopy(s, b) }\n";
+  EXPECT_EQ(ArenaFor("entry first " + body + "entry second " + body), 1);
+}
+
 TEST(Place, KeepsATempThatALoopCarries) {
   EXPECT_EQ(ArenaFor("copy(a, s)\nfor i in 0..4 { copy(s, a)\ncopy(b, s)\ncopy(s, b) }"), 2);
   EXPECT_EQ(ArenaFor("for i in 0..4 { copy(b, s)\ncopy(s, b)\ncopy(a[i], s[i]) }\ncopy(s, a)"), 2);
