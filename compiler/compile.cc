@@ -69,8 +69,9 @@ void Merge(Report& report, const Report& other) {
 Report Check(Program program) {
   std::vector<Program> alternatives = std::exchange(program.alternatives, {});
   Report report = CheckNamingChoice(std::move(program));
-  for (Program& alternative : alternatives)
+  for (Program& alternative : alternatives) {
     Merge(report, CheckNamingChoice(std::move(alternative)));
+  }
   report.combinations = alternatives.size() + 1;
   return report;
 }

@@ -180,14 +180,29 @@ TEST(LaunchList, GivesEachSentLaunchItsSlices) {
                   "4: s[0..i + j + 1] 0+12", "6: s[0..1] 0+4", "6: x as i32[1] 0+4 const"));
 }
 
+TEST(Globals, StartAsTheCubinHasThemAndLastBetweenRuns) {
+  for (const Target* target : kTargets) {
+    Simulator gpu(
+        Stored(fmt::format("target {0}\nstate s : i32[2]\n"
+                           "kernel tables(out: i32*) from \"features_13_{0}.cubin\"\n"
+                           "kernel pointed(out: i32*) from \"features_13_{0}.cubin\"\n"
+                           "tables<<<1, 1>>>(s[0])\npointed<<<1, 1>>>(s[1])",
+                           target->name)));
+    for (const int calls : {0, 1}) {
+      gpu.Run();
+      EXPECT_THAT(ValuesOf<int32_t>(gpu.Read("s")), ElementsAre(2 * 11 + calls, 13));
+    }
+  }
+}
+
 TEST(Builds, KeepWhatKernelsCarry) {
   for (const Target* target : kTargets) {
     const Build build = Stored(fmt::format(
         "target {0}\nparam n : i32 in 0..3\nstate s : i32[4]\n"
         "kernel tables(out: i32*) from \"features_13_{0}.cubin\"\n"
         "kernel stack(out: i32*, at: i32) from \"features_13_{0}.cubin\"\n"
-        "tables<<<(1, n), 1, 4000>>>(s) assume race \"one thread\" {1}\nstack<<<1, 1>>>(s, n) {1}",
-        target->name, R"(assume bounds "never run" assume control "never run")"));
+        "tables<<<(1, n), 1, 4000>>>(s) assume race \"one thread\"\nstack<<<1, 1>>>(s, n)",
+        target->name));
     const Manifest& manifest = build.manifest;
     EXPECT_EQ(manifest.sites[0].assumptions.at(0).reason, "one thread");
     EXPECT_GT(manifest.regions.local_memory.bytes, 0);

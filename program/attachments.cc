@@ -194,8 +194,9 @@ void DecodeAttachments(ByteView images, ByteView launches, Build& build) {
     const Json list = Json::from_cbor(launches.begin(), launches.end());
     const ExprReader read(list.at("atoms"));
     std::vector<ListedLaunch>& listed = build.launches.emplace();
-    for (const Json& launch : list.at("launches"))
+    for (const Json& launch : list.at("launches")) {
       listed.push_back(LaunchFrom(launch, read, build));
+    }
     ExpectNesting(listed, manifest.launches);
   } catch (const Json::exception& error) {
     throw Error(fmt::format("bad images.bin or launches.bin: {}", error.what()), "BUILD");

@@ -86,8 +86,9 @@ class PatchAudit {
     Expect(word >> submit::kOpcodeShift == submit::kImmediate, "a launch starts with a data word");
     if (cursor_.ordinal() == fields_.size()) fields_.push_back(FieldsOf(launch, word));
     const std::array origins = {address, bank.base, start.address};
-    for (Field& field : fields_[cursor_.ordinal()])
+    for (Field& field : fields_[cursor_.ordinal()]) {
       Take(origins[field.origin] + field.offset, field);
+    }
     cursor_.Advance();
   }
 
