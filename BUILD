@@ -52,6 +52,7 @@ package_group(
     includes = [":drivers"],
     packages = [
         "//encoder/...",
+        "//host/cuda",
         "//sim/...",
         "//verify/...",
     ],
@@ -60,7 +61,11 @@ package_group(
 package_group(
     name = "writer_users",
     includes = [":drivers"],
-    packages = ["//encoder/..."],
+    packages = [
+        "//encoder/...",
+        "//host/cuda",
+        "//sim/libcuda",
+    ],
 )
 
 exports_files(

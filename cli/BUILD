@@ -60,3 +60,16 @@ doorbell_python_test(
         "//testdata/cubins",
     ],
 )
+
+doorbell_python_test(
+    name = "cuda_test",
+    data = [
+        "harness.py",
+        ":doorbell",
+        "//examples:dense_stack.plan",
+        "//host/cuda:api.h",
+        "//sim/libcuda:libcuda.so.1",
+        "//testdata:stored_builds",
+        "//testdata:toolkit.py",
+    ],
+)

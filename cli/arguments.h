@@ -18,6 +18,7 @@ struct Arguments {
   std::string json;
   std::string directory;
   std::string cubin;
+  std::string device = "sim";
   std::string entry;
   std::vector<std::string> params;
   std::vector<std::string> inputs;

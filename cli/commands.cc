@@ -89,6 +89,9 @@ ExitStatus BuildCommand(const Arguments& arguments) {
 }
 
 ExitStatus RunCommand(const Arguments& arguments) {
+  if (arguments.profile && arguments.device != "sim") {
+    throw Error("--profile counts on the simulator, so it needs --device sim", "USAGE");
+  }
   const std::string& path = arguments.paths.front();
   if (!IsDirectory(path)) {
     return WithBuild(arguments, [&](Build build) { return Simulate(std::move(build), arguments); });
@@ -135,6 +138,9 @@ ExitStatus Execute(Command command, const Arguments& arguments) {
     return status;
   } catch (const Fault& fault) {
     std::cerr << fault.Render();
+    return kRunFailed;
+  } catch (const DriverError& error) {
+    std::cerr << error.Render();
     return kRunFailed;
   } catch (const Error& error) {
     std::cerr << error.Render();

@@ -40,7 +40,7 @@ int Main(int argc, char** argv) {
 
   CLI::App* check = add("check", CheckCommand, "PLAN", "Prove plans");
   CLI::App* build = add("build", BuildCommand, "PLAN", "Prove a plan and write its bytes");
-  CLI::App* run = add("run", RunCommand, "PLAN_OR_DIR", "Run a plan or a build on the simulator");
+  CLI::App* run = add("run", RunCommand, "PLAN_OR_DIR", "Run a plan or a build");
   add("disasm", DisasmCommand, "CUBIN_OR_DIR",
       "List a cubin's SASS, or a build's with its QMD fields and methods");
   CLI::App* assemble = add("asm", AsmCommand, "SASS", "Assemble SASS text into a cubin");
@@ -59,6 +59,10 @@ int Main(int argc, char** argv) {
   }
   build->add_option("-o", arguments.directory, "Where to write")->type_name("DIR")->required();
   build->add_flag("--profile", arguments.profile, "Put timestamps around each launch");
+  run->add_option("--device", arguments.device, "The simulator, or a GPU")
+      ->type_name("")
+      ->capture_default_str()
+      ->check(CLI::IsMember({"sim", "cuda"}));
   run->add_option("--entry", arguments.entry, "The entry to run")->type_name("NAME");
   add_repeated(run, "--set", arguments.params, "NAME=VALUE", "Give a param");
   add_repeated(run, "--in", arguments.inputs, "NAME=FILE", "Read an input, weight or state");

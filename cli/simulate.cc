@@ -57,7 +57,7 @@ void PrintProfile(const std::vector<SiteProfile>& profile) {
 }  // namespace
 
 ExitStatus Simulate(Build build, const Arguments& arguments) {
-  Runner runner(std::move(build), OpenSimulator);
+  Runner runner(std::move(build), arguments.device == "cuda" ? OpenCuda : OpenSimulator);
   if (!arguments.entry.empty()) runner.Choose(arguments.entry);
   // Wrong names, types, shapes and values are refused before the run.
   for (const auto& [name, text] : SplitPairs(arguments.params, "--set", "VALUE")) {
@@ -84,11 +84,16 @@ ExitStatus Simulate(Build build, const Arguments& arguments) {
   for (const auto& [path, names] : outputs) {
     for (const std::string& name : names) files[path][name] = runner.Read(name);
   }
+  std::map<std::string, std::optional<std::string>> mismatches;
+  for (const auto& [name, tensor] : expected) {
+    mismatches[name] = FindMismatch(runner.Read(name), tensor, arguments.tolerance);
+  }
+  // Nothing is written until the device can no longer fail.
+  runner.Close();
   WriteTensors(files);
   if (arguments.profile) PrintProfile(profile);
   ExitStatus status = kSuccess;
-  for (const auto& [name, tensor] : expected) {
-    const auto mismatch = FindMismatch(runner.Read(name), tensor, arguments.tolerance);
+  for (const auto& [name, mismatch] : mismatches) {
     if (!mismatch) continue;
     std::cerr
         << Error(fmt::format("{} is not as expected: {}", name, *mismatch), "EXPECT").Render();

@@ -8,6 +8,7 @@ doorbell_library(
         ":build_directory",
         ":compile",
         ":cubins",
+        ":cuda_gpu",
         ":disassemble",
         ":report",
         ":simulator",
@@ -38,6 +39,15 @@ doorbell_library(
         "//schedule:roll",
         "//verify",
         "//verify:emission",
+    ],
+)
+
+doorbell_library(
+    name = "cuda_gpu",
+    header_only = True,
+    deps = [
+        ":runner",
+        "//host/cuda:device",
     ],
 )
 

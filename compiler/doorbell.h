@@ -13,6 +13,7 @@
 #include "compiler/build_directory.h"
 #include "compiler/compile.h"
 #include "compiler/cubins.h"
+#include "compiler/cuda_gpu.h"
 #include "compiler/disassemble.h"
 #include "compiler/report.h"
 #include "compiler/simulator.h"

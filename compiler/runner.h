@@ -39,6 +39,9 @@ class Runner {
   // Any buffer but a temp.
   Tensor Read(const std::string& name);
 
+  // Lets go of the device. Unlike destruction, it throws if that fails.
+  void Close() { device_->Close(); }
+
   // These throw what Read and Write would for the name, type and shape, and change nothing.
   void ExpectReadable(const std::string& name) const;
   void ExpectToFit(const std::string& name, const Tensor& tensor) const;

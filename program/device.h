@@ -26,6 +26,8 @@ class Device {
   // Returns once the run is over, with a profile if the build is profiled and the device has one.
   virtual std::vector<SiteProfile> Run(const Invocation& run) = 0;
   virtual Bytes Read(size_t buffer) = 0;
+  // Releases what destruction would, but throws if that fails.
+  virtual void Close() {}
 };
 
 // The build outlives the device, which may patch its bytes.

@@ -18,6 +18,10 @@ doorbell_library(
 
 doorbell_library(
     name = "gpu",
+    visibility = [
+        "//:drivers",
+        "//sim/libcuda:__pkg__",
+    ],
     deps = [
         ":grid",
         ":watch",

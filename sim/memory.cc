@@ -42,6 +42,11 @@ std::span<uint8_t> Memory::Map(Region region) {
   return {data, region.bytes};
 }
 
+void Memory::Unmap(uint64_t base) {
+  mappings_.erase(base);
+  recent_ = {};
+}
+
 bool Memory::Search(Region region) {
   const auto above = mappings_.upper_bound(region.base);
   if (above == mappings_.begin()) return false;

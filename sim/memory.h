@@ -16,6 +16,7 @@ inline constexpr uint8_t kPoison = 0xFF;
 // Global memory: the arena and the other buffers, each at its address, and nothing between them.
 class Memory {
  public:
+  Memory() = default;
   // Statics hold their contents, temps and outputs are poisoned, and the rest is zero.
   explicit Memory(const Manifest& manifest);
 
@@ -26,6 +27,10 @@ class Memory {
   }
   std::span<uint8_t> Of(const PlacedBuffer& buffer);
 
+  // New bytes are zero. Throws Error if some are mapped already.
+  std::span<uint8_t> Map(Region region);
+  void Unmap(uint64_t base);
+
  private:
   struct Free {
     void operator()(uint8_t* data) const { std::free(data); }
@@ -35,7 +40,6 @@ class Memory {
     std::unique_ptr<uint8_t, Free> data;
   };
 
-  std::span<uint8_t> Map(Region region);
   bool Search(Region region);
 
   std::map<uint64_t, Mapping> mappings_;

@@ -7,6 +7,8 @@ package(
 
 exports_files(["saxpy.cu"])
 
+exports_files(["toolkit.py"])
+
 filegroup(
     name = "stored_builds",
     srcs = glob(["builds/**"]),

@@ -54,3 +54,28 @@ doorbell_cc_test(
         "//testdata:tools",
     ],
 )
+
+doorbell_binary(
+    name = "gpu_check_run",
+    # It proves nothing, so the bundle can do without Z3.
+    linkopts = ["-Wl,--as-needed"],
+    deps = [
+        "//compiler:doorbell",
+        "//host/cuda:context",
+        "//third_party:json",
+    ],
+)
+
+doorbell_python_test(
+    name = "gpu_check_test",
+    data = glob(["gpu_check_plans/*"]) + [
+        "gpu_check_bundle.py",
+        "gpu_check_run.sh",
+        ":gpu_check_run",
+        "//cli:doorbell",
+        "//sim/libcuda:libcuda.so.1",
+        "//testdata:kernels",
+        "//testdata:toolkit.py",
+        "//testdata/references",
+    ],
+)

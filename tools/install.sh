@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# Installers shared by ./bazelw and .ci/run. Progress goes to standard error.
+# Installers shared by the scripts. Progress goes to standard error.
 
 tool_cache=${XDG_CACHE_HOME:-$HOME/.cache}/doorbell
 
@@ -41,6 +41,16 @@ conda_program() {
       touch "$prefix/complete"
   done
   [[ -e $prefix/complete ]] && echo "$prefix/bin/$1"
+}
+
+# An installed CUDA toolkit, or else conda-forge's. CUDA_HOME stays unset if there is neither.
+export_cuda_home() {
+  local nvcc
+  if [[ -z ${CUDA_HOME:-} ]] && nvcc=$(command -v nvcc || command -v /usr/local/cuda/bin/nvcc ||
+    conda_program nvcc cuda-nvcc-impl=13.0); then
+    CUDA_HOME=$(dirname "$(dirname "$(readlink -f "$nvcc")")")
+  fi
+  export CUDA_HOME
 }
 
 # Prints the path of Bazelisk, which fetches the Bazel that .bazelversion names.

@@ -244,8 +244,9 @@ class Writer {
 
   void AddVariables() {
     for (const auto& [name, variable] : variables_) {
-      if (variable.bank ? !shared_.banks.contains(*variable.bank) : shared_.globals.empty())
+      if (variable.bank ? !shared_.banks.contains(*variable.bank) : shared_.globals.empty()) {
         continue;
+      }
       symbols_[name] = elf_.AddSymbol(
           name, variable.bank ? BankSection(*variable.bank, shared_) : kGlobals,
           {.st_info = STT_OBJECT, .st_value = variable.offset, .st_size = variable.bytes});

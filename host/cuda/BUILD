@@ -1,0 +1,86 @@
+load("//tools:cc.bzl", "doorbell_cc_test", "doorbell_library")
+load("//tools:python.bzl", "doorbell_python_test")
+
+package(default_visibility = ["//:drivers"])
+
+exports_files(
+    ["api.h"],
+    visibility = [
+        "//cli:__pkg__",
+        "//sim/libcuda:__pkg__",
+    ],
+)
+
+doorbell_library(
+    name = "api",
+    header_only = True,
+    visibility = ["//sim/libcuda:__pkg__"],
+)
+
+doorbell_python_test(
+    name = "api_test",
+    data = [
+        "api.h",
+        "api_check.cpp",
+        "//testdata:toolkit.py",
+    ],
+)
+
+doorbell_library(
+    name = "context",
+    deps = [
+        ":driver",
+        "//program:target",
+    ],
+)
+
+doorbell_library(
+    name = "driver",
+    deps = [
+        ":api",
+        "//base:diagnostic",
+    ],
+)
+
+doorbell_library(
+    name = "device",
+    deps = [
+        ":graph",
+        ":kernels",
+        "//program:device",
+    ],
+)
+
+doorbell_library(
+    name = "graph",
+    deps = [
+        ":context",
+        "//program:launch_list",
+    ],
+)
+
+doorbell_library(
+    name = "kernels",
+    deps = [
+        ":context",
+        "//encoder/cubin:reader",
+        "//encoder/cubin:writer",
+        "//program:manifest",
+    ],
+)
+
+# It opens the simulated driver as it would a real one.
+doorbell_cc_test(
+    name = "device_test",
+    data = [
+        "//sim/libcuda:libcuda.so.1",
+        "//testdata/cubins",
+    ],
+    env = {"LD_LIBRARY_PATH": "sim/libcuda"},
+    deps = [
+        ":context",
+        "//encoder:encode",
+        "//testdata:errors",
+        "//testdata:pipeline",
+    ],
+)

@@ -1,0 +1,96 @@
+#include "host/cuda/device.h"
+
+#include "host/cuda/graph.h"
+#include "host/cuda/kernels.h"
+
+namespace doorbell {
+namespace cuda {
+namespace {
+
+// As in the simulator, so that no result depends on what the memory held before.
+constexpr uint8_t kUndefined = 0xFF;
+
+class CudaDevice : public Device {
+ public:
+  CudaDevice(const Build& build, const std::vector<ProvedModule>& modules)
+      : build_(build), context_(*build.manifest.target) {
+    context_.Within([&] {
+      loaded_.kernels = LoadKernels(build, modules, context_);
+      PlaceBuffers();
+    });
+  }
+
+  void Write(size_t buffer, ByteView bytes) override {
+    context_.Within([&] { Upload(buffer, bytes); });
+  }
+
+  std::vector<SiteProfile> Run(const Invocation& run) override {
+    context_.Within([&] {
+      graphs_.try_emplace(run.entry, build_, loaded_, run, context_).first->second.Replay(run);
+    });
+    return {};
+  }
+
+  Bytes Read(size_t buffer) override {
+    const PlacedBuffer& placed = build_.manifest.buffers[buffer];
+    Bytes bytes(placed.region().bytes);
+    if (bytes.empty()) return bytes;
+    context_.Within([&] {
+      TheDriver().cuMemcpyDtoH("reading " + placed.buffer.name, bytes.data(),
+                               loaded_.buffers[buffer], bytes.size());
+    });
+    return bytes;
+  }
+
+  void Close() override { context_.Close(); }
+
+ private:
+  CUdeviceptr Allocate(const std::string& name, uint64_t bytes, uint8_t fill) {
+    if (bytes == 0) return 0;
+    const std::string doing = fmt::format("allocating {} bytes for {}", bytes, name);
+    CUdeviceptr address = 0;
+    TheDriver().cuMemAlloc(doing, &address, bytes);
+    context_.OnClose([=] { TheDriver().cuMemFree("freeing " + name, address); });
+    if (address % kBufferAlignment != 0) {
+      throw DriverError(
+          fmt::format("the driver put {} at {:#x}, and the proof needs a multiple of {}", name,
+                      address, kBufferAlignment));
+    }
+    TheDriver().cuMemsetD8(doing, address, fill, bytes);
+    return address;
+  }
+
+  // The proof holds for any aligned bases, as long as temps keep their places in the arena.
+  void PlaceBuffers() {
+    const Region& arena = build_.manifest.regions.arena;
+    const CUdeviceptr temps = Allocate("the temps", arena.bytes, kUndefined);
+    for (const PlacedBuffer& placed : build_.manifest.buffers) {
+      const Buffer& buffer = placed.buffer;
+      loaded_.buffers.push_back(buffer.role == Role::kTemp
+                                    ? temps + (placed.base - arena.base)
+                                    : Allocate(buffer.name, placed.region().bytes,
+                                               StartsUndefined(buffer.role) ? kUndefined : 0));
+      Upload(loaded_.buffers.size() - 1, buffer.contents);
+    }
+  }
+
+  void Upload(size_t buffer, ByteView bytes) const {
+    if (bytes.empty()) return;
+    TheDriver().cuMemcpyHtoD("writing " + build_.manifest.buffers[buffer].buffer.name,
+                             loaded_.buffers[buffer], bytes.data(), bytes.size());
+  }
+
+  const Build& build_;
+  Context context_;
+  Loaded loaded_;
+  std::map<size_t, EntryGraph> graphs_;  // By entry.
+};
+
+}  // namespace
+}  // namespace cuda
+
+std::unique_ptr<Device> OpenCuda(Build& build) {
+  return std::make_unique<cuda::CudaDevice>(build, cuda::ProvedModules(build));
+}
+
+}  // namespace doorbell

@@ -1,0 +1,14 @@
+#pragma once
+
+#include "host/cuda/driver.h"
+#include "program/device.h"
+
+namespace doorbell {
+
+using cuda::DriverError;
+
+// The device that runs a build's kernels on a GPU, through the CUDA Driver API. It has no profile.
+// It and its calls throw DriverError.
+std::unique_ptr<Device> OpenCuda(Build& build);
+
+}  // namespace doorbell

@@ -1,0 +1,93 @@
+#include <gmock/gmock.h>
+
+#include "encoder/encode.h"
+#include "host/cuda/context.h"
+#include "testdata/errors.h"
+#include "testdata/pipeline.h"
+
+namespace doorbell {
+namespace {
+
+using testdata::ErrorOf;
+using testing::HasSubstr;
+
+Build Unproved(const std::string& text) {
+  const verify::Claims claims = testdata::ClaimsOf(ParsePlan("testdata/cubins/t.plan", text));
+  return encoder::EncodeBuild(claims.program, claims.schedule.tree, claims.placement, {});
+}
+
+TEST(Cuda, ReplaysAgreeWithTheSimulator) {
+  const Build build = Unproved(R"(
+      param n : i32 in 0..1001
+      input x : i32[1000]
+      static mark : i32[2] = [7, 8]
+      state s : i32[3, 1000]
+      temp t : i32[1000]
+      temp u : i32[1000]
+      entry store {
+        copy(t, x)
+        fill(u, n)
+        for i in 0..2 { copy(s[i, 1000 - n..1000], t[0..n]) }
+        copy(s[2, 2..1000], u[0..998])
+      }
+      entry idle { }
+      entry marks { copy(s[2, 0..2], mark) })");
+  Simulator simulator(build);
+  CudaGpu gpu(build);
+  std::set<Bytes> states;
+  for (const auto& [entry, n] : {std::pair{"store", 0},
+                                 {"store", 300},
+                                 {"marks", 300},
+                                 {"idle", 0},
+                                 {"store", 0},
+                                 {"store", 1000},
+                                 {"store", 1000},
+                                 {"store", 1}}) {
+    for (Runner* runner : std::initializer_list<Runner*>{&simulator, &gpu}) {
+      runner->Choose(entry);
+      runner->Set("n", n);
+      runner->FillRandomly(5);
+      runner->Run();
+    }
+    EXPECT_TRUE(gpu.Read("s").data == simulator.Read("s").data) << entry << ' ' << n;
+    states.insert(gpu.Read("s").data);
+  }
+  EXPECT_EQ(states.size(), 6);
+  gpu.Close();
+  EXPECT_THAT(ErrorOf([&] { gpu.Run(); }), HasSubstr("has been closed"));
+}
+
+constexpr const char* kTables = R"(
+    state out : i32[3]
+    kernel tables(out: i32*) from "features_12_sm_86.cubin"
+    kernel pointed(out: i32*) from "features_12_sm_86.cubin"
+    tables<<<1, 1>>>(out[0])
+    tables<<<1, 1>>>(out[1])
+    pointed<<<1, 1>>>(out[2]))";
+
+TEST(Cuda, GlobalsAndBanksComeWithEitherCubin) {
+  Build build = Unproved(kTables);
+  for (int round = 0; round < 2; ++round) {
+    CudaGpu gpu(build);
+    gpu.Run();
+    EXPECT_THAT(testdata::ValuesOf<int32_t>(gpu.Read("out")), testing::ElementsAre(22, 23, 13));
+    for (Image& image : build.images) image.cubin.clear();
+  }
+}
+
+TEST(Cuda, RefusesACubinThatIsNotWhatWasProved) {
+  Build build = Unproved(kTables);
+  Image& image = build.images[0];
+  std::ranges::search(image.cubin, image.code).back() ^= 1;
+  EXPECT_THAT(ErrorOf([&] { CudaGpu{build}; }), HasSubstr("does not hold what was proved"));
+}
+
+TEST(Cuda, LeavesNoContextCurrent) {
+  CudaGpu gpu(testdata::BuildOf("state s : i32[1]\nfill(s, 1)"));
+  gpu.Run();
+  cuda::CUcontext context = nullptr;
+  EXPECT_EQ(cuda::TheDriver().cuCtxPopCurrent.Try(&context), cuda::CUDA_ERROR_INVALID_CONTEXT);
+}
+
+}  // namespace
+}  // namespace doorbell

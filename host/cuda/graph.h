@@ -1,0 +1,58 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "host/cuda/context.h"
+#include "program/launch_list.h"
+
+namespace doorbell::cuda {
+
+// Where a build is on the GPU, by its indices.
+struct Loaded {
+  std::vector<CUfunction> kernels;
+  std::vector<CUdeviceptr> buffers;
+};
+
+// An entry as a CUDA graph: a chain with a node for each launch that any run may send. All of it
+// works within the context, which owns the handles.
+class EntryGraph {
+ public:
+  EntryGraph(const Build& build, const Loaded& loaded, const Invocation& first, Context& context);
+
+  // Patches the nodes that differ from the last run's, and returns once the run is over.
+  void Replay(const Invocation& run);
+
+ private:
+  // What a run can change.
+  struct Values {
+    Dim3 grid;
+    Bytes parameters;
+
+    friend bool operator==(const Values&, const Values&) = default;
+  };
+  struct Node {
+    const ListedLaunch* launch;
+    uint64_t index;  // As in SentLaunch.
+    Values values;
+    CUgraphNode handle = nullptr;
+    bool enabled = true;
+  };
+
+  // Gives each node its values for the run, or nothing if the run does not send it.
+  void ForEachNode(const Invocation& run,
+                   const std::function<void(Node&, std::optional<Values>)>& visit);
+  void WithRequest(const Node& node, Values& values,
+                   const std::function<void(const CUDA_KERNEL_NODE_PARAMS_v2*)>& use) const;
+  void Patch(Node& node, std::optional<Values> values);
+  std::string Describe(const Node& node) const;
+
+  const Build& build_;
+  const Loaded& loaded_;
+  std::string name_;
+  std::vector<Node> nodes_;
+  CUgraphExec executable_ = nullptr;
+  std::optional<Assignment> patched_for_;
+};
+
+}  // namespace doorbell::cuda

@@ -1,0 +1,60 @@
+load("@rules_cc//cc:defs.bzl", "cc_binary")
+load("//tools:cc.bzl", "doorbell_library")
+load("//tools:python.bzl", "doorbell_python_test")
+
+doorbell_library(
+    name = "driver",
+    parts = [
+        "call.cc",
+        "call.h",
+        "devices.cc",
+        "graphs.cc",
+        "launch.cc",
+        "launch.h",
+        "memory.cc",
+        "modules.cc",
+        "names.cc",
+        "streams.cc",
+    ],
+    deps = [
+        "//base:files",
+        "//encoder/cubin:reader",
+        "//encoder/submit:local_memory",
+        "//encoder/submit:pushbuffer_writer",
+        "//encoder/submit:qmd_writer",
+        "//host/cuda:api",
+        "//sim:gpu",
+        "//third_party:absl_strings",
+    ],
+    alwayslink = True,
+)
+
+cc_binary(
+    name = "libcuda.so.1",
+    additional_linker_inputs = ["exports.lds"],
+    linkopts = [
+        "-Wl,-soname,libcuda.so.1",
+        "-Wl,--version-script=$(location exports.lds)",
+        "-Wl,--no-undefined",
+    ],
+    linkshared = True,
+    visibility = ["//visibility:public"],
+    deps = [":driver"],
+)
+
+alias(
+    name = "libcuda",
+    actual = ":libcuda.so.1",
+    visibility = ["//visibility:public"],
+)
+
+doorbell_python_test(
+    name = "libcuda_test",
+    data = [
+        "client.cpp",
+        "client.cu",
+        ":libcuda.so.1",
+        "//host/cuda:api.h",
+        "//testdata:toolkit.py",
+    ],
+)
