@@ -35,7 +35,6 @@ doorbell_library(
     data = glob(["*.words"]),
     deps = [
         ":pipeline",
-        "//encoder:encode",
         "//encoder/kernels:assembler",
         "//encoder/kernels:image_builder",
         "//encoder/sass:codec",
@@ -52,6 +51,7 @@ doorbell_library(
     name = "pipeline",
     deps = [
         "//compiler:doorbell",
+        "//encoder:encode",
         "//host/placement:place",
         "//schedule:roll",
     ],

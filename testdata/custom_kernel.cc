@@ -2,7 +2,6 @@
 
 #include <fstream>
 
-#include "encoder/encode.h"
 #include "encoder/kernels/image_builder.h"
 #include "testdata/pipeline.h"
 
@@ -62,9 +61,6 @@ Program CustomLaunch::program() const {
   return whole;
 }
 
-Build CustomLaunch::UnprovedBuild() const {
-  const verify::Claims claims = ClaimsOf(program());
-  return encoder::EncodeBuild(claims.program, claims.schedule.tree, claims.placement, {});
-}
+Build CustomLaunch::UnprovedBuild() const { return UnprovedBuildOf(program()); }
 
 }  // namespace doorbell::testdata

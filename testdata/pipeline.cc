@@ -1,5 +1,6 @@
 #include "testdata/pipeline.h"
 
+#include "encoder/encode.h"
 #include "host/placement/place.h"
 #include "schedule/roll.h"
 
@@ -12,6 +13,11 @@ verify::Claims ClaimsOf(Program program) {
 }
 
 verify::Claims ClaimsOf(std::string_view plan) { return ClaimsOf(ParsePlan("test.plan", plan)); }
+
+Build UnprovedBuildOf(Program program) {
+  const verify::Claims claims = ClaimsOf(std::move(program));
+  return encoder::EncodeBuild(claims.program, claims.schedule.tree, claims.placement, {});
+}
 
 Build BuildOf(std::string_view plan, bool profile) {
   const Report report = Check(ParsePlan("test.plan", plan));

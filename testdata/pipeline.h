@@ -11,6 +11,7 @@ namespace doorbell::testdata {
 verify::Claims ClaimsOf(Program program);
 verify::Claims ClaimsOf(std::string_view plan);
 Build BuildOf(std::string_view plan, bool profile = false);
+Build UnprovedBuildOf(Program program);
 
 // "proved", or each failure, such as "refuted bounds at l=47", joined by "; ".
 std::string Outcome(const verify::Verification& verification);

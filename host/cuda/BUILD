@@ -79,7 +79,6 @@ doorbell_cc_test(
     env = {"LD_LIBRARY_PATH": "sim/libcuda"},
     deps = [
         ":context",
-        "//encoder:encode",
         "//testdata:errors",
         "//testdata:pipeline",
     ],

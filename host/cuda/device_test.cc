@@ -1,6 +1,5 @@
 #include <gmock/gmock.h>
 
-#include "encoder/encode.h"
 #include "host/cuda/context.h"
 #include "testdata/errors.h"
 #include "testdata/pipeline.h"
@@ -12,8 +11,7 @@ using testdata::ErrorOf;
 using testing::HasSubstr;
 
 Build Unproved(const std::string& text) {
-  const verify::Claims claims = testdata::ClaimsOf(ParsePlan("testdata/cubins/t.plan", text));
-  return encoder::EncodeBuild(claims.program, claims.schedule.tree, claims.placement, {});
+  return testdata::UnprovedBuildOf(ParsePlan("testdata/cubins/t.plan", text));
 }
 
 TEST(Cuda, ReplaysAgreeWithTheSimulator) {
