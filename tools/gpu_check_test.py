@@ -12,7 +12,7 @@ import numpy as np
 
 from testdata import toolkit
 
-PLANS = ["builtins", "replays", "rope", "histogram256", "sgemm_naive"]
+PLANS = ["builtins", "replays", "adam_step", "histogram256", "sgemm_naive"]
 
 
 class GpuCheckTest(unittest.TestCase):
@@ -56,21 +56,21 @@ class GpuCheckTest(unittest.TestCase):
 
     def test_only_inexact_instructions_earn_a_tolerance(self):
         cases = json.loads((self.bundle / "cases.json").read_text())
-        self.assertEqual([case["name"] for case in cases if case["inexact"]], ["rope"])
+        self.assertEqual([case["name"] for case in cases if case["inexact"]], ["adam_step"])
 
     def test_wrong_results_fail(self):
         # The driver skips the launch, and reports success.
         table = self.check(status=1, FAIL="cuGraphLaunch=0")
         self.assertRegex(table, r"sgemm_naive +FAILED +c: \d+ of \d+ differ")
-        self.assertRegex(table, "rope +FAILED .* outside")
+        self.assertRegex(table, "adam_step +FAILED .* outside")
         self.assertRegex(self.check("replays", status=1, FAIL="cuGraphLaunch:4=0"), "FAILED")
 
     def test_results_within_bounds_pass(self):
-        for path in self.bundle.glob("cases/rope/*.low.npy"):
+        for path in self.bundle.glob("cases/adam_step/*.low.npy"):
             for end, sign in ((path, -1), (path.with_name(path.name.replace("low", "high")), 1)):
                 self.addCleanup(end.write_bytes, end.read_bytes())
                 np.save(end, np.full_like(np.load(end), sign * np.inf))
-        self.assertIn("0 exact, 1 within bounds", self.check("rope", FAIL="cuGraphLaunch=0"))
+        self.assertIn("0 exact, 1 within bounds", self.check("adam_step", FAIL="cuMemcpyDtoH=0"))
 
     def test_driver_errors_fail(self):
         self.assertRegex(self.check("builtins", status=1, FAIL="cuModuleLoadData=200"),
