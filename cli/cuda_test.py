@@ -80,7 +80,8 @@ class CudaTest(CommandTest):
         plan = self.write("p.plan", 'state s : i32[1]\nkernel k(x: i32*) from "k.cu"\n'
                                     'k<<<1, 1>>>(s) assume bounds "wrongly"\n')
         self.assertRegex(self.on_cuda(plan, "--allow-unknown", status=4),
-                         r"cuStreamSynchronize failed while running launch 0 \(k on line 3.*ILLEGAL")
+                         r"cuStreamSynchronize failed while running launch 0 \(k on line 3, "
+                         ".*CUDA_ERROR_ILLEGAL_ADDRESS")
 
     def test_it_never_falls_back(self):
         run = [self.write("p.plan", "output y : i32[1]\nfill(y, 1)\n"), "--out=y=y.npy"]

@@ -76,7 +76,7 @@ TEST(Cuda, GlobalsAndBanksComeWithEitherCubin) {
 TEST(Cuda, RefusesACubinThatIsNotWhatWasProved) {
   Build build = Unproved(kTables);
   Image& image = build.images[0];
-  std::ranges::search(image.cubin, image.code).back() ^= 1;
+  image.cubin.at(AsText(image.cubin).find(AsText(image.code)) + 2) ^= 1;
   EXPECT_THAT(ErrorOf([&] { CudaGpu{build}; }), HasSubstr("does not hold what was proved"));
 }
 

@@ -148,7 +148,10 @@ void Execute(const KernelLaunch& launch) {
         sim::Submit(BuildOf(launch, function, context.memory), context.memory);
     context.clock += Load<uint64_t>(&execution.semaphores[StartReportOffset(0) + kReportBytes + 8]);
   } catch (const sim::Fault& fault) {
-    Explain(fmt::format("kernel {}: {}", function.image->name, fault.what()));
+    // The simulator counts launches within a submission, where this is always the first.
+    const std::string_view message = fault.what();
+    Explain(fmt::format("launch {}, kernel {}: {}", driver.launches - 1, function.image->name,
+                        message.substr(message.find(": ") + 2)));
     driver.sticky = ResultOf(fault);
   }
 }

@@ -58,7 +58,7 @@ class ClientTest(unittest.TestCase):
     def test_faults_stick_and_are_explained(self):
         for scenario in ("overrun", "misaligned"):
             output = self.client(scenario)
-            self.assertRegex(output, "kernel add: .*LDG")
+            self.assertRegex(output, "launch 0, kernel add: block .*LDG")
             self.assertNotIn("leaked", output)
 
     def test_leaks_are_reported(self):
