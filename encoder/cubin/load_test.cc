@@ -108,20 +108,20 @@ __global__ void __launch_bounds__(BOUND + MORE) k() {})"),
   EXPECT_EQ(bound(), 96);
 }
 
-TEST_F(Nvcc, LeavesNoTraceOfTheDirectory) {
-  const auto load = [&](const std::string& directory) {
+TEST_F(Nvcc, LeavesNoTraceOfTheDirectoryOrTheTime) {
+  const auto load = [&](const std::string& directory, int hours_old) {
     setenv("DOORBELL_CACHE", (root_ / directory / "cache").c_str(), 1);
-    return LoadKernel({Write(directory + "/k.cu", R"(namespace {
+    const std::string path = Write(directory + "/k.cu", R"(namespace {
 __device__ int count;
 __global__ void k(int* out) { *out = count++; }
 }
-void* keep = (void*)k;)"),
-                       "k", "-lineinfo"},
-                      kSm90);
+void* keep = (void*)k;)");
+    fs::last_write_time(path, fs::last_write_time(path) - std::chrono::hours(hours_old));
+    return LoadKernel({path, "k", "-lineinfo"}, kSm90);
   };
-  const Image image = load("a");
+  const Image image = load("a", 1);
   EXPECT_EQ(image.lines.at(0), (SourceLine{"k.cu", 3}));
-  EXPECT_TRUE(load("another one") == image);
+  EXPECT_TRUE(load("another one", 2) == image);
   EXPECT_EQ(Compilations(), 2);
 }
 

@@ -80,7 +80,8 @@ std::string WithoutDirectories(const std::string& ptx) {
     const size_t quote = line.find('"');
     if (line.starts_with("\t.file\t") && quote != std::string::npos) {
       const std::string path = line.substr(quote + 1, line.rfind('"') - quote - 1);
-      line.replace(quote + 1, std::string::npos, fs::path(path).filename().string() + '"');
+      // Unless it is given a time and a size other than 0, ptxas records the file's own.
+      line.replace(quote + 1, std::string::npos, fs::path(path).filename().string() + "\", 1, 1");
     }
     for (const std::string_view prefix : {"_INTERNAL_", "_GLOBAL__N__"}) {
       for (size_t at = 0; (at = line.find(prefix, at)) != std::string::npos;) {
