@@ -124,9 +124,16 @@ doorbell_library(
 )
 
 doorbell_library(
+    name = "evidence",
+    header_only = True,
+    deps = ["//base:int"],
+)
+
+doorbell_library(
     name = "obligation",
     header_only = True,
     deps = [
+        ":evidence",
         "//base:int",
         "//program:obligation_kind",
         "//program:verdict",

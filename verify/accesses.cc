@@ -43,9 +43,11 @@ void CheckSlices(const Program& program, const Instance& launch, Prover& prover)
     const Expr inside =
         All({Between(0, argument.value, end), Between(0, end, buffer.type.bytes())});
     prover.Decide(kBounds, unwaived, Not(inside), [&](const Assignment& values) {
-      return fmt::format("{} is bytes {}..{} of {}, which has bytes 0..{}", argument.bound->text,
-                         argument.value.Evaluate(values), end.Evaluate(values), buffer.name,
-                         buffer.type.bytes());
+      const Stretch slice{argument.value.Evaluate(values), end.Evaluate(values)};
+      return Explanation(
+          fmt::format("{} is bytes {}..{} of {}, which has bytes 0..{}", argument.bound->text,
+                      slice.begin, slice.end, buffer.name, buffer.type.bytes()),
+          Evidence{buffer.name, {0, buffer.type.bytes()}, {slice}});
     });
   }
 }

@@ -6,6 +6,7 @@
 #include "base/int.h"
 #include "program/obligation_kind.h"
 #include "program/verdict.h"
+#include "verify/evidence.h"
 
 namespace doorbell {
 
@@ -18,6 +19,7 @@ struct Obligation {
   // The loop variables at the first failure, outermost first, as the source counts them, then the
   // params that it depends on, then any tunables.
   std::vector<std::pair<std::string, Int>> counterexample;
+  std::optional<Evidence> evidence;  // Where a refutation is about a stretch of memory.
 };
 
 }  // namespace doorbell

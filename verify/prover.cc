@@ -58,8 +58,8 @@ bool Prover::Decide(ObligationKind kind, const Place& place, const Expr& violati
     Unknown(
         kind, place,
         "the solver ran out of budget; make the indices and sizes affine, or the loops shorter");
-  } else if (const std::optional<std::string> message = explain(answer.values)) {
-    Refuted(kind, place, *message, answer.values);
+  } else if (const std::optional<Explanation> explanation = explain(answer.values)) {
+    Refuted(kind, place, *explanation, answer.values);
   } else {
     Unknown(kind, place,
             place.Describe(answer.values) +
@@ -76,12 +76,13 @@ void Prover::Unknown(ObligationKind kind, const Place& place, const std::string&
   }
 }
 
-void Prover::Refuted(ObligationKind kind, const Place& place, const std::string& message,
+void Prover::Refuted(ObligationKind kind, const Place& place, const Explanation& explanation,
                      const Assignment& values) {
   Entry& entry = EntryFor(kind, place);
   if (entry.obligation.verdict == Verdict::kAssumed) return;
-  Entry found{{kind, place.location, Verdict::kRefuted, place.Describe(values) + message,
-               place.Named(values)}};
+  Entry found{{kind, place.location, Verdict::kRefuted,
+               place.Describe(values) + explanation.message, place.Named(values),
+               explanation.evidence}};
   for (const Expr& part : place.Order()) found.order.push_back(part.Evaluate(values));
   if (entry.obligation.verdict != Verdict::kRefuted || found.order < entry.order) {
     entry = std::move(found);

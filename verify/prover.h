@@ -36,7 +36,7 @@ struct Place {
 class Prover {
  public:
   // Says what goes wrong for these values, or nothing if a concrete replay does not bear them out.
-  using Explain = std::function<std::optional<std::string>(const Assignment&)>;
+  using Explain = std::function<std::optional<Explanation>(const Assignment&)>;
 
   explicit Prover(unsigned budget) : solver_(budget) {}
 
@@ -48,7 +48,7 @@ class Prover {
   // These three leave a kind that the place assumes as `assumed`.
   void Proved(ObligationKind kind, const Place& place) { EntryFor(kind, place); }
   void Unknown(ObligationKind kind, const Place& place, const std::string& message);
-  void Refuted(ObligationKind kind, const Place& place, const std::string& message,
+  void Refuted(ObligationKind kind, const Place& place, const Explanation& explanation,
                const Assignment& values = {});
   // For a kernel of which nothing is decided: `unknown` in the first kind that is not assumed.
   void CannotFollow(const Place& place, const std::string& message);

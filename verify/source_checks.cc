@@ -151,11 +151,15 @@ void CheckIndices(const Program& program, Prover& prover) {
     const IndexCheck& check = index.check;
     const auto explain = [&](const Assignment& values) {
       const Int first = check.first.Evaluate(values);
+      const Int end = check.last ? check.last->Evaluate(values) : first + 1;
+      const Int extent = check.extent.Evaluate(values);
       const std::string what =
-          check.last ? fmt::format("range {}..{}", first, check.last->Evaluate(values))
-                     : fmt::format("index {}", first);
-      return fmt::format("{} of {} does not lie in 0..{}", what, check.text,
-                         check.extent.Evaluate(values));
+          check.last ? fmt::format("range {}..{}", first, end) : fmt::format("index {}", first);
+      return Explanation(fmt::format("{} of {} does not lie in 0..{}", what, check.text, extent),
+                         Evidence{.space = check.text,
+                                  .allowed = {0, extent},
+                                  .touch = {{first, end}},
+                                  .unit = Evidence::Unit::kIndices});
     };
     At(check.location, [&] {
       const Expr inside =
