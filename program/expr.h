@@ -83,6 +83,8 @@ class Expr {
   // A variable that is left out takes its least value.
   Int Evaluate(const Assignment& values = {}) const;
   Expr Substitute(const Substitution& replacements) const;
+  // With each choice on `condition` made as if that were `truth`.
+  Expr Choosing(const Expr& condition, bool truth) const;
 
   friend bool operator==(const Expr& a, const Expr& b);
   // An arbitrary order that is the same in every run.

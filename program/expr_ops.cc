@@ -96,7 +96,9 @@ Expr Rebuild(Kind kind, const std::vector<Expr>& operands) {
 // Works from the top down, so that a choice which is settled costs only the side that is taken.
 class Rewriter {
  public:
-  explicit Rewriter(const Substitution& replacements) : replacements_(replacements) {}
+  explicit Rewriter(const Substitution& replacements,
+                    std::optional<std::pair<Expr, bool>> choice = {})
+      : replacements_(replacements), choice_(std::move(choice)) {}
 
   Expr operator()(const Expr& expr) {
     const auto changes = [&](const Term& term) {
@@ -127,6 +129,9 @@ class Rewriter {
       const auto found = replacements_.find(Variable(atom));
       return found == replacements_.end() ? std::nullopt : std::optional(found->second);
     }
+    if (choice_ && atom->kind == Kind::kSelect && atom->operands[0] == choice_->first) {
+      return (*this)(atom->operands[choice_->second ? 1 : 2]);
+    }
     std::vector<Expr> operands;
     for (const Expr& operand : atom->operands) {
       operands.push_back((*this)(operand));
@@ -138,6 +143,7 @@ class Rewriter {
   }
 
   const Substitution& replacements_;
+  std::optional<std::pair<Expr, bool>> choice_;
   std::unordered_map<const Atom*, std::optional<Expr>> known_;
 };
 
@@ -145,6 +151,10 @@ class Rewriter {
 
 Expr Expr::Substitute(const Substitution& replacements) const {
   return replacements.empty() ? *this : Rewriter(replacements)(*this);
+}
+
+Expr Expr::Choosing(const Expr& condition, bool truth) const {
+  return Rewriter({}, {{condition, truth}})(*this);
 }
 
 Expr operator+(const Expr& a, const Expr& b) {

@@ -1,11 +1,6 @@
 load("//tools:cc.bzl", "doorbell_cc_test", "doorbell_library")
 
 doorbell_library(
-    name = "accesses",
-    deps = [":replay"],
-)
-
-doorbell_library(
     name = "bisect",
     deps = ["//program:expr"],
 )
@@ -37,25 +32,11 @@ doorbell_library(
 )
 
 doorbell_library(
-    name = "concurrency",
-    deps = [
-        ":replay",
-        ":witness",
-    ],
-)
-
-doorbell_library(
     name = "control",
     visibility = ["//:drivers"],
-    deps = [":kernel"],
-)
-
-doorbell_library(
-    name = "coverage",
     deps = [
-        ":cases",
-        ":replay",
-        ":witness",
+        ":kernel",
+        "//encoder/sass:dependence",
     ],
 )
 
@@ -69,11 +50,6 @@ doorbell_library(
         "//base:digest",
         "//encoder/submit:channel_reader",
     ],
-)
-
-doorbell_library(
-    name = "induction",
-    deps = [":thread"],
 )
 
 doorbell_library(
@@ -93,33 +69,10 @@ doorbell_library(
 )
 
 doorbell_library(
-    name = "kernel",
-    deps = [
-        "//encoder/sass:dependence",
-        "//encoder/sass:flow",
-        "//encoder/sass:printer",
-        "//program:image",
-        "//program:target",
-    ],
-)
-
-doorbell_library(
     name = "launch_limits",
     deps = [
         ":instance",
         ":kernel",
-    ],
-)
-
-doorbell_library(
-    name = "launches",
-    deps = [
-        ":accesses",
-        ":cases",
-        ":concurrency",
-        ":control",
-        ":coverage",
-        ":launch_limits",
     ],
 )
 
@@ -168,11 +121,6 @@ doorbell_library(
 )
 
 doorbell_library(
-    name = "replay",
-    deps = [":summary"],
-)
-
-doorbell_library(
     name = "smt",
     deps = [
         ":bisect",
@@ -196,23 +144,6 @@ doorbell_library(
 doorbell_library(
     name = "source_checks",
     deps = [":prover"],
-)
-
-doorbell_library(
-    name = "summary",
-    deps = [
-        ":induction",
-        ":thread",
-    ],
-)
-
-doorbell_library(
-    name = "thread",
-    deps = [
-        ":instance",
-        ":kernel",
-        "//encoder/sass:semantics",
-    ],
 )
 
 doorbell_library(
@@ -246,6 +177,208 @@ doorbell_library(
 
 doorbell_library(
     name = "witness",
+    deps = ["//program:expr"],
+)
+
+doorbell_library(
+    name = "accesses",
+    deps = [
+        ":banks",
+        ":replay",
+        ":words",
+    ],
+)
+
+doorbell_library(
+    name = "banks",
+    deps = [
+        ":setting",
+        ":unknowns",
+        ":words",
+    ],
+)
+
+doorbell_library(
+    name = "barriers",
+    deps = [
+        ":other",
+        ":replay",
+    ],
+)
+
+doorbell_library(
+    name = "coverage",
+    deps = [
+        ":cases",
+        ":footprint",
+        ":witness",
+    ],
+)
+
+doorbell_library(
+    name = "division",
+    deps = [
+        ":unknowns",
+        ":words",
+    ],
+)
+
+doorbell_library(
+    name = "enumerator",
+    deps = ["//program:expr"],
+)
+
+doorbell_library(
+    name = "executor",
+    deps = [":walker"],
+)
+
+doorbell_library(
+    name = "footprint",
+    deps = [
+        ":byte_runs",
+        ":cases",
+        ":enumerator",
+        ":replay",
+    ],
+)
+
+doorbell_library(
+    name = "graph",
+    deps = [
+        ":kernel",
+        ":trace",
+    ],
+)
+
+doorbell_library(
+    name = "induction",
+    deps = [
+        ":state",
+        ":words",
+    ],
+)
+
+doorbell_library(
+    name = "kernel",
+    deps = [
+        "//encoder/sass:flow",
+        "//encoder/sass:printer",
+        "//program:image",
+        "//program:target",
+    ],
+)
+
+doorbell_library(
+    name = "launches",
+    deps = [
+        ":accesses",
+        ":barriers",
+        ":control",
+        ":coverage",
+        ":launch_limits",
+        ":races",
+    ],
+)
+
+doorbell_library(
+    name = "memory_steps",
+    deps = [":thread"],
+)
+
+doorbell_library(
+    name = "other",
+    deps = [":summary"],
+)
+
+doorbell_library(
+    name = "paths",
+    deps = ["//program:expr"],
+)
+
+doorbell_library(
+    name = "races",
+    deps = [
+        ":other",
+        ":replay",
+        ":witness",
+    ],
+)
+
+doorbell_library(
+    name = "recorder",
+    deps = [":state"],
+)
+
+doorbell_library(
+    name = "replay",
+    deps = [":evidence", ":summary"],
+)
+
+doorbell_library(
+    name = "setting",
+    header_only = True,
+    deps = [
+        ":graph",
+        ":instance",
+    ],
+)
+
+doorbell_library(
+    name = "state",
+    deps = [
+        ":graph",
+        ":paths",
+        ":unknowns",
+    ],
+)
+
+doorbell_library(
+    name = "summary",
+    deps = [":executor"],
+)
+
+doorbell_library(
+    name = "sync_steps",
+    deps = [":thread"],
+)
+
+doorbell_library(
+    name = "thread",
+    deps = [
+        ":banks",
+        ":division",
+        ":recorder",
+        "//encoder/sass:semantics",
+    ],
+)
+
+doorbell_library(
+    name = "trace",
+    header_only = True,
+    deps = [
+        "//encoder/sass:operands",
+        "//program:expr",
+    ],
+)
+
+doorbell_library(
+    name = "unknowns",
+    deps = [":trace"],
+)
+
+doorbell_library(
+    name = "walker",
+    parts = ["loops.cc"],
+    deps = [
+        ":induction",
+        ":memory_steps",
+        ":sync_steps",
+    ],
+)
+
+doorbell_library(
+    name = "words",
     deps = ["//program:expr"],
 )
 

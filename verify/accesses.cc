@@ -1,5 +1,8 @@
 #include "verify/accesses.h"
 
+#include "verify/banks.h"
+#include "verify/words.h"
+
 namespace doorbell::verify {
 namespace {
 
@@ -9,26 +12,59 @@ using enum ObligationKind;
 bool DecideAccess(ObligationKind kind, const SummarisedLaunch& launch, const Access& access,
                   const Expr& violation, const std::function<std::string(const Assignment&)>& why,
                   Prover& prover) {
-  const auto explain = [&](const Assignment& values) -> std::optional<std::string> {
+  const auto explain = [&](const Assignment& values) -> std::optional<Explanation> {
     if (!launch.ReplayUpTo(access, values)) return std::nullopt;
-    return fmt::format("{}, but {}", launch.Describe(access, values), why(values));
+    return Explanation(fmt::format("{}, but {}", launch.Describe(access, values), why(values)),
+                       launch.EvidenceOf(access, values));
   };
   return prover.Decide(kind, launch.instance.place, All({access.guard, violation}), explain,
-                       launch.summary.DigitsOf(access));
-}
-
-Expr SizeOfSpace(const SummarisedLaunch& launch, const Access& access) {
-  if (access.space == Space::kGlobal) {
-    return launch.instance.arguments[access.argument].bound->bytes;
-  }
-  const Kernel& kernel = launch.kernel;
-  return access.space == Space::kShared
-             ? launch.instance.dynamic_shared_bytes + kernel.image.shared_bytes
-             : kernel.target.bank.parameters + kernel.image.parameter_bytes;
+                       launch.summary.DigitsOf(access), launch.kernel.Describe(access.instruction));
 }
 
 Expr Inside(const SummarisedLaunch& launch, const Access& access) {
-  return Between(0, access.offset, SizeOfSpace(launch, access) - access.width);
+  return Between(0, access.offset, launch.SizeOfSpace(access) - access.length);
+}
+
+// How far the start of its space lies past a multiple of any width.
+Expr StartOfSpace(const SummarisedLaunch& launch, const Access& access) {
+  if (access.space == Space::kGlobal) return launch.instance.arguments[access.source].value;
+  if (access.space == Space::kLocal) return kStackTop - launch.kernel.image.local_bytes;
+  return access.space == Space::kDeviceData ? access.source : 0;
+}
+
+// What is stored in a buffer that has a range must lie in it, since loads rely on that.
+void CheckStoredElements(const SummarisedLaunch& launch, const Access& access, const Buffer& buffer,
+                         Prover& prover) {
+  const ElementType type = buffer.type.element;
+  const int size = SizeOf(type);
+  const std::string subject = launch.kernel.Describe(access.instruction);
+  if (access.stored.empty() || access.width < size) {
+    return prover.Unknown(
+        kBounds, launch.instance.place,
+        fmt::format("cannot show that {} keeps {} in its range; add `assume bounds`", subject,
+                    buffer.name));
+  }
+  const auto element = [&](const Access& store, int byte) {
+    const Expr bits =
+        size == 8 ? Wrapped(store.stored[byte / 4], 32) + store.stored[byte / 4 + 1] * Int::Pow2(32)
+                  : store.stored[byte / 4] / Int::Pow2(byte % 4 * 8);
+    return (RangeOf(type).least < 0 ? WrappedSigned : Wrapped)(bits, 8 * size);
+  };
+  const auto [least, most] = *buffer.elements;
+  for (int byte = 0; byte < access.width; byte += size) {
+    const auto explain = [&, least = least,
+                          most = most](const Assignment& values) -> std::optional<std::string> {
+      const std::optional<Trace> trace = launch.ReplayUpTo(access, values);
+      const Expr value = trace ? element(trace->accesses.back(), byte) : least;
+      if (!value.IsConstant() || buffer.elements->Contains(value.constant())) return std::nullopt;
+      return fmt::format("{}, but {} is outside the range {}..{} of {}",
+                         launch.Describe(access, values), value.constant(), least, most + 1,
+                         buffer.name);
+    };
+    prover.Decide(kBounds, launch.instance.place,
+                  All({access.guard, Not(Between(least, element(access, byte), most))}), explain,
+                  launch.summary.DigitsOf(access), subject);
+  }
 }
 
 }  // namespace
@@ -56,7 +92,7 @@ bool CheckAccessBounds(const SummarisedLaunch& launch, Prover& prover) {
   bool proved = true;
   for (const Access& access : launch.summary.trace.accesses) {
     const auto why = [&](const Assignment& values) {
-      return fmt::format("it has only bytes 0..{}", SizeOfSpace(launch, access).Evaluate(values));
+      return fmt::format("it has only bytes 0..{}", launch.SizeOfSpace(access).Evaluate(values));
     };
     proved &= DecideAccess(kBounds, launch, access, Not(Inside(launch, access)), why, prover);
   }
@@ -66,10 +102,7 @@ bool CheckAccessBounds(const SummarisedLaunch& launch, Prover& prover) {
 void CheckAlignment(const SummarisedLaunch& launch, Prover& prover) {
   prover.Proved(kAlignment, launch.instance.place);
   for (const Access& access : launch.summary.trace.accesses) {
-    // A buffer's own address is a multiple of any width.
-    const Expr start =
-        access.space == Space::kGlobal ? launch.instance.arguments[access.argument].value : 0;
-    const Expr excess = (start + access.offset) % access.width;
+    const Expr excess = (StartOfSpace(launch, access) + access.offset) % access.width;
     if (excess.Is(0)) continue;
     const auto why = [&](const Assignment& values) {
       return fmt::format("that address is {} past a multiple of {}", excess.Evaluate(values),
@@ -79,17 +112,14 @@ void CheckAlignment(const SummarisedLaunch& launch, Prover& prover) {
   }
 }
 
-void CheckReadonly(const Program& program, const SummarisedLaunch& launch, Prover& prover) {
+void CheckStores(const SummarisedLaunch& launch, Prover& prover) {
   prover.Proved(kReadonly, launch.instance.place);
   for (const Access& access : launch.summary.trace.accesses) {
-    if (access.space != Space::kGlobal || !access.writes) continue;
-    const Argument& argument = launch.instance.arguments[access.argument];
-    const Buffer& buffer = program.buffers[argument.bound->buffer];
-    if (buffer.elements && !IsReadOnly(buffer.role)) {
-      prover.Unknown(
-          kBounds, launch.instance.place,
-          fmt::format("cannot show that what is stored lies in the range of {}", buffer.name));
-    }
+    if (access.space != Space::kGlobal || !access.Writes()) continue;
+    const Argument& argument = launch.instance.arguments[access.source];
+    const Buffer& buffer = launch.buffers[argument.bound->buffer];
+    if (buffer.elements && !IsReadOnly(buffer.role))
+      CheckStoredElements(launch, access, buffer, prover);
     if (!IsReadOnly(buffer.role) && !argument.bound->is_const) continue;
     const auto why = [&](const Assignment&) {
       return IsReadOnly(buffer.role)

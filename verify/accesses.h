@@ -10,6 +10,7 @@ void CheckSlices(const Program& program, const Instance& launch, Prover& prover)
 // `bounds`: each access lies in its slice, or in the block's shared memory.
 bool CheckAccessBounds(const SummarisedLaunch& launch, Prover& prover);
 void CheckAlignment(const SummarisedLaunch& launch, Prover& prover);
-void CheckReadonly(const Program& program, const SummarisedLaunch& launch, Prover& prover);
+// `readonly`, and the ranges of what is stored.
+void CheckStores(const SummarisedLaunch& launch, Prover& prover);
 
 }  // namespace doorbell::verify

@@ -3,109 +3,200 @@
 #include <algorithm>
 
 #include "verify/cases.h"
+#include "verify/footprint.h"
 #include "verify/witness.h"
 
 namespace doorbell::verify {
 namespace {
 
-// True if one of `stores` writes byte `target`. `free_digits` says what a witness may choose.
-Expr Covered(std::vector<const Access*> stores, const Expr& target,
-             const std::function<std::vector<Variable>(const Access&)>& free_digits) {
-  // Stores that differ by a constant share the witness of the lowest.
-  std::ranges::stable_sort(stores, {},
-                           [](const Access* store) { return store->offset.constant(); });
+// A store, with the digits that a witness may choose and the values of any others.
+struct Candidate {
+  const Access* store;
+  std::vector<Variable> digits;
+  Substitution fixed;
+};
+
+// A loop that follows its remainder starts where that left off, which differs by thread. So once
+// the thread is guessed, its trip is worked out again.
+void CorrectTrip(const Access& store, const Expr& offset, const Expr& target,
+                 Substitution& witness) {
+  if (store.loops.empty() || offset.IsAffine() || !witness.contains(store.loops.back())) return;
+  const Variable& trip = store.loops.back();
+  const Int stride = offset.CoefficientOf(trip);
+  if (stride <= 0) return;
+  witness[trip] = 0;
+  witness[trip] = (target - offset.Substitute(witness)) / stride;
+}
+
+// True if one of the stores writes byte `target`.
+Expr Covered(std::vector<Candidate> candidates, const Expr& target) {
+  // Stores that differ by a constant share the witness of the lowest. A few may each have their own
+  // as well, since they may fill different arrays.
+  constexpr size_t kFew = 8;
+  std::ranges::stable_sort(candidates, {},
+                           [](const Candidate& c) { return c.store->offset.constant(); });
   std::map<std::vector<Variable>, std::map<Expr, Substitution, ExprOrder>> witnesses;
   std::vector<Expr> ways;
-  for (const Access* store : stores) {
-    const std::vector<Variable> digits = free_digits(*store);
-    const auto [entry, is_lowest] =
-        witnesses[digits].try_emplace(store->offset - store->offset.constant());
-    if (is_lowest) entry->second = ThreadWitness(store->offset, store->guard, target, digits);
+  for (const Candidate& candidate : candidates) {
+    const Access* store = candidate.store;
+    const std::vector<Variable>& digits = candidate.digits;
+    const Substitution& fixed = candidate.fixed;
+    const Expr offset = store->offset.Substitute(fixed);
+    const auto [entry, is_lowest] = witnesses[digits].try_emplace(offset - offset.constant());
     // The target may mention the digits' names, so it goes in after they are replaced.
-    ways.push_back(
-        All({AtWitness(store->guard, entry->second),
-             Between(0, target - store->offset.Substitute(entry->second), store->width - 1)}));
+    const auto propose = [&](Substitution witness) {
+      witness.insert(fixed.begin(), fixed.end());
+      ways.push_back(All({AtWitness(store->sure_guard, witness),
+                          Between(0, target - store->offset.Substitute(witness), store->width - 1)}));
+    };
+    if (!is_lowest) propose(entry->second);
+    if (!is_lowest && (candidates.size() > kFew || store->space == Space::kGlobal)) continue;
+    Substitution own = ThreadWitness(offset, store->sure_guard, target, digits);
+    CorrectTrip(*store, offset, target, own);
+    propose(own);
+    if (is_lowest) entry->second = std::move(own);
   }
   return Any(ways);
 }
 
+// The stores of the reader's block that come before it in the order of the code, or in the trip
+// before. With no race, they then come before it in time.
+std::vector<Candidate> StoresBefore(const Summary& summary, const Access& read) {
+  std::vector<Candidate> candidates;
+  for (const Access& store : summary.trace.accesses) {
+    if (store.space != read.space || store.source != read.source || store.sure_guard.Is(0))
+      continue;
+    const auto inner = std::ranges::mismatch(store.loops, read.loops).in1;
+    const std::vector<Variable> digits = Joined({inner, store.loops.end()}, summary.thread_digits);
+    const auto is_repeat = [&](const Candidate& c) {
+      return c.store->offset == store.offset && c.store->sure_guard == store.sure_guard &&
+             c.store->width == store.width && c.store->loops == store.loops && c.fixed.empty();
+    };
+    if (&store < &read && std::ranges::none_of(candidates, is_repeat))
+      candidates.push_back({&store, digits});
+    if (inner == store.loops.begin()) continue;
+    const Variable& trip = *std::prev(inner);
+    if (&store > &read || store.offset.Variables().contains(trip))
+      candidates.push_back({&store, digits, {{trip, Expr(trip) - 1}}});
+  }
+  return candidates;
+}
+
+// When `read` takes a byte that is not shown to be written.
+Expr Uncovered(const Summary& summary, const Access& read, const Expr& byte) {
+  std::vector<Expr> by_itself;
+  for (const Access& store : summary.trace.accesses) {
+    if (&store == &read) break;
+    const bool is_around = std::ranges::mismatch(store.loops, read.loops).in1 == store.loops.end();
+    if (store.touch != Touch::kWrite || store.space != read.space || store.source != read.source ||
+        !is_around)
+      continue;
+    // Its unknowns are the reader's own only in the same thread and trip.
+    if ((read.offset - store.offset).IsConstant()) {
+      by_itself.push_back(All({store.guard, Between(0, byte - store.offset, store.width - 1)}));
+    }
+  }
+  return All({read.guard, Not(Any(by_itself)), Not(Covered(StoresBefore(summary, read), byte))});
+}
+
+Expr SomeByteOf(const Access& read) { return read.offset + Variable("byte", read.used); }
+
 // Replays every thread of the block, to see that none writes `byte` in time for the read.
-bool IsReadUnwritten(const SummarisedLaunch& launch, const Access& read, Int byte,
-                     const Assignment& values) {
+std::optional<std::string> ExplainUnwritten(const SummarisedLaunch& launch, const Access& read,
+                                            Int byte, const Assignment& values) {
   const auto may_write = [&](const Access& made) {
-    return made.space == Space::kShared && made.writes &&
-           !Between(made.offset, byte, made.offset + made.width - 1).Is(0);
+    return made.space == Space::kShared && made.touch == Touch::kWrite &&
+           !All({LessEqual(made.offset, byte), Less(byte, made.offset + made.width)}).Is(0);
   };
+  const Int within = byte - read.offset.Evaluate(values);
   const std::optional<Trace> own = launch.ReplayUpTo(read, values);
-  if (!own || std::ranges::any_of(own->accesses, may_write)) return false;
-  const Int phase = read.phase.Evaluate(values);
-  const auto too_late = [&](const Access& made) { return made.phase.constant() >= phase; };
+  if (!read.used.Contains(within) || !own || std::ranges::any_of(own->accesses, may_write))
+    return std::nullopt;
+  const Int phase = read.clock.phase.Evaluate(values);
+  // Another thread's store in the same phase is a race, unless a barrier of the warp orders it.
+  const bool warps_meet =
+      launch.summary.trace.has_partial_syncs || !own->accesses.back().clock.warp_phase.Is(0);
+  const auto too_late = [&](const Access& made) {
+    return made.clock.phase.Range().least >= phase + (warps_meet ? 1 : 0);
+  };
   const std::vector<Variable>& digits = launch.summary.thread_digits;
   for (Int thread = 0; thread < CountCases(digits); thread += 1) {
     Assignment others = NthCase(digits, thread);
     others.insert(values.begin(), values.end());  // The same block and iteration.
-    const std::optional<Trace> trace = launch.Replay(others, too_late);
+    const std::optional<Trace> trace = launch.Replay(
+        others, [&](const Access& made) { return made.guard.Is(1) && too_late(made); });
     if (!trace || std::ranges::any_of(trace->accesses, [&](const Access& made) {
           return !too_late(made) && may_write(made);
         })) {
-      return false;
+      return std::nullopt;
     }
   }
-  return true;
+  return fmt::format("{}, but byte {} has not been written", launch.Describe(read, values), byte);
+}
+
+bool CheckByWitness(const SummarisedLaunch& launch, Prover& prover) {
+  const Summary& summary = launch.summary;
+  bool proved = true;
+  for (const Access& read : summary.trace.accesses) {
+    if (read.space != Space::kShared || !read.Reads()) continue;
+    const Expr byte = SomeByteOf(read);
+    const auto explain = [&](const Assignment& values) {
+      return ExplainUnwritten(launch, read, byte.Evaluate(values), values);
+    };
+    proved &= prover.Decide(ObligationKind::kInitialized, launch.instance.place,
+                            Uncovered(summary, read, byte), explain, summary.DigitsOf(read),
+                            launch.kernel.Describe(read.instruction));
+  }
+  return proved;
 }
 
 }  // namespace
 
 bool WritesWholeSlice(const SummarisedLaunch& launch, size_t argument, Solver& solver) {
   const Summary& summary = launch.summary;
-  std::vector<const Access*> stores;
+  std::vector<Candidate> stores;
   for (const Access& access : summary.trace.accesses) {
-    if (access.space == Space::kGlobal && access.writes && access.argument == argument &&
-        summary.IsExact(access)) {
-      stores.push_back(&access);
+    if (access.space == Space::kGlobal && access.source == argument && !access.sure_guard.Is(0)) {
+      stores.push_back({&access, summary.DigitsOf(access)});
     }
   }
   const Expr& bytes = launch.instance.arguments[argument].bound->bytes;
   const Variable byte("byte", {0, std::max<Int>(bytes.Range().most, 1) - 1});
-  return solver.IsImpossible(All(
-      {Less(byte, bytes),
-       Not(Covered(stores, byte, [&](const Access& store) { return summary.DigitsOf(store); }))}));
+  return solver.IsImpossible(
+      All({launch.instance.place.context.reached, Less(byte, bytes), Not(Covered(stores, byte))}));
+}
+
+std::vector<const Access*> ReadsFromBefore(const SummarisedLaunch& launch, size_t argument,
+                                           Solver& solver) {
+  std::vector<const Access*> reads;
+  bool has_stored = false;
+  for (const Access& access : launch.summary.trace.accesses) {
+    if (access.space != Space::kGlobal || access.source != argument) continue;
+    has_stored |= access.touch == Touch::kWrite;
+    if (!access.Reads()) continue;
+    if (!has_stored ||
+        !solver.IsPlainlyImpossible(Uncovered(launch.summary, access, SomeByteOf(access))))
+      reads.push_back(&access);
+  }
+  return reads;
 }
 
 bool CheckSharedInitialized(const SummarisedLaunch& launch, Prover& prover) {
-  const Summary& summary = launch.summary;
-  std::vector<const Access*> earlier_stores;
-  bool proved = true;
-  for (const Access& access : summary.trace.accesses) {
-    if (access.space != Space::kShared) continue;
-    if (access.writes) {
-      const auto is_repeat = [&](const Access* s) {
-        return s->offset == access.offset && s->guard == access.guard && s->width == access.width &&
-               s->loops == access.loops;
-      };
-      if (summary.IsExact(access) && std::ranges::none_of(earlier_stores, is_repeat)) {
-        earlier_stores.push_back(&access);
-      }
-      continue;
-    }
-    // In a loop around both, only the reader's own trip counts.
-    const auto free_digits = [&](const Access& store) {
-      std::vector<Variable> digits = summary.thread_digits;
-      std::ranges::copy_if(store.loops, std::back_inserter(digits),
-                           [&](auto& loop) { return std::ranges::count(access.loops, loop) == 0; });
-      return digits;
-    };
-    const Expr byte = access.offset + Variable("byte", {0, access.width - 1});
-    const auto explain = [&](const Assignment& values) -> std::optional<std::string> {
-      if (!IsReadUnwritten(launch, access, byte.Evaluate(values), values)) return std::nullopt;
-      return fmt::format("{}, but byte {} has not been written", launch.Describe(access, values),
-                         byte.Evaluate(values));
-    };
-    proved &= prover.Decide(ObligationKind::kInitialized, launch.instance.place,
-                            All({access.guard, Not(Covered(earlier_stores, byte, free_digits))}),
-                            explain, summary.DigitsOf(access));
+  bool proved = false;
+  if (prover.Tentatively([&] { proved = CheckByWitness(launch, prover); })) return proved;
+  const Place& place = launch.instance.place;
+  const std::optional<UnwrittenRead> walked = FindUnwrittenShared(launch);
+  if (walked && walked->read == nullptr) {
+    prover.NoteMethod(fmt::format(
+        "that the launch on line {} writes shared memory in time was shown by walking its threads",
+        place.location.line));
+    return true;
   }
-  return proved;
+  const auto message =
+      walked ? ExplainUnwritten(launch, *walked->read, walked->byte, walked->values) : std::nullopt;
+  if (!message) return CheckByWitness(launch, prover);
+  return prover.Decide(ObligationKind::kInitialized, place, 1,
+                       [&](const Assignment&) { return message; });
 }
 
 }  // namespace doorbell::verify

@@ -1,15 +1,17 @@
-// What a kernel is sure to write. Stores that depend on loaded values do not count.
+// Which bytes a launch is sure to write, shown by naming the thread that writes each.
 #pragma once
 
 #include "verify/replay.h"
 
 namespace doorbell::verify {
 
-// Whether every byte of the argument's slice is proved to be written.
 bool WritesWholeSlice(const SummarisedLaunch& launch, size_t argument, Solver& solver);
 
-// `initialized`, for shared memory. Returns whether it was proved. It relies on `race` for the
-// barrier between a write and another thread's read.
+// The reads through a pointer, but those of bytes that the launch has plainly written before.
+std::vector<const Access*> ReadsFromBefore(const SummarisedLaunch& launch, size_t argument,
+                                           Solver& solver);
+
+// `initialized`, for shared memory. Returns whether it holds.
 bool CheckSharedInitialized(const SummarisedLaunch& launch, Prover& prover);
 
 }  // namespace doorbell::verify

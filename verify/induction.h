@@ -1,42 +1,54 @@
 // Closed forms for the registers that a kernel's loop changes.
+//
+// One trip is run with a variable in each of them. A register that then has moved by an amount that
+// mentions none of those variables moves by that in every trip, so nothing is guessed.
 #pragma once
 
-#include "verify/thread.h"
+#include "verify/state.h"
 
 namespace doorbell::verify {
 
 class Induction {
  public:
-  // Guesses that each register keeps moving as it did in the first trip.
-  Induction(const Thread::State& entry, const Thread::State& after_one_trip,
-            const std::set<Thread::RegisterId>& written);
+  Induction(State entry, const std::set<RegisterId>& changed, Unknowns& unknowns);
 
-  // At the top of the given trip. A register with no guess left is unconstrained.
-  Thread::State StateAt(const Expr& trip, Thread& thread) const;
-  // The inductive step. `after` is the state at the bottom of the trip. Returns whether any guess
-  // failed, in which case the body must be run again.
-  bool GiveUpWrongGuesses(const Expr& trip, const Thread::State& after);
-  bool KeepsPhase(const Expr& trip, const Thread::State& after) const;
+  // The state from which to run that trip.
+  State Generic() const;
+  // `after` is the state in which it comes back to the top.
+  void Learn(const State& after);
+
+  // At the top of a trip. A register with no closed form is a new unknown.
+  State At(const Expr& trip) const;
+  // `expr`, which is from the generic trip, in the given one.
+  Expr In(const Expr& expr, const Expr& trip) const;
+
+  bool HasForm(const RegisterId& id) const {
+    return forms_.contains(id) || !variables_.contains(id);
+  }
+  bool HasWideForm() const { return has_wide_form_; }
+  // Whether a register has no closed form although nothing unknown goes into it, as when it halves.
+  bool LosesKnownValue() const { return loses_known_value_; }
+
+  // The trips in which one of the tests in `condition`, from the generic trip, may flip.
+  std::vector<Expr> LastTripGuesses(const Expr& condition) const;
 
  private:
-  // Bits `shift` and up of start + trip * step.
-  struct Guess {
-    Expr start;
-    Expr step;
-    int shift;
+  using Form = std::function<Expr(const Expr& trip)>;
 
-    Expr At(const Expr& trip) const {
-      return Reduced(Thread::ShiftRight(start + trip * step, shift), 32);
-    }
-  };
+  bool IsInvariant(const Expr& expr) const {
+    return unknowns_.MadeSince(made_before_, expr).empty();
+  }
+  bool HasForms(const Expr& expr) const;
+  Expr Exact(const RegisterId& id, const Expr& value) const;
+  void LearnPair(const RegisterId& high, const std::map<RegisterId, Expr>& after);
 
-  Thread::State entry_;
-  Expr barriers_per_trip_;
-  std::map<Thread::RegisterId, std::vector<Guess>> guesses_;  // The last is the one in use.
+  State entry_;
+  Unknowns& unknowns_;
+  size_t made_before_ = 0;
+  std::map<RegisterId, Variable> variables_;
+  std::map<RegisterId, Form> forms_;
+  bool has_wide_form_ = false;
+  bool loses_known_value_ = false;
 };
-
-// If a loop's exit test compares something that is `difference` in trip `trial`, the trips at which
-// the test may flip.
-std::vector<Expr> LastTripGuesses(const std::optional<Expr>& difference, const Variable& trial);
 
 }  // namespace doorbell::verify

@@ -36,16 +36,20 @@ class BufferCheck {
         launches_(launches),
         prover_(prover) {}
 
-  void Add(size_t ordinal, size_t argument) {
+  void Add(size_t ordinal, size_t argument, bool finely) {
     const Instance& instance = instances_[ordinal];
-    const Use use{ordinal, argument, instance.arguments[argument].value,
-                  instance.arguments[argument].bound->bytes};
-    has_params_ = has_params_ || DependsOnRun(use.offset) || DependsOnRun(use.bytes);
-    const Effect effect = launches_.EffectOf(instance, argument);
-    if (effect.may_read) reads_.push_back(use);
-    if (effect.may_write) {
-      writes_.emplace_back(use).is_sure = launches_.WritesWhole(instance, argument);
-    }
+    const Effect effect = launches_.EffectOf(instance, argument, finely);
+    const auto add = [&](const std::vector<Effect::Piece>& pieces, std::vector<Use>& uses,
+                         bool is_sure) {
+      for (const auto& [first, bytes] : pieces) {
+        const Use& use = uses.emplace_back(
+            Use{ordinal, argument, instance.arguments[argument].value + first, bytes, is_sure});
+        has_params_ = has_params_ || DependsOnRun(use.offset) || DependsOnRun(use.bytes);
+      }
+    };
+    add(effect.may_read, reads_, false);
+    add(effect.must_write, writes_, true);
+    if (effect.may_write != effect.must_write) add(effect.may_write, writes_, false);
   }
 
   void Run() {
@@ -232,25 +236,36 @@ class BufferCheck {
                          ElementAt(byte));
     }
     const Instance reader = instances_[read.ordinal].Iteration(values);
-    const SummarisedLaunch launch = launches_.Summarised(reader);
+    try {
+      return ExplainRead(launches_.Summarised(reader), read, byte, values);
+    } catch (const Obstacle&) {
+      return std::nullopt;
+    }
+  }
+
+  std::optional<std::string> ExplainRead(const SummarisedLaunch& launch, const Use& read, Int byte,
+                                         const Assignment& values) {
+    const Instance& reader = launch.instance;
     const bool is_also_written = std::ranges::any_of(writes_, [&](const Use& write) {
       return write.ordinal == read.ordinal && write.Holds(byte).Evaluate(values) != 0;
     });
     const auto is_store = [](const Access& access) {
-      return access.space == Space::kGlobal && access.writes;
+      return access.space == Space::kGlobal && access.touch == Touch::kWrite;
     };
     for (const Access& access : launch.summary.trace.accesses) {
-      if (access.space != Space::kGlobal || access.writes || access.argument != read.argument) {
+      if (access.space != Space::kGlobal || !access.Reads() || access.source != read.argument) {
         continue;
       }
       const Expr reads_it =
-          All({access.guard,
-               Between(0, byte - read.offset.Evaluate(values) - access.offset, access.width - 1)});
+          All({access.guard, Between(access.used.least,
+                                     byte - reader.arguments[read.argument].value - access.offset,
+                                     access.used.most)});
       const Answer thread = prover_.solver().Find(reads_it, {}, launch.summary.DigitsOf(access));
       if (thread.status != Answer::kFound) continue;
       const std::optional<Trace> trace = launch.ReplayUpTo(access, thread.values);
       // The launch may have written it: in this thread, or in another before a barrier.
-      if (!trace || (is_also_written && (!trace->accesses.back().phase.Is(0) ||
+      if (!trace || (is_also_written && (!trace->accesses.back().clock.phase.Is(0) ||
+                                         !trace->accesses.back().clock.warp_phase.Is(0) ||
                                          std::ranges::any_of(trace->accesses, is_store)))) {
         continue;
       }
@@ -279,23 +294,26 @@ class BufferCheck {
 
 void CheckInitialized(const Program& program, const std::vector<Instance>& instances,
                       LaunchChecker& launches, Prover& prover) {
-  std::map<size_t, BufferCheck> checks;
-  for (size_t i = 0; i < program.buffers.size(); ++i) {
-    if (StartsUndefined(program.buffers[i].role)) {
-      checks.try_emplace(i, program.buffers[i],
-                         program.ContextOf(program.buffers[i].entry.value_or(0)), instances,
-                         launches, prover);
-    }
-  }
+  std::map<size_t, std::vector<std::pair<size_t, size_t>>> mentions;
   for (size_t ordinal = 0; ordinal < instances.size(); ++ordinal) {
     const std::vector<Argument>& arguments = instances[ordinal].arguments;
     for (size_t i = 0; i < arguments.size(); ++i) {
-      if (arguments[i].bound && checks.contains(arguments[i].bound->buffer)) {
-        checks.at(arguments[i].bound->buffer).Add(ordinal, i);
-      }
+      if (arguments[i].bound) mentions[arguments[i].bound->buffer].emplace_back(ordinal, i);
     }
   }
-  for (auto& [buffer, check] : checks) check.Run();
+  for (size_t index = 0; index < program.buffers.size(); ++index) {
+    const Buffer& buffer = program.buffers[index];
+    const auto check = [&](bool finely) {
+      BufferCheck one(buffer, program.ContextOf(buffer.entry.value_or(0)), instances, launches,
+                      prover);
+      for (const auto& [ordinal, argument] : mentions[index]) one.Add(ordinal, argument, finely);
+      one.Run();
+    };
+    if (!StartsUndefined(buffer.role) || prover.Tentatively([&] { check(false); })) continue;
+    prover.NoteMethod(fmt::format(
+        "which bytes of {} each launch touches was sought by walking its threads", buffer.name));
+    check(true);
+  }
 }
 
 }  // namespace doorbell::verify

@@ -28,11 +28,15 @@ std::string Kernel::Describe(size_t index) const {
   if (index >= code.size()) return fmt::format("the end of {}", image.name);
   std::string text =
       fmt::format("{} in {}", sass::DescribeWord(&image.code[offset], offset, target), image.name);
-  if (auto after = image.lines.upper_bound(offset); after != image.lines.begin()) {
-    const SourceLine& source = (--after)->second;
-    text += fmt::format(", {}:{}", source.file, source.line);
+  if (const SourceLine* source = SourceOf(index)) {
+    text += fmt::format(", {}:{}", source->file, source->line);
   }
   return text;
+}
+
+const SourceLine* Kernel::SourceOf(size_t index) const {
+  const auto after = image.lines.upper_bound(index * sass::kWordBytes);
+  return after == image.lines.begin() ? nullptr : &std::prev(after)->second;
 }
 
 }  // namespace doorbell::verify

@@ -15,6 +15,7 @@ struct Kernel {
 
   // Such as "0x0040: LDG.E R2, [R2.64] in copy_b32", with the source line if the image has it.
   std::string Describe(size_t index) const;
+  const SourceLine* SourceOf(size_t index) const;  // Null if the image does not say.
 
   const Image& image;
   const Target& target;

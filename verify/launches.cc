@@ -3,28 +3,40 @@
 #include <algorithm>
 
 #include "verify/accesses.h"
+#include "verify/barriers.h"
 #include "verify/cases.h"
-#include "verify/concurrency.h"
 #include "verify/control.h"
 #include "verify/coverage.h"
+#include "verify/footprint.h"
 #include "verify/launch_limits.h"
+#include "verify/races.h"
 
 namespace doorbell::verify {
 namespace {
 
 using enum ObligationKind;
+using Pieces = std::vector<Effect::Piece>;
 
-// All that a summary depends on, and the slices' sizes if asked for.
-std::vector<Expr> KeyOf(const Instance& launch, bool with_sizes) {
-  std::vector<Expr> key = {launch.image, launch.dynamic_shared_bytes};
-  if (with_sizes) key.push_back(launch.place.context.reached);
-  key.insert(key.end(), launch.grid.begin(), launch.grid.end());
-  key.insert(key.end(), launch.block.begin(), launch.block.end());
-  for (const Argument& argument : launch.arguments) {
-    key.insert(key.end(), {argument.position, SizeOf(argument.type), argument.bound.has_value()});
-    key.push_back(!argument.bound ? argument.value : with_sizes ? argument.bound->bytes : 0);
+// More than this are not worth telling apart.
+constexpr size_t kPieceLimit = 512;
+// Up to this many cases take less time, one by one, than one query with products in it may.
+constexpr int kQuickCases = 32;
+
+std::optional<Pieces> PiecesOf(const std::optional<ByteRuns>& runs, Int size) {
+  if (!runs) return std::nullopt;
+  Pieces pieces;
+  for (const auto& [least, most] : runs->Meeting({0, size - 1})) {
+    pieces.push_back({std::max<Int>(least, 0), std::min(most + 1, size) - std::max<Int>(least, 0)});
   }
-  return key;
+  return pieces.size() <= kPieceLimit ? std::optional(pieces) : std::nullopt;
+}
+
+// The product of the variables' ranges may not even be an Int.
+bool AreFew(const std::vector<Variable>& variables) {
+  Int cases = 1;
+  return std::ranges::all_of(variables, [&](const Variable& variable) {
+    return (cases *= CountCases({variable})) <= kCaseLimit;
+  });
 }
 
 }  // namespace
@@ -35,17 +47,17 @@ bool LaunchChecker::KeyOrder::operator()(const std::vector<Expr>& a,
 }
 
 bool LaunchChecker::CheckAccesses(const Instance& launch) {
-  const auto& [kernel, hazard] = KernelOf(launch);
+  const DecodedKernel& decoded = KernelOf(launch);
   prover_.Proved(kControl, launch.place);
-  if (hazard) prover_.Refuted(kControl, launch.place, *hazard);
+  if (decoded.hazard) prover_.Refuted(kControl, launch.place, *decoded.hazard);
   opaque_.insert(&launch);
-  if (!CheckLaunchLimits(kernel, launch, prover_)) return false;
+  if (!CheckLaunchLimits(decoded.kernel, launch, prover_)) return false;
   try {
-    ForEachCase(launch, [&](const SummarisedLaunch& one) {
+    Prove(launch, [&](const SummarisedLaunch& one) {
       Known& known = KnownOf(one.instance);
       known.in_bounds = known.in_bounds || CheckAccessBounds(one, prover_);
       CheckAlignment(one, prover_);
-      CheckReadonly(program_, one, prover_);
+      CheckStores(one, prover_);
     });
     opaque_.erase(&launch);
     return true;
@@ -58,88 +70,174 @@ bool LaunchChecker::CheckAccesses(const Instance& launch) {
 
 void LaunchChecker::CheckThreads(const Instance& launch) {
   if (opaque_.contains(&launch)) return;
-  for (const ObligationKind kind : {kRace, kBarrier, kInitialized}) {
+  for (const ObligationKind kind : {kRace, kBarrier, kInitialized})
     prover_.Proved(kind, launch.place);
-  }
-  ForEachCase(launch, [&](const SummarisedLaunch& one) {
-    if (Known& known = KnownOf(one.instance); !known.threads_safe) {
-      const std::array proved = {CheckOwnRaces(one, prover_), CheckCollectives(one, prover_),
-                                 CheckSharedInitialized(one, prover_)};
-      known.threads_safe = std::ranges::all_of(proved, std::identity());
-    }
-    CheckAliasRaces(one, prover_);
-  });
-}
-
-Effect LaunchChecker::EffectOf(const Instance& launch, size_t argument) {
-  if (opaque_.contains(&launch)) return {.may_write = !launch.arguments[argument].bound->is_const};
-  Effect effect;
-  ForEachCase(launch, [&](const SummarisedLaunch& one) {
-    for (const Access& access : one.summary.trace.accesses) {
-      if (access.space == Space::kGlobal && access.argument == argument) {
-        (access.writes ? effect.may_write : effect.may_read) = true;
+  try {
+    Prove(launch, [&](const SummarisedLaunch& one) {
+      if (Known& known = KnownOf(one.instance); !known.threads_safe) {
+        const std::array proved = {CheckCollectives(one, prover_), CheckOwnRaces(one, prover_),
+                                   CheckSharedInitialized(one, prover_)};
+        known.threads_safe = std::ranges::all_of(proved, std::identity());
       }
-    }
-  });
-  return effect;
+      CheckAliasRaces(one, prover_);
+    });
+  } catch (const Obstacle& obstacle) {
+    for (const ObligationKind kind : {kRace, kBarrier, kInitialized})
+      prover_.Unknown(kind, launch.place, obstacle.what());
+  }
 }
 
-bool LaunchChecker::WritesWhole(const Instance& launch, size_t argument) {
-  if (opaque_.contains(&launch)) return false;
-  bool always = true;
-  ForEachCase(launch, [&](const SummarisedLaunch& one) {
-    const auto [whole, is_new] = KnownOf(one.instance).writes_whole.try_emplace(argument);
-    if (is_new) whole->second = WritesWholeSlice(one, argument, prover_.solver());
-    always = always && whole->second;
-  });
-  return always;
+Effect LaunchChecker::EffectOf(const Instance& launch, size_t argument, bool finely) {
+  const Bound& bound = *launch.arguments[argument].bound;
+  const Pieces whole = {{0, bound.bytes}};
+  if (opaque_.contains(&launch)) return {.may_write = bound.is_const ? Pieces() : whole};
+  const std::vector<Variable> variables = CaseVariables(launch, true);
+  Effect effect{whole, whole};
+  try {
+    const SummarisedLaunch at_once = Summarised(launch);
+    if (variables.empty() || at_once.summary.IsLinear()) {
+      effect = EffectOf(at_once, argument, finely && variables.empty());
+      if (variables.empty() || !finely || effect.may_write.empty() || !effect.must_write.empty())
+        return effect;
+    }
+  } catch (const Obstacle&) {
+    // Its cases may each be summarised.
+  }
+  if (!AreFew(variables)) return effect;
+  Effect joined{.must_write = whole};
+  try {
+    ForEachCase(launch, variables, [&](const SummarisedLaunch& one) {
+      const Effect& part = EffectOf(one, argument, finely);
+      const Expr& size = one.instance.arguments[argument].bound->bytes;
+      if (!part.may_read.empty()) joined.may_read = whole;
+      if (!part.may_write.empty()) joined.may_write = whole;
+      if (!size.Is(0) && (part.must_write.size() != 1 || part.must_write[0].bytes != size))
+        joined.must_write.clear();
+    });
+  } catch (const Obstacle&) {
+    return effect;
+  }
+  return joined;
+}
+
+const Effect& LaunchChecker::EffectOf(const SummarisedLaunch& launch, size_t argument,
+                                      bool finely) {
+  auto& effects = KnownOf(launch.instance).effects;
+  if (const auto found = effects.find({argument, finely}); found != effects.end())
+    return found->second;
+  const Expr& size = launch.instance.arguments[argument].bound->bytes;
+  const Pieces whole = {{0, size}};
+  const std::vector<const Access*> reads = ReadsFromBefore(launch, argument, prover_.solver());
+  std::vector<const Access*> writes;
+  for (const Access& access : launch.summary.trace.accesses) {
+    if (access.space == Space::kGlobal && access.source == argument &&
+        access.touch == Touch::kWrite)
+      writes.push_back(&access);
+  }
+  Effect effect{reads.empty() ? Pieces() : whole, writes.empty() ? Pieces() : whole};
+  if (!writes.empty() && WritesWholeSlice(launch, argument, prover_.solver()))
+    effect.must_write = whole;
+  if (finely && size.IsConstant()) {
+    const Int bytes = size.constant();
+    effect.may_read = PiecesOf(MayTouch(launch, reads, bytes), bytes).value_or(whole);
+    if (effect.must_write.empty()) {
+      effect.may_write = PiecesOf(MayTouch(launch, writes, bytes), bytes).value_or(whole);
+      effect.must_write = PiecesOf(SureWrites(launch, argument), bytes).value_or(Pieces());
+    }
+  }
+  return effects[{argument, finely}] = std::move(effect);
 }
 
 SummarisedLaunch LaunchChecker::Summarised(const Instance& launch) {
-  const Kernel& kernel = KernelOf(launch).kernel;
-  const std::vector<Expr> key = KeyOf(launch, false);
-  auto found = summaries_.find(key);
+  DecodedKernel& decoded = KernelOf(launch);
+  const bool stores_matter = std::ranges::any_of(launch.arguments, [&](const Argument& argument) {
+    return argument.bound && program_.buffers[argument.bound->buffer].elements &&
+           !IsReadOnly(program_.buffers[argument.bound->buffer].role);
+  });
+  const Graph& graph =
+      decoded.graphs.try_emplace(stores_matter, decoded.kernel, stores_matter).first->second;
+  const auto [entry, is_new] = summaries_.try_emplace(KeyOf(launch, false));
   try {
-    if (found == summaries_.end()) {
-      found = summaries_.emplace(key, Summarise(kernel, launch, prover_.solver())).first;
-    }
-  } catch (const LimitError& error) {
-    throw Obstacle(fmt::format("in the arithmetic of {}, {}", kernel.image.name, error.what()));
+    if (is_new)
+      entry->second = Summarise(decoded.kernel, graph, program_.buffers, launch, prover_.solver());
+  } catch (const Obstacle& obstacle) {
+    entry->second = obstacle;
   }
-  return {kernel, launch, found->second};
+  if (const auto* obstacle = std::get_if<Obstacle>(&entry->second)) throw *obstacle;
+  return {decoded.kernel, graph, program_.buffers, launch, std::get<Summary>(entry->second)};
 }
 
-const LaunchChecker::DecodedKernel& LaunchChecker::KernelOf(const Instance& launch) {
+std::vector<Expr> LaunchChecker::KeyOf(const Instance& launch, bool with_sizes) const {
+  std::vector<Expr> key = {launch.image, launch.dynamic_shared_bytes};
+  if (with_sizes) key.push_back(launch.place.context.reached);
+  key.insert(key.end(), launch.grid.begin(), launch.grid.end());
+  key.insert(key.end(), launch.block.begin(), launch.block.end());
+  const bool pads = std::ranges::any_of(kernels_.at(launch.image).kernel.code, [](const auto& in) {
+    return in && in->op == sass::Op::kLdgsts && in->function != 0;
+  });
+  for (const Argument& argument : launch.arguments) {
+    key.insert(key.end(), {argument.position, SizeOf(argument.type), argument.bound.has_value()});
+    if (!argument.bound) {
+      key.push_back(argument.value);
+      continue;
+    }
+    const Bound& bound = *argument.bound;
+    const Buffer& buffer = program_.buffers[bound.buffer];
+    const Interval elements = bound.elements.value_or(Interval{1, 0});
+    key.insert(key.end(),
+               {with_sizes ? bound.bytes : 0, pads ? argument.value % 16 : 0,
+                IsReadOnly(buffer.role), buffer.role == Role::kStatic, buffer.elements.has_value(),
+                SizeOf(bound.type), elements.least, elements.most});
+  }
+  return key;
+}
+
+LaunchChecker::DecodedKernel& LaunchChecker::KernelOf(const Instance& launch) {
   if (const auto found = kernels_.find(launch.image); found != kernels_.end()) return found->second;
   const Kernel kernel(program_.images[launch.image], *program_.target);
   return kernels_.emplace(launch.image, DecodedKernel{kernel, FindHazard(kernel)}).first->second;
 }
 
-LaunchChecker::Known& LaunchChecker::KnownOf(const Instance& launch) {
-  return known_[KeyOf(launch, true)];
+std::vector<Variable> LaunchChecker::CaseVariables(const Instance& launch, bool with_sizes) const {
+  std::set<Variable> mentioned;
+  for (const Expr& part : KeyOf(launch, with_sizes)) mentioned.merge(part.Variables());
+  // One that cannot be taken apart, such as a float's bits, stays a variable in every case.
+  std::erase_if(mentioned, [](const Variable& variable) {
+    return !IsRepeatCounter(variable) && !AreFew({variable});
+  });
+  return {mentioned.begin(), mentioned.end()};
 }
 
-void LaunchChecker::ForEachCase(const Instance& launch,
-                                const std::function<void(const SummarisedLaunch&)>& visit) {
-  const SummarisedLaunch whole = Summarised(launch);
-  std::set<Variable> mentioned;
-  for (const Expr& part : KeyOf(launch, false)) mentioned.merge(part.Variables());
-  if (mentioned.empty() || whole.summary.IsLinear()) return visit(whole);
-
-  const std::vector<Variable> counters(mentioned.begin(), mentioned.end());
-  const Int cases = CountCases(counters);
-  if (cases > kCaseLimit) {
-    throw Obstacle(fmt::format(
-        "a stride changes with a loop variable or param, over more than {} iterations; keep the "
-        "row length constant",
-        kCaseLimit));
+void LaunchChecker::Prove(const Instance& launch, const Visit& visit) {
+  const std::vector<Variable> variables = CaseVariables(launch, false);
+  if (variables.empty()) return visit(Summarised(launch));
+  if (!AreFew(variables)) {
+    const SummarisedLaunch at_once = Summarised(launch);
+    if (at_once.summary.IsLinear()) return visit(at_once);
+    if (prover_.Tentatively([&] { visit(at_once); })) return;
+    throw Obstacle(
+        fmt::format("a stride changes with a loop variable or param, over more than {} iterations; "
+                    "keep the row length constant",
+                    kCaseLimit));
   }
-  prover_.NoteMethod(fmt::format(
-      "the launch on line {} was proved one iteration at a time, because a stride changes",
-      launch.place.location.line));
-  for (Int index = 0; index < cases; index += 1) {
-    const Assignment fixed = NthCase(counters, index);
-    visit(Summarised(launch.Substituted({fixed.begin(), fixed.end()})));
+  try {
+    const SummarisedLaunch at_once = Summarised(launch);
+    const bool is_worth_trying = at_once.summary.IsLinear() || CountCases(variables) > kQuickCases;
+    if (is_worth_trying && prover_.Tentatively([&] { visit(at_once); })) return;
+  } catch (const Obstacle&) {
+    // Its cases may each be summarised.
+  }
+  ForEachCase(launch, variables, visit);
+}
+
+void LaunchChecker::ForEachCase(const Instance& launch, const std::vector<Variable>& variables,
+                                const Visit& visit) {
+  prover_.NoteMethod(fmt::format("the launch on line {} was proved one iteration at a time",
+                                 launch.place.location.line));
+  for (Int index = 0; index < CountCases(variables); index += 1) {
+    const Assignment fixed = NthCase(variables, index);
+    const Instance one = launch.Substituted({fixed.begin(), fixed.end()});
+    if (!one.place.context.reached.Is(0)) visit(Summarised(one));
   }
 }
 

@@ -3,19 +3,28 @@
 #pragma once
 
 #include <map>
-#include <memory>
+#include <variant>
 
 #include "verify/replay.h"
 
 namespace doorbell::verify {
 
-// When a stride depends on a loop variable, this many iterations are taken one at a time.
+// Where a launch cannot be proved for all its iterations and params at once, so many are taken one
+// at a time.
 inline constexpr int kCaseLimit = 1024;
 
-// What a launch does through one pointer argument.
+// What a launch does through one pointer argument. Each list has byte ranges of its slice.
 struct Effect {
-  bool may_read = false;
-  bool may_write = false;
+  struct Piece {
+    Expr first;
+    Expr bytes;
+
+    friend bool operator==(const Piece&, const Piece&) = default;
+  };
+
+  std::vector<Piece> may_read;  // Of what was there before the launch.
+  std::vector<Piece> may_write;
+  std::vector<Piece> must_write;
 };
 
 class LaunchChecker {
@@ -29,8 +38,8 @@ class LaunchChecker {
   // `race`, `barrier`, and `initialized` for shared memory.
   void CheckThreads(const Instance& launch);
 
-  Effect EffectOf(const Instance& launch, size_t argument);
-  bool WritesWhole(const Instance& launch, size_t argument);
+  // Each list is the whole slice or nothing, unless `finely` allows a walk of a small launch.
+  Effect EffectOf(const Instance& launch, size_t argument, bool finely);
   // For one iteration, or any launch whose strides are constant. Throws Obstacle.
   SummarisedLaunch Summarised(const Instance& launch);
 
@@ -40,26 +49,35 @@ class LaunchChecker {
   };
   template <typename T>
   using ByKey = std::map<std::vector<Expr>, T, KeyOrder>;
+  using Visit = std::function<void(const SummarisedLaunch&)>;
 
   struct Known {
     bool in_bounds = false;
     bool threads_safe = false;
-    std::map<size_t, bool> writes_whole;
+    std::map<std::pair<size_t, bool>, Effect> effects;
   };
   struct DecodedKernel {
     Kernel kernel;
     std::optional<std::string> hazard;
+    std::map<bool, Graph> graphs;  // By whether what is stored matters.
   };
 
-  const DecodedKernel& KernelOf(const Instance& launch);
-  Known& KnownOf(const Instance& launch);
-  void ForEachCase(const Instance& launch,
-                   const std::function<void(const SummarisedLaunch&)>& visit);
+  // All that a summary depends on, and the slices' sizes if asked for.
+  std::vector<Expr> KeyOf(const Instance& launch, bool with_sizes) const;
+  DecodedKernel& KernelOf(const Instance& launch);
+  Known& KnownOf(const Instance& launch) { return known_[KeyOf(launch, true)]; }
+  // The loop variables and params that a summary depends on.
+  std::vector<Variable> CaseVariables(const Instance& launch, bool with_sizes) const;
+  // All at once if that settles everything, and otherwise case by case.
+  void Prove(const Instance& launch, const Visit& visit);
+  void ForEachCase(const Instance& launch, const std::vector<Variable>& variables,
+                   const Visit& visit);
+  const Effect& EffectOf(const SummarisedLaunch& launch, size_t argument, bool finely);
 
   const Program& program_;
   Prover& prover_;
   std::map<size_t, DecodedKernel> kernels_;
-  ByKey<Summary> summaries_;
+  ByKey<std::variant<Summary, Obstacle>> summaries_;
   ByKey<Known> known_;
   std::set<const Instance*> opaque_;
 };

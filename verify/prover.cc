@@ -1,6 +1,7 @@
 #include "verify/prover.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace doorbell::verify {
 
@@ -49,29 +50,35 @@ Expr ComesBefore(const std::vector<Expr>& a, const std::vector<Expr>& b, bool if
 }
 
 bool Prover::Decide(ObligationKind kind, const Place& place, const Expr& violation,
-                    const Explain& explain, const std::vector<Variable>& details) {
+                    const Explain& explain, const std::vector<Variable>& details,
+                    const std::string& subject) {
   const Expr unsettled = Unsettled(kind, place);
   const Expr query = All({place.context.reached, unsettled, violation});
   const Answer answer = solver_.Find(query, place.SearchOrder(query), details);
   if (answer.status == Answer::kNone) return unsettled.Is(1) || violation.Is(0);
   if (answer.status == Answer::kUnknown) {
-    Unknown(
-        kind, place,
-        "the solver ran out of budget; make the indices and sizes affine, or the loops shorter");
+    Unknown(kind, place,
+            fmt::format("the solver ran out of budget{}; make the indices and sizes affine, or the "
+                        "loops shorter",
+                        subject.empty() ? "" : " on " + subject));
   } else if (const std::optional<Explanation> explanation = explain(answer.values)) {
     Refuted(kind, place, *explanation, answer.values);
   } else {
     Unknown(kind, place,
             place.Describe(answer.values) +
-                "a failure could not be ruled out, and a replay did not confirm it; it may depend "
-                "on values that the kernel loads");
+                fmt::format("a failure{} could not be ruled out, and a replay did not confirm it; "
+                            "if it depends on values that the kernel loads, give their buffer a "
+                            "range, or add `assume {}`",
+                            subject.empty() ? "" : " at " + subject, NameOf(kind)));
   }
   return false;
 }
 
 void Prover::Unknown(ObligationKind kind, const Place& place, const std::string& message) {
   Obligation& obligation = EntryFor(kind, place).obligation;
-  if (obligation.verdict == Verdict::kProved) {
+  if (obligation.verdict == Verdict::kProved && attempt_failed_) {
+    attempt_failed_ = true;
+  } else if (obligation.verdict == Verdict::kProved) {
     obligation = {kind, place.location, Verdict::kUnknown, message};
   }
 }
@@ -95,8 +102,20 @@ void Prover::CannotFollow(const Place& place, const std::string& message) {
   }
 }
 
+bool Prover::Tentatively(const std::function<void()>& attempt) {
+  const std::optional<bool> outer = std::exchange(attempt_failed_, false);
+  try {
+    attempt();
+  } catch (...) {
+    attempt_failed_ = outer;
+    throw;
+  }
+  return !*std::exchange(attempt_failed_, outer);
+}
+
 Expr Prover::Unsettled(ObligationKind kind, const Place& place) {
   const Entry& entry = EntryFor(kind, place);
+  if (attempt_failed_.value_or(false)) return 0;
   // After one unknown, more of the same would each cost a whole budget.
   if (entry.obligation.verdict != Verdict::kRefuted) {
     return entry.obligation.verdict == Verdict::kProved;

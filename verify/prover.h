@@ -42,8 +42,10 @@ class Prover {
 
   // Tries to show that `violation` is never true at `place`, and returns whether it did. A
   // counterexample is least in the place's counters, then in its params, then in `details`.
+  // `subject` names the instruction, for an `unknown`.
   bool Decide(ObligationKind kind, const Place& place, const Expr& violation,
-              const Explain& explain, const std::vector<Variable>& details = {});
+              const Explain& explain, const std::vector<Variable>& details = {},
+              const std::string& subject = {});
 
   // These three leave a kind that the place assumes as `assumed`.
   void Proved(ObligationKind kind, const Place& place) { EntryFor(kind, place); }
@@ -52,6 +54,10 @@ class Prover {
                const Assignment& values = {});
   // For a kernel of which nothing is decided: `unknown` in the first kind that is not assumed.
   void CannotFollow(const Place& place, const std::string& message);
+
+  // Runs `attempt`, and returns whether it left nothing unknown. What it did leave is not recorded,
+  // since the caller has another way to try.
+  bool Tentatively(const std::function<void()>& attempt);
 
   // True in the iterations where a failure would still be news.
   Expr Unsettled(ObligationKind kind, const Place& place);
@@ -74,6 +80,7 @@ class Prover {
   Entry& EntryFor(ObligationKind kind, const Place& place);
 
   Solver solver_;
+  std::optional<bool> attempt_failed_;  // Present during an attempt.
   std::set<std::string> methods_;
   std::map<std::tuple<Location::OrderKey, ObligationKind, std::optional<Assumption>>, Entry>
       entries_;

@@ -1,7 +1,9 @@
-// What every thread of a launch may touch, derived from the machine code.
+// What every thread of a launch may do, derived from the machine code.
 #pragma once
 
-#include "verify/thread.h"
+#include "verify/setting.h"
+#include "verify/solver.h"
+#include "verify/trace.h"
 
 namespace doorbell::verify {
 
@@ -10,17 +12,19 @@ struct Summary {
   // Thread ids are sums of digits, a bit wherever the block size allows, so that shifts and masks
   // leave offsets affine.
   ThreadIds ids;
-  std::vector<Variable> block_digits;  // Most significant first, as are the next.
+  std::vector<Variable> block_digits;  // Most significant first, as are the next two.
   std::vector<Variable> thread_digits;
-  std::set<Variable> unconstrained;
+  std::vector<Variable> lane_digits;  // Those of the thread's that differ within a warp.
 
   // The variables that pick out one execution of `access`.
   std::vector<Variable> DigitsOf(const Access& access) const;
-  bool IsExact(const Access& access) const;
   bool IsLinear() const;
 };
 
-// Follows predication, early exits and counted loops. Throws Obstacle for anything else.
-Summary Summarise(const Kernel& kernel, const Instance& launch, Solver& solver);
+// Throws Obstacle.
+Summary Summarise(const Kernel& kernel, const Graph& graph, const std::vector<Buffer>& buffers,
+                  const Instance& launch, Solver& solver);
+
+std::vector<Variable> Joined(std::vector<Variable> first, const std::vector<Variable>& second);
 
 }  // namespace doorbell::verify

@@ -1,6 +1,7 @@
 #include "verify/thread.h"
 
 #include <algorithm>
+#include <bit>
 
 #include "encoder/sass/semantics.h"
 
@@ -11,237 +12,191 @@ using sass::Instruction;
 using sass::Op;
 using sass::Operand;
 using Kind = Operand::Kind;
+using Scope = Unknown::Scope;
 
-Expr Wrapped(const Expr& value, int bits) { return Reduced(value, bits) % Int::Pow2(bits); }
+// A value more intricate than this, such as a hash, is not worth following.
+constexpr size_t kTermLimit = 96;
+constexpr size_t kDegreeLimit = 3;
+constexpr int kDepthLimit = 120;
 
-Expr WrappedSigned(const Expr& value, int bits) {
-  const Int half = Int::Pow2(bits - 1);
-  return Wrapped(value + half, bits) - half;
+bool IsIntricate(const Expr& value) {
+  return value.terms().size() > kTermLimit ||
+         std::ranges::any_of(value.terms(), [](const Term& term) {
+           return term.factors.size() > kDegreeLimit || term.factors.back()->depth > kDepthLimit;
+         });
+}
+
+// One case for each count, so that no product or quotient has two unknown sides.
+template <typename Shift>
+Expr ByCount(const Expr& bits, Shift shift) {
+  const auto [least, most] = bits.Range();
+  const int last = std::clamp<Int>(most, 0, 64).As<int>();
+  Expr result = shift(last);
+  for (int count = last - 1; count >= std::max<Int>(least, 0); --count) {
+    result = Select(LessEqual(bits, count), shift(count), result);
+  }
+  return result;
 }
 
 }  // namespace
 
-Expr Reduced(const Expr& value, int bits) {
-  std::vector<Term> terms = value.terms();
-  std::erase_if(terms, [&](const Term& term) { return term.coefficient % Int::Pow2(bits) == 0; });
-  return {WrapSigned(value.constant(), bits), std::move(terms)};
-}
+Thread::Thread(const Setting& setting, Recorder& recorder, Solver* solver)
+    : setting_(setting),
+      recorder_(recorder),
+      solver_(solver),
+      banks_(setting, recorder.unknowns),
+      division_(recorder.unknowns) {}
 
-Thread::Thread(const Kernel& kernel, const Instance& launch, ThreadIds ids)
-    : kernel_(kernel), block_size_(launch.block), ids_(std::move(ids)) {
-  FillBank(launch);
-}
-
-void Thread::FillBank(const Instance& launch) {
-  const Target::Bank& layout = kernel_.target.bank;
-  for (uint32_t axis = 0; axis < 3; ++axis) {
-    bank_[layout.block_dim + 4 * axis] = launch.block[axis];
-    bank_[layout.grid_dim + 4 * axis] = launch.grid[axis];
-  }
-  for (const uint32_t offset : {layout.descriptor, layout.descriptor + 4}) {
-    bank_[offset] = Variable(fmt::format("descriptor {}", offset), {0, UINT32_MAX});
-  }
-  for (size_t i = 0; i < launch.arguments.size(); ++i) {
-    const Argument& argument = launch.arguments[i];
-    Expr value = argument.value;
-    if (argument.bound) {
-      value = pointers_.emplace(Variable(fmt::format("pointer {}", i), {0, UINT64_MAX}), i)
-                  .first->first;
-    }
-    const int bits = 8 * SizeOf(argument.type);
-    const int64_t word = layout.parameters + argument.position / 4 * 4;
-    if (bits == 64) bank_[word + 4] = ShiftRight(value, 32);
-    bank_[word] = bank_[word] + (bits < 32 ? Wrapped(value, bits) : value) *
-                                    Int::Pow2(static_cast<int>(argument.position % 4 * 8));
-  }
-}
-
-const Instruction& Thread::Fetch(size_t index) const {
-  if (index >= kernel_.code.size()) {
-    throw Obstacle(fmt::format("control can run past {}", kernel_.Describe(index)));
-  }
-  if (!kernel_.code[index]) {
-    throw Obstacle(fmt::format("unknown instruction {}", kernel_.Describe(index)));
-  }
-  return *kernel_.code[index];
-}
-
-void Thread::Step(size_t index) {
-  const Instruction& in = Fetch(index);
+const Expr& Thread::Begin(State& state, size_t index) {
+  state_ = &state;
   index_ = index;
-  guard_ = Read(in.guard, 0);
-  if (guard_.Is(0) || sass::Semantics(in, *this).Execute()) return;
-  switch (in.op) {
-    case Op::kLdc:
-      if (in.a.kind != Kind::kNone && !in.a.IsHardwired()) Stop("an indexed constant");
-      if (in.size < sass::kB32) Stop("a narrow constant");
-      if (in.size == sass::kB64) Write(in.d, 1, Read(in.b, 1));
-      return Write(in.d, 0, Read(in.b, 0));
-    case Op::kExit:
-      if (in.predicate_in != sass::kPt) Stop("an exit with a second condition");
-      state.alive = All({state.alive, Not(guard_)});
-      break;
-    case Op::kBar:
-      if (!guard_.Is(1)) Stop("a barrier under a guard");
-      if (in.function != 0 || in.number2 != 0 || in.number != 0)
-        Stop("a barrier but the plain one");
-      state.phase = state.phase + 1;
-      break;
-    case Op::kLdg:
-    case Op::kStg:
-      AccessGlobal(in);
-      break;
-    case Op::kLds:
-    case Op::kSts:
-      AccessShared(in);
-      break;
-    case Op::kLdsm:
-      AccessShared(in);
-      [[fallthrough]];
-    case Op::kHmma:
-      trace.collectives.push_back({index, Active()});
-      break;
-    case Op::kFfma:
-    case Op::kF2fp:
-    case Op::kI2fp:
-    case Op::kHadd2:
-      for (const Operand& source : {in.b, in.c}) {
-        if (source.kind == Kind::kConstant) ReadConstant(source, 0);
-      }
-      break;
-    case Op::kNop:
-      break;
-    default:
-      Stop("an instruction that is not modelled");
-  }
-  for (const sass::RegisterUse& use : sass::UsesOf(in)) {
-    if (use.IsWrite()) {
-      state.registers[use.id] = Unconstrained(use.id);
+  return guard_ = Held(instruction().guard, 0);
+}
+
+void Thread::Compute() {
+  const Instruction& in = instruction();
+  try {
+    if (const std::optional<Expr> value = KnownFloat(in)) return Write(in.d, 0, *value);
+    if (in.op == Op::kImadHi && in.is_signed == 0 && in.extended == 0 &&
+        in.predicate_out == sass::kPt && Read(in.c, 0).Is(0) && Read(in.c, 1).Is(0)) {
+      const auto estimate = division_.Estimate(Wrapped(Read(in.a), 32), Wrapped(Read(in.b), 32));
+      if (estimate) return Write(in.d, 0, *estimate);
     }
+    if (sass::Semantics(in, *this).Execute()) return;
+  } catch (const LimitError&) {
+    // Its results are then as unknown as a float's.
   }
+  if (in.op < Op::kFadd || in.op >= Op::kShfl) return WriteUnknowns();
+  // Its value is not worked out, but lanes with the same inputs get the same.
+  std::vector<Expr> inputs;
+  for (const sass::RegisterUse& use : sass::UsesOf(in)) {
+    if (!use.IsWrite()) inputs.push_back(Read({use.id.file, use.id.number}));
+  }
+  WriteUnknowns(Scope::kBlock, inputs);
 }
 
-Expr Thread::Unconstrained(const RegisterId& id) {
-  const Interval range{0, Operand{id.file}.IsPredicate() ? 1 : UINT32_MAX};
-  return *unconstrained_.emplace(fmt::format("unknown {}", unconstrained_.size()), range).first;
+std::optional<Expr> Thread::KnownFloat(const Instruction& in) {
+  if (in.op == Op::kI2f || in.op == Op::kMufu || in.op == Op::kF2i)
+    return division_.Convert(in, Read(in.b));
+  // -0 * 0 + x is x, which is how sm_90 loads some constants.
+  const auto is_plain = [&](int64_t half) {
+    return (half & 0x7fff) <= (in.bf16 != 0 ? 0x7f80 : 0x7c00);
+  };
+  const bool loads_constant = (in.op == Op::kHfma2Mma || in.op == Op::kHfma2) &&
+                              in.a == !sass::kRz && in.b == sass::kRz &&
+                              in.c.kind == Kind::kImmediate && in.flush == 0 && in.saturates == 0 &&
+                              in.relu == 0 && is_plain(in.c.value) && is_plain(in.c.value >> 16);
+  return loads_constant ? std::optional<Expr>(in.c.value) : std::nullopt;
 }
 
-std::optional<Expr> Thread::LastCompared(int64_t predicate) const {
-  const auto found = last_compared_.find(predicate);
-  return found == last_compared_.end() ? std::nullopt : std::optional(found->second);
+void Thread::WriteUnknowns(Scope scope, const std::vector<Expr>& inputs) {
+  for (const sass::RegisterUse& use : sass::UsesOf(instruction())) {
+    if (!use.IsWrite()) continue;
+    const Operand written{use.id.file, use.id.number};
+    Write(written, 0, recorder_.unknowns.Make({0, written.IsPredicate() ? 1 : UINT32_MAX}, scope, inputs));
+  }
 }
 
 Expr Thread::Read(const Operand& operand, int word) {
+  const Expr value = Held(operand, word);
+  return guard_.IsConstant() ? value : value.Choosing(guard_, true);
+}
+
+Expr Thread::Held(const Operand& operand, int word) {
   if (operand.kind == Kind::kImmediate) return operand.value;
-  if (operand.kind == Kind::kConstant) return ReadConstant(operand, word);
+  if (operand.kind == Kind::kConstant)
+    return banks_.Word(operand.bank, operand.value + int64_t{4} * word);
   Expr value = operand.IsPredicate() ? 1 : 0;
-  if (!operand.IsHardwired()) {
+  if (!operand.IsHardwired() && operand.kind != Kind::kNone) {
     const RegisterId id{operand.kind, operand.value + word};
-    const auto [entry, is_undefined] = state.registers.try_emplace(id);
-    if (is_undefined) entry->second = Unconstrained(id);
+    const auto [entry, is_undefined] = state_->registers.try_emplace(id);
+    // A warp has one uniform register, so it cannot hold what differs among lanes.
+    const bool is_uniform = id.file == Kind::kUniform || id.file == Kind::kUniformPredicate;
+    if (is_undefined ||
+        (is_uniform && !recorder_.is_trial && recorder_.unknowns.DiffersByLane(entry->second))) {
+      entry->second = recorder_.unknowns.For(id);
+    }
     value = entry->second;
   }
   return operand.IsPredicate() && operand.negated ? 1 - value : value;
 }
 
-Expr Thread::ReadConstant(const Operand& operand, int word) {
-  const int64_t offset = operand.value + int64_t{4} * word;
-  const uint64_t size = AlignUp(kernel_.target.bank.parameters + kernel_.image.parameter_bytes, 4);
-  if (operand.bank != 0) Stop("a constant bank other than 0");
-  if (std::cmp_greater_equal(offset, size)) Record(Space::kConstant, 0, false, 4, offset);
-  const auto found = bank_.find(offset);
-  return found == bank_.end() ? Unconstrained({}) : Reduced(found->second, 32);
-}
-
 void Thread::Write(const Operand& operand, int word, const Expr& value) {
-  if (operand.IsHardwired()) return;
-  if (operand.kind == Kind::kPredicate) last_compared_[operand.value] = compared_;
+  if (operand.IsHardwired() || operand.kind == Kind::kNone) return;
+  const RegisterId id{operand.kind, operand.value + word};
   // A predicate is exactly 0 or 1, and must stay so.
-  const Expr kept = operand.IsPredicate() ? value : Reduced(value, 32);
-  const Expr merged = guard_.Is(1) ? kept : Select(guard_, kept, Read(operand, word));
-  state.registers[{operand.kind, operand.value + word}] = merged;
+  Expr kept = operand.IsPredicate() ? value : Reduced(value, 32);
+  if (!guard_.Is(1)) kept = doorbell::Select(guard_, kept, Held(operand, word));
+  kept = division_.Simplified(kept);
+  if (IsIntricate(kept)) kept = Function({0, operand.IsPredicate() ? 1 : UINT32_MAX}, {kept});
+  state_->registers[id] = std::move(kept);
 }
 
 Expr Thread::Special(int64_t number) {
-  if (number == sass::kSpecialZero || number == sass::kClusterBlock) return 0;
-  if (number > sass::kCtaidX + 2 || number == sass::kVirtualId) return Unconstrained({});
-  if (number == sass::kLaneId) return ids_.Linear(block_size_) % kWarpSize;
-  return number >= sass::kCtaidX ? ids_.block[number - sass::kCtaidX]
-                                 : ids_.thread[number - sass::kTidX];
+  const ThreadIds& ids = setting_.ids;
+  const Expr lane = ids.Linear(setting_.launch.block) % kWarpSize;
+  if (number >= sass::kTidX && number < sass::kTidX + 3) return ids.thread[number - sass::kTidX];
+  if (number >= sass::kCtaidX && number < sass::kCtaidX + 3)
+    return ids.block[number - sass::kCtaidX];
+  switch (number) {
+    case sass::kLaneId:
+      return lane;
+    case sass::kSpecialZero:
+    case sass::kClusterBlock:  // No launch has clusters.
+      return 0;
+    case sass::kSharedWindowHigh:
+      return banks_.shared_window_high();
+    default:
+      return recorder_.unknowns.Make({0, UINT32_MAX});
+  }
 }
 
-Expr Thread::Low(const Expr& value, int bits) { return Wrapped(value, bits); }
-Expr Thread::Unsigned(const Expr& value) { return Wrapped(value, 32); }
-Expr Thread::Signed(const Expr& value) { return WrappedSigned(value, 32); }
+Expr Thread::ShiftLeft(const Expr& value, const Expr& bits) {
+  return ByCount(bits, [&](int count) { return value * Int::Pow2(count); });
+}
 
-// With one operand varying, each run of result bits is constant, a copy of its bits or their
-// inverse.
+Expr Thread::ShiftRight(const Expr& value, const Expr& bits) {
+  return ByCount(bits, [&](int count) { return ShiftedRight(value, count); });
+}
+
 Expr Thread::Logic(int64_t table, const Expr& a, const Expr& b, const Expr& c) {
-  const std::array operands = {a, b, c};
-  if (std::ranges::count_if(operands, &Expr::IsConstant) < 2) return Unconstrained({});
-  const auto found = std::ranges::find_if_not(operands, &Expr::IsConstant);
-  const Expr varying = found == operands.end() ? 0 : *found;
-  const auto result_bit = [&](int bit, uint64_t varying_bit) {
-    uint64_t row = 0;
-    for (const Expr& operand : operands) {
-      row =
-          row * 2 + (operand.IsConstant() ? operand.constant().LowBits() >> bit & 1 : varying_bit);
-    }
-    return table >> row & 1;
+  return BitwiseLogic(table, {a, b, c}, [&](Interval range) { return Function(range, {a, b, c}); });
+}
+
+Expr Thread::CountOnes(const Expr& value) {
+  if (value.IsConstant()) return std::popcount(value.constant().LowBits());
+  return Function({0, BitWidth(value).Range().most}, {value});
+}
+
+Expr Thread::BitWidth(const Expr& value) {
+  const auto width = [](Int v) {
+    return std::bit_width(std::clamp<Int>(v, 0, UINT32_MAX).LowBits());
   };
-  const auto effect = [&](int bit) { return std::pair(result_bit(bit, 0), result_bit(bit, 1)); };
-  Expr result;
-  for (int low = 0, high = 1; low < 32; low = high++) {
-    while (high < 32 && effect(high) == effect(low)) ++high;
-    const auto [if_clear, if_set] = effect(low);
-    result = result + (Int::Pow2(high) - Int::Pow2(low)) * if_clear;
-    if (if_set != if_clear) {
-      result = result + (Wrapped(varying, high) - Wrapped(varying, low)) * (if_set - if_clear);
-    }
-  }
-  return result;
+  return Function({width(value.Range().least), width(value.Range().most)}, {value});
 }
 
-void Thread::AccessGlobal(const Instruction& in) {
-  if (in.descriptor.kind == Kind::kNone) Stop("an access with no descriptor");
-  for (const int word : {0, 1}) {
-    if (Read(in.descriptor, word) != bank_.at(kernel_.target.bank.descriptor + 4 * word)) {
-      Stop("a memory descriptor that is not the launch's");
-    }
-  }
-  const Expr address = Reduced(sass::Semantics(in, *this).FarAddress(), 64);
-  const auto is_pointer = [&](const Variable& variable) { return pointers_.contains(variable); };
-  for (const auto& [pointer, argument] : pointers_) {
-    const Expr offset = address - pointer;
-    if (address.CoefficientOf(pointer) == 1 &&
-        std::ranges::none_of(offset.Variables(), is_pointer)) {
-      return Record(Space::kGlobal, argument, in.op == Op::kStg, sass::BytesOf(in.size),
-                    WrappedSigned(offset, 64));
-    }
-  }
-  Stop("an address that is not one pointer argument plus an offset");
+Expr Thread::Reverse(const Expr& value) {
+  constexpr int kSpelledBits = 16;
+  const int width = BitWidth(value).Range().most.As<int>();
+  if (width > kSpelledBits && !value.IsConstant()) return Function({0, UINT32_MAX}, {value});
+  Expr reversed;
+  for (int bit = 0; bit < width; ++bit)
+    reversed = reversed + Wrapped(value / Int::Pow2(bit), 1) * Int::Pow2(31 - bit);
+  return reversed;
 }
 
-void Thread::AccessShared(const Instruction& in) {
-  const Expr address = sass::Semantics(in, *this).NearAddress() - kernel_.target.first_shared_byte;
-  if (in.op != Op::kLdsm) {
-    return Record(Space::kShared, 0, in.op == Op::kSts, sass::BytesOf(in.size), address);
-  }
-  Record(Space::kShared, 0, false, 16, address,
-         doorbell::Less(Special(sass::kLaneId), 8 << in.log2_matrices));
+Expr Thread::Function(Interval range, const std::vector<Expr>& inputs) {
+  if (range.least == range.most) return range.least;
+  return recorder_.unknowns.Make(range, Scope::kAlways, inputs);
 }
 
-void Thread::Record(Space space, size_t argument, bool writes, int width, const Expr& offset,
-                    const Expr& also) {
-  const Expr guard = All({Active(), also});
-  if (!guard.Is(0)) {
-    trace.accesses.push_back(
-        {index_, space, argument, writes, width, offset, guard, state.phase, state.loops});
-  }
+bool Thread::CannotHappen(const Expr& condition) {
+  const Expr happens = recorder_.paths.ToExpr(recorder_.Reach(*state_, All({guard_, condition})));
+  return solver_ == nullptr ? happens.Is(0) : solver_->IsPlainlyImpossible(happens);
 }
 
 void Thread::Stop(std::string_view problem) const {
-  throw Obstacle(fmt::format("{}: {}", problem, kernel_.Describe(index_)));
+  throw Obstacle(fmt::format("{}: {}", problem, setting_.kernel.Describe(index_)));
 }
 
 }  // namespace doorbell::verify

@@ -66,22 +66,28 @@ Graph Successors(const Code& code, const BranchTargets& targets) {
   return graph;
 }
 
-bool StartsAtomicLoop(const Code& code, size_t index) {
-  if (!code[index] || (code[index]->op != Op::kLds && code[index]->op != Op::kLd)) return false;
+const Instruction* AtomicAfterLoad(const Code& code, size_t index) {
+  if (!code[index] || (code[index]->op != Op::kLds && code[index]->op != Op::kLd)) return nullptr;
   const Instruction& load = *code[index];
-  for (size_t at = index + 1; at < code.size() && code[at]; ++at) {
+  std::vector<RegisterId> written;
+  for (size_t at = index; at < code.size() && code[at]; ++at) {
     const Instruction& in = *code[at];
     if (in.op == (load.op == Op::kLds ? Op::kAtoms : Op::kAtom)) {
-      return in.function == kAtomicCasTest && in.a.value == load.a.value &&
-             in.number == load.number && in.b == load.d &&
-             BytesOfAtomic(in.size) == BytesOf(load.size);
+      const auto is_spoilt = [&](const RegisterUse& use) {
+        return (use.operand == &Instruction::a || use.operand == &Instruction::base) &&
+               std::ranges::count(written, use.id) > 0;
+      };
+      const bool fits = in.function == kAtomicCasTest && in.b == load.d &&
+                        BytesOfAtomic(in.size) == BytesOf(load.size) &&
+                        std::ranges::none_of(UsesOf(in), is_spoilt);
+      return fits ? &in : nullptr;
     }
-    const auto spoils = [&](const RegisterUse& use) {
-      return use.IsWrite() && use.id == RegisterId{load.a.kind, load.a.value};
-    };
-    if (Jumps(in.op) || MemoryUseOf(in) || std::ranges::any_of(UsesOf(in), spoils)) break;
+    if (at > index && (Jumps(in.op) || MemoryUseOf(in))) break;
+    for (const RegisterUse& use : UsesOf(in)) {
+      if (use.IsWrite()) written.push_back(use.id);
+    }
   }
-  return false;
+  return nullptr;
 }
 
 std::vector<uint8_t> LiveResultWords(const Code& code, const Graph& successors) {

@@ -27,9 +27,10 @@ bool MayFallThrough(const Instruction& instruction);
 // instruction after each call that can reach it. Places outside the code are left out.
 std::vector<std::vector<int>> Successors(const Code& code, const BranchTargets& targets = {});
 
-// Whether the instruction at `index` is the plain load with which ptxas opens an atomic that it
-// writes as a loop round a compare-and-store of the same address, such as a shared float sum.
-bool StartsAtomicLoop(const Code& code, size_t index);
+// ptxas writes some atomics, such as a shared float sum, as a plain load and a compare-and-store in
+// a loop. If the instruction at `index` is such a load, this is its compare-and-store, whose
+// address registers are by then set; otherwise null.
+const Instruction* AtomicAfterLoad(const Code& code, size_t index);
 
 // For each instruction, a bit for each word of its result that something may read.
 std::vector<uint8_t> LiveResultWords(const Code& code,

@@ -1,0 +1,181 @@
+#include "verify/barriers.h"
+
+#include <algorithm>
+
+#include "verify/other.h"
+
+namespace doorbell::verify {
+namespace {
+
+using Needs = Collective::Needs;
+using Scope = Unknown::Scope;
+
+constexpr auto kKind = ObligationKind::kBarrier;
+
+// The phase of each time that a thread runs the instruction, if a replay can tell.
+std::optional<std::vector<Int>> Visits(const SummarisedLaunch& launch, const Collective& collective,
+                                       const Assignment& values, const ChosenBytes& chosen) {
+  const std::optional<Trace> trace = launch.Replay(
+      values, [](const Access&) { return false; }, chosen);
+  if (!trace) return std::nullopt;
+  std::vector<Int> phases;
+  for (const Collective& made : trace->collectives) {
+    if (made.instruction != collective.instruction) continue;
+    if (!made.guard.Is(1) || !made.phase.IsConstant() || !made.loops.empty()) return std::nullopt;
+    phases.push_back(made.phase.constant());
+  }
+  return phases;
+}
+
+class Check {
+ public:
+  Check(const SummarisedLaunch& launch, const Collective& collective, Prover& prover)
+      : launch_(launch),
+        summary_(launch.summary),
+        own_(collective),
+        prover_(prover),
+        linear_(summary_.ids.Linear(launch.instance.block)) {}
+
+  bool OfWarp() {
+    Other other(summary_, summary_.lane_digits, Scope::kWarp);
+    const std::array<Int, 3>& block = launch_.instance.block;
+    const Int threads = block[0] * block[1] * block[2];
+    const Expr warp = linear_ / kWarpSize;
+    const Expr same_warp = Equal(warp, other(warp));
+    const Expr lane = other(linear_) % kWarpSize;
+    // A mask may name lanes that were never launched, as it may those that have exited.
+    const Expr is_absent =
+        own_.needs == Needs::kNamedLanes
+            ? 0
+            : LessEqual(threads, warp * kWarpSize +
+                                     (own_.needs == Needs::kOneLane ? own_.lanes : kWarpSize - 1));
+    const Expr is_needed = own_.needs == Needs::kWholeWarp ? 1
+                           : own_.needs == Needs::kOneLane ? Equal(lane, own_.lanes)
+                                                           : IsNamed(lane);
+    const Expr misses = Misses(other);
+    const auto explain = [&](const Assignment& values) -> std::optional<std::string> {
+      if (!summary_.trace.IsKnown(own_.lanes)) return std::nullopt;
+      if (is_absent.Evaluate(values) != 0) {
+        const auto visits = Visits(launch_, own_, values, {});
+        if (!visits || visits->empty()) return std::nullopt;
+        return Reaches(values) + ", but its warp has fewer than 32 threads";
+      }
+      return ExplainMiss(values, other);
+    };
+    if (!Decide(Any({is_absent, All({same_warp, is_needed, misses})}), explain, other))
+      return false;
+    std::vector<Expr> parted;
+    for (const Expr& cause : own_.apart) parted.push_back(Not(Equal(cause, other(cause))));
+    if (prover_.solver().IsImpossible(All({own_.guard, same_warp, is_needed, Any(parted)})))
+      return true;
+    prover_.Unknown(
+        kKind, launch_.instance.place,
+        fmt::format("lanes may have diverged before {}; a BSYNC or WARPSYNC would gather them",
+                    Subject()));
+    return false;
+  }
+
+  // Each thread's nth barrier is the same instruction, or it has no nth.
+  bool OfBlock() {
+    for (const Collective& another : summary_.trace.collectives) {
+      if (another.needs != Needs::kBlock || &another <= &own_ ||
+          another.instruction == own_.instruction)
+        continue;
+      if (IsAlike(own_) && IsAlike(another)) continue;
+      Other other(summary_, Joined(another.loops, summary_.thread_digits), Scope::kAlways);
+      const auto explain = [&](const Assignment& values) -> std::optional<std::string> {
+        const Assignment others = other.View(values);
+        const auto waits = [&](const Collective& at, const Assignment& who) {
+          const auto visits = Visits(launch_, at, who, Choices(values, other));
+          return visits && std::ranges::count(*visits, own_.phase.Evaluate(values)) > 0;
+        };
+        if (!waits(own_, values) || !waits(another, others)) return std::nullopt;
+        return fmt::format("{}, while {} waits at {}", Reaches(values),
+                           launch_.DescribeThread(others),
+                           launch_.kernel.Describe(another.instruction));
+      };
+      if (!Decide(All({other(another.guard), Equal(own_.phase, other(another.phase))}), explain,
+                  other))
+        return false;
+    }
+    return LeavesNoLaneWaiting();
+  }
+
+ private:
+  // Whether all threads of a block reach it in the same trips, and at the same phase.
+  bool IsAlike(const Collective& collective) const {
+    Other other(summary_, summary_.thread_digits, Scope::kBlock);
+    return other(collective.guard) == collective.guard &&
+           other(collective.phase) == collective.phase;
+  }
+
+  // A lane that skips the barrier would wait at a BSYNC for those that wait here.
+  bool LeavesNoLaneWaiting() {
+    Other other(summary_, summary_.lane_digits, Scope::kWarp);
+    const Expr warp = linear_ / kWarpSize;
+    const Expr misses = Misses(other);
+    const auto explain = [&](const Assignment& values) { return ExplainMiss(values, other); };
+    return Decide(All({Equal(warp, other(warp)), misses}), explain, other);
+  }
+
+  std::optional<std::string> ExplainMiss(const Assignment& values, const Other& other) const {
+    const ChosenBytes chosen = Choices(values, other);
+    const auto visits = Visits(launch_, own_, values, chosen);
+    if (!visits || visits->empty() ||
+        Visits(launch_, own_, other.View(values), chosen).value_or(*visits) == *visits)
+      return std::nullopt;
+    return fmt::format("{} without {} of the same warp", Reaches(values),
+                       launch_.DescribeThread(other.View(values)));
+  }
+
+  Expr Misses(Other& other) const {
+    return other(own_.guard) == own_.guard
+               ? 0
+               : All({Not(other(own_.guard)), Not(other(own_.excused))});
+  }
+
+  Expr IsNamed(const Expr& lane) const {
+    if (own_.lanes.Is(UINT32_MAX)) return 1;
+    std::vector<Expr> ways;
+    for (int bit = 0; bit < kWarpSize; ++bit)
+      ways.push_back(All({Equal(lane, bit), own_.lanes / Int::Pow2(bit) % 2}));
+    return Any(ways);
+  }
+
+  ChosenBytes Choices(const Assignment& values, const Other& other) const {
+    ChosenBytes chosen;
+    launch_.Choose(values, chosen);
+    launch_.Choose(other.View(values), chosen);
+    return chosen;
+  }
+
+  bool Decide(const Expr& violation, const Prover::Explain& explain, const Other& other) {
+    return prover_.Decide(
+        kKind, launch_.instance.place, All({own_.guard, violation}), explain,
+        Joined(Joined(summary_.block_digits, summary_.thread_digits), other.digits()), Subject());
+  }
+
+  std::string Subject() const { return launch_.kernel.Describe(own_.instruction); }
+  std::string Reaches(const Assignment& values) const {
+    return fmt::format("{} reaches {}", launch_.DescribeThread(values), Subject());
+  }
+
+  const SummarisedLaunch& launch_;
+  const Summary& summary_;
+  const Collective& own_;
+  Prover& prover_;
+  Expr linear_;
+};
+
+}  // namespace
+
+bool CheckCollectives(const SummarisedLaunch& launch, Prover& prover) {
+  bool proved = true;
+  for (const Collective& collective : launch.summary.trace.collectives) {
+    Check check(launch, collective, prover);
+    proved &= collective.needs == Needs::kBlock ? check.OfBlock() : check.OfWarp();
+  }
+  return proved;
+}
+
+}  // namespace doorbell::verify

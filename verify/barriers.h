@@ -1,0 +1,10 @@
+#pragma once
+
+#include "verify/replay.h"
+
+namespace doorbell::verify {
+
+// The `barrier` obligation. Returns whether it holds.
+bool CheckCollectives(const SummarisedLaunch& launch, Prover& prover);
+
+}  // namespace doorbell::verify

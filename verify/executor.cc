@@ -1,0 +1,44 @@
+#include "verify/executor.h"
+
+#include "verify/walker.h"
+
+namespace doorbell::verify {
+namespace {
+
+constexpr int64_t kStepLimit = 400'000;
+constexpr int64_t kReplayStepLimit = 3'000'000;
+
+struct Enough {};
+
+}  // namespace
+
+Trace Execute(const Setting& setting, const Expr& premise, Solver& solver) {
+  Recorder recorder(setting.lane_digits);
+  try {
+    recorder.context = recorder.paths.Where(premise);
+    Walker(setting, recorder, &solver, kStepLimit).Run(Graph::kNone, 0, {});
+    return std::move(recorder).Finish();
+  } catch (const LimitError& error) {
+    throw Obstacle(fmt::format("in {}, {}", setting.kernel.image.name, error.what()));
+  }
+}
+
+std::optional<Trace> Replay(const Setting& setting,
+                            const std::function<bool(const Access&)>& enough) {
+  Recorder recorder({});
+  recorder.on_access = [&](const Access& access) {
+    if (enough(access)) throw Enough();
+  };
+  try {
+    Walker(setting, recorder, nullptr, kReplayStepLimit).Run(Graph::kNone, 0, {});
+  } catch (const Enough&) {
+    // The rest of the thread's run is of no interest.
+  } catch (const Obstacle&) {
+    return std::nullopt;
+  } catch (const LimitError&) {
+    return std::nullopt;
+  }
+  return std::move(recorder.trace);
+}
+
+}  // namespace doorbell::verify

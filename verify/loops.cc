@@ -1,0 +1,299 @@
+// A kernel's loops: by induction where that loses nothing, and otherwise trip by trip.
+#include <algorithm>
+
+#include "verify/induction.h"
+#include "verify/walker.h"
+
+namespace doorbell::verify {
+namespace {
+
+using Exits = Walker::Exits;
+
+constexpr int kUnrolledTripLimit = 64;
+
+// Gives a variable another value for as long as it lives.
+template <typename T>
+class Scoped {
+ public:
+  Scoped(T& variable, T value)
+      : variable_(variable), saved_(std::exchange(variable, std::move(value))) {}
+  Scoped(const Scoped&) = delete;
+  Scoped& operator=(const Scoped&) = delete;
+  ~Scoped() { variable_ = std::move(saved_); }
+
+ private:
+  T& variable_;
+  T saved_;
+};
+
+void Absorb(Exits& exits, Exits more) {
+  for (auto& [to, states] : more) std::ranges::move(states, std::back_inserter(exits[to]));
+}
+
+class Loop {
+ public:
+  Loop(Walker& walker, int head)
+      : walker_(walker), recorder_(walker.recorder), paths_(recorder_.paths), head_(head) {}
+
+  Exits Run(State entry) {
+    Exits exits;
+    std::optional<State> rest = std::move(entry);
+    // A replay takes each trip for as long as it knows that the trip is made.
+    for (const Paths::Id first = rest->reach; walker_.is_replay && rest && rest->reach == first;) {
+      if (recorder_.is_trial || recorder_.Reach(*rest) != Paths::kAlways) break;
+      rest = Trip(std::move(*rest), exits);
+    }
+    if (rest) Absorb(exits, Summarise(*rest));
+    return exits;
+  }
+
+ private:
+  struct TripCount {
+    Expr last;  // The trip in which control leaves.
+    Int most;
+    bool is_exact;
+  };
+
+  // Returns the state that comes back to the top, if any does.
+  std::optional<State> Trip(State state, Exits& exits) {
+    Exits out = walker_.Run(head_, head_, std::move(state));
+    auto back = out.extract(head_);
+    Absorb(exits, std::move(out));
+    return back.empty() ? std::nullopt
+                        : std::optional(walker_.Merged(head_, std::move(back.mapped())));
+  }
+
+  Exits Summarise(const State& entry) {
+    const Recorder::Mark start = recorder_.Here();
+    State top = entry;
+    top.reach = Paths::kAlways;
+    Induction induction(top, Changed(), recorder_.unknowns);
+    Expr repeats = 0;
+    {
+      const Scoped context(recorder_.context, recorder_.Reach(entry));
+      const Scoped trial(recorder_.is_trial, true);
+      Exits unused;
+      if (const std::optional<State> after = Trip(induction.Generic(), unused)) {
+        induction.Learn(*after);
+        repeats = paths_.ToExpr(after->reach);
+      }
+    }
+    const TripCount count = CountTrips(induction, repeats, paths_.ToExpr(recorder_.Reach(entry)));
+    if (count.most == 0 || induction.LosesKnownValue()) {
+      if (std::optional<Exits> exits = Unroll(entry, count.most)) return std::move(*exits);
+    }
+    try {
+      Exits exits = Induct(entry, induction, count);
+      if (std::none_of(recorder_.trace.accesses.begin() + std::ptrdiff_t(start.accesses),
+                       recorder_.trace.accesses.end(),
+                       [&](const Access& access) { return MentionsLost(access.offset); })) {
+        return exits;
+      }
+    } catch (const Obstacle&) {
+      // Unrolling may get round it.
+    }
+    recorder_.Forget(start);
+    if (std::optional<Exits> exits = Unroll(entry, count.most)) return std::move(*exits);
+    return Induct(entry, induction, count);
+  }
+
+  // The registers that the loop writes and that matter at its top.
+  std::set<RegisterId> Changed() const {
+    const Graph& graph = walker_.setting.graph;
+    std::set<RegisterId> changed;
+    for (int part = 0; part < kClockParts; ++part)
+      changed.insert(IdOf(static_cast<ClockPart>(part)));
+    for (int node = head_; node < std::ssize(graph.nodes); ++node) {
+      if (!graph.IsIn(node, head_)) continue;
+      for (const sass::RegisterUse& use :
+           sass::UsesOf(*walker_.setting.kernel.code[graph.nodes[node].at])) {
+        if (use.IsWrite() && graph.nodes[head_].needed.Has(use.id)) changed.insert(use.id);
+      }
+    }
+    return changed;
+  }
+
+  TripCount CountTrips(const Induction& induction, const Expr& repeats, const Expr& entered) {
+    std::optional<Expr> bound;
+    for (const Expr& last : induction.LastTripGuesses(repeats)) {
+      if (!walker_.IsImpossible(All({entered, induction.In(repeats, last)}))) continue;
+      const Int most = last.Range().most;
+      const Variable trip("some trip", {0, most});
+      if (walker_.IsImpossible(
+              All({entered, Less(trip, last), Not(induction.In(repeats, trip))}))) {
+        return {last, most, true};
+      }
+      bound = bound ? Min(*bound, last) : last;
+    }
+    // Words repeat after 2^32 trips, so twice that shows every pair of trips.
+    if (!bound) bound = Int::Pow2(induction.HasWideForm() ? 64 : 33);
+    return {*bound, bound->Range().most, false};
+  }
+
+  std::optional<Exits> Unroll(const State& entry, Int most) {
+    if (tried_unrolling_) return std::nullopt;
+    tried_unrolling_ = true;
+    const Recorder::Mark start = recorder_.Here();
+    Exits exits;
+    std::optional<State> state = entry;
+    try {
+      for (int trip = 0; trip < kUnrolledTripLimit; ++trip) {
+        const Paths::Id before = state->reach;
+        state = Trip(std::move(*state), exits);
+        if (!state) return exits;
+        if (state->reach == before && trip < most) continue;
+        if (trip < most && !walker_.IsImpossible(paths_.ToExpr(recorder_.Reach(*state)))) continue;
+        // No thread is left, but the paths must still add up to all that came in.
+        if (!exits.empty()) {
+          State& any = exits.begin()->second.back();
+          any.reach = paths_.Either(any.reach, state->reach);
+        }
+        return exits;
+      }
+    } catch (const Obstacle&) {
+      // Induction may get round it.
+    }
+    recorder_.Forget(start);
+    return std::nullopt;
+  }
+
+  Exits Induct(const State& entry, const Induction& induction, const TripCount& count) {
+    Unknowns& unknowns = recorder_.unknowns;
+    if (!induction.HasForm(IdOf(kPhase)) || !induction.HasForm(IdOf(kGroups))) {
+      throw Obstacle("barriers or copies that differ from trip to trip, in the loop at " +
+                     Describe());
+    }
+    const Expr last = count.is_exact
+                          ? count.last
+                          : Min(count.last, unknowns.Make({0, count.most}, scope_of_last_));
+    const size_t made = unknowns.count();
+    const Variable trip(fmt::format("trip {}", unknowns.Make({0, 1}).name()), {0, count.most});
+    const Recorder::Mark start = recorder_.Here();
+    lost_from_ = unknowns.count();
+    State top = induction.At(trip);
+    lost_until_ = unknowns.count();
+    // Without a closed form, no copy is known to have landed.
+    for (const ClockPart part : {kLanded, kPublished}) {
+      if (!induction.HasForm(IdOf(part))) top.registers[IdOf(part)] = -1;
+    }
+    if (!counts_warp_phases_) top.registers[IdOf(kWarpPhase)] = unknowns.For(IdOf(kWarpPhase));
+    Exits exits;
+    std::optional<State> back;
+    {
+      const Scoped context(recorder_.context, recorder_.Reach(entry, LessEqual(trip, last)));
+      std::vector<Variable> loops = recorder_.loops;
+      loops.push_back(trip);
+      const Scoped inside(recorder_.loops, std::move(loops));
+      back = Trip(top, exits);
+    }
+    // Lanes leave together unless what they test differs among them.
+    if (!count.is_exact && back && scope_of_last_ != Unknown::Scope::kThread &&
+        unknowns.DiffersByLane(paths_.ToExpr(back->reach))) {
+      scope_of_last_ = Unknown::Scope::kThread;
+      recorder_.Forget(start);
+      return Induct(entry, induction, count);
+    }
+    State::Apart apart = back ? PartedInEarlierTrips(*back, top, trip, start) : State::Apart();
+    // Which NOPs order a warp depends on how its lanes run, which the generic trip cannot tell.
+    if (back && counts_warp_phases_ && induction.HasForm(IdOf(kWarpPhase))) {
+      const Expr after = back->clock().warp_phase;
+      if (after != induction.At(Expr(trip) + 1).clock().warp_phase ||
+          (!apart.empty() && after != top.clock().warp_phase)) {
+        counts_warp_phases_ = false;
+        recorder_.Forget(start);
+        return Induct(entry, induction, count);
+      }
+    }
+    if (unknowns.DiffersByLane(last)) apart.insert(last);
+    return Leave(std::move(exits), entry, trip, last, made, apart);
+  }
+
+  // Lanes that part in one trip, and do not meet again in it, are apart in all later ones.
+  State::Apart PartedInEarlierTrips(const State& back, const State& top, const Variable& trip,
+                                    const Recorder::Mark& start) {
+    State::Apart apart;
+    const Variable earlier = recorder_.unknowns.Make(trip.range(), Unknown::Scope::kWarp);
+    for (const Expr& cause : back.apart) {
+      if (!top.apart.contains(cause)) apart.insert(cause.Substitute({{trip, earlier}}));
+    }
+    if (apart.empty()) return apart;
+    for (Collective& inside : std::span(recorder_.trace.collectives).subspan(start.collectives)) {
+      if (inside.needs == Collective::Needs::kWholeWarp ||
+          inside.needs == Collective::Needs::kOneLane) {
+        inside.apart.insert(inside.apart.end(), apart.begin(), apart.end());
+      }
+    }
+    return apart;
+  }
+
+  // Turns the states that leave some trip into those that leave the last.
+  Exits Leave(Exits exits, const State& entry, const Variable& trip, const Expr& last, size_t made,
+              const State::Apart& apart) {
+    Substitution at_last = {{trip, last}};
+    Unknowns& unknowns = recorder_.unknowns;
+    const size_t made_inside = unknowns.count();
+    // What was unknown in some trip is another unknown in the last.
+    const auto finally = [&](const Expr& expr) {
+      for (const Variable& variable : unknowns.MadeSince(made, expr)) {
+        if (at_last.contains(variable) ||
+            recorder_.trace.unknowns.at(variable).ordinal >= made_inside)
+          continue;
+        at_last[variable] = unknowns.Make(
+            variable.range(),
+            unknowns.DiffersByLane(variable) ? Unknown::Scope::kThread : Unknown::Scope::kWarp,
+            {last});
+      }
+      return expr.Substitute(at_last);
+    };
+    Paths::Id left = entry.reach;
+    for (auto& [to, states] : exits) {
+      State state = walker_.Merged(to, std::move(states));
+      const Paths::Id takes = to == exits.rbegin()->first
+                                  ? Paths::kAlways
+                                  : paths_.Where(finally(paths_.ToExpr(state.reach)));
+      state.reach = paths_.Both(left, takes);
+      left = paths_.Both(left, paths_.Unless(takes));
+      std::erase_if(state.registers, [&, to = to](const auto& entry) {
+        return !IsClock(entry.first) &&
+               (to == Graph::kExit || !walker_.setting.graph.nodes[to].needed.Has(entry.first));
+      });
+      for (auto& [id, value] : state.registers) value = finally(value);
+      State::Apart causes = apart;
+      for (const Expr& cause : state.apart) causes.insert(finally(cause));
+      state.apart = std::move(causes);
+      states = {std::move(state)};
+    }
+    return exits;
+  }
+
+  // Whether `expr` rests on a register that has no closed form.
+  bool MentionsLost(const Expr& expr) const {
+    return std::ranges::any_of(recorder_.unknowns.MadeSince(lost_from_, expr),
+                               [&](const Variable& variable) {
+                                 return recorder_.trace.unknowns.at(variable).ordinal < lost_until_;
+                               });
+  }
+
+  std::string Describe() const {
+    return walker_.setting.kernel.Describe(walker_.setting.graph.nodes[head_].at);
+  }
+
+  Walker& walker_;
+  Recorder& recorder_;
+  Paths& paths_;
+  int head_;
+  bool tried_unrolling_ = false;
+  bool counts_warp_phases_ = true;
+  Unknown::Scope scope_of_last_ = Unknown::Scope::kWarp;
+  // The ordinals of the unknowns that stand for registers with no closed form.
+  size_t lost_from_ = 0;
+  size_t lost_until_ = 0;
+};
+
+}  // namespace
+
+Exits RunLoop(Walker& walker, int head, State entry) {
+  return Loop(walker, head).Run(std::move(entry));
+}
+
+}  // namespace doorbell::verify

@@ -1,0 +1,43 @@
+// What a thread's loads, stores and atomics touch, and what is known of the values that it loads.
+#pragma once
+
+#include "verify/thread.h"
+
+namespace doorbell::verify {
+
+class MemorySteps {
+ public:
+  explicit MemorySteps(Thread& thread) : thread_(thread) {}
+
+  // For the thread's instruction in hand. Returns false if it is no matter of memory. Throws
+  // Obstacle.
+  bool Step(bool result_is_needed);
+  // Records the constant operands of any other instruction, where they lie outside their bank.
+  void CheckConstants();
+
+ private:
+  // One of the places that an address may be, and when it is that one.
+  struct Place {
+    Space space;
+    size_t source;
+    Expr offset;
+    Expr condition = 1;
+  };
+
+  std::vector<Place> PlacesOf(sass::Space space);
+  void Resolve(const Expr& address, const Expr& condition, std::vector<Place>& places);
+  Access AccessAt(const Place& place, Touch touch, int width);
+  bool StartsAtomicLoop();
+  void Move(const sass::MemoryUse& use, bool result_is_needed);
+  void Copy();
+  void Load(const std::vector<Place>& places, int bytes);
+  // Congruent to the word at `offset`, or to as much of it as `bytes` says.
+  Expr Loaded(const Place& place, int offset, int bytes);
+  Expr Element(const Place& place, const Expr& offset, int bytes, Interval range);
+
+  Thread& thread_;
+  // What has been loaded from memory that does not change, by pointer, size and offset.
+  std::map<std::pair<size_t, int>, std::map<Expr, Variable, ExprOrder>> constants_;
+};
+
+}  // namespace doorbell::verify

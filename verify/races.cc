@@ -1,0 +1,188 @@
+#include "verify/races.h"
+
+#include <algorithm>
+
+#include "verify/other.h"
+#include "verify/witness.h"
+
+namespace doorbell::verify {
+namespace {
+
+using Accesses = std::vector<const Access*>;
+
+bool Conflict(const Access& a, const Access& b) {
+  return (a.touch != b.touch || a.touch == Touch::kWrite) && a.used.least <= a.used.most &&
+         b.used.least <= b.used.most;
+}
+
+// Those that another thread could also make, each once.
+std::map<std::pair<Space, size_t>, Accesses> BySource(const Summary& summary) {
+  std::map<std::pair<Space, size_t>, Accesses> groups;
+  for (const Access& a : summary.trace.accesses) {
+    if (a.space == Space::kLocal || a.space == Space::kConstant) continue;
+    Accesses& group = groups[{a.space, a.source}];
+    const auto is_same = [&](const Access* b) {
+      return a.offset == b->offset && a.guard == b->guard && a.touch == b->touch &&
+             a.used == b->used && a.clock == b->clock && a.loops == b->loops && !a.is_async &&
+             !b->is_async;
+    };
+    if (std::ranges::none_of(group, is_same)) group.push_back(&a);
+  }
+  return groups;
+}
+
+// Proposes a function from each byte to one thread, and checks that threads touch only their own
+// bytes. That takes a query for each access, not for each pair.
+bool HasOneOwnerPerByte(const Summary& summary, const Accesses& accesses, Solver& solver) {
+  const Access& lowest = **std::ranges::min_element(accesses, {}, [](const Access* a) {
+    return std::pair(!a->offset.IsAffine(), a->offset.constant());
+  });
+  // Otherwise the function would depend on more than the byte.
+  if (!summary.trace.IsKnown(lowest.offset)) return false;
+  return std::ranges::all_of(accesses, [&](const Access* access) {
+    const Expr byte = access->offset + Variable("byte", {0, access->width - 1});
+    const Substitution owner =
+        ThreadWitness(lowest.offset, lowest.guard, byte, summary.DigitsOf(lowest));
+    return std::ranges::all_of(Joined(summary.block_digits, summary.thread_digits),
+                               [&](const Variable& digit) {
+                                 return solver.IsPlainlyImpossible(
+                                     All({access->guard, Not(Equal(owner.at(digit), digit))}));
+                               });
+  });
+}
+
+// A thread's count of landed copies speaks for the others' only if all pass every barrier alike.
+bool AllPublishAlike(const Summary& summary) {
+  const auto is_common = [&](const Expr& expr) {
+    const std::set<Variable> mentioned = expr.Variables();
+    return summary.trace.IsKnown(expr) &&
+           std::ranges::none_of(summary.thread_digits,
+                                [&](auto& digit) { return mentioned.contains(digit); });
+  };
+  return std::ranges::all_of(summary.trace.collectives,
+                             [&](const Collective& c) {
+                               return c.needs != Collective::Needs::kBlock || is_common(c.guard);
+                             }) &&
+         std::ranges::all_of(summary.trace.accesses, [&](const Access& a) {
+           return is_common(a.clock.published) && is_common(a.clock.groups);
+         });
+}
+
+// When nothing orders `a` with the other's `b`. `b` is a copy's store only if `a` is one too.
+Expr Unordered(const SummarisedLaunch& launch, const Access& a, const Access& b, Other& other) {
+  const Summary& summary = launch.summary;
+  const Expr threads_differ = other.Differs(summary.ids.thread);
+  if (!a.is_async) {
+    const Expr warp = summary.ids.Linear(launch.instance.block) / kWarpSize;
+    const Expr in_step =
+        Any({Equal(a.clock.warp_phase, other(b.clock.warp_phase)), Not(Equal(warp, other(warp)))});
+    return Any({other.Differs(summary.ids.block),
+                All({threads_differ, Equal(a.clock.phase, other(b.clock.phase)), in_step})});
+  }
+  std::vector<Expr> ours;
+  std::vector<Expr> theirs;
+  for (size_t depth = 0;
+       depth < std::min(a.loops.size(), b.loops.size()) && a.loops[depth] == b.loops[depth];
+       ++depth) {
+    ours.emplace_back(a.loops[depth]);
+    theirs.push_back(other(b.loops[depth]));
+  }
+  const Expr published = AllPublishAlike(summary) ? other(b.clock.published) : -1;
+  return Select(
+      threads_differ,
+      All({LessEqual(a.clock.phase, other(b.clock.phase)), LessEqual(published, a.clock.groups)}),
+      All({ComesBefore(ours, theirs, &a < &b), LessEqual(other(b.clock.landed), a.clock.groups)}));
+}
+
+// `gap` is how far b's slice starts after a's, and `premise` holds wherever they can overlap.
+bool CheckPair(const SummarisedLaunch& launch, const Access& a, const Access& b, const Expr& gap,
+               const Expr& premise, Prover& prover) {
+  const Summary& summary = launch.summary;
+  const bool in_block = a.space == Space::kShared;
+  const Interval own = a.offset.Range();
+  const Interval theirs = (gap + b.offset).Range();
+  if (own.most + a.used.most < theirs.least + b.used.least ||
+      theirs.most + b.used.most < own.least + a.used.least)
+    return true;
+  if (in_block && !a.is_async && a.clock.phase.IsConstant() && b.clock.phase.IsConstant() &&
+      a.clock.phase != b.clock.phase)
+    return true;
+  Other other(summary, in_block ? Joined(b.loops, summary.thread_digits) : summary.DigitsOf(b),
+              Unknown::Scope::kAlways);
+  const Expr overlap = Between(a.used.least - b.used.most, gap + other(b.offset) - a.offset,
+                               a.used.most - b.used.least);
+  const Expr violation =
+      All({premise, a.guard, other(b.guard), Unordered(launch, a, b, other), overlap});
+  const auto explain = [&](const Assignment& values) -> std::optional<Explanation> {
+    const Assignment others = other.View(values);
+    ChosenBytes chosen;
+    launch.Choose(values, chosen);
+    launch.Choose(others, chosen);
+    // The summary's counts may be only bounds.
+    const auto is_exact = [&](const Clock& clock) {
+      return summary.trace.IsKnown(clock.warp_phase) && !clock.landed.Is(-1);
+    };
+    const Expr warp = summary.ids.Linear(launch.instance.block) / kWarpSize;
+    const bool needs_counts =
+        a.is_async || (warp.Evaluate(values) == warp.Evaluate(others) &&
+                       other.Differs(summary.ids.block).Evaluate(values) == 0);
+    if ((needs_counts &&
+         !(is_exact(a.clock) && is_exact(b.clock) && !summary.trace.has_partial_syncs)) ||
+        (a.is_async && !AllPublishAlike(summary)) || !launch.ReplayUpTo(a, values, chosen) ||
+        !launch.ReplayUpTo(b, others, chosen)) {
+      return std::nullopt;
+    }
+    Evidence evidence = launch.EvidenceOf(a, values);
+    Touched& second = evidence.other.emplace(launch.EvidenceOf(b, others).touch);
+    second.stretch = {second.stretch.begin + gap.Evaluate(values), second.stretch.end + gap.Evaluate(values)};
+    return Explanation(fmt::format("{}, while {}; they overlap, and no {} lies between them",
+                       launch.Describe(a, values), launch.Describe(b, others),
+                       a.is_async ? "wait and barrier" : "barrier"), evidence);
+  };
+  return prover.Decide(
+      ObligationKind::kRace, launch.instance.place, All({violation, other.LoadsAgree()}), explain,
+      Joined(summary.DigitsOf(a), other.digits()), launch.kernel.Describe(a.instruction));
+}
+
+}  // namespace
+
+bool CheckOwnRaces(const SummarisedLaunch& launch, Prover& prover) {
+  bool proved = true;
+  for (const auto& [source, accesses] : BySource(launch.summary)) {
+    std::vector<std::pair<const Access*, const Access*>> pairs;
+    for (const Access* a : accesses) {
+      for (const Access* b : accesses) {
+        if (Conflict(*a, *b) && (a->is_async || (!b->is_async && a <= b))) pairs.emplace_back(a, b);
+      }
+    }
+    if (pairs.empty() || (source.first != Space::kShared &&
+                          HasOneOwnerPerByte(launch.summary, accesses, prover.solver())))
+      continue;
+    for (const auto& [a, b] : pairs) proved &= CheckPair(launch, *a, *b, 0, 1, prover);
+  }
+  return proved;
+}
+
+void CheckAliasRaces(const SummarisedLaunch& launch, Prover& prover) {
+  const auto groups = BySource(launch.summary);
+  for (const auto& [first, ours] : groups) {
+    for (const auto& [second, theirs] : groups) {
+      if (first.first != Space::kGlobal || second.first != Space::kGlobal ||
+          first.second >= second.second)
+        continue;
+      const Argument& one = launch.instance.arguments[first.second];
+      const Argument& another = launch.instance.arguments[second.second];
+      if (one.bound->buffer != another.bound->buffer) continue;
+      const Expr gap = another.value - one.value;
+      const Expr slices_overlap = Between(1 - another.bound->bytes, gap, one.bound->bytes - 1);
+      if (prover.solver().IsImpossible(slices_overlap)) continue;
+      for (const Access* a : ours) {
+        for (const Access* b : theirs) {
+          if (Conflict(*a, *b)) CheckPair(launch, *a, *b, gap, slices_overlap, prover);
+        }
+      }
+    }
+  }
+}
+
+}  // namespace doorbell::verify

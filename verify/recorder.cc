@@ -1,0 +1,50 @@
+#include "verify/recorder.h"
+
+namespace doorbell::verify {
+
+void Recorder::Add(Access access, const State& state, const Expr& condition) {
+  const Paths::Id reach = is_trial ? Paths::kNever : Reach(state, condition);
+  if (reach == Paths::kNever) return;
+  access.guard = paths.ToExpr(reach);
+  access.clock = state.clock();
+  access.loops = loops;
+  trace.accesses.push_back(std::move(access));
+  reaches_.push_back(reach);
+  if (on_access) on_access(trace.accesses.back());
+}
+
+void Recorder::Add(Collective collective, const State& state, const Expr& condition) {
+  const Paths::Id reach = is_trial ? Paths::kNever : Reach(state, condition);
+  if (reach == Paths::kNever) return;
+  collective.guard = paths.ToExpr(reach);
+  collective.phase = state.clock().phase;
+  collective.loops = loops;
+  trace.collectives.push_back(std::move(collective));
+}
+
+void Recorder::Forget(const Mark& since) {
+  trace.accesses.resize(since.accesses);
+  reaches_.resize(since.accesses);
+  trace.collectives.resize(since.collectives);
+}
+
+// Stores to one address on both sides of a branch make a sure one, whatever the branch tests.
+Trace Recorder::Finish() && {
+  using Key = std::tuple<Space, size_t, int, std::vector<Variable>>;
+  std::map<Key, std::map<Expr, Paths::Id, ExprOrder>> written;
+  for (size_t i = 0; i < trace.accesses.size(); ++i) {
+    Access& access = trace.accesses[i];
+    if (access.touch != Touch::kWrite || !trace.IsKnown(access.offset)) continue;
+    Paths::Id& so_far =
+        written[{access.space, access.source, access.width, access.loops}][access.offset];
+    so_far = paths.Either(so_far, reaches_[i]);
+    const bool is_exact = trace.IsKnown(access.guard);
+    access.sure_guard =
+        is_exact ? access.guard : paths.ToExpr(paths.Surely(so_far, [&](const Expr& test) {
+          return !trace.IsKnown(test);
+        }));
+  }
+  return std::move(trace);
+}
+
+}  // namespace doorbell::verify

@@ -1,0 +1,47 @@
+// Writes a thread's trace, with the conditions and loops that lie around each event.
+#pragma once
+
+#include <functional>
+
+#include "verify/state.h"
+
+namespace doorbell::verify {
+
+class Recorder {
+ public:
+  // How far it had got, to go back to.
+  struct Mark {
+    size_t accesses;
+    size_t collectives;
+  };
+
+  explicit Recorder(std::set<Variable> lane_digits) : unknowns(trace, std::move(lane_digits)) {}
+
+  // Over the whole kernel: when a thread in `state` is there and `also` holds.
+  Paths::Id Reach(const State& state, const Expr& also = 1) {
+    return paths.Both(paths.Both(context, state.reach), paths.Where(also));
+  }
+
+  // Both fill in the guard, the time and the loops.
+  void Add(Access access, const State& state, const Expr& condition);
+  void Add(Collective collective, const State& state, const Expr& condition);
+
+  Mark Here() const { return {trace.accesses.size(), trace.collectives.size()}; }
+  void Forget(const Mark& since);
+  // Works out where each store is sure to happen.
+  Trace Finish() &&;
+
+  Trace trace;
+  Unknowns unknowns;
+  Paths paths;
+  Paths::Id context = Paths::kAlways;  // When the top of the innermost loop is reached.
+  Paths::Id exited = Paths::kNever;
+  std::vector<Variable> loops;
+  bool is_trial = false;  // Nothing is recorded.
+  std::function<void(const Access&)> on_access;
+
+ private:
+  std::vector<Paths::Id> reaches_;  // Of each access.
+};
+
+}  // namespace doorbell::verify

@@ -1,0 +1,39 @@
+// What a thread holds at one place in its code, over all the paths that lead there.
+#pragma once
+
+#include "verify/graph.h"
+#include "verify/paths.h"
+#include "verify/unknowns.h"
+
+namespace doorbell::verify {
+
+using sass::RegisterId;
+
+// The parts of a Clock are held as if they were registers, but exactly.
+enum ClockPart { kPhase, kWarpPhase, kGroups, kLanded, kPublished, kClockParts };
+constexpr RegisterId IdOf(ClockPart part) { return {sass::Operand::Kind::kNone, part}; }
+constexpr bool IsClock(const RegisterId& id) { return id.file == sass::Operand::Kind::kNone; }
+
+struct State {
+  using Apart = std::set<Expr, ExprOrder>;
+  struct Convergence {
+    Apart apart;
+    // Over the whole kernel: the threads that it gathers, and those that have broken away.
+    Paths::Id entered;
+    Paths::Id left = Paths::kNever;
+  };
+
+  State();
+  Clock clock() const;
+
+  // Each an exact integer that is congruent to the register's 32 bits; for a predicate, 1 or 0.
+  std::map<RegisterId, Expr> registers;
+  Paths::Id reach = Paths::kAlways;  // From the top of the innermost loop.
+  Apart apart;  // Lanes that are here and differ in one of these may not be here together.
+  std::map<int64_t, Convergence> converging;  // By convergence barrier, as it was at the BSSY.
+};
+
+// The paths of `states` exclude each other. Only the `needed` registers are kept.
+State Merge(std::vector<State> states, const RegisterSet& needed, Paths& paths, Unknowns& unknowns);
+
+}  // namespace doorbell::verify

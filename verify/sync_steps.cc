@@ -1,0 +1,184 @@
+#include "verify/sync_steps.h"
+
+namespace doorbell::verify {
+namespace {
+
+using sass::Instruction;
+using sass::Op;
+using Needs = Collective::Needs;
+using Scope = Unknown::Scope;
+
+void Need(Thread& thread, Needs needs, const Expr& lanes = 0, const Expr& excused = 0) {
+  const State& state = thread.state();
+  Collective collective{
+      .instruction = thread.index(), .needs = needs, .lanes = lanes, .excused = excused};
+  if (needs == Needs::kWholeWarp || needs == Needs::kOneLane)
+    collective.apart.assign(state.apart.begin(), state.apart.end());
+  thread.recorder().Add(std::move(collective), state, thread.guard());
+}
+
+void Count(Thread& thread, ClockPart part, const Expr& value) {
+  Expr& held = thread.state().registers[IdOf(part)];
+  held = Select(thread.guard(), value, held);
+}
+
+// Whether, if one lane of a warp is here, so is every other that has not exited.
+bool HasWholeWarp(Thread& thread) {
+  Recorder& recorder = thread.recorder();
+  Paths& paths = recorder.paths;
+  const Paths::Id here =
+      paths.Given(recorder.Reach(thread.state(), thread.guard()), paths.Unless(recorder.exited));
+  return !recorder.unknowns.DiffersByLane(paths.ToExpr(here));
+}
+
+void Barrier(Thread& thread, const Instruction& in) {
+  if (in.function == sass::kBarrierArrive || in.number2 != 0)
+    thread.Stop("a barrier for part of a block");
+  Recorder& recorder = thread.recorder();
+  State& state = thread.state();
+  // A lane that skips it must not then wait for those that do not.
+  Paths::Id waiting = Paths::kNever;
+  for (const auto& [number, convergence] : state.converging)
+    waiting = recorder.paths.Either(waiting, convergence.entered);
+  Need(thread, Needs::kBlock, 0,
+       Not(recorder.paths.ToExpr(
+           recorder.paths.Both(waiting, recorder.paths.Unless(recorder.exited)))));
+  Count(thread, kPhase, state.clock().phase + 1);
+  Count(thread, kPublished, state.clock().landed);
+  if (!thread.guard().Is(1)) return;
+  state.apart.clear();
+  state.registers[IdOf(kWarpPhase)] = 0;
+}
+
+Expr NamedLanes(Thread& thread, const sass::Operand& mask) {
+  if (mask.kind == sass::Operand::Kind::kNone) return UINT32_MAX;
+  return Wrapped(mask.negated ? -1 - thread.Read(mask) : thread.Read(mask), 32);
+}
+
+void SyncWarp(Thread& thread, const Instruction& in) {
+  if (in.predicate_in != sass::kPt) thread.Stop("a WARPSYNC with a second condition");
+  Recorder& recorder = thread.recorder();
+  const Expr lanes = NamedLanes(thread, in.b);
+  Need(thread, Needs::kNamedLanes, lanes, recorder.paths.ToExpr(recorder.exited));
+  // `barrier` then shows that they all come.
+  if (lanes.Is(UINT32_MAX)) Count(thread, kWarpPhase, thread.state().clock().warp_phase + 1);
+  recorder.trace.has_partial_syncs |= !lanes.Is(UINT32_MAX);
+  // Lanes with one mask have met.
+  if (thread.guard().Is(1))
+    thread.state().apart =
+        recorder.unknowns.DiffersByLane(lanes) ? State::Apart{lanes} : State::Apart{};
+}
+
+void Shuffle(Thread& thread, const Instruction& in, bool result_is_needed) {
+  constexpr int kAnd = 0xc0, kAndNot = 0x30, kXor = 0x3c;
+  const Expr lane = thread.Special(sass::kLaneId);
+  const Expr distance = Wrapped(thread.Read(in.b), 5);
+  const Expr segment = Wrapped(thread.Read(in.c) / 256, 5);
+  const auto merged = [&](const Expr& low) {
+    return thread.Logic(kAnd, lane, segment, 0) + thread.Logic(kAndNot, low, segment, 0);
+  };
+  const Expr limit = merged(Wrapped(thread.Read(in.c), 5));
+  const Expr source = in.function == sass::kShuffleIndex  ? merged(distance)
+                      : in.function == sass::kShuffleUp   ? lane - distance
+                      : in.function == sass::kShuffleDown ? lane + distance
+                                                          : thread.Logic(kXor, lane, distance, 0);
+  const Expr fits =
+      in.function == sass::kShuffleUp ? LessEqual(limit, source) : LessEqual(source, limit);
+  const Expr from = Select(fits, source, lane);
+  Need(thread, Needs::kOneLane, from);
+  if (!result_is_needed) return;
+  // The other lane is here too, so its value has the same range.
+  Unknowns& unknowns = thread.recorder().unknowns;
+  const Expr own = thread.Read(in.a);
+  const bool is_shared = !thread.recorder().is_trial && !unknowns.DiffersByLane(own);
+  const Interval range = own.Range();
+  const bool is_narrow = range.most - range.least < UINT32_MAX;
+  thread.Write(
+      in.d, 0,
+      is_shared ? own
+                : unknowns.Make(is_narrow ? range : Interval{0, UINT32_MAX}, Scope::kWarp, {from}));
+  thread.Write(in.predicate_out, 0, fits);
+}
+
+}  // namespace
+
+bool StepTogether(Thread& thread, bool result_is_needed) {
+  const Instruction& in = thread.instruction();
+  State& state = thread.state();
+  const bool is_sure = thread.guard().Is(1) && in.predicate_in == sass::kPt;
+  switch (in.op) {
+    case Op::kBar:
+      Barrier(thread, in);
+      return true;
+    case Op::kWarpsync:
+      SyncWarp(thread, in);
+      return true;
+    case Op::kNop:
+      // Where the lanes run together, it is all that is left of __syncwarp.
+      if (state.apart.empty() && HasWholeWarp(thread)) {
+        Count(thread, kWarpPhase, state.clock().warp_phase + 1);
+      } else {
+        thread.recorder().trace.has_partial_syncs = true;
+      }
+      return true;
+    case Op::kBssy:
+      state.converging.erase(in.number2);
+      if (is_sure) state.converging[in.number2] = {state.apart, thread.recorder().Reach(state)};
+      return true;
+    case Op::kBsync:
+      if (const auto found = state.converging.find(in.number2);
+          is_sure && found != state.converging.end()) {
+        const Paths::Id strays =
+            thread.recorder().paths.Both(found->second.left, thread.recorder().Reach(state));
+        if (strays == Paths::kNever) state.apart = found->second.apart;
+      }
+      [[fallthrough]];
+    case Op::kBmovTo:
+      state.converging.erase(in.number2);
+      return true;
+    case Op::kBreak:
+      if (const auto found = state.converging.find(in.number2); found != state.converging.end()) {
+        const Expr leaves = All({thread.guard(), thread.Read(in.predicate_in)});
+        found->second.left = thread.recorder().paths.Either(found->second.left,
+                                                            thread.recorder().Reach(state, leaves));
+      }
+      return true;
+    case Op::kShfl:
+      Shuffle(thread, in, result_is_needed);
+      return true;
+    case Op::kLdsm:
+    case Op::kStsm:
+    case Op::kMovm:
+    case Op::kHmma:
+    case Op::kImma:
+    case Op::kDmma:
+      Need(thread, Needs::kWholeWarp);
+      return false;
+    case Op::kVote:
+    case Op::kRedux:
+    case Op::kB2r:
+      if (!result_is_needed) return true;
+      thread.WriteUnknowns(in.op == Op::kB2r     ? Scope::kBlock
+                           : state.apart.empty() ? Scope::kWarp
+                                                 : Scope::kThread);
+      return true;
+    default:
+      return in.op == Op::kYield || in.op == Op::kNanosleep || in.op == Op::kEndCollective;
+  }
+}
+
+Expr IsDiverged(Thread& thread) {
+  const Instruction& in = thread.instruction();
+  Recorder& recorder = thread.recorder();
+  // Either way, and whatever its guard, the code goes on to need those lanes.
+  recorder.Add({.instruction = thread.index(),
+                .needs = Needs::kNamedLanes,
+                .lanes = NamedLanes(thread, in.a),
+                .excused = recorder.paths.ToExpr(recorder.exited)},
+               thread.state(), 1);
+  return thread.state().apart.empty() && !recorder.is_trial
+             ? Expr(0)
+             : Expr(recorder.unknowns.Make({0, 1}, Scope::kWarp));
+}
+
+}  // namespace doorbell::verify

@@ -1,0 +1,101 @@
+// What a thread may do, in terms of its ids, its loops' counters and values that are not known.
+#pragma once
+
+#include <map>
+#include <set>
+#include <stdexcept>
+#include <vector>
+
+#include "encoder/sass/operands.h"
+#include "program/expr.h"
+
+namespace doorbell::verify {
+
+// Something in a kernel that the analysis cannot follow. The verdict is then unknown.
+class Obstacle : public std::runtime_error {
+ public:
+  using runtime_error::runtime_error;
+};
+
+enum class Space { kGlobal, kShared, kLocal, kConstant, kDeviceData };
+using sass::Touch;
+
+// How far a thread has got.
+struct Clock {
+  Expr phase;       // Barriers of the block that it has passed.
+  Expr warp_phase;  // Likewise of its warp.
+  Expr groups;      // Of asynchronous copies, that it has closed.
+  Expr landed;      // So many of those are known to be complete.
+  Expr published;   // So many were at its last barrier.
+
+  friend bool operator==(const Clock&, const Clock&) = default;
+};
+
+struct Access {
+  size_t instruction;
+  Space space;
+  // The pointer argument, the constant bank, or the offset of the __device__ variable.
+  size_t source;
+  Touch touch;
+  int width;
+  Expr offset;
+  Expr guard;
+  Clock clock;
+  std::vector<Variable> loops;  // The counters of the kernel's loops around it, outermost first.
+
+  Expr length;               // Its width, less any zeros that a copy pads with.
+  Interval used;             // The bytes that a load does not throw away.
+  bool is_async = false;     // A copy's store, which happens at any time until its group lands.
+  std::vector<Expr> stored;  // Each word, if the buffer has a range.
+  Expr sure_guard;  // For a store: where these bytes are written by now, whatever has been loaded.
+
+  bool Writes() const { return touch != Touch::kRead; }
+  bool Reads() const { return touch != Touch::kWrite && used.least <= used.most; }
+};
+
+// An instruction that needs other threads.
+struct Collective {
+  enum class Needs { kBlock, kWholeWarp, kNamedLanes, kOneLane };
+
+  size_t instruction;
+  Needs needs;
+  Expr lanes;  // The mask, or the one lane.
+  Expr guard;
+  Expr phase;
+  std::vector<Variable> loops;
+  Expr excused;             // Threads that it does not wait for.
+  std::vector<Expr> apart;  // Lanes that differ in one of these may not have met again.
+};
+
+// A value that was loaded, or that is not worked out.
+struct Unknown {
+  // Threads that are at one instruction in one trip share it, if they agree on `depends_on`.
+  enum class Scope { kThread, kWarp, kBlock, kAlways };
+  // An element that the user is free to choose.
+  struct Cell {
+    size_t argument;
+    Expr offset;
+    int bytes;
+  };
+
+  Scope scope = Scope::kThread;
+  std::set<Variable> depends_on;
+  std::optional<Cell> cell;
+  size_t ordinal = 0;
+};
+
+struct Trace {
+  std::vector<Access> accesses;  // In program order.
+  std::vector<Collective> collectives;
+  std::map<Variable, Unknown> unknowns;
+  bool has_partial_syncs = false;  // Some lanes may meet in ways that no Clock counts.
+
+  bool IsKnown(const Expr& expr) const {
+    for (const Variable& variable : expr.Variables()) {
+      if (unknowns.contains(variable)) return false;
+    }
+    return true;
+  }
+};
+
+}  // namespace doorbell::verify

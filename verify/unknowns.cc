@@ -1,0 +1,41 @@
+#include "verify/unknowns.h"
+
+#include <algorithm>
+
+namespace doorbell::verify {
+
+Variable Unknowns::Make(Interval range, Unknown::Scope scope, const std::vector<Expr>& inputs,
+                        std::optional<Unknown::Cell> cell) {
+  Variable variable(fmt::format("unknown {}", count()), range);
+  Unknown unknown{scope, {}, std::move(cell), count()};
+  for (const Expr& input : inputs) unknown.depends_on.merge(input.Variables());
+  if (scope == Unknown::Scope::kThread ||
+      std::ranges::any_of(unknown.depends_on, [&](auto& v) { return lane_digits_.contains(v); })) {
+    lane_digits_.insert(variable);
+  }
+  trace_.unknowns.emplace(variable, std::move(unknown));
+  return variable;
+}
+
+Variable Unknowns::For(const sass::RegisterId& id) {
+  using Kind = sass::Operand::Kind;
+  if (id.file == Kind::kNone) return Make({-Int::Pow2(62), Int::Pow2(62)});
+  const bool is_uniform = id.file == Kind::kUniform || id.file == Kind::kUniformPredicate;
+  return Make({0, sass::Operand{id.file}.IsPredicate() ? 1 : UINT32_MAX},
+              is_uniform ? Unknown::Scope::kWarp : Unknown::Scope::kThread);
+}
+
+std::set<Variable> Unknowns::MadeSince(size_t count, const Expr& expr) const {
+  std::set<Variable> made = expr.Variables();
+  std::erase_if(made, [&](const Variable& variable) {
+    const auto found = trace_.unknowns.find(variable);
+    return found == trace_.unknowns.end() || found->second.ordinal < count;
+  });
+  return made;
+}
+
+bool Unknowns::DiffersByLane(const Expr& expr) const {
+  return std::ranges::any_of(expr.Variables(), [&](auto& v) { return lane_digits_.contains(v); });
+}
+
+}  // namespace doorbell::verify

@@ -1,0 +1,31 @@
+// Makes variables for values that are not known, and says which values differ among lanes.
+#pragma once
+
+#include "verify/trace.h"
+
+namespace doorbell::verify {
+
+class Unknowns {
+ public:
+  // `lane_digits` are the parts of a thread's id that differ within a warp.
+  Unknowns(Trace& trace, std::set<Variable> lane_digits)
+      : trace_(trace), lane_digits_(std::move(lane_digits)) {}
+
+  // `inputs` become what it depends on.
+  Variable Make(Interval range, Unknown::Scope scope = Unknown::Scope::kThread,
+                const std::vector<Expr>& inputs = {}, std::optional<Unknown::Cell> cell = {});
+  // Any value that the register could hold.
+  Variable For(const sass::RegisterId& id);
+
+  size_t count() const { return trace_.unknowns.size(); }
+  bool IsKnown(const Expr& expr) const { return trace_.IsKnown(expr); }
+  // Those in `expr` that were made after the first `count`.
+  std::set<Variable> MadeSince(size_t count, const Expr& expr) const;
+  bool DiffersByLane(const Expr& expr) const;
+
+ private:
+  Trace& trace_;
+  std::set<Variable> lane_digits_;  // With the unknowns that differ by lane.
+};
+
+}  // namespace doorbell::verify

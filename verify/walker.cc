@@ -1,0 +1,113 @@
+#include "verify/walker.h"
+
+#include "verify/sync_steps.h"
+
+namespace doorbell::verify {
+
+using sass::Op;
+
+Walker::Walker(const Setting& setting, Recorder& recorder, Solver* solver, int64_t step_limit)
+    : setting(setting),
+      recorder(recorder),
+      is_replay(solver == nullptr),
+      solver_(solver),
+      thread_(setting, recorder, solver),
+      memory_(thread_),
+      steps_left_(step_limit) {}
+
+Walker::Exits Walker::Run(int loop, int first, State state) {
+  const Graph& graph = setting.graph;
+  Exits exits;
+  Exits pending;
+  pending[first].push_back(std::move(state));
+  while (!pending.empty()) {
+    auto entry = pending.extract(pending.begin());
+    const int node = entry.key();
+    State merged = Merged(node, std::move(entry.mapped()));
+    const bool opens_loop = node != loop && graph.nodes[node].loop == node;
+    for (auto& [to, states] :
+         opens_loop ? RunLoop(*this, node, std::move(merged)) : Step(node, std::move(merged))) {
+      for (State& next : states) {
+        if (next.reach == Paths::kNever) continue;
+        if (to == Graph::kExit && loop == Graph::kNone) {
+          recorder.exited = recorder.paths.Either(recorder.exited, next.reach);
+        } else {
+          (to != loop && graph.IsIn(to, loop) ? pending : exits)[to].push_back(std::move(next));
+        }
+      }
+    }
+  }
+  return exits;
+}
+
+State Walker::Merged(int node, std::vector<State> states) {
+  const RegisterSet needed =
+      node == Graph::kExit ? RegisterSet() : setting.graph.nodes[node].needed;
+  return Merge(std::move(states), needed, recorder.paths, recorder.unknowns);
+}
+
+bool Walker::IsImpossible(const Expr& condition) {
+  return is_replay ? condition.Is(0) : solver_->IsPlainlyImpossible(condition);
+}
+
+Walker::Exits Walker::Step(int number, State state) {
+  const Graph::Node& node = setting.graph.nodes[number];
+  if (--steps_left_ < 0) throw LimitError("there are too many instructions to follow");
+  if (!node.problem.empty()) {
+    if (IsImpossible(recorder.paths.ToExpr(recorder.Reach(state)))) return {};
+    throw Obstacle(fmt::format("{} {}", node.problem, setting.kernel.Describe(node.at)));
+  }
+  if (!thread_.Begin(state, node.at).Is(0)) {
+    if (sass::Jumps(thread_.instruction().op)) return Jump(node, state);
+    const bool is_needed = node.result_is_needed;
+    if (!StepTogether(thread_, is_needed) && !memory_.Step(is_needed) && is_needed)
+      thread_.Compute();
+    if (thread_.instruction().op != Op::kLdc) memory_.CheckConstants();
+  }
+  Exits exits;
+  exits[node.next].push_back(std::move(state));
+  return exits;
+}
+
+Walker::Exits Walker::Jump(const Graph::Node& node, State& state) {
+  const sass::Instruction& in = thread_.instruction();
+  Paths& paths = recorder.paths;
+  Expr taken = All({thread_.guard(), thread_.Read(in.predicate_in)});
+  const bool tests_lanes = in.op == Op::kBra && in.function >= sass::kBranchIfDiverged;
+  const bool is_sure = taken.Is(1);
+  if (tests_lanes) {
+    const Expr diverged = IsDiverged(thread_);
+    taken = All({taken, in.function == sass::kBranchIfDiverged ? diverged : Not(diverged)});
+  }
+  Exits exits;
+  Paths::Id left = state.reach;
+  const auto send = [&](int to, const Expr& condition) {
+    const Paths::Id where = paths.Where(condition);
+    const Paths::Id reach = paths.Both(left, where);
+    left = paths.Both(left, paths.Unless(where));
+    if (paths.Both(reach, recorder.context) == Paths::kNever) return;
+    State& sent = exits[to].emplace_back(state);
+    sent.reach = reach;
+    if (tests_lanes && is_sure && (to == node.next) == (in.function == sass::kBranchIfDiverged))
+      sent.apart.clear();
+  };
+  if (in.op == Op::kRet || in.op == Op::kBrx) {
+    const Expr offset =
+        Reduced(Wrapped(thread_.Read(in.a, 0), 32) + thread_.Read(in.a, 1) * Int::Pow2(32), 64) +
+        (node.at + 1) * sass::kWordBytes + in.number;
+    std::vector<Expr> strays = {taken};
+    for (const int to : node.targets) {
+      strays.push_back(Not(Equal(offset, setting.graph.nodes[to].at * sass::kWordBytes)));
+    }
+    // The real run sees to what a trial leaves open.
+    if (!recorder.is_trial && !thread_.CannotHappen(All(strays)))
+      thread_.Stop("a jump to an address that is not known");
+    for (size_t i = 0; i + 1 < node.targets.size(); ++i)
+      send(node.targets[i], All({taken, Not(strays[i + 1])}));
+  }
+  if (!node.targets.empty()) send(node.targets.back(), taken);
+  if (node.next != Graph::kNone) send(node.next, 1);
+  return exits;
+}
+
+}  // namespace doorbell::verify
