@@ -312,7 +312,10 @@ doorbell_library(
 
 doorbell_library(
     name = "replay",
-    deps = [":evidence", ":summary"],
+    deps = [
+        ":evidence",
+        ":summary",
+    ],
 )
 
 doorbell_library(

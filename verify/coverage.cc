@@ -46,8 +46,9 @@ Expr Covered(std::vector<Candidate> candidates, const Expr& target) {
     // The target may mention the digits' names, so it goes in after they are replaced.
     const auto propose = [&](Substitution witness) {
       witness.insert(fixed.begin(), fixed.end());
-      ways.push_back(All({AtWitness(store->sure_guard, witness),
-                          Between(0, target - store->offset.Substitute(witness), store->width - 1)}));
+      ways.push_back(
+          All({AtWitness(store->sure_guard, witness),
+               Between(0, target - store->offset.Substitute(witness), store->width - 1)}));
     };
     if (!is_lowest) propose(entry->second);
     if (!is_lowest && (candidates.size() > kFew || store->space == Space::kGlobal)) continue;

@@ -230,7 +230,8 @@ Expr MemorySteps::Loaded(const Place& place, int offset, int bytes) {
   const int size = SizeOf(bound.type);
   // In its own type's range, it need not be wrapped when it is compared.
   const bool is_plain_integer = size == bytes && !IsFloat(bound.type);
-  if (!bound.elements) return Element(place, at, bytes, is_plain_integer ? RangeOf(bound.type) : any);
+  if (!bound.elements)
+    return Element(place, at, bytes, is_plain_integer ? RangeOf(bound.type) : any);
   // An access is aligned to its width, or is refuted for that.
   if (size > bytes) {
     const bool is_whole = sass::BytesOf(thread_.instruction().size) >= size;

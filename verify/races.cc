@@ -134,10 +134,12 @@ bool CheckPair(const SummarisedLaunch& launch, const Access& a, const Access& b,
     }
     Evidence evidence = launch.EvidenceOf(a, values);
     Touched& second = evidence.other.emplace(launch.EvidenceOf(b, others).touch);
-    second.stretch = {second.stretch.begin + gap.Evaluate(values), second.stretch.end + gap.Evaluate(values)};
+    second.stretch = {second.stretch.begin + gap.Evaluate(values),
+                      second.stretch.end + gap.Evaluate(values)};
     return Explanation(fmt::format("{}, while {}; they overlap, and no {} lies between them",
-                       launch.Describe(a, values), launch.Describe(b, others),
-                       a.is_async ? "wait and barrier" : "barrier"), evidence);
+                                   launch.Describe(a, values), launch.Describe(b, others),
+                                   a.is_async ? "wait and barrier" : "barrier"),
+                       evidence);
   };
   return prover.Decide(
       ObligationKind::kRace, launch.instance.place, All({violation, other.LoadsAgree()}), explain,

@@ -2,8 +2,6 @@
 
 #include <fmt/ranges.h>
 
-#include "encoder/sass/codec.h"
-#include "encoder/sass/operands.h"
 #include "encoder/sass/printer.h"
 #include "verify/banks.h"
 #include "verify/executor.h"
@@ -64,8 +62,7 @@ Expr SummarisedLaunch::SizeOfSpace(const Access& access) const {
     return instance.arguments[access.source].bound->bytes;
   }
   const Image& image = kernel.image;
-  if (access.space == Space::kShared)
-    return instance.dynamic_shared_bytes + image.shared_bytes;
+  if (access.space == Space::kShared) return instance.dynamic_shared_bytes + image.shared_bytes;
   if (access.space == Space::kLocal) return image.local_bytes;
   if (access.space == Space::kConstant) return BankSize(kernel, access.source);
   // A variable ends where the next that the code can name begins.
@@ -98,7 +95,8 @@ Evidence SummarisedLaunch::EvidenceOf(const Access& access, const Assignment& va
 }
 
 std::string SummarisedLaunch::DescribeThread(const Assignment& values) const {
-  return fmt::format("block ({}) thread ({})", fmt::join(Evaluated(summary.ids.block, values), ", "),
+  return fmt::format("block ({}) thread ({})",
+                     fmt::join(Evaluated(summary.ids.block, values), ", "),
                      fmt::join(Evaluated(summary.ids.thread, values), ", "));
 }
 

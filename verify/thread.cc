@@ -93,7 +93,8 @@ void Thread::WriteUnknowns(Scope scope, const std::vector<Expr>& inputs) {
   for (const sass::RegisterUse& use : sass::UsesOf(instruction())) {
     if (!use.IsWrite()) continue;
     const Operand written{use.id.file, use.id.number};
-    Write(written, 0, recorder_.unknowns.Make({0, written.IsPredicate() ? 1 : UINT32_MAX}, scope, inputs));
+    Write(written, 0,
+          recorder_.unknowns.Make({0, written.IsPredicate() ? 1 : UINT32_MAX}, scope, inputs));
   }
 }
 

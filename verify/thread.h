@@ -23,7 +23,8 @@ class Thread {
   // For the instruction in hand, if it touches no memory and needs no other thread.
   void Compute();
   // Its results become unknowns.
-  void WriteUnknowns(Unknown::Scope scope = Unknown::Scope::kThread, const std::vector<Expr>& inputs = {});
+  void WriteUnknowns(Unknown::Scope scope = Unknown::Scope::kThread,
+                     const std::vector<Expr>& inputs = {});
   // Whether it plainly never runs with `condition` true.
   bool CannotHappen(const Expr& condition);
   [[noreturn]] void Stop(std::string_view problem) const;

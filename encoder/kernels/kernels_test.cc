@@ -63,7 +63,8 @@ struct Forgery {
 
 TEST(Contracts, GiveEachFaultItsCode) {
   const std::vector<Forgery> forgeries = {
-      {[](Image& image) { Store(image.code.data(), sass::Encode({})); }, "CAST-006", "HMMA-RT-002"},
+      {[](Image& image) { Store(image.code.data(), sass::Encode({}, kSm86)); }, "CAST-006",
+       "HMMA-RT-002"},
       {[](Image& image) { image.code[3 * 16 + 15] ^= 0x80; },
        "instruction 3 does not decode [CAST-007]", "HMMA-RT-004"},
       {[](Image& image) { image.code.pop_back(); }, "CAST-008", "HMMA-RT-003"},
@@ -81,7 +82,7 @@ TEST(Contracts, GiveEachFaultItsCode) {
                 HasSubstr(forgery.gemm_code));
   }
   const std::vector<sass::Instruction> code = {{}, {.op = kMov}};
-  EXPECT_THAT(ErrorOf([&] { BuildImage({}, code, CastPairsContract(ElementType::kF16)); }),
+  EXPECT_THAT(ErrorOf([&] { BuildImage({}, code, kSm86, CastPairsContract(ElementType::kF16)); }),
               testing::ContainsRegex("instruction 1: .*CAST-007"));
 }
 

@@ -44,7 +44,10 @@ doorbell_library(
 
 doorbell_library(
     name = "parser",
-    deps = [":printer"],
+    deps = [
+        ":printer",
+        "//third_party:absl_strings",
+    ],
 )
 
 doorbell_library(

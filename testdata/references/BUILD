@@ -26,5 +26,4 @@ doorbell_python_test(
         "//cli:doorbell",
         "//testdata:kernels",
     ],
-    tags = ["manual"],
 )
