@@ -16,7 +16,7 @@ package_group(
     name = "drivers",
     packages = [
         "//bench",
-        "//compiler",
+        "//compiler/...",
         "//testdata",
         "//tools",
     ],

@@ -10,8 +10,14 @@ doorbell_library(
     name = "commands",
     deps = [
         ":arguments",
+        ":report_files",
         ":simulate",
     ],
+)
+
+doorbell_library(
+    name = "report_files",
+    deps = [":arguments"],
 )
 
 doorbell_library(
@@ -27,6 +33,7 @@ doorbell_binary(
     visibility = ["//visibility:public"],
     deps = [
         ":commands",
+        ":report_files",
         "//third_party:cli11",
     ],
 )
@@ -71,5 +78,24 @@ doorbell_python_test(
         "//sim/libcuda:libcuda.so.1",
         "//testdata:stored_builds",
         "//testdata:toolkit.py",
+    ],
+)
+
+doorbell_python_test(
+    name = "reports_test",
+    data = [
+        "harness.py",
+        ":doorbell",
+        "//examples:dense_stack.plan",
+        "//testdata:programs.py",
+    ],
+)
+
+doorbell_python_test(
+    name = "html_test",
+    data = [
+        "harness.py",
+        ":doorbell",
+        "//testdata:programs.py",
     ],
 )

@@ -15,9 +15,11 @@ struct Arguments {
   std::vector<std::string> paths;
   std::vector<std::string> defines;  // NAME=VALUE, as the tensors below are NAME=FILE.
   std::string target;
-  std::string json;
+  std::map<std::string, std::string> reports;  // Their paths, by flag.
+  std::string smt_directory;
   std::string directory;
   std::string cubin;
+  std::string nvcc_flags;
   std::string device = "sim";
   std::string entry;
   std::vector<std::string> params;

@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <iostream>
 
+#include "cli/report_files.h"
 #include "cli/simulate.h"
 
 namespace doorbell::cli {
@@ -22,28 +23,25 @@ ExitStatus StatusOf(const CheckedFile& checked) {
                                                 : kUnknown;
 }
 
-// Proves each plan, says how it went, and writes the JSON report if one is asked for.
+// Proves each plan, says how it went, and writes the reports that are asked for.
 std::vector<CheckedFile> CheckAll(const Arguments& arguments) {
   const Overrides overrides{SplitPairs(arguments.defines, "-D", "VALUE"), arguments.target};
-  const bool json_is_printed = arguments.json == "-";
+  CheckReportPaths(arguments);
+  std::ostream& summaries = PrintsReport(arguments) ? std::cerr : std::cout;
   std::vector<CheckedFile> files;
   for (const std::string& path : arguments.paths) {
     try {
       Program program = LoadPlan(path, overrides);
       Report report = At(Location::OfFile(path), [&] { return Check(std::move(program)); });
       std::cerr << RenderFindings(path, report);
-      (json_is_printed ? std::cerr : std::cout) << RenderSummary(path, report) << std::flush;
+      summaries << RenderSummary(path, report) << std::flush;
       files.push_back({path, std::move(report)});
     } catch (const Error& error) {
       std::cerr << error.Render();
       files.push_back({path, error});
     }
   }
-  if (json_is_printed) {
-    std::cout << RenderJson(files);
-  } else if (!arguments.json.empty()) {
-    WriteFiles({{arguments.json, AsBytes(RenderJson(files))}});
-  }
+  WriteReports(arguments, files);
   return files;
 }
 
@@ -96,9 +94,12 @@ ExitStatus RunCommand(const Arguments& arguments) {
   if (!IsDirectory(path)) {
     return WithBuild(arguments, [&](Build build) { return Simulate(std::move(build), arguments); });
   }
-  if (!arguments.defines.empty() || !arguments.target.empty() || !arguments.json.empty()) {
-    throw Error(fmt::format("-D, --target and --json need a plan, but '{}' is a directory", path),
-                "USAGE");
+  if (!arguments.defines.empty() || !arguments.target.empty() || !arguments.reports.empty() ||
+      !arguments.smt_directory.empty()) {
+    throw Error(
+        fmt::format("-D, --target, --dump-smt and reports need a plan, but '{}' is a directory",
+                    path),
+        "USAGE");
   }
   Build build = LoadBuild(path);
   if (arguments.profile && !build.manifest.profiled) {
@@ -131,8 +132,16 @@ ExitStatus AsmCommand(const Arguments& arguments) {
   return kSuccess;
 }
 
+ExitStatus CubinCommand(const Arguments& arguments) {
+  WriteFiles({{arguments.cubin,
+               CompileCubin(arguments.paths.front(), arguments.target, arguments.nvcc_flags)}});
+  return kSuccess;
+}
+
 ExitStatus Execute(Command command, const Arguments& arguments) {
   try {
+    std::optional<QueryDump> dump;
+    if (!arguments.smt_directory.empty()) dump.emplace(arguments.smt_directory);
     const ExitStatus status = command(arguments);
     if (!std::cout.flush()) throw Error("cannot write to standard output", "FILE");
     return status;

@@ -12,6 +12,7 @@ ExitStatus BuildCommand(const Arguments& arguments);
 ExitStatus RunCommand(const Arguments& arguments);
 ExitStatus DisasmCommand(const Arguments& arguments);
 ExitStatus AsmCommand(const Arguments& arguments);
+ExitStatus CubinCommand(const Arguments& arguments);
 
 // Runs it, and turns whatever it throws into a message and a status.
 ExitStatus Execute(Command command, const Arguments& arguments);

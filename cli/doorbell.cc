@@ -4,6 +4,7 @@
 #include <iostream>
 
 #include "cli/commands.h"
+#include "cli/report_files.h"
 
 namespace doorbell::cli {
 namespace {
@@ -47,12 +48,23 @@ int Main(int argc, char** argv) {
   assemble->add_option("-o", arguments.cubin, "Where to write")->type_name("CUBIN")->required();
   assemble->add_option("--target", arguments.target, "For a text that names none")
       ->type_name("sm_86");
+  CLI::App* compile =
+      add("cubin", CubinCommand, "CU_OR_PTX", "Compile a cubin with nvcc, reproducibly");
+  compile->add_option("-o", arguments.cubin, "Where to write")->type_name("CUBIN")->required();
+  compile->add_option("--target", arguments.target, "The architecture")->type_name("sm_86");
+  compile->add_option("--flags", arguments.nvcc_flags, "For nvcc")->type_name("-O3");
   for (CLI::App* sub : {check, build, run}) {
     add_repeated(sub, "-D", arguments.defines, "NAME=VALUE",
                  "Override a constant, or choose a tunable");
     sub->add_option("--target", arguments.target, "Override the target")->type_name("sm_86");
-    sub->add_option("--json", arguments.json, "Write the report; - for standard output")
-        ->type_name("FILE");
+    for (const ReportFormat& format : kReportFormats) {
+      const auto ask = [&](const std::string& path) {
+        if (!path.empty()) arguments.reports[format.flag] = path;
+      };
+      sub->add_option_function<std::string>(format.flag, ask, format.help)->type_name("FILE");
+    }
+    sub->add_option("--dump-smt", arguments.smt_directory, "Write each query as SMT-LIB")
+        ->type_name("DIR");
   }
   for (CLI::App* sub : {build, run}) {
     sub->add_flag("--allow-unknown", arguments.allow_unknown, "Go on from the verdict `unknown`");

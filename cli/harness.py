@@ -7,6 +7,8 @@ from pathlib import Path
 import numpy as np
 
 DOORBELL = Path("cli/doorbell").resolve()
+# SASS text of a kernel that does nothing, for plans that need one but not nvcc.
+IDLE = ".kernel idle\n.registers 8\n[B------:R-:W-:-:S05] EXIT ;\n"
 
 
 class CommandTest(unittest.TestCase):

@@ -10,12 +10,16 @@ doorbell_library(
         ":cubins",
         ":cuda_gpu",
         ":disassemble",
+        ":query_dump",
         ":report",
         ":simulator",
         "//base:compare",
         "//base:files",
         "//base:floats",
         "//base:tensor_files",
+        "//compiler/reports:html",
+        "//compiler/reports:junit",
+        "//compiler/reports:sarif",
         "//plan:builder",
         "//plan:load",
     ],
@@ -61,6 +65,14 @@ doorbell_library(
 )
 
 doorbell_library(
+    name = "query_dump",
+    deps = [
+        "//base:files",
+        "//verify:smt",
+    ],
+)
+
+doorbell_library(
     name = "random_fill",
     deps = [
         "//base:floats",
@@ -70,6 +82,7 @@ doorbell_library(
 
 doorbell_library(
     name = "report",
+    visibility = ["//compiler/reports:__pkg__"],
     deps = [
         ":compile",
         "//third_party:json",
@@ -101,6 +114,7 @@ doorbell_library(
     deps = [
         "//encoder/cubin:assemble",
         "//encoder/cubin:listing",
+        "//encoder/cubin:nvcc",
         "//encoder/cubin:reader",
         "//encoder/cubin:writer",
     ],

@@ -4,6 +4,7 @@
 #include "base/files.h"
 #include "encoder/cubin/assemble.h"
 #include "encoder/cubin/listing.h"
+#include "encoder/cubin/nvcc.h"
 #include "encoder/cubin/reader.h"
 #include "encoder/cubin/writer.h"
 
@@ -23,6 +24,16 @@ Bytes AssembleCubin(const std::string& path, const std::string& target) {
           "TARGET");
     }
     return cubin::WriteCubin(module);
+  });
+}
+
+Bytes CompileCubin(const std::string& path, const std::string& target, const std::string& flags) {
+  return At(Location::OfFile(path), [&] {
+    if (!path.ends_with(".cu") && !path.ends_with(".ptx")) {
+      throw Error("only a .cu or .ptx file can be compiled", "CUBIN");
+    }
+    return cubin::CompileWithNvcc(path, flags.empty() ? "-O3" : flags,
+                                  target.empty() ? kSm86 : TargetNamed(target));
   });
 }
 

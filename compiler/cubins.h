@@ -1,4 +1,4 @@
-// Cubins to SASS text and back.
+// Cubins from source, and to SASS text.
 #pragma once
 
 #include <string>
@@ -7,9 +7,11 @@
 
 namespace doorbell {
 
-// Both throw Error.
+// All throw Error.
 std::string DisassembleCubin(const std::string& path);
 // `target` is for a text that names none.
 Bytes AssembleCubin(const std::string& path, const std::string& target = {});
+// Of a .cu or .ptx file: the bytes that a plan's `from` and `flags` would give.
+Bytes CompileCubin(const std::string& path, const std::string& target, const std::string& flags);
 
 }  // namespace doorbell

@@ -71,6 +71,13 @@ Json ToJson(const Error& error) {
 
 }  // namespace
 
+std::string RenderFinding(const std::string& file, const Obligation& obligation) {
+  return RenderDiagnostic(obligation.location.file ? obligation.location : Location::OfFile(file),
+                          obligation.verdict == Verdict::kAssumed ? "note" : "error",
+                          fmt::format("{}: {}", NameOf(obligation.verdict), obligation.message),
+                          NameOf(obligation.kind));
+}
+
 std::string RenderFindings(const std::string& file, const Report& report) {
   const Location whole_file = Location::OfFile(file);
   std::string text;
@@ -81,11 +88,7 @@ std::string RenderFindings(const std::string& file, const Report& report) {
     text += RenderDiagnostic(whole_file, "note", method, "");
   }
   for (const Obligation& obligation : report.obligations) {
-    if (obligation.verdict == Verdict::kProved) continue;
-    text += RenderDiagnostic(obligation.location.file ? obligation.location : whole_file,
-                             obligation.verdict == Verdict::kAssumed ? "note" : "error",
-                             fmt::format("{}: {}", NameOf(obligation.verdict), obligation.message),
-                             NameOf(obligation.kind));
+    if (obligation.verdict != Verdict::kProved) text += RenderFinding(file, obligation);
   }
   return text;
 }

@@ -8,6 +8,8 @@
 
 namespace doorbell {
 
+// For an obligation that is not proved.
+std::string RenderFinding(const std::string& file, const Obligation& obligation);
 // A message for each note and each obligation that is not proved.
 std::string RenderFindings(const std::string& file, const Report& report);
 // One line, with the verdict.

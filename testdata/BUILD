@@ -7,7 +7,10 @@ package(
 
 exports_files(["saxpy.cu"])
 
-exports_files(["toolkit.py"])
+exports_files([
+    "programs.py",
+    "toolkit.py",
+])
 
 filegroup(
     name = "stored_builds",

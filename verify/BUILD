@@ -79,6 +79,7 @@ doorbell_library(
 doorbell_library(
     name = "evidence",
     header_only = True,
+    visibility = ["//:drivers"],
     deps = ["//base:int"],
 )
 
@@ -122,6 +123,7 @@ doorbell_library(
 
 doorbell_library(
     name = "smt",
+    visibility = ["//compiler:__pkg__"],
     deps = [
         ":bisect",
         "//third_party:z3",

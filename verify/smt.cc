@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <unordered_map>
+#include <utility>
 
 namespace doorbell::verify {
 namespace {
@@ -53,6 +54,16 @@ class Query {
       values[variable] = variable.range().least + value;
     }
     return values;
+  }
+
+  // Comments that say what each constant stands for. Z3 prints the symbol 7 as k!70.
+  std::string Legend() const {
+    std::string text;
+    for (size_t i = 0; i < variables_.size(); ++i) {
+      const Variable& variable = variables_[i].first;
+      text += fmt::format("; {:?} is {} + k!{}0\n", variable.name(), variable.range().least, i);
+    }
+    return text;
   }
 
  private:
@@ -142,12 +153,40 @@ class Query {
   std::vector<std::pair<Variable, z3::expr>> variables_;
 };
 
+QueryListener* listener = nullptr;
+
+// In a context of its own, since the terms that a context has seen sway its later searches.
+std::string ToScript(const Expr& condition, Encoding encoding, const Answer& answer) {
+  const bool in_integers = encoding == Encoding::kIntegers;
+  z3::context context;
+  // Unlike the others, this solver keeps assertions as they are given, in standard operators.
+  z3::solver holder = z3::tactic(context, "skip").mk_solver();
+  const Query query(holder, in_integers ? 0 : WidthFor(condition), condition);
+  const z3::array<Z3_ast> assertions(holder.assertions());
+  const char* status = answer.status == Answer::kFound  ? "sat"
+                       : answer.status == Answer::kNone ? "unsat"
+                                                        : "unknown";
+  return query.Legend() +
+         Z3_benchmark_to_smtlib_string(context, "From doorbell.", in_integers ? "QF_NIA" : "QF_BV",
+                                       status, "", assertions.size() - 1, assertions.ptr(),
+                                       assertions[static_cast<int>(assertions.size()) - 1]);
+}
+
 }  // namespace
+
+QueryListener::QueryListener() : hidden_(std::exchange(listener, this)) {}
+QueryListener::~QueryListener() { listener = hidden_; }
 
 Smt::Smt() : context_(std::make_unique<z3::context>()) {}
 Smt::~Smt() = default;
 
 Answer Smt::Check(const Expr& condition, Encoding encoding, unsigned budget) {
+  Answer answer = Solve(condition, encoding, budget);
+  if (listener != nullptr) listener->OnQuery(ToScript(condition, encoding, answer));
+  return answer;
+}
+
+Answer Smt::Solve(const Expr& condition, Encoding encoding, unsigned budget) {
   try {
     const bool in_integers = encoding == Encoding::kIntegers;
     z3::solver solver =

@@ -26,8 +26,25 @@ class Smt {
   Answer Check(const Expr& condition, Encoding encoding, unsigned budget);
 
  private:
+  Answer Solve(const Expr& condition, Encoding encoding, unsigned budget);
+
   // One for all queries: making a context takes as long as forty small ones.
   std::unique_ptr<z3::context> context_;
+};
+
+// While one lives, it hears of every query that any Smt answers. The newest hides the others.
+class QueryListener {
+ public:
+  QueryListener();
+  QueryListener(const QueryListener&) = delete;
+  QueryListener& operator=(const QueryListener&) = delete;
+  virtual ~QueryListener();
+
+  // A whole SMT-LIB 2 script, whose status is the answer that Z3 gave.
+  virtual void OnQuery(const std::string& script) = 0;
+
+ private:
+  QueryListener* hidden_;
 };
 
 std::string SolverVersion();

@@ -61,7 +61,8 @@ Verification Verify(Claims claims, std::optional<unsigned> solver_budget) {
   Prover prover(solver_budget.value_or(kSolverBudget));
   std::optional<std::vector<Instance>> instances = ProveAll(*owned, prover);
 
-  Verification result{.obligations = prover.obligations(), .solver = SolverVersion()};
+  Verification result{
+      .obligations = prover.obligations(), .solver = SolverVersion(), .claims = owned};
   for (const Obligation& obligation : result.obligations) {
     result.verdict = std::max(result.verdict, obligation.verdict);
   }

@@ -58,6 +58,7 @@ struct Verification {
   std::string solver;
   std::optional<VerifiedProgram> verified;  // If the verdict is `proved` or `assumed`.
   std::optional<VerifiedProgram> unproved;  // If it is `unknown`, and yet bytes can be made.
+  std::shared_ptr<const Claims> claims;     // Whatever the verdict, for reports to draw.
 };
 
 }  // namespace verify

@@ -2,6 +2,7 @@ load("//tools:cc.bzl", "doorbell_cc_test", "doorbell_library")
 
 doorbell_library(
     name = "lifetimes",
+    visibility = ["//compiler/reports:__pkg__"],
     deps = [
         "//program",
         "//schedule:tree",

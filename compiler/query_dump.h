@@ -1,0 +1,22 @@
+#pragma once
+
+#include <filesystem>
+
+#include "verify/smt.h"
+
+namespace doorbell {
+
+// While one lives, each query that Z3 is asked goes to query-000001.smt2 and so on in `directory`,
+// in place of those of an earlier dump. Throws Error.
+class QueryDump : private verify::QueryListener {
+ public:
+  explicit QueryDump(const std::string& directory);
+
+ private:
+  void OnQuery(const std::string& script) override;
+
+  std::filesystem::path directory_;
+  int count_ = 0;
+};
+
+}  // namespace doorbell

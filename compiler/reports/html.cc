@@ -1,0 +1,178 @@
+#include "compiler/reports/html.h"
+
+#include <algorithm>
+
+#include "compiler/reports/evidence_view.h"
+#include "compiler/reports/markup.h"
+#include "compiler/reports/meanings.h"
+#include "compiler/reports/memory_view.h"
+#include "compiler/reports/schedule_view.h"
+#include "compiler/reports/style.h"
+
+namespace doorbell {
+namespace {
+
+using reports::Escaped;
+using reports::Grouped;
+using reports::Where;
+
+constexpr size_t kLineBytesShown = 240;
+
+std::string_view VerdictOf(const CheckedFile& checked) {
+  const auto* report = std::get_if<Report>(&checked.result);
+  return report == nullptr ? "error" : NameOf(report->verdict);
+}
+
+std::string Tag(std::string_view verdict) {
+  return fmt::format(R"(<em class="tag {0}">{0}</em>)", verdict);
+}
+
+std::string Counted(Int count, std::string_view one, std::string_view many) {
+  return fmt::format("{} {}", Grouped(count), count == 1 ? one : many);
+}
+
+std::string SourceText(const Location& location) {
+  std::string_view line = reports::LineOf(location);
+  line.remove_prefix(std::min(line.find_first_not_of(" \t"), line.size()));
+  return Escaped(line.substr(0, kLineBytesShown)) + (line.size() > kLineBytesShown ? "…" : "");
+}
+
+// `more` is HTML.
+std::string Finding(std::string_view verdict, std::string_view kind, const Location& location,
+                    std::string_view message, const std::string& more) {
+  const std::string line = SourceText(location);
+  return fmt::format(
+      R"(<article class="finding {}"><header>{} <b>{}</b> <small>{}</small></header>)"
+      R"({}<p class="message">{}</p>{}</article>{})",
+      verdict, Tag(verdict), Escaped(kind), Escaped(Where(location)),
+      line.empty() ? "" : "<pre>" + line + "</pre>", Escaped(message), more, '\n');
+}
+
+// The worst first.
+std::string Findings(const Report& report) {
+  std::string html;
+  for (const Verdict verdict : {Verdict::kRefuted, Verdict::kUnknown, Verdict::kAssumed}) {
+    for (const Obligation& obligation : report.obligations) {
+      if (obligation.verdict != verdict) continue;
+      html +=
+          Finding(NameOf(verdict), NameOf(obligation.kind), obligation.location, obligation.message,
+                  obligation.evidence ? reports::DrawEvidence(*obligation.evidence) : "");
+    }
+  }
+  return html;
+}
+
+// A row for each line, with the worst verdict of each kind.
+std::string ObligationTable(const Report& report) {
+  struct Row {
+    Location location;
+    std::map<ObligationKind, Verdict> verdicts;
+  };
+  std::map<Location::OrderKey, Row> rows;
+  for (const Obligation& obligation : report.obligations) {
+    Location line = obligation.location;
+    line.column = 0;
+    Verdict& worst =
+        rows.try_emplace(line.Key(), Row{line}).first->second.verdicts[obligation.kind];
+    worst = std::max(worst, obligation.verdict);
+  }
+  std::string html = R"(<table class="obligations">)";
+  for (const auto& [key, row] : rows) {
+    html += fmt::format("<tr><td><code>{}</code><small>{}</small><td>", SourceText(row.location),
+                        Escaped(Where(row.location)));
+    for (const auto& [kind, verdict] : row.verdicts) {
+      html += fmt::format(R"(<em class="tag {}">{}{}</em> )", NameOf(verdict), NameOf(kind),
+                          verdict == Verdict::kProved ? "" : fmt::format(": {}", NameOf(verdict)));
+    }
+    html += '\n';
+  }
+  html += "</table><dl>";
+  for (const std::string_view name : kObligationNames) {
+    html +=
+        fmt::format("<dt>{}<dd>{}", name, reports::MeaningOf(ParseObligationKind(name).value()));
+  }
+  return html + "</dl>";
+}
+
+std::string Notes(const Report& report) {
+  std::string items;
+  for (const schedule::Note& note : report.notes) {
+    items += fmt::format("<li>{}: {}", Escaped(Where(note.location)), Escaped(note.text));
+  }
+  for (const std::string& method : report.methods) items += "<li>" + Escaped(method);
+  if (std::ranges::any_of(report.obligations, [](const Obligation& obligation) {
+        return obligation.kind <= ObligationKind::kProgression &&
+               obligation.verdict != Verdict::kProved;
+      })) {
+    items += "<li>The schedule is drawn as it was proposed. It is not shown to match the source.";
+  }
+  if (report.combinations > 1) {
+    items += fmt::format("<li>The verdict is for all {} choices of tunables, and the drawings for",
+                         report.combinations);
+    for (const Tunable& tunable : report.claims->program.tunables) {
+      items += fmt::format(" <code>{} = {}</code>", Escaped(tunable.name), tunable.value);
+    }
+  }
+  return items.empty() ? "" : R"(<ul class="notes">)" + items + "</ul>";
+}
+
+std::string Part(std::string_view title, bool open, const std::string& body) {
+  return fmt::format(R"(<details class="part"{}><summary>{}</summary>{}</details>{})",
+                     open ? " open" : "", title, body, '\n');
+}
+
+std::string Body(const Error& error, bool /*open*/) {
+  return Finding("error", error.code(), error.location(), error.what(), "");
+}
+
+std::string Body(const Report& report, bool open) {
+  const Int proved = std::ranges::count(report.obligations, Verdict::kProved, &Obligation::verdict);
+  return fmt::format(R"(<p class="facts">{} · {} · {} of {} proved · {} of temps · {}</p>)",
+                     report.claims->program.target->name,
+                     Counted(report.launches, "launch", "launches"), Grouped(proved),
+                     Counted(report.obligations.size(), "obligation", "obligations"),
+                     Counted(report.arena_bytes, "byte", "bytes"), Escaped(report.solver)) +
+         Findings(report) + Notes(report) +
+         Part("Schedule", open, reports::DrawSchedule(*report.claims, report.obligations)) +
+         Part("Memory", open, reports::DrawMemory(*report.claims)) +
+         Part("Obligations", false, ObligationTable(report));
+}
+
+std::string Contents(const std::vector<CheckedFile>& files) {
+  std::string html = "<nav>";
+  for (const std::string_view verdict : {"error", "refuted", "unknown", "assumed", "proved"}) {
+    for (size_t i = 0; i < files.size(); ++i) {
+      if (VerdictOf(files[i]) != verdict) continue;
+      html +=
+          fmt::format(R"(<a href="#plan{}">{} {}</a>)", i, Tag(verdict), Escaped(files[i].file));
+    }
+  }
+  return html + "</nav>\n";
+}
+
+}  // namespace
+
+std::string RenderHtml(const std::vector<CheckedFile>& files) {
+  const bool alone = files.size() == 1;
+  std::string html = fmt::format(
+      R"(<!DOCTYPE html>
+<html lang="en"><meta charset="utf-8">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<title>doorbell: {}</title>
+<style>{}</style>
+<h1>doorbell</h1>
+{})",
+      alone ? fmt::format("{} {}", Escaped(files[0].file), VerdictOf(files[0]))
+            : Counted(files.size(), "plan", "plans"),
+      reports::kStyle, alone ? "" : Contents(files));
+  for (size_t i = 0; i < files.size(); ++i) {
+    html += fmt::format(
+        "<section id=\"plan{}\"><h2>{} {}</h2>\n{}</section>\n", i, Escaped(files[i].file),
+        Tag(VerdictOf(files[i])),
+        std::visit([&](const auto& result) { return Body(result, alone); }, files[i].result));
+  }
+  return html + "</html>\n";
+}
+
+}  // namespace doorbell
