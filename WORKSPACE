@@ -1,22 +1,5 @@
 workspace(name = "doorbell")
 
-# Debian ships these three, so a build fetches nothing. ./bazelw installs them.
-local_repository(
-    name = "rules_cc",
-    path = "/usr/share/bazel/rules/cc",
-)
+load("//rules:repositories.bzl", "doorbell_repositories")
 
-local_repository(
-    name = "bazel_skylib",
-    path = "/usr/share/bazel/tools/skylib",
-)
-
-local_repository(
-    name = "platforms",
-    path = "/usr/share/bazel/tools/platforms",
-)
-
-local_repository(
-    name = "rules_python",
-    path = "third_party/rules_python",
-)
+doorbell_repositories()

@@ -1,0 +1,142 @@
+"""Rules that compile kernels, and prove and build plans. See docs/ci.md."""
+
+_NVCC_SOURCES = ["cu", "ptx"]
+
+def _quoted(word):
+    return "'" + word.replace("'", "'\"'\"'") + "'"
+
+def _words(words):
+    return " ".join([_quoted(word) for word in words])
+
+def _cuda(ctx, files, path_of):
+    """The toolkit's files, and a line of shell that points doorbell at them, if `files` need nvcc."""
+    if not [file for file in files if file.extension in _NVCC_SOURCES]:
+        return [], ""
+    programs = [path_of(file) for file in ctx.files._cuda if file.path.endswith("/bin/nvcc")]
+    if not programs:
+        fail("it needs nvcc. Set CUDA_HOME, or --@doorbell//rules:cuda to a toolkit's files.")
+    home = min(programs, key = len).removesuffix("/bin/nvcc")
+    return ctx.files._cuda, 'export CUDA_HOME="$PWD"/{}\n'.format(_quoted(home))
+
+def _run_staged(ctx, files, output, arguments, mnemonic, message):
+    """Runs doorbell in a tree of links to `files`, laid out as runfiles are.
+
+    A plan names files by paths relative to itself, but Bazel keeps what it generates in another
+    tree. This one also holds nothing undeclared, and its paths are the same in every checkout.
+    """
+    root = "{}.inputs/{}".format(ctx.label.name, ctx.workspace_name)
+    links = []
+    for file in depset(files).to_list():
+        path = file.short_path
+        links.append(ctx.actions.declare_file(
+            ctx.label.name + ".inputs" + path[2:] if path.startswith("../") else root + "/" + path,
+        ))
+        ctx.actions.symlink(output = links[-1], target_file = file)
+    toolkit, use_toolkit = _cuda(ctx, files, lambda file: file.path)
+    ctx.actions.run_shell(
+        command = use_toolkit + 'top=$PWD && mkdir -p {root} && cd {root} && "$top"/{doorbell} {arguments} -o "$top"/{output} >/dev/null'.format(
+            root = _quoted("/".join([ctx.bin_dir.path, ctx.label.workspace_root, ctx.label.package, root])),
+            doorbell = _quoted(ctx.file._compiler.path),
+            arguments = _words(arguments),
+            output = _quoted(output.path),
+        ),
+        inputs = links + toolkit + [ctx.file._compiler],
+        outputs = [output],
+        # Without HOME, doorbell keeps no cache of its own.
+        env = {"PATH": "/usr/local/bin:/usr/bin:/bin"},
+        mnemonic = mnemonic,
+        progress_message = message + " %{label}",
+    )
+    return [DefaultInfo(files = depset([output]), runfiles = ctx.runfiles([output]))]
+
+def _cubin_impl(ctx):
+    source = ctx.file.src
+    if source.extension in _NVCC_SOURCES:
+        # nvcc runs in the source's directory.
+        depth = source.short_path.count("/") - (2 if source.short_path.startswith("../") else 0)
+        arguments = ["cubin", "--flags=" + _words(ctx.attr.flags + ["-I./" + "../" * depth])]
+    else:
+        arguments = ["asm"]
+    return _run_staged(
+        ctx,
+        [source] + ctx.files.hdrs,
+        ctx.outputs.cubin,
+        arguments + ["--target", ctx.attr.target, source.short_path],
+        "DoorbellCubin",
+        "Compiling",
+    )
+
+def _plan_arguments(ctx):
+    arguments = [ctx.file.src.short_path]
+    for name, value in ctx.attr.defines.items():
+        arguments += ["-D", name + "=" + value]
+    return arguments + (["--target", ctx.attr.target] if ctx.attr.target else [])
+
+def _plan_impl(ctx):
+    return _run_staged(
+        ctx,
+        [ctx.file.src] + ctx.files.deps,
+        ctx.actions.declare_directory(ctx.label.name),
+        ["build"] + _plan_arguments(ctx),
+        "DoorbellProve",
+        "Proving and building",
+    )
+
+_TEST_SCRIPT = """#!/bin/sh
+unset DOORBELL_CACHE
+{use_toolkit}report=$TEST_UNDECLARED_OUTPUTS_DIR/report
+exec ./{doorbell} check {arguments} --junit "$XML_OUTPUT_FILE" \\
+  --json "$report.json" --sarif "$report.sarif" --html "$report.html" "$@"
+"""
+
+def _test_impl(ctx):
+    files = [ctx.file.src] + ctx.files.deps
+    toolkit, use_toolkit = _cuda(ctx, files, lambda file: file.short_path)
+    script = ctx.actions.declare_file(ctx.label.name + ".sh")
+    ctx.actions.write(script, is_executable = True, content = _TEST_SCRIPT.format(
+        use_toolkit = use_toolkit,
+        doorbell = _quoted(ctx.file._compiler.short_path),
+        arguments = _words(_plan_arguments(ctx)),
+    ))
+    return [DefaultInfo(
+        executable = script,
+        runfiles = ctx.runfiles(files + toolkit + [ctx.file._compiler]),
+    )]
+
+# In the target configuration, or a workspace that also tests doorbell would compile it twice.
+_TOOLS = {
+    "_compiler": attr.label(default = "//rules:compiler", allow_single_file = True),
+    "_cuda": attr.label(default = "//rules:cuda", allow_files = True),
+}
+
+_PLAN_ATTRIBUTES = _TOOLS | {
+    "defines": attr.string_dict(doc = "As -D: constants to override and tunables to choose."),
+    "deps": attr.label_list(allow_files = True, doc = "Every other file that the plan reads."),
+    "src": attr.label(allow_single_file = True, mandatory = True, doc = "The plan."),
+    "target": attr.string(doc = "Overrides the plan's target."),
+}
+
+doorbell_cubin = rule(
+    doc = "Makes NAME.cubin from CUDA, PTX or SASS text.",
+    implementation = _cubin_impl,
+    attrs = _TOOLS | {
+        "flags": attr.string_list(default = ["-O3"], doc = "For nvcc."),
+        "hdrs": attr.label_list(allow_files = True, doc = "Every file that the source includes."),
+        "src": attr.label(allow_single_file = [".cu", ".ptx", ".sass"], mandatory = True),
+        "target": attr.string(default = "sm_86"),
+    },
+    outputs = {"cubin": "%{name}.cubin"},
+)
+
+doorbell_plan = rule(
+    doc = "Makes the build directory NAME, if the plan is proved or assumed.",
+    implementation = _plan_impl,
+    attrs = _PLAN_ATTRIBUTES,
+)
+
+doorbell_test = rule(
+    doc = "Proves a plan, with a test case for each obligation and the reports as test outputs.",
+    implementation = _test_impl,
+    attrs = _PLAN_ATTRIBUTES,
+    test = True,
+)
