@@ -13,8 +13,9 @@ using placement::Lifetime;
 constexpr double kLeastHeight = 18;
 constexpr double kSpreadHeight = 180;
 constexpr size_t kMostTicks = 16;
-// Hues that far apart take longest to come round again.
-constexpr size_t kHueStep = 137;
+
+// From teal to violet, since red and green would read as verdicts.
+size_t HueOf(size_t buffer) { return 175 + buffer * 49 % 128; }
 
 std::string Describe(const Lifetime& life) {
   return life.first == life.last ? fmt::format("#{}", life.first)
@@ -86,8 +87,8 @@ class Drawing {
   }
 
   std::string Across(size_t buffer, const Lifetime& life) const {
-    return fmt::format("--hue:{};left:{:.3f}%;width:{:.3f}%", buffer * kHueStep % 360,
-                       Percent(life.first), Percent(life.last + 1 - life.first));
+    return fmt::format("--hue:{};left:{:.3f}%;width:{:.3f}%", HueOf(buffer), Percent(life.first),
+                       Percent(life.last + 1 - life.first));
   }
 
   std::string Ticks() const {
