@@ -7,3 +7,11 @@ doorbell_binary(
         "//third_party:benchmark",
     ],
 )
+
+doorbell_binary(
+    name = "kernel_proofs",
+    deps = [
+        "//base:files",
+        "//compiler:doorbell",
+    ],
+)

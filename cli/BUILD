@@ -99,3 +99,12 @@ doorbell_python_test(
         "//testdata:programs.py",
     ],
 )
+
+doorbell_python_test(
+    name = "sass_test",
+    data = [
+        "harness.py",
+        ":doorbell",
+        "//testdata/cubins",
+    ],
+)

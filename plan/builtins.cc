@@ -165,8 +165,9 @@ void Builder::AddLaunch(const std::string& name, const Operands& operands,
 
   const Call call = At(at, choose);
   const auto [image, is_new_image] = image_index_.emplace(call.image_name, program_.images.size());
-  if (is_new_image)
+  if (is_new_image) {
     program_.images.push_back(At(at, [&] { return call.build_image(*program_.target); }));
+  }
 
   Launch launch{.image = image->second, .grid = call.grid, .block = call.block};
   for (const auto& operand : operands) {

@@ -11,8 +11,9 @@ void ExtrapolateLaunch(Launch& launch, const Launch& next, const Expr& counter) 
   for (size_t i = 0; i < launch.arguments.size(); ++i) {
     Argument& argument = launch.arguments[i];
     extend(argument.value, next.arguments[i].value);
-    if (argument.bound && next.arguments[i].bound)
+    if (argument.bound && next.arguments[i].bound) {
       extend(argument.bound->bytes, next.arguments[i].bound->bytes);
+    }
   }
 }
 

@@ -35,6 +35,22 @@ Expr Truth(const Expr& value) {
   return range.least >= 0 && range.most <= 1 ? value : 1 - IsZero(value);
 }
 
+// A comparison narrows what differs from its operand by a constant, so that a clamp has its range.
+Interval RangeWhere(const Expr& truth, const Expr& value) {
+  const Interval whole = value.Range();
+  const Expr inverse = 1 - truth;
+  const Atom* test = truth.AsAtom() != nullptr ? truth.AsAtom() : inverse.AsAtom();
+  if (test == nullptr || test->kind != Kind::kIsNegative) return whole;
+  const Expr not_negative = truth.AsAtom() != nullptr ? -1 - test->operands[0] : test->operands[0];
+  Interval narrowed = whole;
+  if (const Expr least = value - not_negative; least.IsConstant()) {
+    narrowed.least = std::max(whole.least, least.constant());
+  } else if (const Expr most = value + not_negative; most.IsConstant()) {
+    narrowed.most = std::min(whole.most, most.constant());
+  }
+  return narrowed.least <= narrowed.most ? narrowed : whole;
+}
+
 Expr DivideByPositive(const Expr& dividend, Int divisor) {
   // Whole multiples leave the quotient, so dividends that differ by them share one atom.
   std::vector<Term> whole_terms;
@@ -236,8 +252,8 @@ Expr Any(const std::vector<Expr>& conditions) {
 Expr Select(const Expr& condition, const Expr& if_true, const Expr& if_false) {
   const Expr truth = Truth(condition);
   if (truth.IsConstant() || if_true == if_false) return truth.Is(0) ? if_false : if_true;
-  const Interval a = if_true.Range();
-  const Interval b = if_false.Range();
+  const Interval a = RangeWhere(truth, if_true);
+  const Interval b = RangeWhere(1 - truth, if_false);
   return Make(Kind::kSelect, {truth, if_true, if_false},
               {std::min(a.least, b.least), std::max(a.most, b.most)});
 }

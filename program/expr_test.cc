@@ -92,6 +92,12 @@ RC_GTEST_PROP(Expr, KeepsItsMeaningThroughSimplification, ()) {
   }
 }
 
+TEST(Expr, KnowsTheRangeOfAClamp) {
+  const Expr x = Variable("x", {-1000, 1000});
+  EXPECT_EQ(Min(Max(x, 0), 40).Range(), (Interval{0, 40}));
+  EXPECT_EQ(Select(LessEqual(x, 7), x + 1, 0).Range(), (Interval{-999, 8}));
+}
+
 TEST(Expr, RejoinsTheHalvesOfAnAddress) {
   const Int word = Int::Pow2(32);
   const Expr pointer = Variable("pointer", {0, UINT64_MAX});

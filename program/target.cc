@@ -6,8 +6,9 @@ namespace doorbell {
 
 std::string TargetNames() {
   std::string names;
-  for (const Target* target : kTargets)
+  for (const Target* target : kTargets) {
     names.append(names.empty() ? "" : ", ").append(target->name);
+  }
   return names;
 }
 

@@ -8,9 +8,10 @@ namespace {
 using namespace sass;
 
 uint64_t FloatSum(uint8_t type, uint64_t x, uint64_t y) {
-  if (type == kAtomicF64)
+  if (type == kAtomicF64) {
     return Rounded(ValueOf(x, ElementType::kF64) + ValueOf(y, ElementType::kF64),
                    ElementType::kF64);
+  }
   const auto sum = [](ElementType of, uint64_t a, uint64_t b) {
     const bool flushes = of == ElementType::kF32;
     return Rounded(StickySum(ValueOf(a, of, flushes), ValueOf(b, of, flushes)), of, kNearest,

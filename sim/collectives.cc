@@ -133,8 +133,9 @@ class MatrixProduct {
       return is_signed ? int64_t{static_cast<int8_t>(byte)} : byte;
     };
     int64_t total = static_cast<int32_t>(sum);
-    for (int k = 0; k < in_.function; ++k)
+    for (int k = 0; k < in_.function; ++k) {
       total += value(a[k], in_.is_signed) * value(b[k], in_.b_is_signed);
+    }
     return in_.saturates != 0 ? std::clamp<int64_t>(total, INT32_MIN, INT32_MAX) : total;
   }
 
@@ -173,8 +174,9 @@ void MultiplyDoubles(const Instruction& in, WarpRegisters& registers) {
     const FloatSource c(registers, odd != 0 ? second(in.c) : in.c, ElementType::kF64);
     registers.SetWide(odd != 0 ? second(in.d) : in.d, 2, Lanes::Each([&](int lane) {
                         double sum = c[lane];
-                        for (int k = 0; k < 4; ++k)
+                        for (int k = 0; k < 4; ++k) {
                           sum = std::fma(a[lane / 4 * 4 + k], b[(lane % 4 * 2 + odd) * 4 + k], sum);
+                        }
                         return std::bit_cast<uint64_t>(sum);
                       }));
   }

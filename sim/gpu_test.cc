@@ -75,6 +75,12 @@ TEST(Bytes, EveryBitThatSaysWhatToComputeCounts) {
     for (int bit = 0; bit < 105; ++bit, ++flipped) {
       // This bit widens the first load to take in the second, which computes the same.
       if (bit == 73 && op == Op::kLdg && code[index]->number == 0) continue;
+      // Cache hints, memory order, and saturation of values that are all small.
+      const std::set<int> idle = op == Op::kF2fp ? std::set{77}
+                                 : op == Op::kStg
+                                     ? std::set{76, 77, 78, 79, 80, 84, 85, 86, 101}
+                                     : std::set{68, 69, 76, 77, 78, 79, 80, 84, 85, 86, 101};
+      if (idle.contains(bit)) continue;
       build.program[16 * index + bit / 8] ^= 1 << bit % 8;
       EXPECT_TRUE(Result(build) != right) << Print(*code[index], 0, kSm86) << " bit " << bit;
       build.program[16 * index + bit / 8] ^= 1 << bit % 8;

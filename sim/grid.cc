@@ -54,8 +54,9 @@ class Block {
     for (Warp& warp : warps_) warp.Reset();
     for (bool moved = true; std::exchange(moved, false);) {
       for (Warp& warp : warps_) moved |= TakeTurn(warp);
-      for (uint32_t barrier = 0; barrier < state_.barriers.size(); ++barrier)
+      for (uint32_t barrier = 0; barrier < state_.barriers.size(); ++barrier) {
         moved |= TryToOpen(barrier);
+      }
     }
     for (const Warp& warp : warps_) {
       if (warp.paths().alive() != 0) Deadlock(warp);

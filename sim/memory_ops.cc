@@ -83,8 +83,9 @@ class Resolver {
   uint8_t* Find(int lane) const { return Find(lane, AccessOf(lane)); }
 
   void Stored(int lane, const uint8_t* data) const {
-    if (spaces_.monitor != nullptr && SpaceOf(lane) == Space::kGlobal)
+    if (spaces_.monitor != nullptr && SpaceOf(lane) == Space::kGlobal) {
       spaces_.monitor->Stored(AccessOf(lane).bytes, data);
+    }
   }
 
   sass::MemoryUse use;

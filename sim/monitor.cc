@@ -65,8 +65,9 @@ void Monitor::Global(const Access& access) {
   };
   for (size_t i = 0; i < grants_.size(); ++i) {
     const Grant& grant = grants_[i];
-    if (!grant.bytes.Contains(access.bytes) || (grant.is_const && access.touch != Touch::kRead))
+    if (!grant.bytes.Contains(access.bytes) || (grant.is_const && access.touch != Touch::kRead)) {
       continue;
+    }
     if (granted_written_[i] != nullptr &&
         !Note(*granted_written_[i], access.bytes.base - grant.buffer_base, access)) {
       Object(access, grant.text, offset_in(grant), "which nothing has written", "initialized");
@@ -74,14 +75,16 @@ void Monitor::Global(const Access& access) {
     if (races_ && may_change_[i]) CheckRace(false, access, grant.text, offset_in(grant));
     return;
   }
-  if (grants_.empty())
+  if (grants_.empty()) {
     Object(access, "global memory", static_cast<int64_t>(access.bytes.base),
            "but it was given none", "bounds");
+  }
   const Grant& nearest = *std::ranges::min_element(grants_, {}, [&](const Grant& grant) {
     return std::pair(!grant.bytes.Contains(access.bytes), Distance(grant, access.bytes.base));
   });
-  if (nearest.bytes.Contains(access.bytes))
+  if (nearest.bytes.Contains(access.bytes)) {
     Object(access, nearest.text, offset_in(nearest), "which is read-only", "readonly");
+  }
   Object(access, nearest.text, offset_in(nearest),
          fmt::format("which has only bytes 0..{}", nearest.bytes.bytes), "bounds");
 }

@@ -16,8 +16,9 @@ void RaceDetector::Meet(const std::vector<uint32_t>& threads) {
   std::vector<uint32_t> joined(seen_.size());
   ++now_;
   for (const uint32_t thread : threads) {
-    for (size_t i = 0; i < seen_[thread].size(); ++i)
+    for (size_t i = 0; i < seen_[thread].size(); ++i) {
       joined[i] = std::max(joined[i], seen_[thread][i]);
+    }
     joined[thread] = now_;
   }
   for (const uint32_t thread : threads) seen_[thread] = joined;
@@ -34,8 +35,9 @@ bool RaceDetector::ComesBefore(const Event& event, uint32_t thread) const {
 std::optional<std::string> RaceDetector::Access(bool is_shared, uint64_t byte, sass::Touch touch,
                                                 uint32_t thread) {
   constexpr std::array kVerbs = {"read", "wrote", "changed"};
-  if (!is_shared && global_.size() >= kRaceBytesLimit && !global_.contains(byte))
+  if (!is_shared && global_.size() >= kRaceBytesLimit && !global_.contains(byte)) {
     return std::nullopt;
+  }
   History& history = (is_shared ? shared_ : global_)[byte];
   const auto own = static_cast<size_t>(touch);
   for (size_t kind = 0; kind < history.size(); ++kind) {

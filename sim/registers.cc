@@ -98,8 +98,9 @@ Lanes WarpRegisters::Special(int64_t number) const {
                         ~(own - 1)}[number - kEqualMask];
     });
   }
-  if (is_among(kClock, 4))
+  if (is_among(kClock, 4)) {
     return Constant(static_cast<int64_t>(block_->executed >> number % 2 * 32));
+  }
   switch (number) {
     case kLaneId:
       return Lanes::Each([](int i) { return i; });

@@ -117,8 +117,9 @@ void Warp::Jump(const Instruction& in, uint32_t lanes, uint32_t enabled) {
   }
   const Lanes distances = registers_.GetWide(in.a, 2) + WarpRegisters::Constant(in.number);
   ForEachLane(enabled, [&](int lane) {
-    if (distances.of[lane] % sass::kWordBytes != 0)
+    if (distances.of[lane] % sass::kWordBytes != 0) {
       throw Fault("it jumps into the middle of a word");
+    }
     paths_.Put({at_ + 1 + distances.SignedAt(lane) / sass::kWordBytes, 1U << lane});
   });
 }

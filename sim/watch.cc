@@ -22,8 +22,9 @@ Monitor& Watch::BeginLaunch() {
     if (!IsReadOnly(buffer.role) && buffer.elements) grant.ranged = &buffer;
   }
   const PlacedKernel& kernel = manifest.kernels[launch->kernel];
-  if (kernel.globals.bytes != 0)
+  if (kernel.globals.bytes != 0) {
     grants.push_back({kernel.globals, false, "the kernel's __device__ data"});
+  }
   const bool may_race =
       all_races_ || manifest.verdict == Verdict::kUnknown ||
       FindAssumption(manifest.sites[launch->site].assumptions, ObligationKind::kRace) != nullptr;

@@ -76,3 +76,19 @@ doorbell_library(
     header_only = True,
     deps = ["//third_party:testing"],
 )
+
+doorbell_library(
+    name = "random_kernel",
+    deps = [":random_plan"],
+)
+
+doorbell_library(
+    name = "random_cubins",
+    deps = [
+        ":random_kernel",
+        "//base:files",
+        "//encoder/cubin:nvcc",
+        "//encoder/cubin:reader",
+        "//encoder/cubin:writer",
+    ],
+)

@@ -17,8 +17,9 @@ int main(int argc, char** argv) {
       Module module =
           At(Location::OfFile(path), [&] { return cubin::ReadCubin(ReadFile(path, UINT32_MAX)); });
       std::ranges::move(module.kernels, std::back_inserter(kernels[module.target->name]));
-      for (const auto& [name, reason] : module.unsupported)
+      for (const auto& [name, reason] : module.unsupported) {
         fmt::print(stderr, "left out: {}: {}\n", reason, name);
+      }
       unsupported += module.unsupported.size();
     }
     for (const auto& [target, images] : kernels) {

@@ -388,6 +388,16 @@ doorbell_library(
 )
 
 doorbell_cc_test(
+    name = "soundness_test",
+    deps = [
+        "//testdata:pipeline",
+        "//testdata:property",
+        "//testdata:random_cubins",
+        "//testdata:tools",
+    ],
+)
+
+doorbell_cc_test(
     name = "solver_test",
     deps = [
         ":solver",

@@ -118,8 +118,9 @@ void CheckStores(const SummarisedLaunch& launch, Prover& prover) {
     if (access.space != Space::kGlobal || !access.Writes()) continue;
     const Argument& argument = launch.instance.arguments[access.source];
     const Buffer& buffer = launch.buffers[argument.bound->buffer];
-    if (buffer.elements && !IsReadOnly(buffer.role))
+    if (buffer.elements && !IsReadOnly(buffer.role)) {
       CheckStoredElements(launch, access, buffer, prover);
+    }
     if (!IsReadOnly(buffer.role) && !argument.bound->is_const) continue;
     const auto why = [&](const Assignment&) {
       return IsReadOnly(buffer.role)

@@ -62,12 +62,14 @@ class Check {
       }
       return ExplainMiss(values, other);
     };
-    if (!Decide(Any({is_absent, All({same_warp, is_needed, misses})}), explain, other))
+    if (!Decide(Any({is_absent, All({same_warp, is_needed, misses})}), explain, other)) {
       return false;
+    }
     std::vector<Expr> parted;
     for (const Expr& cause : own_.apart) parted.push_back(Not(Equal(cause, other(cause))));
-    if (prover_.solver().IsImpossible(All({own_.guard, same_warp, is_needed, Any(parted)})))
+    if (prover_.solver().IsImpossible(All({own_.guard, same_warp, is_needed, Any(parted)}))) {
       return true;
+    }
     prover_.Unknown(
         kKind, launch_.instance.place,
         fmt::format("lanes may have diverged before {}; a BSYNC or WARPSYNC would gather them",
@@ -79,8 +81,9 @@ class Check {
   bool OfBlock() {
     for (const Collective& another : summary_.trace.collectives) {
       if (another.needs != Needs::kBlock || &another <= &own_ ||
-          another.instruction == own_.instruction)
+          another.instruction == own_.instruction) {
         continue;
+      }
       if (IsAlike(own_) && IsAlike(another)) continue;
       Other other(summary_, Joined(another.loops, summary_.thread_digits), Scope::kAlways);
       const auto explain = [&](const Assignment& values) -> std::optional<std::string> {
@@ -95,8 +98,9 @@ class Check {
                            launch_.kernel.Describe(another.instruction));
       };
       if (!Decide(All({other(another.guard), Equal(own_.phase, other(another.phase))}), explain,
-                  other))
+                  other)) {
         return false;
+      }
     }
     return LeavesNoLaneWaiting();
   }
@@ -122,8 +126,9 @@ class Check {
     const ChosenBytes chosen = Choices(values, other);
     const auto visits = Visits(launch_, own_, values, chosen);
     if (!visits || visits->empty() ||
-        Visits(launch_, own_, other.View(values), chosen).value_or(*visits) == *visits)
+        Visits(launch_, own_, other.View(values), chosen).value_or(*visits) == *visits) {
       return std::nullopt;
+    }
     return fmt::format("{} without {} of the same warp", Reaches(values),
                        launch_.DescribeThread(other.View(values)));
   }
@@ -137,8 +142,9 @@ class Check {
   Expr IsNamed(const Expr& lane) const {
     if (own_.lanes.Is(UINT32_MAX)) return 1;
     std::vector<Expr> ways;
-    for (int bit = 0; bit < kWarpSize; ++bit)
+    for (int bit = 0; bit < kWarpSize; ++bit) {
       ways.push_back(All({Equal(lane, bit), own_.lanes / Int::Pow2(bit) % 2}));
+    }
     return Any(ways);
   }
 

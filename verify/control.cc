@@ -90,8 +90,9 @@ class Search {
   }
 
   void Await(Path& path, int64_t scoreboards) const {
-    if ((scoreboards & path.shows_read) != 0)
+    if ((scoreboards & path.shows_read) != 0) {
       path.awaited = std::max(path.awaited, Wait::kSourcesRead);
+    }
     const bool has_result = std::ranges::any_of(first_.uses, &sass::RegisterUse::IsWrite);
     if ((scoreboards & (has_result ? path.shows_written : path.shows_read)) != 0) {
       path.awaited = Wait::kResultWritten;

@@ -65,20 +65,23 @@ Expr Covered(std::vector<Candidate> candidates, const Expr& target) {
 std::vector<Candidate> StoresBefore(const Summary& summary, const Access& read) {
   std::vector<Candidate> candidates;
   for (const Access& store : summary.trace.accesses) {
-    if (store.space != read.space || store.source != read.source || store.sure_guard.Is(0))
+    if (store.space != read.space || store.source != read.source || store.sure_guard.Is(0)) {
       continue;
+    }
     const auto inner = std::ranges::mismatch(store.loops, read.loops).in1;
     const std::vector<Variable> digits = Joined({inner, store.loops.end()}, summary.thread_digits);
     const auto is_repeat = [&](const Candidate& c) {
       return c.store->offset == store.offset && c.store->sure_guard == store.sure_guard &&
              c.store->width == store.width && c.store->loops == store.loops && c.fixed.empty();
     };
-    if (&store < &read && std::ranges::none_of(candidates, is_repeat))
+    if (&store < &read && std::ranges::none_of(candidates, is_repeat)) {
       candidates.push_back({&store, digits});
+    }
     if (inner == store.loops.begin()) continue;
     const Variable& trip = *std::prev(inner);
-    if (&store > &read || store.offset.Variables().contains(trip))
+    if (&store > &read || store.offset.Variables().contains(trip)) {
       candidates.push_back({&store, digits, {{trip, Expr(trip) - 1}}});
+    }
   }
   return candidates;
 }
@@ -90,8 +93,9 @@ Expr Uncovered(const Summary& summary, const Access& read, const Expr& byte) {
     if (&store == &read) break;
     const bool is_around = std::ranges::mismatch(store.loops, read.loops).in1 == store.loops.end();
     if (store.touch != Touch::kWrite || store.space != read.space || store.source != read.source ||
-        !is_around)
+        !is_around) {
       continue;
+    }
     // Its unknowns are the reader's own only in the same thread and trip.
     if ((read.offset - store.offset).IsConstant()) {
       by_itself.push_back(All({store.guard, Between(0, byte - store.offset, store.width - 1)}));
@@ -111,8 +115,9 @@ std::optional<std::string> ExplainUnwritten(const SummarisedLaunch& launch, cons
   };
   const Int within = byte - read.offset.Evaluate(values);
   const std::optional<Trace> own = launch.ReplayUpTo(read, values);
-  if (!read.used.Contains(within) || !own || std::ranges::any_of(own->accesses, may_write))
+  if (!read.used.Contains(within) || !own || std::ranges::any_of(own->accesses, may_write)) {
     return std::nullopt;
+  }
   const Int phase = read.clock.phase.Evaluate(values);
   // Another thread's store in the same phase is a race, unless a barrier of the warp orders it.
   const bool warps_meet =
@@ -176,8 +181,9 @@ std::vector<const Access*> ReadsFromBefore(const SummarisedLaunch& launch, size_
     has_stored |= access.touch == Touch::kWrite;
     if (!access.Reads()) continue;
     if (!has_stored ||
-        !solver.IsPlainlyImpossible(Uncovered(launch.summary, access, SomeByteOf(access))))
+        !solver.IsPlainlyImpossible(Uncovered(launch.summary, access, SomeByteOf(access)))) {
       reads.push_back(&access);
+    }
   }
   return reads;
 }

@@ -16,8 +16,9 @@ float AsFloat(Int bits) { return std::bit_cast<float>(static_cast<uint32_t>(bits
 template <typename Function>
 Expr ByCase(const Variable& cases, const Expr& value, Function of) {
   Expr result = of(value.Substitute({{cases, 0}}));
-  if (cases.range().most == 1)
+  if (cases.range().most == 1) {
     return result + Expr(cases) * (of(value.Substitute({{cases, 1}})) - result);
+  }
   for (Int i = 1; i <= cases.range().most; i += 1) {
     result = Select(Equal(cases, i), of(value.Substitute({{cases, i}})), result);
   }
@@ -60,8 +61,9 @@ std::optional<Expr> Division::Estimate(const Expr& a, const Expr& b) {
   for (const auto& [multiplier, x] : {std::pair(a, b), {b, a}}) {
     for (const auto& [cases, divisor] : divisors_) {
       if (x.IsConstant() || OnlyCases(x) ||
-          (!multiplier.IsConstant() && OnlyCases(multiplier) != cases))
+          (!multiplier.IsConstant() && OnlyCases(multiplier) != cases)) {
         continue;
+      }
       bool is_close = true;
       for (Int i = 0; i <= cases.range().most; i += 1) {
         is_close &= Interval{0, divisor}.Contains(Int::Pow2(32) -
@@ -79,8 +81,9 @@ Expr Division::Simplified(const Expr& value) const {
   if (cases_.empty()) return value;
   Expr simpler = value;
   for (const Variable& variable : value.Variables()) {
-    if (cases_.contains(variable))
+    if (cases_.contains(variable)) {
       simpler = ByCase(variable, simpler, [](const Expr& e) { return Reduced(e, 32); });
+    }
   }
   return simpler;
 }

@@ -45,8 +45,9 @@ class Evaluator {
   Int ValueOf(const Sum& sum) const { return sum.In(values_); }
 
   void Run(size_t first, size_t last) {
-    for (const Step& step : std::span(steps_).subspan(first, last - first))
+    for (const Step& step : std::span(steps_).subspan(first, last - first)) {
       values_[step.place] = Result(step);
+    }
   }
 
   // Returns false after the last case.
@@ -111,8 +112,9 @@ bool Enumerate(const Expr& guard, const std::vector<Expr>& exprs, int64_t& budge
   for (const Expr& expr : exprs) sums.push_back(evaluator.Add(expr));
   Int cost = evaluator.size() + 1;
   for (const auto& [place, range] : evaluator.variables) {
-    if (range.most - range.least >= budget || (cost *= range.most - range.least + 1) > budget)
+    if (range.most - range.least >= budget || (cost *= range.most - range.least + 1) > budget) {
       return false;
+    }
   }
   budget -= cost.As<int64_t>();
   std::vector<Int> values(sums.size());

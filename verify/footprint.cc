@@ -50,8 +50,10 @@ class SharedWalk {
     for (const Access& access : summary_.trace.accesses) {
       if (access.space != Space::kShared) continue;
       accesses_.push_back(&access);
-      for (const Expr& expr : {access.offset, access.guard, access.sure_guard, access.clock.phase})
+      for (const Expr& expr :
+           {access.offset, access.guard, access.sure_guard, access.clock.phase}) {
         mentioned.merge(expr.Variables());
+      }
       for (const Variable& loop : access.loops) loop_starts_.try_emplace(loop, accesses_.size());
     }
     std::ranges::copy_if(summary_.block_digits, std::back_inserter(blocks_),
@@ -74,8 +76,9 @@ class SharedWalk {
   std::vector<Expr> TimeOf(size_t index, const Substitution& block) const {
     const Access& access = *accesses_[index];
     std::vector<Expr> time = {access.clock.phase.Substitute(block)};
-    for (const Variable& loop : access.loops)
+    for (const Variable& loop : access.loops) {
       time.insert(time.end(), {loop_starts_.at(loop), loop});
+    }
     time.emplace_back(index + 1);
     return time;
   }
@@ -93,8 +96,9 @@ class SharedWalk {
         for (int64_t byte = std::max<Int>(values.back(), 0).As<int64_t>();
              byte < std::min<Int>(values.back() + store.width, size_); ++byte) {
           std::vector<Int>& first = first_written[byte];
-          if (first.empty() || std::ranges::lexicographical_compare(time, first))
+          if (first.empty() || std::ranges::lexicographical_compare(time, first)) {
             first.assign(time.begin(), time.end());
+          }
         }
       };
       if (!IsClosed(summary_, store, store.sure_guard) ||
@@ -116,15 +120,17 @@ class SharedWalk {
         for (Int byte = std::max<Int>(bytes.least, 0);
              byte <= std::min<Int>(bytes.most, size_ - 1) && found.read == nullptr; byte += 1) {
           const std::vector<Int>& first = first_written[byte.As<size_t>()];
-          if (!first.empty() && std::ranges::lexicographical_compare(first, values.first(parts)))
+          if (!first.empty() && std::ranges::lexicographical_compare(first, values.first(parts))) {
             continue;
+          }
           found = {&read, block, byte};
           for (size_t d = 0; d < digits.size(); ++d) found.values[digits[d]] = values[parts + d];
         }
       };
       if (!IsClosed(summary_, read, read.clock.phase) ||
-          !VisitTouched(summary_, read, fixed, exprs, budget_, check))
+          !VisitTouched(summary_, read, fixed, exprs, budget_, check)) {
         return std::nullopt;
+      }
     }
     return found;
   }
@@ -143,8 +149,9 @@ std::optional<ByteRuns> SureWrites(const SummarisedLaunch& launch, size_t argume
   ByteRuns runs;
   int64_t budget = kEnumerationBudget;
   for (const Access& store : launch.summary.trace.accesses) {
-    if (store.space != Space::kGlobal || store.source != argument || store.sure_guard.Is(0))
+    if (store.space != Space::kGlobal || store.source != argument || store.sure_guard.Is(0)) {
       continue;
+    }
     const auto add = [&](std::span<const Int> offset) {
       runs.Add({offset[0], offset[0] + store.width - 1});
     };

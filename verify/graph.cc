@@ -30,8 +30,9 @@ class Inliner {
   std::vector<Node> Run() {
     NodeAt(0, {});
     for (size_t i = 0; i < nodes_.size(); ++i) {
-      if (i > kNodeLimit)
+      if (i > kNodeLimit) {
         throw Obstacle(kernel_.image.name + " is too large once its calls are inlined");
+      }
       Node linked = Linked(nodes_[i].at, Returns(stacks_[i]));
       nodes_[i] = std::move(linked);
     }
@@ -142,8 +143,9 @@ void FindLoops(std::vector<Node>& nodes, const Kernel& kernel) {
     while (!open.empty()) {
       const int member = open.back();
       open.pop_back();
-      if (member < head)
+      if (member < head) {
         throw Obstacle("a loop with two ways in, at " + kernel.Describe(nodes[head].at));
+      }
       if (std::exchange(nodes[member].loop, head) == head) continue;
       open.insert(open.end(), sources[member].begin(), sources[member].end());
     }
@@ -182,8 +184,9 @@ void FindNeeded(std::vector<Node>& nodes, const Kernel& kernel, bool stores_matt
         if (in.guard == sass::kPt) needed.Set(use.id, false);
       }
       for (const sass::RegisterUse& use : uses[i]) {
-        if (!use.IsWrite() && IsRead(in, use.operand, node.result_is_needed, stores_matter))
+        if (!use.IsWrite() && IsRead(in, use.operand, node.result_is_needed, stores_matter)) {
           needed.Set(use.id);
+        }
       }
       grew |= node.needed.Absorb(needed);
     }

@@ -22,9 +22,10 @@ Induction::Induction(State entry, const std::set<RegisterId>& changed, Unknowns&
   }
   made_before_ = unknowns.count();
   // They count as the same for all lanes, so that only what differs by lane anyway parts them.
-  for (const RegisterId& id : changed)
+  for (const RegisterId& id : changed) {
     variables_.emplace(
         id, unknowns.Make(unknowns.For(id).range(), Unknown::Scope::kWarp, {entry_.registers[id]}));
+  }
 }
 
 State Induction::Generic() const {
@@ -48,8 +49,9 @@ void Induction::Learn(const State& state) {
   Substitution steady;
   for (const auto& [id, variable] : variables_) {
     const Expr& first = entry_.registers.at(id);
-    if (after[id] == variable || Difference(id, after[id], first).Is(0))
+    if (after[id] == variable || Difference(id, after[id], first).Is(0)) {
       steady[variable] = Exact(id, first);
+    }
   }
   for (auto& [id, value] : after) value = value.Substitute(steady);
   for (const auto& [id, variable] : variables_) {

@@ -70,8 +70,9 @@ bool LaunchChecker::CheckAccesses(const Instance& launch) {
 
 void LaunchChecker::CheckThreads(const Instance& launch) {
   if (opaque_.contains(&launch)) return;
-  for (const ObligationKind kind : {kRace, kBarrier, kInitialized})
+  for (const ObligationKind kind : {kRace, kBarrier, kInitialized}) {
     prover_.Proved(kind, launch.place);
+  }
   try {
     Prove(launch, [&](const SummarisedLaunch& one) {
       if (Known& known = KnownOf(one.instance); !known.threads_safe) {
@@ -82,8 +83,9 @@ void LaunchChecker::CheckThreads(const Instance& launch) {
       CheckAliasRaces(one, prover_);
     });
   } catch (const Obstacle& obstacle) {
-    for (const ObligationKind kind : {kRace, kBarrier, kInitialized})
+    for (const ObligationKind kind : {kRace, kBarrier, kInitialized}) {
       prover_.Unknown(kind, launch.place, obstacle.what());
+    }
   }
 }
 
@@ -97,8 +99,9 @@ Effect LaunchChecker::EffectOf(const Instance& launch, size_t argument, bool fin
     const SummarisedLaunch at_once = Summarised(launch);
     if (variables.empty() || at_once.summary.IsLinear()) {
       effect = EffectOf(at_once, argument, finely && variables.empty());
-      if (variables.empty() || !finely || effect.may_write.empty() || !effect.must_write.empty())
+      if (variables.empty() || !finely || effect.may_write.empty() || !effect.must_write.empty()) {
         return effect;
+      }
     }
   } catch (const Obstacle&) {
     // Its cases may each be summarised.
@@ -111,8 +114,9 @@ Effect LaunchChecker::EffectOf(const Instance& launch, size_t argument, bool fin
       const Expr& size = one.instance.arguments[argument].bound->bytes;
       if (!part.may_read.empty()) joined.may_read = whole;
       if (!part.may_write.empty()) joined.may_write = whole;
-      if (!size.Is(0) && (part.must_write.size() != 1 || part.must_write[0].bytes != size))
+      if (!size.Is(0) && (part.must_write.size() != 1 || part.must_write[0].bytes != size)) {
         joined.must_write.clear();
+      }
     });
   } catch (const Obstacle&) {
     return effect;
@@ -123,20 +127,23 @@ Effect LaunchChecker::EffectOf(const Instance& launch, size_t argument, bool fin
 const Effect& LaunchChecker::EffectOf(const SummarisedLaunch& launch, size_t argument,
                                       bool finely) {
   auto& effects = KnownOf(launch.instance).effects;
-  if (const auto found = effects.find({argument, finely}); found != effects.end())
+  if (const auto found = effects.find({argument, finely}); found != effects.end()) {
     return found->second;
+  }
   const Expr& size = launch.instance.arguments[argument].bound->bytes;
   const Pieces whole = {{0, size}};
   const std::vector<const Access*> reads = ReadsFromBefore(launch, argument, prover_.solver());
   std::vector<const Access*> writes;
   for (const Access& access : launch.summary.trace.accesses) {
     if (access.space == Space::kGlobal && access.source == argument &&
-        access.touch == Touch::kWrite)
+        access.touch == Touch::kWrite) {
       writes.push_back(&access);
+    }
   }
   Effect effect{reads.empty() ? Pieces() : whole, writes.empty() ? Pieces() : whole};
-  if (!writes.empty() && WritesWholeSlice(launch, argument, prover_.solver()))
+  if (!writes.empty() && WritesWholeSlice(launch, argument, prover_.solver())) {
     effect.must_write = whole;
+  }
   if (finely && size.IsConstant()) {
     const Int bytes = size.constant();
     effect.may_read = PiecesOf(MayTouch(launch, reads, bytes), bytes).value_or(whole);
@@ -158,8 +165,9 @@ SummarisedLaunch LaunchChecker::Summarised(const Instance& launch) {
       decoded.graphs.try_emplace(stores_matter, decoded.kernel, stores_matter).first->second;
   const auto [entry, is_new] = summaries_.try_emplace(KeyOf(launch, false));
   try {
-    if (is_new)
+    if (is_new) {
       entry->second = Summarise(decoded.kernel, graph, program_.buffers, launch, prover_.solver());
+    }
   } catch (const Obstacle& obstacle) {
     entry->second = obstacle;
   }

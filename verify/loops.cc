@@ -101,8 +101,9 @@ class Loop {
   std::set<RegisterId> Changed() const {
     const Graph& graph = walker_.setting.graph;
     std::set<RegisterId> changed;
-    for (int part = 0; part < kClockParts; ++part)
+    for (int part = 0; part < kClockParts; ++part) {
       changed.insert(IdOf(static_cast<ClockPart>(part)));
+    }
     for (int node = head_; node < std::ssize(graph.nodes); ++node) {
       if (!graph.IsIn(node, head_)) continue;
       for (const sass::RegisterUse& use :
@@ -236,8 +237,9 @@ class Loop {
     const auto finally = [&](const Expr& expr) {
       for (const Variable& variable : unknowns.MadeSince(made, expr)) {
         if (at_last.contains(variable) ||
-            recorder_.trace.unknowns.at(variable).ordinal >= made_inside)
+            recorder_.trace.unknowns.at(variable).ordinal >= made_inside) {
           continue;
+        }
         at_last[variable] = unknowns.Make(
             variable.range(),
             unknowns.DiffersByLane(variable) ? Unknown::Scope::kThread : Unknown::Scope::kWarp,

@@ -139,6 +139,22 @@ TEST(Collectives, NeedTheWholeWarp) {
   EXPECT_EQ(outcome(48, 48), "refuted barrier");
 }
 
+TEST(Collectives, NeedLanesThatALoopPartedToBeGathered) {
+  const auto outcome = [](bool gathers) {
+    return OutcomeOf([=](Assembler& a) {
+      const size_t top = a.Here();
+      a.Add(R(0), R(0), Imm(5));
+      a.CompareSigned(P(0), R(0), kLt, Imm(100));
+      a.BranchIf(P(0), top);
+      if (gathers) a.Emit({.op = Op::kWarpsync, .b = Imm(-1)});
+      a.Emit(
+          {.op = Op::kHmma, .d = R(8), .a = kRz, .b = kRz, .c = kRz, .to = kF32, .function = 16});
+    });
+  };
+  EXPECT_EQ(outcome(true), "proved");
+  EXPECT_EQ(outcome(false), "unknown barrier");
+}
+
 // for (i = thread; ; i += 64) { y[i] = ...; if (i + 64 is not `compare` limit) break; }
 Body StrideLoop(Compare compare, int limit) {
   return [=](Assembler& a) {
@@ -153,11 +169,13 @@ Body StrideLoop(Compare compare, int limit) {
 TEST(Loops, HaveATripCountForEachThread) {
   EXPECT_EQ(OutcomeOf(StrideLoop(kLt, 100'001), 64, 100'001, Role::kOutput), "proved");
   EXPECT_EQ(OutcomeOf(StrideLoop(kLe, 100'001), 64, 100'001), "refuted bounds");
-  EXPECT_EQ(OutcomeOf(StrideLoop(kLt, 1000), 64, 1001, Role::kOutput), "unknown initialized");
+  EXPECT_EQ(OutcomeOf(StrideLoop(kLt, 1000), 64, 1001, Role::kOutput), "refuted initialized");
   EXPECT_EQ(OutcomeOf(StrideLoop(kLt, 1000), 96, 1000), "refuted race");
   // Most threads step over this limit, or wrap before they reach it.
-  EXPECT_EQ(OutcomeOf(StrideLoop(kNe, 640), 64, 1000), "unknown bounds");
-  EXPECT_EQ(OutcomeOf(StrideLoop(kLt, -1), 64, int64_t{1} << 32), "unknown bounds");
+  EXPECT_EQ(OutcomeOf(StrideLoop(kNe, 640), 64, 1000), "refuted bounds");
+  EXPECT_EQ(OutcomeOf(StrideLoop(kLt, -1), 64, int64_t{1} << 32), "proved");
+  EXPECT_THAT(OutcomeOf(StrideLoop(kLt, -1), 64, (int64_t{1} << 32) - 64),
+              testing::EndsWith("bounds"));
 }
 
 TEST(Loops, ARegisterThatDoesNotStepEvenlyIsUnconstrained) {
@@ -199,10 +217,8 @@ TEST(Obstacles, AreUnknownAndNamed) {
     EXPECT_EQ(Outcome(report), "unknown bounds");
     return testdata::Messages(report);
   };
-  EXPECT_THAT(message([](Assembler& a) { a.BranchIf(P(0), a.Here() + 1); }),
-              HasSubstr("only a branch that closes a loop"));
-  EXPECT_THAT(message([](Assembler& a) { a.Emit({.op = Op::kBar, .guard = P(0)}); }),
-              HasSubstr("a barrier under a guard"));
+  EXPECT_THAT(message([](Assembler& a) { a.Emit({.op = Op::kBar, .number2 = 32}); }),
+              HasSubstr("a barrier for part of a block"));
   EXPECT_THAT(message([](Assembler& a) { a.Load(R(4), kB32, R(8)); }),
               HasSubstr("not one pointer argument plus an offset"));
   EXPECT_THAT(message([](Assembler& a) {
@@ -211,11 +227,6 @@ TEST(Obstacles, AreUnknownAndNamed) {
                 a.Load(R(4), kB32, R(2));
               }),
               HasSubstr("not one pointer argument plus an offset"));
-  EXPECT_THAT(message([](Assembler& a) {
-                StrideLoop(kLt, 100)(a);
-                a.Emit({.op = Op::kBar});
-              }),
-              HasSubstr("may have diverged"));
 
   Program damaged = OneBlock([](Assembler&) {}).program();
   damaged.images[0].code[0x30] = 0xff;

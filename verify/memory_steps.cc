@@ -34,8 +34,9 @@ bool MemorySteps::Step(bool result_is_needed) {
     const Space asked = std::array{Space::kGlobal, Space::kLocal, Space::kShared}[in.function];
     Expr is_there;
     for (const Place& place : PlacesOf(sass::Space::kGeneric)) {
-      if ((place.space == Space::kDeviceData ? Space::kGlobal : place.space) == asked)
+      if ((place.space == Space::kDeviceData ? Space::kGlobal : place.space) == asked) {
         is_there = Any({is_there, place.condition});
+      }
     }
     thread_.WriteUnknowns();
     thread_.Write(in.predicate_out, 0, is_there);
@@ -52,8 +53,9 @@ void MemorySteps::CheckConstants() {
     if (operand.kind != sass::Operand::Kind::kConstant) continue;
     const int width = 4 * sass::WordsOf(in, member);
     if (std::cmp_less_equal(operand.value + width,
-                            BankSize(thread_.setting().kernel, operand.bank)))
+                            BankSize(thread_.setting().kernel, operand.bank))) {
       continue;
+    }
     thread_.recorder().Add(
         AccessAt({Space::kConstant, operand.bank, operand.value}, Touch::kRead, width),
         thread_.state(), thread_.guard());
@@ -65,8 +67,9 @@ std::vector<MemorySteps::Place> MemorySteps::PlacesOf(sass::Space space) {
   const Kernel& kernel = thread_.setting().kernel;
   sass::Semantics semantics(in, thread_);
   std::vector<Place> places;
-  if (space == sass::Space::kConstant)
+  if (space == sass::Space::kConstant) {
     return {{Space::kConstant, in.b.bank, semantics.NearAddress()}};
+  }
   if (space == sass::Space::kShared || space == sass::Space::kLocal) {
     places = {{space == sass::Space::kShared ? Space::kShared : Space::kLocal, 0,
                semantics.NearAddress()}};
@@ -81,12 +84,15 @@ std::vector<MemorySteps::Place> MemorySteps::PlacesOf(sass::Space space) {
   }
   for (Place& place : places) {
     const bool is_near = place.space == Space::kShared || place.space == Space::kLocal;
-    if (is_near && space == sass::Space::kGlobal)
+    if (is_near && space == sass::Space::kGlobal) {
       thread_.Stop("a global access to shared or local memory");
-    if (place.space == Space::kShared)
+    }
+    if (place.space == Space::kShared) {
       place.offset = place.offset - kernel.target.first_shared_byte;
-    if (place.space == Space::kLocal)
+    }
+    if (place.space == Space::kLocal) {
       place.offset = place.offset - (kStackTop - kernel.image.local_bytes);
+    }
   }
   return places;
 }
@@ -103,8 +109,9 @@ void MemorySteps::Resolve(const Expr& address, const Expr& condition, std::vecto
   for (const auto& [pointer, origin] : origins) {
     if (reduced.CoefficientOf(pointer) != origin.scale) continue;
     const Expr offset = reduced - Expr(pointer) * origin.scale;
-    if (!has_pointer(offset))
+    if (!has_pointer(offset)) {
       return places.push_back({origin.space, origin.source, WrappedSigned(offset, 64), condition});
+    }
   }
   const std::vector<AtomPtr> atoms = reduced.Atoms();
   // The outermost choice goes first. One among offsets may be all that keeps a carry from
@@ -162,8 +169,9 @@ void MemorySteps::Move(const sass::MemoryUse& use, bool result_is_needed) {
     }
     if (use.touch == Touch::kWrite && place.space == Space::kGlobal &&
         setting.buffers[setting.launch.arguments[place.source].bound->buffer].elements) {
-      for (int word = 0; 4 * word < use.bytes; ++word)
+      for (int word = 0; 4 * word < use.bytes; ++word) {
         access.stored.push_back(thread_.Read(in.b, word));
+      }
     }
     const bool is_plain_constant =
         place.space == Space::kConstant && place.offset.IsConstant() &&
@@ -178,8 +186,9 @@ void MemorySteps::Move(const sass::MemoryUse& use, bool result_is_needed) {
   thread_.WriteUnknowns();
   // A generic atomic acts on global memory, and may decline anything else.
   const auto is_global = [](const Place& place) { return place.space == Space::kGlobal; };
-  if (in.op == Op::kAtom && !places.empty() && std::ranges::all_of(places, is_global))
+  if (in.op == Op::kAtom && !places.empty() && std::ranges::all_of(places, is_global)) {
     thread_.Write(in.predicate_out, 0, 1);
+  }
 }
 
 void MemorySteps::Copy() {
@@ -224,14 +233,16 @@ Expr MemorySteps::Loaded(const Place& place, int offset, int bytes) {
   }
   Unknowns& unknowns = thread_.recorder().unknowns;
   // With no race, threads that load one address between the same barriers get one value.
-  if (place.space != Space::kGlobal)
+  if (place.space != Space::kGlobal) {
     return unknowns.Make(any, place.space == Space::kLocal ? Scope::kThread : Scope::kBlock, {at});
+  }
   const Bound& bound = *thread_.setting().launch.arguments[place.source].bound;
   const int size = SizeOf(bound.type);
   // In its own type's range, it need not be wrapped when it is compared.
   const bool is_plain_integer = size == bytes && !IsFloat(bound.type);
-  if (!bound.elements)
+  if (!bound.elements) {
     return Element(place, at, bytes, is_plain_integer ? RangeOf(bound.type) : any);
+  }
   // An access is aligned to its width, or is refuted for that.
   if (size > bytes) {
     const bool is_whole = sass::BytesOf(thread_.instruction().size) >= size;
@@ -266,8 +277,10 @@ Expr MemorySteps::Element(const Place& place, const Expr& offset, int bytes, Int
     if (found == bytes) return range.least < 0 ? WrapSigned(value, 8 * bytes) : value;
   }
   auto& known = constants_[{place.source, bytes}];
-  if (const auto found = known.find(offset); found != known.end() && found->second.range() == range)
+  if (const auto found = known.find(offset);
+      found != known.end() && found->second.range() == range) {
     return found->second;
+  }
   const auto cell = role == Role::kStatic
                         ? std::nullopt
                         : std::optional(Unknown::Cell{place.source, offset, bytes});

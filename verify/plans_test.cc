@@ -112,7 +112,7 @@ TEST(Strides, ThatChangeAreWalkedAndNamed) {
   EXPECT_EQ(Outcome(walked), "proved");
   EXPECT_THAT(walked.methods, testing::ElementsAre(
                                   testing::HasSubstr("line 4 was proved one iteration at a time")));
-  EXPECT_EQ(Outcome(Check(plan(2000))), "unknown initialized; unknown bounds");
+  EXPECT_EQ(Outcome(Check(plan(2000))), "unknown initialized; unknown initialized");
 }
 
 TEST(Budget, RunningOutIsNeverAProof) {

@@ -102,11 +102,13 @@ bool CheckPair(const SummarisedLaunch& launch, const Access& a, const Access& b,
   const Interval own = a.offset.Range();
   const Interval theirs = (gap + b.offset).Range();
   if (own.most + a.used.most < theirs.least + b.used.least ||
-      theirs.most + b.used.most < own.least + a.used.least)
+      theirs.most + b.used.most < own.least + a.used.least) {
     return true;
+  }
   if (in_block && !a.is_async && a.clock.phase.IsConstant() && b.clock.phase.IsConstant() &&
-      a.clock.phase != b.clock.phase)
+      a.clock.phase != b.clock.phase) {
     return true;
+  }
   Other other(summary, in_block ? Joined(b.loops, summary.thread_digits) : summary.DigitsOf(b),
               Unknown::Scope::kAlways);
   const Expr overlap = Between(a.used.least - b.used.most, gap + other(b.offset) - a.offset,
@@ -158,8 +160,9 @@ bool CheckOwnRaces(const SummarisedLaunch& launch, Prover& prover) {
       }
     }
     if (pairs.empty() || (source.first != Space::kShared &&
-                          HasOneOwnerPerByte(launch.summary, accesses, prover.solver())))
+                          HasOneOwnerPerByte(launch.summary, accesses, prover.solver()))) {
       continue;
+    }
     for (const auto& [a, b] : pairs) proved &= CheckPair(launch, *a, *b, 0, 1, prover);
   }
   return proved;
@@ -170,8 +173,9 @@ void CheckAliasRaces(const SummarisedLaunch& launch, Prover& prover) {
   for (const auto& [first, ours] : groups) {
     for (const auto& [second, theirs] : groups) {
       if (first.first != Space::kGlobal || second.first != Space::kGlobal ||
-          first.second >= second.second)
+          first.second >= second.second) {
         continue;
+      }
       const Argument& one = launch.instance.arguments[first.second];
       const Argument& another = launch.instance.arguments[second.second];
       if (one.bound->buffer != another.bound->buffer) continue;

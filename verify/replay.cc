@@ -119,8 +119,9 @@ std::string SummarisedLaunch::DescribeChoices(const Access& access,
     const Int byte = (pointer.value + found->second.cell->offset).Evaluate(values);
     const ElementType type = buffer.type.element;
     if (IsFloat(type) || SizeOf(type) != found->second.cell->bytes || byte < 0 ||
-        byte >= buffer.type.bytes())
+        byte >= buffer.type.bytes()) {
       continue;
+    }
     const Int value = Expr(variable).Evaluate(values);
     text += fmt::format(" {} {}{} is {}", text.empty() ? "if" : "and", buffer.name,
                         buffer.type.IndexOfByte(byte),

@@ -41,8 +41,9 @@ State Merge(std::vector<State> states, const RegisterSet& needed, Paths& paths,
       return !IsClock(entry.first) && !needed.Has(entry.first);
     });
     for (const auto& [id, value] : other.registers) {
-      if (!IsClock(id) && needed.Has(id) && !merged.registers.contains(id))
+      if (!IsClock(id) && needed.Has(id) && !merged.registers.contains(id)) {
         merged.registers[id] = unknowns.For(id);
+      }
     }
     for (auto& [id, value] : merged.registers) {
       const auto found = other.registers.find(id);

@@ -14,8 +14,9 @@ Expr ThreadIndex(char axis, Int size, Int stride, Summary& summary) {
     const Int extent = size / weight % 2 == 0 ? 2 : size / weight;
     const Variable digit(fmt::format("thread.{} / {}", axis, weight), {0, extent - 1});
     summary.thread_digits.insert(summary.thread_digits.begin(), digit);
-    if (weight * stride % kWarpSize != 0)
+    if (weight * stride % kWarpSize != 0) {
       summary.lane_digits.insert(summary.lane_digits.begin(), digit);
+    }
     index = index + Expr(digit) * weight;
     weight *= extent;
   }

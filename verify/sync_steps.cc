@@ -12,8 +12,9 @@ void Need(Thread& thread, Needs needs, const Expr& lanes = 0, const Expr& excuse
   const State& state = thread.state();
   Collective collective{
       .instruction = thread.index(), .needs = needs, .lanes = lanes, .excused = excused};
-  if (needs == Needs::kWholeWarp || needs == Needs::kOneLane)
+  if (needs == Needs::kWholeWarp || needs == Needs::kOneLane) {
     collective.apart.assign(state.apart.begin(), state.apart.end());
+  }
   thread.recorder().Add(std::move(collective), state, thread.guard());
 }
 
@@ -32,14 +33,16 @@ bool HasWholeWarp(Thread& thread) {
 }
 
 void Barrier(Thread& thread, const Instruction& in) {
-  if (in.function == sass::kBarrierArrive || in.number2 != 0)
+  if (in.function == sass::kBarrierArrive || in.number2 != 0) {
     thread.Stop("a barrier for part of a block");
+  }
   Recorder& recorder = thread.recorder();
   State& state = thread.state();
   // A lane that skips it must not then wait for those that do not.
   Paths::Id waiting = Paths::kNever;
-  for (const auto& [number, convergence] : state.converging)
+  for (const auto& [number, convergence] : state.converging) {
     waiting = recorder.paths.Either(waiting, convergence.entered);
+  }
   Need(thread, Needs::kBlock, 0,
        Not(recorder.paths.ToExpr(
            recorder.paths.Both(waiting, recorder.paths.Unless(recorder.exited)))));
@@ -64,9 +67,10 @@ void SyncWarp(Thread& thread, const Instruction& in) {
   if (lanes.Is(UINT32_MAX)) Count(thread, kWarpPhase, thread.state().clock().warp_phase + 1);
   recorder.trace.has_partial_syncs |= !lanes.Is(UINT32_MAX);
   // Lanes with one mask have met.
-  if (thread.guard().Is(1))
+  if (thread.guard().Is(1)) {
     thread.state().apart =
         recorder.unknowns.DiffersByLane(lanes) ? State::Apart{lanes} : State::Apart{};
+  }
 }
 
 void Shuffle(Thread& thread, const Instruction& in, bool result_is_needed) {

@@ -76,8 +76,9 @@ void Thread::Compute() {
 }
 
 std::optional<Expr> Thread::KnownFloat(const Instruction& in) {
-  if (in.op == Op::kI2f || in.op == Op::kMufu || in.op == Op::kF2i)
+  if (in.op == Op::kI2f || in.op == Op::kMufu || in.op == Op::kF2i) {
     return division_.Convert(in, Read(in.b));
+  }
   // -0 * 0 + x is x, which is how sm_90 loads some constants.
   const auto is_plain = [&](int64_t half) {
     return (half & 0x7fff) <= (in.bf16 != 0 ? 0x7f80 : 0x7c00);
@@ -105,8 +106,9 @@ Expr Thread::Read(const Operand& operand, int word) {
 
 Expr Thread::Held(const Operand& operand, int word) {
   if (operand.kind == Kind::kImmediate) return operand.value;
-  if (operand.kind == Kind::kConstant)
+  if (operand.kind == Kind::kConstant) {
     return banks_.Word(operand.bank, operand.value + int64_t{4} * word);
+  }
   Expr value = operand.IsPredicate() ? 1 : 0;
   if (!operand.IsHardwired() && operand.kind != Kind::kNone) {
     const RegisterId id{operand.kind, operand.value + word};
@@ -137,8 +139,9 @@ Expr Thread::Special(int64_t number) {
   const ThreadIds& ids = setting_.ids;
   const Expr lane = ids.Linear(setting_.launch.block) % kWarpSize;
   if (number >= sass::kTidX && number < sass::kTidX + 3) return ids.thread[number - sass::kTidX];
-  if (number >= sass::kCtaidX && number < sass::kCtaidX + 3)
+  if (number >= sass::kCtaidX && number < sass::kCtaidX + 3) {
     return ids.block[number - sass::kCtaidX];
+  }
   switch (number) {
     case sass::kLaneId:
       return lane;
@@ -181,8 +184,9 @@ Expr Thread::Reverse(const Expr& value) {
   const int width = BitWidth(value).Range().most.As<int>();
   if (width > kSpelledBits && !value.IsConstant()) return Function({0, UINT32_MAX}, {value});
   Expr reversed;
-  for (int bit = 0; bit < width; ++bit)
+  for (int bit = 0; bit < width; ++bit) {
     reversed = reversed + Wrapped(value / Int::Pow2(bit), 1) * Int::Pow2(31 - bit);
+  }
   return reversed;
 }
 

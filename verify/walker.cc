@@ -60,8 +60,9 @@ Walker::Exits Walker::Step(int number, State state) {
   if (!thread_.Begin(state, node.at).Is(0)) {
     if (sass::Jumps(thread_.instruction().op)) return Jump(node, state);
     const bool is_needed = node.result_is_needed;
-    if (!StepTogether(thread_, is_needed) && !memory_.Step(is_needed) && is_needed)
+    if (!StepTogether(thread_, is_needed) && !memory_.Step(is_needed) && is_needed) {
       thread_.Compute();
+    }
     if (thread_.instruction().op != Op::kLdc) memory_.CheckConstants();
   }
   Exits exits;
@@ -88,8 +89,9 @@ Walker::Exits Walker::Jump(const Graph::Node& node, State& state) {
     if (paths.Both(reach, recorder.context) == Paths::kNever) return;
     State& sent = exits[to].emplace_back(state);
     sent.reach = reach;
-    if (tests_lanes && is_sure && (to == node.next) == (in.function == sass::kBranchIfDiverged))
+    if (tests_lanes && is_sure && (to == node.next) == (in.function == sass::kBranchIfDiverged)) {
       sent.apart.clear();
+    }
   };
   if (in.op == Op::kRet || in.op == Op::kBrx) {
     const Expr offset =
@@ -100,10 +102,12 @@ Walker::Exits Walker::Jump(const Graph::Node& node, State& state) {
       strays.push_back(Not(Equal(offset, setting.graph.nodes[to].at * sass::kWordBytes)));
     }
     // The real run sees to what a trial leaves open.
-    if (!recorder.is_trial && !thread_.CannotHappen(All(strays)))
+    if (!recorder.is_trial && !thread_.CannotHappen(All(strays))) {
       thread_.Stop("a jump to an address that is not known");
-    for (size_t i = 0; i + 1 < node.targets.size(); ++i)
+    }
+    for (size_t i = 0; i + 1 < node.targets.size(); ++i) {
       send(node.targets[i], All({taken, Not(strays[i + 1])}));
+    }
   }
   if (!node.targets.empty()) send(node.targets.back(), taken);
   if (node.next != Graph::kNone) send(node.next, 1);

@@ -17,8 +17,9 @@ std::optional<Expr> AsDivision(const Expr& dividend, Int power) {
   const Expr x = dividend / multiplier;
   const Int divisor = CeilDiv(power, multiplier);
   const auto [least, most] = x.Range();
-  if (least < 0 || most >= Int::Pow2(40) || (multiplier * divisor - power) * most >= power)
+  if (least < 0 || most >= Int::Pow2(40) || (multiplier * divisor - power) * most >= power) {
     return std::nullopt;
+  }
   return x / divisor;
 }
 
@@ -88,8 +89,9 @@ Expr Reduced(const Expr& value, int bits) {
   std::vector<Term> terms = value.terms();
   for (Term& term : terms) {
     // A multiplier from 2^(bits - 1) up is left as it is, since it may be an unsigned one.
-    if (Abs(term.coefficient) >= Int::Pow2(bits))
+    if (Abs(term.coefficient) >= Int::Pow2(bits)) {
       term.coefficient = WrapSigned(term.coefficient, bits);
+    }
   }
   return {WrapSigned(value.constant(), bits), std::move(terms)};
 }
@@ -112,8 +114,9 @@ Expr ShiftedRight(const Expr& value, int bits) {
   if (const auto division = AsDivision(value, Int::Pow2(bits))) return *division;
   // The multiplier may lie in an earlier shift, which has now been joined with this one.
   const Atom* atom = quotient.AsAtom();
-  if (atom == nullptr || atom->kind != Kind::kQuotient || !atom->operands[1].IsConstant())
+  if (atom == nullptr || atom->kind != Kind::kQuotient || !atom->operands[1].IsConstant()) {
     return quotient;
+  }
   return AsDivision(atom->operands[0], atom->operands[1].constant()).value_or(quotient);
 }
 

@@ -45,8 +45,9 @@ class Words {
   static uint32_t NumberIn(std::string_view word, uint32_t most = UINT32_MAX) {
     const bool is_hex = word.starts_with("0x");
     uint32_t value = 0;
-    if (ReadWhole(word.substr(is_hex ? 2 : 0), is_hex ? 16 : 10, value) && value <= most)
+    if (ReadWhole(word.substr(is_hex ? 2 : 0), is_hex ? 16 : 10, value) && value <= most) {
       return value;
+    }
     Fail(fmt::format("expected a number from 0 to {}, but found '{}'", most, word));
   }
   void AppendHex(Bytes& bytes) {
@@ -124,8 +125,9 @@ class KernelAssembler {
     } else if (name == ".bank") {
       Bytes& bank = image_.banks[words.Number(7)];
       words.AppendHex(bank);
-      if (image_.banks.contains(0) || bank.size() > kBankBytes)
+      if (image_.banks.contains(0) || bank.size() > kBankBytes) {
         Fail("a bank is numbered from 1, and holds at most 64 KiB");
+      }
     } else if (name == ".globals") {
       words.AppendHex(image_.globals);
     } else if (name == ".address_in_bank") {
@@ -169,8 +171,9 @@ class KernelAssembler {
     in.control.reuse = reuse;
     sass::Encode(in, target_);
     // nvdisasm does not show the descriptor on sm_86, so it is taken to be the last one loaded.
-    if (in.uniform && in.size == sass::kB64 && in.b == sass::Const(target_.bank.descriptor))
+    if (in.uniform && in.size == sass::kB64 && in.b == sass::Const(target_.bank.descriptor)) {
       descriptor_ = in.d;
+    }
     code_.push_back(in);
     given_.push_back(control_end > 0);
   }
@@ -195,8 +198,9 @@ class KernelAssembler {
     const bool is_closed =
         code_.size() % kCodeGranule == 0 && given_.back() && code_.back().op == sass::Op::kNop;
     if (std::ranges::count(given_, false) > 0) {
-      if (!unknown_.empty())
+      if (!unknown_.empty()) {
         Fail("control codes cannot be filled in beside an unknown instruction");
+      }
       code_ = sass::SetControlCodes(code_, target_, given_, image_.branch_targets);
     }
     if (!is_closed) sass::AppendEnding(code_);
@@ -204,14 +208,16 @@ class KernelAssembler {
       const sass::Instruction& in = code_[at];
       AppendBytes(image_.code, unknown_.contains(at) ? unknown_[at] : sass::Encode(in, target_));
       image_.registers = std::max<uint32_t>(image_.registers, sass::RegistersNeeded(in));
-      if (in.op == sass::Op::kBar)
+      if (in.op == sass::Op::kBar) {
         image_.barriers = std::max<uint32_t>(image_.barriers, in.number + 1);
+      }
     }
     image_.registers =
         registers_.value_or(std::max<uint32_t>(image_.registers, sass::kReservedRegisters + 1));
     image_.barriers = barriers_.value_or(image_.barriers);
-    if (image_.registers > target_.max_registers_per_thread)
+    if (image_.registers > target_.max_registers_per_thread) {
       Fail("R252 is the highest register that a kernel may use");
+    }
     image_.sha256 = Sha256(image_.code);
   }
 

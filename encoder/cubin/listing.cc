@@ -49,10 +49,12 @@ std::string PrintKernel(const Image& image, const Target& target) {
   if (const auto& block = image.required_block) {
     text += fmt::format(".block {} {} {}\n", (*block)[0], (*block)[1], (*block)[2]);
   }
-  for (const auto& [position, size] : image.parameters)
+  for (const auto& [position, size] : image.parameters) {
     text += fmt::format(".param {} {:#x}\n", size, position);
-  for (const auto& [bank, data] : image.banks)
+  }
+  for (const auto& [bank, data] : image.banks) {
     text += PrintData(fmt::format(".bank {}", bank), data);
+  }
   text += PrintData(".globals", image.globals);
   for (const auto& [bank, position, offset] : image.relocations) {
     text += fmt::format(".address_in_bank {} {:#x} {:#x}\n", bank, position, offset);

@@ -31,8 +31,9 @@ void Assembler::Emit(Instruction instruction) {
   for (const auto member : {&Instruction::b, &Instruction::c}) {
     Operand& source = instruction.*member;
     if (source.kind != Operand::Kind::kConstant || target_.constant_operands ||
-        instruction.op == Op::kLdc)
+        instruction.op == Op::kLdc) {
       continue;
+    }
     // They take turns, so that one load need not wait for the reader of the last.
     const Operand uniform = UR(kFirstConstant + loaded_constants_++ % kConstantPairs * 2);
     code_.push_back(LoadUniform(uniform, source, WordsOf(instruction, member) == 2 ? kB64 : kB32));

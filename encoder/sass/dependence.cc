@@ -179,8 +179,9 @@ int WriteAfterRead(const Timed& reader, const RegisterUse& read, const Timed& wr
   if (reader.pipe == Pipe::kTensor) return writes_late ? 1 : 7;
   // ptxas keeps nothing more after these two, or before f64 arithmetic.
   if (reader.pipe == Pipe::kShortTensor || reader.pipe == Pipe::kDouble ||
-      IsDouble(writer.instruction.op))
+      IsDouble(writer.instruction.op)) {
     return 1;
+  }
   return writes_late ? 2 : 1;
 }
 

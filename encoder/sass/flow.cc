@@ -112,8 +112,10 @@ std::vector<uint8_t> LiveResultWords(const Code& code, const Graph& successors) 
   }
   std::vector<uint8_t> words(code.size());
   for (size_t at = 0; at < code.size(); ++at) {
-    if (!code[at] || code[at]->d.kind != Operand::Kind::kRegister || code[at]->d == kRz) continue;
-    words[at] = (live_after[at] >> code[at]->d.value & Registers(0xff)).to_ulong();
+    if (!code[at] || code[at]->d.kind != Operand::Kind::kRegister) continue;
+    const Registers all((1U << WordsOf(*code[at], &Instruction::d)) - 1);
+    const Registers live = live_after[at] >> code[at]->d.value & all;
+    words[at] = (live.any() ? live : all).to_ulong();
   }
   return words;
 }

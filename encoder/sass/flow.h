@@ -32,7 +32,8 @@ std::vector<std::vector<int>> Successors(const Code& code, const BranchTargets& 
 // address registers are by then set; otherwise null.
 const Instruction* AtomicAfterLoad(const Code& code, size_t index);
 
-// For each instruction, a bit for each word of its result that something may read.
+// For each instruction, a bit for each word of its result that something may read. If that is
+// none, it is all: only the spare words of a widened load are thrown away.
 std::vector<uint8_t> LiveResultWords(const Code& code,
                                      const std::vector<std::vector<int>>& successors);
 

@@ -28,8 +28,9 @@ class Sampler {
         set(bits, std::array<int64_t, 7>{-1, 0, any, aligned, aligned, aligned,
                                          int64_t{1} << any % 31}[random_() % 7]);
       }
-      if (spec.codec == Codec::kBranch)
+      if (spec.codec == Codec::kBranch) {
         set(spec.number_bits, 4 * (static_cast<int>(random_() % 200) - 100));
+      }
     }
     constexpr Bits kScoreboardsRaised{110, 6};
     constexpr Bits kReuse{122, 4};

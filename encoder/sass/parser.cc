@@ -183,8 +183,9 @@ class Attempt {
   // For f64, the high word, which must be all of it.
   bool Float(ElementType type, int64_t& field) {
     Take("");
-    if (rest_.starts_with("0x"))
+    if (rest_.starts_with("0x")) {
       return Integer(field) && field >> 8 * std::min(SizeOf(type), 4) == 0;
+    }
     const FloatFormat format = FormatOf(type);
     const bool negative = !Take("+") && Take("-");
     uint64_t bits = format.infinity() | uint64_t{1} << (format.fraction_bits - 1);
@@ -237,8 +238,9 @@ class Attempt {
     const Choice* best = nullptr;
     for (const Choice& choice : choices) {
       const bool matches = choice.suffix.empty() || Attempt(*this).TakeWord(choice.suffix);
-      if (matches && (best == nullptr || choice.suffix.size() > best->suffix.size()))
+      if (matches && (best == nullptr || choice.suffix.size() > best->suffix.size())) {
         best = &choice;
+      }
     }
     if (best != nullptr) Take(best->suffix);
     return best;

@@ -124,12 +124,14 @@ class Printer {
     const auto add = [&](const std::string& term) { inside += (inside.empty() ? "" : "+") + term; };
     const bool is_far = has_base && spec.part.width == 1;
     const bool is_spelled = exact_ || PrintsDescriptors(target_);
-    if (!operand.IsHardwired() || (has_base ? is_far && is_spelled : offset == 0)) {
+    const bool shows_zero = is_spelled || (in_.op == Op::kLdgsts && in_.function != 0);
+    if (!operand.IsHardwired() || (has_base ? is_far && shows_zero : offset == 0)) {
       add(RegisterName(Kind::kRegister, operand.value) + PartSuffix(spec, operand.part).value());
     }
     if (has_base &&
-        (exact_ || in_.op != Op::kLdgsts || !is_far || !(in_.*spec.uniform).IsHardwired()))
+        (exact_ || in_.op != Op::kLdgsts || !is_far || !(in_.*spec.uniform).IsHardwired())) {
       add(RegisterName(Kind::kUniform, (in_.*spec.uniform).value));
+    }
     if (offset != 0) {
       const bool is_absolute =
           inside.empty() && in_.op != Op::kLdsm && in_.op != Op::kStsm && in_.op != Op::kLdgsts;

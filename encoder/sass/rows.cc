@@ -19,8 +19,9 @@ void SetSigns(Field& field) {
   const int negate = low == 24 ? 72 : low == 32 ? 63 : is_half ? 84 : 75;
   if (field.takes_negate) field.negate = {negate, 1};
   if (field.takes_absolute) field.absolute = {low == 24 ? 73 : negate - 1, 1};
-  if (is_half && field.takes_parts && field.part.width == 0)
+  if (is_half && field.takes_parts && field.part.width == 0) {
     field.part = {low == 24 ? 74 : low == 32 ? 60 : 81, 2};
+  }
 }
 
 void Place(Field& field, int form, bool has_c) {

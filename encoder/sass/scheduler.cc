@@ -26,8 +26,9 @@ int CautiousDistance(const Timed& first, const Timed& second) {
   constexpr int kBetweenWrites = 6;
   const Op op = first.instruction.op;
   int distance = LeastDistance(first, second);
-  if (first.pipe == Pipe::kFlow && op != Op::kNop && op != Op::kBra && op != Op::kExit)
+  if (first.pipe == Pipe::kFlow && op != Op::kNop && op != Op::kBra && op != Op::kExit) {
     distance = kAfterWait;
+  }
   if (op == Op::kHmma && second.instruction.op == op) distance = std::max(distance, kBetweenMmas);
   if (first.HasVariableLatency() || first.pipe == second.pipe) return distance;
   for (const RegisterUse& x : first.uses) {

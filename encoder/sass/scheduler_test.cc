@@ -36,13 +36,13 @@ TEST(Scheduler, GuardsResultsAndSourcesWithScoreboards) {
   EXPECT_EQ(code[2].control.wait_mask, 2);
 }
 
-TEST(Scheduler, SpillsLongStallsIntoNopsOnTheTakenPath) {
-  const auto code =
-      SetControlCodes({kHmma, {.op = Op::kBra, .guard = P(0), .number = -32}, kExit}, kSm86);
-  ASSERT_EQ(code.size(), 4);
+TEST(Scheduler, SpillsLongStallsIntoNopsAndMovesBranches) {
+  const auto code = SetControlCodes(
+      {kHmma, Mov(20, R(8)), {.op = Op::kBra, .guard = P(0), .number = -48}, kExit}, kSm86);
+  ASSERT_EQ(code.size(), 5);
   EXPECT_EQ(code[1].op, Op::kNop);
-  EXPECT_EQ(code[0].control.stall + code[1].control.stall + code[2].control.stall, 24);
-  EXPECT_EQ(code[2].number, -48);
+  EXPECT_EQ(code[0].control.stall + code[1].control.stall, 24);
+  EXPECT_EQ(code[3].number, -64);
 }
 
 }  // namespace

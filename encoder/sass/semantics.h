@@ -277,8 +277,9 @@ class Semantics {
   }
   bool UnpackPredicates() {
     for (int bit = 0; bit < kTruePredicate; ++bit) {
-      if ((in_.b.value >> bit & 1) != 0)
+      if ((in_.b.value >> bit & 1) != 0) {
         m_.Write(P(bit), 0, Field(Word(in_.a), 8 * in_.a.part + bit, 1));
+      }
     }
     return true;
   }

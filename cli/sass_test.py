@@ -1,0 +1,106 @@
+"""Hand-written SASS: asm, disasm, proofs of it, and the simulator's monitor."""
+import re
+import unittest
+from pathlib import Path
+
+import numpy as np
+
+from cli.harness import CommandTest
+
+CUBINS = Path("testdata/cubins").resolve()
+
+# y[t] = 1 + 2 + ... + t, so that lanes leave the loop one by one.
+TRIANGLE = """\
+.target sm_86
+.kernel triangle
+.param 8
+    S2R R0, SR_TID.X           // A comment.
+    ULDC.64 UR4, c[0x0][0x118]
+    MOV R4, RZ
+    MOV R5, R0
+    BSSY B0, joined
+top:
+    IADD3 R4, R4, R5, RZ
+    IADD3 R5, R5, -0x1, RZ
+    ISETP.GT.AND P0, PT, R5, RZ, PT
+    @P0 BRA top
+    BSYNC B0
+joined:
+    MOV R2, 0x4
+    IMAD.WIDE R2, R0, R2, c[0x0][0x160]
+    STG.E [R2.64], R4
+    EXIT
+"""
+PLAN = 'output y : i32[{}]\nkernel triangle(y: i32*) from "{}"\ntriangle<<<{}, 40>>>(y{}) {}'
+
+
+class AssemblerTest(CommandTest):
+    def assemble(self, text):
+        (self.directory / "k.sass").write_bytes(text.encode())
+        self.doorbell("asm", "k.sass", "-o", "k.cubin")
+        return (self.directory / "k.cubin").read_bytes()
+
+    def test_a_kernel_is_proved_and_runs_from_text_or_cubin(self):
+        self.assemble(TRIANGLE)
+        for name in "k.sass", "k.cubin":
+            [y] = self.simulate(self.write("p.plan", PLAN.format(40, name, 1, "", "")), {}, "y")
+            np.testing.assert_array_equal(y, np.arange(40).cumsum())
+
+    def test_control_codes_are_filled_in_and_then_kept(self):
+        cubin = self.assemble(TRIANGLE)
+        text = self.doorbell("disasm", "k.cubin")
+        [scoreboard] = re.findall(r":W(\d):.*S2R", text)
+        self.assertRegex(text, rf"\[B[-0-5]*{scoreboard}[-0-5]*:.*MOV R5, R0")
+        self.assertEqual(self.assemble(text), cubin)
+
+    def test_a_control_code_that_is_given_is_checked(self):
+        self.assemble(TRIANGLE.replace("    MOV R5, R0", "[B------:R-:W-:-:S06] MOV R5, R0")
+                      .replace("    S2R", "[B------:R-:W0:-:S02] S2R"))
+        plan = self.write("p.plan", PLAN.format(40, "k.cubin", 1, "", ""))
+        self.assertRegex(self.doorbell("check", plan, status=1), r"R0.*\[control\]")
+
+    def test_what_nvcc_wrote_goes_round(self):
+        for name in "features_13_sm_86.cubin", "features_13_sm_90.cubin":
+            text = self.doorbell("disasm", CUBINS / name)
+            self.assemble(text)
+            self.assertEqual(self.doorbell("disasm", "k.cubin"), text)
+
+    def test_text_as_editors_save_it(self):
+        messy = "\ufeff" + TRIANGLE.replace("    ", "\t").replace("\n", "\r\n\r\n").rstrip()
+        self.assertEqual(self.assemble(messy), self.assemble(TRIANGLE))
+
+    def test_mistakes_are_placed_and_leave_no_file(self):
+        for old, new, cause in [
+            ("BRA top", "BRA tip", "k.sass:13:5: error: there is no label 'tip'"),
+            ("joined:", "top:", "label 'top' is already defined"),
+            ("MOV R4, RZ", "MOVE R4, RZ", "k.sass:6:5: error: .*MOVE"),
+            ("MOV R4, RZ", "MOV R4", "k.sass:6:5: error"),
+            (".param 8", ".param 0", "at least one byte"),
+            (".kernel triangle", "", "expected .target, .variable, or .kernel"),
+            ("sm_86", "sm_75", "sm_75"),
+            ("// A comment.", "/* A comment.", "comment"),
+        ]:
+            self.write("k.sass", TRIANGLE.replace(old, new))
+            self.assertRegex(self.doorbell("asm", "k.sass", "-o", "k.cubin", status=2), cause)
+            self.assertFalse((self.directory / "k.cubin").exists())
+
+
+class MonitorTest(CommandTest):
+    def test_what_is_assumed_is_checked_by_the_run(self):
+        self.write("k.sass", TRIANGLE)
+        self.write("sum.sass", TRIANGLE.replace("STG.E", "RED.E.ADD.STRONG.GPU"))
+        for kind, plan, cause in [
+            # The overrun stays inside the buffer.
+            ("bounds", (40, "k.sass", 1, "[0..39]"), r"y\[0\.\.39\]"),
+            ("race", (40, "k.sass", 2, ""), r"thread 0 of block \(0, 0, 0\) wrote"),
+            ("initialized", (40, "sum.sass", 1, ""), "written"),
+        ]:
+            with self.subTest(kind):
+                self.assertIn(f"[{kind}]", self.doorbell(
+                    "check", self.write("p.plan", PLAN.format(*plan, "")), status=1))
+                text = PLAN.format(*plan, f'assume {kind} "for the test"') + "\nfill(y, 0)"
+                self.assertRegex(self.doorbell("run", self.write("p.plan", text), status=4), cause)
+
+
+if __name__ == "__main__":
+    unittest.main()

@@ -1,0 +1,56 @@
+// Verdicts on random kernels, as nvcc compiles them, against runs under the simulator's monitor.
+#include <algorithm>
+
+#include "testdata/pipeline.h"
+#include "testdata/property.h"
+#include "testdata/random_cubins.h"
+#include "testdata/tools.h"
+
+namespace doorbell::verify {
+namespace {
+
+using testdata::PickInt;
+
+constexpr unsigned kSmallBudget = 100'000;
+
+// The first fault of a run, or nothing. An unproved build is watched for races too.
+std::string FaultOf(const Program& program) {
+  Build build = testdata::UnprovedBuildOf(program);
+  build.manifest.verdict = Verdict::kUnknown;
+  Simulator gpu(std::move(build));
+  gpu.FillRandomly(PickInt(0, 1000));
+  try {
+    gpu.Run();
+  } catch (const Fault& fault) {
+    return fault.what();
+  }
+  return "";
+}
+
+TEST(RandomKernels, GetTheVerdictOfTheirRun) {
+  DOORBELL_NEED_TOOL("CUDA_HOME");
+  const rc::detail::TestParams& params = rc::detail::configuration().testParams;
+  const std::vector<testdata::RandomCubin> cubins = testdata::CompileRandomKernels(
+      testing::TempDir(), params.seed, std::clamp(params.maxSuccess / 40, 24, 1000));
+  std::map<Verdict, int> counts;
+  EXPECT_TRUE(rc::check([&] {
+    const testdata::RandomCubin& cubin = cubins[PickInt(0, static_cast<int>(cubins.size()) - 1)];
+    const std::string plan = fmt::format("target {}\n{}", cubin.target,
+                                         testdata::MakeRandomLaunches(cubin.path, PickInt));
+    const Program program = ParsePlan("random.plan", plan);
+    const Verification result = Verify(testdata::ClaimsOf(program), kSmallBudget);
+    const std::string fault = FaultOf(program);
+    RC_LOG() << cubin.kernel.source << plan << testdata::Messages(result) << "\n" << fault;
+    ++counts[result.verdict];
+    if (result.verdict == Verdict::kProved) RC_ASSERT(fault.empty());
+    if (result.verdict == Verdict::kRefuted && !cubin.kernel.follows_loaded_values) {
+      RC_ASSERT(!fault.empty());
+    }
+  }));
+  for (const auto& [verdict, count] : counts) fmt::print("{} {}\n", count, NameOf(verdict));
+  EXPECT_GT(counts[Verdict::kProved], params.maxSuccess / 10);
+  EXPECT_GT(counts[Verdict::kRefuted], params.maxSuccess / 10);
+}
+
+}  // namespace
+}  // namespace doorbell::verify
