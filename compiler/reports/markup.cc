@@ -36,7 +36,7 @@ std::string Escaped(std::string_view text) {
 
 std::string Grouped(Int number) {
   std::string digits = Abs(number).ToString();
-  for (size_t end = digits.size(); end > 3; end -= 3) digits.insert(end - 3, ",");
+  for (size_t end = digits.size(); end > 3; end -= 3) digits.insert(end - 3, 1, ',');
   return number < 0 ? '-' + digits : digits;
 }
 

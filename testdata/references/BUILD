@@ -27,3 +27,13 @@ doorbell_python_test(
         "//testdata:kernels",
     ],
 )
+
+doorbell_python_test(
+    name = "faults_test",
+    timeout = "long",
+    data = [
+        "//cli:doorbell",
+        "//testdata:kernel_plans",
+        "//testdata:kernels",
+    ],
+)

@@ -1,4 +1,4 @@
-"""Runs each plan of the corpus on each target, and compares the results with its reference."""
+"""Proves and runs each plan of the corpus on each target, against its reference."""
 import argparse
 import os
 import shlex
@@ -16,6 +16,8 @@ from corpus import PLANS, case_for
 from expectations import mismatch
 
 TARGETS = ["sm_86", "sm_90"]
+# All others must be proved.
+UNKNOWN = {"f64_polar", "recursive_fibonacci"}
 
 
 def parse_options():
@@ -32,7 +34,9 @@ def run(plan, target, scratch):
     """Returns what went wrong, with the command; or nothing."""
     case, directory = case_for(plan), scratch / target / plan.stem
     directory.mkdir(parents=True, exist_ok=True)
-    command = [OPTIONS.doorbell, "run", str(plan), "--target", target, "--allow-unknown"]
+    command = [OPTIONS.doorbell, "run", str(plan), "--target", target]
+    if plan.stem in UNKNOWN:
+        command.append("--allow-unknown")
     for name, array in case.given.items():
         np.save(directory / f"{name}.npy", array)
         command += ["--in", f"{name}={directory / name}.npy"]

@@ -1,0 +1,48 @@
+"""Each faulty plan, and each corrected one, gets the verdict on its first line, on each target."""
+import json
+import os
+import subprocess
+import unittest
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+PLANS = sorted(Path("testdata/plans").glob("*faults/*.plan"))
+
+# A replay cannot reach their faults, or the kernel is recursive. They must still not be accepted.
+UNKNOWN = {"atomic_bits", "binary_search", "recursive_fibonacci", "sample_linear"}
+
+
+def check(plan, target):
+    done = subprocess.run(["cli/doorbell", "check", plan, "--target", target, "--json", "-"],
+                          text=True, capture_output=True)
+    return json.loads(done.stdout)["plans"][0]
+
+
+class FaultsTest(unittest.TestCase):
+    def assert_as_stated(self, plan, report):
+        verdict, *details = plan.read_text().splitlines()[0].split()[2:]
+        self.assertEqual(report["verdict"], "unknown" if plan.stem in UNKNOWN else verdict, report)
+        if report["verdict"] != "refuted":
+            return
+        found = [o["counterexample"] for o in report["obligations"]
+                 if o["verdict"] == "refuted" and o["kind"] in details[0].split("|")]
+        self.assertTrue(found, report)
+        if len(details) > 1:
+            name, value = details[2].split("=")
+            self.assertIn(int(value), [values.get(name) for values in found])
+
+    def test_verdicts(self):
+        if not os.environ.get("CUDA_HOME"):
+            reason = "the kernels need nvcc, and CUDA_HOME is not set"
+            (self.fail if os.environ.get("CI") else self.skipTest)(reason)
+        self.assertGreater(len(PLANS), 100)
+        with ThreadPoolExecutor(2) as pool:
+            reports = {(plan, target): pool.submit(check, plan, target)
+                       for target in ("sm_86", "sm_90") for plan in PLANS}
+            for (plan, target), report in reports.items():
+                with self.subTest(plan.stem, target=target):
+                    self.assert_as_stated(plan, report.result())
+
+
+if __name__ == "__main__":
+    unittest.main()
