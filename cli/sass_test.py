@@ -63,7 +63,8 @@ class AssemblerTest(CommandTest):
         for name in "features_13_sm_86.cubin", "features_13_sm_90.cubin":
             text = self.doorbell("disasm", CUBINS / name)
             self.assemble(text)
-            self.assertEqual(self.doorbell("disasm", "k.cubin"), text)
+            self.assertEqual(self.doorbell("disasm", "k.cubin"),
+                             re.sub(r"// \w+ is left out.*\n", "", text))
 
     def test_text_as_editors_save_it(self):
         messy = "\ufeff" + TRIANGLE.replace("    ", "\t").replace("\n", "\r\n\r\n").rstrip()
@@ -73,7 +74,7 @@ class AssemblerTest(CommandTest):
         for old, new, cause in [
             ("BRA top", "BRA tip", "k.sass:13:5: error: there is no label 'tip'"),
             ("joined:", "top:", "label 'top' is already defined"),
-            ("MOV R4, RZ", "MOVE R4, RZ", "k.sass:6:5: error: .*MOVE"),
+            ("MOV R4, RZ", "MOVE R4, RZ", "k.sass:6:5: error: sm_86 has no such instruction"),
             ("MOV R4, RZ", "MOV R4", "k.sass:6:5: error"),
             (".param 8", ".param 0", "at least one byte"),
             (".kernel triangle", "", "expected .target, .variable, or .kernel"),

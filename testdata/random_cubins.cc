@@ -32,7 +32,7 @@ std::vector<RandomCubin> CompileRandomKernels(const std::string& directory, uint
       const RandomCubin& made = cubins.emplace_back(
           RandomCubin{kernels.at(image.name), fmt::format("{}/{}.cubin", directory, image.name),
                       std::string(target->name)});
-      image.name = {'k'};
+      image.name = std::string("k");
       WriteFiles({{made.path, cubin::WriteCubin({target, {image}})}});
     }
   }
