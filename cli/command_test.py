@@ -56,8 +56,8 @@ class CheckTest(CommandTest):
             "initialized", "placement", "control"})
 
     def test_unknown_has_its_own_status_and_is_not_built(self):
-        plan = self.write("p.plan", "input a : f16[9999]\noutput c : f32[3, 3]\nfor k in 0..2000 {\n"
-                          "let v = a[0..3 * k] as f16[3, k]\ngemm(c, v, v) }")
+        plan = self.write("p.plan", "input a : f16[9999]\noutput c : f32[3, 3]\n"
+                          "for k in 0..2000 {\nlet v = a[0..3 * k] as f16[3, k]\ngemm(c, v, v) }")
         self.assertIn("cannot show that c", self.doorbell("check", plan, DENSE_STACK, status=3))
         self.doorbell("build", plan, "-o", "out", status=3)
 

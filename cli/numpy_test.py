@@ -136,6 +136,18 @@ class NumpyTest(CommandTest):
             [y] = self.simulate(self.write("p.plan", "\n".join(lines)), {"x": x}, "y")
             np.testing.assert_array_equal(y, expected, kind, strict=True)
 
+    def test_built_ins_on_sm_90(self):
+        for m, n, k in (64, 96, 128), (32, 32, 2080), (33, 65, 17):
+            plan = self.write("p.plan", f"target sm_90\ninput x : f32[{m}, {k}]\n"
+                              f"weight b : f16[{n}, {k}]\ntemp a : f16[{m}, {k}]\n"
+                              f"output c : f32[2, {m}, {n}]\noutput d : f32[{m}, {n}]\n"
+                              "cast(a, x)\ngemm(c[0], a, b)\nfill(c[1], 2.5)\ncopy(d, c[0])")
+            x, b = self.random.standard_normal((m, k), np.float32), self.halves(n, k)
+            c, d = self.simulate(plan, {"x": x, "b": b}, "cd")
+            self.assert_is_product(c[0], x.astype(np.float16), b)
+            np.testing.assert_array_equal(c[1], 2.5)
+            np.testing.assert_array_equal(d, c[0])
+
     def test_dense_stack_from_a_build(self):
         plan = Path("examples/dense_stack.plan").resolve()
         x = self.random.standard_normal((256, 256), np.float32)

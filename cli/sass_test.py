@@ -59,6 +59,18 @@ class AssemblerTest(CommandTest):
         plan = self.write("p.plan", PLAN.format(40, "k.cubin", 1, "", ""))
         self.assertRegex(self.doorbell("check", plan, status=1), r"R0.*\[control\]")
 
+    def test_control_accepts_the_shortest_waits_that_ptxas_writes(self):
+        plan = self.write("p.plan", 'kernel k() from "k.sass"\nk<<<1, 1>>>()')
+        for middle, last, status in [
+            ("[B------:R-:W-:Y:S00] ERRBAR", "STS [RZ], R5", 0),
+            ("[B------:R-:W-:-:S01] NOP", "STS [RZ], R5", 1),
+            ("", "[B------:R-:W0:-:S01] DADD R4, RZ, RZ", 0),
+        ]:
+            last = last if last[0] == "[" else "[B------:R-:W-:-:S01] " + last
+            self.write("k.sass", ".kernel k\n.shared 4\n[B------:R-:W-:-:S01] MOV R5, 0x1\n"
+                       f"{middle}\n{last}\n[B------:R-:W-:-:S05] EXIT")
+            self.doorbell("check", plan, status=status)
+
     def test_what_nvcc_wrote_goes_round(self):
         for name in "features_13_sm_86.cubin", "features_13_sm_90.cubin":
             text = self.doorbell("disasm", CUBINS / name)
@@ -87,6 +99,24 @@ class AssemblerTest(CommandTest):
 
 
 class MonitorTest(CommandTest):
+    def test_a_word_that_a_widened_load_throws_away_is_no_fault(self):
+        self.write("k.sass", """
+            .kernel k
+            .shared 8
+            .param 4
+                STS [RZ], RZ
+                MOV R0, c[0x0][0x160]
+                ISETP.EQ.AND P0, PT, R0, RZ, PT
+                LDS.64 R2, [RZ]
+                IADD3 R4, R2, R2, RZ
+                @P0 EXIT
+                IADD3 R4, R3, R3, RZ
+                EXIT""")
+        plan = self.write("p.plan", 'kernel k(both: i32) from "k.sass"\nk<<<1, 1>>>(0)')
+        self.doorbell("run", plan, "--allow-unknown")
+        self.write("p.plan", 'kernel k(both: i32) from "k.sass"\nk<<<1, 1>>>(1)')
+        self.assertIn("[initialized]", self.doorbell("check", plan, status=3))
+
     def test_what_is_assumed_is_checked_by_the_run(self):
         self.write("k.sass", TRIANGLE)
         self.write("sum.sass", TRIANGLE.replace("STG.E", "RED.E.ADD.STRONG.GPU"))

@@ -10,14 +10,14 @@ namespace {
 
 constexpr int kMaxDepth = 512;
 
-struct Entry {
+struct Interned {
   const Atom* atom;
   std::weak_ptr<const Atom> owner;
 };
 
 struct Table {
   std::mutex mutex;
-  std::unordered_multimap<uint64_t, Entry> atoms;
+  std::unordered_multimap<uint64_t, Interned> atoms;
 };
 
 // Never destroyed, because static expressions may outlive it.
@@ -80,7 +80,7 @@ AtomPtr InternAtom(Atom atom) {
     if (AtomPtr live = entry->second.owner.lock()) return live;
   }
   AtomPtr fresh(new Atom(std::move(atom)), Forget);
-  table.atoms.emplace(fresh->hash, Entry{fresh.get(), fresh});
+  table.atoms.emplace(fresh->hash, Interned{fresh.get(), fresh});
   return fresh;
 }
 

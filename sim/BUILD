@@ -44,6 +44,7 @@ doorbell_library(
     deps = [
         "//encoder/sass:codec",
         "//encoder/sass:flow",
+        "//encoder/sass:sure_words",
         "//program:manifest",
     ],
 )

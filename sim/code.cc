@@ -3,6 +3,7 @@
 #include "encoder/sass/codec.h"
 #include "encoder/sass/flow.h"
 #include "encoder/sass/operands.h"
+#include "encoder/sass/sure_words.h"
 
 namespace doorbell::sim {
 
@@ -12,7 +13,7 @@ Code::Code(const Build& build) : build(build) {
   for (auto& instruction : code) {
     if (instruction && !sass::IsModelled(*instruction, target)) instruction.reset();
   }
-  const std::vector<uint8_t> live = sass::LiveResultWords(code, sass::Successors(code));
+  const std::vector<uint8_t> live = sass::SureResultWords(code, sass::Successors(code));
   for (size_t at = 0; at < code.size(); ++at) {
     slots.push_back({code[at],
                      code[at] ? static_cast<uint32_t>(sass::RegistersNeeded(*code[at])) : 0,

@@ -214,6 +214,7 @@ doorbell_library(
         ":cases",
         ":footprint",
         ":witness",
+        "//encoder/sass:sure_words",
     ],
 )
 
@@ -301,6 +302,7 @@ doorbell_library(
 doorbell_library(
     name = "races",
     deps = [
+        ":coverage",
         ":other",
         ":replay",
         ":witness",

@@ -54,7 +54,7 @@ Expr Banks::Word(size_t bank, const Expr& offset) {
   const auto [least, most] = offset.Range();
   const Int last = std::min<Int>(most, Int(BankSize(setting_.kernel, bank)) - 1);
   if (least == most && least <= last) return WordAt(bank, least.As<int64_t>());
-  const Expr other = unknowns_.Make({0, UINT32_MAX}, Unknown::Scope::kAlways, {offset});
+  Expr other = unknowns_.Make({0, UINT32_MAX}, Unknown::Scope::kAlways, {offset});
   if (least > last || last - least > 4 * kTableLimit) return other;
   Expr value = most > last ? other : WordAt(bank, (last / 4 * 4).As<int64_t>());
   for (Int at = last / 4 * 4; at >= std::max<Int>(least, 0); at += -4) {

@@ -142,6 +142,7 @@ class Check {
   Expr IsNamed(const Expr& lane) const {
     if (own_.lanes.Is(UINT32_MAX)) return 1;
     std::vector<Expr> ways;
+    ways.reserve(kWarpSize);
     for (int bit = 0; bit < kWarpSize; ++bit) {
       ways.push_back(All({Equal(lane, bit), own_.lanes / Int::Pow2(bit) % 2}));
     }

@@ -80,7 +80,9 @@ class Search {
   }
 
   Path Arrive(Path path, int next) const {
-    const int stall = std::max<int>(code_[path.at]->instruction.control.stall, 1);
+    const sass::Instruction& passed = code_[path.at]->instruction;
+    // ptxas gives ERRBAR no stall, and counts on it to take this long.
+    const int stall = std::max<int>(passed.control.stall, passed.op == sass::Op::kErrbar ? 4 : 1);
     const int too_young = stall < sass::kScoreboardDelay ? path.too_young : 0;
     Await(path, code_[next]->instruction.control.wait_mask & ~too_young);
     path.at = next;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "encoder/sass/sure_words.h"
 #include "verify/cases.h"
 #include "verify/footprint.h"
 #include "verify/witness.h"
@@ -114,8 +115,11 @@ std::optional<std::string> ExplainUnwritten(const SummarisedLaunch& launch, cons
            !All({LessEqual(made.offset, byte), Less(byte, made.offset + made.width)}).Is(0);
   };
   const Int within = byte - read.offset.Evaluate(values);
+  if (!read.used.Contains(within) || !IsSurelyUsed(launch.kernel, read, within)) {
+    return std::nullopt;
+  }
   const std::optional<Trace> own = launch.ReplayUpTo(read, values);
-  if (!read.used.Contains(within) || !own || std::ranges::any_of(own->accesses, may_write)) {
+  if (!own || std::ranges::any_of(own->accesses, may_write)) {
     return std::nullopt;
   }
   const Int phase = read.clock.phase.Evaluate(values);
@@ -158,6 +162,12 @@ bool CheckByWitness(const SummarisedLaunch& launch, Prover& prover) {
 
 }  // namespace
 
+bool IsSurelyUsed(const Kernel& kernel, const Access& read, Int byte) {
+  if (kernel.code[read.instruction]->op != sass::Op::kLds) return true;
+  const uint8_t words = sass::SureResultWords(kernel.code, kernel.successors)[read.instruction];
+  return (words >> byte.As<int>() / 4 & 1) != 0;
+}
+
 bool WritesWholeSlice(const SummarisedLaunch& launch, size_t argument, Solver& solver) {
   const Summary& summary = launch.summary;
   std::vector<Candidate> stores;
@@ -199,7 +209,7 @@ bool CheckSharedInitialized(const SummarisedLaunch& launch, Prover& prover) {
         place.location.line));
     return true;
   }
-  const auto message =
+  auto message =
       walked ? ExplainUnwritten(launch, *walked->read, walked->byte, walked->values) : std::nullopt;
   if (!message) return CheckByWitness(launch, prover);
   return prover.Decide(ObligationKind::kInitialized, place, 1,

@@ -109,6 +109,7 @@ bool Enumerate(const Expr& guard, const std::vector<Expr>& exprs, int64_t& budge
   const Sum holds = evaluator.Add(guard);
   const size_t guard_steps = evaluator.steps();
   std::vector<Sum> sums;
+  sums.reserve(exprs.size());
   for (const Expr& expr : exprs) sums.push_back(evaluator.Add(expr));
   Int cost = evaluator.size() + 1;
   for (const auto& [place, range] : evaluator.variables) {

@@ -26,7 +26,7 @@ class Scoped {
   T saved_;
 };
 
-void Absorb(Exits& exits, Exits more) {
+void Absorb(Exits& exits, Exits&& more) {
   for (auto& [to, states] : more) std::ranges::move(states, std::back_inserter(exits[to]));
 }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "verify/coverage.h"
 #include "verify/other.h"
 #include "verify/witness.h"
 
@@ -138,6 +139,13 @@ bool CheckPair(const SummarisedLaunch& launch, const Access& a, const Access& b,
     Touched& second = evidence.other.emplace(launch.EvidenceOf(b, others).touch);
     second.stretch = {second.stretch.begin + gap.Evaluate(values),
                       second.stretch.end + gap.Evaluate(values)};
+    const auto is_used = [&](const Access& access, const Touched& own, const Touched& rival) {
+      const Int first = std::max<Int>(rival.stretch.begin - own.stretch.begin, access.used.least);
+      return IsSurelyUsed(launch.kernel, access, first);
+    };
+    if (!is_used(a, evidence.touch, second) || !is_used(b, second, evidence.touch)) {
+      return std::nullopt;
+    }
     return Explanation(fmt::format("{}, while {}; they overlap, and no {} lies between them",
                                    launch.Describe(a, values), launch.Describe(b, others),
                                    a.is_async ? "wait and barrier" : "barrier"),

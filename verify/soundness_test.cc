@@ -43,7 +43,11 @@ TEST(RandomKernels, GetTheVerdictOfTheirRun) {
     RC_LOG() << cubin.kernel.source << plan << testdata::Messages(result) << "\n" << fault;
     ++counts[result.verdict];
     if (result.verdict == Verdict::kProved) RC_ASSERT(fault.empty());
-    if (result.verdict == Verdict::kRefuted && !cubin.kernel.follows_loaded_values) {
+    // A barrier that only some lanes reach is undefined, and the run may happen to get through it.
+    const bool must_fault = std::ranges::any_of(result.obligations, [](const Obligation& one) {
+      return one.verdict == Verdict::kRefuted && one.kind != ObligationKind::kBarrier;
+    });
+    if (must_fault && !cubin.kernel.follows_loaded_values) {
       RC_ASSERT(!fault.empty());
     }
   }));

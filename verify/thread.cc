@@ -137,7 +137,7 @@ void Thread::Write(const Operand& operand, int word, const Expr& value) {
 
 Expr Thread::Special(int64_t number) {
   const ThreadIds& ids = setting_.ids;
-  const Expr lane = ids.Linear(setting_.launch.block) % kWarpSize;
+  Expr lane = ids.Linear(setting_.launch.block) % kWarpSize;
   if (number >= sass::kTidX && number < sass::kTidX + 3) return ids.thread[number - sass::kTidX];
   if (number >= sass::kCtaidX && number < sass::kCtaidX + 3) {
     return ids.block[number - sass::kCtaidX];

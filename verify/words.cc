@@ -109,7 +109,7 @@ Expr WrappedSigned(const Expr& value, int bits) {
 }
 
 Expr ShiftedRight(const Expr& value, int bits) {
-  const Expr quotient = value / Int::Pow2(bits);
+  Expr quotient = value / Int::Pow2(bits);
   if (quotient.IsConstant()) return quotient;
   if (const auto division = AsDivision(value, Int::Pow2(bits))) return *division;
   // The multiplier may lie in an earlier shift, which has now been joined with this one.

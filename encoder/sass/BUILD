@@ -86,6 +86,11 @@ doorbell_library(
     ],
 )
 
+doorbell_library(
+    name = "sure_words",
+    deps = [":flow"],
+)
+
 doorbell_cc_test(
     name = "nvdisasm_test",
     deps = [

@@ -185,8 +185,11 @@ Word Encode(const Instruction& instruction, const Target& target) {
 
 std::optional<Instruction> Decode(Word word, const Target& target) {
   const auto opcode_of = [](const Encoding& e) { return kOpcodeBits.Get(e.fixed); };
-  for (const Encoding& encoding :
-       std::ranges::equal_range(EncodingsOf(target), kOpcodeBits.Get(word), {}, opcode_of)) {
+  const auto& encodings = EncodingsOf(target);
+  const int64_t opcode = kOpcodeBits.Get(word);
+  for (auto next = std::ranges::lower_bound(encodings, opcode, {}, opcode_of);
+       next != encodings.end() && opcode_of(*next) == opcode; ++next) {
+    const Encoding& encoding = *next;
     if ((word & ~encoding.variable) != encoding.fixed) continue;
     const std::optional<Instruction> instruction = Unpack(encoding, word);
     if (instruction && Flaw(encoding, *instruction) == nullptr) return instruction;

@@ -169,7 +169,8 @@ int WriteAfterWrite(const Timed& first, const RegisterUse& write, const Timed& s
     const int sooner = first.pipe == Pipe::kShortTensor ? 8 : 0;
     return (IsTensor(second.pipe) ? 16 : second.HasVariableLatency() ? 23 : 20) - sooner;
   }
-  // The second figure is the least that ptxas keeps.
+  // But for memory, these are the least that ptxas keeps.
+  if (IsDouble(second.instruction.op)) return 1;
   return second.pipe == Pipe::kMemory ? 5 : second.pipe == Pipe::kVariable ? 2 : 1;
 }
 

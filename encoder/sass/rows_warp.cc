@@ -39,7 +39,7 @@ void AddWarpRows(Table& t) {
   t.Add({kHmma, "HMMA", 0x23c, "", 0, {shape("1688=8|16816=16"), Choose(&I::to, 76, "F16=1|F32=2")}, {d, a, rb, rc}});
   t.Add({kHmma, "HMMA", 0x23c, "", 0, {shape("1688=8|16816=16"), Choose(&I::to, 76, "?|F32=2"), Choose(&I::from, 82, "?|BF16")}, {d, a, rb, rc}});
   t.Add({kHmma, "HMMA", 0x23c, "", 0, {shape("1688=8|?|1684=4"), Choose(&I::to, 76, "?|F32=2"), Choose(&I::from, 82, "?|?|TF32")}, {d, a, rb, rc}});
-  const auto integers = [&](const ModifierSpec& rows, const ModifierSpec& depth) {
+  const auto integers = [&, d = d, a = a](const ModifierSpec& rows, const ModifierSpec& depth) {
     t.Add({kImma, "IMMA", 0x237, "", 0x400,
            {rows, depth, Choose(&I::is_signed, 76, "U8|S8"), Choose(&I::b_is_signed, 78, "U8|S8"), Choose(&I::saturates, 82, "|SAT")},
            {d, a.With(&Field::parts, "ROW"), rb.With(&Field::parts, "COL"), rc}});
