@@ -103,7 +103,7 @@ RandomKernel MakeRandomKernel(const std::string& name, const Pick& pick) {
   return KernelWriter(pick).Write(name);
 }
 
-std::string MakeRandomLaunches(const std::string& cubin, const Pick& pick) {
+RandomLaunches MakeRandomLaunches(const std::string& cubin, const Pick& pick) {
   const int threads = std::stoi(OneOf(pick, {"32", "32", "64", "64", "8", "48"}));
   const int blocks = pick(1, 3);
   const int n = pick(0, 2) == 0 ? threads * blocks : pick(3, threads * blocks + 9);
@@ -119,7 +119,7 @@ std::string MakeRandomLaunches(const std::string& cubin, const Pick& pick) {
   const std::string y_length = length();
   const bool is_output = layers == 1 && x_name == "x" && pick(0, 2) == 0;
   const std::string x_range = pick(0, 1) == 0 ? " in 0..8" : "";
-  return fmt::format(
+  const std::string plan = fmt::format(
       "const N = {}\n"
       "input x : i32[2, 1024]{}\n"
       "{}\n"
@@ -128,6 +128,7 @@ std::string MakeRandomLaunches(const std::string& cubin, const Pick& pick) {
       n, x_range,
       is_output ? fmt::format("output y : i32[1, {}]", y_length) : "state y : i32[2, 1024]", cubin,
       layers, blocks, threads, x_name, skip, skip, x_length, y_length, size, pick(1, 5));
+  return {plan, x_name == "y"};
 }
 
 }  // namespace doorbell::testdata

@@ -15,7 +15,12 @@ struct RandomKernel {
 
 RandomKernel MakeRandomKernel(const std::string& name, const Pick& pick);
 
+struct RandomLaunches {
+  std::string plan;
+  bool pointers_alias = false;
+};
+
 // Launches the kernel `k` of that file, with no slice outside its buffer.
-std::string MakeRandomLaunches(const std::string& cubin, const Pick& pick);
+RandomLaunches MakeRandomLaunches(const std::string& cubin, const Pick& pick);
 
 }  // namespace doorbell::testdata

@@ -35,8 +35,8 @@ TEST(RandomKernels, GetTheVerdictOfTheirRun) {
   std::map<Verdict, int> counts;
   EXPECT_TRUE(rc::check([&] {
     const testdata::RandomCubin& cubin = cubins[PickInt(0, static_cast<int>(cubins.size()) - 1)];
-    const std::string plan = fmt::format("target {}\n{}", cubin.target,
-                                         testdata::MakeRandomLaunches(cubin.path, PickInt));
+    const testdata::RandomLaunches launches = testdata::MakeRandomLaunches(cubin.path, PickInt);
+    const std::string plan = fmt::format("target {}\n{}", cubin.target, launches.plan);
     const Program program = ParsePlan("random.plan", plan);
     const Verification result = Verify(testdata::ClaimsOf(program), kSmallBudget);
     const std::string fault = FaultOf(program);
@@ -44,8 +44,10 @@ TEST(RandomKernels, GetTheVerdictOfTheirRun) {
     ++counts[result.verdict];
     if (result.verdict == Verdict::kProved) RC_ASSERT(fault.empty());
     // A barrier that only some lanes reach is undefined, and the run may happen to get through it.
-    const bool must_fault = std::ranges::any_of(result.obligations, [](const Obligation& one) {
-      return one.verdict == Verdict::kRefuted && one.kind != ObligationKind::kBarrier;
+    // Nor can the monitor tell an overrun of one slice from a fair access to another.
+    const bool must_fault = std::ranges::any_of(result.obligations, [&](const Obligation& one) {
+      return one.verdict == Verdict::kRefuted && one.kind != ObligationKind::kBarrier &&
+             !(one.kind == ObligationKind::kBounds && launches.pointers_alias);
     });
     if (must_fault && !cubin.kernel.follows_loaded_values) {
       RC_ASSERT(!fault.empty());
