@@ -55,6 +55,30 @@ TEST(Cuda, ReplaysAgreeWithTheSimulator) {
   EXPECT_THAT(ErrorOf([&] { gpu.Run(); }), HasSubstr("has been closed"));
 }
 
+// The simulated driver reads its settings once, and reports leaks at exit.
+[[noreturn]] void FailToPatch() {
+  setenv("DOORBELL_LIBCUDA_FAIL", "cuGraphExecKernelNodeSetParams", 1);
+  setenv("DOORBELL_LIBCUDA_REPORT", "-", 1);
+  try {
+    CudaGpu gpu(Unproved("param n : i32 in 0..9\nstate s : i32[1]\nfill(s, n)"));
+    for (const int n : {1, 2}) {
+      gpu.Set("n", n);
+      gpu.Run();
+    }
+  } catch (const DriverError& error) {
+    std::fputs(error.what(), stderr);
+  }
+  std::exit(0);
+}
+
+TEST(Cuda, AFailureToPatchIsReportedAndLeaksNothing) {
+  GTEST_FLAG_SET(death_test_style, "threadsafe");
+  EXPECT_EXIT(
+      FailToPatch(), testing::ExitedWithCode(0),
+      testing::AllOf(HasSubstr("cuGraphExecKernelNodeSetParams failed"), HasSubstr("launch 0"),
+                     HasSubstr("calls: "), testing::Not(HasSubstr("leaked"))));
+}
+
 constexpr const char* kTables = R"(
     state out : i32[3]
     kernel tables(out: i32*) from "features_12_sm_86.cubin"
