@@ -35,5 +35,6 @@ doorbell_python_test(
         "//cli:doorbell",
         "//testdata:kernel_plans",
         "//testdata:kernels",
+        "//testdata:toolkit.py",
     ],
 )

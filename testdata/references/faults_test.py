@@ -1,10 +1,11 @@
 """Each faulty plan, and each corrected one, gets the verdict on its first line, on each target."""
 import json
-import os
 import subprocess
 import unittest
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+
+from testdata import toolkit
 
 PLANS = sorted(Path("testdata/plans").glob("*faults/*.plan"))
 
@@ -32,9 +33,7 @@ class FaultsTest(unittest.TestCase):
             self.assertIn(int(value), [values.get(name) for values in found])
 
     def test_verdicts(self):
-        if not os.environ.get("CUDA_HOME"):
-            reason = "the kernels need nvcc, and CUDA_HOME is not set"
-            (self.fail if os.environ.get("CI") else self.skipTest)(reason)
+        toolkit.home()
         self.assertGreater(len(PLANS), 100)
         with ThreadPoolExecutor(2) as pool:
             reports = {(plan, target): pool.submit(check, plan, target)
