@@ -1,4 +1,10 @@
-load("//tools:cc.bzl", "doorbell_binary")
+load("//tools:cc.bzl", "doorbell_binary", "doorbell_library")
+
+doorbell_library(
+    name = "figure",
+    header_only = True,
+    deps = ["//third_party:fmt"],
+)
 
 doorbell_binary(
     name = "check_scaling",
