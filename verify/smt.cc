@@ -34,6 +34,9 @@ unsigned WidthFor(const Expr& condition) {
   return BitsFor(magnitude) + 2;
 }
 
+// Z3 4.8.12's move assignment leaks the term that it replaces, and a context is slow to sweep those.
+void Assign(z3::expr& to, const z3::expr& from) { to = from; }
+
 class Query {
  public:
   // A width of 0 means integers.
@@ -79,9 +82,9 @@ class Query {
       z3::expr product = Number(term.coefficient);
       for (const AtomPtr& factor : term.factors) {
         const z3::expr& atom = atoms_.at(factor.get());
-        product = product * (atom.is_bool() ? z3::ite(atom, Number(1), Number(0)) : atom);
+        Assign(product, product * (atom.is_bool() ? z3::ite(atom, Number(1), Number(0)) : atom));
       }
-      sum = sum + product;
+      Assign(sum, sum + product);
     }
     return sum;
   }
