@@ -4,9 +4,33 @@ doorbell_library(
     name = "lifetimes",
     visibility = ["//compiler/reports:__pkg__"],
     deps = [
+        ":packing",
         "//program",
         "//schedule:tree",
     ],
+)
+
+doorbell_library(
+    name = "pack",
+    visibility = ["//bench:__pkg__"],
+    deps = [":skyline"],
+)
+
+doorbell_cc_test(
+    name = "pack_test",
+    deps = [
+        ":pack",
+        "//testdata:property",
+    ],
+)
+
+doorbell_library(
+    name = "packing",
+)
+
+doorbell_library(
+    name = "skyline",
+    deps = [":packing"],
 )
 
 doorbell_library(
@@ -14,6 +38,7 @@ doorbell_library(
     visibility = ["//:drivers"],
     deps = [
         ":lifetimes",
+        ":pack",
         "//program",
         "//program:placement",
     ],

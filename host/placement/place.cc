@@ -1,8 +1,7 @@
 #include "host/placement/place.h"
 
-#include <algorithm>
-
 #include "host/placement/lifetimes.h"
+#include "host/placement/pack.h"
 
 namespace doorbell::placement {
 namespace {
@@ -26,42 +25,21 @@ class AddressSpace {
   Int next_;
 };
 
-struct Temp {
-  size_t buffer;
-  Lifetime lifetime;
-  Region region;  // Within the arena.
-};
-
-// Largest first, each at the lowest offset that is free throughout its life.
-void Pack(std::vector<Temp>& temps) {
-  std::ranges::stable_sort(temps, std::greater(),
-                           [](const Temp& temp) { return temp.region.bytes; });
-  std::multimap<uint64_t, const Temp*> placed;
-  for (Temp& temp : temps) {
-    for (const auto& [offset, other] : placed) {
-      if (other->lifetime.Overlaps(temp.lifetime) && other->region.Overlaps(temp.region)) {
-        temp.region.base = other->region.end();
-      }
-    }
-    placed.emplace(temp.region.base, &temp);
-  }
-}
-
 }  // namespace
 
 Placement Place(const Program& program, const schedule::Node& tree) {
   const auto size_of = [&](size_t buffer) {
     return AlignUp(program.buffers[buffer].type.bytes().As<uint64_t>(), kBufferAlignment);
   };
-  std::vector<Temp> temps;
+  std::vector<size_t> temps;
+  std::vector<Block> blocks;
   for (const auto& [buffer, lifetime] : FindLifetimes(tree, program.sites)) {
     if (program.buffers[buffer].role == Role::kTemp) {
-      temps.push_back({buffer, lifetime, {0, size_of(buffer)}});
+      temps.push_back(buffer);
+      blocks.push_back({lifetime, size_of(buffer)});
     }
   }
-  Pack(temps);
-  uint64_t arena_bytes = 0;
-  for (const Temp& temp : temps) arena_bytes = std::max(arena_bytes, temp.region.end());
+  Pack(blocks);
 
   Placement placement;
   Regions& regions = placement.regions;
@@ -77,7 +55,7 @@ Placement Place(const Program& program, const schedule::Node& tree) {
   regions.gpfifo = space.Take(kMiB);
   regions.semaphores = space.Take(256 * kMiB);
   regions.local_memory = space.Take(160 * kGiB);
-  regions.arena = space.Take(arena_bytes);
+  regions.arena = space.Take(HeightOf(blocks));
   for (size_t i = 0; i < program.buffers.size(); ++i) {
     placement.buffers.push_back(
         program.buffers[i].role == Role::kTemp ? regions.arena.base : space.Take(size_of(i)).base);
@@ -87,7 +65,7 @@ Placement Place(const Program& program, const schedule::Node& tree) {
     globals_bytes += AlignUp(image.globals.size(), kGlobalsAlignment);
   }
   regions.globals = space.Take(globals_bytes);
-  for (const Temp& temp : temps) placement.buffers[temp.buffer] += temp.region.base;
+  for (size_t i = 0; i < temps.size(); ++i) placement.buffers[temps[i]] += blocks[i].offset;
   return placement;
 }
 

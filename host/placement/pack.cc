@@ -1,0 +1,60 @@
+#include "host/placement/pack.h"
+
+#include <algorithm>
+
+#include "host/placement/skyline.h"
+
+namespace doorbell::placement {
+namespace {
+
+constexpr uint64_t kToleratedShare = 50;
+constexpr size_t kSearchedBlockLimit = 2048;
+constexpr int kHalvings = 6;
+
+// In steps of about 2 ns. It grows as a cube, so that a plan with few temps pays next to nothing.
+int64_t BudgetFor(size_t blocks) {
+  return std::min<int64_t>(100 * static_cast<int64_t>(blocks * blocks * blocks), 1'000'000'000);
+}
+
+// Down to `goal` if it can, and otherwise as far as halving the difference gets.
+void Lower(std::vector<Block>& blocks, uint64_t goal) {
+  if (HeightOf(blocks) <= goal + goal / kToleratedShare || blocks.size() > kSearchedBlockLimit ||
+      PackWithin(blocks, goal, BudgetFor(blocks.size()))) {
+    return;
+  }
+  for (int round = 0; round < kHalvings && goal + 1 < HeightOf(blocks); ++round) {
+    const uint64_t middle = goal + (HeightOf(blocks) - goal) / 2;
+    if (!PackWithin(blocks, middle, BudgetFor(blocks.size()) / kHalvings)) goal = middle;
+  }
+}
+
+// The indices of blocks that a chain of overlapping lifetimes links.
+std::vector<std::vector<size_t>> LinkedGroups(const std::vector<Block>& blocks) {
+  std::vector<std::pair<size_t, size_t>> starts;
+  for (const Block& block : blocks) starts.emplace_back(block.lifetime.first, starts.size());
+  std::ranges::sort(starts);
+  std::vector<std::vector<size_t>> groups;
+  size_t end = 0;
+  for (const auto& [first, index] : starts) {
+    if (first >= end) groups.emplace_back();
+    groups.back().push_back(index);
+    end = std::max(end, blocks[index].lifetime.last + 1);
+  }
+  return groups;
+}
+
+}  // namespace
+
+void Pack(std::vector<Block>& blocks) {
+  PackGreedily(blocks);
+  uint64_t goal = PeakLoad(blocks);
+  for (const std::vector<size_t>& indices : LinkedGroups(blocks)) {
+    std::vector<Block> group(indices.size());
+    std::ranges::transform(indices, group.begin(), [&](size_t index) { return blocks[index]; });
+    Lower(group, goal);
+    goal = std::max(goal, HeightOf(group));
+    for (size_t i = 0; i < indices.size(); ++i) blocks[indices[i]] = group[i];
+  }
+}
+
+}  // namespace doorbell::placement
