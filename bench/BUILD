@@ -1,5 +1,19 @@
 load("//tools:cc.bzl", "doorbell_binary", "doorbell_library")
 
+BENCHMARKS = [
+    "check_scaling",
+    "kernel_proofs",
+    "placement",
+]
+
+# buildifier: disable=native-sh-binary
+sh_binary(
+    name = "all",
+    srcs = ["//tools:python.sh"],
+    args = ["$(location {})".format(part) for part in ["all.py"] + BENCHMARKS],
+    data = ["all.py"] + BENCHMARKS,
+)
+
 doorbell_library(
     name = "figure",
     header_only = True,
@@ -9,6 +23,7 @@ doorbell_library(
 doorbell_binary(
     name = "check_scaling",
     deps = [
+        ":figure",
         "//compiler:doorbell",
         "//third_party:benchmark",
     ],
@@ -17,7 +32,17 @@ doorbell_binary(
 doorbell_binary(
     name = "kernel_proofs",
     deps = [
+        ":figure",
         "//base:files",
         "//compiler:doorbell",
+    ],
+)
+
+doorbell_binary(
+    name = "placement",
+    deps = [
+        ":figure",
+        "//compiler:doorbell",
+        "//host/placement:pack",
     ],
 )

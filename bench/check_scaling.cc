@@ -5,6 +5,7 @@
 #include <cmath>
 #include <map>
 
+#include "bench/figure.h"
 #include "compiler/doorbell.h"
 
 namespace doorbell {
@@ -71,10 +72,10 @@ int main(int argc, char** argv) {
   }
   doorbell::BestTimes times;
   benchmark::RunSpecifiedBenchmarks(&times);
-  fmt::print("{:<8} {:>14} {:>16} {:>7}\n", "plan", "16 iterations", "2^40 iterations", "ratio");
   for (const auto& [name, plan] : doorbell::kPlans) {
     const double few = times.Milliseconds(name + "4");
     const double many = times.Milliseconds(name + "1 << 20");
-    fmt::print("{:<8} {:>11.1f} ms {:>13.1f} ms {:>7.2f}\n", name, few, many, many / few);
+    doorbell::bench::PrintFigure(name + ": 2^40 iterations / 16", many / few, "",
+                                 fmt::format("{:.1f} ms, {:.1f} ms", many, few));
   }
 }

@@ -1,12 +1,11 @@
-// What it costs to prove users' kernels, nvcc's time apart. Run it from the repository's root:
-//
-//   kernel_proofs TARGET PLAN...
+// What it costs to prove users' kernels, nvcc's time apart. Run it from the repository's root.
 #include <algorithm>
-#include <chrono>
 #include <cmath>
+#include <filesystem>
 #include <regex>
 
 #include "base/files.h"
+#include "bench/figure.h"
 #include "compiler/doorbell.h"
 
 namespace doorbell {
@@ -16,10 +15,9 @@ namespace {
 std::optional<double> SecondsToProve(const Program& program) {
   double best = INFINITY;
   for (int run = 0; run < 3 && (run == 0 || best < 0.1); ++run) {
-    const auto start = std::chrono::steady_clock::now();
-    if (Check(program).verdict != Verdict::kProved) return std::nullopt;
-    best = std::min(
-        best, std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count());
+    Verdict verdict = Verdict::kUnknown;
+    best = std::min(best, bench::BestOf(1, [&] { verdict = Check(program).verdict; }).wall);
+    if (verdict != Verdict::kProved) return std::nullopt;
   }
   return best;
 }
@@ -49,43 +47,38 @@ double SecondsForDistinctLaunches(int count, const Overrides& overrides) {
   return SecondsToProve(ParsePlan("bench.plan", plan, overrides)).value_or(NAN);
 }
 
-void PrintSpread(std::string_view what, std::vector<double> values) {
-  if (values.empty()) return;
-  std::ranges::sort(values);
-  fmt::print("{} over {} plans: median {:.3f}, nine in ten within {:.3f}, largest {:.3f}\n", what,
-             values.size(), values[values.size() / 2], values[values.size() * 9 / 10],
-             values.back());
-}
-
-void Measure(const std::string& target, std::span<char*> paths) {
+void Measure(const std::string& target) {
   const Overrides overrides{.target = target};
   std::vector<double> seconds;
   std::vector<double> ratios;
-  for (const std::string path : paths) {
-    const std::optional<double> plain = SecondsToProve(LoadPlan(path, overrides));
-    const std::optional<double> larger = plain ? SecondsWhenLarger(path, overrides) : std::nullopt;
-    if (plain) seconds.push_back(*plain);
-    if (plain && larger) ratios.push_back(*larger / *plain);
-    fmt::print("{:8.3f} s {:8.3f} s  {}\n", plain.value_or(NAN), larger.value_or(NAN), path);
+  for (const auto& entry : std::filesystem::directory_iterator("testdata/plans/kernels")) {
+    const std::optional<double> plain = SecondsToProve(LoadPlan(entry.path(), overrides));
+    if (!plain) throw Error(entry.path().string() + " is not proved");
+    seconds.push_back(*plain);
+    if (const auto larger = SecondsWhenLarger(entry.path(), overrides)) {
+      ratios.push_back(*larger / *plain);
+    }
   }
-  PrintSpread("Seconds", seconds);
-  PrintSpread("Ratio at 1,000 times the size", ratios);
+  std::ranges::sort(seconds);
+  std::ranges::sort(ratios);
+  bench::PrintFigure(target + ": median seconds for a kernel's plan", seconds[seconds.size() / 2],
+                     "< 1",
+                     fmt::format("{} plans; slowest {:.2f} s", seconds.size(), seconds.back()));
+  bench::PrintFigure(
+      target + ": 1,000 times larger / as written, at worst", ratios.back(), "<= 3",
+      fmt::format("{} plans; median {:.2f}", ratios.size(), ratios[ratios.size() / 2]));
   const double few = SecondsForDistinctLaunches(50, overrides);
   const double many = SecondsForDistinctLaunches(500, overrides);
-  fmt::print("50 distinct launches take {:.3f} s, and 500 take {:.1f} times as long\n", few,
-             many / few);
+  bench::PrintFigure(target + ": 500 distinct launches / 50", many / few, "<= 12",
+                     fmt::format("{:.2f} s, {:.2f} s", many, few));
 }
 
 }  // namespace
 }  // namespace doorbell
 
-int main(int argc, char** argv) {
-  if (argc < 2) {
-    fmt::print(stderr, "usage: kernel_proofs TARGET PLAN...\n");
-    return 2;
-  }
+int main() {
   try {
-    doorbell::Measure(argv[1], std::span(argv, argc).subspan(2));
+    for (const char* target : {"sm_86", "sm_90"}) doorbell::Measure(target);
   } catch (const doorbell::Error& error) {
     fmt::print(stderr, "{}", error.Render());
     return 2;
