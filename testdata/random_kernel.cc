@@ -20,7 +20,8 @@ class KernelWriter {
 
   RandomKernel Write(const std::string& name) {
     const bool shares = pick_(0, 2) == 0;
-    std::string body = shares ? "s[t] = t; __syncthreads();\n" : "";
+    std::string body =
+        shares ? OneOf(pick_, {"", "", "", "if (t < m) "}) + "s[t] = t; __syncthreads();\n" : "";
     for (int left = pick_(1, 3); left > 0; --left) body += Statement(2, shares) + "\n";
     body += OneOf(pick_,
                   {"if (i < n) y[i] = v;", "if (i < n) y[i] = v;", "y[i] += v;",
@@ -66,7 +67,10 @@ class KernelWriter {
     if (kind == 4) return fmt::format("if (!({})) return;", Condition());
     std::string inner = Statement(depth - 1, shares);
     if (pick_(0, 1) == 0) inner += Statement(depth - 1, shares);
-    if (kind < 8) return fmt::format("if ({}) {{ {} }}", Condition(), inner);
+    // ptxas unrolls both of two nested loops, which makes them slow to prove; so they are rarer.
+    if (kind < 8 || (inner.find("for") != std::string::npos && pick_(0, 3) != 0)) {
+      return fmt::format("if ({}) {{ {} }}", Condition(), inner);
+    }
     const std::string steps =
         OneOf(pick_, {"i; k < n; k += all", "t; k < n; k += blockDim.x", "0; k < m; ++k",
                       "t; k < n; k += 32", "n - 1; k >= i; k -= 7", "16; k > 0; k /= 2",
@@ -89,7 +93,8 @@ class KernelWriter {
         fmt::runtime(OneOf(
             pick_, {"v += s[{}];", "v += s[{}]; __syncthreads();", "s[{}] = v; __syncthreads();",
                     "s[{}] = v;", "s[t] = v; __syncwarp(); v += s[{}];", "atomicAdd(&s[{}], v);",
-                    "v += __shfl_xor_sync(~0u, v, 1) + ({});"})),
+                    "v += __shfl_xor_sync(~0u, v, 1) + ({});",
+                    "for (int j = 0; j < m; ++j) v += s[j] * ({});"})),
         index);
   }
 
