@@ -113,9 +113,51 @@ class MonitorTest(CommandTest):
                 IADD3 R4, R3, R3, RZ
                 EXIT""")
         plan = self.write("p.plan", 'kernel k(both: i32) from "k.sass"\nk<<<1, 1>>>(0)')
-        self.doorbell("run", plan, "--allow-unknown")
+        self.doorbell("run", plan)
         self.write("p.plan", 'kernel k(both: i32) from "k.sass"\nk<<<1, 1>>>(1)')
         self.assertIn("[initialized]", self.doorbell("check", plan, status=3))
+
+    def test_a_spare_word_counts_wherever_it_may_be_used(self):
+        # Each thread writes word 0, and loads words 0 and 1.
+        kernel = """
+            .kernel k
+            .shared 8
+            .param 4
+                STS [RZ], RZ
+                MOV R0, c[0x0][0x160]
+                MOV R3, RZ
+                ISETP.NE.AND P0, PT, R0, RZ, PT
+            top:
+                {}
+                LDS.64 R2, [RZ]
+                IADD3 R4, R2, R2, RZ
+                {}
+                IADD3 R0, R0, -0x1, RZ
+                ISETP.GT.AND P1, PT, R0, RZ, PT
+                @P1 BRA top
+                EXIT"""
+        use = "@P0 IADD3 R4, R3, R3, RZ"
+        for before, after, trips, status in [
+                ("", use, 0, 0), ("", use, 1, 3), ("", use, 500, 3), (use, "", 500, 3)]:
+            with self.subTest(before=before, trips=trips):
+                self.write("k.sass", kernel.format(before, after))
+                plan = f'kernel k(trips: i32) from "k.sass"\nk<<<1, 1>>>({trips})'
+                self.doorbell("check", self.write("p.plan", plan), status=status)
+
+    def test_a_constant_past_its_bank_counts_under_a_guard_that_decides_nothing_else(self):
+        self.write("k.sass", """
+            .kernel k
+            .param 4
+                MOV R0, c[0x0][0x160]
+                ISETP.EQ.AND P0, PT, R0, 0x7, PT
+                @P0 EXIT
+                ISETP.NE.AND P0, PT, R0, RZ, PT
+                @P0 FADD R1, R0, c[0x0][0x800]
+                EXIT""")
+        plan = 'kernel k(reads: i32) from "k.sass"\nk<<<1, 1>>>({})'
+        self.doorbell("check", self.write("p.plan", plan.format(0)))
+        self.assertIn("bytes 2048..2052 of constant bank 0",
+                      self.doorbell("check", self.write("p.plan", plan.format(1)), status=1))
 
     def test_what_is_assumed_is_checked_by_the_run(self):
         self.write("k.sass", TRIANGLE)

@@ -214,7 +214,6 @@ doorbell_library(
         ":cases",
         ":footprint",
         ":witness",
-        "//encoder/sass:sure_words",
     ],
 )
 
@@ -267,6 +266,7 @@ doorbell_library(
     deps = [
         "//encoder/sass:flow",
         "//encoder/sass:printer",
+        "//encoder/sass:sure_words",
         "//program:image",
         "//program:target",
     ],

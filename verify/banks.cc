@@ -52,7 +52,7 @@ void Banks::AddPointer(size_t bank, int64_t offset, const Origin& origin, std::s
 
 Expr Banks::Word(size_t bank, const Expr& offset) {
   const auto [least, most] = offset.Range();
-  const Int last = std::min<Int>(most, Int(BankSize(setting_.kernel, bank)) - 1);
+  const Int last = std::min<Int>(most, Int(setting_.kernel.BankSize(bank)) - 1);
   if (least == most && least <= last) return WordAt(bank, least.As<int64_t>());
   Expr other = unknowns_.Make({0, UINT32_MAX}, Unknown::Scope::kAlways, {offset});
   if (least > last || last - least > 4 * kTableLimit) return other;
@@ -70,12 +70,6 @@ Expr Banks::WordAt(size_t bank, int64_t offset) {
   const Bytes& data = setting_.kernel.image.banks.at(bank);
   const uint64_t bits = LoadUnsigned(&data[offset], std::min<size_t>(4, data.size() - offset));
   return entry->second = static_cast<int32_t>(bits);
-}
-
-uint64_t BankSize(const Kernel& kernel, size_t bank) {
-  if (bank == 0) return AlignUp(kernel.target.bank.parameters + kernel.image.parameter_bytes, 4);
-  const auto found = kernel.image.banks.find(bank);
-  return found == kernel.image.banks.end() ? 0 : found->second.size();
 }
 
 }  // namespace doorbell::verify

@@ -35,6 +35,4 @@ class Banks {
 };
 
 // In bytes; 0 for a bank that the kernel lacks.
-uint64_t BankSize(const Kernel& kernel, size_t bank);
-
 }  // namespace doorbell::verify

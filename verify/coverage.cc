@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "encoder/sass/sure_words.h"
 #include "verify/cases.h"
 #include "verify/footprint.h"
 #include "verify/witness.h"
@@ -108,7 +107,7 @@ Expr Uncovered(const Summary& summary, const Access& read, const Expr& byte) {
 Expr SomeByteOf(const Access& read) { return read.offset + Variable("byte", read.used); }
 
 // Replays every thread of the block, to see that none writes `byte` in time for the read.
-std::optional<std::string> ExplainUnwritten(const SummarisedLaunch& launch, const Access& read,
+std::optional<Explanation> ExplainUnwritten(const SummarisedLaunch& launch, const Access& read,
                                             Int byte, const Assignment& values) {
   const auto may_write = [&](const Access& made) {
     return made.space == Space::kShared && made.touch == Touch::kWrite &&
@@ -141,7 +140,11 @@ std::optional<std::string> ExplainUnwritten(const SummarisedLaunch& launch, cons
       return std::nullopt;
     }
   }
-  return fmt::format("{}, but byte {} has not been written", launch.Describe(read, values), byte);
+  Evidence evidence = launch.EvidenceOf(read, values);
+  evidence.unwritten = byte;
+  return Explanation(
+      fmt::format("{}, but byte {} has not been written", launch.Describe(read, values), byte),
+      evidence);
 }
 
 bool CheckByWitness(const SummarisedLaunch& launch, Prover& prover) {
@@ -164,8 +167,7 @@ bool CheckByWitness(const SummarisedLaunch& launch, Prover& prover) {
 
 bool IsSurelyUsed(const Kernel& kernel, const Access& read, Int byte) {
   if (kernel.code[read.instruction]->op != sass::Op::kLds) return true;
-  const uint8_t words = sass::SureResultWords(kernel.code, kernel.successors)[read.instruction];
-  return (words >> byte.As<int>() / 4 & 1) != 0;
+  return (kernel.sure_words[read.instruction] >> byte.As<int>() / 4 & 1) != 0;
 }
 
 bool WritesWholeSlice(const SummarisedLaunch& launch, size_t argument, Solver& solver) {

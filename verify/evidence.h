@@ -36,6 +36,7 @@ struct Evidence {
   Touched touch;
   std::optional<Touched> other;  // In a race.
   Unit unit = Unit::kBytes;
+  std::optional<Int> unwritten;  // The first byte of `touch` that nothing has written.
 };
 
 // Why an obligation is refuted. A message alone converts to one.

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <map>
+#include <optional>
+#include <set>
 #include <utility>
 
 #include "base/diagnostic.h"
@@ -152,6 +154,48 @@ void FindLoops(std::vector<Node>& nodes, const Kernel& kernel) {
   }
 }
 
+// The nodes that may read what `load` leaves in a register. Nothing unless all lie in the same trip
+// of the same loop, since only there do conditions speak of the same counters.
+std::optional<std::set<int>> Readers(const std::vector<Node>& nodes, const Kernel& kernel, int load,
+                                     sass::RegisterId id) {
+  std::set<int> readers;
+  std::set<std::pair<int, bool>> seen;
+  for (std::vector<std::pair<int, bool>> open = {{load, false}}; !open.empty();) {
+    const auto [from, has_left] = open.back();
+    open.pop_back();
+    for (const int to : Edges(nodes[from])) {
+      const bool left = has_left || to <= from || nodes[to].loop != nodes[load].loop;
+      if (!nodes[to].problem.empty() || !seen.emplace(to, left).second) continue;
+      const Instruction& in = *kernel.code[nodes[to].at];
+      bool is_overwritten = false;
+      for (const sass::RegisterUse& use : sass::UsesOf(in)) {
+        if (use.id != id) continue;
+        if (!use.IsWrite() && left) return std::nullopt;
+        if (!use.IsWrite()) readers.insert(to);
+        is_overwritten |= use.IsWrite() && in.guard == sass::kPt;
+      }
+      if (!is_overwritten) open.emplace_back(to, left);
+    }
+  }
+  return readers;
+}
+
+void FindSpareWords(std::vector<Node>& nodes, const Kernel& kernel) {
+  for (int load = 0; load < std::ssize(nodes); ++load) {
+    Node& node = nodes[load];
+    if (!node.problem.empty()) continue;
+    const unsigned spare = kernel.live_words[node.at] & ~kernel.sure_words[node.at];
+    for (int word = 0; spare >> word != 0; ++word) {
+      if ((spare >> word & 1) == 0) continue;
+      const sass::Operand& first = kernel.code[node.at]->d;
+      const auto readers = Readers(nodes, kernel, load, {first.kind, first.value + word});
+      if (!readers) continue;
+      node.spare_words |= 1U << word;
+      for (const int reader : *readers) nodes[reader].uses.push_back({&node, word});
+    }
+  }
+}
+
 // Whether the analysis reads this source, given whether anything needs the result.
 bool IsRead(const Instruction& in, sass::Operand Instruction::*source, bool result_is_needed,
             bool stores_matter) {
@@ -176,6 +220,7 @@ void FindNeeded(std::vector<Node>& nodes, const Kernel& kernel, bool stores_matt
       Node& node = nodes[i];
       if (!node.problem.empty()) continue;
       const Instruction& in = *kernel.code[node.at];
+      const bool guard_matters = !node.uses.empty() || !kernel.StrayConstants(node.at).empty();
       RegisterSet needed;
       for (const int to : Edges(node)) needed.Absorb(nodes[to].needed);
       for (const sass::RegisterUse& use : uses[i]) {
@@ -184,7 +229,9 @@ void FindNeeded(std::vector<Node>& nodes, const Kernel& kernel, bool stores_matt
         if (in.guard == sass::kPt) needed.Set(use.id, false);
       }
       for (const sass::RegisterUse& use : uses[i]) {
-        if (!use.IsWrite() && IsRead(in, use.operand, node.result_is_needed, stores_matter)) {
+        if (use.IsWrite()) continue;
+        if (IsRead(in, use.operand, node.result_is_needed, stores_matter) ||
+            (guard_matters && use.operand == &Instruction::guard)) {
           needed.Set(use.id);
         }
       }
@@ -198,6 +245,7 @@ void FindNeeded(std::vector<Node>& nodes, const Kernel& kernel, bool stores_matt
 Graph::Graph(const Kernel& kernel, bool stores_matter)
     : nodes(InReversePostorder(Inliner(kernel).Run())) {
   FindLoops(nodes, kernel);
+  FindSpareWords(nodes, kernel);
   FindNeeded(nodes, kernel, stores_matter);
 }
 

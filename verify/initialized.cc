@@ -230,10 +230,14 @@ class BufferCheck {
   }
 
   // Finds the thread that reads `byte`, and replays it.
-  std::optional<std::string> Explain(const Use& read, Int byte, const Assignment& values) {
+  std::optional<Explanation> Explain(const Use& read, Int byte, const Assignment& values) {
     if (read.ordinal == instances_.size()) {
-      return fmt::format("output {} is not written in full: nothing writes {}", buffer_.name,
-                         ElementAt(byte));
+      const Stretch whole = {0, buffer_.type.bytes()};
+      return Explanation(
+          fmt::format("output {} is not written in full: nothing writes {}", buffer_.name,
+                      ElementAt(byte)),
+          Evidence{
+              buffer_.name, whole, {whole, "the run returns"}, {}, Evidence::Unit::kBytes, byte});
     }
     const Instance reader = instances_[read.ordinal].Iteration(values);
     try {
@@ -243,7 +247,7 @@ class BufferCheck {
     }
   }
 
-  std::optional<std::string> ExplainRead(const SummarisedLaunch& launch, const Use& read, Int byte,
+  std::optional<Explanation> ExplainRead(const SummarisedLaunch& launch, const Use& read, Int byte,
                                          const Assignment& values) {
     const Instance& reader = launch.instance;
     const bool is_also_written = std::ranges::any_of(writes_, [&](const Use& write) {
@@ -269,8 +273,11 @@ class BufferCheck {
                                          std::ranges::any_of(trace->accesses, is_store)))) {
         continue;
       }
-      return fmt::format("{}, but nothing has written {}", launch.Describe(access, thread.values),
-                         ElementAt(byte));
+      Evidence evidence = launch.EvidenceOf(access, thread.values);
+      evidence.unwritten = byte - reader.arguments[read.argument].value.Evaluate(values);
+      return Explanation(fmt::format("{}, but nothing has written {}",
+                                     launch.Describe(access, thread.values), ElementAt(byte)),
+                         evidence);
     }
     return std::nullopt;
   }

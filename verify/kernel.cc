@@ -2,9 +2,12 @@
 
 #include <fmt/core.h>
 
+#include <utility>
+
 #include "encoder/sass/codec.h"
 #include "encoder/sass/operands.h"
 #include "encoder/sass/printer.h"
+#include "encoder/sass/sure_words.h"
 
 namespace doorbell::verify {
 
@@ -21,6 +24,7 @@ Kernel::Kernel(const Image& image, const Target& target)
   }
   successors = sass::Successors(code, image.branch_targets);
   live_words = sass::LiveResultWords(code, successors);
+  sure_words = sass::SureResultWords(code, successors);
 }
 
 std::string Kernel::Describe(size_t index) const {
@@ -37,6 +41,26 @@ std::string Kernel::Describe(size_t index) const {
 const SourceLine* Kernel::SourceOf(size_t index) const {
   const auto after = image.lines.upper_bound(index * sass::kWordBytes);
   return after == image.lines.begin() ? nullptr : &std::prev(after)->second;
+}
+
+uint64_t Kernel::BankSize(size_t bank) const {
+  if (bank == 0) return AlignUp(target.bank.parameters + image.parameter_bytes, 4);
+  const auto found = image.banks.find(bank);
+  return found == image.banks.end() ? 0 : found->second.size();
+}
+
+std::vector<sass::Operand sass::Instruction::*> Kernel::StrayConstants(size_t index) const {
+  const sass::Instruction& in = *code[index];
+  std::vector<sass::Operand sass::Instruction::*> strays;
+  for (const auto member : {&sass::Instruction::b, &sass::Instruction::c}) {
+    const sass::Operand& operand = in.*member;
+    if (operand.kind == sass::Operand::Kind::kConstant && in.op != sass::Op::kLdc &&
+        std::cmp_greater(operand.value + int64_t{4} * sass::WordsOf(in, member),
+                         BankSize(operand.bank))) {
+      strays.push_back(member);
+    }
+  }
+  return strays;
 }
 
 }  // namespace doorbell::verify

@@ -16,12 +16,16 @@ struct Kernel {
   // Such as "0x0040: LDG.E R2, [R2.64] in copy_b32", with the source line if the image has it.
   std::string Describe(size_t index) const;
   const SourceLine* SourceOf(size_t index) const;  // Null if the image does not say.
+  uint64_t BankSize(size_t bank) const;
+  // The instruction's constant operands that do not lie within their banks.
+  std::vector<sass::Operand sass::Instruction::*> StrayConstants(size_t index) const;
 
   const Image& image;
   const Target& target;
   sass::Code code;  // Empty where a word does not decode, or its meaning is not modelled.
   std::vector<std::vector<int>> successors;
   std::vector<uint8_t> live_words;
+  std::vector<uint8_t> sure_words;
   int registers_needed = 0;
   int64_t barriers_needed = 0;
   bool counts_scoreboards = false;  // It has a DEPBAR.

@@ -15,7 +15,7 @@ constexpr size_t kPlaceLimit = 64;
 
 }  // namespace
 
-bool MemorySteps::Step(bool result_is_needed) {
+bool MemorySteps::Step(const Graph::Node& node) {
   const Instruction& in = thread_.instruction();
   const auto set = [&](ClockPart part, const Expr& value) {
     Expr& held = thread_.state().registers[IdOf(part)];
@@ -24,7 +24,7 @@ bool MemorySteps::Step(bool result_is_needed) {
   if (in.op == Op::kLdgsts) {
     Copy();
   } else if (const std::optional<sass::MemoryUse> use = sass::MemoryUseOf(in)) {
-    Move(*use, result_is_needed);
+    Move(*use, node);
   } else if (in.op == Op::kLdgdepbar) {
     if (in.control.write_barrier != 0) thread_.Stop("copies that are not counted on scoreboard 0");
     set(kGroups, thread_.state().clock().groups + 1);
@@ -48,14 +48,9 @@ bool MemorySteps::Step(bool result_is_needed) {
 
 void MemorySteps::CheckConstants() {
   const Instruction& in = thread_.instruction();
-  for (const auto member : {&Instruction::b, &Instruction::c}) {
+  for (const auto member : thread_.setting().kernel.StrayConstants(thread_.index())) {
     const sass::Operand& operand = in.*member;
-    if (operand.kind != sass::Operand::Kind::kConstant) continue;
     const int width = 4 * sass::WordsOf(in, member);
-    if (std::cmp_less_equal(operand.value + width,
-                            BankSize(thread_.setting().kernel, operand.bank))) {
-      continue;
-    }
     thread_.recorder().Add(
         AccessAt({Space::kConstant, operand.bank, operand.value}, Touch::kRead, width),
         thread_.state(), thread_.guard());
@@ -151,7 +146,7 @@ bool MemorySteps::StartsAtomicLoop() {
   return address(*atomic) == address(thread_.instruction());
 }
 
-void MemorySteps::Move(const sass::MemoryUse& use, bool result_is_needed) {
+void MemorySteps::Move(const sass::MemoryUse& use, const Graph::Node& node) {
   const Instruction& in = thread_.instruction();
   const Setting& setting = thread_.setting();
   const bool is_matrix = in.op == Op::kLdsm || in.op == Op::kStsm;
@@ -159,11 +154,13 @@ void MemorySteps::Move(const sass::MemoryUse& use, bool result_is_needed) {
       is_matrix ? Less(thread_.Special(sass::kLaneId), 8 << in.log2_matrices) : 1;
   const std::vector<Place> places = PlacesOf(use.space);
   const bool starts_atomic = StartsAtomicLoop();
+  // A replay stops at the load, before it can tell what is used.
+  const unsigned spare = thread_.is_replay() || starts_atomic ? 0 : node.spare_words;
   for (const Place& place : places) {
     Access access = AccessAt(place, starts_atomic ? Touch::kAtomic : use.touch, use.bytes);
     if (access.touch == Touch::kRead && !is_matrix && !in.uniform) {
       const unsigned live =
-          setting.kernel.live_words[thread_.index()] % (1U << (use.bytes + 3) / 4);
+          (setting.kernel.live_words[thread_.index()] & ~spare) % (1U << (use.bytes + 3) / 4);
       access.used = {4 * std::countr_zero(live),
                      std::min<int>(4 * std::bit_width(live), use.bytes) - 1};
     }
@@ -175,13 +172,18 @@ void MemorySteps::Move(const sass::MemoryUse& use, bool result_is_needed) {
     }
     const bool is_plain_constant =
         place.space == Space::kConstant && place.offset.IsConstant() &&
-        place.offset.constant() + use.bytes <= BankSize(setting.kernel, place.source) &&
+        place.offset.constant() + use.bytes <= setting.kernel.BankSize(place.source) &&
         place.offset.constant() % use.bytes == 0;
     if (is_plain_constant) continue;
-    thread_.recorder().Add(std::move(access), thread_.state(),
-                           All({thread_.guard(), place.condition, gives_address}));
+    const Expr happens = All({thread_.guard(), place.condition, gives_address});
+    thread_.recorder().Add(access, thread_.state(), happens);
+    for (int word = 0; spare >> word != 0; ++word) {
+      if ((spare >> word & 1) == 0) continue;
+      access.used = {4 * word, 4 * word + 3};
+      thread_.recorder().AddIfUsed({&node, word}, access, thread_.state(), happens);
+    }
   }
-  if (!result_is_needed) return;
+  if (!node.result_is_needed) return;
   if (use.touch == Touch::kRead && !is_matrix && !places.empty()) return Load(places, use.bytes);
   thread_.WriteUnknowns();
   // A generic atomic acts on global memory, and may decline anything else.

@@ -11,7 +11,7 @@ class MemorySteps {
 
   // For the thread's instruction in hand. Returns false if it is no matter of memory. Throws
   // Obstacle.
-  bool Step(bool result_is_needed);
+  bool Step(const Graph::Node& node);
   // Records the constant operands of any other instruction, where they lie outside their bank.
   void CheckConstants();
 
@@ -28,7 +28,7 @@ class MemorySteps {
   void Resolve(const Expr& address, const Expr& condition, std::vector<Place>& places);
   Access AccessAt(const Place& place, Touch touch, int width);
   bool StartsAtomicLoop();
-  void Move(const sass::MemoryUse& use, bool result_is_needed);
+  void Move(const sass::MemoryUse& use, const Graph::Node& node);
   void Copy();
   void Load(const std::vector<Place>& places, int bytes);
   // Congruent to the word at `offset`, or to as much of it as `bytes` says.

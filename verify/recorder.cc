@@ -22,7 +22,25 @@ void Recorder::Add(Collective collective, const State& state, const Expr& condit
   trace.collectives.push_back(std::move(collective));
 }
 
+void Recorder::AddIfUsed(Graph::SpareWord word, Access access, const State& state,
+                         const Expr& condition) {
+  const size_t index = trace.accesses.size();
+  Add(std::move(access), state, condition);
+  if (trace.accesses.size() == index) return;
+  latest_reads_[word] = index;
+  used_[index] = Paths::kNever;
+}
+
+void Recorder::Use(Graph::SpareWord word, const State& state, const Expr& condition) {
+  const auto read = latest_reads_.find(word);
+  if (is_trial || read == latest_reads_.end()) return;
+  Paths::Id& used = used_.at(read->second);
+  used = paths.Either(used, Reach(state, condition));
+}
+
 void Recorder::Forget(const Mark& since) {
+  used_.erase(used_.lower_bound(since.accesses), used_.end());
+  std::erase_if(latest_reads_, [&](const auto& read) { return read.second >= since.accesses; });
   trace.accesses.resize(since.accesses);
   reaches_.resize(since.accesses);
   trace.collectives.resize(since.collectives);
@@ -30,6 +48,9 @@ void Recorder::Forget(const Mark& since) {
 
 // Stores to one address on both sides of a branch make a sure one, whatever the branch tests.
 Trace Recorder::Finish() && {
+  for (const auto& [index, used] : used_) {
+    trace.accesses[index].guard = paths.ToExpr(paths.Both(reaches_[index], used));
+  }
   using Key = std::tuple<Space, size_t, int, std::vector<Variable>>;
   std::map<Key, std::map<Expr, Paths::Id, ExprOrder>> written;
   for (size_t i = 0; i < trace.accesses.size(); ++i) {

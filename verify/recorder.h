@@ -25,6 +25,9 @@ class Recorder {
   // Both fill in the guard, the time and the loops.
   void Add(Access access, const State& state, const Expr& condition);
   void Add(Collective collective, const State& state, const Expr& condition);
+  // The read of a spare word, which happens only where a later Use does.
+  void AddIfUsed(Graph::SpareWord word, Access access, const State& state, const Expr& condition);
+  void Use(Graph::SpareWord word, const State& state, const Expr& condition);
 
   Mark Here() const { return {trace.accesses.size(), trace.collectives.size()}; }
   void Forget(const Mark& since);
@@ -42,6 +45,8 @@ class Recorder {
 
  private:
   std::vector<Paths::Id> reaches_;  // Of each access.
+  std::map<Graph::SpareWord, size_t> latest_reads_;
+  std::map<size_t, Paths::Id> used_;  // By the access of a spare word.
 };
 
 }  // namespace doorbell::verify

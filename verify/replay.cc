@@ -64,7 +64,7 @@ Expr SummarisedLaunch::SizeOfSpace(const Access& access) const {
   const Image& image = kernel.image;
   if (access.space == Space::kShared) return instance.dynamic_shared_bytes + image.shared_bytes;
   if (access.space == Space::kLocal) return image.local_bytes;
-  if (access.space == Space::kConstant) return BankSize(kernel, access.source);
+  if (access.space == Space::kConstant) return kernel.BankSize(access.source);
   // A variable ends where the next that the code can name begins.
   uint64_t end = image.globals.size();
   for (const Relocation& other : image.relocations) {

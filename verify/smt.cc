@@ -34,7 +34,8 @@ unsigned WidthFor(const Expr& condition) {
   return BitsFor(magnitude) + 2;
 }
 
-// Z3 4.8.12's move assignment leaks the term that it replaces, and a context is slow to sweep those.
+// Z3 4.8.12's move assignment leaks the term that it replaces, and a context is slow to sweep
+// those.
 void Assign(z3::expr& to, const z3::expr& from) { to = from; }
 
 class Query {

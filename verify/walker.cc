@@ -58,12 +58,13 @@ Walker::Exits Walker::Step(int number, State state) {
     throw Obstacle(fmt::format("{} {}", node.problem, setting.kernel.Describe(node.at)));
   }
   if (!thread_.Begin(state, node.at).Is(0)) {
+    for (const Graph::SpareWord& word : node.uses) recorder.Use(word, state, thread_.guard());
     if (sass::Jumps(thread_.instruction().op)) return Jump(node, state);
     const bool is_needed = node.result_is_needed;
-    if (!StepTogether(thread_, is_needed) && !memory_.Step(is_needed) && is_needed) {
+    if (!StepTogether(thread_, is_needed) && !memory_.Step(node) && is_needed) {
       thread_.Compute();
     }
-    if (thread_.instruction().op != Op::kLdc) memory_.CheckConstants();
+    memory_.CheckConstants();
   }
   Exits exits;
   exits[node.next].push_back(std::move(state));

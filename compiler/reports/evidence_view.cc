@@ -37,6 +37,7 @@ class Drawing {
     std::set<Int> ends = {evidence.allowed.begin, evidence.allowed.end,
                           evidence.touch.stretch.begin, evidence.touch.stretch.end};
     if (evidence.other) ends.insert({evidence.other->stretch.begin, evidence.other->stretch.end});
+    if (evidence.unwritten) ends.insert({*evidence.unwritten, *evidence.unwritten + 1});
     places_ = PlaceOnAxis(ends, kLeastGap, 100 - kLeastGap * static_cast<double>(ends.size() - 1));
   }
 
@@ -48,6 +49,9 @@ class Drawing {
                  Bar("allowed", Forwards(evidence_.allowed)));
     html += TouchLane(evidence_.touch);
     if (evidence_.other) html += TouchLane(*evidence_.other);
+    if (evidence_.unwritten) {
+      html += Lane("nothing has written " + Describe(Unwritten()), Bar("trouble", Unwritten()));
+    }
     std::string ticks;
     bool crowded = false;
     for (const auto& [number, place] : places_) {
@@ -84,8 +88,11 @@ class Drawing {
                        label, guides, bars);
   }
 
-  // What two threads share, or else what lies outside, or else the whole of it.
+  Stretch Unwritten() const { return {*evidence_.unwritten, *evidence_.unwritten + 1}; }
+
+  // What is unwritten, what two threads share or what lies outside; or else the whole of it.
   std::vector<Stretch> Trouble(const Stretch& touched) const {
+    if (evidence_.unwritten) return {Unwritten()};
     std::vector<Stretch> parts;
     if (evidence_.other) {
       const Stretch& a = evidence_.touch.stretch;

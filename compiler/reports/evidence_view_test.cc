@@ -25,6 +25,14 @@ TEST(DrawEvidence, MarksWhatTwoThreadsShareAndNamesBoth) {
   EXPECT_THAT(html, HasSubstr("reads bytes 25..100<small>block (3, 0, 0) · thread (4, 0, 0)<"));
 }
 
+TEST(DrawEvidence, MarksTheUnwrittenByte) {
+  // Gaps of 50, 1 and 49.
+  const std::string html = DrawEvidence(
+      {.space = "x", .allowed = {0, 100}, .touch = {{0, 100}, "reads"}, .unwritten = 50});
+  EXPECT_THAT(html, HasSubstr("nothing has written byte 50<"));
+  EXPECT_THAT(html, HasSubstr(R"("trouble" style="left:44.00%;width:12.64%")"));
+}
+
 TEST(DrawEvidence, TakesARangeThatRunsBackwards) {
   EXPECT_THAT(DrawEvidence({"x", {0, 4}, {{4, 0}}}),
               HasSubstr(R"("trouble" style="left:0.00%;width:100.00%")"));
