@@ -43,14 +43,35 @@ void ForEachTensor(const NamesByPath& files,
   }
 }
 
+std::string Ratio(uint64_t above, uint64_t below) {
+  if (below == 0) return "-";
+  return fmt::format("{:.2f}", static_cast<double>(above) / static_cast<double>(below));
+}
+
 void PrintProfile(const std::vector<SiteProfile>& profile) {
+  const auto place = [](const SiteLabel& site) {
+    return fmt::format("{}{}{}", site.file, site.file.empty() ? "" : ":", site.line);
+  };
   const auto row = [](const auto&... cells) {
     std::cout << fmt::format("{:>6}  {:<12} {:>10} {:>18}\n", cells...);
   };
   row("line", "launch", "count", "warp instructions");
-  for (const auto& [site, launches, warp_instructions] : profile) {
-    row(fmt::format("{}{}{}", site.file, site.file.empty() ? "" : ":", site.line), site.name,
-        launches, warp_instructions);
+  for (const SiteProfile& share : profile) {
+    row(place(share.site), share.site.name, share.launches, share.warp_instructions);
+  }
+  const auto counters = [](const auto&... cells) {
+    std::cout << fmt::format("{:>6}  {:>12} {:>12} {:>13} {:>14} {:>10} {:>14} {:>15}\n", cells...);
+  };
+  std::cout << "\n";
+  counters("line", "bytes loaded", "bytes stored", "sectors/least", "bank conflicts", "HMMAs",
+           "loop conflicts", "loop issue/HMMA");
+  for (const SiteProfile& share : profile) {
+    const Counters& all = share.all;
+    const Counters& loop = share.main_loop;
+    counters(place(share.site), all.load_bytes, all.store_bytes,
+             Ratio(all.sectors, all.least_sectors), all.bank_conflicts, all.hmmas,
+             loop.instructions == 0 ? "-" : std::to_string(loop.bank_conflicts),
+             Ratio(loop.instructions, loop.hmmas));
   }
 }
 

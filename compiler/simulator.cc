@@ -7,12 +7,13 @@
 #include "encoder/submit/methods.h"
 #include "program/launch_list.h"
 #include "sim/gpu.h"
+#include "sim/profiler.h"
 
 namespace doorbell {
 namespace {
 
 std::vector<SiteProfile> ProfileOf(const Build& build, const Invocation& run,
-                                   const sim::Execution& execution) {
+                                   const sim::Execution& execution, const sim::Profiler& profiler) {
   // A launch has its reports whether or not those before it are sent.
   std::vector<uint64_t> indices;
   if (build.launches) {
@@ -34,6 +35,7 @@ std::vector<SiteProfile> ProfileOf(const Build& build, const Invocation& run,
     share.warp_instructions +=
         Load<uint64_t>(reports + kReportBytes + 8) - Load<uint64_t>(reports + 8);
   }
+  for (uint32_t site = 0; site < profile.size(); ++site) profiler.Summarise(site, profile[site]);
   std::erase_if(profile, [](const SiteProfile& share) { return share.launches == 0; });
   return profile;
 }
@@ -57,9 +59,11 @@ class SimulatedDevice : public Device {
     QueueOnly(build_.manifest.entries[run.entry]);
     std::optional<sim::Watch> watch;
     if (build_.launches) watch.emplace(build_, run);
+    sim::Profiler profiler;
     const sim::Execution execution =
-        sim::Submit(build_, memory_, sim::kBlockBudget, watch ? &*watch : nullptr);
-    return build_.manifest.profiled ? ProfileOf(build_, run, execution)
+        sim::Submit(build_, memory_, sim::kBlockBudget, watch ? &*watch : nullptr,
+                    {.profiler = build_.manifest.profiled ? &profiler : nullptr});
+    return build_.manifest.profiled ? ProfileOf(build_, run, execution, profiler)
                                     : std::vector<SiteProfile>();
   }
 

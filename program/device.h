@@ -9,11 +9,39 @@
 
 namespace doorbell {
 
+inline constexpr int kSectorBytes = 32;
+
+// What the simulator counts of some instructions. A request is one warp's access.
+struct Counters {
+  uint64_t instructions = 0;  // Issued by warps, whether or not a lane's guard held.
+  uint64_t hmmas = 0;
+  uint64_t bank_conflicts = 0;  // Extra wavefronts of shared memory.
+  uint64_t sectors = 0;         // That each global request touched, summed.
+  uint64_t least_sectors = 0;   // That would have held each one's distinct bytes.
+  uint64_t load_bytes = 0;      // In whole sectors, as if there were no cache.
+  uint64_t store_bytes = 0;     // The same, with atomics.
+
+  Counters& operator+=(const Counters& other) {
+    instructions += other.instructions;
+    hmmas += other.hmmas;
+    bank_conflicts += other.bank_conflicts;
+    sectors += other.sectors;
+    least_sectors += other.least_sectors;
+    load_bytes += other.load_bytes;
+    store_bytes += other.store_bytes;
+    return *this;
+  }
+  friend bool operator==(const Counters&, const Counters&) = default;
+};
+
 // One statement's share of a profiled run. The simulator's clock counts warp instructions.
 struct SiteProfile {
   SiteLabel site;
   uint64_t launches = 0;
   uint64_t warp_instructions = 0;
+  Counters all;
+  // Of the backward branch's body that issues most instructions. Zero if there is none.
+  Counters main_loop;
 };
 
 // It starts with each static and each kernel's globals in place, and each state at zero. A buffer

@@ -83,6 +83,7 @@ doorbell_library(
 doorbell_library(
     name = "grid",
     deps = [
+        ":options",
         ":warp",
         "//encoder/sass:printer",
     ],
@@ -122,6 +123,21 @@ doorbell_library(
         ":fault",
         ":races",
         "//program:manifest",
+    ],
+)
+
+doorbell_library(
+    name = "options",
+    header_only = True,
+)
+
+doorbell_library(
+    name = "profiler",
+    deps = [
+        ":code",
+        ":registers",
+        "//encoder/sass:semantics",
+        "//program:device",
     ],
 )
 
@@ -171,6 +187,7 @@ doorbell_library(
         ":float_ops",
         ":memory_ops",
         ":paths",
+        ":profiler",
     ],
 )
 
@@ -192,6 +209,15 @@ doorbell_cc_test(
 
 doorbell_cc_test(
     name = "gpu_test",
+    deps = [
+        ":gpu",
+        "//testdata:custom_kernel",
+        "//testdata:pipeline",
+    ],
+)
+
+doorbell_cc_test(
+    name = "profiler_test",
     deps = [
         ":gpu",
         "//testdata:custom_kernel",

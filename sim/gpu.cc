@@ -12,12 +12,14 @@ namespace {
 // Launches run as late as the bytes allow, so that a missing wait shows.
 class Gpu : public submit::Channel {
  public:
-  Gpu(const Build& build, Memory& memory, uint64_t block_budget, Watch* watch)
+  Gpu(const Build& build, Memory& memory, uint64_t block_budget, Watch* watch,
+      const Options& options)
       : manifest_(build.manifest),
         code_(build),
         memory_(memory),
         block_budget_(block_budget),
-        watch_(watch) {
+        watch_(watch),
+        options_(options) {
     execution_.semaphores.resize(std::max(manifest_.regions.semaphores.bytes, kReportBytes));
   }
 
@@ -81,8 +83,8 @@ class Gpu : public submit::Channel {
     conflicts_.BeginLaunch(launch.index);
     try {
       Monitor* monitor = watch_ != nullptr ? &watch_->BeginLaunch() : nullptr;
-      clock_ +=
-          RunGrid({code_, launch.qmd, launch.banks, memory_, conflicts, block_budget_, monitor});
+      clock_ += RunGrid(
+          {code_, launch.qmd, launch.banks, memory_, conflicts, block_budget_, monitor, options_});
     } catch (const Fault& fault) {
       throw Fault(fmt::format("launch {}{}: {}", launch.index, Label(launch.qmd), fault.what()));
     }
@@ -101,6 +103,7 @@ class Gpu : public submit::Channel {
   Memory& memory_;
   uint64_t block_budget_;
   Watch* watch_;
+  const Options& options_;
   std::vector<Started> started_;
   size_t awaited_ = 0;  // How many of those a wait has followed.
   ConflictMonitor conflicts_;
@@ -110,8 +113,9 @@ class Gpu : public submit::Channel {
 
 }  // namespace
 
-Execution Submit(const Build& build, Memory& memory, uint64_t block_budget, Watch* watch) {
-  Gpu gpu(build, memory, block_budget, watch);
+Execution Submit(const Build& build, Memory& memory, uint64_t block_budget, Watch* watch,
+                 const Options& options) {
+  Gpu gpu(build, memory, block_budget, watch, options);
   try {
     submit::ReadChannel(build, gpu);
   } catch (const Error& error) {

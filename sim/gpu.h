@@ -4,6 +4,7 @@
 #include "program/manifest.h"
 #include "sim/fault.h"
 #include "sim/memory.h"
+#include "sim/options.h"
 #include "sim/watch.h"
 
 namespace doorbell::sim {
@@ -18,6 +19,6 @@ struct Execution {
 
 // Rings the doorbell, and returns once the last submission's semaphore is released. Throws Fault.
 Execution Submit(const Build& build, Memory& memory, uint64_t block_budget = kBlockBudget,
-                 Watch* watch = nullptr);
+                 Watch* watch = nullptr, const Options& options = {});
 
 }  // namespace doorbell::sim

@@ -38,6 +38,7 @@ class Block {
     const uint32_t threads = CheckedThreads(run.qmd, *manifest_.target);
     state_.spaces.shared.resize(run.qmd.shared_bytes - manifest_.target->reserved_shared_bytes);
     state_.spaces.local.resize(size_t{threads} * run.qmd.local_bytes);
+    if (run.options.profiler != nullptr) state_.counts.resize(run.code.slots.size());
     for (uint32_t first = 0; first < threads; first += kWarpSize) {
       warps_.emplace_back(
           state_, first, kAllLanes >> (kWarpSize - std::min<uint32_t>(threads - first, kWarpSize)));
@@ -63,6 +64,8 @@ class Block {
     }
     return state_.view.executed;
   }
+
+  const CountsByInstruction& counts() const { return state_.counts; }
 
  private:
   bool TakeTurn(Warp& warp) {
@@ -147,6 +150,8 @@ uint64_t RunGrid(const GridRun& run) {
       for (uint32_t x = 0; x < grid[0]; ++x) executed += block.Run({x, y, z});
     }
   }
+  if (run.options.profiler != nullptr)
+    run.options.profiler->Add(run.qmd.site, run.code, block.counts());
   return executed;
 }
 

@@ -6,6 +6,7 @@
 #include "sim/conflicts.h"
 #include "sim/memory.h"
 #include "sim/monitor.h"
+#include "sim/options.h"
 
 namespace doorbell::sim {
 
@@ -16,7 +17,8 @@ struct GridRun {
   Memory& memory;
   ConflictMonitor* conflicts;
   uint64_t block_budget;
-  Monitor* monitor = nullptr;  // If there is one, it has been told of the launch.
+  Monitor* monitor;  // If there is one, it has been told of the launch.
+  const Options& options;
 };
 
 // Returns how many warp instructions ran. Throws Fault.

@@ -45,6 +45,7 @@ bool Warp::Run() {
       const uint32_t enabled = path->lanes & registers_.Mask(in.guard);
       ++executed;
       memory_.Await(in.control.wait_mask);
+      if (!block_->counts.empty()) Count(in, enabled, registers_, block_->counts[at_]);
       if (enabled == 0) continue;
       registers_.Enable(enabled);
       if (in.op >= Op::kBra && in.op <= Op::kBar) {

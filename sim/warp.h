@@ -4,6 +4,7 @@
 #include "sim/code.h"
 #include "sim/memory_ops.h"
 #include "sim/paths.h"
+#include "sim/profiler.h"
 
 namespace doorbell::sim {
 
@@ -22,6 +23,7 @@ struct BlockState {
   BlockView view;
   Spaces spaces;
   std::vector<Barrier> barriers;
+  CountsByInstruction counts;  // Empty unless the run is profiled.
 };
 
 class Warp {
