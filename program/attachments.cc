@@ -79,6 +79,7 @@ Json LaunchToJson(const ListedLaunch& launch, ExprWriter& write) {
       {"grid", Json::array({write(launch.grid[0]), write(launch.grid[1]), write(launch.grid[2])})},
       {"block", launch.block},
       {"dynamic_shared_bytes", launch.dynamic_shared_bytes},
+      {"barriers", launch.barriers},
       {"repeats", Json::array()},
       {"arguments", Json::array()}};
   for (const auto& [first, last, count] : launch.repeats) {
@@ -107,6 +108,7 @@ ListedLaunch LaunchFrom(const Json& json, const ExprReader& read, const Build& b
                       {read(grid.at(0)), read(grid.at(1)), read(grid.at(2))},
                       json.at("block").get<Dim3>(),
                       json.at("dynamic_shared_bytes")};
+  launch.barriers = json.value("barriers", launch.barriers);
   const Manifest& manifest = build.manifest;
   ExpectOfBuild(launch.site < manifest.sites.size() && launch.kernel < build.images.size(),
                 "a launch has no site or kernel");

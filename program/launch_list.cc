@@ -1,5 +1,7 @@
 #include "program/launch_list.h"
 
+#include <utility>
+
 namespace doorbell {
 namespace {
 
@@ -11,6 +13,12 @@ const std::vector<ListedLaunch>& ListOf(const Build& build) {
 }  // namespace
 
 void ListCursor::Enter() { counters_.resize(done() ? 0 : list_[ordinal_].repeats.size()); }
+
+size_t ListCursor::barrier_bit() const {
+  size_t bit = counters_.size();
+  while (bit > 0 && counters_[bit - 1] == 0) --bit;
+  return bit;
+}
 
 void ListCursor::Advance() {
   const std::vector<RepeatSpan>& repeats = list_[ordinal_].repeats;
@@ -48,6 +56,7 @@ const SentLaunch* LaunchStream::Next() {
       continue;
     }
     const bool is_sent = IsSent(listed.grid).Evaluate(run_.values) != 0;
+    owes_barrier_ = owes_barrier_ || cursor_.after_barrier();
     if (is_sent) Fill(listed);
     cursor_.Advance();
     if (is_sent) return &launch_;
@@ -66,6 +75,7 @@ void LaunchStream::Fill(const ListedLaunch& listed) {
              {{}, listed.block},
              listed.dynamic_shared_bytes,
              Bytes(build_.images[listed.kernel].parameter_bytes)};
+  launch_.after_barrier = std::exchange(owes_barrier_, false);
   for (size_t axis = 0; axis < 3; ++axis) {
     launch_.geometry.grid[axis] = listed.grid[axis].Evaluate(values).As<uint32_t>();
   }

@@ -26,6 +26,9 @@ struct SentLaunch {
   uint32_t dynamic_shared_bytes = 0;
   Bytes parameters;  // All that the kernel takes. Pointers hold the manifest's addresses.
   std::vector<PointerArgument> pointers;
+  // Whether it waits for all that were sent before it, as the first does. If not, it may run at
+  // once with those since the last that waited. It takes over the barriers of launches not sent.
+  bool after_barrier = true;
 };
 
 // Steps through every iteration of every template.
@@ -38,6 +41,9 @@ class ListCursor {
   uint64_t index() const { return index_; }
   // One for each repeat around the template.
   const std::vector<uint64_t>& counters() const { return counters_; }
+  // Which bit of ListedLaunch::barriers is for this iteration.
+  size_t barrier_bit() const;
+  bool after_barrier() const { return (list_[ordinal_].barriers >> barrier_bit() & 1) != 0; }
   void Advance();
   // Past the template and all that repeats with it. It must be in its first iteration.
   void Skip();
@@ -67,6 +73,7 @@ class LaunchStream {
   Invocation run_;
   ListCursor cursor_;
   SentLaunch launch_;
+  bool owes_barrier_ = true;
 };
 
 void VisitLaunches(const Build& build, const Invocation& run,

@@ -83,6 +83,11 @@ struct ListedLaunch {
   uint32_t dynamic_shared_bytes = 0;
   std::vector<RepeatSpan> repeats;
   std::vector<Argument> arguments;  // Unnamed, and modulo their widths. What none covers is 0.
+  // Where a barrier precedes it, whether or not it is sent: every earlier launch then ends, and its
+  // writes are seen. Bit 0 is for the iteration in which all its repeats' counters are 0, and bit
+  // d + 1 for those in which the innermost counter that is not 0 has depth d. Launches with no
+  // barrier between them may run at once. A run starts and ends with a barrier in any case.
+  uint32_t barriers = UINT32_MAX;
 };
 
 inline constexpr int kManifestFormat = 2;
