@@ -60,6 +60,12 @@ std::string RenderDiagnostic(const Location& location, std::string_view severity
   return text;
 }
 
+std::string Error::Render() const {
+  std::string text = RenderDiagnostic(location_, "error", what(), code_);
+  for (const Error& error : later_) text += error.Render();
+  return text;
+}
+
 void Error::LocateAt(const Location& location) {
   if (!location_.file) location_ = location;
 }

@@ -51,11 +51,16 @@ class Error : public std::runtime_error {
   const Location& location() const { return location_; }
   // The innermost place that knows a location wins.
   void LocateAt(const Location& location);
-  std::string Render() const { return RenderDiagnostic(location_, "error", what(), code_); }
+  // The others that were found in the same input.
+  const std::vector<Error>& later() const { return later_; }
+  void Add(Error later) { later_.push_back(std::move(later)); }
+  // With all the later ones.
+  std::string Render() const;
 
  private:
   std::string code_;
   Location location_;
+  std::vector<Error> later_;
 };
 
 // Input past a stated limit.
