@@ -76,6 +76,14 @@ doorbell_library(
 )
 
 doorbell_library(
+    name = "spelling",
+    deps = [
+        "//third_party:absl_strings",
+        "//third_party:fmt",
+    ],
+)
+
+doorbell_library(
     name = "tensor",
     deps = [
         ":bytes",

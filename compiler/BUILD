@@ -27,6 +27,7 @@ doorbell_library(
 
 doorbell_library(
     name = "build_directory",
+    visibility = ["//fuzz:__pkg__"],
     deps = [
         "//base:digest",
         "//base:files",
@@ -94,6 +95,7 @@ doorbell_library(
     deps = [
         ":random_fill",
         "//base:floats",
+        "//base:spelling",
         "//program:device",
     ],
 )

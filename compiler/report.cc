@@ -57,16 +57,19 @@ Json ToJson(const Report& report) {
   return json;
 }
 
-Json ToJson(const Error& error) {
-  Json json = {{"verdict", "error"},
-               {"error",
-                {{"code", error.code()},
-                 {"line", error.location().line},
-                 {"column", error.location().column},
-                 {"message", error.what()}}},
-               {"obligations", Json::array()}};
-  AddSource(json["error"], error.location());
+Json Described(const Error& error) {
+  Json json = {{"code", error.code()},
+               {"line", error.location().line},
+               {"column", error.location().column},
+               {"message", error.what()}};
+  AddSource(json, error.location());
   return json;
+}
+
+Json ToJson(const Error& error) {
+  Json all = Json::array({Described(error)});
+  for (const Error& later : error.later()) all.push_back(Described(later));
+  return {{"verdict", "error"}, {"error", all[0]}, {"errors", all}, {"obligations", Json::array()}};
 }
 
 }  // namespace

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/floats.h"
+#include "base/spelling.h"
 #include "compiler/random_fill.h"
 
 namespace doorbell {
@@ -99,14 +100,20 @@ void Runner::ExpectToFit(const std::string& name, const Tensor& tensor) const {
 
 void Runner::Set(const std::string& param, const Scalar& value) {
   bool is_known = false;
+  std::vector<std::string_view> known;
   for (size_t i = 0; i < manifest().entries.size(); ++i) {
     for (const Param& declared : manifest().entries[i].params) {
+      known.push_back(declared.name);
       if (declared.name != param) continue;
       is_known = true;
       if (i == entry_) ValueFor(declared, value);
     }
   }
-  if (!is_known) throw Error(fmt::format("no entry of the plan takes a param '{}'", param), "NAME");
+  if (!is_known) {
+    throw Error(fmt::format("no entry of the plan takes a param '{}'{}", param,
+                            SuggestionFor(param, known)),
+                "NAME");
+  }
   scalars_.insert_or_assign(param, value);
 }
 
@@ -153,16 +160,20 @@ size_t Runner::ChosenEntry() const {
 
 size_t Runner::Named(const std::string& name) const {
   bool is_elsewhere = false;
+  std::vector<std::string_view> known;
   for (size_t i = 0; i < manifest().buffers.size(); ++i) {
     const Buffer& buffer = BufferAt(i);
-    if (buffer.name != name) continue;
+    if (buffer.name != name) {
+      known.push_back(buffer.name);
+      continue;
+    }
     if (!buffer.entry || buffer.entry == ChosenEntry()) return i;
     is_elsewhere = true;
   }
-  throw Error(
-      fmt::format("{} has no buffer '{}'",
-                  is_elsewhere ? "entry " + manifest().entries[*entry_].name : "the plan", name),
-      "NAME");
+  throw Error(fmt::format("{} has no buffer '{}'{}",
+                          is_elsewhere ? "entry " + manifest().entries[*entry_].name : "the plan",
+                          name, SuggestionFor(name, known)),
+              "NAME");
 }
 
 std::vector<size_t> Runner::Missing() const {

@@ -36,6 +36,7 @@ doorbell_library(
     deps = [
         ":builder",
         ":syntax",
+        "//base:spelling",
         "//third_party:absl_strings",
     ],
 )
@@ -72,6 +73,16 @@ doorbell_library(
 )
 
 doorbell_library(
+    name = "mistakes",
+    deps = [":syntax"],
+)
+
+doorbell_library(
+    name = "recovery",
+    deps = ["//base:diagnostic"],
+)
+
+doorbell_library(
     name = "number",
     deps = [
         "//base:floats",
@@ -82,7 +93,9 @@ doorbell_library(
 doorbell_library(
     name = "parser",
     deps = [
-        ":syntax",
+        ":mistakes",
+        ":recovery",
+        "//base:spelling",
         "//program:buffer",
     ],
 )

@@ -1,6 +1,8 @@
 // Declarations and control flow. builtins.cc and launches.cc have the launches.
 #include "plan/builder.h"
 
+#include <absl/cleanup/cleanup.h>
+
 #include <algorithm>
 #include <utility>
 
@@ -165,11 +167,13 @@ void Builder::RepeatFromSamples(int64_t count, const std::function<void(int64_t)
 Block Builder::Record(Context context, const Body& body) {
   std::swap(context, context_);
   open_blocks_.emplace_back();
+  // The builder goes on after an error in the body, to find any others.
+  const absl::Cleanup close = [&] {
+    open_blocks_.pop_back();
+    context_ = std::move(context);
+  };
   if (body) body();
-  Block block = std::move(open_blocks_.back());
-  open_blocks_.pop_back();
-  context_ = std::move(context);
-  return block;
+  return std::move(open_blocks_.back());
 }
 
 Variable Builder::NewCounter(const std::string& name, Int most_trips, const Location& at) const {

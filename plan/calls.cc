@@ -3,6 +3,7 @@
 #include <array>
 #include <span>
 
+#include "base/spelling.h"
 #include "plan/elaborator.h"
 #include "plan/includes.h"
 
@@ -136,10 +137,13 @@ void Elaborator::Call(const Sentence& s) {
   if (is_built_in && !has_geometry) return CallBuiltIn(call);
   const auto found = callables_.find(name);
   if (found == callables_.end() && !is_built_in) {
-    throw Error(has_geometry ? fmt::format("no kernel '{}' is declared", name)
-                             : fmt::format("'{}' is not a built-in (cast, gemm, copy, fill, "
-                                           "cast_pairs, gemm_tile32) or a declared proc",
-                                           name),
+    std::vector<std::string_view> known(kBuiltIns.begin(), kBuiltIns.end());
+    for (const auto& [other, callable] : callables_) known.push_back(other);
+    throw Error((has_geometry ? fmt::format("no kernel '{}' is declared", name)
+                              : fmt::format("'{}' is not a built-in (cast, gemm, copy, fill, "
+                                            "cast_pairs, gemm_tile32) or a declared proc",
+                                            name)) +
+                    SuggestionFor(name, known),
                 "NAME");
   }
   if (found == callables_.end() || has_geometry != found->second.kernel.has_value()) {

@@ -1,6 +1,8 @@
 // Declarations and control flow. calls.cc has kernels, procs and launches.
 #include "plan/elaborator.h"
 
+#include <absl/cleanup/cleanup.h>
+
 #include <algorithm>
 #include <utility>
 
@@ -13,9 +15,11 @@ constexpr size_t kTunableLimit = 64;
 
 }  // namespace
 
-Program Elaborator::Run(const std::vector<Sentence>& sentences) {
+Program Elaborator::Run(const std::vector<Sentence>& sentences, plan::Mistakes mistakes) {
+  mistakes_ = std::move(mistakes);
   ChooseTarget(sentences);
-  for (const Sentence& sentence : sentences) Say(sentence);
+  for (const Sentence& sentence : sentences) SayOrNoteMistake(sentence);
+  mistakes_.ThrowAny();
   Program program = std::move(builder_).Finish();
   program.tunables = tunables_;
   return program;
@@ -76,12 +80,21 @@ void Elaborator::Say(const Sentence& s) {
   });
 }
 
+void Elaborator::SayOrNoteMistake(const Sentence& s) {
+  try {
+    if (!mistakes_.IsSpoilt(s)) return Say(s);
+  } catch (const Error& error) {
+    mistakes_.Add(error);
+  }
+  if (s.kind != Sentence::Kind::kFor) mistakes_.Spoil(s.name.text);
+}
+
 void Elaborator::SayBlock(const std::vector<Sentence>& block) {
   if (++open_blocks_ > plan::kNestingLimit) {
     throw LimitError(fmt::format("blocks and procs nest at most {} deep", plan::kNestingLimit));
   }
   values_.OpenScope();
-  for (const Sentence& sentence : block) Say(sentence);
+  for (const Sentence& sentence : block) SayOrNoteMistake(sentence);
   values_.CloseScope();
   --open_blocks_;
 }
@@ -200,9 +213,9 @@ void Elaborator::For(const Sentence& s) {
   const Int step = s.parts.size() > 2 ? values_.Constant(s.parts[2]) : 1;
   const auto body = [&](const Expr& index) {
     values_.OpenScope();
+    const absl::Cleanup close = [&] { values_.CloseScope(); };
     values_.Define(s.name, index);
     SayBlock(s.body);
-    values_.CloseScope();
   };
   builder_.For(LoopName(s.name.text), begin, end, step, body, s.keyword.location);
 }

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "plan/evaluator.h"
+#include "plan/mistakes.h"
 
 namespace doorbell {
 
@@ -30,7 +31,8 @@ class Elaborator {
              LoadedKernels& loaded)
       : overrides_(overrides), choices_(std::move(choices)), loaded_(loaded), values_(builder_) {}
 
-  Program Run(const std::vector<Sentence>& sentences);
+  // Throws the `mistakes` found so far, with any more that it finds.
+  Program Run(const std::vector<Sentence>& sentences, plan::Mistakes mistakes);
   // These are as far as Run got.
   const std::vector<Tunable>& tunables() const { return tunables_; }
   const std::set<std::string>& overridden() const { return overridden_; }
@@ -46,6 +48,7 @@ class Elaborator {
 
   // In elaborator.cc.
   void Say(const Sentence& s);
+  void SayOrNoteMistake(const Sentence& s);
   void SayBlock(const std::vector<Sentence>& block);
   void ChooseTarget(const std::vector<Sentence>& sentences);
   void ExpectTopLevel(const Sentence& s) const;
@@ -73,6 +76,7 @@ class Elaborator {
   const Overrides& overrides_;
   std::optional<std::vector<size_t>> choices_;
   LoadedKernels& loaded_;
+  plan::Mistakes mistakes_;
   Builder builder_;
   Evaluator values_;
   std::vector<Tunable> tunables_;

@@ -1,10 +1,12 @@
 #include "plan/evaluator.h"
 
+#include <absl/cleanup/cleanup.h>
 #include <absl/strings/ascii.h>
 
 #include <algorithm>
 #include <charconv>
 #include <utility>
+#include "base/spelling.h"
 
 namespace doorbell {
 namespace {
@@ -62,9 +64,11 @@ void Evaluator::InFrame(size_t horizon, const Names& names, const Builder::Body&
   const Frame outer = std::exchange(frame_, {scopes_.size(), horizon});
   OpenScope();
   for (const auto& [name, value] : names) scopes_.back().emplace(name, Definition{value});
+  const absl::Cleanup close = [&] {
+    CloseScope();
+    frame_ = outer;
+  };
   body();
-  CloseScope();
-  frame_ = outer;
 }
 
 Value Evaluator::Lookup(const plan::Token& name) const {
@@ -77,7 +81,17 @@ Value Evaluator::Lookup(const plan::Token& name) const {
   if (shared != scopes_[0].end() && shared->second.ordinal < frame_.horizon) {
     return shared->second.value;
   }
-  throw Error(fmt::format("'{}' is not declared; names are declared before use", name.text),
+  std::vector<std::string_view> visible;
+  for (size_t i = scopes_.size(); i-- > 0;) {
+    for (const auto& [other, definition] : scopes_[i]) {
+      if (i >= frame_.first_scope || (i == 0 && definition.ordinal < frame_.horizon)) {
+        visible.push_back(other);
+      }
+    }
+  }
+  const std::string suggestion = SuggestionFor(name.text, visible);
+  throw Error(fmt::format("'{}' is not declared{}", name.text,
+                          suggestion.empty() ? "; names are declared before use" : suggestion),
               "NAME");
 }
 
@@ -112,9 +126,8 @@ Expr Evaluator::Integer(const Expression& expression) {
 
 Expr Evaluator::Required(const Expression& expression) {
   is_in_require_ = true;
-  Expr condition = Integer(expression);
-  is_in_require_ = false;
-  return condition;
+  const absl::Cleanup leave = [&] { is_in_require_ = false; };
+  return Integer(expression);
 }
 
 Int Evaluator::Constant(const Expression& expression) {

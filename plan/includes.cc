@@ -14,7 +14,7 @@ namespace fs = std::filesystem;
 
 class Includer {
  public:
-  explicit Includer(uint64_t max_bytes) : max_bytes_(max_bytes) {}
+  Includer(uint64_t max_bytes, Mistakes& mistakes) : max_bytes_(max_bytes), mistakes_(mistakes) {}
 
   void Add(const std::string& name, const std::string& included_as, std::string_view text) {
     bytes_ += text.size();
@@ -22,9 +22,9 @@ class Includer {
       throw LimitError(fmt::format("a plan and its includes hold at most {} bytes", max_bytes_));
     }
     seen_.insert(open_.emplace_back(Identity(name)));
-    for (Sentence& sentence : ParseSentences(MakeSource(name, text, included_as))) {
+    for (Sentence& sentence : ParseSentences(MakeSource(name, text, included_as), mistakes_)) {
       if (sentence.kind == Sentence::Kind::kInclude) {
-        At(sentence.parts[0].start, [&] { Include(sentence.parts[0]); });
+        Include(sentence.parts[0]);
       } else {
         sentences.push_back(std::move(sentence));
       }
@@ -41,7 +41,17 @@ class Includer {
     return missing ? fs::path(path) : real;
   }
 
+  // Without the file, every name that it declares would seem a mistake; so that ends the search.
   void Include(const Expression& string) {
+    try {
+      At(string.start, [&] { AddFile(string); });
+    } catch (const Error& error) {
+      mistakes_.Add(error);
+      mistakes_.ThrowAny();
+    }
+  }
+
+  void AddFile(const Expression& string) {
     const std::string path = PathOf(string);
     if (std::ranges::count(open_, Identity(path)) > 0) {
       throw Error(fmt::format("'{}' includes itself", path), "INCLUDE");
@@ -54,6 +64,7 @@ class Includer {
   }
 
   uint64_t max_bytes_;
+  Mistakes& mistakes_;
   uint64_t bytes_ = 0;
   std::vector<fs::path> open_;
   std::set<fs::path> seen_;
@@ -62,8 +73,8 @@ class Includer {
 }  // namespace
 
 std::vector<Sentence> ParseWithIncludes(const std::string& name, std::string_view text,
-                                        uint64_t max_bytes) {
-  Includer includer(max_bytes);
+                                        uint64_t max_bytes, Mistakes& mistakes) {
+  Includer includer(max_bytes, mistakes);
   includer.Add(name, "", text);
   return std::move(includer.sentences);
 }

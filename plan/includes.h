@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "plan/syntax.h"
+#include "plan/mistakes.h"
 
 namespace doorbell::plan {
 
@@ -12,7 +12,7 @@ inline constexpr size_t kIncludeDepthLimit = 32;
 // The sentences of a plan, with each `include` at the top level replaced by those of its file. A
 // file is read only the first time that it is included. All files together hold `max_bytes`.
 std::vector<Sentence> ParseWithIncludes(const std::string& name, std::string_view text,
-                                        uint64_t max_bytes);
+                                        uint64_t max_bytes, Mistakes& mistakes);
 
 // The path that a string in a plan means: relative to the file that holds it.
 std::string PathOf(const Expression& string);

@@ -107,6 +107,12 @@ Token Lexer::Next() {
   return symbol;
 }
 
+void Lexer::ResumeAt(size_t line) {
+  open_brackets_.clear();
+  line_ = std::min(line, source_->lines.size() - 1);
+  column_ = line == line_ ? 0 : source_->lines[line_].size();
+}
+
 Token Lexer::Take(Token::Kind kind, size_t length) {
   Token token{kind, std::string_view(source_->lines[line_]).substr(column_, length), Here()};
   column_ += length;

@@ -20,13 +20,15 @@ struct Token {
 // The text that a string stands for.
 std::string Unquoted(const Token& string);
 
-// Hands out tokens one at a time, so that the first error in a file is the one reported. There is
-// no end of line inside round or square brackets, or between <<< and >>>.
+// Hands out tokens one at a time. There is no end of line inside round or square brackets, or
+// between <<< and >>>.
 class Lexer {
  public:
   explicit Lexer(std::shared_ptr<const SourceFile> source) : source_(std::move(source)) {}
 
   Token Next();
+  // After an error. It counts from 0, and may be the one past the last.
+  void ResumeAt(size_t line);
 
  private:
   Token Take(Token::Kind kind, size_t length);

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/files.h"
+#include "base/spelling.h"
 #include "plan/includes.h"
 
 namespace doorbell {
@@ -17,13 +18,16 @@ bool Advance(std::vector<size_t>& choices, const std::vector<Tunable>& tunables)
   return !choices.empty();
 }
 
-Program Elaborate(Elaborator& elaborator, const std::vector<plan::Sentence>& sentences) {
+Program Elaborate(Elaborator& elaborator, const std::vector<plan::Sentence>& sentences,
+                  const plan::Mistakes& mistakes = {}) {
   try {
-    return elaborator.Run(sentences);
+    return elaborator.Run(sentences, mistakes);
   } catch (const Error& error) {
-    if (elaborator.tunables().empty()) throw;
-    throw Error(DescribeChoice(elaborator.tunables()) + error.what(), error.code(),
-                error.location());
+    if (elaborator.tunables().empty() || error.code() == "SYNTAX") throw;
+    Error chosen(DescribeChoice(elaborator.tunables()) + error.what(), error.code(),
+                 error.location());
+    for (const Error& later : error.later()) chosen.Add(later);
+    throw Error(chosen);
   }
 }
 
@@ -36,19 +40,27 @@ void ExpectFewCombinations(Int count, const std::string& file) {
 }  // namespace
 
 Program ParsePlan(const std::string& name, std::string_view text, const Overrides& overrides) {
+  plan::Mistakes mistakes;
   const std::vector<plan::Sentence> sentences =
-      plan::ParseWithIncludes(name, text, kPlanBytesLimit);
+      plan::ParseWithIncludes(name, text, kPlanBytesLimit, mistakes);
   // More likely a failed export than a program, and it must not pass as proved.
   if (sentences.empty()) {
+    mistakes.ThrowAny();
     throw Error("the plan is empty", "SYNTAX", {MakeSource(name, text), 1, 1});
   }
   LoadedKernels loaded;
   Elaborator chosen(overrides, std::nullopt, loaded);
-  Program program = Elaborate(chosen, sentences);
+  Program program = Elaborate(chosen, sentences, mistakes);
   for (const auto& [constant, value] : overrides.constants) {
     if (chosen.overridden().contains(constant)) continue;
-    throw Error(fmt::format("-D {0}: the plan has no constant '{0}'", constant), "NAME",
-                Location::OfFile(name));
+    std::vector<std::string_view> known;
+    for (const plan::Sentence& s : sentences) {
+      using enum plan::Sentence::Kind;
+      if (s.kind == kConst || s.kind == kTunable) known.push_back(s.name.text);
+    }
+    throw Error(fmt::format("-D {0}: the plan has no constant '{0}'{1}", constant,
+                            SuggestionFor(constant, known)),
+                "NAME", Location::OfFile(name));
   }
   Int combinations = 1;
   for (const Tunable& tunable : program.tunables) {

@@ -144,6 +144,77 @@ TEST(Errors, NameTheirCause) {
   for (const auto& [text, cause] : cases) EXPECT_THAT(ErrorFor(text), HasSubstr(cause));
 }
 
+// The line of each.
+std::vector<int> AllErrorsIn(const std::string& text) {
+  try {
+    ParsePlan("t.plan", text);
+  } catch (const Error& error) {
+    std::vector<int> lines = {error.location().line};
+    for (const Error& later : error.later()) lines.push_back(later.location().line);
+    return lines;
+  }
+  return {};
+}
+
+TEST(Errors, AreAllReportedButNotTheirEchoes) {
+  EXPECT_THAT(AllErrorsIn(R"(state s : f32[8, 4]
+      temp bad : f8[4]
+      fill(bad, 0)
+      let echo = bad[0]
+      fill(echo, 0)
+      inptu x : f32[4]
+      copy(s[0], x)
+      for i in 0..4 {
+        fill(s[j], 0)
+        fill(s[i] 0,
+             1)
+        if 0 && k { fill(s, 0) }
+        for i in 0..2 { }
+        $
+        fill(s[i], 0)
+      }
+      for i in 0 4 {
+        fill(s[i], 0)
+      }
+      if 1 { fill(s, ) ) }
+      proc f() { fill(t, 0) }
+      f()
+      f()
+      fill(s, 0
+      copy(s, lost))"),
+              testing::ElementsAre(2, 6, 9, 10, 12, 13, 14, 17, 20, 21, 25, 25));
+}
+
+TEST(Errors, StopAtTwenty) {
+  std::string syntax = "if 1 {\n";
+  std::string names = "if 1 {\n";
+  for (int i = 0; i < 1000; ++i) {
+    syntax += "?\n";
+    names += "fill(x, 0)\n";
+  }
+  EXPECT_THAT(AllErrorsIn(syntax + "}"), testing::SizeIs(20));
+  EXPECT_THAT(AllErrorsIn(names + "}"), testing::SizeIs(20));
+}
+
+TEST(Errors, SuggestANameThatIsNear) {
+  const std::vector<std::pair<std::string, std::string>> cases = {
+      {"const LAYERS = 2\nfill(s, layers)", "LAYERS"},
+      {"temp bias : f32[4]\nfill(bais, 0)", "bias"},
+      {"temp hidden : f32[4]\nfill(hiden, 0)", "hidden"},
+      {"gem(s, h, h)", "gemm"},
+      {"proc block() { }\nblokc()", "block"},
+      {"ouptut y : f32[4]", "output"},
+  };
+  for (const auto& [text, meant] : cases) {
+    EXPECT_THAT(ErrorFor(text), HasSubstr("; did you mean '" + meant + "'?"));
+  }
+  for (const char* far :
+       {"fill(t, 0)", "relu(s)", "proc f() { fill(late, 0) }\ntemp lane : f32[1]\nf()"}) {
+    EXPECT_THAT(ErrorFor(far), testing::Not(HasSubstr("did you mean")));
+  }
+  EXPECT_THAT(testdata::ErrorOf([] { Value("B", {{{"a", "1"}}}); }), HasSubstr("mean 'A'?"));
+}
+
 TEST(Limits, StopWhatGrowsExponentially) {
   std::string procs = "proc f0() { }\n";
   std::string floats = "param x0 : f32\n";

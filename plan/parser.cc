@@ -2,8 +2,11 @@
 
 #include <algorithm>
 #include <array>
+#include <optional>
 #include <utility>
 
+#include "base/spelling.h"
+#include "plan/recovery.h"
 #include "program/buffer.h"
 
 namespace doorbell::plan {
@@ -37,16 +40,13 @@ int Precedence(const Token& token) {
 
 class Parser {
  public:
-  explicit Parser(std::shared_ptr<const SourceFile> source)
-      : lexer_(std::move(source)), next_(lexer_.Next()) {}
+  Parser(std::shared_ptr<const SourceFile> source, Mistakes& mistakes)
+      : lexer_(std::move(source)), mistakes_(mistakes) {}
 
-  std::vector<Sentence> File() {
-    std::vector<Sentence> sentences = Sentences();
-    if (next_.kind != kEndOfFile) Fail("a statement");
-    return sentences;
-  }
+  std::vector<Sentence> File() { return Sentences(); }
 
   Expression LoneExpression() {
+    Advance();
     Expression expression = Binary();
     if (next_.kind != kEndOfFile) Fail("the end of the value");
     return expression;
@@ -99,15 +99,30 @@ class Parser {
 
   std::vector<Sentence> Sentences() {
     std::vector<Sentence> sentences;
-    const auto at_end = [&] { return next_.kind == kEndOfFile || next_.text == "}"; };
-    for (SkipLineEnds(); !at_end(); SkipLineEnds()) {
-      sentences.push_back(Statement());
-      // Looking for an `else` has already passed the end of an `if`'s line.
-      if (!at_end() && next_.kind != kEndOfLine && last_.kind != kEndOfLine) {
-        Fail("the end of the line");
+    const bool in_block = depth_ > 0;
+    const auto at_end = [&] { return next_.kind == kEndOfFile || (in_block && next_.text == "}"); };
+    while (true) {
+      std::optional<Location> start;
+      Sentence sentence{};
+      try {
+        SkipLineEnds();
+        if (at_end()) return sentences;
+        start = next_.location;
+        Statement(sentence);
+        // Looking for an `else` has already passed the end of an `if`'s line.
+        if (!at_end() && next_.kind != kEndOfLine && last_.kind != kEndOfLine) {
+          Fail("the end of the line");
+        }
+        sentences.push_back(std::move(sentence));
+      } catch (const Error& error) {
+        mistakes_.Add(error);
+        if (sentence.kind != Sentence::Kind::kFor) mistakes_.Spoil(sentence.name.text);
+        const Extent extent = ExtentOfStatement(start.value_or(error.location()));
+        if (extent.closes_block && in_block) throw;
+        lexer_.ResumeAt(extent.next_line);
+        next_ = {kEndOfLine};
       }
     }
-    return sentences;
   }
 
   std::vector<Sentence> Block() {
@@ -119,10 +134,10 @@ class Parser {
     return sentences;
   }
 
-  Sentence Statement() {
+  void Statement(Sentence& s) {
     const Nested nested(*this);
     const std::string_view word = next_.text;
-    Sentence s{.keyword = Name("a statement")};
+    s.keyword = Name("a statement");
     if (word == "target") {
       s.kind = Sentence::Kind::kTarget;
       s.name = Name("a target");
@@ -154,7 +169,6 @@ class Parser {
     } else {
       Launch(s);
     }
-    return s;
   }
 
   void Buffer(Sentence& s) {
@@ -227,8 +241,14 @@ class Parser {
                     s.keyword.location);
       }
     } else if (next_.text != "(") {
-      throw Error(fmt::format("'{}' starts neither a declaration nor a launch", s.keyword.text),
-                  "SYNTAX", s.keyword.location);
+      s.name = next_;  // Most likely, that is what it meant to declare.
+      throw Error(
+          fmt::format("'{}' starts neither a declaration nor a launch{}", s.keyword.text,
+                      SuggestionFor(s.keyword.text,
+                                    {"target", "const", "let", "input", "weight", "static",
+                                     "output", "state", "temp", "require", "for", "if", "param",
+                                     "tunable", "kernel", "include", "proc", "entry"})),
+          "SYNTAX", s.keyword.location);
     }
     s.parts.insert(s.parts.begin(), Call(s.keyword));
     while (Accept("assume")) {
@@ -255,7 +275,7 @@ class Parser {
     SkipLineEnds();
     if (!Accept("else")) return;
     if (next_.text == "if") {
-      s.otherwise.push_back(Statement());
+      Statement(s.otherwise.emplace_back());
     } else {
       s.otherwise = Block();
     }
@@ -434,19 +454,21 @@ class Parser {
   }
 
   Lexer lexer_;
-  Token next_;
+  Mistakes& mistakes_;
+  Token next_{kEndOfLine};
   Token last_{};
   int depth_ = 0;
 };
 
 }  // namespace
 
-std::vector<Sentence> ParseSentences(std::shared_ptr<const SourceFile> source) {
-  return Parser(std::move(source)).File();
+std::vector<Sentence> ParseSentences(std::shared_ptr<const SourceFile> source, Mistakes& mistakes) {
+  return Parser(std::move(source), mistakes).File();
 }
 
 Expression ParseExpression(std::shared_ptr<const SourceFile> source) {
-  return Parser(std::move(source)).LoneExpression();
+  Mistakes none;
+  return Parser(std::move(source), none).LoneExpression();
 }
 
 }  // namespace doorbell::plan

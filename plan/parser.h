@@ -1,14 +1,15 @@
 #pragma once
 
-#include "plan/syntax.h"
+#include "plan/mistakes.h"
 
 namespace doorbell::plan {
 
 // Of blocks and expressions together.
 inline constexpr int kNestingLimit = 256;
 
-// Both throw Error at the first mistake.
-std::vector<Sentence> ParseSentences(std::shared_ptr<const SourceFile> source);
+// Leaves out each statement that is in error.
+std::vector<Sentence> ParseSentences(std::shared_ptr<const SourceFile> source, Mistakes& mistakes);
+// Throws Error.
 Expression ParseExpression(std::shared_ptr<const SourceFile> source);
 
 }  // namespace doorbell::plan

@@ -121,8 +121,10 @@ std::string Part(std::string_view title, bool open, const std::string& body) {
                      open ? " open" : "", title, body, '\n');
 }
 
-std::string Body(const Error& error, bool /*open*/) {
-  return Finding("error", error.code(), error.location(), error.what(), "");
+std::string Body(const Error& error, bool open) {
+  std::string html = Finding("error", error.code(), error.location(), error.what(), "");
+  for (const Error& later : error.later()) html += Body(later, open);
+  return html;
 }
 
 std::string Body(const Report& report, bool open) {

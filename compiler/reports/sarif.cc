@@ -82,6 +82,7 @@ void AddResults(Json& results, const std::string& plan, const Report& report) {
 void AddResults(Json& results, const std::string& plan, const Error& error) {
   results.push_back(Result(plan, kErrorRule, "error", error.what(), error.location()));
   results.back()["properties"] = {{"verdict", "error"}, {"code", error.code()}};
+  for (const Error& later : error.later()) AddResults(results, plan, later);
 }
 
 Json Rules() {
