@@ -17,6 +17,7 @@ package_group(
     packages = [
         "//bench",
         "//compiler/...",
+        "//fuzz",
         "//testdata",
         "//tools",
     ],
@@ -74,4 +75,16 @@ exports_files(
         "bazelw",
     ],
     visibility = ["//tools:__pkg__"],
+)
+
+exports_files(
+    [
+        "LICENSE",
+        "MODULE.bazel",
+        "README.md",
+    ],
+    visibility = [
+        "//docs:__pkg__",
+        "//packaging:__pkg__",
+    ],
 )

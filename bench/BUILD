@@ -1,4 +1,5 @@
 load("//tools:cc.bzl", "doorbell_binary", "doorbell_library")
+load("//tools:python.bzl", "doorbell_python_binary")
 
 BENCHMARKS = [
     "check_scaling",
@@ -6,12 +7,10 @@ BENCHMARKS = [
     "placement",
 ]
 
-# buildifier: disable=native-sh-binary
-sh_binary(
+doorbell_python_binary(
     name = "all",
-    srcs = ["//tools:python.sh"],
-    args = ["$(location {})".format(part) for part in ["all.py"] + BENCHMARKS],
-    data = ["all.py"] + BENCHMARKS,
+    args = ["$(rootpath {})".format(benchmark) for benchmark in BENCHMARKS],
+    data = BENCHMARKS,
 )
 
 doorbell_library(

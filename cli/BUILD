@@ -1,5 +1,11 @@
 load("//tools:cc.bzl", "doorbell_binary", "doorbell_library")
 load("//tools:python.bzl", "doorbell_python_test")
+load("//tools:version.bzl", "VERSION")
+
+exports_files(
+    ["harness.py"],
+    visibility = ["//:everything"],
+)
 
 doorbell_library(
     name = "arguments",
@@ -30,6 +36,7 @@ doorbell_library(
 
 doorbell_binary(
     name = "doorbell",
+    local_defines = ['DOORBELL_VERSION=\\"{}\\"'.format(VERSION)],
     visibility = ["//visibility:public"],
     deps = [
         ":commands",
@@ -46,6 +53,14 @@ doorbell_python_test(
         "//examples:dense_stack.plan",
         "//testdata:core_plans",
         "//testdata:stored_builds",
+    ],
+)
+
+doorbell_python_test(
+    name = "limits_test",
+    data = [
+        "harness.py",
+        ":doorbell",
     ],
 )
 

@@ -20,6 +20,7 @@ uint64_t ParseSeed(const std::string& text) {
 
 int Main(int argc, char** argv) {
   CLI::App app("Proves a GPU program safe, then emits and runs its bytes.", "doorbell");
+  app.set_version_flag("--version", "doorbell " DOORBELL_VERSION);
   app.require_subcommand(0, 1);
   app.footer(
       "Exit status: 0 proved or assumed, 1 refuted, 2 bad input or usage, 3 unknown, 4 the run or "

@@ -1,6 +1,7 @@
-load("@doorbell_cuda//:defs.bzl", "NEEDS_NVCC")
 load("//rules:defs.bzl", "doorbell_cubin", "doorbell_plan", "doorbell_test")
+load("//rules:nvcc.bzl", "NEEDS_NVCC")
 load("//tools:cc.bzl", "doorbell_binary")
+load("//tools:python.bzl", "doorbell_python_test")
 
 exports_files(["dense_stack.plan"])
 
@@ -12,10 +13,9 @@ doorbell_binary(
     ],
 )
 
-sh_test(
-    name = "dense_stack_test",
-    srcs = [":dense_stack"],
-    data = ["dense_stack.plan"],
+doorbell_binary(
+    name = "back_end",
+    deps = ["//compiler:doorbell"],
 )
 
 doorbell_plan(
@@ -49,4 +49,56 @@ doorbell_test(
     name = "mlp_test",
     src = "mlp.plan",
     deps = [":bias_relu"],
+)
+
+doorbell_plan(
+    name = "row_sums",
+    src = "sass/row_sums.plan",
+    deps = ["sass/row_sums.sass"],
+)
+
+doorbell_plan(
+    name = "heat",
+    src = "stencil/heat.plan",
+    target_compatible_with = NEEDS_NVCC,
+    deps = ["stencil/diffuse.cu"],
+)
+
+doorbell_plan(
+    name = "decode",
+    src = "llm/decode.plan",
+    target_compatible_with = NEEDS_NVCC,
+    deps = ["llm/kernels.cu"],
+)
+
+# //docs:docs_test checks the message that each bug gets.
+[doorbell_test(
+    name = plan.removeprefix("bugs/").removesuffix(".plan") + "_test",
+    src = plan,
+    target_compatible_with = NEEDS_NVCC,
+    deps = ["bugs/kernels.cu"],
+) for plan in glob(["bugs/*_fixed.plan"])]
+
+filegroup(
+    name = "sources",
+    srcs = glob(
+        ["**"],
+        exclude = ["*_test.py"],
+    ),
+    visibility = [
+        "//docs:__pkg__",
+        "//packaging:__pkg__",
+    ],
+)
+
+doorbell_python_test(
+    name = "examples_test",
+    data = [
+        ":back_end",
+        ":dense_stack",
+        ":sources",
+        "//cli:doorbell",
+        "//cli:harness.py",
+        "//testdata:toolkit.py",
+    ],
 )

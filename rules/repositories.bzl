@@ -46,7 +46,7 @@ def _cuda_toolkit_impl(ctx):
     missing = [] if found else [str(Label("//rules:nvcc_is_missing"))]
     ctx.file("defs.bzl", "NEEDS_NVCC = {}\n".format(missing))
 
-_cuda_toolkit = repository_rule(
+cuda_toolkit = repository_rule(
     implementation = _cuda_toolkit_impl,
     environ = ["CUDA_HOME", "PATH"],
     local = True,
@@ -69,4 +69,4 @@ def doorbell_repositories():
     ]:
         maybe(native.local_repository, name = name, path = "/usr/share/bazel/" + path)
     maybe(_rules_python, name = "rules_python")
-    maybe(_cuda_toolkit, name = "doorbell_cuda")
+    maybe(cuda_toolkit, name = "doorbell_cuda")

@@ -62,7 +62,7 @@ class Checkout:
         shutil.copy(DOORBELL, self.path / "tools/doorbell")
         shutil.copy(ROOT / ".bazelversion", self.path)
         shutil.copytree(ROOT, self.path / "third_party/doorbell", symlinks=True,
-                        ignore=shutil.ignore_patterns(".git", "bazel-*", "testdata"))
+                        ignore=shutil.ignore_patterns(".git", "bazel-*", "user.bazelrc"))
         (self.path / ".bazelignore").write_text("third_party/doorbell\n")
 
     def run(self, *command):
@@ -86,7 +86,7 @@ class Checkout:
 class WorkspaceTest(unittest.TestCase):
     @classmethod
     def setUpClass(cls):
-        scratch = Path(cls.enterClassContext(tempfile.TemporaryDirectory()))
+        cls.scratch = scratch = Path(cls.enterClassContext(tempfile.TemporaryDirectory()))
         cls.first, cls.second = Checkout(scratch, "first"), Checkout(scratch, "some/where/else")
         for checkout in cls.first, cls.second:
             cls.addClassCleanup(checkout.bazel, "shutdown")
@@ -99,6 +99,25 @@ class WorkspaceTest(unittest.TestCase):
             self.assertIn("sm_90", self.first.run(DOORBELL, "disasm", f"bazel-bin/{file}").stdout)
         manifest = self.first.path / "bazel-bin/other/direct/manifest.json"
         self.assertIn('"sm_90"', manifest.read_text())
+
+    def test_a_workspace_names_the_repository_by_a_git_url(self):
+        checkout = Checkout(self.scratch, "git")
+        self.addCleanup(checkout.bazel, "shutdown")
+        source = checkout.path / "third_party/doorbell"
+        for command in ["init"], ["add", "."], ["commit", "-m", "doorbell"]:
+            subprocess.run(["git", "-c", "user.name=test", "-c", "user.email=", *command],
+                           cwd=source, check=True, stdout=subprocess.DEVNULL)
+        commit = checkout.run("git", "-C", source, "rev-parse", "HEAD").stdout.strip()
+        (checkout.path / "WORKSPACE").write_text(
+            'load("@bazel_tools//tools/build_defs/repo:git.bzl", "git_repository")\n'
+            f'git_repository(name = "doorbell", remote = "file://{source}", commit = "{commit}")\n'
+            + WORKSPACE.split("\n", 1)[1])
+        for arguments in [("test", "--disk_cache=", "//model/..."),
+                          ("build", "--nobuild", "@doorbell//cli:doorbell")]:
+            done = checkout.bazel(*arguments)
+            self.assertEqual(done.returncode, 0, done.stdout)
+        done = checkout.run(DOORBELL, "run", "bazel-bin/model/mlp", "--random", "1")
+        self.assertEqual(done.returncode, 0, done.stdout)
 
     def test_each_obligation_is_a_case(self):
         logs = self.first.path / "reports/model/mlp_test"

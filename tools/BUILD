@@ -1,8 +1,6 @@
 load("//tools:cc.bzl", "doorbell_binary", "doorbell_cc_test", "doorbell_library")
 load("//tools:python.bzl", "doorbell_python_test")
 
-exports_files(["python.sh"])
-
 doorbell_python_test(
     name = "bazelw_test",
     data = [

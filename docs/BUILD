@@ -1,0 +1,21 @@
+load("//tools:python.bzl", "doorbell_python_test")
+
+filegroup(
+    name = "docs",
+    srcs = glob([
+        "*.md",
+        "*.png",
+    ]),
+    visibility = ["//packaging:__pkg__"],
+)
+
+doorbell_python_test(
+    name = "docs_test",
+    data = [
+        ":docs",
+        "//:README.md",
+        "//cli:doorbell",
+        "//examples:sources",
+        "//testdata:toolkit.py",
+    ],
+)

@@ -1,0 +1,32 @@
+load("//tools:python.bzl", "doorbell_python_test")
+load(":package.bzl", "doorbell_package")
+
+[doorbell_package(
+    name = name,
+    out = out,
+    documents = [
+        "//:README.md",
+        "//docs",
+        "//examples:sources",
+    ],
+    files = {
+        "doorbell.bash": "share/bash-completion/completions/doorbell",
+        "//:LICENSE": "share/doc/doorbell/copyright",
+        "//cli:doorbell": "bin/",
+        # Off the loader's path, where it would hide the real driver.
+        "//sim/libcuda": "lib/doorbell/",
+    },
+    library = "//compiler:doorbell",
+) for name, out in [
+    ("deb", "doorbell.deb"),
+    ("tar", "doorbell.tar.gz"),
+]]
+
+doorbell_python_test(
+    name = "install_test",
+    data = [
+        ":deb",
+        ":tar",
+        "//:MODULE.bazel",
+    ],
+)

@@ -1,0 +1,79 @@
+"""Writes a .deb or a .tar.gz of what package.bzl lists: package.py CONTENTS.json OUTPUT"""
+import json
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+from typing import Any
+
+SUMMARY = "Compiler that proves whole GPU programs safe"
+# Its paths start from the file itself, so the tree can be moved.
+PKG_CONFIG = """prefix=${{pcfiledir}}/../..
+
+Name: doorbell
+Description: {summary}
+Version: {version}
+Cflags: -I${{prefix}}/include/doorbell
+Libs: -L${{prefix}}/lib -ldoorbell {flags}
+"""
+CONTROL = """Package: doorbell
+Version: {version}
+Architecture: {architecture}
+Maintainer: The doorbell developers
+Section: devel
+Priority: optional
+Depends: {depends}
+Suggests: g++, pkgconf, libabsl-dev, libdw-dev, libfmt-dev, libssl-dev, libz3-dev
+Description: {summary}
+ doorbell proves, from machine code, that every thread of every launch in a plan
+ keeps to its buffers and races with no other. It then emits the bytes that an
+ NVIDIA GPU reads. A simulator runs them, so no step needs a GPU.
+"""
+
+
+def run(*command: str | Path, directory: Path | None = None, script: str = "") -> str:
+    return subprocess.run(command, cwd=directory, input=script, text=True, check=True,
+                          stdout=subprocess.PIPE).stdout.strip()
+
+
+def lay_out(contents: dict[str, Any], prefix: Path) -> None:
+    for place, source in contents["files"].items():
+        (prefix / place).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(source, prefix / place)
+    (prefix / "bin/doorbell").chmod(0o755)
+    additions = "".join(f"addlib {archive}\n" for archive in contents["archives"])
+    run("ar", "-MD", script=f"create {prefix}/lib/libdoorbell.a\n{additions}save\nend\n")
+    run("strip", "--strip-unneeded", prefix / "bin/doorbell", *prefix.glob("lib/*/*.so.*"))
+    (prefix / "lib/pkgconfig").mkdir()
+    (prefix / "lib/pkgconfig/doorbell.pc").write_text(PKG_CONFIG.format(
+        summary=SUMMARY, version=contents["version"],
+        flags=" ".join(dict.fromkeys(contents["link_flags"]))))
+
+
+def write_deb(contents: dict[str, Any], scratch: Path, output: Path) -> None:
+    root = scratch / "debian/doorbell"
+    lay_out(contents, root / "usr")
+    (root / "DEBIAN").mkdir()
+    (scratch / "debian/control").touch()  # dpkg-shlibdeps wants one.
+    depends = run("dpkg-shlibdeps", "-O", "--warnings=0", root / "usr/bin/doorbell",
+                  *root.glob("usr/lib/*/*.so.*"), directory=scratch)
+    (root / "DEBIAN/control").write_text(CONTROL.format(
+        summary=SUMMARY, version=contents["version"], depends=depends.partition("=")[2],
+        architecture=run("dpkg", "--print-architecture")))
+    run("dpkg-deb", "--root-owner-group", "-Zgzip", "-z6", "--build", root, output)
+
+
+def write_tar(contents: dict[str, Any], scratch: Path, output: Path) -> None:
+    lay_out(contents, scratch / "doorbell")
+    run("tar", "--sort=name", "--mtime=@0", "--owner=root:0", "--group=root:0", "-C", scratch,
+        "-czf", output, "doorbell")
+
+
+if __name__ == "__main__":
+    os.umask(0o022)
+    os.environ["SOURCE_DATE_EPOCH"] = "1700000000"  # Any fixed time makes the .deb reproducible.
+    with tempfile.TemporaryDirectory() as temporary:
+        write = write_deb if sys.argv[2].endswith(".deb") else write_tar
+        write(json.loads(Path(sys.argv[1]).read_text()), Path(temporary), Path(sys.argv[2]))

@@ -1,0 +1,3 @@
+"""The release's number, which MODULE.bazel repeats."""
+
+VERSION = "0.1.0"
