@@ -44,6 +44,7 @@ doorbell_library(
     deps = [
         "//encoder/sass:codec",
         "//encoder/sass:flow",
+        "//encoder/sass:printer",
         "//encoder/sass:sure_words",
         "//program:manifest",
     ],
@@ -85,7 +86,15 @@ doorbell_library(
     deps = [
         ":options",
         ":warp",
-        "//encoder/sass:printer",
+    ],
+)
+
+doorbell_library(
+    name = "hazards",
+    deps = [
+        ":code",
+        ":fault",
+        "//encoder/sass:dependence",
     ],
 )
 
@@ -152,9 +161,10 @@ doorbell_library(
 doorbell_library(
     name = "races",
     deps = [
+        ":fault",
         ":lanes",
         "//encoder/sass:operands",
-        "//third_party:fmt",
+        "//program:manifest",
     ],
 )
 
@@ -185,6 +195,7 @@ doorbell_library(
         ":collectives",
         ":conversions",
         ":float_ops",
+        ":hazards",
         ":memory_ops",
         ":paths",
         ":profiler",
@@ -221,6 +232,16 @@ doorbell_cc_test(
     deps = [
         ":gpu",
         "//testdata:custom_kernel",
+        "//testdata:pipeline",
+    ],
+)
+
+doorbell_cc_test(
+    name = "monitor_test",
+    deps = [
+        ":monitor",
+        "//testdata:custom_kernel",
+        "//testdata:errors",
         "//testdata:pipeline",
     ],
 )

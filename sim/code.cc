@@ -3,6 +3,7 @@
 #include "encoder/sass/codec.h"
 #include "encoder/sass/flow.h"
 #include "encoder/sass/operands.h"
+#include "encoder/sass/printer.h"
 #include "encoder/sass/sure_words.h"
 
 namespace doorbell::sim {
@@ -19,6 +20,12 @@ Code::Code(const Build& build) : build(build) {
                      code[at] ? static_cast<uint32_t>(sass::RegistersNeeded(*code[at])) : 0,
                      live[at], sass::AtomicAfterLoad(code, at) != nullptr});
   }
+}
+
+std::string Code::Describe(int64_t at, int64_t entry) const {
+  const int64_t offset = (at - entry) * sass::kWordBytes;
+  if (at < 0 || at >= std::ssize(slots)) return fmt::format("{:#06x}", offset);
+  return sass::DescribeWord(&build.program[at * sass::kWordBytes], offset, *build.manifest.target);
 }
 
 }  // namespace doorbell::sim

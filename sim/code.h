@@ -12,6 +12,9 @@ namespace doorbell::sim {
 struct Code {
   explicit Code(const Build& build);
 
+  // The word at `at`, with its offset from `entry`.
+  std::string Describe(int64_t at, int64_t entry) const;
+
   struct Slot {
     std::optional<sass::Instruction> instruction;  // Empty if it is unknown or not modelled.
     uint32_t registers_needed = 0;

@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "encoder/sass/operands.h"
+#include "sim/fault.h"
 #include "sim/float_source.h"
 #include "sim/hmma.h"
 
@@ -27,6 +28,10 @@ void Shuffle(const Instruction& in, WarpRegisters& registers) {
                                   lane + distance, lane ^ distance}[in.function];
     const bool fits = in.function == sass::kShuffleUp ? source >= limit : source <= limit;
     const int from = fits ? source : lane;
+    if (registers.block().checks_barriers && !HasLane(registers.enabled(), from)) {
+      throw Fault(
+          fmt::format("lane {} reads from lane {}, which is not there (barrier)", lane, from));
+    }
     result[lane] = HasLane(registers.enabled(), from) ? values[from] : kUndefinedWord;
     return fits;
   });

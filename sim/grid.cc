@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "encoder/sass/printer.h"
 #include "sim/fault.h"
 #include "sim/warp.h"
 
@@ -39,6 +38,9 @@ class Block {
     state_.spaces.shared.resize(run.qmd.shared_bytes - manifest_.target->reserved_shared_bytes);
     state_.spaces.local.resize(size_t{threads} * run.qmd.local_bytes);
     if (run.options.profiler != nullptr) state_.counts.resize(run.code.slots.size());
+    if (run.monitor != nullptr && run.monitor->checks().control)
+      state_.timings.emplace(run.code, state_.entry);
+    state_.view.checks_barriers = run.monitor != nullptr && run.monitor->checks().barrier;
     for (uint32_t first = 0; first < threads; first += kWarpSize) {
       warps_.emplace_back(
           state_, first, kAllLanes >> (kWarpSize - std::min<uint32_t>(threads - first, kWarpSize)));
@@ -122,15 +124,9 @@ class Block {
   }
 
   [[noreturn]] void Fail(const Warp& warp, int64_t at, std::string_view problem) const {
-    const int64_t offset = (at - state_.entry) * sass::kWordBytes;
-    const std::string where =
-        at < 0 || at >= std::ssize(run_.code.slots)
-            ? fmt::format("{:#06x}", offset)
-            : sass::DescribeWord(&run_.code.build.program[at * sass::kWordBytes], offset,
-                                 *manifest_.target);
     const Dim3& id = state_.view.id;
     throw Fault(fmt::format("block ({}, {}, {}), warp {}, at {}: {}", id[0], id[1], id[2],
-                            &warp - warps_.data(), where, problem));
+                            &warp - warps_.data(), run_.code.Describe(at, state_.entry), problem));
   }
 
   const GridRun& run_;

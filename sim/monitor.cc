@@ -27,7 +27,8 @@ uint64_t Distance(const Grant& grant, uint64_t address) {
 }  // namespace
 
 void Monitor::BeginLaunch(std::vector<Grant> grants, uint64_t shared_bytes, uint32_t threads,
-                          bool checks_races) {
+                          Checks checks) {
+  checks_ = checks;
   shared_bytes_ = shared_bytes;
   grants_ = std::move(grants);
   granted_written_.clear();
@@ -43,7 +44,7 @@ void Monitor::BeginLaunch(std::vector<Grant> grants, uint64_t shared_bytes, uint
         std::max(written->size(), (grant.bytes.end() - grant.buffer_base) / kGroup + 1));
   }
   races_.reset();
-  if (checks_races) races_.emplace(threads);
+  if (checks.race) races_.emplace(threads);
 }
 
 void Monitor::BeginBlock(const Dim3& id) {
@@ -120,13 +121,9 @@ void Monitor::Shared(const Access& access) {
 
 void Monitor::CheckRace(bool is_shared, const Access& access, std::string_view where,
                         int64_t offset) {
-  for (uint64_t byte = 0; byte < access.bytes.bytes; ++byte) {
-    if ((access.used >> byte & 1) == 0) continue;
-    if (const auto other =
-            races_->Access(is_shared, access.bytes.base + byte, access.touch, access.thread)) {
-      Object(access, where, offset, fmt::format("which {} with no barrier between", *other),
-             "race");
-    }
+  if (const auto other =
+          races_->Access(is_shared, access.bytes, access.used, access.touch, access.thread)) {
+    Object(access, where, offset, fmt::format("which {} with no barrier between", *other), "race");
   }
 }
 

@@ -22,6 +22,13 @@ struct Grant {
   const Buffer* ranged = nullptr;  // A temp or a state whose elements must keep to a range.
 };
 
+// What is costly to look for, and so is looked for only where it has not been proved absent.
+struct Checks {
+  bool race = false;
+  bool barrier = false;
+  bool control = false;
+};
+
 class Monitor {
  public:
   // One lane's access.
@@ -33,7 +40,8 @@ class Monitor {
   };
 
   void BeginLaunch(std::vector<Grant> grants, uint64_t shared_bytes, uint32_t threads,
-                   bool checks_races);
+                   Checks checks);
+  const Checks& checks() const { return checks_; }
   void BeginBlock(const Dim3& id);
   // Both throw Fault.
   void Global(const Access& access);
@@ -53,6 +61,7 @@ class Monitor {
   static bool Note(Written& written, uint64_t offset, const Access& access);
   void CheckRace(bool is_shared, const Access& access, std::string_view where, int64_t offset);
 
+  Checks checks_;
   std::vector<Grant> grants_;
   std::vector<Written*> granted_written_;
   std::vector<bool> may_change_;

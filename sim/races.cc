@@ -1,15 +1,29 @@
 #include "sim/races.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
+#include <utility>
+
+#include "sim/fault.h"
 
 namespace doorbell::sim {
+namespace {
+
+using sass::Touch;
+
+const char* VerbOf(Touch touch) {
+  return std::array{"read", "wrote", "changed"}[static_cast<size_t>(touch)];
+}
+
+bool Clash(Touch a, Touch b) { return a != b || a == Touch::kWrite; }
+
+}  // namespace
 
 void RaceDetector::BeginBlock(const Dim3& id) {
-  block_ = id;
-  shared_.clear();
-  MeetAll();
+  if (global_.events.size() + blocks_.size() > limits_.named) Forget();
+  blocks_.push_back(id);
+  shared_ = {};
+  for (std::vector<uint32_t>& times : seen_) times.clear();
+  now_ = all_met_ = 0;
 }
 
 void RaceDetector::Meet(const std::vector<uint32_t>& threads) {
@@ -27,33 +41,90 @@ void RaceDetector::Meet(const std::vector<uint32_t>& threads) {
 void RaceDetector::MeetAll() { all_met_ = ++now_; }
 
 bool RaceDetector::ComesBefore(const Event& event, uint32_t thread) const {
-  return event.block == block_ &&
+  return event.block == blocks_.size() - 1 &&
          (event.thread == thread || event.time < all_met_ ||
           (!seen_[thread].empty() && event.time < seen_[thread][event.thread]));
 }
 
-std::optional<std::string> RaceDetector::Access(bool is_shared, uint64_t byte, sass::Touch touch,
-                                                uint32_t thread) {
-  constexpr std::array kVerbs = {"read", "wrote", "changed"};
-  if (!is_shared && global_.size() >= kRaceBytesLimit && !global_.contains(byte)) {
-    return std::nullopt;
+std::optional<std::string> RaceDetector::Access(bool is_shared, Region bytes, uint32_t used,
+                                                Touch touch, uint32_t thread) {
+  uint32_t left = (used & ((1U << bytes.bytes) - 1)) << bytes.base % 4;
+  for (uint64_t word = bytes.base / 4; left != 0; ++word, left >>= 4) {
+    if (left % 16 == 0) continue;
+    const Event event{.block = static_cast<uint32_t>(blocks_.size() - 1),
+                      .time = now_,
+                      .thread = static_cast<uint16_t>(thread),
+                      .touch = touch,
+                      .bytes = static_cast<uint8_t>(left % 16)};
+    std::optional<std::string> other = Note(is_shared ? shared_ : global_, word, event);
+    if (!other && !is_shared) other = CheckForgotten(word, event);
+    if (other) return other;
   }
-  History& history = (is_shared ? shared_ : global_)[byte];
-  const auto own = static_cast<size_t>(touch);
-  for (size_t kind = 0; kind < history.size(); ++kind) {
-    if (kind == own && touch != sass::Touch::kWrite) continue;
-    for (const Event& event : history[kind]) {
-      if (ComesBefore(event, thread)) continue;
-      return fmt::format("thread {} of block ({}, {}, {}) {}", event.thread, event.block[0],
-                         event.block[1], event.block[2], kVerbs[kind]);
+  return std::nullopt;
+}
+
+std::optional<std::string> RaceDetector::Note(History& history, uint64_t word, Event event) {
+  std::vector<Event>& events = history.events;
+  uint32_t& list = history.lists[word / kPageWords][word % kPageWords];
+  uint8_t kept = event.bytes;
+  for (uint32_t* link = &list; *link != 0;) {
+    Event& earlier = events[*link];
+    if ((earlier.bytes & event.bytes) != 0) {
+      if (ComesBefore(earlier, event.thread)) {
+        if (earlier.touch == event.touch) earlier.bytes &= ~event.bytes;
+      } else if (Clash(earlier.touch, event.touch)) {
+        const auto [x, y, z] = blocks_[earlier.block];
+        return fmt::format("thread {} of block ({}, {}, {}) {}", earlier.thread, x, y, z,
+                           VerbOf(earlier.touch));
+      } else if (earlier.block != event.block) {
+        kept &= ~earlier.bytes;  // That one already races with all that this would.
+      }
+    }
+    if (earlier.bytes != 0) {
+      link = &earlier.next;
+    } else {
+      history.unused = std::exchange(*link, std::exchange(earlier.next, history.unused));
     }
   }
-  std::vector<Event>& alike = history[own];
-  // One from an earlier block already races with everything that is to come.
-  if (!alike.empty() && alike.front().block != block_) return std::nullopt;
-  std::erase_if(alike, [&](const Event& event) { return ComesBefore(event, thread); });
-  alike.push_back({block_, thread, now_});
+  if (kept == 0) return std::nullopt;
+  if (history.unused == 0) {
+    if (events.size() >= limits_.held) {
+      throw Fault(fmt::format(
+          "the monitor cannot look for races in a block that makes over {} distinct accesses",
+          limits_.held));
+    }
+    history.unused = events.size();
+    events.emplace_back();
+  }
+  event.bytes = kept;
+  event.next = std::exchange(list, history.unused);
+  history.unused = std::exchange(events[list], event).next;
   return std::nullopt;
+}
+
+std::optional<std::string> RaceDetector::CheckForgotten(uint64_t word, const Event& event) const {
+  const auto page = forgotten_.find(word / kPageWords);
+  if (page == forgotten_.end()) return std::nullopt;
+  for (const Touch touch : {Touch::kRead, Touch::kWrite, Touch::kAtomic}) {
+    const int bytes = page->second[word % kPageWords] >> 4 * static_cast<int>(touch);
+    if ((bytes & event.bytes) != 0 && Clash(touch, event.touch)) {
+      return fmt::format("an earlier block {}", VerbOf(touch));
+    }
+  }
+  return std::nullopt;
+}
+
+void RaceDetector::Forget() {
+  for (const auto& [number, lists] : global_.lists) {
+    std::array<uint16_t, kPageWords>& page = forgotten_[number];
+    for (size_t word = 0; word < kPageWords; ++word) {
+      for (uint32_t at = lists[word]; at != 0; at = global_.events[at].next) {
+        page[word] |= global_.events[at].bytes << 4 * static_cast<int>(global_.events[at].touch);
+      }
+    }
+  }
+  global_ = {};
+  blocks_.clear();
 }
 
 }  // namespace doorbell::sim

@@ -7,16 +7,22 @@
 #include <vector>
 
 #include "encoder/sass/operands.h"
+#include "program/placement.h"
 #include "sim/lanes.h"
 
 namespace doorbell::sim {
 
-// Of a launch's writable global bytes, only the first so many that it touches are followed.
-inline constexpr size_t kRaceBytesLimit = 1 << 23;
+// In events, each of which is one thread's access to one word, and takes 16 bytes.
+struct RaceLimits {
+  // Past this, blocks that have ended are remembered by 4 bits a byte, and can no longer be named.
+  size_t named = size_t{1} << 22;
+  size_t held = size_t{1} << 27;  // One block that passes this faults.
+};
 
 class RaceDetector {
  public:
-  explicit RaceDetector(uint32_t threads) : seen_(threads) {}
+  explicit RaceDetector(uint32_t threads, RaceLimits limits = {})
+      : limits_(limits), seen_(threads) {}
 
   void BeginBlock(const Dim3& id);
   // These threads have met, and each now comes after whatever any of them came after.
@@ -24,26 +30,43 @@ class RaceDetector {
   // All that have not exited have met.
   void MeetAll();
 
-  // Describes an earlier access that races with this one, if there is one.
-  std::optional<std::string> Access(bool is_shared, uint64_t byte, sass::Touch touch,
+  // Describes an earlier access that races with this one, if there is one. `used` has a bit for
+  // each of the bytes that counts. Throws Fault.
+  std::optional<std::string> Access(bool is_shared, Region bytes, uint32_t used, sass::Touch touch,
                                     uint32_t thread);
 
  private:
+  static constexpr size_t kPageWords = 256;
+  template <typename Cell>
+  using Pages = std::unordered_map<uint64_t, std::array<Cell, kPageWords>>;
+
   struct Event {
-    Dim3 block;
-    uint32_t thread;
+    uint32_t next;   // In its word's list. The first event is not one, and ends every list.
+    uint32_t block;  // In `blocks_`.
     uint32_t time;
+    uint16_t thread;
+    sass::Touch touch;
+    uint8_t bytes;  // A bit for each of the word's.
   };
-  // By Touch, enough of the accesses so far to show any race.
-  using History = std::array<std::vector<Event>, 3>;
+  // For each word, enough of the accesses so far to show any race.
+  struct History {
+    Pages<uint32_t> lists;
+    std::vector<Event> events = {Event{}};
+    uint32_t unused = 0;  // A list of its own.
+  };
 
   bool ComesBefore(const Event& event, uint32_t thread) const;
+  std::optional<std::string> Note(History& history, uint64_t word, Event event);
+  std::optional<std::string> CheckForgotten(uint64_t word, const Event& event) const;
+  void Forget();
 
-  std::unordered_map<uint64_t, History> global_;
-  std::unordered_map<uint64_t, History> shared_;
-  Dim3 block_{};
-  uint32_t now_ = 0;      // Counts meetings.
-  uint32_t all_met_ = 0;  // What happened before this time comes before everything now.
+  RaceLimits limits_;
+  History global_;
+  History shared_;
+  Pages<uint16_t> forgotten_;  // For each word, 4 bits of bytes for each Touch.
+  std::vector<Dim3> blocks_;   // Those that events name. The last is running.
+  uint32_t now_ = 0;           // Counts the block's meetings.
+  uint32_t all_met_ = 0;       // What happened before this time comes before everything now.
   // For each thread, the time before which each other's accesses come before its own.
   std::vector<std::vector<uint32_t>> seen_;
 };

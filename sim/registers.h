@@ -21,6 +21,7 @@ struct BlockView {
   const Regions& regions;
   Dim3 id{};
   uint64_t executed = 0;  // Warp instructions, which stand in for time.
+  bool checks_barriers = false;
 
   // Throws Fault.
   const uint8_t* Constant(size_t bank, uint64_t offset, size_t bytes) const;

@@ -31,6 +31,7 @@ void Warp::Reset() {
   registers_.Reset();
   memory_.Reset();
   paths_.Reset(block_->entry, launched_);
+  hazards_.Reset();
   yielded_at_.reset();
 }
 
@@ -46,6 +47,7 @@ bool Warp::Run() {
       ++executed;
       memory_.Await(in.control.wait_mask);
       if (!block_->counts.empty()) Count(in, enabled, registers_, block_->counts[at_]);
+      if (block_->timings) hazards_.Issue(*block_->timings, at_, path->lanes, enabled);
       if (enabled == 0) continue;
       registers_.Enable(enabled);
       if (in.op >= Op::kBra && in.op <= Op::kBar) {
@@ -135,7 +137,9 @@ void Warp::Converge(const Instruction& in, uint32_t enabled) {
     case Op::kWarpsync:
       return ForEachLane(enabled, [&](int lane) {
         const bool names_lanes = in.b.kind != sass::Operand::Kind::kNone;
-        paths_.Put({at_ + 1, 1U << lane, Waits::kLanes, names_lanes ? given[lane] : kAllLanes});
+        const uint32_t mask = names_lanes ? given[lane] : kAllLanes;
+        if (block_->view.checks_barriers) ExpectNoneWaitElsewhere(mask);
+        paths_.Put({at_ + 1, 1U << lane, Waits::kLanes, mask});
       });
     case Op::kBssy:
       ForEachLane(enabled, [&](int lane) { wanted[lane] = enabled; });
@@ -161,6 +165,12 @@ void Warp::Arrive(const Instruction& in, uint32_t enabled) {
     throw Fault(fmt::format("the QMD gives {} barriers", block_->barriers.size()));
   }
   Barrier& barrier = block_->barriers[in.number];
+  // Parts of a block that name their size may meet from different places.
+  if (block_->view.checks_barriers && in.number2 == 0 && barrier.voters != 0 && barrier.at != at_) {
+    throw Fault(fmt::format("lanes {:#010x} reach it, while other threads wait at {} (barrier)",
+                            enabled, block_->code.Describe(barrier.at, block_->entry)));
+  }
+  barrier.at = at_;
   barrier.expected = in.number2;
   barrier.reduction = in.variant;
   barrier.voters += std::popcount(enabled);
@@ -170,6 +180,14 @@ void Warp::Arrive(const Instruction& in, uint32_t enabled) {
   }
   barrier.passers |= 1U << registers_.first_thread() / kWarpSize;
   paths_.Put({at_ + 1, enabled});
+}
+
+void Warp::ExpectNoneWaitElsewhere(uint32_t mask) const {
+  for (const Paths::Path& path : paths_.paths()) {
+    if (path.waits != Waits::kLanes || path.key != mask || path.at == at_ + 1) continue;
+    throw Fault(fmt::format("it is reached while lanes {:#010x} wait at {} (barrier)", path.lanes,
+                            block_->code.Describe(path.at - 1, block_->entry)));
+  }
 }
 
 void Warp::Meet(uint32_t lanes) const {

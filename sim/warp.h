@@ -2,6 +2,7 @@
 #pragma once
 
 #include "sim/code.h"
+#include "sim/hazards.h"
 #include "sim/memory_ops.h"
 #include "sim/paths.h"
 #include "sim/profiler.h"
@@ -15,6 +16,7 @@ struct Barrier {
   uint8_t reduction = sass::kBarrierCount;
   uint32_t voters = 0;
   uint32_t ayes = 0;
+  int64_t at = 0;  // Where the last of them came.
 };
 
 struct BlockState {
@@ -23,7 +25,8 @@ struct BlockState {
   BlockView view;
   Spaces spaces;
   std::vector<Barrier> barriers;
-  CountsByInstruction counts;  // Empty unless the run is profiled.
+  CountsByInstruction counts;      // Empty unless the run is profiled.
+  std::optional<Timings> timings;  // If `control` is checked.
 };
 
 class Warp {
@@ -47,6 +50,7 @@ class Warp {
   void Jump(const sass::Instruction& instruction, uint32_t lanes, uint32_t enabled);
   void Converge(const sass::Instruction& instruction, uint32_t enabled);
   void Arrive(const sass::Instruction& instruction, uint32_t enabled);
+  void ExpectNoneWaitElsewhere(uint32_t mask) const;
   void Meet(uint32_t lanes) const;
 
   BlockState* block_;
@@ -54,6 +58,7 @@ class Warp {
   WarpRegisters registers_;
   MemoryUnit memory_;
   Paths paths_;
+  HazardDetector hazards_;
   int64_t at_ = 0;
   std::optional<int64_t> yielded_at_;
   uint32_t barrier_result_ = 0;

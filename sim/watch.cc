@@ -25,13 +25,17 @@ Monitor& Watch::BeginLaunch() {
   if (kernel.globals.bytes != 0) {
     grants.push_back({kernel.globals, false, "the kernel's __device__ data"});
   }
-  const bool may_race =
-      all_races_ || manifest.verdict == Verdict::kUnknown ||
-      FindAssumption(manifest.sites[launch->site].assumptions, ObligationKind::kRace) != nullptr;
+  const auto is_open = [&](ObligationKind kind) {
+    return manifest.verdict == Verdict::kUnknown ||
+           FindAssumption(manifest.sites[launch->site].assumptions, kind) != nullptr;
+  };
+  const Checks checks{.race = all_races_ || is_open(ObligationKind::kRace),
+                      .barrier = is_open(ObligationKind::kBarrier),
+                      .control = is_open(ObligationKind::kControl)};
   const auto [x, y, z] = launch->geometry.block;
   monitor_.BeginLaunch(std::move(grants),
                        uint64_t{kernel.shared_bytes} + launch->dynamic_shared_bytes, x * y * z,
-                       may_race);
+                       checks);
   return monitor_;
 }
 
