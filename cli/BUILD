@@ -30,6 +30,7 @@ doorbell_library(
     name = "simulate",
     deps = [
         ":arguments",
+        "//compiler:trace",
         "//third_party:absl_strings",
     ],
 )

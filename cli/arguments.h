@@ -28,6 +28,7 @@ struct Arguments {
   std::vector<std::string> expected;
   Tolerance tolerance;
   std::optional<uint64_t> seed;
+  std::string trace;
   bool profile = false;
   bool allow_unknown = false;
 };

@@ -240,7 +240,8 @@ class BuildTest(CommandTest):
         listing = self.doorbell("disasm", "out")
         self.assertEqual(listing.count("HMMA.16816.F32"), 32)
         self.assertEqual(listing.count("CTA_RASTER_HEIGHT = 0x8"), 4)
-        self.assertEqual(len(re.findall(r"SEM_EXECUTE = 0x2100001\n", listing)), 18)
+        self.assertEqual(len(re.findall(r"SEM_EXECUTE = 0x2100001\n", listing)), 9)
+        self.assertEqual(listing.count("RELEASE0_ENABLE = 0x1"), 9)
 
 
 if __name__ == "__main__":

@@ -90,6 +90,7 @@ ExitStatus RunCommand(const Arguments& arguments) {
   if (arguments.profile && arguments.device != "sim") {
     throw Error("--profile counts on the simulator, so it needs --device sim", "USAGE");
   }
+  CheckTracePath(arguments);
   const std::string& path = arguments.paths.front();
   if (!IsDirectory(path)) {
     return WithBuild(arguments, [&](Build build) { return Simulate(std::move(build), arguments); });

@@ -70,7 +70,8 @@ class CudaTest(CommandTest):
         self.assertFalse((self.directory / "y.npy").exists())
         declared = Path("host/cuda/api.h").read_text().split("DOORBELL_CUDA_OTHER_CALLS")[0]
         self.assertEqual(set(re.findall(r"X\((cu\w+),", declared)) - set(failed),
-                         {"cuGetErrorName", "cuGetErrorString", "cuGraphExecKernelNodeSetParams"})
+                         {"cuGetErrorName", "cuGetErrorString", "cuGraphAddEmptyNode",
+                          "cuGraphExecKernelNodeSetParams"})
         self.assertIn("cuGraphAddKernelNode failed while adding launch 2 (stage on line 8, kernel "
                       "stage)", messages)
 

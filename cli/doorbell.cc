@@ -93,6 +93,9 @@ int Main(int argc, char** argv) {
          "Fill the inputs, weights and params that are not given")
       ->type_name("SEED");
   run->add_flag("--profile", arguments.profile, "Count each statement's warp instructions");
+  run->add_option("--trace", arguments.trace, "Profile, and write a trace that Perfetto opens")
+      ->type_name("FILE")
+      ->each([&](const std::string&) { arguments.profile = true; });
 
   try {
     app.parse(argc, argv);

@@ -34,6 +34,20 @@ void CheckReportPaths(const Arguments& arguments) {
   }
 }
 
+void CheckTracePath(const Arguments& arguments) {
+  if (arguments.trace.empty()) return;
+  std::vector<std::string> taken = {arguments.paths.front(),
+                                    fs::path(arguments.paths.front()) / "manifest.json"};
+  for (const auto& [flag, path] : arguments.reports) taken.push_back(path);
+  for (const auto* tensors : {&arguments.inputs, &arguments.outputs, &arguments.expected}) {
+    for (const std::string& item : *tensors) taken.push_back(item.substr(item.find('=') + 1));
+  }
+  if (arguments.trace.ends_with(".plan") ||
+      std::ranges::count(taken, Resolved(arguments.trace), Resolved) > 0) {
+    throw Error(fmt::format("--trace would write over '{}'", arguments.trace), "USAGE");
+  }
+}
+
 bool PrintsReport(const Arguments& arguments) {
   return std::ranges::any_of(arguments.reports,
                              [](const auto& report) { return report.second == kStandardOutput; });

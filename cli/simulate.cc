@@ -5,6 +5,8 @@
 #include <filesystem>
 #include <iostream>
 
+#include "compiler/trace.h"
+
 namespace doorbell::cli {
 namespace {
 
@@ -112,6 +114,7 @@ ExitStatus Simulate(Build build, const Arguments& arguments) {
   // Nothing is written until the device can no longer fail.
   runner.Close();
   WriteTensors(files);
+  if (!arguments.trace.empty()) WriteFiles({{arguments.trace, AsBytes(RenderTrace(profile))}});
   if (arguments.profile) PrintProfile(profile);
   ExitStatus status = kSuccess;
   for (const auto& [name, mismatch] : mismatches) {

@@ -29,6 +29,7 @@ doorbell_library(
     name = "build_directory",
     visibility = ["//fuzz:__pkg__"],
     deps = [
+        ":directory_guard",
         "//base:digest",
         "//base:files",
         "//encoder/submit:methods",
@@ -39,8 +40,11 @@ doorbell_library(
 doorbell_library(
     name = "compile",
     deps = [
+        "//base:digest",
         "//encoder:encode",
+        "//host/cuda:edges",
         "//host/placement:place",
+        "//program:launch_list",
         "//schedule:roll",
         "//verify",
         "//verify:emission",
@@ -53,6 +57,14 @@ doorbell_library(
     deps = [
         ":runner",
         "//host/cuda:device",
+    ],
+)
+
+doorbell_library(
+    name = "directory_guard",
+    deps = [
+        "//base:files",
+        "//third_party:absl_strings",
     ],
 )
 
@@ -108,6 +120,15 @@ doorbell_library(
         "//program:launch_list",
         "//sim:fault",
         "//sim:gpu",
+    ],
+)
+
+doorbell_library(
+    name = "trace",
+    visibility = ["//cli:__pkg__"],
+    deps = [
+        "//program:device",
+        "//third_party:json",
     ],
 )
 

@@ -4,6 +4,7 @@
 
 #include "base/digest.h"
 #include "base/files.h"
+#include "compiler/directory_guard.h"
 #include "encoder/submit/methods.h"
 #include "program/manifest_json.h"
 
@@ -12,12 +13,11 @@ namespace {
 
 namespace fs = std::filesystem;
 
+constexpr const char* kManifest = "manifest.json";
 constexpr uint64_t kManifestLimit = uint64_t{256} << 20;
 constexpr uint64_t kComponentLimit = uint64_t{32} << 30;
 
-std::string ManifestPath(const std::string& directory) {
-  return fs::path(directory) / "manifest.json";
-}
+std::string ManifestPath(const std::string& directory) { return fs::path(directory) / kManifest; }
 std::string ComponentPath(const std::string& directory, std::string_view name) {
   return fs::path(directory) / fmt::format("{}.bin", name);
 }
@@ -59,7 +59,7 @@ void SaveBuild(const Build& build, const std::string& directory) {
   }
   files.push_back({ManifestPath(directory), AsBytes(manifest)});
   try {
-    WriteFiles(files);
+    DirectoryGuard(directory, kManifest, DirectoryGuard::kWrite).Replace(files);
   } catch (const Error&) {
     if (is_new) fs::remove(directory, error);
     throw;
@@ -67,12 +67,14 @@ void SaveBuild(const Build& build, const std::string& directory) {
 }
 
 Build LoadBuild(const std::string& directory) {
-  const std::string manifest_path = ManifestPath(directory);
+  const DirectoryGuard guard(directory, kManifest, DirectoryGuard::kRead);
+  const std::string whole = guard.Whole();
+  const std::string manifest_path = ManifestPath(whole);
   const Bytes manifest = ReadFile(manifest_path, kManifestLimit);
   Build build{
       At(Location::OfFile(manifest_path), [&] { return ManifestFromJson(AsText(manifest)); })};
   const auto read = [&](std::string_view name) {
-    const std::string path = ComponentPath(directory, name);
+    const std::string path = ComponentPath(whole, name);
     Bytes bytes = ReadFile(path, kComponentLimit);
     if (Sha256(bytes) != build.manifest.sha256[std::string(name)]) {
       throw Error(fmt::format("'{}' does not match its SHA-256 in the manifest, so it is not what "

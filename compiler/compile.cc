@@ -1,10 +1,14 @@
 #include "compiler/compile.h"
 
 #include <algorithm>
+#include <future>
 #include <utility>
 
+#include "base/digest.h"
 #include "encoder/encode.h"
+#include "host/cuda/edges.h"
 #include "host/placement/place.h"
+#include "program/launch_list.h"
 #include "schedule/roll.h"
 #include "verify/emission.h"
 
@@ -64,6 +68,14 @@ void Merge(Report& report, const Report& other) {
   (report.verdict == Verdict::kUnknown ? report.unproved : report.verified) = std::move(chosen);
 }
 
+std::map<std::string, std::string> DigestsOf(const Build& build) {
+  std::map<std::string, std::string> digests;
+  for (const Component& component : kComponents) {
+    digests.emplace(component.name, Sha256(build.*component.bytes));
+  }
+  return digests;
+}
+
 }  // namespace
 
 Report Check(Program program) {
@@ -79,12 +91,20 @@ Report Check(Program program) {
 Build Emit(const VerifiedProgram& proved, bool profile) {
   const verify::Claims& claims = proved.claims();
   Build build = encoder::EncodeBuild(claims.program, claims.schedule.tree, claims.placement,
-                                     {.profile = profile});
-  build.manifest.verdict = proved.verdict();
-  const Obligation audit = verify::AuditEmission(proved, build);
+                                     {.profile = profile, .verdict = proved.verdict()});
+  // Taken from the very bytes that are audited, and meanwhile.
+  auto digests = std::async(DigestsOf, std::cref(build));
+  // A device finds the same edges again. Those of a longer entry are just its barriers.
+  std::map<size_t, LaunchGraph> graphs;
+  for (size_t entry = 0; entry < build.manifest.entries.size(); ++entry) {
+    if (CountLaunches(build, entry) <= kFineGraphLimit)
+      graphs[entry] = cuda::FindEdges(build, entry);
+  }
+  const Obligation audit = verify::AuditEmission(proved, build, graphs);
   if (audit.verdict != Verdict::kProved) {
     throw std::logic_error("the emitted bytes are not what was proved: " + audit.message);
   }
+  build.manifest.sha256 = digests.get();
   return build;
 }
 

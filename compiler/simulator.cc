@@ -32,8 +32,9 @@ std::vector<SiteProfile> ProfileOf(const Build& build, const Invocation& run,
     const uint8_t* reports = &execution.semaphores[StartReportOffset(indices[launch])];
     SiteProfile& share = profile[execution.sites[launch]];
     ++share.launches;
-    share.warp_instructions +=
-        Load<uint64_t>(reports + kReportBytes + 8) - Load<uint64_t>(reports + 8);
+    const LaunchTimes& times = share.times.emplace_back(LaunchTimes{
+        launch, Load<uint64_t>(reports + 8), Load<uint64_t>(reports + kReportBytes + 8)});
+    share.warp_instructions += times.end - times.start;
   }
   for (uint32_t site = 0; site < profile.size(); ++site) profiler.Summarise(site, profile[site]);
   std::erase_if(profile, [](const SiteProfile& share) { return share.launches == 0; });

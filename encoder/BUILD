@@ -1,16 +1,26 @@
 load("//tools:cc.bzl", "doorbell_library")
 
 doorbell_library(
+    name = "barriers",
+    deps = [
+        "//program:launch_list",
+        "//program:reach",
+        "//third_party:absl_btree",
+    ],
+)
+
+doorbell_library(
     name = "encode",
     visibility = ["//:drivers"],
     deps = [
+        ":barriers",
         ":listing",
         ":patch_table",
-        "//base:digest",
         "//encoder/kernels:telemetry",
         "//encoder/submit:pushbuffer_writer",
         "//encoder/submit:qmd_writer",
         "//program",
+        "//program:launch_list",
         "//schedule:expand",
     ],
 )

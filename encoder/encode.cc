@@ -1,15 +1,18 @@
 #include "encoder/encode.h"
 
+#include <sys/mman.h>
+
 #include <algorithm>
 #include <set>
 
-#include "base/digest.h"
+#include "encoder/barriers.h"
 #include "encoder/kernels/telemetry.h"
 #include "encoder/listing.h"
 #include "encoder/patch_table.h"
 #include "encoder/submit/local_memory.h"
 #include "encoder/submit/pushbuffer_writer.h"
 #include "encoder/submit/qmd_writer.h"
+#include "program/launch_list.h"
 #include "schedule/expand.h"
 
 namespace doorbell::encoder {
@@ -93,6 +96,14 @@ std::map<size_t, size_t> WriteProgram(const Program& program, const schedule::No
   return kernel_of;
 }
 
+// Faulting in a large table 4 KiB at a time takes longer than filling it.
+void ReserveInHugePages(Bytes& bytes, uint64_t size) {
+  constexpr uint64_t kHugePage = 2 << 20;
+  bytes.reserve(size);
+  const uint64_t skipped = -reinterpret_cast<uintptr_t>(bytes.data()) % kHugePage;
+  if (skipped < size) madvise(bytes.data() + skipped, size - skipped, MADV_HUGEPAGE);
+}
+
 // Each launch gets its QMD, then its constant bank 0. Returns the QMDs' addresses.
 std::vector<uint64_t> WriteQmds(const Program& program, const schedule::Node& tree,
                                 const Placement& placement,
@@ -107,9 +118,10 @@ std::vector<uint64_t> WriteQmds(const Program& program, const schedule::Node& tr
   };
   uint64_t largest = 0;
   for (const auto& [image, kernel] : kernel_of) largest = std::max(largest, record_bytes(image));
-  build.qmd.reserve(largest * build.manifest.launches);
+  ReserveInHugePages(build.qmd, largest * build.manifest.launches);
 
   std::vector<uint64_t> addresses;
+  addresses.reserve(build.manifest.launches);
   schedule::Expand(
       tree, placement.buffers, [&](const schedule::LaunchTemplate& launch, ByteView parameters) {
         const PlacedKernel& kernel = build.manifest.kernels[kernel_of.at(launch.image)];
@@ -124,6 +136,10 @@ std::vector<uint64_t> WriteQmds(const Program& program, const schedule::Node& tr
         qmd.banks[0] = {address + qmd_bytes, bank_bytes(launch.image)};
         for (const auto& [number, region] : kernel.banks) qmd.banks[number] = region;
         qmd.site = launch.site;
+        if (build.manifest.profiled) {
+          qmd.end_report = placement.regions.semaphores.base +
+                           StartReportOffset(addresses.size() - 1) + kReportBytes;
+        }
         submit::WriteQmd(target, qmd, record);
         submit::WriteBank0(target, placement.regions, qmd, shared_bytes, parameters,
                            record.subspan(qmd_bytes));
@@ -135,18 +151,12 @@ std::vector<uint64_t> WriteQmds(const Program& program, const schedule::Node& tr
 std::vector<submit::Submission> PlanEntries(const Program& program, const Options& options,
                                             Build& build) {
   Manifest& manifest = build.manifest;
-  std::vector<Int> launches(program.entries.size());
-  for (const ListedLaunch& launch : *build.launches) {
-    Int copies = 1;
-    for (const RepeatSpan& repeat : launch.repeats) copies *= repeat.count;
-    launches[program.sites[launch.site].entry] += copies;
-  }
   manifest.entries.clear();
   std::vector<submit::Submission> all;
-  for (size_t i = 0; i < launches.size(); ++i) {
-    const auto own = submit::PlanSubmissions(launches[i].As<uint64_t>(), options.profile,
-                                             options.max_segment_words,
-                                             manifest.regions.local_memory.bytes != 0);
+  for (size_t i = 0; i < program.entries.size(); ++i) {
+    const auto own =
+        submit::PlanSubmissions(CountLaunches(build, i), options.profile, options.max_segment_words,
+                                manifest.regions.local_memory.bytes != 0);
     manifest.entries.push_back({program.entries[i], all.size(), own.size()});
     for (const submit::Submission& submission : own) {
       all.push_back({manifest.launch_references, submission.launches});
@@ -155,6 +165,15 @@ std::vector<submit::Submission> PlanEntries(const Program& program, const Option
   }
   manifest.submissions = all.size();
   return all;
+}
+
+// For each launch, whether it needs no barrier.
+std::vector<bool> Overlaps(const std::vector<ListedLaunch>& list) {
+  std::vector<bool> overlaps;
+  for (ListCursor cursor(list); !cursor.done(); cursor.Advance()) {
+    overlaps.push_back(!cursor.after_barrier());
+  }
+  return overlaps;
 }
 
 }  // namespace
@@ -170,6 +189,7 @@ Build EncodeBuild(const Program& program, const schedule::Node& tree, const Plac
                .profiled = options.profile,
                .regions = placement.regions,
                .launches = launches.As<uint64_t>(),
+               .verdict = options.verdict,
                .derived = program.derived,
                .tunables = program.tunables}};
   Manifest& manifest = build.manifest;
@@ -188,12 +208,13 @@ Build EncodeBuild(const Program& program, const schedule::Node& tree, const Plac
   }
   manifest.regions.local_memory.bytes = submit::LocalMemoryBytes(*program.target, stack);
   build.launches = ListLaunches(tree, kernel_of);
+  PlaceBarriers(build);
   const auto qmd_addresses = WriteQmds(program, tree, placement, kernel_of, build);
-  submit::WriteSubmissions(PlanEntries(program, options, build), qmd_addresses, build);
+  submit::WriteSubmissions(PlanEntries(program, options, build), qmd_addresses, build,
+                           Overlaps(*build.launches));
 
   for (const auto& [name, bytes, region] : kComponents) {
     (manifest.regions.*region).bytes = (build.*bytes).size();
-    manifest.sha256[std::string(name)] = Sha256(build.*bytes);
   }
   manifest.regions.gpfifo.bytes = std::bit_ceil(manifest.submissions + 1) * submit::kEntryBytes;
   manifest.regions.semaphores.bytes = StartReportOffset(options.profile ? manifest.launches : 0);

@@ -10,9 +10,11 @@ namespace doorbell::encoder {
 struct Options {
   bool profile = false;  // A timestamp before and after each launch.
   uint64_t max_segment_words = submit::kMaxSegmentWords;
+  Verdict verdict = Verdict::kProved;  // Unless it is proved or assumed, no launches overlap.
 };
 
-// Expands the tree into the four components, in memory. Throws LimitError past kLaunchLimit.
+// Expands the tree into the four components, in memory, and leaves their digests to fill in. Throws
+// LimitError past kLaunchLimit.
 Build EncodeBuild(const Program& program, const schedule::Node& tree, const Placement& placement,
                   const Options& options);
 

@@ -54,6 +54,16 @@ doorbell_library(
 )
 
 doorbell_library(
+    name = "iteration_range",
+    deps = [":argument"],
+)
+
+doorbell_library(
+    name = "launch_graph",
+    header_only = True,
+)
+
+doorbell_library(
     name = "launch_list",
     visibility = ["//:manifest_users"],
     deps = [":invocation"],
@@ -114,6 +124,14 @@ doorbell_library(
         ":obligation_kind",
         ":target",
         ":tunable",
+    ],
+)
+
+doorbell_library(
+    name = "reach",
+    deps = [
+        ":iteration_range",
+        ":manifest",
     ],
 )
 

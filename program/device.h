@@ -34,6 +34,13 @@ struct Counters {
   friend bool operator==(const Counters&, const Counters&) = default;
 };
 
+// A launch's timestamps. Launches that may run at once start together.
+struct LaunchTimes {
+  uint64_t launch = 0;  // Among those that the run sent.
+  uint64_t start = 0;
+  uint64_t end = 0;
+};
+
 // One statement's share of a profiled run. The simulator's clock counts warp instructions.
 struct SiteProfile {
   SiteLabel site;
@@ -42,6 +49,7 @@ struct SiteProfile {
   Counters all;
   // Of the backward branch's body that issues most instructions. Zero if there is none.
   Counters main_loop;
+  std::vector<LaunchTimes> times;
 };
 
 // It starts with each static and each kernel's globals in place, and each state at zero. A buffer

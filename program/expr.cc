@@ -155,6 +155,16 @@ std::set<Variable> Expr::Variables() const {
 
 Int Expr::Evaluate(const Assignment& values) const {
   if (IsConstant()) return constant_;
+  const auto given = [&](const AtomPtr& variable) {
+    const auto found = values.find(Variable(variable));
+    return found == values.end() ? variable->range.least : found->second;
+  };
+  // Most are, and emission evaluates millions.
+  if (IsAffine()) {
+    Int sum = constant_;
+    for (const Term& term : terms()) sum += term.coefficient * given(term.factors[0]);
+    return sum;
+  }
   std::unordered_map<const Atom*, Int> known;
   const auto value_of = [&](const Expr& expr) {
     Int sum = expr.constant();
@@ -168,10 +178,8 @@ Int Expr::Evaluate(const Assignment& values) const {
   const auto evaluate = [&](const AtomPtr& atom) -> Int {
     const auto operand = [&](size_t i) { return value_of(atom->operands[i]); };
     switch (atom->kind) {
-      case Atom::Kind::kVariable: {
-        const auto found = values.find(Variable(atom));
-        return found == values.end() ? atom->range.least : found->second;
-      }
+      case Atom::Kind::kVariable:
+        return given(atom);
       case Atom::Kind::kQuotient:
         return operand(1) == 0 ? 0 : operand(0) / operand(1);
       case Atom::Kind::kIsNegative:

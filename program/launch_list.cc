@@ -10,6 +10,12 @@ const std::vector<ListedLaunch>& ListOf(const Build& build) {
   throw Error("a build of format 1 has no list of its launches; build it again", "BUILD");
 }
 
+Int CopiesOf(const ListedLaunch& launch) {
+  Int copies = 1;
+  for (const RepeatSpan& repeat : launch.repeats) copies *= repeat.count;
+  return copies;
+}
+
 }  // namespace
 
 void ListCursor::Enter() { counters_.resize(done() ? 0 : list_[ordinal_].repeats.size()); }
@@ -38,11 +44,17 @@ void ListCursor::Advance() {
 void ListCursor::Skip() {
   const std::vector<RepeatSpan>& outer = list_[ordinal_].repeats;
   for (const size_t last = outer.empty() ? ordinal_ : outer[0].last; ordinal_ <= last; ++ordinal_) {
-    Int launches = 1;
-    for (const RepeatSpan& repeat : list_[ordinal_].repeats) launches *= repeat.count;
-    index_ += launches.As<uint64_t>();
+    index_ += CopiesOf(list_[ordinal_]).As<uint64_t>();
   }
   Enter();
+}
+
+uint64_t CountLaunches(const Build& build, size_t entry) {
+  Int total = 0;
+  for (const ListedLaunch& launch : ListOf(build)) {
+    if (build.manifest.sites[launch.site].entry == entry) total += CopiesOf(launch);
+  }
+  return total.As<uint64_t>();
 }
 
 LaunchStream::LaunchStream(const Build& build, Invocation run)

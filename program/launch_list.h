@@ -57,6 +57,9 @@ class ListCursor {
   std::vector<uint64_t> counters_;
 };
 
+// All that the entry holds, sent or not.
+uint64_t CountLaunches(const Build& build, size_t entry);
+
 // The launches that a run sends, in order. The build must outlive it.
 class LaunchStream {
  public:

@@ -221,9 +221,12 @@ doorbell_cc_test(
 doorbell_cc_test(
     name = "gpu_test",
     deps = [
+        ":conflicts",
         ":gpu",
         "//testdata:custom_kernel",
+        "//testdata:errors",
         "//testdata:pipeline",
+        "//testdata:property",
     ],
 )
 

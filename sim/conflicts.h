@@ -1,7 +1,7 @@
 #pragma once
 
 #include <cstdint>
-#include <unordered_map>
+#include <map>
 
 #include "program/manifest.h"
 
@@ -11,20 +11,29 @@ namespace doorbell::sim {
 // touches.
 class ConflictMonitor {
  public:
-  void BeginLaunch(uint64_t launch) { launch_ = launch; }
+  void BeginLaunch(uint64_t launch);
   void Touch(Region bytes, bool writes);
   // What came before is now ordered with what follows.
-  void Clear() { touched_ = {}; }
-  bool empty() const { return touched_.empty(); }
+  void Clear() { *this = {}; }
+  bool empty() const { return !has_begun_; }
 
  private:
-  struct Use {
-    uint64_t first_launch;
-    bool written = false;
+  struct Run {
+    uint64_t first;
+    uint64_t launch;  // One of those that touched it.
+  };
+  using Runs = std::map<uint64_t, Run>;  // Disjoint, by their ends.
+  struct Touched {
+    Runs read;
+    Runs written;
   };
 
+  static void Paint(Runs& runs, uint64_t first, uint64_t end, uint64_t launch);
+
+  bool has_begun_ = false;
   uint64_t launch_ = 0;
-  std::unordered_map<uint64_t, Use> touched_;
+  Touched own_;
+  Touched others_;
 };
 
 }  // namespace doorbell::sim

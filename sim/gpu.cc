@@ -9,7 +9,11 @@
 namespace doorbell::sim {
 namespace {
 
-// Launches run as late as the bytes allow, so that a missing wait shows.
+// So many launches that nothing orders are held back at a time.
+constexpr size_t kHeldLaunches = 4096;
+
+// Launches run as late as the bytes allow, and the newest first, so that a missing wait shows. On
+// the clock, each starts when it is sent, as if the GPU had room for them all.
 class Gpu : public submit::Channel {
  public:
   Gpu(const Build& build, Memory& memory, uint64_t block_budget, Watch* watch,
@@ -24,20 +28,24 @@ class Gpu : public submit::Channel {
   }
 
   void Launch(const submit::Qmd& qmd, const submit::Banks& banks) override {
-    started_.push_back({execution_.sites.size(), qmd, banks});
+    if (is_waiting_ || held_.size() == kHeldLaunches) RunHeld(/*sealed=*/false);
+    Held& launch = held_.emplace_back(Held{execution_.sites.size(), qmd, banks, clock_});
     execution_.sites.push_back(qmd.site);
+    if (watch_ != nullptr) Naming(launch, [&] { launch.listed = watch_->TakeLaunch(); });
   }
 
-  void WaitForIdle() override { awaited_ = started_.size(); }
+  void WaitForIdle() override {
+    is_waiting_ = true;
+    awaited_ = execution_.sites.size();
+  }
 
   void InvalidateData() override {
-    const bool all_awaited = awaited_ == started_.size();
-    if (all_awaited) RunAwaited(/*sealed=*/true);
+    if (awaited_ == execution_.sites.size()) RunHeld(/*sealed=*/true);
   }
 
   void Execute(const submit::Semaphore& semaphore) override {
-    RunAwaited(/*sealed=*/false);
-    uint8_t* word = &execution_.semaphores[semaphore.word.base - manifest_.regions.semaphores.base];
+    if (is_waiting_) RunHeld(/*sealed=*/false);
+    uint8_t* word = SemaphoreAt(semaphore.word.base);
     const size_t payload_bytes = std::min<size_t>(semaphore.word.bytes, sizeof semaphore.payload);
     if ((semaphore.flags & submit::kRelease) == 0) {
       if (std::memcmp(word, &semaphore.payload, payload_bytes) == 0) return;
@@ -55,36 +63,55 @@ class Gpu : public submit::Channel {
           fmt::format("the semaphore ends at {}, not at {}, so the host would wait for ever", done,
                       manifest_.submissions));
     }
-    if (!started_.empty()) {
-      throw Fault(
-          fmt::format("nothing waits for launch {} before the last release", started_[0].index));
+    if (is_waiting_ ? !held_.empty() : awaited_ != execution_.sites.size()) {
+      throw Fault(fmt::format("nothing waits for launch {} before the last release",
+                              is_waiting_ ? held_[0].index : awaited_));
     }
     if (watch_ != nullptr) watch_->Finish();
     return std::move(execution_);
   }
 
  private:
-  struct Started {
+  struct Held {
     uint64_t index;
     submit::Qmd qmd;
     submit::Banks banks;
+    uint64_t start;
+    SentLaunch listed;  // If there is a watch.
   };
 
+  uint8_t* SemaphoreAt(uint64_t address) {
+    return &execution_.semaphores[address - manifest_.regions.semaphores.base];
+  }
+
   // If `sealed`, later launches are ordered after these and see their writes.
-  void RunAwaited(bool sealed) {
-    const bool alone = sealed && awaited_ == 1 && conflicts_.empty();
-    for (size_t i = 0; i < awaited_; ++i) Run(started_[i], alone ? nullptr : &conflicts_);
-    started_.erase(started_.begin(),
-                   started_.begin() + static_cast<ptrdiff_t>(std::exchange(awaited_, 0)));
+  void RunHeld(bool sealed) {
+    const bool alone = sealed && held_.size() == 1 && conflicts_.empty();
+    for (; !held_.empty(); held_.pop_back()) {
+      Naming(held_.back(), [&] { Run(held_.back(), alone ? nullptr : &conflicts_); });
+    }
+    if (std::exchange(is_waiting_, false)) clock_ = last_end_;
     if (sealed && !conflicts_.empty()) conflicts_.Clear();
   }
 
-  void Run(const Started& launch, ConflictMonitor* conflicts) {
-    conflicts_.BeginLaunch(launch.index);
+  void Run(const Held& launch, ConflictMonitor* conflicts) {
+    Monitor* monitor = watch_ != nullptr ? &watch_->BeginLaunch(launch.listed) : nullptr;
+    if (conflicts != nullptr) conflicts->BeginLaunch(launch.index);
+    // A monitor keeps accesses within the slices, which can then stand for them.
+    if (conflicts != nullptr && monitor != nullptr) {
+      for (const Grant& grant : monitor->grants()) conflicts->Touch(grant.bytes, !grant.is_const);
+      conflicts = nullptr;
+    }
+    const uint64_t end = launch.start + RunGrid({code_, launch.qmd, launch.banks, memory_,
+                                                 conflicts, block_budget_, monitor, options_});
+    last_end_ = std::max(last_end_, end);
+    if (launch.qmd.end_report != 0)
+      Store(SemaphoreAt(launch.qmd.end_report), std::array{uint64_t{0}, end});
+  }
+
+  void Naming(const Held& launch, const std::function<void()>& step) const {
     try {
-      Monitor* monitor = watch_ != nullptr ? &watch_->BeginLaunch() : nullptr;
-      clock_ += RunGrid(
-          {code_, launch.qmd, launch.banks, memory_, conflicts, block_budget_, monitor, options_});
+      step();
     } catch (const Fault& fault) {
       throw Fault(fmt::format("launch {}{}: {}", launch.index, Label(launch.qmd), fault.what()));
     }
@@ -104,10 +131,12 @@ class Gpu : public submit::Channel {
   uint64_t block_budget_;
   Watch* watch_;
   const Options& options_;
-  std::vector<Started> started_;
-  size_t awaited_ = 0;  // How many of those a wait has followed.
+  std::vector<Held> held_;
+  uint64_t awaited_ = 0;     // How many launches a wait has followed.
+  bool is_waiting_ = false;  // Whether it has followed those that are held.
   ConflictMonitor conflicts_;
   uint64_t clock_ = 0;
+  uint64_t last_end_ = 0;
   Execution execution_;
 };
 

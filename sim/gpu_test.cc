@@ -3,8 +3,11 @@
 #include <gmock/gmock.h>
 
 #include "encoder/sass/printer.h"
+#include "sim/conflicts.h"
 #include "testdata/custom_kernel.h"
+#include "testdata/errors.h"
 #include "testdata/pipeline.h"
+#include "testdata/property.h"
 
 namespace doorbell::sim {
 namespace {
@@ -132,13 +135,44 @@ TEST(Faults, UnorderedLaunchesMayNotConflict) {
   const Build chained = testdata::BuildOf(
       "input x : f32[8]\ntemp t : f32[8]\noutput y : f32[8]\ncopy(t, x)\ncopy(y, t)");
   EXPECT_THAT(Result(Rewritten(chained, kWaitAndFlush, 0)),
-              testing::ContainsRegex("launch 1 .* conflicts .* with launch 0"));
+              testing::ContainsRegex("launch 0 .* conflicts .* with launch 1"));
   EXPECT_THAT(Result(Rewritten(Rewritten(chained, kWaitAndFlush, kWaitOnly), kInvalidate, 0)),
               HasSubstr("conflicts"));
   EXPECT_EQ(Result(Rewritten(chained, kWaitAndFlush, kWaitOnly)), Result(chained));
-  const Build apart =
-      testdata::BuildOf("input x : f32[8]\noutput y : f32[2, 8]\ncopy(y[0], x)\ncopy(y[1], x)");
-  EXPECT_EQ(Result(Rewritten(apart, kWaitAndFlush, 0)), Result(apart));
+}
+
+TEST(Faults, TheMonitorFindsAConflictFromTheSlices) {
+  const std::string plan = "state s : i32[5000]\nfor i in 0..5000 { fill(s[i], 1) }\nfill(s[7], 2)";
+  Simulator(testdata::BuildOf(plan)).Run();
+  // Far enough apart that the first has run before the last is sent.
+  Build forged = testdata::BuildOf(plan);
+  Store<uint64_t>(&forged.pushbuffer[size_t{4} * (8 + 5 * 5000)], 0);
+  EXPECT_THAT(testdata::ErrorOf([&] { Simulator(forged).Run(); }),
+              testing::ContainsRegex("launch 5000 .* conflicts at 0x[0-9a-f]*1c with launch 7,"));
+}
+
+RC_GTEST_PROP(ConflictMonitor, FaultsJustWhereBytesClash, ()) {
+  ConflictMonitor monitor;
+  std::array<std::array<std::set<int>, 2>, 70> users;  // By byte, then by whether they write.
+  for (int launch = 0; launch < 8; ++launch) {
+    monitor.BeginLaunch(launch);
+    for (int touches = testdata::PickInt(0, 3); touches > 0; --touches) {
+      const Region bytes{uint64_t(testdata::PickInt(0, 60)), uint64_t(testdata::PickInt(0, 9))};
+      const bool writes = testdata::PickInt(0, 3) == 0;
+      bool clashes = false;
+      for (uint64_t at = bytes.base; at < bytes.end(); ++at) {
+        const auto& [readers, writers] = users[at];
+        clashes |= writers.size() > writers.count(launch) ||
+                   (writes && readers.size() > readers.count(launch));
+      }
+      if (clashes) {
+        RC_ASSERT_THROWS_AS(monitor.Touch(bytes, writes), Fault);
+        continue;
+      }
+      monitor.Touch(bytes, writes);
+      for (uint64_t at = bytes.base; at < bytes.end(); ++at) users[at][writes].insert(launch);
+    }
+  }
 }
 
 // One warp, with its lane in R0. What `body` leaves in R4 is the result.

@@ -42,6 +42,7 @@ class Monitor {
   void BeginLaunch(std::vector<Grant> grants, uint64_t shared_bytes, uint32_t threads,
                    Checks checks);
   const Checks& checks() const { return checks_; }
+  const std::vector<Grant>& grants() const { return grants_; }
   void BeginBlock(const Dim3& id);
   // Both throw Fault.
   void Global(const Access& access);

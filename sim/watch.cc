@@ -7,12 +7,16 @@ namespace doorbell::sim {
 Watch::Watch(const Build& build, const Invocation& run, bool all_races)
     : build_(build), entry_(run.entry), all_races_(all_races), launches_(build, run) {}
 
-Monitor& Watch::BeginLaunch() {
-  const Manifest& manifest = build_.manifest;
+SentLaunch Watch::TakeLaunch() {
   const SentLaunch* launch = launches_.Next();
   if (launch == nullptr) throw Fault("it is not in the build's list of launches");
+  return *launch;
+}
+
+Monitor& Watch::BeginLaunch(const SentLaunch& launch) {
+  const Manifest& manifest = build_.manifest;
   std::vector<Grant> grants;
-  for (const PointerArgument& pointer : launch->pointers) {
+  for (const PointerArgument& pointer : launch.pointers) {
     const auto& [buffer, base] = manifest.buffers[pointer.bound->buffer];
     Grant& grant = grants.emplace_back(Grant{{base + pointer.offset, pointer.bytes},
                                              pointer.bound->is_const || IsReadOnly(buffer.role),
@@ -21,20 +25,20 @@ Monitor& Watch::BeginLaunch() {
     grant.buffer_base = base;
     if (!IsReadOnly(buffer.role) && buffer.elements) grant.ranged = &buffer;
   }
-  const PlacedKernel& kernel = manifest.kernels[launch->kernel];
+  const PlacedKernel& kernel = manifest.kernels[launch.kernel];
   if (kernel.globals.bytes != 0) {
     grants.push_back({kernel.globals, false, "the kernel's __device__ data"});
   }
   const auto is_open = [&](ObligationKind kind) {
     return manifest.verdict == Verdict::kUnknown ||
-           FindAssumption(manifest.sites[launch->site].assumptions, kind) != nullptr;
+           FindAssumption(manifest.sites[launch.site].assumptions, kind) != nullptr;
   };
   const Checks checks{.race = all_races_ || is_open(ObligationKind::kRace),
                       .barrier = is_open(ObligationKind::kBarrier),
                       .control = is_open(ObligationKind::kControl)};
-  const auto [x, y, z] = launch->geometry.block;
+  const auto [x, y, z] = launch.geometry.block;
   monitor_.BeginLaunch(std::move(grants),
-                       uint64_t{kernel.shared_bytes} + launch->dynamic_shared_bytes, x * y * z,
+                       uint64_t{kernel.shared_bytes} + launch.dynamic_shared_bytes, x * y * z,
                        checks);
   return monitor_;
 }

@@ -11,8 +11,9 @@ class Watch {
   // Races are looked for where they have not been proved absent, or with `all_races` everywhere.
   Watch(const Build& build, const Invocation& run, bool all_races = false);
 
-  // Both throw Fault.
-  Monitor& BeginLaunch();
+  // All three throw Fault. Launches are taken in the order that they are sent, and begun in any.
+  SentLaunch TakeLaunch();
+  Monitor& BeginLaunch(const SentLaunch& launch);
   void Finish() const;
 
  private:

@@ -45,10 +45,11 @@ doorbell_library(
     visibility = ["//:drivers"],
     deps = [
         ":cursor",
+        ":order_audit",
         ":patch_audit",
         ":verify",
-        "//base:digest",
         "//encoder/submit:channel_reader",
+        "//program:launch_list",
     ],
 )
 
@@ -91,6 +92,18 @@ doorbell_library(
         "//base:int",
         "//program:obligation_kind",
         "//program:verdict",
+    ],
+)
+
+doorbell_library(
+    name = "order_audit",
+    deps = [
+        ":instance",
+        ":solver",
+        ":touches",
+        "//program:launch_graph",
+        "//program:launch_list",
+        "//third_party:absl_btree",
     ],
 )
 
@@ -146,6 +159,16 @@ doorbell_library(
 doorbell_library(
     name = "source_checks",
     deps = [":prover"],
+)
+
+doorbell_library(
+    name = "touches",
+    deps = [
+        ":instance",
+        ":verify",
+        "//program:iteration_range",
+        "//program:manifest",
+    ],
 )
 
 doorbell_library(
@@ -423,6 +446,7 @@ doorbell_cc_test(
         ":emission",
         ":verify",
         "//encoder/sass:codec",
+        "//program:launch_list",
         "//testdata:pipeline",
     ],
 )

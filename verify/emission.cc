@@ -2,10 +2,11 @@
 
 #include <algorithm>
 
-#include "base/digest.h"
 #include "encoder/submit/channel_reader.h"
 #include "encoder/submit/method_reader.h"
+#include "program/launch_list.h"
 #include "verify/cursor.h"
+#include "verify/order_audit.h"
 #include "verify/patch_audit.h"
 
 namespace doorbell::verify {
@@ -18,12 +19,19 @@ void Expect(bool condition, std::string_view problem) {
 class Audit : public submit::Channel {
  public:
   Audit(const VerifiedProgram& proved, const Build& build)
-      : claims_(proved.claims()), build_(build), cursor_(proved.instances()) {}
+      : claims_(proved.claims()),
+        build_(build),
+        cursor_(proved.instances()),
+        listed_(*build.launches) {}
 
   void Launch(const submit::Qmd& qmd, const submit::Banks& banks) override {
     ExpectOfLaunch(!cursor_.done(), "is not in the plan");
-    ExpectOfLaunch(ordered_ == launches_,
-                   "is not ordered after the one before, with caches invalidated");
+    ExpectOfLaunch(ordered_ == launches_ || !listed_.after_barrier(),
+                   "is not ordered after those before it, with caches invalidated");
+    const Manifest& manifest = build_.manifest;
+    const uint64_t end_report =
+        manifest.regions.semaphores.base + StartReportOffset(launches_) + kReportBytes;
+    ExpectOfLaunch(qmd.end_report == (manifest.profiled ? end_report : 0), "stamps another report");
     const Instance& instance = cursor_.instance();
     const Image& image = claims_.program.images[instance.image];
     const Target& target = *claims_.program.target;
@@ -42,6 +50,7 @@ class Audit : public submit::Channel {
     CheckKernel(qmd, banks, image);
     CheckBank(qmd.geometry, banks[0], image);
     cursor_.Advance();
+    listed_.Advance();
     ++launches_;
   }
 
@@ -137,6 +146,7 @@ class Audit : public submit::Channel {
   const Claims& claims_;
   const Build& build_;
   Cursor cursor_;
+  ListCursor listed_;  // In step with it. AuditBarriers finds that its barriers are enough.
   std::vector<std::vector<bool>> is_patched_;  // By instance, then argument.
   std::set<size_t> checked_kernels_;
   Bytes parameters_;
@@ -180,9 +190,6 @@ void CheckManifest(const Claims& claims, const Build& build) {
   for (const auto& [name, bytes, region] : kComponents) {
     Expect((build.*bytes).size() <= (manifest.regions.*region).bytes,
            fmt::format("{}.bin overruns its region", name));
-    const auto digest = manifest.sha256.find(std::string(name));
-    Expect(digest != manifest.sha256.end() && digest->second == Sha256(build.*bytes),
-           fmt::format("the digest of {}.bin is wrong", name));
   }
   const auto same = [](const PlacedBuffer& placed, const Buffer& b) {
     const Buffer& a = placed.buffer;
@@ -197,7 +204,8 @@ void CheckManifest(const Claims& claims, const Build& build) {
 
 }  // namespace
 
-Obligation AuditEmission(const VerifiedProgram& proved, const Build& build) {
+Obligation AuditEmission(const VerifiedProgram& proved, const Build& build,
+                         const std::map<size_t, LaunchGraph>& graphs) {
   try {
     Expect(build.images.size() == build.manifest.kernels.size(), "a kernel has no image");
     AuditLaunchList(proved, build);
@@ -206,7 +214,10 @@ Obligation AuditEmission(const VerifiedProgram& proved, const Build& build) {
     audit.Finish();
     CheckManifest(proved.claims(), build);
     CheckGlobals(build);
+    Expect(build.manifest.verdict == proved.verdict(), "the manifest has another verdict");
     AuditPatches(proved, build);
+    AuditBarriers(proved, build);
+    for (const auto& [entry, graph] : graphs) AuditGraph(proved, build, entry, graph);
     return {ObligationKind::kEmission};
   } catch (const Error& error) {
     return {ObligationKind::kEmission, {}, Verdict::kRefuted, error.what()};

@@ -3,6 +3,7 @@
 
 #include "encoder/encode.h"
 #include "encoder/sass/codec.h"
+#include "program/launch_list.h"
 #include "testdata/pipeline.h"
 #include "verify/emission.h"
 
@@ -151,7 +152,7 @@ TEST(Forged, Emission) {
   constexpr size_t kRecord = 768;
   constexpr size_t kFirstBarrier = size_t{4} * 13;
   EXPECT_EQ(Audited([](Build&) {}), "proved: ");
-  EXPECT_EQ(Audited([](Build& b) { EXPECT_EQ(b.manifest.submissions, 13); }, {true, 50}),
+  EXPECT_EQ(Audited([](Build& b) { EXPECT_EQ(b.manifest.submissions, 13); }, {true, 48}),
             "proved: ");
   EXPECT_EQ(Audited([](Build& b) { b.qmd[24 * kRecord + 256 + 0x160] ^= 16; }),
             "refuted: launch 24 has other parameters");
@@ -172,8 +173,36 @@ TEST(Forged, Emission) {
               HasSubstr("do not fit a ring of 1"));
   EXPECT_THAT(Audited([](Build& b) { b.manifest.buffers[kX].base += 256; }),
               HasSubstr("not as they were placed"));
-  EXPECT_THAT(Audited([](Build& b) { b.manifest.sha256["qmd"][0] ^= 1; }),
-              HasSubstr("digest of qmd.bin"));
+  EXPECT_THAT(Audited([](Build& b) { b.manifest.verdict = Verdict::kAssumed; }),
+              HasSubstr("another verdict"));
+  EXPECT_THAT(Audited([](Build& b) { b.qmd[768 / 8] = 16; }, {true}),
+              HasSubstr("launch 0 stamps another report"));
+}
+
+// Clears the pushbuffer's barrier before that launch. The first submission holds them all.
+void DropBarrier(Build& build, size_t launch) {
+  Store<uint64_t>(&build.pushbuffer[4 * (8 + 5 * launch)], 0);
+}
+
+TEST(Forged, Barriers) {
+  // copy(g) | copy(y[0]) cast(u) | cast(z[0]) copy(y[1]) | cast(u) | cast(z[1]) copy(y[2]) | ...
+  for (const size_t launch : {1, 3, 5, 6, 23, 24}) {
+    EXPECT_THAT(Audited([&](Build& b) { DropBarrier(b, launch); }),
+                HasSubstr(fmt::format("launch {} is not ordered", launch)));
+  }
+  // The list and the bytes lie alike.
+  const auto dropped = [](size_t ordinal, int bit) {
+    return Audited([&](Build& b) {
+      (*b.launches)[ordinal].barriers &= ~(1U << bit);
+      for (ListCursor cursor(*b.launches); cursor.Advance(), !cursor.done();) {
+        if (!cursor.after_barrier()) DropBarrier(b, cursor.index());
+      }
+    });
+  };
+  EXPECT_EQ(dropped(2, 0), "proved: ");
+  EXPECT_THAT(dropped(1, 0), HasSubstr("launch 1 may conflict with one since launch 0"));
+  EXPECT_THAT(dropped(2, 1), HasSubstr("launch 5 may conflict with one since launch 3"));
+  EXPECT_THAT(dropped(3, 1), HasSubstr("launch 6 may conflict with one since launch 5"));
 }
 
 constexpr std::string_view kPlanWithParams = R"(
@@ -190,8 +219,8 @@ std::string AuditedWithParams(const std::function<void(Build&)>& forge) {
   const VerifiedProgram& proved = result.verified ? *result.verified : result.unproved.value();
   const Claims& claims = proved.claims();
   // Two launches to a submission.
-  Build build =
-      encoder::EncodeBuild(claims.program, claims.schedule.tree, claims.placement, {false, 26});
+  Build build = encoder::EncodeBuild(claims.program, claims.schedule.tree, claims.placement,
+                                     {false, 26, proved.verdict()});
   forge(build);
   return AuditEmission(proved, build).message;
 }
@@ -216,7 +245,12 @@ TEST(Forged, Patches) {
                 t[kPointer].offset += 3 * t[kPointer].repeats[0].stride;
                 t[kPointer].repeats[0].stride *= -1;
               }),
+              HasSubstr("have no patch"));
+  EXPECT_THAT(forged([](Table& t) {
+                t[kPointer].repeats.push_back({1, 0});
+              }),
               HasSubstr("out of step"));
+  EXPECT_THAT(forged([](Table& t) { t.push_back(t[kCount]); }), HasSubstr("the same bytes"));
   EXPECT_THAT(forged([](Table& t) { t.emplace_back(t[kCount]).offset += 8; }),
               HasSubstr("depend on no param"));
 }

@@ -26,9 +26,8 @@ class PatchAudit {
   PatchAudit(const VerifiedProgram& proved, const Build& build)
       : claims_(proved.claims()), build_(build), cursor_(proved.instances()) {
     for (const BytePatch& patch : build.manifest.patches) {
-      const Regions& regions = build.manifest.regions;
-      AddPlaces(patch, (patch.in_pushbuffer ? regions.pushbuffer : regions.qmd).base + patch.offset,
-                {});
+      if (std::ranges::count(patch.repeats, 0, &BytePatch::Repeat::count) != 0) continue;
+      Await({&patch, std::vector<uint64_t>(patch.repeats.size())});
     }
   }
 
@@ -56,14 +55,20 @@ class PatchAudit {
     bool follows_repeats = false;
   };
 
-  void AddPlaces(const BytePatch& patch, uint64_t address, std::vector<uint64_t> counters) {
-    if (counters.size() == patch.repeats.size()) {
-      return Expect(places_.emplace(address, Place{&patch, counters}).second,
-                    "two patches set the same bytes");
+  void Await(Place place) {
+    const BytePatch& patch = *place.patch;
+    const Regions& regions = build_.manifest.regions;
+    uint64_t address = (patch.in_pushbuffer ? regions.pushbuffer : regions.qmd).base + patch.offset;
+    for (size_t depth = 0; depth < patch.repeats.size(); ++depth) {
+      address += place.counters[depth] * patch.repeats[depth].stride;
     }
-    const auto [count, stride] = patch.repeats[counters.size()];
-    for (counters.push_back(0); counters.back() < count; ++counters.back()) {
-      AddPlaces(patch, address + counters.back() * stride, counters);
+    Expect(places_.emplace(address, std::move(place)).second, "two patches set the same bytes");
+  }
+
+  void AwaitNext(Place place) {
+    for (size_t depth = place.counters.size(); depth-- > 0; place.counters[depth] = 0) {
+      if (++place.counters[depth] < place.patch->repeats[depth].count)
+        return Await(std::move(place));
     }
   }
 
@@ -117,7 +122,7 @@ class PatchAudit {
   void Take(uint64_t address, Field& field) {
     constexpr std::string_view kOutOfStep = "a patch repeats out of step with its launch";
     const Instance& launch = cursor_.instance();
-    const auto place = places_.extract(address);
+    auto place = places_.extract(address);
     Expect(!place.empty(), "bytes that depend on a param have no patch");
     const auto& [patch, counters] = place.mapped();
     if (std::exchange(field.patch, patch) != patch) {
@@ -137,13 +142,15 @@ class PatchAudit {
       Expect(counters[depth] == (found == cursor_.iteration().end() ? 0 : found->second),
              kOutOfStep);
     }
+    AwaitNext(std::move(place.mapped()));
   }
 
   const Claims& claims_;
   const Build& build_;
   Cursor cursor_;
   Solver solver_;
-  std::map<uint64_t, Place> places_;  // By address. Each is taken out as its launch claims it.
+  // The next place of each patch, by address. It is taken out as its launch claims it.
+  std::map<uint64_t, Place> places_;
   std::vector<std::vector<Field>> fields_;  // By instance.
   uint64_t free_from_ = 0;
 };

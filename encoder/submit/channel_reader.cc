@@ -88,6 +88,8 @@ class Interpreter {
     } catch (const Error& error) {
       throw Error(fmt::format("launch {}: {}", launches_, error.what()), error.code());
     }
+    Expect(qmd.end_report == 0 || regions.semaphores.Contains({qmd.end_report, kReportBytes}),
+           "the QMD's report is not mapped");
     if (qmd.local_bytes != 0) ExpectLocalMemory(qmd.local_bytes);
     channel_.Launch(qmd, banks);
     ++launches_;

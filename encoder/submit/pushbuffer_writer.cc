@@ -27,19 +27,26 @@ class Pushbuffer {
     Send(kInvalidateShaderCachesNoWfi, {kInstructionCache | kDataCache | kConstantCache});
   }
 
-  void Launch(uint64_t index, uint64_t qmd_address) {
-    if (manifest_.profiled) Release(StartReportOffset(index), index, kTimestamp);
-    // Always as a data word, so that every launch takes the same room.
+  // The QMD stamps the launch's end, since a stamp from here would have to wait for it.
+  void StampStart(uint64_t index, bool after_barrier) {
+    // The host does not see the engine's barrier, so it would stamp too early if it did not wait.
+    Release(StartReportOffset(index), index, kTimestamp | (after_barrier ? kWaitFirst : 0U));
+  }
+
+  void Launch(uint64_t index, uint64_t qmd_address, bool after_barrier, bool before_barrier) {
+    if (manifest_.profiled) StampStart(index, after_barrier);
+    // Every launch takes the same room, which keeps the patch table short. So this is always a data
+    // word, and NOPs stand in for a barrier.
     Header(kIncrementing, 1, kSendPcasA);
     AppendBytes(bytes_, Int(qmd_address / kQmdAlignment).As<uint32_t>());
     Send(kSendSignalingPcas2B, {kInvalidateCopySchedule});
+    if (!before_barrier) return AppendBytes(bytes_, std::array<uint32_t, 2>{});
     // NVK's barrier: the first waits for idle and flushes, the second drops stale data.
     Send(kInvalidateShaderCaches, {kFlushData | kDataCache});
     Send(kInvalidateShaderCachesNoWfi, {kDataCache});
-    if (manifest_.profiled) Release(StartReportOffset(index) + kReportBytes, index, kTimestamp);
   }
 
-  void Close(uint64_t submissions_done) { Release(0, submissions_done, 0); }
+  void Close(uint64_t submissions_done) { Release(0, submissions_done, kWaitFirst); }
 
  private:
   void Header(HeaderOpcode opcode, uint32_t count, Method method) {
@@ -60,7 +67,7 @@ class Pushbuffer {
   void Release(uint64_t offset, uint64_t payload, uint32_t flags) {
     const uint64_t address = manifest_.regions.semaphores.base + offset;
     Send(kSemaphoreAddressLow,
-         {Low(address), High(address), Low(payload), High(payload), kRelease | kWaitFirst | flags});
+         {Low(address), High(address), Low(payload), High(payload), kRelease | flags});
   }
 
   const Manifest& manifest_;
@@ -72,7 +79,7 @@ uint64_t WordsFor(uint64_t launches, bool profiled, bool has_stacks) {
   Bytes bytes;
   Pushbuffer pushbuffer(manifest, bytes);
   pushbuffer.Open();
-  for (uint64_t i = 0; i < launches; ++i) pushbuffer.Launch(i, 0);
+  for (uint64_t i = 0; i < launches; ++i) pushbuffer.Launch(i, 0, true, true);
   pushbuffer.Close(0);
   return bytes.size() / 4;
 }
@@ -96,13 +103,24 @@ std::vector<Submission> PlanSubmissions(uint64_t launches, bool profiled, uint64
 }
 
 void WriteSubmissions(std::span<const Submission> submissions,
-                      std::span<const uint64_t> qmd_addresses, Build& build) {
+                      std::span<const uint64_t> qmd_addresses, Build& build,
+                      const std::vector<bool>& overlaps) {
+  const bool profiled = build.manifest.profiled;
+  const uint64_t frame = WordsFor(0, profiled, true);
+  build.pushbuffer.reserve(4 * (frame * submissions.size() +
+                                (WordsFor(1, profiled, true) - frame) * qmd_addresses.size()));
   Pushbuffer pushbuffer(build.manifest, build.pushbuffer);
   uint64_t done = 0;
   for (const auto& [first, launches] : submissions) {
     const uint64_t start = build.pushbuffer.size();
     pushbuffer.Open();
-    for (uint64_t i = first; i < first + launches; ++i) pushbuffer.Launch(i, qmd_addresses[i]);
+    const uint64_t end = first + launches;
+    const auto has_barrier = [&, begin = first](uint64_t i) {
+      return i == begin || i == end || overlaps.empty() || !overlaps[i];
+    };
+    for (uint64_t i = first; i < end; ++i) {
+      pushbuffer.Launch(i, qmd_addresses[i], has_barrier(i), has_barrier(i + 1));
+    }
     pushbuffer.Close(++done);
     const uint64_t address = build.manifest.regions.pushbuffer.base + start;
     const uint64_t words = (build.pushbuffer.size() - start) / 4;

@@ -22,8 +22,10 @@ std::vector<Submission> PlanSubmissions(uint64_t launches, bool profiled,
                                         bool has_stacks = false);
 
 // Fills in the build's pushbuffer and GPFIFO, against the bases in its manifest. Each submission
-// sets the channel up, sends its launches with a barrier after each, and releases the semaphore.
+// sets the channel up, sends its launches, and ends with a barrier and a release of the semaphore.
+// A barrier precedes each launch too, unless `overlaps` is there and says that it needs none.
 void WriteSubmissions(std::span<const Submission> submissions,
-                      std::span<const uint64_t> qmd_addresses, Build& build);
+                      std::span<const uint64_t> qmd_addresses, Build& build,
+                      const std::vector<bool>& overlaps = {});
 
 }  // namespace doorbell::submit

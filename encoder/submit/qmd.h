@@ -21,6 +21,7 @@ struct Qmd {
   uint64_t program_address = 0;
   std::array<Region, kBankCount> banks;  // No bytes for one that is not bound.
   uint32_t site = 0;                     // In DEBUG_ID_LOWER.
+  uint64_t end_report = 0;  // The address of a report that is stamped when it ends, or 0.
 
   friend bool operator==(const Qmd&, const Qmd&) = default;
 };

@@ -18,7 +18,8 @@ QmdLayout Completed(QmdLayout layout) {
   fields.insert(fields.end(),
                 {layout.registers, layout.barriers, layout.shared_bytes, layout.min_shared_config,
                  layout.max_shared_config, layout.target_shared_config, layout.local_bytes,
-                 layout.program.lower, layout.program.upper, layout.site});
+                 layout.program.lower, layout.program.upper, layout.site, layout.releases,
+                 layout.release_address.lower, layout.release_address.upper});
   for (const QmdLayout::Bank& bank : layout.banks) {
     fields.insert(fields.end(),
                   {bank.valid, bank.invalidate, bank.address.lower, bank.address.upper, bank.size});
@@ -51,6 +52,9 @@ QmdLayout Version3() {
       .local_bytes = {"SHADER_LOCAL_MEMORY_HIGH_SIZE", 1623, 1600},
       .program = {{"PROGRAM_ADDRESS_LOWER", 1567, 1536}, {"PROGRAM_ADDRESS_UPPER", 1584, 1568}},
       .site = {"DEBUG_ID_LOWER", 2047, 2016},
+      .releases = {"RELEASE0_ENABLE", 823, 823},
+      .release_address = {{"RELEASE0_ADDRESS_LOWER", 799, 768},
+                          {"RELEASE0_ADDRESS_UPPER", 807, 800}},
       .shared_configs = {1, 3, 5, 9, 17, 26},
   };
   for (int i = 0; i < std::ssize(layout.banks); ++i) {
@@ -86,6 +90,9 @@ QmdLayout Version4() {
       .local_bytes = {"SHADER_LOCAL_MEMORY_HIGH_SIZE", 567, 544},
       .program = {{"PROGRAM_ADDRESS_LOWER", 1247, 1216}, {"PROGRAM_ADDRESS_UPPER", 1272, 1248}},
       .site = {"DEBUG_ID_LOWER", 2399, 2368},
+      .releases = {"RELEASE_ENABLE(0)", 320, 320},
+      .release_address = {{"RELEASE_SEMAPHORE0_ADDR_LOWER", 671, 640},
+                          {"RELEASE_SEMAPHORE0_ADDR_UPPER", 696, 672}},
       .shared_configs = {1, 3, 5, 9, 17, 26, 34, 42, 50, 58},
   };
   for (int i = 0; i < std::ssize(layout.banks); ++i) {

@@ -49,6 +49,9 @@ struct QmdLayout {
   Address program;
   std::array<Bank, kBankCount> banks;
   QmdField site;
+  // Of the first release. With its other fields at 0, it writes a report with a timestamp.
+  QmdField releases;
+  Address release_address;
   // The sizes to which an SM's shared memory can be set. A field holds KiB / 4 + 1.
   std::vector<uint32_t> shared_configs;
 

@@ -70,7 +70,11 @@ Qmd ReadQmd(const Target& target, ByteView bytes) {
           .shared_bytes = read(layout.shared_bytes),
           .local_bytes = std::max(read(layout.local_bytes), kStackReserve) - kStackReserve,
           .program_address = ReadAddress(bytes, layout.program),
-          .site = read(layout.site)};
+          .site = read(layout.site),
+          .end_report = ReadAddress(bytes, layout.release_address)};
+  if (read(layout.releases) != (qmd.end_report != 0) || qmd.end_report % kReportBytes != 0) {
+    Reject("its release is not enabled, or has no aligned address");
+  }
   std::ranges::transform(layout.grid, qmd.geometry.grid.begin(), read);
   std::ranges::transform(layout.block, qmd.geometry.block.begin(), read);
   for (size_t i = 0; i < kBankCount; ++i) qmd.banks[i] = ReadBank(bytes, layout.banks[i], i);

@@ -74,6 +74,8 @@ void WriteQmd(const Target& target, const Qmd& qmd, std::span<uint8_t> bytes) {
     write(fields.size, AlignUp(qmd.banks[i].bytes, kBankGranule) / kBankGranule);
   }
   write(layout.site, qmd.site);
+  write(layout.releases, qmd.end_report != 0);
+  write_address(layout.release_address, qmd.end_report);
 }
 
 void WriteBank0(const Target& target, const Regions& regions, const Qmd& qmd,

@@ -21,7 +21,8 @@ constexpr Qmd kQmd{.geometry = {{0x7fffffff, 65535, 3}, {128, 2, 1}},
                    .local_bytes = 96,
                    .program_address = 0x1'2345'6789'ab00,
                    .banks = {{{0xfe'0000'0100, 400}, {}, {}, {0x1'0000'0000'0040, 65536}}},
-                   .site = 9};
+                   .site = 9,
+                   .end_report = 0xab'0000'0010};
 
 Bytes Written(const Target& target, const Qmd& qmd) {
   Bytes bytes(QmdLayoutOf(target).bytes);
@@ -121,6 +122,7 @@ TEST(Channel, BindsBanksAndNeedsMemoryForStacks) {
     regions.local_memory = {uint64_t{1} << 32, local_memory};
     build.program.assign(16, 'c');
     Qmd qmd = kQmd;
+    qmd.end_report = 0;
     qmd.banks = {{regions.qmd, {}, {}, regions.program}};
     build.qmd = Written(kSm90, qmd);
     WriteSubmissions(PlanSubmissions(1, false), std::vector<uint64_t>{0x3000}, build);
@@ -148,6 +150,23 @@ TEST(Pushbuffer, SendsALaunchAsTheClassHeadersSay) {
   EXPECT_EQ(Load<uint32_t>(&build.gpfifo[4]), 21 << 10 | 0xab);
 }
 
+TEST(Pushbuffer, HasBarriersOnlyWhereAskedAndAtTheEndOfASubmission) {
+  for (const bool profiled : {false, true}) {
+    Build build = BuildAt(0x1000);
+    build.manifest.profiled = profiled;
+    build.manifest.regions.gpfifo.bytes = 32;
+    WriteSubmissions(std::array<Submission, 2>{{{0, 4}, {4, 1}}}, std::vector<uint64_t>(5), build,
+                     {false, true, false, true, true});
+    std::string sent;
+    for (const auto& [method, value] : MethodsOf(build)) {
+      if (method == kSendSignalingPcas2B) sent += 'L';
+      if (method == kInvalidateShaderCaches) sent += '|';
+      if (method == kSemaphoreExecute) sent += (value & kWaitFirst) != 0 ? 'W' : 't';
+    }
+    EXPECT_EQ(sent, profiled ? "WLtL|WLtL|WWL|W" : "LL|LL|WL|W");
+  }
+}
+
 TEST(Pushbuffer, RefusesAddressesPast40Bits) {
   Build build = BuildAt(0);
   EXPECT_THROW(WriteSubmissions(PlanSubmissions(1, false), std::vector{uint64_t{1} << 40}, build),
@@ -158,9 +177,9 @@ TEST(Pushbuffer, RefusesAddressesPast40Bits) {
 
 TEST(Submissions, AreSplitAtTheLongestSegment) {
   EXPECT_EQ(PlanSubmissions(0, false), (std::vector<Submission>{{0, 0}}));
-  // A submission takes 16 words, and a launch 5, or 17 with timestamps.
+  // A submission takes 16 words, and a launch 5, or 11 with timestamps.
   EXPECT_EQ(PlanSubmissions(419'428, false), (std::vector<Submission>{{0, 419'427}, {419'427, 1}}));
-  EXPECT_EQ(PlanSubmissions(5, true, 50), (std::vector<Submission>{{0, 2}, {2, 2}, {4, 1}}));
+  EXPECT_EQ(PlanSubmissions(5, true, 48), (std::vector<Submission>{{0, 2}, {2, 2}, {4, 1}}));
 }
 
 TEST(Methods, AreReadInEveryHeaderForm) {

@@ -52,9 +52,19 @@ doorbell_library(
 )
 
 doorbell_library(
+    name = "edges",
+    deps = [
+        "//program:launch_graph",
+        "//program:launch_list",
+        "//program:reach",
+    ],
+)
+
+doorbell_library(
     name = "graph",
     deps = [
         ":context",
+        ":edges",
         "//program:launch_list",
     ],
 )

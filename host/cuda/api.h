@@ -123,6 +123,7 @@ struct CUDA_KERNEL_NODE_PARAMS_v2 {
   X(cuFuncSetAttribute, , 9000, (CUfunction, int, int)) \
   X(cuGetErrorName, , 6000, (CUresult, const char**)) \
   X(cuGetErrorString, , 6000, (CUresult, const char**)) \
+  X(cuGraphAddEmptyNode, , 10000, (CUgraphNode*, CUgraph, const CUgraphNode*, size_t)) \
   X(cuGraphAddKernelNode, _v2, 12000, \
     (CUgraphNode*, CUgraph, const CUgraphNode*, size_t, const CUDA_KERNEL_NODE_PARAMS_v2*)) \
   X(cuGraphCreate, , 10000, (CUgraph*, unsigned)) \
@@ -164,7 +165,6 @@ struct CUDA_KERNEL_NODE_PARAMS_v2 {
   X(cuFuncGetAttribute, , 2020, (int*, int, CUfunction)) \
   X(cuFuncGetParamInfo, , 12040, (CUfunction, size_t, size_t*, size_t*)) \
   X(cuGetProcAddress, _v2, 12000, (const char*, void**, int, uint64_t, int*)) \
-  X(cuGraphAddEmptyNode, , 10000, (CUgraphNode*, CUgraph, const CUgraphNode*, size_t)) \
   X(cuLaunchKernel, , 4000, (CUfunction, unsigned, unsigned, unsigned, unsigned, unsigned, \
                              unsigned, unsigned, CUstream, void**, void**)) \
   X(cuMemAllocHost, _v2, 3020, (void**, size_t)) \

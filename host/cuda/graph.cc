@@ -2,8 +2,13 @@
 
 #include <array>
 
+#include "host/cuda/edges.h"
+
 namespace doorbell::cuda {
 namespace {
+
+// When several launches wait for a group of more, one empty node gathers it and saves them edges.
+constexpr size_t kDirectEdges = 4;
 
 // NOLINTNEXTLINE(performance-no-int-to-ptr): so the driver wants them.
 void* Key(uintptr_t key) { return reinterpret_cast<void*>(key); }
@@ -29,15 +34,27 @@ EntryGraph::EntryGraph(const Build& build, const Loaded& loaded, const Invocatio
   CUgraph graph = nullptr;
   driver.cuGraphCreate(making, &graph, 0);
   context.OnClose([=] { TheDriver().cuGraphDestroy(freeing, graph); });
-  CUgraphNode previous = nullptr;
+  const LaunchGraph edges = FindEdges(build, first.entry);
+  std::vector<size_t> waiters(edges.groups.size());
+  for (const uint32_t group : edges.awaited_group) ++waiters[group];
+  std::vector<std::vector<CUgraphNode>> handles(edges.groups.size());
+  // A disabled node keeps its edges, so those around it stay in order.
   ForEachNode(first, [&](Node& node, std::optional<Values> values) {
+    const uint32_t group = edges.awaited_group[&node - nodes_.data()];
+    std::vector<CUgraphNode>& awaited = handles[group];
+    if (awaited.empty()) {
+      for (const uint32_t launch : edges.groups[group]) awaited.push_back(nodes_[launch].handle);
+      if (awaited.size() > kDirectEdges && waiters[group] > 1) {
+        CUgraphNode gathered = nullptr;
+        driver.cuGraphAddEmptyNode(making, &gathered, graph, awaited.data(), awaited.size());
+        awaited = {gathered};
+      }
+    }
     if (values) node.values = *std::move(values);
     WithRequest(node, node.values, [&](const auto* request) {
-      driver.cuGraphAddKernelNode("adding " + Describe(node), &node.handle, graph,
-                                  previous != nullptr ? &previous : nullptr, previous != nullptr,
-                                  request);
+      driver.cuGraphAddKernelNode("adding " + Describe(node), &node.handle, graph, awaited.data(),
+                                  awaited.size(), request);
     });
-    previous = node.handle;
   });
   driver.cuGraphInstantiateWithFlags(making, &executable_, graph, 0);
   context.OnClose(

@@ -14,8 +14,8 @@ struct Loaded {
   std::vector<CUdeviceptr> buffers;
 };
 
-// An entry as a CUDA graph: a chain with a node for each launch that any run may send. All of it
-// works within the context, which owns the handles.
+// An entry as a CUDA graph: a node for each launch that any run may send, and the edges of
+// FindEdges. All of it works within the context, which owns the handles.
 class EntryGraph {
  public:
   EntryGraph(const Build& build, const Loaded& loaded, const Invocation& first, Context& context);

@@ -1,0 +1,39 @@
+// The memory that each launch may touch, for the producers that order launches.
+#pragma once
+
+#include "program/iteration_range.h"
+#include "program/manifest.h"
+
+namespace doorbell {
+
+// Bytes of one template, at their placed addresses: a slice, the kernel's globals or its stacks.
+class Stretch {
+ public:
+  // `offset` and `bytes` are modulo 2^64, and are proved to lie within `whole`.
+  Stretch(Region whole, const Expr& offset, const Expr& bytes, bool may_write,
+          const std::vector<RepeatSpan>& repeats);
+
+  const Expr& first() const { return first_; }
+  const Expr& end() const { return end_; }
+  bool may_write() const { return may_write_; }
+  // In that iteration, whatever the params.
+  Region At(std::span<const uint64_t> counters) const;
+
+ private:
+  Region whole_;
+  Expr first_;
+  Expr end_;
+  bool may_write_;
+  IterationRange first_range_;
+  IterationRange end_range_;
+};
+
+struct Reach {
+  bool is_unbounded = false;       // Nothing is proved of what it touches.
+  std::vector<Stretch> stretches;  // But for buffers that no launch may write.
+};
+
+// One for each template of the build's list.
+std::vector<Reach> ReachOfLaunches(const Build& build);
+
+}  // namespace doorbell

@@ -1,0 +1,28 @@
+// What each template may touch, as the audits of ordering work it out.
+#pragma once
+
+#include "program/iteration_range.h"
+#include "program/manifest.h"
+#include "verify/verify.h"
+
+namespace doorbell::verify {
+
+// The addresses first..end, in terms of params and RepeatCounters.
+struct Touched {
+  Expr first;
+  Expr end;
+  bool is_written;
+  Region within;
+  IterationRange firsts;
+  IterationRange ends;
+
+  // Holds every byte of that iteration, in any run.
+  Region In(std::span<const uint64_t> counters) const;
+};
+
+// By ordinal; nothing for a template that may touch anything. The build's list of launches and its
+// kernels' globals must have been audited.
+std::vector<std::optional<std::vector<Touched>>> TouchesOf(const VerifiedProgram& proved,
+                                                           const Build& build);
+
+}  // namespace doorbell::verify
