@@ -3,6 +3,7 @@ load("//tools:python.bzl", "doorbell_python_binary")
 
 BENCHMARKS = [
     "check_scaling",
+    "emission",
     "kernel_proofs",
     "placement",
 ]
@@ -25,6 +26,17 @@ doorbell_binary(
         ":figure",
         "//compiler:doorbell",
         "//third_party:benchmark",
+    ],
+)
+
+doorbell_binary(
+    name = "emission",
+    deps = [
+        ":figure",
+        "//base:digest",
+        "//compiler:doorbell",
+        "//encoder/submit:method_reader",
+        "//host/cuda:edges",
     ],
 )
 

@@ -232,6 +232,23 @@ class BuildTest(CommandTest):
         self.assertTrue((first == again).all() and (first != other).any())
         self.assertTrue(-1 <= first.min() < -0.9 and 0.9 < first.max() <= 1)
 
+    def test_a_trace_shows_what_may_overlap(self):
+        name = 'a"\\u0041 <b>.plan'
+        self.write(name, "for i in 0..3 { fill(s[i], i) }\n")
+        plan = self.write("p.plan", "state s : i32[4]\ninclude \"" + name.replace(
+            "\\", "\\\\").replace('"', '\\"') + "\"\ncopy(s[3], s[1])")
+        self.assertRegex(self.doorbell("run", plan, "--trace=t.json"), r" fill +3 ")
+        events = json.loads((self.directory / "t.json").read_text())["traceEvents"]
+        *fills, copy = [event for event in events if event["ph"] == "X"]
+        self.assertEqual([(e["name"], e["tid"], e["ts"], e["args"]["file"]) for e in fills],
+                         [("fill", track, 0, name) for track in (1, 2, 3)])
+        self.assertGreater(fills[0]["dur"], 0)
+        self.assertEqual((copy["name"], copy["tid"], copy["ts"], copy["args"]),
+                         ("copy", 1, fills[0]["dur"], {"launch": 3, "line": 3}))
+        for clash in ["--trace=p.plan", "--trace=./s.npy"]:
+            self.assertIn("would write over",
+                          self.doorbell("run", plan, "--out=s=s.npy", clash, status=2))
+
     def test_profile_and_disassembly(self):
         self.doorbell("build", DENSE_STACK, "-o", "out", "--profile")
         # 128 blocks of 8 warps, 14 instructions each, 4 times.

@@ -144,6 +144,31 @@ doorbell_library(
 )
 
 doorbell_cc_test(
+    name = "build_directory_test",
+    deps = [
+        ":build_directory",
+        "//testdata:errors",
+        "//testdata:pipeline",
+    ],
+)
+
+doorbell_cc_test(
+    name = "ordering_test",
+    deps = [
+        "//encoder:encode",
+        "//encoder/submit:method_reader",
+        "//host/cuda:edges",
+        "//program:launch_list",
+        "//testdata:errors",
+        "//testdata:pipeline",
+        "//testdata:property",
+        "//testdata:random_plan",
+        "//verify:emission",
+        "//verify:order_audit",
+    ],
+)
+
+doorbell_cc_test(
     name = "runner_test",
     data = ["//testdata/cubins"],
     deps = [

@@ -137,7 +137,7 @@ class BarrierPlacer {
       const Int count = repeats[inner].count;
       const Variable counter = RepeatCounter(inner, count);
       moved[counter] = stepped && inner == depth
-                           ? Expr(counter) + Variable("steps", {1, count - 1})
+                           ? Expr(counter) + 1 + Variable("skipped", {0, count - 2})
                            : Expr(Variable(fmt::format("later {}", inner), counter.range()));
     }
     return (later.stretch->first().Substitute(moved) - earlier.stretch->end()).Range().least >= 0 ||

@@ -97,6 +97,7 @@ doorbell_library(
 
 doorbell_library(
     name = "order_audit",
+    visibility = ["//:drivers"],
     deps = [
         ":instance",
         ":solver",

@@ -129,7 +129,7 @@ class BarrierAudit {
       const Variable counter = RepeatCounter(free, repeats[free].count);
       own[counter] = Variable(fmt::format("later {}", free), counter.range());
       if (is_ahead && free == depth) {
-        own[counter] = Expr(counter) + Variable("steps", {1, counter.range().most});
+        own[counter] = Expr(counter) + 1 + Variable("skipped", {0, counter.range().most - 1});
       }
     }
     if (!solver_.IsImpossible(All({Less(later.first.Substitute(own), earlier.end),

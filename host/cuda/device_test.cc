@@ -55,6 +55,19 @@ TEST(Cuda, ReplaysAgreeWithTheSimulator) {
   EXPECT_THAT(ErrorOf([&] { gpu.Run(); }), HasSubstr("has been closed"));
 }
 
+// The simulated driver runs the newest node that is ready, so a missing edge would show.
+TEST(Cuda, ManyLaunchesWaitForMany) {
+  CudaGpu gpu(testdata::BuildOf(R"(
+      state s : i32[6]
+      output y : i32[2, 6]
+      for i in 0..6 { fill(s[i], i + 1) }
+      for i in 0..2 { copy(y[i], s) }
+      fill(s, 0))"));
+  gpu.Run();
+  EXPECT_THAT(testdata::ValuesOf<int32_t>(gpu.Read("y")),
+              testing::ElementsAre(1, 2, 3, 4, 5, 6, 1, 2, 3, 4, 5, 6));
+}
+
 // The simulated driver reads its settings once, and reports leaks at exit.
 [[noreturn]] void FailToPatch() {
   setenv("DOORBELL_LIBCUDA_FAIL", "cuGraphExecKernelNodeSetParams", 1);
