@@ -178,7 +178,7 @@ class BuildTest(CommandTest):
         start = gemm["base"] - manifest["regions"]["program"]["base"]
         code = files["program.bin"][start:start + gemm["bytes"]]
         self.assertEqual(hashlib.sha256(code).hexdigest(), gemm["sha256"])
-        self.assertEqual(gemm["geometries"], [{"grid": [8, 8, 1], "block": [128, 1, 1]}])
+        self.assertEqual(gemm["geometries"], [{"grid": [4, 4, 1], "block": [128, 1, 1]}])
 
     def test_a_failed_build_leaves_the_earlier_one(self):
         self.doorbell("build", self.write("p.plan", COUNTER), "-o", "out")
@@ -251,12 +251,12 @@ class BuildTest(CommandTest):
 
     def test_profile_and_disassembly(self):
         self.doorbell("build", DENSE_STACK, "-o", "out", "--profile")
-        # 128 blocks of 8 warps, 14 instructions each, 4 times.
+        # 32 blocks of 8 warps, 50 instructions each and 10 more in the first block, 4 times.
         self.assertRegex(self.doorbell("run", "out", "--random", 1, "--profile"),
-                         r"\n +14 +cast +4 +57344\n")
+                         r"\n +14 +cast +4 +51520\n")
         listing = self.doorbell("disasm", "out")
         self.assertEqual(listing.count("HMMA.16816.F32"), 32)
-        self.assertEqual(listing.count("CTA_RASTER_HEIGHT = 0x8"), 4)
+        self.assertEqual(listing.count("CTA_RASTER_HEIGHT = 0x4"), 4)
         self.assertEqual(len(re.findall(r"SEM_EXECUTE = 0x2100001\n", listing)), 9)
         self.assertEqual(listing.count("RELEASE0_ENABLE = 0x1"), 9)
 

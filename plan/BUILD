@@ -16,7 +16,7 @@ doorbell_library(
         "//encoder/cubin:load",
         "//encoder/kernels:cast_pairs",
         "//encoder/kernels:elementwise",
-        "//encoder/kernels:gemm_any",
+        "//encoder/kernels:gemm",
         "//encoder/kernels:gemm_tile32",
     ],
 )

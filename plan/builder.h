@@ -148,9 +148,8 @@ class Builder {
   void AddLaunch(const std::string& name, const Operands& operands,
                  const std::vector<Requirement>& requirements,
                  const std::function<kernels::Call()>& choose, const Location& at);
-  // The largest power of two, up to 16, known to divide the slice's offset.
-  int AlignmentOf(const Slice& slice) const;
-  int WidestItem(const Operands& operands) const;
+  // In bytes, as far as the choice of a kernel may rely on it.
+  Expr OffsetOf(const Slice& slice) const;
 
   Block Record(Context context, const Body& body);
   Variable NewCounter(const std::string& name, Int most_trips, const Location& at) const;

@@ -73,15 +73,23 @@ std::string KernelFor(const std::string& launch) {
 }
 
 TEST(Builder, ChoosesTheBestKernelThatEveryIterationAllows) {
-  EXPECT_EQ(KernelFor("for i in 0..64 step 4 { copy(f[i..i + 8], f[80..88]) }"), "copy_b128");
-  EXPECT_EQ(KernelFor("for i in 0..64 step 2 { copy(f[i..i + 8], f[80..88]) }"), "copy_b64");
-  EXPECT_EQ(KernelFor("fill(h[0..3], 1.0)"), "fill_b16");
-  EXPECT_EQ(KernelFor("cast(h[2..514], f[1..513])"), "cast_pairs_f32_to_f16");
-  EXPECT_EQ(KernelFor("cast(h[1..513], f[1..513])"), "cast_f32_to_f16");
-  EXPECT_EQ(KernelFor("let a = h[8..1032] as f16[32, 32]\ngemm(f[0..1024] as f32[32, 32], a, a)"),
-            "gemm_tile32_k32");
-  EXPECT_EQ(KernelFor("let a = h[4..1028] as f16[32, 32]\ngemm(f[0..1024] as f32[32, 32], a, a)"),
-            "gemm_any");
+  EXPECT_EQ(KernelFor("for i in 0..64 step 4 { copy(f[i..i + 9], f[80..89]) }"), "copy_b32_x4");
+  EXPECT_EQ(KernelFor("for i in 0..64 step 2 { copy(f[i..i + 8], f[80..88]) }"), "copy_b32_x2");
+  EXPECT_EQ(KernelFor("for i in 1..64 step 8 { fill(h[i..i + 99], i) }"), "fill_b16_x8_head7");
+  EXPECT_EQ(KernelFor("fill(h[0..1], 1.0)"), "fill_b16");
+  EXPECT_EQ(KernelFor("cast(h[2..514], f[6..518])"), "cast_f32_to_f16_x8_head6");
+  EXPECT_EQ(KernelFor("cast(h[2..514], f[1..513])"), "cast_f32_to_f16");
+  const auto gemm = [](int c, int a, const std::string& k) {
+    return KernelFor(
+        fmt::format("param p : i32 in 1..3\nlet a = h[{1}..{1} + 32 * {2}] as f16[32, {2}]\n"
+                    "gemm(f[{0}..{0} + 1024] as f32[32, 32], a, a)",
+                    c, a, k));
+  };
+  EXPECT_EQ(gemm(4, 8, "40"), "gemm_32x32_b128");
+  EXPECT_EQ(gemm(2, 8, "40"), "gemm_32x32_b64");
+  EXPECT_EQ(gemm(4, 8, "32 * p"), "gemm_tile32_loop");
+  EXPECT_EQ(gemm(4, 8, "36"), "gemm_any");
+  EXPECT_EQ(gemm(4, 4, "40"), "gemm_any");
 }
 
 Report Sampled(int64_t count, const std::function<void(Builder&, const Slice&, int64_t)>& body) {

@@ -1,9 +1,7 @@
 // The built-in launches: their types, and the choice of a kernel for each.
-#include <algorithm>
-
 #include "encoder/kernels/cast_pairs.h"
 #include "encoder/kernels/elementwise.h"
-#include "encoder/kernels/gemm_any.h"
+#include "encoder/kernels/gemm.h"
 #include "encoder/kernels/gemm_tile32.h"
 #include "plan/builder.h"
 
@@ -40,12 +38,6 @@ bool IsPairCast(ElementType to, ElementType from) {
   return (to == kF16 && from == kF32) || (to == kF32 && from == kF16);
 }
 
-bool IsMultiple(const Expr& value, Int of) { return value.CommonDivisor() % of == 0; }
-
-Call CopyInItems(const Slice& to, int item_bytes) {
-  return kernels::Copy(item_bytes, to.bytes() / item_bytes);
-}
-
 struct GemmSizes {
   Expr m, n, k;
   Requirement agreement;
@@ -65,27 +57,16 @@ GemmSizes SizesOfGemm(const Slice& c, const Slice& a, const Slice& b, const char
   return {c.shape()[0], c.shape()[1], a.shape()[1], {agree, problem, shape_code}};
 }
 
-// `value`, of `size` bytes, as often as fits in 64 bits.
-Int Repeated(Int value, int size) {
-  const Int modulus = Int::Pow2(8 * size);
-  return value % modulus * ((Int::Pow2(64) - 1) / (modulus - 1));
-}
-
 }  // namespace
 
 void Builder::Cast(const Slice& to, const Slice& from, const Location& at) {
   ExpectTypes(to.type() == from.type() || kernels::CanConvert(to.type(), from.type()),
               "cast converts among f32, f16 and bf16, and to them from u8 and i8", to, from, at);
-  const Operands operands = {{"dst", to}, {"src", from}};
   AddLaunch(
-      "cast", operands, {SameCount(to, from)},
+      "cast", {{"dst", to}, {"src", from}}, {SameCount(to, from)},
       [&] {
-        if (to.type() == from.type()) return CopyInItems(to, WidestItem(operands));
-        const bool in_pairs = IsPairCast(to.type(), from.type()) && AlignmentOf(to) >= 4 &&
-                              AlignmentOf(from) >= 4 && IsMultiple(to.count(), 2 * kDefaultBlock) &&
-                              to.count().Range().most <= Int::Pow2(33);
-        return in_pairs ? kernels::CastPairs(to.type(), to.count(), kDefaultBlock)
-                        : kernels::Convert(to.type(), from.type(), to.count());
+        return kernels::Convert({to.type(), OffsetOf(to)}, {from.type(), OffsetOf(from)},
+                                to.count(), to.buffer_ == from.buffer_);
       },
       at);
 }
@@ -93,26 +74,23 @@ void Builder::Cast(const Slice& to, const Slice& from, const Location& at) {
 void Builder::Copy(const Slice& to, const Slice& from, const Location& at) {
   ExpectTypes(to.type() == from.type(), "copy keeps the element type (cast converts it)", to, from,
               at);
-  const Operands operands = {{"dst", to}, {"src", from}};
   AddLaunch(
-      "copy", operands, {SameCount(to, from)},
-      [&] { return CopyInItems(to, WidestItem(operands)); }, at);
+      "copy", {{"dst", to}, {"src", from}}, {SameCount(to, from)},
+      [&] {
+        return kernels::Convert({to.type(), OffsetOf(to)}, {from.type(), OffsetOf(from)},
+                                to.count(), to.buffer_ == from.buffer_);
+      },
+      at);
 }
 
 void Builder::Fill(const Slice& to, const Number& value, const Location& at) {
   const int size = SizeOf(to.type());
   const ElementType passed_as = IsFloat(to.type()) ? UnsignedOfSize(size) : to.type();
   const Expr word = At(at, [&] { return BitsOf(to.type(), value); });
-  const Operands operands = {{"dst", to}};
   AddLaunch(
-      "fill", operands, {},
+      "fill", {{"dst", to}}, {},
       [&] {
-        const int item = WidestItem(operands);
-        // Any other value goes as it is, so that the verifier sees whether it fits.
-        if (item == size || !word.IsConstant() || !RangeOf(passed_as).Contains(word.constant())) {
-          return kernels::Fill(size, to.count(), passed_as, word);
-        }
-        return kernels::Fill(item, to.bytes() / item, kU64, Repeated(word.constant(), size));
+        return kernels::Fill({passed_as, OffsetOf(to)}, to.count(), word);
       },
       at);
 }
@@ -122,12 +100,9 @@ void Builder::Gemm(const Slice& c, const Slice& a, const Slice& b, const Locatio
   AddLaunch(
       "gemm", {{"c", c}, {"a", a}, {"b", b}}, {s.agreement},
       [&] {
-        const bool tiled =
-            kernels::GemmTile32Requirement(s.m, s.n, s.k).condition.Is(1) &&
-            kernels::GemmTile32Fits(s.m, s.n, s.k) &&
-            AlignmentOf(c) >= kernels::kTile32ResultAlignment &&
-            std::min(AlignmentOf(a), AlignmentOf(b)) >= kernels::kTile32SourceAlignment;
-        return tiled ? kernels::GemmTile32(s.m, s.n, s.k) : kernels::GemmAny(s.m, s.n, s.k);
+        const auto alignment = [&](const Slice& slice) { return OffsetOf(slice).CommonDivisor(); };
+        return kernels::Gemm(s.m, s.n, s.k, alignment(c), Gcd(alignment(a), alignment(b)),
+                             *program_.target);
       },
       at);
 }
@@ -179,16 +154,10 @@ void Builder::AddLaunch(const std::string& name, const Operands& operands,
   Append({name, at}, std::move(launch));
 }
 
-int Builder::AlignmentOf(const Slice& slice) const {
+Expr Builder::OffsetOf(const Slice& slice) const {
   // One sample's offset says nothing of the next one's, and all must choose the same kernel.
-  if (open_samplings_ > 0) return SizeOf(slice.type());
-  return Gcd(slice.offset_.CommonDivisor(), kernels::kWidestItem).As<int>();
-}
-
-int Builder::WidestItem(const Operands& operands) const {
-  Int item = Gcd(operands[0].second.bytes().CommonDivisor(), kernels::kWidestItem);
-  for (const auto& [parameter, slice] : operands) item = Gcd(item, AlignmentOf(slice));
-  return item.As<int>();
+  if (open_samplings_ > 0) return Expr(Variable("any", {0, INT32_MAX})) * SizeOf(slice.type());
+  return slice.offset_;
 }
 
 }  // namespace doorbell

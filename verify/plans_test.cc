@@ -36,7 +36,7 @@ TEST(UnrollingLimit, PastItTheOddIterationIsRefuted) {
   EXPECT_EQ(
       Outcome(s + "for i in 0..999_999 { if i == 500_000 { fill(s[0], 0) }\nfill(s[i % 2], 0) }"),
       "refuted shape at i=500000");
-  EXPECT_EQ(Outcome(s + "for i in 1..99_999 { fill(s[0..i], 0) }"), "refuted shape at i=257");
+  EXPECT_EQ(Outcome(s + "for i in 1..99_999 { fill(s[0..i], 0) }"), "refuted shape at i=1025");
 }
 
 TEST(Launch, TheGridHasLimitsThatOnlyGemmFolds) {
@@ -57,10 +57,13 @@ TEST(MachineArithmetic, A32BitIndexWraps) {
 TEST(Race, ThreadsMayWorkInPlaceOnTheirOwnBytes) {
   EXPECT_EQ(Outcome("state s : f16[999]\ncopy(s, s)\ncast(s as bf16[999], s)"), "proved");
   EXPECT_EQ(Outcome("state s : f16[999]\ncopy(s[0..500], s[499..999])"), "refuted race");
+  // One thread could move both a run and the tail, and then nothing would race.
+  EXPECT_EQ(Outcome("state s : f32[9]\ncopy(s[2..5], s[0..3])"), "refuted race");
   // One block, whose barriers lie between every load and every store.
   EXPECT_EQ(Outcome("state s : f32[32, 32]\ninput b : f16[32, 64]\ngemm(s, s as f16[32, 64], b)"),
             "proved");
-  EXPECT_EQ(Outcome("state s : f32[30, 32]\ninput b : f16[32, 64]\ngemm(s, s as f16[30, 64], b)"),
+  // Two blocks, each of which reads the columns that the other writes.
+  EXPECT_EQ(Outcome("state s : f32[30, 64]\ninput b : f16[64, 128]\ngemm(s, s as f16[30, 128], b)"),
             "refuted race");
 }
 

@@ -29,10 +29,36 @@ doorbell_library(
     ],
 ) for kernel in [
     "cast_pairs",
-    "elementwise",
     "gemm_any",
     "gemm_tile32",
+    "gemm_tiled",
 ]]
+
+doorbell_library(
+    name = "conversion",
+    deps = [
+        ":assembler",
+        "//base:element_type",
+    ],
+)
+
+doorbell_library(
+    name = "elementwise",
+    deps = [
+        ":call",
+        ":conversion",
+        ":image_builder",
+    ],
+)
+
+doorbell_library(
+    name = "gemm",
+    deps = [
+        ":gemm_any",
+        ":gemm_tile32",
+        ":gemm_tiled",
+    ],
+)
 
 doorbell_library(
     name = "image_builder",

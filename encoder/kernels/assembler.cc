@@ -3,14 +3,12 @@
 #include <bit>
 
 #include "encoder/sass/operands.h"
-#include "encoder/sass/scheduler.h"
 
 namespace doorbell::kernels {
 namespace {
 
 using namespace sass;
 
-constexpr Operand kDescriptor = UR(4);
 constexpr Operand kCarry = P(6);
 constexpr int kAndTable = 0xc0;
 constexpr int kFirstConstant = 6;
@@ -21,6 +19,11 @@ Instruction LoadUniform(Operand d, Operand constant, Size size) {
 }
 
 }  // namespace
+
+Size SizeOfBytes(int bytes) {
+  return std::array{kU8, kU16, kB32, kB64, kB128}.at(
+      std::countr_zero(static_cast<unsigned>(bytes)));
+}
 
 Assembler::Assembler(const Target& target) : target_(target) {
   Mov(R(1), Const(target.bank.stack_pointer));
@@ -60,6 +63,10 @@ void Assembler::WideMulAdd(Operand d, Operand a, Operand b, Operand c) {
   Emit({.op = Op::kImadWide, .d = d, .a = a, .b = b, .c = c});
 }
 
+void Assembler::Select(Operand d, Operand condition, Operand if_true, Operand if_false) {
+  Emit({.op = Op::kSel, .d = d, .a = if_true, .b = if_false, .predicate_in = condition});
+}
+
 void Assembler::ShiftRight(Operand d, Operand a, int bits) {
   Emit({.op = Op::kShf,
         .d = d,
@@ -79,6 +86,10 @@ void Assembler::Bits(Operand d, Operand a, int low, int count) {
         .b = Imm((1 << count) - 1),
         .c = kRz,
         .number = kAndTable});
+}
+
+void Assembler::PickBytes(Operand d, Operand a, int selector) {
+  Emit({.op = Op::kPrmt, .d = d, .a = a, .b = Imm(selector), .c = kRz});
 }
 
 void Assembler::ElementAddress(Operand d, uint32_t position, Operand index, int size) {
@@ -150,8 +161,8 @@ void Assembler::BranchIf(Operand condition, size_t target) {
 
 void Assembler::Exit(Operand guard) { Emit({.op = Op::kExit, .guard = guard}); }
 
-std::vector<Instruction> Assembler::Finish() const {
-  std::vector<Instruction> code = SetControlCodes(code_, target_);
+std::vector<Instruction> Assembler::Finish(Pace pace) const {
+  std::vector<Instruction> code = SetControlCodes(code_, target_, {}, {}, pace);
   AppendEnding(code);
   return code;
 }

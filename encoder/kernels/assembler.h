@@ -4,15 +4,20 @@
 #include <cstddef>
 #include <vector>
 
-#include "encoder/sass/instruction.h"
+#include "encoder/sass/scheduler.h"
 #include "program/target.h"
 
 namespace doorbell::kernels {
 
 using sass::Operand;
 
+// Of an access of 1, 2, 4, 8 or 16 bytes, unsigned.
+sass::Size SizeOfBytes(int bytes);
+
 class Assembler {
  public:
+  static constexpr Operand kDescriptor = sass::UR(4);
+
   // Opens as every kernel does, with the stack pointer in R1 and the memory descriptor in UR4.
   explicit Assembler(const Target& target = kSm86);
 
@@ -32,9 +37,12 @@ class Assembler {
   void MulAdd(Operand d, Operand a, Operand b, Operand c);
   // The pair d = a * b + the pair c, with a and b unsigned.
   void WideMulAdd(Operand d, Operand a, Operand b, Operand c);
+  void Select(Operand d, Operand condition, Operand if_true, Operand if_false);
   void ShiftRight(Operand d, Operand a, int bits);
   // Bits low..low + count of a. One instruction if `low` is 0, else two.
   void Bits(Operand d, Operand a, int low, int count);
+  // Each hex digit of `selector` picks a byte of d from those of a, as PRMT's does.
+  void PickBytes(Operand d, Operand a, int selector);
   // The pair d = the pointer parameter at `position` + the pair `index` * `size`. Uses P6.
   void ElementAddress(Operand d, uint32_t position, Operand index, int size);
   void CompareUnsigned(Operand out, Operand a, sass::Compare compare, Operand b,
@@ -55,7 +63,7 @@ class Assembler {
   void Exit(Operand guard = sass::kPt);
 
   // Scheduled, and closed as ptxas closes a kernel: a branch to itself, then NOPs.
-  std::vector<sass::Instruction> Finish() const;
+  std::vector<sass::Instruction> Finish(sass::Pace pace = sass::Pace::kCautious) const;
 
  private:
   const Target& target_;

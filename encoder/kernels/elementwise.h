@@ -1,19 +1,24 @@
-// Kernels for any count: one item per thread, a 64-bit index and a tail guard.
+// Kernels for any count, with a 64-bit index. Each thread moves a run of elements, in accesses of
+// up to 16 bytes. The first block also moves the few before the first aligned run and after the
+// last.
 #pragma once
 
 #include "encoder/kernels/call.h"
 
 namespace doorbell::kernels {
 
+// The destination or the source. The kernel suits every value that the offset may take.
+struct Side {
+  ElementType type;
+  Expr offset;  // In bytes.
+};
+
 // To f32, f16 or bf16, from another of them or from u8 or i8.
 bool CanConvert(ElementType to, ElementType from);
-Call Convert(ElementType to, ElementType from, const Expr& count);
+// Copies, if the types are the same.
+Call Convert(const Side& to, const Side& from, const Expr& count, bool in_one_buffer);
 
-// An item is 1, 2, 4, 8 or 16 bytes, and must be aligned to its size.
-inline constexpr int kWidestItem = 16;
-Call Copy(int item_bytes, const Expr& items);
-
-// Stores `value`, a parameter of integer type `type`, in each item; twice in an item of 16 bytes.
-Call Fill(int item_bytes, const Expr& items, ElementType type, const Expr& value);
+// Stores `value`, a parameter of the destination's type, which is an integer one, in each element.
+Call Fill(const Side& to, const Expr& count, const Expr& value);
 
 }  // namespace doorbell::kernels

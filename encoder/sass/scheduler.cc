@@ -19,17 +19,23 @@ struct Gap {
   int cycles;
 };
 
+// The least that ptxas keeps between HMMAs.
+int BetweenMmas(const Target& target, Pace pace) {
+  constexpr int kAmpere = 8, kHopper = 6;
+  return pace == Pace::kTight && target.sm == kSm90.sm ? kHopper : kAmpere;
+}
+
 // The table's figure, or ptxas's where it keeps more and the reason is not documented.
-int CautiousDistance(const Timed& first, const Timed& second) {
+int CautiousDistance(const Timed& first, const Timed& second, Pace pace) {
   constexpr int kAfterWait = 6;
-  constexpr int kBetweenMmas = 8;
   constexpr int kBetweenWrites = 6;
   const Op op = first.instruction.op;
   int distance = LeastDistance(first, second);
   if (first.pipe == Pipe::kFlow && op != Op::kNop && op != Op::kBra && op != Op::kExit) {
     distance = kAfterWait;
   }
-  if (op == Op::kHmma && second.instruction.op == op) distance = std::max(distance, kBetweenMmas);
+  if (op == Op::kHmma && second.instruction.op == op)
+    distance = std::max(distance, BetweenMmas(*first.target, pace));
   if (first.HasVariableLatency() || first.pipe == second.pipe) return distance;
   for (const RegisterUse& x : first.uses) {
     for (const RegisterUse& y : second.uses) {
@@ -44,21 +50,27 @@ int CautiousDistance(const Timed& first, const Timed& second) {
 class Scheduler {
  public:
   Scheduler(const std::vector<Instruction>& code, const Target& target, std::vector<bool> given,
-            const BranchTargets& targets)
-      : given_(std::move(given)), successors_(Successors({code.begin(), code.end()}, targets)) {
+            const BranchTargets& targets, Pace pace)
+      : pace_(pace),
+        given_(std::move(given)),
+        successors_(Successors({code.begin(), code.end()}, targets)) {
     given_.resize(code.size());
     for (size_t i = 0; i < code.size(); ++i) {
       Control& control = code_.emplace_back(code[i], target).instruction.control;
-      if (!given_[i]) control = {};
+      if (!given_[i]) {
+        control = pace == Pace::kTight ? Control{.write_barrier = control.write_barrier,
+                                                 .read_barrier = control.read_barrier}
+                                       : Control{};
+      }
       // The operand cache would serve the wrong instruction.
       if (i + 1 < code.size() && !given_[i + 1]) control.reuse = 0;
-      stalls_.push_back(given_[i] ? control.stall : CautiousDistance(code_[i], {{}, target}));
+      stalls_.push_back(given_[i] ? control.stall : CautiousDistance(code_[i], {{}, target}, pace));
     }
   }
 
   std::vector<Instruction> Run() {
     for (int i = 0; i < std::ssize(code_); ++i) {
-      if (code_[i].HasVariableLatency()) AssignScoreboard(i);
+      if (code_[i].HasVariableLatency() && code_[i].instruction.guard != !kPt) AssignScoreboard(i);
     }
     std::vector<Gap> gaps;
     for (int i = 0; i < std::ssize(code_); ++i) {
@@ -122,7 +134,7 @@ class Scheduler {
       const int needed =
           given_[path.front()] && given_[next]
               ? 0
-              : std::max(CautiousDistance(first, second), waits ? kScoreboardDelay : 0);
+              : std::max(CautiousDistance(first, second, pace_), waits ? kScoreboardDelay : 0);
       if (distance < needed) gaps.push_back({path, needed});
       if (std::max(distance, needed) >= kLongestLatency) continue;
       if (std::ranges::count(path, next) > 0) continue;
@@ -176,6 +188,7 @@ class Scheduler {
     return spelled;
   }
 
+  Pace pace_;
   std::vector<bool> given_;
   std::vector<std::vector<int>> successors_;
   std::vector<Timed> code_;
@@ -183,11 +196,46 @@ class Scheduler {
   uint8_t last_scoreboard_ = kScoreboards - 1;
 };
 
+// As ptxas does, keeps an HMMA's first operand for the next HMMA, if that has the same and only
+// straight code that leaves it alone lies between. The warp must then not yield on the way.
+void ReuseMmaOperands(std::vector<Instruction>& code, const Target& target) {
+  constexpr int kLongestEncodedWithoutYield = 11;
+  std::vector<bool> is_target(code.size());
+  for (int64_t i = 0; i < std::ssize(code); ++i) {
+    if (HasTarget(code[i])) is_target.at(TargetOf(code[i], i)) = true;
+  }
+  for (size_t first = 0; first < code.size(); ++first) {
+    if (code[first].op != Op::kHmma || code[first].guard != kPt) continue;
+    const Operand kept = code[first].a;
+    const int words = WordsOf(code[first], &Instruction::a);
+    const auto overwrites = [&](const RegisterUse& use) {
+      return use.IsWrite() && use.id.file == kept.kind && use.id.number >= kept.value &&
+             use.id.number < kept.value + words;
+    };
+    for (size_t at = first; at + 1 < code.size() && !is_target[at + 1]; ++at) {
+      const Timed passed(code[at], target);
+      if (passed.pipe == Pipe::kFlow || code[at].control.stall > kLongestEncodedWithoutYield ||
+          std::ranges::any_of(passed.uses, overwrites)) {
+        break;
+      }
+      if (code[at + 1].op != Op::kHmma) continue;
+      if (code[at + 1].a == kept) {
+        code[first].control.reuse = 1;
+        for (size_t i = first; i <= at; ++i) code[i].control.yields = false;
+      }
+      break;
+    }
+  }
+}
+
 }  // namespace
 
 std::vector<Instruction> SetControlCodes(const std::vector<Instruction>& code, const Target& target,
-                                         std::vector<bool> given, const BranchTargets& targets) {
-  return Scheduler(code, target, std::move(given), targets).Run();
+                                         std::vector<bool> given, const BranchTargets& targets,
+                                         Pace pace) {
+  std::vector<Instruction> set = Scheduler(code, target, std::move(given), targets, pace).Run();
+  if (pace == Pace::kTight) ReuseMmaOperands(set, target);
+  return set;
 }
 
 void AppendEnding(std::vector<Instruction>& code) {

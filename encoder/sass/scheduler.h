@@ -7,6 +7,13 @@
 
 namespace doorbell::sass {
 
+enum class Pace {
+  kCautious,
+  // For code that keeps the tensor cores busy. An instruction keeps any scoreboard that it names,
+  // and HMMAs are as close as ptxas puts them, with their first operand reused.
+  kTight
+};
+
 // Sets control codes from the latency table, keeping the order of instructions.
 //
 // An instruction marked in `given` keeps its own, with more only where it meets one that is not
@@ -14,7 +21,8 @@ namespace doorbell::sass {
 // them. Throws Error if that would move the place where a call returns or an indirect branch lands.
 std::vector<Instruction> SetControlCodes(const std::vector<Instruction>& code, const Target& target,
                                          std::vector<bool> given = {},
-                                         const BranchTargets& targets = {});
+                                         const BranchTargets& targets = {},
+                                         Pace pace = Pace::kCautious);
 
 // Closes a kernel as ptxas does: a branch to itself, then NOPs.
 void AppendEnding(std::vector<Instruction>& code);

@@ -45,5 +45,28 @@ TEST(Scheduler, SpillsLongStallsIntoNopsAndMovesBranches) {
   EXPECT_EQ(code[3].number, -64);
 }
 
+TEST(Scheduler, AtATightPaceKeepsScoreboardsAndReusesOnlyWhatIsUnchanged) {
+  const auto hmma = [](int d) {
+    Instruction moved = kHmma;
+    moved.d = moved.c = R(d);
+    return moved;
+  };
+  const Instruction load{.op = Op::kLds, .d = R(3), .a = kRz, .control = {.write_barrier = 4}};
+  const auto code = SetControlCodes({hmma(8),
+                                     Mov(40, kRz),
+                                     hmma(12),
+                                     load,
+                                     hmma(16),
+                                     hmma(20),
+                                     {.op = Op::kBra, .guard = P(0), .number = -32},
+                                     kExit},
+                                    kSm90, {}, {}, Pace::kTight);
+  EXPECT_EQ(code[0].control, (Control{.stall = 1, .yields = false, .reuse = 1}));
+  EXPECT_EQ(code[1].control, (Control{.stall = 5, .yields = false}));
+  EXPECT_EQ(code[2].control.reuse, 0);  // The load overwrites it.
+  EXPECT_EQ(code[4].control.wait_mask, 1 << 4);
+  EXPECT_EQ(code[4].control.reuse, 0);  // The branch comes in between.
+}
+
 }  // namespace
 }  // namespace doorbell::sass

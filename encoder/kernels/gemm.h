@@ -1,0 +1,12 @@
+// The choice among the GEMM kernels, all of which give the same bits.
+#pragma once
+
+#include "encoder/kernels/call.h"
+
+namespace doorbell::kernels {
+
+// An alignment divides the slices' offsets in every iteration. It is 0 if they are.
+Call Gemm(const Expr& m, const Expr& n, const Expr& k, Int result_alignment, Int source_alignment,
+          const Target& target);
+
+}  // namespace doorbell::kernels
