@@ -88,7 +88,7 @@ ExitStatus BuildCommand(const Arguments& arguments) {
 
 ExitStatus RunCommand(const Arguments& arguments) {
   if (arguments.profile && arguments.device != "sim") {
-    throw Error("--profile counts on the simulator, so it needs --device sim", "USAGE");
+    throw Error("--profile and --trace count on the simulator, so they need --device sim", "USAGE");
   }
   CheckTracePath(arguments);
   const std::string& path = arguments.paths.front();

@@ -45,7 +45,7 @@ std::string SketchOf(const VerifiedProgram& proved) {
        build.launches->size() == build.manifest.launches && i < build.launches->size(); ++i) {
     Build forged = build;
     if (std::exchange((*forged.launches)[i].barriers, 0) == 0) continue;
-    EXPECT_THAT(ErrorOf([&] { verify::AuditBarriers(proved, forged); }), HasSubstr("may conflict"));
+    EXPECT_THAT(ErrorOf([&] { verify::AuditOrder(proved, forged); }), HasSubstr("may conflict"));
   }
   return Sketch(build);
 }
@@ -232,7 +232,7 @@ void HoldAgainstBruteForce(const VerifiedProgram& proved, const std::vector<Para
     const uint32_t all = launch.barriers;
     for (uint32_t left = all; left != 0; left &= left - 1) {
       launch.barriers = all & ~(left & -left);
-      const bool objects = ErrorOf([&] { verify::AuditBarriers(proved, forged); }) != "no error";
+      const bool objects = ErrorOf([&] { verify::AuditOrder(proved, forged); }) != "no error";
       const bool was_needed = !BarriersPart(forged, conflicts);
       RC_ASSERT(objects == was_needed || (objects && runs.size() > 1));
     }

@@ -42,11 +42,12 @@ class BarrierPlacer {
   explicit BarrierPlacer(Build& build)
       : sites_(build.manifest.sites),
         list_(*build.launches),
-        reaches_(ReachOfLaunches(build)),
+        reaches_(list_.size()),
         uses_(list_.size()),
         cursor_(list_) {
     for (size_t ordinal = 0; ordinal < list_.size(); ++ordinal) {
       list_[ordinal].barriers = 0;
+      reaches_[ordinal] = ReachOf(build, list_[ordinal]);
       for (const Stretch& stretch : reaches_[ordinal].stretches) {
         uses_[ordinal].push_back(
             {&stretch, ordinal, DependsOnRun(stretch.first()) || DependsOnRun(stretch.end())});

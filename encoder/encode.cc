@@ -122,28 +122,37 @@ std::vector<uint64_t> WriteQmds(const Program& program, const schedule::Node& tr
 
   std::vector<uint64_t> addresses;
   addresses.reserve(build.manifest.launches);
-  schedule::Expand(
-      tree, placement.buffers, [&](const schedule::LaunchTemplate& launch, ByteView parameters) {
-        const PlacedKernel& kernel = build.manifest.kernels[kernel_of.at(launch.image)];
-        const auto shared_bytes = launch.shared_bytes.As<uint32_t>();
-        const uint64_t address =
-            addresses.emplace_back(placement.regions.qmd.base + build.qmd.size());
-        build.qmd.resize(build.qmd.size() + record_bytes(launch.image));
-        const std::span<uint8_t> record = std::span(build.qmd).last(record_bytes(launch.image));
-        submit::Qmd qmd = submit::QmdFor(target, program.images[launch.image],
-                                         GeometryOf(launch, 1), shared_bytes);
-        qmd.program_address = kernel.code.base;
-        qmd.banks[0] = {address + qmd_bytes, bank_bytes(launch.image)};
-        for (const auto& [number, region] : kernel.banks) qmd.banks[number] = region;
-        qmd.site = launch.site;
-        if (build.manifest.profiled) {
-          qmd.end_report = placement.regions.semaphores.base +
-                           StartReportOffset(addresses.size() - 1) + kReportBytes;
-        }
-        submit::WriteQmd(target, qmd, record);
-        submit::WriteBank0(target, placement.regions, qmd, shared_bytes, parameters,
-                           record.subspan(qmd_bytes));
-      });
+  ListCursor cursor(*build.launches);
+  std::vector<uint64_t> first_records;  // The offset of each template's.
+  const auto write = [&](const schedule::LaunchTemplate& launch, ByteView parameters) {
+    const uint64_t offset = build.qmd.size();
+    const uint64_t address = addresses.emplace_back(placement.regions.qmd.base + offset);
+    const uint64_t end_report =
+        placement.regions.semaphores.base + StartReportOffset(cursor.index()) + kReportBytes;
+    const uint64_t stamp = build.manifest.profiled ? end_report : 0;
+    build.qmd.resize(offset + record_bytes(launch.image));
+    const std::span<uint8_t> record = std::span(build.qmd).subspan(offset);
+    const std::span<uint8_t> bank = record.subspan(qmd_bytes);
+    const size_t ordinal = cursor.ordinal();
+    cursor.Advance();
+    if (ordinal < first_records.size()) {
+      std::copy_n(&build.qmd[first_records[ordinal]], record.size(), record.begin());
+      return submit::Retarget(target, address + qmd_bytes, stamp, parameters, record, bank);
+    }
+    first_records.push_back(offset);
+    const PlacedKernel& kernel = build.manifest.kernels[kernel_of.at(launch.image)];
+    const auto shared_bytes = launch.shared_bytes.As<uint32_t>();
+    submit::Qmd qmd =
+        submit::QmdFor(target, program.images[launch.image], GeometryOf(launch, 1), shared_bytes);
+    qmd.program_address = kernel.code.base;
+    qmd.banks[0] = {address + qmd_bytes, bank_bytes(launch.image)};
+    for (const auto& [number, region] : kernel.banks) qmd.banks[number] = region;
+    qmd.site = launch.site;
+    qmd.end_report = stamp;
+    submit::WriteQmd(target, qmd, record);
+    submit::WriteBank0(target, placement.regions, qmd, shared_bytes, parameters, bank);
+  };
+  schedule::Expand(tree, placement.buffers, write);
   return addresses;
 }
 

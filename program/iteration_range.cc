@@ -30,8 +30,9 @@ IterationRange::IterationRange(const Expr& expr, const std::vector<RepeatSpan>& 
 Interval IterationRange::At(std::span<const uint64_t> counters) const {
   Interval range = start_;
   for (size_t depth = 0; depth < steps_.size(); ++depth) {
-    range.least += steps_[depth].least * counters[depth];
-    range.most += steps_[depth].most * counters[depth];
+    const auto& [least, most] = steps_[depth];
+    if (least != 0) range.least += least * counters[depth];
+    if (most != 0) range.most += most * counters[depth];
   }
   if (curved_.IsConstant()) return range;
   Assignment values;

@@ -11,6 +11,8 @@ bool IsSmall(const Expr& expr) {
   return std::max(Abs(least), Abs(most)) < Int::Pow2(62);
 }
 
+}  // namespace
+
 Reach ReachOf(const Build& build, const ListedLaunch& launch) {
   const Manifest& manifest = build.manifest;
   const auto assumes = [&](ObligationKind kind) {
@@ -40,8 +42,6 @@ Reach ReachOf(const Build& build, const ListedLaunch& launch) {
   return reach;
 }
 
-}  // namespace
-
 Stretch::Stretch(Region whole, const Expr& offset, const Expr& bytes, bool may_write,
                  const std::vector<RepeatSpan>& repeats)
     : whole_(whole),
@@ -55,12 +55,6 @@ Region Stretch::At(std::span<const uint64_t> counters) const {
   const Int first = std::clamp<Int>(first_range_.At(counters).least, whole_.base, whole_.end());
   const Int end = std::clamp<Int>(end_range_.At(counters).most, first, whole_.end());
   return {first.LowBits(), end.LowBits() - first.LowBits()};
-}
-
-std::vector<Reach> ReachOfLaunches(const Build& build) {
-  std::vector<Reach> all;
-  for (const ListedLaunch& launch : build.launches.value()) all.push_back(ReachOf(build, launch));
-  return all;
 }
 
 }  // namespace doorbell

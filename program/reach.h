@@ -33,7 +33,6 @@ struct Reach {
   std::vector<Stretch> stretches;  // But for buffers that no launch may write.
 };
 
-// One for each template of the build's list.
-std::vector<Reach> ReachOfLaunches(const Build& build);
+Reach ReachOf(const Build& build, const ListedLaunch& launch);
 
 }  // namespace doorbell

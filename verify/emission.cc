@@ -146,7 +146,7 @@ class Audit : public submit::Channel {
   const Claims& claims_;
   const Build& build_;
   Cursor cursor_;
-  ListCursor listed_;  // In step with it. AuditBarriers finds that its barriers are enough.
+  ListCursor listed_;  // In step with it. AuditOrder finds that its barriers are enough.
   std::vector<std::vector<bool>> is_patched_;  // By instance, then argument.
   std::set<size_t> checked_kernels_;
   Bytes parameters_;
@@ -216,8 +216,7 @@ Obligation AuditEmission(const VerifiedProgram& proved, const Build& build,
     CheckGlobals(build);
     Expect(build.manifest.verdict == proved.verdict(), "the manifest has another verdict");
     AuditPatches(proved, build);
-    AuditBarriers(proved, build);
-    for (const auto& [entry, graph] : graphs) AuditGraph(proved, build, entry, graph);
+    AuditOrder(proved, build, graphs);
     return {ObligationKind::kEmission};
   } catch (const Error& error) {
     return {ObligationKind::kEmission, {}, Verdict::kRefuted, error.what()};

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <bitset>
+#include <utility>
 
 #include "program/launch_list.h"
 #include "verify/instance.h"
@@ -40,14 +41,14 @@ class PackedRuns {
 
 class BarrierAudit {
  public:
-  BarrierAudit(const VerifiedProgram& proved, const Build& build)
-      : instances_(proved.instances()),
-        touches_(TouchesOf(proved, build)),
-        cursor_(*build.launches) {}
+  BarrierAudit(const VerifiedProgram& proved, const Build& build, const Touches& touches)
+      : instances_(proved.instances()), touches_(touches), cursor_(*build.launches) {
+    for (const auto& own : touches) trails_.emplace_back(own ? own->size() : 0);
+  }
 
   void Run() {
     for (; !cursor_.done(); cursor_.Advance()) {
-      if (cursor_.after_barrier()) phase_ = {cursor_.index()};
+      if (cursor_.after_barrier()) BeginPhase();
       const std::optional<std::vector<Touched>>& touches = touches_[cursor_.ordinal()];
       phase_.is_blind = phase_.is_blind || !touches;
       if (phase_.is_blind && phase_.first_launch != cursor_.index()) Fail(phase_.first_launch);
@@ -56,18 +57,19 @@ class BarrierAudit {
       for (const Touched& touched : *touches) {
         Check(touched, regions_.emplace_back(touched.In(cursor_.counters())));
       }
-      for (size_t i = 0; i < regions_.size(); ++i) Record((*touches)[i], regions_[i]);
+      for (size_t i = 0; i < regions_.size(); ++i) Record(i, regions_[i]);
     }
   }
 
  private:
   // One template's slice, over its iterations in the phase.
   struct Trail {
+    const Touched* touched = nullptr;  // Null if it has none there.
     size_t ordinal;
     uint64_t first_launch;
     std::vector<uint64_t> first_counters;
-    uint64_t low = UINT64_MAX;
-    uint64_t high = 0;
+    uint64_t low;
+    uint64_t high;
   };
   // The launches since the last barrier.
   struct Phase {
@@ -75,8 +77,13 @@ class BarrierAudit {
     bool is_blind = false;  // One of them may touch anything.
     PackedRuns written;
     PackedRuns read;
-    std::map<const Touched*, Trail> trails;
   };
+
+  void BeginPhase() {
+    phase_ = {cursor_.index()};
+    for (Trail* trail : begun_) trail->touched = nullptr;
+    begun_.clear();
+  }
 
   [[noreturn]] void Fail(uint64_t since) const {
     throw Error(
@@ -85,12 +92,18 @@ class BarrierAudit {
                     cursor_.index(), since));
   }
 
-  void Record(const Touched& touched, Region bytes) {
+  void Record(size_t index, Region bytes) {
     if (bytes.bytes == 0) return;
+    const Touched& touched = (*touches_[cursor_.ordinal()])[index];
     (touched.is_written ? phase_.written : phase_.read).Add(bytes);
-    const auto [found, is_new] = phase_.trails.try_emplace(&touched);
-    Trail& trail = found->second;
-    if (is_new) trail = {cursor_.ordinal(), cursor_.index(), cursor_.counters()};
+    Trail& trail = trails_[cursor_.ordinal()][index];
+    if (std::exchange(trail.touched, &touched) == nullptr) {
+      begun_.push_back(&trail);
+      trail.ordinal = cursor_.ordinal();
+      trail.first_launch = cursor_.index();
+      trail.first_counters = cursor_.counters();
+      trail.low = trail.high = bytes.base;
+    }
     trail.low = std::min(trail.low, bytes.base);
     trail.high = std::max(trail.high, bytes.end());
   }
@@ -100,7 +113,9 @@ class BarrierAudit {
     if (!phase_.written.Meets(bytes) && !(touched.is_written && phase_.read.Meets(bytes))) return;
     // Those are the bytes of all runs together. It is enough that they meet in no single run.
     const std::vector<RepeatSpan>& repeats = instances_[cursor_.ordinal()].repeats;
-    for (const auto& [other, trail] : phase_.trails) {
+    for (const Trail* begun : begun_) {
+      const Trail& trail = *begun;
+      const Touched* other = trail.touched;
       if (!other->is_written && !touched.is_written) continue;
       if (!bytes.Overlaps({trail.low, trail.high - trail.low})) continue;
       // The two iterations first differ in some repeat around both, or else in none.
@@ -132,8 +147,9 @@ class BarrierAudit {
         own[counter] = Expr(counter) + 1 + Variable("skipped", {0, counter.range().most - 1});
       }
     }
-    if (!solver_.IsImpossible(All({Less(later.first.Substitute(own), earlier.end),
-                                   Less(earlier.first, later.end.Substitute(own))}))) {
+    if (!solver_) solver_.emplace();
+    if (!solver_->IsImpossible(All({Less(later.first.Substitute(own), earlier.end),
+                                    Less(earlier.first, later.end.Substitute(own))}))) {
       return true;
     }
     never_meet_.insert(key);
@@ -141,11 +157,13 @@ class BarrierAudit {
   }
 
   const std::vector<Instance>& instances_;
-  const std::vector<std::optional<std::vector<Touched>>> touches_;
+  const Touches& touches_;
   ListCursor cursor_;
   Phase phase_;
-  std::vector<Region> regions_;  // Of the current launch.
-  Solver solver_;
+  std::vector<std::vector<Trail>> trails_;  // As `touches_`.
+  std::vector<Trail*> begun_;               // In this phase.
+  std::vector<Region> regions_;             // Of the current launch.
+  std::optional<Solver> solver_;            // Most builds need none, and it is slow to make.
   std::set<std::tuple<const Touched*, const Touched*, size_t>> never_meet_;
 };
 
@@ -165,15 +183,9 @@ struct GraphNode {
   }
 };
 
-}  // namespace
-
-void AuditBarriers(const VerifiedProgram& proved, const Build& build) {
-  BarrierAudit(proved, build).Run();
-}
-
-void AuditGraph(const VerifiedProgram& proved, const Build& build, size_t entry,
-                const LaunchGraph& graph) {
-  const auto touches = TouchesOf(proved, build);
+// Launches with no barrier between them have been found independent, so they need no path.
+void AuditGraph(const VerifiedProgram& proved, const Build& build, const Touches& touches,
+                size_t entry, const LaunchGraph& graph) {
   std::vector<GraphNode> nodes;
   size_t before_barrier = 0;
   for (ListCursor cursor(*build.launches); !cursor.done(); cursor.Advance()) {
@@ -205,6 +217,15 @@ void AuditGraph(const VerifiedProgram& proved, const Build& build, size_t entry,
     }
     nodes.push_back(std::move(node));
   }
+}
+
+}  // namespace
+
+void AuditOrder(const VerifiedProgram& proved, const Build& build,
+                const std::map<size_t, LaunchGraph>& graphs) {
+  const Touches touches = TouchesOf(proved, build);
+  BarrierAudit(proved, build, touches).Run();
+  for (const auto& [entry, graph] : graphs) AuditGraph(proved, build, touches, entry, graph);
 }
 
 }  // namespace doorbell::verify

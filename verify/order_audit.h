@@ -1,5 +1,4 @@
-// The part of `emission` that concerns which launches may run at once. Both audits throw Error at
-// the first thing that is wrong, and rest on the audit of the list of launches.
+// The part of `emission` that concerns which launches may run at once.
 #pragma once
 
 #include "program/launch_graph.h"
@@ -8,11 +7,10 @@
 
 namespace doorbell::verify {
 
-// In no run do two launches conflict without one of the list's barriers between them.
-void AuditBarriers(const VerifiedProgram& proved, const Build& build);
-// A path joins any two launches of the entry that may conflict. It rests on AuditBarriers too, and
-// takes an entry of at most kFineGraphLimit launches.
-void AuditGraph(const VerifiedProgram& proved, const Build& build, size_t entry,
-                const LaunchGraph& graph);
+// In no run do two launches conflict without one of the list's barriers between them, or without a
+// path in their entry's graph, if that is given. A graph has at most kFineGraphLimit launches.
+// Throws Error at the first thing that is wrong. The list of launches must have been audited.
+void AuditOrder(const VerifiedProgram& proved, const Build& build,
+                const std::map<size_t, LaunchGraph>& graphs = {});
 
 }  // namespace doorbell::verify

@@ -80,8 +80,7 @@ class PatchAudit {
     Expect(start.submission - entry.first_submission < entry.submissions,
            "a launch is sent by another entry");
     const Region bank =
-        submit::ReadQmd(target, submit::Fetch(build_, &Build::qmd, {address, layout.bytes}))
-            .banks[0];
+        submit::ReadBank0(target, submit::Fetch(build_, &Build::qmd, {address, layout.bytes}));
     Expect(address >= free_from_ && bank.base >= address + layout.bytes,
            "launches share bytes that a patch may set");
     free_from_ = bank.end();

@@ -48,9 +48,8 @@ Region Touched::In(std::span<const uint64_t> counters) const {
   return low < high ? Region{low.As<uint64_t>(), (high - low).As<uint64_t>()} : Region();
 }
 
-std::vector<std::optional<std::vector<Touched>>> TouchesOf(const VerifiedProgram& proved,
-                                                           const Build& build) {
-  std::vector<std::optional<std::vector<Touched>>> all(proved.instances().size());
+Touches TouchesOf(const VerifiedProgram& proved, const Build& build) {
+  Touches all(proved.instances().size());
   for (size_t ordinal = 0; ordinal < all.size(); ++ordinal) {
     const Instance& source = proved.instances()[ordinal];
     if (proved.verdict() <= Verdict::kAssumed && !source.Assumes(ObligationKind::kBounds) &&

@@ -20,9 +20,11 @@ struct Touched {
   Region In(std::span<const uint64_t> counters) const;
 };
 
-// By ordinal; nothing for a template that may touch anything. The build's list of launches and its
+// By ordinal; nothing for a template that may touch anything.
+using Touches = std::vector<std::optional<std::vector<Touched>>>;
+
+// The build's list of launches and its
 // kernels' globals must have been audited.
-std::vector<std::optional<std::vector<Touched>>> TouchesOf(const VerifiedProgram& proved,
-                                                           const Build& build);
+Touches TouchesOf(const VerifiedProgram& proved, const Build& build);
 
 }  // namespace doorbell::verify

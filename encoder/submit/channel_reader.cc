@@ -1,6 +1,6 @@
 #include "encoder/submit/channel_reader.h"
 
-#include <map>
+#include <optional>
 
 #include "encoder/submit/local_memory.h"
 #include "encoder/submit/method_reader.h"
@@ -19,7 +19,7 @@ class Interpreter {
     const bool for_host = call.method != kSetObject && call.method < kFirstEngineMethod;
     Expect(for_host || call.subchannel == kComputeSubchannel,
            "it is not on the compute subchannel");
-    state_[call.method] = call.value;
+    state_.at(call.method / 4) = call.value;
     switch (call.method) {
       case kSetObject:
         return Expect(call.value == build_.manifest.target->compute_class,
@@ -42,18 +42,18 @@ class Interpreter {
 
  private:
   void Expect(bool condition, std::string_view problem) const {
-    if (condition) return;
+    if (!condition) Reject(problem);
+  }
+  [[noreturn]] void Reject(std::string_view problem) const {
     throw Error(fmt::format("bad method {:#06x} with value {:#x} at {:#x}, before launch {}: {}",
                             call_.method, call_.value, call_.address, launches_, problem),
                 "FORMAT");
   }
 
   uint64_t Sent(Method method) const {
-    const auto found = state_.find(method);
-    if (found == state_.end()) {
-      Expect(false, fmt::format("{} has not been sent", MethodName(method)));
-    }
-    return found->second;
+    const std::optional<uint32_t>& value = state_[method / 4];
+    if (!value) Reject(fmt::format("{} has not been sent", MethodName(method)));
+    return *value;
   }
   uint64_t Sent(Method high, Method low) const { return Sent(high) << 32 | Sent(low); }
 
@@ -128,7 +128,7 @@ class Interpreter {
   const Build& build_;
   Channel& channel_;
   MethodCall call_{};
-  std::map<uint32_t, uint32_t> state_;  // Each method's last value.
+  std::array<std::optional<uint32_t>, 1 << 12> state_;  // Each method's last value, by offset / 4.
   uint32_t invalidated_ = 0;
   uint64_t launches_ = 0;
 };

@@ -10,7 +10,14 @@ namespace {
 }
 
 void CheckForm(const QmdLayout& layout, ByteView bytes) {
-  for (size_t word = 0; word < layout.known_bits.size(); ++word) {
+  // In one sweep without branches, since a million QMDs may be read.
+  uint32_t strays = 0;
+  for (size_t word = 0; word < layout.known_bits.size(); word += 4) {
+    for (size_t i = word; i < word + 4; ++i) {
+      strays |= Load<uint32_t>(&bytes[4 * i]) & ~layout.known_bits[i];
+    }
+  }
+  for (size_t word = 0; strays != 0; ++word) {
     if (const uint32_t stray = Load<uint32_t>(&bytes[4 * word]) & ~layout.known_bits[word]) {
       Reject(fmt::format("bit {} is set, and its field is not supported",
                          32 * word + std::countr_zero(stray)));
@@ -57,8 +64,8 @@ Region ReadBank(ByteView bytes, const QmdLayout::Bank& fields, size_t number) {
 
 }  // namespace
 
-uint32_t ReadField(ByteView bytes, const QmdField& field) {
-  return Load<uint32_t>(&bytes[size_t{4} * (field.low / 32)]) >> field.low % 32 & field.mask();
+Region ReadBank0(const Target& target, ByteView bytes) {
+  return ReadBank(bytes, QmdLayoutOf(target).banks[0], 0);
 }
 
 Qmd ReadQmd(const Target& target, ByteView bytes) {

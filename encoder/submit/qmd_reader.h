@@ -4,8 +4,14 @@
 
 namespace doorbell::submit {
 
-// For both, `bytes` holds QmdLayout::bytes.
-uint32_t ReadField(ByteView bytes, const QmdField& field);
+// For all three, `bytes` holds QmdLayout::bytes.
+inline uint32_t ReadField(ByteView bytes, const QmdField& field) {
+  const auto low = static_cast<size_t>(field.low);
+  return Load<uint32_t>(&bytes[low / 32 * 4]) >> low % 32 & field.mask();
+}
+
+// Where constant bank 0 lies, with no look at the other fields.
+Region ReadBank0(const Target& target, ByteView bytes);
 
 // Throws Error for a QMD that is malformed, or that sets any field not in its layout.
 Qmd ReadQmd(const Target& target, ByteView bytes);

@@ -17,6 +17,23 @@ uint32_t SharedConfigFor(const QmdLayout& layout, uint64_t bytes) {
                        [&](uint32_t config) { return SharedConfigBytes(config) >= bytes; });
 }
 
+void WriteField(std::span<uint8_t> bytes, const QmdField& field, uint64_t value) {
+  if (value > field.mask()) {
+    throw Error(fmt::format("{} does not fit in {}", value, field.name), "ENCODING");
+  }
+  uint8_t* word = &bytes[size_t{4} * (field.low / 32)];
+  const int shift = field.low % 32;
+  Store<uint32_t>(word, (Load<uint32_t>(word) & ~(field.mask() << shift)) | value << shift);
+}
+
+void WriteAddress(std::span<uint8_t> bytes, const QmdLayout::Address& fields, uint64_t address) {
+  if (address >> fields.shift << fields.shift != address) {
+    throw Error(fmt::format("{:#x} is misaligned for {}", address, fields.lower.name), "ENCODING");
+  }
+  WriteField(bytes, fields.upper, address >> fields.shift >> 32);
+  WriteField(bytes, fields.lower, address >> fields.shift & 0xffffffff);
+}
+
 }  // namespace
 
 Qmd QmdFor(const Target& target, const Image& image, const Geometry& geometry,
@@ -32,20 +49,8 @@ Qmd QmdFor(const Target& target, const Image& image, const Geometry& geometry,
 
 void WriteQmd(const Target& target, const Qmd& qmd, std::span<uint8_t> bytes) {
   const QmdLayout& layout = QmdLayoutOf(target);
-  const auto write = [&](const QmdField& f, uint64_t value) {
-    if (value > f.mask()) {
-      throw Error(fmt::format("{} does not fit in {}", value, f.name), "ENCODING");
-    }
-    uint8_t* word = &bytes[size_t{4} * (f.low / 32)];
-    Store<uint32_t>(word, Load<uint32_t>(word) | value << f.low % 32);
-  };
-  const auto write_address = [&](const QmdLayout::Address& fields, uint64_t address) {
-    if (address >> fields.shift << fields.shift != address) {
-      throw Error(fmt::format("{:#x} is misaligned for {}", address, fields.lower.name),
-                  "ENCODING");
-    }
-    write(fields.upper, address >> fields.shift >> 32);
-    write(fields.lower, address >> fields.shift & 0xffffffff);
+  const auto write = [&](const QmdField& field, uint64_t value) {
+    WriteField(bytes, field, value);
   };
   for (const auto& [fixed, value] : layout.fixed) write(fixed, value);
   uint64_t threads = 1;
@@ -64,18 +69,18 @@ void WriteQmd(const Target& target, const Qmd& qmd, std::span<uint8_t> bytes) {
   write(layout.target_shared_config, SharedConfigFor(layout, qmd.shared_bytes * resident));
   write(layout.max_shared_config, layout.shared_configs.back());
   if (qmd.local_bytes != 0) write(layout.local_bytes, uint64_t{qmd.local_bytes} + kStackReserve);
-  write_address(layout.program, qmd.program_address);
+  WriteAddress(bytes, layout.program, qmd.program_address);
   for (size_t i = 0; i < kBankCount; ++i) {
     if (qmd.banks[i].bytes == 0) continue;
     const QmdLayout::Bank& fields = layout.banks[i];
     write(fields.valid, 1);
     write(fields.invalidate, 1);
-    write_address(fields.address, qmd.banks[i].base);
+    WriteAddress(bytes, fields.address, qmd.banks[i].base);
     write(fields.size, AlignUp(qmd.banks[i].bytes, kBankGranule) / kBankGranule);
   }
   write(layout.site, qmd.site);
   write(layout.releases, qmd.end_report != 0);
-  write_address(layout.release_address, qmd.end_report);
+  WriteAddress(bytes, layout.release_address, qmd.end_report);
 }
 
 void WriteBank0(const Target& target, const Regions& regions, const Qmd& qmd,
@@ -100,6 +105,15 @@ void WriteBank0(const Target& target, const Regions& regions, const Qmd& qmd,
     Store<uint32_t>(&bytes[bank.blocks_per_cluster], 1);
   }
   std::ranges::copy(parameters, bytes.subspan(bank.parameters).begin());
+}
+
+void Retarget(const Target& target, uint64_t bank0, uint64_t end_report, ByteView parameters,
+              std::span<uint8_t> qmd, std::span<uint8_t> bank) {
+  const QmdLayout& layout = QmdLayoutOf(target);
+  WriteAddress(qmd, layout.banks[0].address, bank0);
+  WriteAddress(qmd, layout.release_address, end_report);
+  Store(&bank[target.bank.own_address], bank0 + target.bank.own_origin);
+  std::ranges::copy(parameters, bank.subspan(target.bank.parameters).begin());
 }
 
 std::vector<GridPlace> GridPlaces(const Target& target, size_t axis) {

@@ -91,6 +91,22 @@ TEST(Qmd, PatchingTheGridPlacesChangesTheGrid) {
   }
 }
 
+TEST(Qmd, ARetargetedCopyIsAsIfWrittenAfresh) {
+  for (const Target* target : kTargets) {
+    const auto written = [&](const Qmd& qmd, std::string_view parameters) {
+      Bytes bank(target->bank.parameters + parameters.size());
+      WriteBank0(*target, {}, qmd, 0, AsBytes(parameters), bank);
+      return std::array{Written(*target, qmd), bank};
+    };
+    Qmd next = kQmd;
+    next.banks[0].base = 0x1'0000'0200;
+    next.end_report = 0x20;
+    auto copy = written(kQmd, "abcd");
+    Retarget(*target, next.banks[0].base, next.end_report, AsBytes("wxyz"), copy[0], copy[1]);
+    EXPECT_EQ(copy, written(next, "wxyz"));
+  }
+}
+
 TEST(Bank0, HoldsWhatPtxasReadsOnSm90) {
   Bytes bank(0x214);
   WriteBank0(kSm90, {}, kQmd, 512, AsBytes("abcd"), bank);

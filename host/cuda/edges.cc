@@ -50,13 +50,14 @@ LaunchGraph GraphOfBarriers(const Build& build, size_t entry) {
 }
 
 LaunchGraph GraphOfConflicts(const Build& build, size_t entry) {
-  const std::vector<Reach> reaches = ReachOfLaunches(build);
+  std::map<size_t, Reach> reaches;  // By ordinal.
   LaunchGraph graph;
   std::map<std::vector<uint32_t>, uint32_t> numbers;
   std::vector<Touches> launches;
   std::vector<std::bitset<kFineGraphLimit>> ancestors;
   ForEachLaunch(build, entry, [&](const ListCursor& cursor) {
-    const Reach& reach = reaches[cursor.ordinal()];
+    Reach& reach = reaches[cursor.ordinal()];
+    if (cursor.barrier_bit() == 0) reach = ReachOf(build, (*build.launches)[cursor.ordinal()]);
     const bool starts = cursor.after_barrier() || launches.empty();
     Touches own{reach.is_unbounded, starts ? launches.size() : launches.back().phase_start};
     for (const Stretch& stretch : reach.stretches) {
