@@ -6,6 +6,7 @@ BENCHMARKS = [
     "emission",
     "kernel_proofs",
     "placement",
+    "simulator",
 ]
 
 doorbell_python_binary(
@@ -55,5 +56,15 @@ doorbell_binary(
         ":figure",
         "//compiler:doorbell",
         "//host/placement:pack",
+    ],
+)
+
+doorbell_binary(
+    name = "simulator",
+    copts = ["-fno-tree-vectorize"],
+    deps = [
+        ":figure",
+        "//compiler:doorbell",
+        "//sim:gpu",
     ],
 )

@@ -27,9 +27,15 @@ doorbell_library(
 )
 
 doorbell_library(
+    name = "progress",
+    deps = ["//third_party:fmt"],
+)
+
+doorbell_library(
     name = "simulate",
     deps = [
         ":arguments",
+        ":progress",
         "//compiler:trace",
         "//third_party:absl_strings",
     ],

@@ -28,6 +28,7 @@ struct Arguments {
   std::vector<std::string> expected;
   Tolerance tolerance;
   std::optional<uint64_t> seed;
+  int threads = 0;  // One for each core.
   std::string trace;
   bool profile = false;
   bool allow_unknown = false;

@@ -249,6 +249,13 @@ class BuildTest(CommandTest):
             self.assertIn("would write over",
                           self.doorbell("run", plan, "--out=s=s.npy", clash, status=2))
 
+    def test_threads_change_no_result(self):
+        plan = self.write("p.plan", "input a : f16[1024, 256]\noutput c : f32[1024, 1024]\n"
+                          "gemm(c, a, a)")
+        one, three = (self.simulate(plan, {}, "c", "--random=1", "--threads", n)[0] for n in (1, 3))
+        self.assertEqual(one.tobytes(), three.tobytes())
+        self.assertIn("--threads", self.doorbell("run", plan, "--threads=0", status=2))
+
     def test_profile_and_disassembly(self):
         self.doorbell("build", DENSE_STACK, "-o", "out", "--profile")
         # 32 blocks of 8 warps, 50 instructions each and 10 more in the first block, 4 times.

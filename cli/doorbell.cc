@@ -76,6 +76,10 @@ int Main(int argc, char** argv) {
       ->type_name("")
       ->capture_default_str()
       ->check(CLI::IsMember({"sim", "cuda"}));
+  run->add_option("--threads", arguments.threads,
+                  "The most that the simulator uses; by default, one for each core")
+      ->type_name("N")
+      ->check(CLI::Range(1, 1024).description(""));
   run->add_option("--entry", arguments.entry, "The entry to run")->type_name("NAME");
   add_repeated(run, "--set", arguments.params, "NAME=VALUE", "Give a param");
   add_repeated(run, "--in", arguments.inputs, "NAME=FILE", "Read an input, weight or state");

@@ -1,10 +1,12 @@
 #include "cli/simulate.h"
 
 #include <absl/strings/numbers.h>
+#include <unistd.h>
 
 #include <filesystem>
 #include <iostream>
 
+#include "cli/progress.h"
 #include "compiler/trace.h"
 
 namespace doorbell::cli {
@@ -80,7 +82,10 @@ void PrintProfile(const std::vector<SiteProfile>& profile) {
 }  // namespace
 
 ExitStatus Simulate(Build build, const Arguments& arguments) {
-  Runner runner(std::move(build), arguments.device == "cuda" ? OpenCuda : OpenSimulator);
+  ProgressLine progress;
+  SimulatorOptions options{.threads = arguments.threads};
+  if (isatty(STDERR_FILENO) != 0) options.progress = [&](double share) { progress.Show(share); };
+  Runner runner(std::move(build), arguments.device == "cuda" ? OpenCuda : SimulatorWith(options));
   if (!arguments.entry.empty()) runner.Choose(arguments.entry);
   // Wrong names, types, shapes and values are refused before the run.
   for (const auto& [name, text] : SplitPairs(arguments.params, "--set", "VALUE")) {
@@ -102,6 +107,7 @@ ExitStatus Simulate(Build build, const Arguments& arguments) {
                 [&](const std::string& name, const Tensor& tensor) { runner.Write(name, tensor); });
   if (arguments.seed) runner.FillRandomly(*arguments.seed);
   const std::vector<SiteProfile> profile = runner.Run();
+  progress.Wipe();
 
   std::map<std::string, std::map<std::string, Tensor>> files;
   for (const auto& [path, names] : outputs) {

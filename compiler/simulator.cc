@@ -43,8 +43,11 @@ std::vector<SiteProfile> ProfileOf(const Build& build, const Invocation& run,
 
 class SimulatedDevice : public Device {
  public:
-  explicit SimulatedDevice(Build& build)
-      : build_(build), gpfifo_(build.gpfifo), memory_(build.manifest) {
+  SimulatedDevice(Build& build, SimulatorOptions options)
+      : build_(build),
+        options_(std::move(options)),
+        gpfifo_(build.gpfifo),
+        memory_(build.manifest) {
     for (size_t i = 0; i < build.images.size(); ++i) {
       LoadGlobals(build.images[i], build.manifest.kernels[i].globals);
     }
@@ -63,7 +66,9 @@ class SimulatedDevice : public Device {
     sim::Profiler profiler;
     const sim::Execution execution =
         sim::Submit(build_, memory_, sim::kBlockBudget, watch ? &*watch : nullptr,
-                    {.profiler = build_.manifest.profiled ? &profiler : nullptr});
+                    {.threads = options_.threads,
+                     .progress = ProgressOf(run),
+                     .profiler = build_.manifest.profiled ? &profiler : nullptr});
     return build_.manifest.profiled ? ProfileOf(build_, run, execution, profiler)
                                     : std::vector<SiteProfile>();
   }
@@ -74,6 +79,19 @@ class SimulatedDevice : public Device {
   }
 
  private:
+  // A build of format 1 does not list its launches, and so shows none.
+  std::function<void(uint64_t)> ProgressOf(const Invocation& run) const {
+    if (!options_.progress || !build_.launches) return nullptr;
+    double total = 0;
+    VisitLaunches(build_, run, [&](const SentLaunch& launch) {
+      const auto [x, y, z] = launch.geometry.grid;
+      total += static_cast<double>(x) * y * z;
+    });
+    return [this, total, done = uint64_t{0}](uint64_t blocks) mutable {
+      options_.progress(static_cast<double>(done += blocks) / total);
+    };
+  }
+
   void LoadGlobals(const Image& image, Region region) {
     if (region.bytes == 0) return;
     uint8_t* globals = memory_.Find(region);
@@ -106,6 +124,7 @@ class SimulatedDevice : public Device {
   }
 
   Build& build_;
+  SimulatorOptions options_;
   Bytes gpfifo_;  // Of every entry.
   sim::Memory memory_;
   bool has_run_ = false;
@@ -113,8 +132,10 @@ class SimulatedDevice : public Device {
 
 }  // namespace
 
-std::unique_ptr<Device> OpenSimulator(Build& build) {
-  return std::make_unique<SimulatedDevice>(build);
+std::unique_ptr<Device> OpenSimulator(Build& build) { return SimulatorWith({})(build); }
+
+OpenDevice SimulatorWith(const SimulatorOptions& options) {
+  return [options](Build& build) { return std::make_unique<SimulatedDevice>(build, options); };
 }
 
 }  // namespace doorbell

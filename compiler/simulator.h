@@ -7,12 +7,21 @@ namespace doorbell {
 
 using sim::Fault;
 
+// None of these changes a result, a fault or a profile.
+struct SimulatorOptions {
+  int threads = 0;  // At most. 0 is one for each core.
+  // Told the share of a run's blocks that have ended: often, and from any one thread at a time.
+  std::function<void(double share)> progress;
+};
+
 // The device that runs a build's bytes on the CPU.
 std::unique_ptr<Device> OpenSimulator(Build& build);
+OpenDevice SimulatorWith(const SimulatorOptions& options);
 
 class Simulator : public Runner {
  public:
-  explicit Simulator(Build build) : Runner(std::move(build), OpenSimulator) {}
+  explicit Simulator(Build build, const SimulatorOptions& options = {})
+      : Runner(std::move(build), SimulatorWith(options)) {}
 };
 
 }  // namespace doorbell

@@ -83,6 +83,10 @@ doorbell_library(
 
 doorbell_library(
     name = "grid",
+    parts = [
+        "block.cc",
+        "block.h",
+    ],
     deps = [
         ":options",
         ":warp",
@@ -100,7 +104,6 @@ doorbell_library(
 
 doorbell_library(
     name = "hmma",
-    copts = ["-O3"],
     deps = [
         ":lanes",
         ":rounding",
@@ -118,10 +121,8 @@ doorbell_library(
     copts = ["-O3"],
     deps = [
         ":atomics",
-        ":conflicts",
-        ":memory",
-        ":monitor",
         ":registers",
+        ":spaces",
         "//encoder/sass:semantics",
     ],
 )
@@ -131,6 +132,7 @@ doorbell_library(
     deps = [
         ":fault",
         ":races",
+        ":written",
         "//program:manifest",
     ],
 )
@@ -173,8 +175,7 @@ doorbell_library(
     copts = ["-O3"],
     deps = [
         ":fault",
-        ":lanes",
-        "//encoder/sass:instruction",
+        ":places",
         "//encoder/submit:qmd",
     ],
 )
@@ -185,6 +186,50 @@ doorbell_library(
         "//base:floats",
         "//encoder/sass:instruction",
     ],
+)
+
+doorbell_library(
+    name = "places",
+    header_only = True,
+    deps = [
+        ":lanes",
+        "//encoder/sass:instruction",
+    ],
+)
+
+doorbell_library(
+    name = "routine",
+    deps = [
+        ":code",
+        ":options",
+        ":step",
+        "//sim/simd:avx2",
+        "//sim/simd:portable",
+    ],
+)
+
+doorbell_library(
+    name = "spaces",
+    deps = [
+        ":conflicts",
+        ":memory",
+        ":monitor",
+    ],
+)
+
+doorbell_library(
+    name = "step",
+    header_only = True,
+    visibility = ["//sim/simd:__pkg__"],
+    deps = [
+        ":float_ops",
+        ":memory_ops",
+    ],
+)
+
+doorbell_library(
+    name = "written",
+    header_only = True,
 )
 
 doorbell_library(
@@ -199,6 +244,7 @@ doorbell_library(
         ":memory_ops",
         ":paths",
         ":profiler",
+        ":routine",
     ],
 )
 
@@ -214,6 +260,7 @@ doorbell_cc_test(
     name = "hmma_test",
     deps = [
         ":hmma",
+        ":routine",
         "//testdata:property",
     ],
 )
@@ -246,5 +293,23 @@ doorbell_cc_test(
         "//testdata:custom_kernel",
         "//testdata:errors",
         "//testdata:pipeline",
+    ],
+)
+
+doorbell_cc_test(
+    name = "grid_test",
+    deps = [
+        ":grid",
+        "//testdata:custom_kernel",
+        "//testdata:errors",
+        "//testdata:pipeline",
+    ],
+)
+
+doorbell_cc_test(
+    name = "step_test",
+    deps = [
+        ":warp",
+        "//testdata:property",
     ],
 )

@@ -154,13 +154,6 @@ class MatrixProduct {
 };
 
 void Multiply(const Instruction& in, WarpRegisters& registers) {
-  if (in.op == Op::kHmma && in.from == sass::kMmaF16 && in.to == sass::kF32 && in.function == 16) {
-    const auto result = FiniteHmma(
-        registers.block().target, GetGroup<4>(in, registers, &Instruction::a),
-        GetGroup<2>(in, registers, &Instruction::b), GetGroup<4>(in, registers, &Instruction::c));
-    for (int word = 0; result && word < 4; ++word) registers.Set(in.d, word, (*result)[word]);
-    if (result) return;
-  }
   const MatrixProduct product(in, registers);
   for (int word = 0; word < sass::WordsOf(in, &Instruction::d); ++word) {
     registers.Write(in.d, word, Lanes::Each([&](int lane) { return product.Word(word, lane); }));

@@ -139,29 +139,6 @@ void CompareWhole(const Instruction& in, WarpRegisters& registers, ElementType t
   SetPredicates(in, registers, LanesWhere(lanes, takes_a), LanesWhere(lanes, both_nan));
 }
 
-// The hardware approximates these to within a unit or two in the last place. Here they are rounded.
-double SpecialFunction(uint8_t function, double x) {
-  switch (function) {
-    case sass::kCos:  // The angle is in turns.
-      return std::cos(2 * std::numbers::pi * std::remainder(x, 1));
-    case sass::kSin:
-      return std::sin(2 * std::numbers::pi * std::remainder(x, 1));
-    case sass::kEx2:
-      return std::exp2(x);
-    case sass::kLg2:
-      return std::log2(x);
-    case sass::kRcp:
-    case sass::kRcp64h:
-      return 1 / x;
-    case sass::kSqrt:
-      return std::sqrt(x);
-    case sass::kTanh:
-      return std::tanh(x);
-    default:
-      return 1 / std::sqrt(x);
-  }
-}
-
 Lanes Mufu(const Instruction& in, const WarpRegisters& registers) {
   if (in.function == sass::kRcp64h || in.function == sass::kRsq64h) {
     const FloatSource high(registers, in.b, kF32);
@@ -215,6 +192,28 @@ bool ExecuteHalves(const Instruction& in, WarpRegisters& registers) {
 }
 
 }  // namespace
+
+double SpecialFunction(uint8_t function, double x) {
+  switch (function) {
+    case sass::kCos:  // The angle is in turns.
+      return std::cos(2 * std::numbers::pi * std::remainder(x, 1));
+    case sass::kSin:
+      return std::sin(2 * std::numbers::pi * std::remainder(x, 1));
+    case sass::kEx2:
+      return std::exp2(x);
+    case sass::kLg2:
+      return std::log2(x);
+    case sass::kRcp:
+    case sass::kRcp64h:
+      return 1 / x;
+    case sass::kSqrt:
+      return std::sqrt(x);
+    case sass::kTanh:
+      return std::tanh(x);
+    default:
+      return 1 / std::sqrt(x);
+  }
+}
 
 bool ExecuteFloat(const Instruction& in, WarpRegisters& registers) {
   switch (in.op) {

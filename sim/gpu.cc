@@ -20,6 +20,7 @@ class Gpu : public submit::Channel {
       const Options& options)
       : manifest_(build.manifest),
         code_(build),
+        routines_(code_, options.simd),
         memory_(memory),
         block_budget_(block_budget),
         watch_(watch),
@@ -102,8 +103,9 @@ class Gpu : public submit::Channel {
       for (const Grant& grant : monitor->grants()) conflicts->Touch(grant.bytes, !grant.is_const);
       conflicts = nullptr;
     }
-    const uint64_t end = launch.start + RunGrid({code_, launch.qmd, launch.banks, memory_,
-                                                 conflicts, block_budget_, monitor, options_});
+    const uint64_t end =
+        launch.start + RunGrid({code_, launch.qmd, launch.banks, memory_, conflicts, block_budget_,
+                                monitor, options_, routines_});
     last_end_ = std::max(last_end_, end);
     if (launch.qmd.end_report != 0)
       Store(SemaphoreAt(launch.qmd.end_report), std::array{uint64_t{0}, end});
@@ -127,6 +129,7 @@ class Gpu : public submit::Channel {
 
   const Manifest& manifest_;
   Code code_;
+  Routines routines_;
   Memory& memory_;
   uint64_t block_budget_;
   Watch* watch_;

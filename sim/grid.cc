@@ -1,154 +1,122 @@
 #include "sim/grid.h"
 
 #include <algorithm>
+#include <exception>
+#include <mutex>
+#include <thread>
 
-#include "sim/fault.h"
-#include "sim/warp.h"
+#include "sim/block.h"
 
 namespace doorbell::sim {
 namespace {
 
-uint32_t CheckedThreads(const submit::Qmd& qmd, const Target& target) {
-  const auto& [grid, block] = qmd.geometry;
-  const uint64_t threads = uint64_t{block[0]} * block[1] * block[2];
-  bool fits = threads <= target.max_threads && qmd.registers <= target.max_registers_per_thread &&
-              qmd.shared_bytes >= target.reserved_shared_bytes;
-  for (size_t axis = 0; axis < 3; ++axis) {
-    fits = fits && grid[axis] >= 1 && grid[axis] <= target.max_grid[axis] && block[axis] >= 1 &&
-           block[axis] <= target.max_block[axis];
-  }
-  if (!fits) {
-    throw Fault(
-        "its QMD asks for a grid, block, registers or shared memory that the hardware cannot give");
-  }
-  return threads;
-}
+// In warp instructions: what a thread takes on at a time, and the least that is worth starting one.
+constexpr uint64_t kBatch = 1 << 14;
+constexpr uint64_t kLeastShare = 1 << 16;
 
-class Block {
+// Hands out blocks in order. Of those that fail, the first is the one that counts, as it would be
+// with one thread.
+class Grid {
  public:
-  explicit Block(const GridRun& run)
+  explicit Grid(const GridRun& run)
       : run_(run),
-        manifest_(run.code.build.manifest),
-        state_{run.code,
-               static_cast<int64_t>(run.qmd.program_address - manifest_.regions.program.base) /
-                   sass::kWordBytes,
-               {*manifest_.target, run.qmd, run.banks, manifest_.regions},
-               {run.memory, {}, {}, run.conflicts, run.monitor}} {
-    const uint32_t threads = CheckedThreads(run.qmd, *manifest_.target);
-    state_.spaces.shared.resize(run.qmd.shared_bytes - manifest_.target->reserved_shared_bytes);
-    state_.spaces.local.resize(size_t{threads} * run.qmd.local_bytes);
-    if (run.options.profiler != nullptr) state_.counts.resize(run.code.slots.size());
-    if (run.monitor != nullptr && run.monitor->checks().control)
-      state_.timings.emplace(run.code, state_.entry);
-    state_.view.checks_barriers = run.monitor != nullptr && run.monitor->checks().barrier;
-    for (uint32_t first = 0; first < threads; first += kWarpSize) {
-      warps_.emplace_back(
-          state_, first, kAllLanes >> (kWarpSize - std::min<uint32_t>(threads - first, kWarpSize)));
-    }
-  }
+        routine_(run.routines.At(run.qmd.program_address)),
+        size_(run.qmd.geometry.grid),
+        end_(uint64_t{size_[0]} * size_[1] * size_[2]) {}
 
-  uint64_t Run(const Dim3& id) {
-    state_.view.id = id;
-    state_.view.executed = 0;
-    state_.barriers.assign(run_.qmd.barriers, {});
-    std::ranges::fill(state_.spaces.shared, kPoison);
-    std::ranges::fill(state_.spaces.local, kPoison);
-    if (run_.monitor != nullptr) run_.monitor->BeginBlock(id);
-    for (Warp& warp : warps_) warp.Reset();
-    for (bool moved = true; std::exchange(moved, false);) {
-      for (Warp& warp : warps_) moved |= TakeTurn(warp);
-      for (uint32_t barrier = 0; barrier < state_.barriers.size(); ++barrier) {
-        moved |= TryToOpen(barrier);
+  uint64_t Run() {
+    Block block(run_, routine_);
+    // The first block shows how much work there is.
+    RunBatch(block);
+    const uint64_t each = std::max<uint64_t>(executed_, 1);
+    batch_ = kBatch / each + 1;
+    const uint64_t shares = (end_ - std::min(next_, end_)) / (kLeastShare / each + 1);
+    {
+      std::vector<std::jthread> helpers;
+      while (helpers.size() + 1 < shares && helpers.size() + 1 < MostThreads()) {
+        helpers.emplace_back([this] { Help(); });
       }
+      Work(block);
     }
-    for (const Warp& warp : warps_) {
-      if (warp.paths().alive() != 0) Deadlock(warp);
-    }
-    return state_.view.executed;
+    if (failure_) std::rethrow_exception(failure_);
+    return executed_;
   }
-
-  const CountsByInstruction& counts() const { return state_.counts; }
 
  private:
-  bool TakeTurn(Warp& warp) {
+  // Only where it is proved that no order of the blocks differs from another. Even then the sum
+  // that float atomics make, and what any atomic returns, would depend on the order.
+  uint64_t MostThreads() const {
+    static const unsigned kCores = std::thread::hardware_concurrency();
+    const bool is_order_free = run_.monitor != nullptr && run_.monitor->checks().is_proved &&
+                               run_.conflicts == nullptr && routine_ != nullptr &&
+                               !routine_->has_global_atomics();
+    return !is_order_free ? 1 : run_.options.threads > 0 ? run_.options.threads : kCores;
+  }
+
+  void Help() {
     try {
-      const bool moved = warp.Run();
-      if (moved && state_.view.executed > run_.block_budget) {
-        throw Fault(
-            fmt::format("the block has not ended after {} warp instructions", run_.block_budget));
-      }
-      return moved;
-    } catch (const Fault& fault) {
-      Fail(warp, warp.at(), fault.what());
+      Block block(run_, routine_);
+      Work(block);
+    } catch (...) {
+      Fail(0);
     }
   }
 
-  // A warp has arrived once all its lanes that have not exited have.
-  bool TryToOpen(uint32_t number) {
-    Barrier& barrier = state_.barriers[number];
-    uint32_t alive = 0;
-    uint32_t waiting = 0;
-    for (size_t i = 0; i < warps_.size() && barrier.voters > 0; ++i) {
-      const Paths& paths = warps_[i].paths();
-      if (paths.alive() == 0) continue;
-      alive |= 1U << i;
-      if (paths.WaitingAt(number) == paths.alive()) waiting |= 1U << i;
+  void Work(Block& block) {
+    while (RunBatch(block)) continue;
+    if (run_.options.profiler == nullptr) return;
+    const std::lock_guard lock(mutex_);
+    run_.options.profiler->Add(run_.qmd.site, run_.code, block.counts());
+  }
+
+  // Returns false if there was none left.
+  bool RunBatch(Block& block) {
+    std::unique_lock lock(mutex_);
+    if (next_ >= end_) return false;
+    const uint64_t first = next_;
+    const uint64_t last = next_ = std::min(first + batch_, end_);
+    lock.unlock();
+    uint64_t executed = 0;
+    uint64_t number = first;
+    try {
+      for (; number < last; ++number) executed += block.Run(IdOf(number));
+      const std::lock_guard again(mutex_);
+      executed_ += executed;
+      if (run_.options.progress) run_.options.progress(last - first);
+    } catch (...) {
+      Fail(std::min(number, last - 1));
     }
-    const uint32_t arrived = waiting | barrier.passers;
-    const bool is_full =
-        barrier.expected == 0
-            ? (alive & ~arrived) == 0
-            : std::cmp_greater_equal(kWarpSize * std::popcount(arrived), barrier.expected);
-    if (arrived == 0 || !is_full) return false;
-    const uint32_t result = std::array<uint32_t, 3>{barrier.ayes, barrier.ayes == barrier.voters,
-                                                    barrier.ayes != 0}[barrier.reduction];
-    ForEachLane(waiting, [&](int warp) { warps_[warp].Pass(number, result); });
-    if (RaceDetector* races = run_.monitor != nullptr ? run_.monitor->races() : nullptr) {
-      std::vector<uint32_t> threads;
-      const auto [x, y, z] = run_.qmd.geometry.block;
-      for (uint32_t thread = 0; thread < x * y * z && barrier.expected != 0; ++thread) {
-        if (HasLane(arrived, static_cast<int>(thread / kWarpSize))) threads.push_back(thread);
-      }
-      barrier.expected == 0 ? races->MeetAll() : races->Meet(threads);
-    }
-    barrier = {};
     return true;
   }
 
-  [[noreturn]] void Deadlock(const Warp& warp) const {
-    const Paths::Path& path =
-        *std::ranges::max_element(warp.paths().paths(), {}, &Paths::Path::waits);
-    Fail(warp, path.at - 1,
-         fmt::format("lanes {:#010x} wait for ever, since other threads wait elsewhere (barrier)",
-                     path.lanes));
+  Dim3 IdOf(uint64_t number) const {
+    const uint64_t row = number / size_[0];
+    return {static_cast<uint32_t>(number % size_[0]), static_cast<uint32_t>(row % size_[1]),
+            static_cast<uint32_t>(row / size_[1])};
   }
 
-  [[noreturn]] void Fail(const Warp& warp, int64_t at, std::string_view problem) const {
-    const Dim3& id = state_.view.id;
-    throw Fault(fmt::format("block ({}, {}, {}), warp {}, at {}: {}", id[0], id[1], id[2],
-                            &warp - warps_.data(), run_.code.Describe(at, state_.entry), problem));
+  // With the exception in hand.
+  void Fail(uint64_t number) {
+    const std::lock_guard lock(mutex_);
+    if (number >= end_) return;
+    end_ = number;
+    failure_ = std::current_exception();
   }
 
   const GridRun& run_;
-  const Manifest& manifest_;
-  BlockState state_;
-  std::vector<Warp> warps_;
+  const Routine* routine_;
+  Dim3 size_;
+  uint64_t batch_ = 1;  // In blocks.
+
+  std::mutex mutex_;  // For what follows.
+  uint64_t end_;      // Or the first block that has failed.
+  uint64_t next_ = 0;
+  uint64_t executed_ = 0;
+  std::exception_ptr failure_;
 };
 
 }  // namespace
 
-uint64_t RunGrid(const GridRun& run) {
-  Block block(run);
-  const Dim3& grid = run.qmd.geometry.grid;
-  uint64_t executed = 0;
-  for (uint32_t z = 0; z < grid[2]; ++z) {
-    for (uint32_t y = 0; y < grid[1]; ++y) {
-      for (uint32_t x = 0; x < grid[0]; ++x) executed += block.Run({x, y, z});
-    }
-  }
-  if (run.options.profiler != nullptr)
-    run.options.profiler->Add(run.qmd.site, run.code, block.counts());
-  return executed;
-}
+uint64_t RunGrid(const GridRun& run) { return Grid(run).Run(); }
 
 }  // namespace doorbell::sim

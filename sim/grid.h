@@ -1,4 +1,4 @@
-// Runs one launch: block after block, and within a block each warp in turn.
+// Runs one launch: its blocks in order, or on several threads where that changes nothing.
 #pragma once
 
 #include "encoder/submit/qmd.h"
@@ -7,6 +7,7 @@
 #include "sim/memory.h"
 #include "sim/monitor.h"
 #include "sim/options.h"
+#include "sim/routine.h"
 
 namespace doorbell::sim {
 
@@ -19,6 +20,7 @@ struct GridRun {
   uint64_t block_budget;
   Monitor* monitor;  // If there is one, it has been told of the launch.
   const Options& options;
+  Routines& routines;
 };
 
 // Returns how many warp instructions ran. Throws Fault.

@@ -6,7 +6,6 @@
 // MMA-Sim). The Target has the size of a block and the bits kept.
 #pragma once
 
-#include <optional>
 #include <span>
 
 #include "encoder/sass/instruction.h"
@@ -22,11 +21,5 @@ struct TensorTypes {
 // One element of the result, from and to bits: slow, and plainly as described above.
 uint32_t TensorDot(const Target& target, TensorTypes types, std::span<const uint32_t> a,
                    std::span<const uint32_t> b, uint32_t c);
-
-// All of HMMA.16816.F32, quickly. Nothing if an operand holds an infinity or a NaN.
-std::optional<std::array<Register, 4>> FiniteHmma(const Target& target,
-                                                  const std::array<Register, 4>& a,
-                                                  const std::array<Register, 2>& b,
-                                                  const std::array<Register, 4>& c);
 
 }  // namespace doorbell::sim

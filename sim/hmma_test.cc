@@ -4,6 +4,7 @@
 #include <cstring>
 #include <random>
 
+#include "sim/routine.h"
 #include "testdata/property.h"
 
 namespace doorbell::sim {
@@ -40,6 +41,56 @@ TEST(TensorDot, PassesOnInfinitiesAndGivesTheCanonicalNan) {
   EXPECT_EQ(TensorDot(kSm86, {}, Halves{}, kOnes, 1), 1);
 }
 
+std::array<Register, 4> ByStep(const Target& target, Simd simd, const std::array<Register, 4>& a,
+                               const std::array<Register, 2>& b, std::array<Register, 4> c) {
+  using sass::R;
+  const Code::Slot slot{sass::Instruction{.op = sass::Op::kHmma,
+                                          .d = R(8),
+                                          .a = R(0),
+                                          .b = R(4),
+                                          .c = R(8),
+                                          .to = sass::kF32,
+                                          .function = 16}};
+  const submit::Qmd qmd{.geometry = {{1, 1, 1}, {32, 1, 1}}, .registers = 12};
+  const submit::Banks banks;
+  const Regions regions;
+  const BlockView view{target, qmd, banks, regions};
+  WarpRegisters registers(view, 0);
+  registers.Enable(kAllLanes);
+  for (int word = 0; word < 4; ++word) {
+    registers.Set(R(0), word, a[word]);
+    registers.Set(R(4), word, b[word % 2]);
+    registers.Set(R(8), word, c[word]);
+  }
+  Memory global;
+  Spaces spaces(global, 0, 0, 0, nullptr, nullptr);
+  MemoryUnit memory(spaces);
+  const Step step = Routine({&slot, 1}, simd).steps()[0];
+  RC_ASSERT(step.run(step, registers, memory, kAllLanes));
+  for (int word = 0; word < 4; ++word) c[word] = registers.Get(R(8), word);
+  return c;
+}
+
+TEST(Hmma, SumsPast31Bits) {
+  std::array<Register, 4> a;
+  std::array<Register, 4> c;
+  for (const uint32_t sign : {0U, 0x80008000}) {
+    // Every factor and c is just under 2.
+    for (Register& words : a) words.fill(0x3fff3fff | sign);
+    for (Register& words : c) words.fill(0x3fffffff | sign >> 31 << 31);
+    std::array<Register, 2> b;
+    for (Register& words : b) words.fill(0x3fff3fff);
+    Halves left;
+    Halves right;
+    left.fill(a[0][0] & 0xffff);
+    right.fill(0x3fff);
+    for (const Simd simd : AvailableSimds()) {
+      if (simd == Simd::kNone) continue;
+      EXPECT_EQ(ByStep(kSm90, simd, a, b, c)[0][0], TensorDot(kSm90, {}, left, right, c[0][0]));
+    }
+  }
+}
+
 RC_GTEST_PROP(Hmma, IsTensorDotInThePtxLayout, (uint32_t seed)) {
   std::mt19937 random(seed);
   // Masks make zeros, subnormals or close exponents.
@@ -62,7 +113,8 @@ RC_GTEST_PROP(Hmma, IsTensorDotInThePtxLayout, (uint32_t seed)) {
     }
   }
   const Target& target = *kTargets[seed % 2];
-  const std::array<Register, 4> d = FiniteHmma(target, a_words, b_words, c).value();
+  const std::array<Register, 4> d = ByStep(target, Simd::kPortable, a_words, b_words, c);
+  RC_ASSERT(d == ByStep(target, AvailableSimds().back(), a_words, b_words, c));
   for (size_t lane = 0; lane < 32; ++lane) {
     for (size_t r = 0; r < 4; ++r) {
       RC_ASSERT(d[r][lane] == TensorDot(target, {}, a[lane / 4 + r / 2 * 8],

@@ -42,18 +42,22 @@ std::span<uint8_t> Memory::Map(Region region) {
   return {data, region.bytes};
 }
 
-void Memory::Unmap(uint64_t base) {
-  mappings_.erase(base);
-  recent_ = {};
+void Memory::Unmap(uint64_t base) { mappings_.erase(base); }
+
+uint8_t* Memory::Find(Region region) const {
+  const Mapping* mapping = Below(region.base);
+  if (mapping == nullptr || !mapping->region.Contains(region)) return nullptr;
+  return mapping->data.get() + (region.base - mapping->region.base);
 }
 
-bool Memory::Search(Region region) {
-  const auto above = mappings_.upper_bound(region.base);
-  if (above == mappings_.begin()) return false;
-  const Mapping& mapping = std::prev(above)->second;
-  recent_ = mapping.region;
-  recent_data_ = mapping.data.get();
-  return recent_.Contains(region);
+Region Memory::MappingAround(uint64_t address) const {
+  const Mapping* mapping = Below(address);
+  return mapping != nullptr && address < mapping->region.end() ? mapping->region : Region{};
+}
+
+const Memory::Mapping* Memory::Below(uint64_t address) const {
+  const auto above = mappings_.upper_bound(address);
+  return above == mappings_.begin() ? nullptr : &std::prev(above)->second;
 }
 
 }  // namespace doorbell::sim

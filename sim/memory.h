@@ -21,10 +21,9 @@ class Memory {
   explicit Memory(const Manifest& manifest);
 
   // Null unless all of `region` lies in one mapping.
-  uint8_t* Find(Region region) {
-    if (!recent_.Contains(region) && !Search(region)) return nullptr;
-    return recent_data_ + (region.base - recent_.base);
-  }
+  uint8_t* Find(Region region) const;
+  // Empty if the address is in none.
+  Region MappingAround(uint64_t address) const;
   std::span<uint8_t> Of(const PlacedBuffer& buffer);
 
   // New bytes are zero. Throws Error if some are mapped already.
@@ -40,11 +39,9 @@ class Memory {
     std::unique_ptr<uint8_t, Free> data;
   };
 
-  bool Search(Region region);
+  const Mapping* Below(uint64_t address) const;
 
   std::map<uint64_t, Mapping> mappings_;
-  Region recent_;
-  uint8_t* recent_data_ = nullptr;
 };
 
 }  // namespace doorbell::sim

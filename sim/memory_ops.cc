@@ -1,5 +1,7 @@
 #include "sim/memory_ops.h"
 
+#include <utility>
+
 #include "encoder/sass/semantics.h"
 #include "sim/atomics.h"
 #include "sim/fault.h"
@@ -65,7 +67,7 @@ class Resolver {
     Monitor* monitor = is_watched ? spaces_.monitor : nullptr;
     if (space == Space::kShared) {
       if (!Region{0, spaces_.shared.size()}.Contains(bytes)) Fail(lane, "unmapped");
-      if (monitor != nullptr) monitor->Shared(access);
+      if (monitor != nullptr) monitor->Shared(access, spaces_.shared_written);
       return &spaces_.shared[bytes.base];
     }
     // The address of a __constant__ variable or a __grid_constant__ parameter lies in its bank.
@@ -218,7 +220,7 @@ bool MemoryUnit::Execute(const Instruction& in, uint8_t live_words, bool starts_
     QuerySpace(in, {in, {Space::kGeneric, Touch::kRead, 1}, registers, *spaces_}, registers);
   } else if (in.op == Op::kLdgdepbar) {
     group_scoreboard_ = in.control.write_barrier;
-    groups_.emplace_back();
+    ++open_group_;
   } else if (in.op == Op::kDepbar) {
     if (in.number == group_scoreboard_) Land(in.number2);
     Await(in.number3);
@@ -234,24 +236,61 @@ void MemoryUnit::StartCopy(const Instruction& in, WarpRegisters& registers) {
   Resolver from(in, {Space::kGlobal, Touch::kRead, bytes}, registers, *spaces_);
   const Resolver to(in, {Space::kShared, Touch::kWrite, bytes}, registers, *spaces_);
   const uint32_t reading = registers.Mask(in.predicate_in);
+  Copies& copies = NextCopies();
+  copies.data = {};
   ForEachLane(registers.enabled(), [&](int lane) {
-    Copy& copy = groups_.back().emplace_back(Copy{to.AccessOf(lane), {}});
-    to.Find(lane, copy.to, /*is_watched=*/false);
+    const Monitor::Access write = to.AccessOf(lane);
+    to.Find(lane, write, /*is_watched=*/false);
+    copies.offsets[lane] = write.bytes.base;
     if (!HasLane(reading, lane)) return;
     Monitor::Access read = from.AccessOf(lane);
     const uint64_t zeros = in.function != 0 ? read.bytes.base % bytes : 0;
     read.bytes = {read.bytes.base - zeros, bytes - zeros};
-    std::memcpy(copy.data.data(), from.Find(lane, read), read.bytes.bytes);
+    std::memcpy(&copies.data[lane * bytes], from.Find(lane, read), read.bytes.bytes);
   });
+  StartCopies(registers.first_thread(), registers.enabled(), bytes);
+}
+
+MemoryUnit::Copies& MemoryUnit::NextCopies() {
+  if (started_ < copies_.size()) return copies_[started_];
+  // Moving the rest down now costs less than a copy for each that has landed.
+  if (landed_ > 2 * (started_ - landed_)) {
+    std::copy(copies_.begin() + landed_, copies_.end(), copies_.begin());
+    started_ -= std::exchange(landed_, 0);
+    return copies_[started_];
+  }
+  return copies_.emplace_back();
+}
+
+void MemoryUnit::StartCopies(uint32_t first_thread, uint32_t lanes, uint32_t bytes) {
+  Copies& copies = copies_[started_++];
+  copies.first_thread = first_thread;
+  copies.lanes = lanes;
+  copies.bytes = bytes;
+  copies.group = open_group_;
 }
 
 void MemoryUnit::Land(size_t groups_left) {
-  for (; groups_.size() > groups_left + 1; groups_.pop_front()) {
-    for (const Copy& copy : groups_.front()) {
-      if (spaces_->monitor != nullptr) spaces_->monitor->Shared(copy.to);
-      std::memcpy(&spaces_->shared[copy.to.bytes.base], copy.data.data(), copy.to.bytes.bytes);
-    }
+  for (; landed_ < started_ && copies_[landed_].group + groups_left < open_group_; ++landed_) {
+    const Copies& copies = copies_[landed_];
+    copies.bytes == 16 ? Land<16>(copies) : copies.bytes == 8 ? Land<8>(copies) : Land<4>(copies);
   }
+}
+
+template <int kBytes>
+void MemoryUnit::Land(const Copies& copies) {
+  const uint64_t plain_bytes = spaces_->shared_window().addresses.bytes;
+  uint8_t* shared = spaces_->shared.data();
+  ForEachLane(copies.lanes, [&](int lane) {
+    const uint64_t offset = copies.offsets[lane];
+    if (offset + kBytes <= plain_bytes) {
+      spaces_->shared_written.MarkAlone(offset, (1 << kBytes) - 1);
+    } else {
+      spaces_->monitor->Shared({{offset, kBytes}, Touch::kWrite, copies.first_thread + lane},
+                               spaces_->shared_written);
+    }
+    std::memcpy(shared + offset, &copies.data[lane * kBytes], kBytes);
+  });
 }
 
 }  // namespace doorbell::sim

@@ -1,31 +1,30 @@
 // Loads, stores and atomics, in every space.
 #pragma once
 
-#include <deque>
-#include <span>
+#include <vector>
 
-#include "sim/conflicts.h"
-#include "sim/memory.h"
-#include "sim/monitor.h"
 #include "sim/registers.h"
+#include "sim/spaces.h"
 
 namespace doorbell::sim {
-
-// What all warps of a block can touch.
-struct Spaces {
-  Memory& global;
-  Bytes shared;                // The block's own, from the target's first_shared_byte.
-  Bytes local;                 // Each thread's stack in turn.
-  ConflictMonitor* conflicts;  // Null if the launch is ordered with every other.
-  Monitor* monitor;            // Null if nothing says what the launch may touch.
-};
 
 // A warp's way to memory.
 class MemoryUnit {
  public:
+  // What one LDGSTS has read, and has yet to write to shared memory.
+  struct Copies {
+    Row offsets;
+    std::array<uint8_t, 16 * kWarpSize> data;  // Lane after lane.
+    uint32_t first_thread;
+    uint32_t lanes;
+    uint32_t bytes;
+    uint64_t group;
+  };
+
   explicit MemoryUnit(Spaces& spaces) : spaces_(&spaces) {}
 
-  void Reset() { groups_.assign(1, {}); }
+  void Reset() { landed_ = started_ = 0; }
+  Spaces& spaces() const { return *spaces_; }
 
   // Returns false, having done nothing, for any other instruction. `live_words` has a bit for each
   // word of the result that is used. Throws Fault.
@@ -37,17 +36,21 @@ class MemoryUnit {
     if ((scoreboards >> group_scoreboard_ & 1) != 0) Land(0);
   }
 
- private:
-  struct Copy {
-    Monitor::Access to;
-    std::array<uint8_t, 16> data;
-  };
+  // Room for `offsets` and `data`, which count once they are started.
+  Copies& NextCopies();
+  void StartCopies(uint32_t first_thread, uint32_t lanes, uint32_t bytes);
 
+ private:
   void StartCopy(const sass::Instruction& instruction, WarpRegisters& registers);
   void Land(size_t groups_left);
+  template <int kBytes>
+  void Land(const Copies& copies);
 
   Spaces* spaces_;
-  std::deque<std::vector<Copy>> groups_;  // The last is still open.
+  std::vector<Copies> copies_;  // Those from `landed_` up to `started_` are on their way.
+  size_t landed_ = 0;
+  size_t started_ = 0;
+  uint64_t open_group_ = 0;
   uint8_t group_scoreboard_ = sass::kNoScoreboard;
 };
 

@@ -9,9 +9,6 @@ namespace {
 
 using sass::Touch;
 
-// No access is wider, and each is aligned, so one never spans two of these.
-constexpr uint64_t kGroup = 16;
-
 [[noreturn]] void Object(const Monitor::Access& access, std::string_view where, int64_t offset,
                          std::string_view problem, std::string_view kind) {
   throw Fault(fmt::format("thread {} {} bytes {}..{} of {}, {} ({})", access.thread,
@@ -39,25 +36,32 @@ void Monitor::BeginLaunch(std::vector<Grant> grants, uint64_t shared_bytes, uint
     }));
     Written* written = granted_written_.emplace_back(
         grant.undefined_buffer ? &written_[*grant.undefined_buffer] : nullptr);
-    if (written == nullptr) continue;
-    written->resize(
-        std::max(written->size(), (grant.bytes.end() - grant.buffer_base) / kGroup + 1));
+    if (written != nullptr) written->Cover(grant.bytes.end() - grant.buffer_base);
   }
   races_.reset();
   if (checks.race) races_.emplace(threads);
 }
 
-void Monitor::BeginBlock(const Dim3& id) {
-  shared_written_.assign(shared_bytes_ / kGroup + 1, 0);
-  if (races_) races_->BeginBlock(id);
+std::pair<const Grant*, Written*> Monitor::PlainGrant(uint64_t address, bool writes) const {
+  const auto found = std::ranges::find_if(grants_, [&](const Grant& grant) {
+    return grant.bytes.Contains({address, 1}) && !(writes && grant.is_const);
+  });
+  if (found == grants_.end()) return {};
+  const size_t index = found - grants_.begin();
+  const auto complicates = [&](const Grant& other) {
+    return other.bytes.Overlaps(found->bytes) &&
+           (other.undefined_buffer != found->undefined_buffer ||
+            (writes && other.ranged != nullptr));
+  };
+  if ((races_ && may_change_[index]) || std::ranges::any_of(grants_, complicates)) return {};
+  return {&*found, granted_written_[index]};
 }
 
 // Returns false for a read of something unwritten.
 bool Monitor::Note(Written& written, uint64_t offset, const Access& access) {
-  const uint32_t bits = (((1U << access.bytes.bytes) - 1) & access.used) << offset % kGroup;
-  uint16_t& group = written[offset / kGroup];
-  if (access.touch == Touch::kWrite) group |= bits;
-  return (group & bits) == bits;
+  const uint32_t bytes = ((1U << access.bytes.bytes) - 1) & access.used;
+  if (access.touch == Touch::kWrite) written.Mark(offset, bytes);
+  return written.Has(offset, bytes);
 }
 
 void Monitor::Global(const Access& access) {
@@ -107,14 +111,14 @@ void Monitor::Stored(Region bytes, const uint8_t* data) const {
   }
 }
 
-void Monitor::Shared(const Access& access) {
+void Monitor::Shared(const Access& access, Written& written) {
   const auto offset = static_cast<int64_t>(access.bytes.base);
   if (access.bytes.end() > shared_bytes_) {
     Object(access, "shared memory", offset,
            fmt::format("which has only bytes 0..{}", shared_bytes_), "bounds");
   }
   if (races_) CheckRace(true, access, "shared memory", offset);
-  if (!Note(shared_written_, offset, access)) {
+  if (!Note(written, offset, access)) {
     Object(access, "shared memory", offset, "which nothing has written", "initialized");
   }
 }
@@ -129,12 +133,8 @@ void Monitor::CheckRace(bool is_shared, const Access& access, std::string_view w
 
 std::optional<uint64_t> Monitor::FirstUnwritten(size_t buffer, uint64_t bytes) const {
   const auto found = written_.find(buffer);
-  for (uint64_t byte = 0; byte < bytes; byte += kGroup) {
-    const bool is_held = found != written_.end() && byte / kGroup < found->second.size();
-    const uint64_t run = is_held ? std::countr_one(found->second[byte / kGroup]) : 0;
-    if (run < kGroup && byte + run < bytes) return byte + run;
-  }
-  return std::nullopt;
+  return found != written_.end() ? found->second.FirstUnwritten(bytes)
+                                 : Written().FirstUnwritten(bytes);
 }
 
 }  // namespace doorbell::sim

@@ -8,6 +8,7 @@
 
 #include "program/manifest.h"
 #include "sim/races.h"
+#include "sim/written.h"
 
 namespace doorbell::sim {
 
@@ -27,6 +28,8 @@ struct Checks {
   bool race = false;
   bool barrier = false;
   bool control = false;
+  // Nothing is assumed or unknown, so blocks meet only through atomics.
+  bool is_proved = false;
 };
 
 class Monitor {
@@ -43,10 +46,13 @@ class Monitor {
                    Checks checks);
   const Checks& checks() const { return checks_; }
   const std::vector<Grant>& grants() const { return grants_; }
-  void BeginBlock(const Dim3& id);
-  // Both throw Fault.
+  uint64_t shared_bytes() const { return shared_bytes_; }
+  // The grant that holds `address`, and its record if it has one, where nothing else needs
+  // checking of an access inside it. Otherwise null.
+  std::pair<const Grant*, Written*> PlainGrant(uint64_t address, bool writes) const;
+  // Both throw Fault. Unless races are checked, several blocks may call them at once.
   void Global(const Access& access);
-  void Shared(const Access& access);
+  void Shared(const Access& access, Written& written);
   // After a store or an atomic has left these bytes there.
   void Stored(Region bytes, const uint8_t* data) const;
   // Null unless races are checked.
@@ -56,9 +62,6 @@ class Monitor {
   std::optional<uint64_t> FirstUnwritten(size_t buffer, uint64_t bytes) const;
 
  private:
-  // A bit for each byte.
-  using Written = std::vector<uint16_t>;
-
   static bool Note(Written& written, uint64_t offset, const Access& access);
   void CheckRace(bool is_shared, const Access& access, std::string_view where, int64_t offset);
 
@@ -68,7 +71,6 @@ class Monitor {
   std::vector<bool> may_change_;
   std::map<size_t, Written> written_;
   uint64_t shared_bytes_ = 0;
-  Written shared_written_;
   std::optional<RaceDetector> races_;
 };
 

@@ -2,10 +2,14 @@
 
 #include <cstdint>
 #include <functional>
+#include <optional>
 
 namespace doorbell::sim {
 
 class Profiler;
+
+// How a warp's lanes are run. With none, every instruction takes the general path.
+enum class Simd : uint8_t { kNone, kPortable, kAvx2 };
 
 // How to run. None of it changes a result.
 struct Options {
@@ -13,6 +17,7 @@ struct Options {
   // Told, from time to time and from any one thread at once, how many more blocks have ended.
   std::function<void(uint64_t blocks)> progress;
   Profiler* profiler = nullptr;
+  std::optional<Simd> simd;  // The CPU must have it. By default, its fastest.
 };
 
 }  // namespace doorbell::sim

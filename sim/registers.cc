@@ -11,20 +11,39 @@ const uint8_t* BlockView::Constant(size_t bank, uint64_t offset, size_t bytes) c
   return &banks[bank][offset];
 }
 
+uint32_t BlockView::Scalar(const sass::Operand& operand, int word) const {
+  if (operand.kind == sass::Operand::Kind::kImmediate) return operand.value;
+  return Load<uint32_t>(Constant(operand.bank, operand.value + size_t{4} * word, 4));
+}
+
+void BlockView::BeginBlock(const Dim3& next) {
+  for (int axis = 0; axis < 3; ++axis) {
+    if (next[axis] != id[axis]) rows.end()[kBlockIds / kRowBytes + axis].fill(next[axis]);
+  }
+  id = next;
+  executed = 0;
+}
+
 WarpRegisters::WarpRegisters(const BlockView& block, uint32_t first_thread)
-    : block_(&block), first_thread_(first_thread), general_(block.qmd.registers) {
+    : block_(&block),
+      block_rows_end_(block.rows.data() + block.rows.size()),
+      first_thread_(first_thread) {
+  Row undefined;
+  undefined.fill(kUndefinedWord);
+  rows_.assign(kGenerals / kRowBytes + block.qmd.registers, undefined);
   const Dim3& size = block.qmd.geometry.block;
+  Row* ids = OwnRowAt(kThreadIds);
   for (uint32_t lane = 0; lane < kWarpSize; ++lane) {
     const uint32_t thread = first_thread + lane;
-    thread_ids_[0][lane] = thread % size[0];
-    thread_ids_[1][lane] = thread / size[0] % size[1];
-    thread_ids_[2][lane] = thread / size[0] / size[1];
+    ids[0][lane] = thread % size[0];
+    ids[1][lane] = thread / size[0] % size[1];
+    ids[2][lane] = thread / size[0] / size[1];
+    (*OwnRowAt(kLaneIds))[lane] = lane;
   }
 }
 
-void WarpRegisters::Reset() {
-  for (Register& words : general_) words.fill(kUndefinedWord);
-  uniform_.fill(kUndefinedWord);
+void WarpRegisters::Reset(std::span<const Place> rows) {
+  for (const Place place : rows) OwnRowAt(place)->fill(kUndefinedWord);
   predicates_.fill(kAllLanes);
   std::fill_n(predicates_.begin(), sass::kTruePredicate, 0x5aa5a55a);
 }
@@ -35,20 +54,18 @@ void WarpRegisters::NeedWholeWarp() const {
 }
 
 void WarpRegisters::SetMask(const Operand& predicate, uint32_t mask) {
-  if (predicate.IsHardwired()) return;
-  uint32_t& held = predicates_[IndexOf(predicate)];
-  if (predicate.kind == Kind::kUniformPredicate) {
-    held = HasLane(mask, std::countr_zero(enabled_)) ? kAllLanes : 0;
-  } else {
-    held = (held & ~enabled_) | (mask & enabled_);
-  }
+  if (predicate.kind != Kind::kUniformPredicate)
+    return SetMask(OutputOf(predicate), mask, enabled_);
+  SetMask(OutputOf(predicate), HasLane(mask, std::countr_zero(enabled_)) ? kAllLanes : 0,
+          kAllLanes);
 }
 
 void WarpRegisters::Set(const Operand& operand, int word, const Register& value) {
   if (operand.IsHardwired() || operand.kind == Kind::kNone) return;
+  Register& to = *OwnRowAt(PlaceOf(operand, word));
   if (operand.kind == Kind::kUniform) {
-    uniform_[operand.value + word] = value[std::countr_zero(enabled_)];
-  } else if (Register& to = general_[operand.value + word]; enabled_ == kAllLanes) {
+    to.fill(value[std::countr_zero(enabled_)]);
+  } else if (enabled_ == kAllLanes) {
     to = value;
   } else {
     ForEachLane(enabled_, [&](int lane) { to[lane] = value[lane]; });
@@ -57,9 +74,8 @@ void WarpRegisters::Set(const Operand& operand, int word, const Register& value)
 
 uint32_t WarpRegisters::Scalar(const Operand& operand, int word) const {
   if (operand.IsHardwired() || operand.kind == Kind::kNone) return 0;
-  if (operand.kind == Kind::kUniform) return uniform_[operand.value + word];
-  if (operand.kind == Kind::kImmediate) return operand.value;
-  return Load<uint32_t>(block_->Constant(operand.bank, operand.value + size_t{4} * word, 4));
+  if (operand.kind == Kind::kUniform) return (*RowAt(PlaceOf(operand, word)))[0];
+  return block_->Scalar(operand, word);
 }
 
 Lanes WarpRegisters::GetWide(const Operand& operand, int words) const {
@@ -89,8 +105,9 @@ Lanes WarpRegisters::Special(int64_t number) const {
   const auto is_among = [&](int first, int count) {
     return number >= first && number < first + count;
   };
-  if (is_among(kTidX, 3)) return Lanes::Each([&](int i) { return thread_ids_[number - kTidX][i]; });
-  if (is_among(kCtaidX, 3)) return Constant(block_->id[number - kCtaidX]);
+  if (const std::optional<Place> place = PlaceOfSpecial(number)) {
+    return Lanes::Each([&row = *RowAt(*place)](int i) { return row[i]; });
+  }
   if (is_among(kEqualMask, 5)) {
     return Lanes::Each([&](int lane) {
       const uint32_t own = 1U << lane;
@@ -102,8 +119,6 @@ Lanes WarpRegisters::Special(int64_t number) const {
     return Constant(static_cast<int64_t>(block_->executed >> number % 2 * 32));
   }
   switch (number) {
-    case kLaneId:
-      return Lanes::Each([](int i) { return i; });
     case kVirtualId:  // The warp's number is in bits 8 and up.
       return Lanes::Each([&](int i) { return first_thread_ / kWarpSize << 8 | i; });
     case kSharedWindowHigh:

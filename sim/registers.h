@@ -2,11 +2,12 @@
 #pragma once
 
 #include <algorithm>
+#include <span>
 #include <vector>
 
 #include "encoder/sass/instruction.h"
 #include "encoder/submit/qmd.h"
-#include "sim/lanes.h"
+#include "sim/places.h"
 
 namespace doorbell::sim {
 
@@ -22,9 +23,13 @@ struct BlockView {
   Dim3 id{};
   uint64_t executed = 0;  // Warp instructions, which stand in for time.
   bool checks_barriers = false;
+  // The places below 0. They must not move once a warp has been made.
+  std::vector<Row> rows = std::vector<Row>(-kBlockIds / kRowBytes);
 
-  // Throws Fault.
+  void BeginBlock(const Dim3& next);
+  // Both throw Fault. The second takes an immediate or a constant.
   const uint8_t* Constant(size_t bank, uint64_t offset, size_t bytes) const;
+  uint32_t Scalar(const sass::Operand& operand, int word) const;
 };
 
 class WarpRegisters {
@@ -35,7 +40,8 @@ class WarpRegisters {
 
   WarpRegisters(const BlockView& block, uint32_t first_thread);
 
-  void Reset();
+  // Makes the predicates and these rows undefined again.
+  void Reset(std::span<const Place> rows);
   const BlockView& block() const { return *block_; }
   uint32_t first_thread() const { return first_thread_; }
   uint32_t enabled() const { return enabled_; }
@@ -43,15 +49,26 @@ class WarpRegisters {
   // Throws Fault unless all 32 lanes are enabled.
   void NeedWholeWarp() const;
 
-  uint32_t Mask(const Operand& predicate) const {
-    const uint32_t mask = predicate.IsHardwired() ? kAllLanes : predicates_[IndexOf(predicate)];
-    return predicate.negated ? ~mask : mask;
+  const Row* RowAt(Place place) const {
+    const Row* origin = place < 0 ? block_rows_end_ : rows_.data();
+    return reinterpret_cast<const Row*>(reinterpret_cast<const uint8_t*>(origin) + place);
+  }
+  Row* OwnRowAt(Place place) {
+    return reinterpret_cast<Row*>(reinterpret_cast<uint8_t*>(rows_.data()) + place);
+  }
+
+  uint32_t Mask(Condition condition) const {
+    return predicates_[condition.predicate] ^ int32_t { condition.flip };
+  }
+  uint32_t Mask(const Operand& predicate) const { return Mask(ConditionOf(predicate)); }
+  void SetMask(uint8_t predicate, uint32_t mask, uint32_t lanes) {
+    predicates_[predicate] ^= (predicates_[predicate] ^ mask) & lanes;
   }
   void SetMask(const Operand& predicate, uint32_t mask);
 
   Register Get(const Operand& operand, int word = 0) const {
     if (operand.kind == Kind::kRegister && !operand.IsHardwired()) {
-      return general_[operand.value + word];
+      return *RowAt(PlaceOf(operand, word));
     }
     Register same;
     same.fill(Scalar(operand, word));
@@ -111,16 +128,11 @@ class WarpRegisters {
   static Lanes Reverse(const Lanes& v);
 
  private:
-  static size_t IndexOf(const Operand& predicate) {
-    return predicate.value + (predicate.kind == Kind::kUniformPredicate ? sass::kTruePredicate : 0);
-  }
-
   const BlockView* block_;
+  const Row* block_rows_end_;
   uint32_t first_thread_;
-  std::vector<Register> general_;
-  std::array<uint32_t, sass::kZeroUniform> uniform_{};
-  std::array<uint32_t, 2 * sass::kTruePredicate> predicates_{};  // Then the uniform ones.
-  std::array<Register, 3> thread_ids_{};
+  std::vector<Row> rows_;
+  std::array<uint32_t, kNoPredicate + 1> predicates_{};
   uint32_t enabled_ = 0;
 };
 

@@ -21,6 +21,13 @@ constexpr uint64_t kTurn = 1 << 12;
 
 }  // namespace
 
+bool ExecuteGenerally(const Code::Slot& slot, WarpRegisters& registers, MemoryUnit& memory) {
+  const Instruction& in = *slot.instruction;
+  return sass::Semantics(in, registers).Execute() || ExecuteFloat(in, registers) ||
+         ExecuteConversion(in, registers) || ExecuteCollective(in, registers) ||
+         memory.Execute(in, slot.live_words, slot.starts_atomic, registers);
+}
+
 Warp::Warp(BlockState& block, uint32_t first_thread, uint32_t lanes)
     : block_(&block),
       launched_(lanes),
@@ -28,7 +35,8 @@ Warp::Warp(BlockState& block, uint32_t first_thread, uint32_t lanes)
       memory_(block.spaces) {}
 
 void Warp::Reset() {
-  registers_.Reset();
+  registers_.Reset(block_->undefined);
+  barrier_result_ = 0;
   memory_.Reset();
   paths_.Reset(block_->entry, launched_);
   hazards_.Reset();
@@ -40,21 +48,9 @@ bool Warp::Run() {
   const uint64_t start = executed;
   while (const std::optional<Paths::Path> path = paths_.Take(yielded_at_)) {
     const int64_t others = paths_.NextAbove(path->at);
-    for (at_ = path->at; at_ != others; ++at_) {
-      const Code::Slot& slot = Fetch();
-      const Instruction& in = *slot.instruction;
-      const uint32_t enabled = path->lanes & registers_.Mask(in.guard);
-      ++executed;
-      memory_.Await(in.control.wait_mask);
-      if (!block_->counts.empty()) Count(in, enabled, registers_, block_->counts[at_]);
-      if (block_->timings) hazards_.Issue(*block_->timings, at_, path->lanes, enabled);
-      if (enabled == 0) continue;
-      registers_.Enable(enabled);
-      if (in.op >= Op::kBra && in.op <= Op::kBar) {
-        Steer(in, path->lanes, enabled);
-        break;
-      }
-      Compute(slot);
+    for (at_ = path->at;; ++at_) {
+      const Step* untried = RunSteps(path->lanes, others);
+      if (at_ == others || !RunOne(path->lanes, untried)) break;
     }
     if (at_ == others) paths_.Put({at_, path->lanes});
     if (executed - start < kTurn) continue;
@@ -65,12 +61,54 @@ bool Warp::Run() {
   return executed != start;
 }
 
+inline const Step* Warp::RunSteps(uint32_t lanes, int64_t end) {
+  const std::span<const Step> steps = block_->steps;
+  const auto index = static_cast<uint64_t>(at_ - block_->entry);
+  if (index >= steps.size()) return nullptr;
+  const Step* const first = &steps[index];
+  if (!block_->counts.empty() || block_->timings) return first;
+  const Step* const stop = first + std::min<uint64_t>(end - at_, steps.size() - index);
+  const Step* step = first;
+  for (; step != stop && !step->interrupts; ++step) {
+    const uint32_t enabled = lanes & registers_.Mask(step->guard);
+    if (enabled != 0 && !step->run(*step, registers_, memory_, enabled | step->also_enabled)) break;
+  }
+  at_ += step - first;
+  block_->view.executed += step - first;
+  return step->interrupts ? step : nullptr;
+}
+
+inline bool Warp::RunOne(uint32_t lanes, const Step* untried) {
+  const Code::Slot& slot = Fetch();
+  const Instruction& in = *slot.instruction;
+  const uint32_t enabled = lanes & registers_.Mask(in.guard);
+  ++block_->view.executed;
+  memory_.Await(in.control.wait_mask);
+  if (!block_->counts.empty()) Count(in, enabled, registers_, block_->counts[at_]);
+  if (block_->timings) hazards_.Issue(*block_->timings, at_, lanes, enabled);
+  if (enabled == 0) return true;
+  registers_.Enable(enabled);
+  if (in.op == Op::kExit && (enabled & registers_.Mask(in.predicate_in)) == paths_.alive()) {
+    paths_.Exit(enabled);
+    return false;
+  }
+  if (in.op >= Op::kBra && in.op <= Op::kBar) {
+    Steer(in, lanes, enabled);
+    return false;
+  }
+  if (untried == nullptr ||
+      !untried->run(*untried, registers_, memory_, enabled | untried->also_enabled)) {
+    Compute(slot);
+  }
+  return true;
+}
+
 void Warp::Pass(uint32_t barrier, uint32_t result) {
   paths_.ReleaseBarrier(barrier);
   barrier_result_ = result;
 }
 
-const Code::Slot& Warp::Fetch() {
+inline const Code::Slot& Warp::Fetch() {
   if (at_ < 0 || at_ >= std::ssize(block_->code.slots)) throw Fault("no code is mapped there");
   const Code::Slot& slot = block_->code.slots[at_];
   if (!slot.instruction) throw Fault("unknown instruction, or one that is not modelled");
@@ -83,11 +121,7 @@ const Code::Slot& Warp::Fetch() {
 
 void Warp::Compute(const Code::Slot& slot) {
   const Instruction& in = *slot.instruction;
-  if (sass::Semantics(in, registers_).Execute() || ExecuteFloat(in, registers_) ||
-      ExecuteConversion(in, registers_) || ExecuteCollective(in, registers_) ||
-      memory_.Execute(in, slot.live_words, slot.starts_atomic, registers_)) {
-    return;
-  }
+  if (in.op < Op::kB2r && ExecuteGenerally(slot, registers_, memory_)) return;
   if (in.op == Op::kB2r) {
     registers_.Write(in.d, 0, WarpRegisters::Constant(barrier_result_));
     registers_.SetMask(in.predicate_out, barrier_result_ != 0 ? kAllLanes : 0);
@@ -129,7 +163,7 @@ void Warp::Jump(const Instruction& in, uint32_t lanes, uint32_t enabled) {
 
 void Warp::Converge(const Instruction& in, uint32_t enabled) {
   const auto number = static_cast<uint32_t>(in.number2);
-  Register& wanted = paths_.convergence[number];
+  Register& wanted = paths_.Convergence(number);
   const Register given = registers_.Get(in.b);
   switch (in.op) {
     case Op::kBsync:
@@ -142,7 +176,11 @@ void Warp::Converge(const Instruction& in, uint32_t enabled) {
         paths_.Put({at_ + 1, 1U << lane, Waits::kLanes, mask});
       });
     case Op::kBssy:
-      ForEachLane(enabled, [&](int lane) { wanted[lane] = enabled; });
+      if (enabled == kAllLanes) {
+        wanted.fill(enabled);
+      } else {
+        ForEachLane(enabled, [&](int lane) { wanted[lane] = enabled; });
+      }
       break;
     case Op::kBreak:
       for (uint32_t& lanes : wanted) lanes &= ~enabled;

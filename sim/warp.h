@@ -6,6 +6,7 @@
 #include "sim/memory_ops.h"
 #include "sim/paths.h"
 #include "sim/profiler.h"
+#include "sim/routine.h"
 
 namespace doorbell::sim {
 
@@ -27,7 +28,13 @@ struct BlockState {
   std::vector<Barrier> barriers;
   CountsByInstruction counts;      // Empty unless the run is profiled.
   std::optional<Timings> timings;  // If `control` is checked.
+  std::span<const Step> steps;     // From the entry. Empty if the kernel has none that can be used.
+  std::vector<Place> undefined;    // What a warp must reset.
 };
+
+// The general path, for any instruction that does not steer. Returns false if it is none of the
+// arithmetic, collective or memory instructions. Throws Fault.
+bool ExecuteGenerally(const Code::Slot& slot, WarpRegisters& registers, MemoryUnit& memory);
 
 class Warp {
  public:
@@ -43,6 +50,10 @@ class Warp {
   int64_t at() const { return at_; }
 
  private:
+  // Goes as far towards `end` as steps alone can. Returns the next, unless it has declined.
+  const Step* RunSteps(uint32_t lanes, int64_t end);
+  // Returns false if that was the end of the path.
+  bool RunOne(uint32_t lanes, const Step* untried);
   const Code::Slot& Fetch();
   void Compute(const Code::Slot& slot);
   // Puts `lanes` back, each where the instruction sends it.

@@ -33,9 +33,11 @@ Monitor& Watch::BeginLaunch(const SentLaunch& launch) {
     return manifest.verdict == Verdict::kUnknown ||
            FindAssumption(manifest.sites[launch.site].assumptions, kind) != nullptr;
   };
-  const Checks checks{.race = all_races_ || is_open(ObligationKind::kRace),
-                      .barrier = is_open(ObligationKind::kBarrier),
-                      .control = is_open(ObligationKind::kControl)};
+  const Checks checks{
+      .race = all_races_ || is_open(ObligationKind::kRace),
+      .barrier = is_open(ObligationKind::kBarrier),
+      .control = is_open(ObligationKind::kControl),
+      .is_proved = !all_races_ && std::ranges::none_of(kKernelObligations, is_open)};
   const auto [x, y, z] = launch.geometry.block;
   monitor_.BeginLaunch(std::move(grants),
                        uint64_t{kernel.shared_bytes} + launch.dynamic_shared_bytes, x * y * z,

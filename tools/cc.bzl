@@ -3,7 +3,7 @@
 load("@rules_cc//cc:defs.bzl", "cc_binary", "cc_library", "cc_test")
 
 # No contraction: the simulator's floats must round where the source says.
-_COPTS = [
+COPTS = [
     "-Wall",
     "-Wextra",
     "-Werror",
@@ -17,21 +17,21 @@ def doorbell_library(name, deps = [], header_only = False, parts = [], copts = [
         name = name,
         srcs = [] if header_only else [name + ".cc"] + parts,
         hdrs = [name + ".h"],
-        copts = _COPTS + copts,
+        copts = COPTS + copts,
         deps = deps,
         **attributes
     )
 
-def doorbell_binary(name, deps, **attributes):
+def doorbell_binary(name, deps, copts = [], **attributes):
     """Builds NAME.cc."""
-    cc_binary(name = name, srcs = [name + ".cc"], copts = _COPTS, deps = deps, **attributes)
+    cc_binary(name = name, srcs = [name + ".cc"], copts = COPTS + copts, deps = deps, **attributes)
 
 def doorbell_cc_test(name, deps, **attributes):
     """Builds NAME.cc with GoogleTest and RapidCheck, unoptimised because it compiles far faster."""
     cc_test(
         name = name,
         srcs = [name + ".cc"],
-        copts = _COPTS + ["-O0"],
+        copts = COPTS + ["-O0"],
         deps = deps + ["//third_party:testing"],
         **attributes
     )

@@ -1,0 +1,60 @@
+// Which bytes of some memory have been written. Threads may mark different bytes at once.
+#pragma once
+
+#include <algorithm>
+#include <atomic>
+#include <bit>
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+namespace doorbell::sim {
+
+class Written {
+ public:
+  static constexpr uint64_t kWordBits = 64;
+
+  void Cover(uint64_t bytes) { words_.resize(std::max(words_.size(), bytes / kWordBits + 1)); }
+  void Clear() { std::ranges::fill(words_, 0); }
+
+  // `bytes` has a bit for each from `offset`. No access is so wide, or so placed, as to leave a
+  // word.
+  bool Has(uint64_t offset, uint64_t bytes) {
+    const uint64_t word = WordAt(offset).load(std::memory_order_relaxed);
+    return (~word >> offset % kWordBits & bytes) == 0;
+  }
+  void Mark(uint64_t offset, uint64_t bytes) {
+    if (bytes == ~uint64_t{0}) return WordAt(offset).store(bytes, std::memory_order_relaxed);
+    WordAt(offset).fetch_or(bytes << offset % kWordBits, std::memory_order_relaxed);
+  }
+  // Faster, where only one thread marks.
+  void MarkAlone(uint64_t offset, uint64_t bytes) {
+    words_[offset / kWordBits] |= bytes << offset % kWordBits;
+  }
+
+  // Cuts a run of bytes into what the functions above take.
+  template <typename Visit>
+  [[gnu::always_inline]] static void ForEachPiece(uint64_t offset, uint64_t count, Visit visit) {
+    for (const uint64_t end = offset + count; offset < end;) {
+      const uint64_t piece = std::min(end - offset, kWordBits - offset % kWordBits);
+      visit(offset, ~uint64_t{0} >> (kWordBits - piece));
+      offset += piece;
+    }
+  }
+
+  std::optional<uint64_t> FirstUnwritten(uint64_t bytes) const {
+    const auto open = std::ranges::find_if(words_, [](uint64_t word) { return ~word != 0; });
+    const uint64_t first =
+        (open - words_.begin()) * kWordBits + (open == words_.end() ? 0 : std::countr_one(*open));
+    return first < bytes ? std::optional(first) : std::nullopt;
+  }
+
+ private:
+  std::atomic_ref<uint64_t> WordAt(uint64_t offset) {
+    return std::atomic_ref(words_[offset / kWordBits]);
+  }
+
+  std::vector<uint64_t> words_;
+};
+
+}  // namespace doorbell::sim
