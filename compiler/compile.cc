@@ -97,8 +97,9 @@ Build Emit(const VerifiedProgram& proved, bool profile) {
   // A device finds the same edges again. Those of a longer entry are just its barriers.
   std::map<size_t, LaunchGraph> graphs;
   for (size_t entry = 0; entry < build.manifest.entries.size(); ++entry) {
-    if (CountLaunches(build, entry) <= kFineGraphLimit)
+    if (CountLaunches(build, entry) <= kFineGraphLimit) {
       graphs[entry] = cuda::FindEdges(build, entry);
+    }
   }
   const Obligation audit = verify::AuditEmission(proved, build, graphs);
   if (audit.verdict != Verdict::kProved) {

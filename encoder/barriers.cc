@@ -12,7 +12,7 @@
 namespace doorbell::encoder {
 namespace {
 
-// With more stretches than this since a barrier, params are not looked into.
+// With more slices than this since a barrier, params are not looked into.
 constexpr size_t kComparisonLimit = 64;
 
 class AddressSet {
@@ -48,9 +48,9 @@ class BarrierPlacer {
     for (size_t ordinal = 0; ordinal < list_.size(); ++ordinal) {
       list_[ordinal].barriers = 0;
       reaches_[ordinal] = ReachOf(build, list_[ordinal]);
-      for (const Stretch& stretch : reaches_[ordinal].stretches) {
+      for (const ReachedBytes& part : reaches_[ordinal].parts) {
         uses_[ordinal].push_back(
-            {&stretch, ordinal, DependsOnRun(stretch.first()) || DependsOnRun(stretch.end())});
+            {&part, ordinal, DependsOnRun(part.first()) || DependsOnRun(part.end())});
       }
     }
   }
@@ -60,7 +60,7 @@ class BarrierPlacer {
     for (; !cursor_.done(); cursor_.Advance()) {
       ListedLaunch& launch = list_[cursor_.ordinal()];
       std::vector<Use>& uses = uses_[cursor_.ordinal()];
-      for (Use& use : uses) use.now = use.stretch->At(cursor_.counters());
+      for (Use& use : uses) use.now = use.part->At(cursor_.counters());
       const bool is_unbounded = reaches_[cursor_.ordinal()].is_unbounded;
       const size_t entry = sites_[launch.site].entry;
       if (cursor_.after_barrier() || is_unbounded || open_entry != entry ||
@@ -75,7 +75,7 @@ class BarrierPlacer {
 
  private:
   struct Use {
-    const Stretch* stretch;
+    const ReachedBytes* part;
     size_t ordinal;
     bool depends_on_run;
     Region now;
@@ -93,7 +93,7 @@ class BarrierPlacer {
 
   void Remember(Use& use) {
     if (use.now.bytes == 0) return;
-    (use.stretch->may_write() ? written_ : read_).Add(use.now);
+    (use.part->may_write() ? written_ : read_).Add(use.now);
     if (use.hull.bytes == 0) {
       live_.push_back(&use);
       use.began = cursor_.counters();
@@ -104,13 +104,13 @@ class BarrierPlacer {
   }
 
   bool Conflicts(const Use& use) {
-    const bool writes = use.stretch->may_write();
+    const bool writes = use.part->may_write();
     if (use.now.bytes == 0 || !(written_.Meets(use.now) || (writes && read_.Meets(use.now)))) {
       return false;
     }
     // v[i * n..(i + 1) * n] covers the same bytes for different i, but never for the same n.
     return live_.size() > kComparisonLimit || std::ranges::any_of(live_, [&](const Use* earlier) {
-             return (writes || earlier->stretch->may_write()) && earlier->hull.Overlaps(use.now) &&
+             return (writes || earlier->part->may_write()) && earlier->hull.Overlaps(use.now) &&
                     !KeepApart(*earlier, use);
            });
   }
@@ -141,8 +141,8 @@ class BarrierPlacer {
                            ? Expr(counter) + 1 + Variable("skipped", {0, count - 2})
                            : Expr(Variable(fmt::format("later {}", inner), counter.range()));
     }
-    return (later.stretch->first().Substitute(moved) - earlier.stretch->end()).Range().least >= 0 ||
-           (earlier.stretch->first() - later.stretch->end().Substitute(moved)).Range().least >= 0;
+    return (later.part->first().Substitute(moved) - earlier.part->end()).Range().least >= 0 ||
+           (earlier.part->first() - later.part->end().Substitute(moved)).Range().least >= 0;
   }
 
   const std::vector<SiteLabel>& sites_;

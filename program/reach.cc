@@ -29,21 +29,21 @@ Reach ReachOf(const Build& build, const ListedLaunch& launch) {
     if (IsReadOnly(placed.buffer.role)) continue;
     const Region whole = placed.region();
     const bool is_exact = IsSmall(argument.value) && IsSmall(argument.bound->bytes);
-    reach.stretches.emplace_back(whole, is_exact ? argument.value : 0,
-                                 is_exact ? argument.bound->bytes : whole.bytes,
-                                 !argument.bound->is_const, launch.repeats);
+    reach.parts.emplace_back(whole, is_exact ? argument.value : 0,
+                             is_exact ? argument.bound->bytes : whole.bytes,
+                             !argument.bound->is_const, launch.repeats);
   }
   // NVIDIA does not say how launches that run at once share the memory behind stacks.
   const Region stacks =
       build.images[launch.kernel].local_bytes == 0 ? Region() : manifest.regions.local_memory;
   for (const Region& own : {manifest.kernels[launch.kernel].globals, stacks}) {
-    if (own.bytes != 0) reach.stretches.emplace_back(own, 0, own.bytes, true, launch.repeats);
+    if (own.bytes != 0) reach.parts.emplace_back(own, 0, own.bytes, true, launch.repeats);
   }
   return reach;
 }
 
-Stretch::Stretch(Region whole, const Expr& offset, const Expr& bytes, bool may_write,
-                 const std::vector<RepeatSpan>& repeats)
+ReachedBytes::ReachedBytes(Region whole, const Expr& offset, const Expr& bytes, bool may_write,
+                           const std::vector<RepeatSpan>& repeats)
     : whole_(whole),
       first_(offset + whole.base),
       end_(first_ + bytes),
@@ -51,7 +51,7 @@ Stretch::Stretch(Region whole, const Expr& offset, const Expr& bytes, bool may_w
       first_range_(first_, repeats),
       end_range_(end_, repeats) {}
 
-Region Stretch::At(std::span<const uint64_t> counters) const {
+Region ReachedBytes::At(std::span<const uint64_t> counters) const {
   const Int first = std::clamp<Int>(first_range_.At(counters).least, whole_.base, whole_.end());
   const Int end = std::clamp<Int>(end_range_.At(counters).most, first, whole_.end());
   return {first.LowBits(), end.LowBits() - first.LowBits()};

@@ -7,11 +7,11 @@
 namespace doorbell {
 
 // Bytes of one template, at their placed addresses: a slice, the kernel's globals or its stacks.
-class Stretch {
+class ReachedBytes {
  public:
   // `offset` and `bytes` are modulo 2^64, and are proved to lie within `whole`.
-  Stretch(Region whole, const Expr& offset, const Expr& bytes, bool may_write,
-          const std::vector<RepeatSpan>& repeats);
+  ReachedBytes(Region whole, const Expr& offset, const Expr& bytes, bool may_write,
+               const std::vector<RepeatSpan>& repeats);
 
   const Expr& first() const { return first_; }
   const Expr& end() const { return end_; }
@@ -29,8 +29,8 @@ class Stretch {
 };
 
 struct Reach {
-  bool is_unbounded = false;       // Nothing is proved of what it touches.
-  std::vector<Stretch> stretches;  // But for buffers that no launch may write.
+  bool is_unbounded = false;        // Nothing is proved of what it touches.
+  std::vector<ReachedBytes> parts;  // But for buffers that no launch may write.
 };
 
 Reach ReachOf(const Build& build, const ListedLaunch& launch);

@@ -107,8 +107,9 @@ class Gpu : public submit::Channel {
         launch.start + RunGrid({code_, launch.qmd, launch.banks, memory_, conflicts, block_budget_,
                                 monitor, options_, routines_});
     last_end_ = std::max(last_end_, end);
-    if (launch.qmd.end_report != 0)
+    if (launch.qmd.end_report != 0) {
       Store(SemaphoreAt(launch.qmd.end_report), std::array{uint64_t{0}, end});
+    }
   }
 
   void Naming(const Held& launch, const std::function<void()>& step) const {

@@ -49,12 +49,12 @@ class BarrierAudit {
   void Run() {
     for (; !cursor_.done(); cursor_.Advance()) {
       if (cursor_.after_barrier()) BeginPhase();
-      const std::optional<std::vector<Touched>>& touches = touches_[cursor_.ordinal()];
+      const std::optional<std::vector<TouchedBytes>>& touches = touches_[cursor_.ordinal()];
       phase_.is_blind = phase_.is_blind || !touches;
       if (phase_.is_blind && phase_.first_launch != cursor_.index()) Fail(phase_.first_launch);
       if (!touches) continue;
       regions_.clear();
-      for (const Touched& touched : *touches) {
+      for (const TouchedBytes& touched : *touches) {
         Check(touched, regions_.emplace_back(touched.In(cursor_.counters())));
       }
       for (size_t i = 0; i < regions_.size(); ++i) Record(i, regions_[i]);
@@ -64,7 +64,7 @@ class BarrierAudit {
  private:
   // One template's slice, over its iterations in the phase.
   struct Trail {
-    const Touched* touched = nullptr;  // Null if it has none there.
+    const TouchedBytes* touched = nullptr;  // Null if it has none there.
     size_t ordinal;
     uint64_t first_launch;
     std::vector<uint64_t> first_counters;
@@ -94,7 +94,7 @@ class BarrierAudit {
 
   void Record(size_t index, Region bytes) {
     if (bytes.bytes == 0) return;
-    const Touched& touched = (*touches_[cursor_.ordinal()])[index];
+    const TouchedBytes& touched = (*touches_[cursor_.ordinal()])[index];
     (touched.is_written ? phase_.written : phase_.read).Add(bytes);
     Trail& trail = trails_[cursor_.ordinal()][index];
     if (std::exchange(trail.touched, &touched) == nullptr) {
@@ -108,14 +108,14 @@ class BarrierAudit {
     trail.high = std::max(trail.high, bytes.end());
   }
 
-  void Check(const Touched& touched, Region bytes) {
+  void Check(const TouchedBytes& touched, Region bytes) {
     if (bytes.bytes == 0) return;
     if (!phase_.written.Meets(bytes) && !(touched.is_written && phase_.read.Meets(bytes))) return;
     // Those are the bytes of all runs together. It is enough that they meet in no single run.
     const std::vector<RepeatSpan>& repeats = instances_[cursor_.ordinal()].repeats;
     for (const Trail* begun : begun_) {
       const Trail& trail = *begun;
-      const Touched* other = trail.touched;
+      const TouchedBytes* other = trail.touched;
       if (!other->is_written && !touched.is_written) continue;
       if (!bytes.Overlaps({trail.low, trail.high - trail.low})) continue;
       // The two iterations first differ in some repeat around both, or else in none.
@@ -135,7 +135,8 @@ class BarrierAudit {
 
   // `later` is the current launch's. Its counters are those of `earlier` up to `depth`. There it is
   // ahead if `is_ahead`, and from there on they are otherwise unrelated.
-  bool CanMeet(const Touched& earlier, const Touched& later, size_t depth, bool is_ahead) {
+  bool CanMeet(const TouchedBytes& earlier, const TouchedBytes& later, size_t depth,
+               bool is_ahead) {
     const std::tuple key{&earlier, &later, depth};
     if (never_meet_.contains(key)) return false;
     const std::vector<RepeatSpan>& repeats = instances_[cursor_.ordinal()].repeats;
@@ -164,7 +165,7 @@ class BarrierAudit {
   std::vector<Trail*> begun_;               // In this phase.
   std::vector<Region> regions_;             // Of the current launch.
   std::optional<Solver> solver_;            // Most builds need none, and it is slow to make.
-  std::set<std::tuple<const Touched*, const Touched*, size_t>> never_meet_;
+  std::set<std::tuple<const TouchedBytes*, const TouchedBytes*, size_t>> never_meet_;
 };
 
 struct GraphNode {
@@ -200,7 +201,7 @@ void AuditGraph(const VerifiedProgram& proved, const Build& build, const Touches
     if (cursor.after_barrier()) before_barrier = launch;
     GraphNode node{.is_blind = !touches[cursor.ordinal()]};
     for (size_t i = 0; !node.is_blind && i < touches[cursor.ordinal()]->size(); ++i) {
-      const Touched& touched = (*touches[cursor.ordinal()])[i];
+      const TouchedBytes& touched = (*touches[cursor.ordinal()])[i];
       node.touched.push_back(touched.In(cursor.counters()));
       if (touched.is_written) node.written.push_back(node.touched.back());
     }

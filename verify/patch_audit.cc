@@ -67,8 +67,9 @@ class PatchAudit {
 
   void AwaitNext(Place place) {
     for (size_t depth = place.counters.size(); depth-- > 0; place.counters[depth] = 0) {
-      if (++place.counters[depth] < place.patch->repeats[depth].count)
+      if (++place.counters[depth] < place.patch->repeats[depth].count) {
         return Await(std::move(place));
+      }
     }
   }
 

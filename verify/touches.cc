@@ -7,9 +7,9 @@
 namespace doorbell::verify {
 namespace {
 
-std::vector<Touched> TouchedBy(const Claims& claims, const Build& build, const Instance& source,
-                               const ListedLaunch& listed) {
-  std::vector<Touched> touched;
+std::vector<TouchedBytes> TouchedBy(const Claims& claims, const Build& build,
+                                    const Instance& source, const ListedLaunch& listed) {
+  std::vector<TouchedBytes> touched;
   const auto add = [&](Region within, const Expr& offset, const Expr& bytes, bool is_written) {
     const Expr first = offset + within.base;
     const Expr end = first + bytes;
@@ -42,7 +42,7 @@ std::vector<Touched> TouchedBy(const Claims& claims, const Build& build, const I
 
 }  // namespace
 
-Region Touched::In(std::span<const uint64_t> counters) const {
+Region TouchedBytes::In(std::span<const uint64_t> counters) const {
   const Int low = std::max<Int>(firsts.At(counters).least, within.base);
   const Int high = std::min<Int>(ends.At(counters).most, within.end());
   return low < high ? Region{low.As<uint64_t>(), (high - low).As<uint64_t>()} : Region();

@@ -8,7 +8,7 @@
 namespace doorbell::verify {
 
 // The addresses first..end, in terms of params and RepeatCounters.
-struct Touched {
+struct TouchedBytes {
   Expr first;
   Expr end;
   bool is_written;
@@ -21,7 +21,7 @@ struct Touched {
 };
 
 // By ordinal; nothing for a template that may touch anything.
-using Touches = std::vector<std::optional<std::vector<Touched>>>;
+using Touches = std::vector<std::optional<std::vector<TouchedBytes>>>;
 
 // The build's list of launches and its
 // kernels' globals must have been audited.

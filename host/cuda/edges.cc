@@ -10,13 +10,13 @@
 namespace doorbell::cuda {
 namespace {
 
-struct Touches {
+struct LaunchBytes {
   bool is_unbounded;
   size_t phase_start;  // The last launch that a barrier precedes. It may be this one.
   std::vector<std::pair<Region, bool>> regions;  // With whether it may be written.
 };
 
-bool MayConflict(const Touches& a, const Touches& b) {
+bool MayConflict(const LaunchBytes& a, const LaunchBytes& b) {
   for (const auto& [one, writes_one] : a.regions) {
     for (const auto& [other, writes_other] : b.regions) {
       if ((writes_one || writes_other) && one.Overlaps(other)) return true;
@@ -53,15 +53,15 @@ LaunchGraph GraphOfConflicts(const Build& build, size_t entry) {
   std::map<size_t, Reach> reaches;  // By ordinal.
   LaunchGraph graph;
   std::map<std::vector<uint32_t>, uint32_t> numbers;
-  std::vector<Touches> launches;
+  std::vector<LaunchBytes> launches;
   std::vector<std::bitset<kFineGraphLimit>> ancestors;
   ForEachLaunch(build, entry, [&](const ListCursor& cursor) {
     Reach& reach = reaches[cursor.ordinal()];
     if (cursor.barrier_bit() == 0) reach = ReachOf(build, (*build.launches)[cursor.ordinal()]);
     const bool starts = cursor.after_barrier() || launches.empty();
-    Touches own{reach.is_unbounded, starts ? launches.size() : launches.back().phase_start};
-    for (const Stretch& stretch : reach.stretches) {
-      own.regions.emplace_back(stretch.At(cursor.counters()), stretch.may_write());
+    LaunchBytes own{reach.is_unbounded, starts ? launches.size() : launches.back().phase_start};
+    for (const ReachedBytes& part : reach.parts) {
+      own.regions.emplace_back(part.At(cursor.counters()), part.may_write());
     }
     std::bitset<kFineGraphLimit> after;
     std::vector<uint32_t> awaited;
