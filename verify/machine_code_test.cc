@@ -118,6 +118,50 @@ TEST(Shared, ALoopNeedsItsSecondBarrier) {
   EXPECT_EQ(outcome(false), "refuted race");
 }
 
+// From the thread's word of the buffer to its word of shared memory, as a group.
+void StartCopy(
+    Assembler& a, const Body& before_commit = [](Assembler&) {}) {
+  PointAt(a, R(0));
+  a.Emit({.op = Op::kLdgsts,
+          .a = WithPart(R(2), kPair),
+          .b = R(7),
+          .descriptor = Assembler::kDescriptor,
+          .size = kB32,
+          .hint = 1});
+  before_commit(a);
+  a.Emit({.op = Op::kLdgdepbar});
+}
+
+TEST(Copies, ReadTheirSourceUntilTheyLand) {
+  const auto outcome = [](bool waits, bool reverses) {
+    return OutcomeOf([=](Assembler& a) {
+      StartCopy(a);
+      if (waits) a.Emit({.op = Op::kDepbar, .function = 1});
+      a.Emit({.op = Op::kBar});
+      a.Add(R(4), !R(0), Imm(63));
+      StoreAt(a, reverses ? R(4) : R(0));
+    });
+  };
+  for (const bool reverses : {false, true}) {
+    EXPECT_EQ(outcome(true, reverses), "proved");
+    EXPECT_EQ(outcome(false, reverses), "refuted race");
+  }
+}
+
+TEST(Copies, MeetAnAccessAfterThemThatRepeatsOneBefore) {
+  const auto outcome = [](bool repeats) {
+    return OutcomeOf([=](Assembler& a) {
+      const Instruction store{.op = Op::kSts, .a = R(7), .b = R(0), .size = kB32};
+      a.Emit(store);
+      StartCopy(a, [&](Assembler&) {
+        if (repeats) a.Emit(store);
+      });
+    });
+  };
+  EXPECT_EQ(outcome(false), "proved");
+  EXPECT_EQ(outcome(true), "refuted race");
+}
+
 TEST(Collectives, NeedTheWholeWarp) {
   const auto outcome = [](int threads, int active) {
     return OutcomeOf(

@@ -24,10 +24,12 @@ std::map<std::pair<Space, size_t>, Accesses> BySource(const Summary& summary) {
     Accesses& group = groups[{a.space, a.source}];
     const auto is_same = [&](const Access* b) {
       return a.offset == b->offset && a.guard == b->guard && a.touch == b->touch &&
-             a.used == b->used && a.clock == b->clock && a.loops == b->loops && !a.is_async &&
-             !b->is_async;
+             a.used == b->used && a.clock == b->clock && a.loops == b->loops;
     };
-    if (std::ranges::none_of(group, is_same)) group.push_back(&a);
+    // One after a copy may meet it, where the same before the copy does not.
+    const auto copy =
+        std::find_if(group.rbegin(), group.rend(), [](auto b) { return b->is_async; });
+    if (a.is_async || std::none_of(group.rbegin(), copy, is_same)) group.push_back(&a);
   }
   return groups;
 }
@@ -69,12 +71,14 @@ bool AllPublishAlike(const Summary& summary) {
          });
 }
 
-// When nothing orders `a` with the other's `b`. `b` is a copy's store only if `a` is one too.
-Expr Unordered(const SummarisedLaunch& launch, const Access& a, const Access& b, Other& other) {
+// When nothing orders `a` with the other's `b`. If `a` `lasts`, it goes on until its group of
+// copies lands. `b` is a copy's store only if `a` is one too.
+Expr Unordered(const SummarisedLaunch& launch, const Access& a, bool lasts, const Access& b,
+               Other& other) {
   const Summary& summary = launch.summary;
   const Expr threads_differ = other.Differs(summary.ids.thread);
-  if (!a.is_async) {
-    const Expr warp = summary.ids.Linear(launch.instance.block) / kWarpSize;
+  const Expr warp = summary.ids.Linear(launch.instance.block) / kWarpSize;
+  if (!lasts) {
     const Expr in_step =
         Any({Equal(a.clock.warp_phase, other(b.clock.warp_phase)), Not(Equal(warp, other(warp)))});
     return Any({other.Differs(summary.ids.block),
@@ -89,15 +93,19 @@ Expr Unordered(const SummarisedLaunch& launch, const Access& a, const Access& b,
     theirs.push_back(other(b.loops[depth]));
   }
   const Expr published = AllPublishAlike(summary) ? other(b.clock.published) : -1;
+  // A copy's load is checked at its start as any load is, which leaves what surely comes later.
+  const Expr is_later = a.is_async
+                            ? LessEqual(a.clock.phase, other(b.clock.phase))
+                            : ComesBefore({a.clock.phase, a.clock.warp_phase},
+                                          {other(b.clock.phase), other(b.clock.warp_phase)}, false);
   return Select(
-      threads_differ,
-      All({LessEqual(a.clock.phase, other(b.clock.phase)), LessEqual(published, a.clock.groups)}),
+      threads_differ, All({is_later, LessEqual(published, a.clock.groups)}),
       All({ComesBefore(ours, theirs, &a < &b), LessEqual(other(b.clock.landed), a.clock.groups)}));
 }
 
 // `gap` is how far b's slice starts after a's, and `premise` holds wherever they can overlap.
-bool CheckPair(const SummarisedLaunch& launch, const Access& a, const Access& b, const Expr& gap,
-               const Expr& premise, Prover& prover) {
+bool CheckPair(const SummarisedLaunch& launch, const Access& a, bool lasts, const Access& b,
+               const Expr& gap, const Expr& premise, Prover& prover) {
   const Summary& summary = launch.summary;
   const bool in_block = a.space == Space::kShared;
   const Interval own = a.offset.Range();
@@ -106,7 +114,7 @@ bool CheckPair(const SummarisedLaunch& launch, const Access& a, const Access& b,
       theirs.most + b.used.most < own.least + a.used.least) {
     return true;
   }
-  if (in_block && !a.is_async && a.clock.phase.IsConstant() && b.clock.phase.IsConstant() &&
+  if (in_block && !lasts && a.clock.phase.IsConstant() && b.clock.phase.IsConstant() &&
       a.clock.phase != b.clock.phase) {
     return true;
   }
@@ -115,7 +123,7 @@ bool CheckPair(const SummarisedLaunch& launch, const Access& a, const Access& b,
   const Expr overlap = Between(a.used.least - b.used.most, gap + other(b.offset) - a.offset,
                                a.used.most - b.used.least);
   const Expr violation =
-      All({premise, a.guard, other(b.guard), Unordered(launch, a, b, other), overlap});
+      All({premise, a.guard, other(b.guard), Unordered(launch, a, lasts, b, other), overlap});
   const auto explain = [&](const Assignment& values) -> std::optional<Explanation> {
     const Assignment others = other.View(values);
     ChosenBytes chosen;
@@ -126,12 +134,16 @@ bool CheckPair(const SummarisedLaunch& launch, const Access& a, const Access& b,
       return summary.trace.IsKnown(clock.warp_phase) && !clock.landed.Is(-1);
     };
     const Expr warp = summary.ids.Linear(launch.instance.block) / kWarpSize;
-    const bool needs_counts =
-        a.is_async || (warp.Evaluate(values) == warp.Evaluate(others) &&
-                       other.Differs(summary.ids.block).Evaluate(values) == 0);
-    if ((needs_counts &&
+    const bool needs_counts = lasts || (warp.Evaluate(values) == warp.Evaluate(others) &&
+                                        other.Differs(summary.ids.block).Evaluate(values) == 0);
+    // No clock says which copies had landed at a barrier of the warp.
+    const bool may_have_waited = lasts && !a.is_async &&
+                                 a.clock.phase.Evaluate(values) == b.clock.phase.Evaluate(others) &&
+                                 other.Differs(summary.ids.thread).Evaluate(values) != 0;
+    if (may_have_waited ||
+        (needs_counts &&
          !(is_exact(a.clock) && is_exact(b.clock) && !summary.trace.has_partial_syncs)) ||
-        (a.is_async && !AllPublishAlike(summary)) || !launch.ReplayUpTo(a, values, chosen) ||
+        (lasts && !AllPublishAlike(summary)) || !launch.ReplayUpTo(a, values, chosen) ||
         !launch.ReplayUpTo(b, others, chosen)) {
       return std::nullopt;
     }
@@ -148,7 +160,7 @@ bool CheckPair(const SummarisedLaunch& launch, const Access& a, const Access& b,
     }
     return Explanation(fmt::format("{}, while {}; they overlap, and no {} lies between them",
                                    launch.Describe(a, values), launch.Describe(b, others),
-                                   a.is_async ? "wait and barrier" : "barrier"),
+                                   lasts ? "wait and barrier" : "barrier"),
                        evidence);
   };
   return prover.Decide(
@@ -156,11 +168,31 @@ bool CheckPair(const SummarisedLaunch& launch, const Access& a, const Access& b,
       Joined(summary.DigitsOf(a), other.digits()), launch.kernel.Describe(a.instruction));
 }
 
+// A copy may read argument `from` at any time until it lands, so no store to argument `to` may
+// touch those bytes meanwhile.
+bool CheckCopiedBytes(const SummarisedLaunch& launch, std::pair<Space, size_t> from,
+                      std::pair<Space, size_t> to, const Expr& gap, const Expr& premise,
+                      Prover& prover) {
+  bool proved = true;
+  for (const Access& a : launch.summary.trace.accesses) {
+    if (std::pair(a.space, a.source) != from || a.is_async ||
+        launch.kernel.code[a.instruction]->op != sass::Op::kLdgsts) {
+      continue;
+    }
+    for (const Access& b : launch.summary.trace.accesses) {
+      if (std::pair(b.space, b.source) != to || !b.Writes()) continue;
+      proved &= CheckPair(launch, a, true, b, gap, premise, prover);
+    }
+  }
+  return proved;
+}
+
 }  // namespace
 
 bool CheckOwnRaces(const SummarisedLaunch& launch, Prover& prover) {
   bool proved = true;
   for (const auto& [source, accesses] : BySource(launch.summary)) {
+    proved &= CheckCopiedBytes(launch, source, source, 0, 1, prover);
     std::vector<std::pair<const Access*, const Access*>> pairs;
     for (const Access* a : accesses) {
       for (const Access* b : accesses) {
@@ -171,7 +203,7 @@ bool CheckOwnRaces(const SummarisedLaunch& launch, Prover& prover) {
                           HasOneOwnerPerByte(launch.summary, accesses, prover.solver()))) {
       continue;
     }
-    for (const auto& [a, b] : pairs) proved &= CheckPair(launch, *a, *b, 0, 1, prover);
+    for (const auto& [a, b] : pairs) proved &= CheckPair(launch, *a, a->is_async, *b, 0, 1, prover);
   }
   return proved;
 }
@@ -190,9 +222,11 @@ void CheckAliasRaces(const SummarisedLaunch& launch, Prover& prover) {
       const Expr gap = another.value - one.value;
       const Expr slices_overlap = Between(1 - another.bound->bytes, gap, one.bound->bytes - 1);
       if (prover.solver().IsImpossible(slices_overlap)) continue;
+      CheckCopiedBytes(launch, first, second, gap, slices_overlap, prover);
+      CheckCopiedBytes(launch, second, first, -gap, slices_overlap, prover);
       for (const Access* a : ours) {
         for (const Access* b : theirs) {
-          if (Conflict(*a, *b)) CheckPair(launch, *a, *b, gap, slices_overlap, prover);
+          if (Conflict(*a, *b)) CheckPair(launch, *a, false, *b, gap, slices_overlap, prover);
         }
       }
     }
