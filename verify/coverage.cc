@@ -36,6 +36,7 @@ Expr Covered(std::vector<Candidate> candidates, const Expr& target) {
   std::ranges::stable_sort(candidates, {},
                            [](const Candidate& c) { return c.store->offset.constant(); });
   std::map<std::vector<Variable>, std::map<Expr, Substitution, ExprOrder>> witnesses;
+  const Interval wanted = target.Range();
   std::vector<Expr> ways;
   for (const Candidate& candidate : candidates) {
     const Access* store = candidate.store;
@@ -45,6 +46,8 @@ Expr Covered(std::vector<Candidate> candidates, const Expr& target) {
     const auto [entry, is_lowest] = witnesses[digits].try_emplace(offset - offset.constant());
     // The target may mention the digits' names, so it goes in after they are replaced.
     const auto propose = [&](Substitution witness) {
+      const auto [least, most] = store->offset.Range();
+      if (!wanted.Meets({least, most + store->width - 1})) return;
       witness.insert(fixed.begin(), fixed.end());
       ways.push_back(
           All({AtWitness(store->sure_guard, witness),

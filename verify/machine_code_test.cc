@@ -162,6 +162,25 @@ TEST(Copies, MeetAnAccessAfterThemThatRepeatsOneBefore) {
   EXPECT_EQ(outcome(true), "refuted race");
 }
 
+TEST(Shared, IsCoveredOnlyByTheStoresThatReachIt) {
+  const auto outcome = [](int second, int offset) {
+    return OutcomeOf(
+        [=](Assembler& a) {
+          for (const int at : {0, second}) {
+            a.Emit({.op = Op::kSts, .a = R(7), .b = R(0), .number = at, .size = kB32});
+          }
+          a.Emit({.op = Op::kBar});
+          a.Emit({.op = Op::kLds, .d = R(4), .a = R(7), .number = offset, .size = kB32});
+          StoreAt(a, R(0));
+          a.Store(R(4), kB32, R(2));
+        },
+        32);
+  };
+  EXPECT_EQ(outcome(128, 4), "proved");
+  EXPECT_EQ(outcome(132, 132), "proved");
+  EXPECT_EQ(outcome(132, 128), "refuted initialized");
+}
+
 TEST(Collectives, NeedTheWholeWarp) {
   const auto outcome = [](int threads, int active) {
     return OutcomeOf(
