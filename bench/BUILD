@@ -5,6 +5,7 @@ BENCHMARKS = [
     "check_scaling",
     "emission",
     "kernel_proofs",
+    "kernels",
     "placement",
     "simulator",
 ]
@@ -18,6 +19,7 @@ doorbell_python_binary(
 doorbell_library(
     name = "figure",
     header_only = True,
+    visibility = ["//tools:__pkg__"],
     deps = ["//third_party:fmt"],
 )
 
@@ -47,6 +49,15 @@ doorbell_binary(
         ":figure",
         "//base:files",
         "//compiler:doorbell",
+    ],
+)
+
+doorbell_binary(
+    name = "kernels",
+    deps = [
+        ":figure",
+        "//compiler:doorbell",
+        "//tools:gpu_bench",
     ],
 )
 

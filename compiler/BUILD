@@ -54,6 +54,7 @@ doorbell_library(
 doorbell_library(
     name = "cuda_gpu",
     header_only = True,
+    visibility = ["//tools:__pkg__"],
     deps = [
         ":runner",
         "//host/cuda:device",
@@ -87,6 +88,7 @@ doorbell_library(
 
 doorbell_library(
     name = "random_fill",
+    visibility = ["//tools:__pkg__"],
     deps = [
         "//base:floats",
         "//program:invocation",

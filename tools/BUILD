@@ -53,11 +53,56 @@ doorbell_cc_test(
     ],
 )
 
+doorbell_library(
+    name = "cublas",
+    deps = ["//host/cuda:driver"],
+)
+
+doorbell_library(
+    name = "gpu_rig",
+    deps = [
+        "//compiler:random_fill",
+        "//host/cuda:kernels",
+        "//program:launch_list",
+    ],
+)
+
+doorbell_library(
+    name = "gpu_bench",
+    visibility = ["//bench:__pkg__"],
+    deps = [
+        ":cublas",
+        ":gpu_rig",
+        "//base:compare",
+        "//bench:figure",
+        "//compiler:cuda_gpu",
+    ],
+)
+
+doorbell_python_test(
+    name = "gpu_bench_test",
+    data = [
+        "cublas.h",
+        "cublas_check.cpp",
+        "cublas_stand_in.cpp",
+        "gpu_check_bundle.py",
+        "gpu_check_plans/benchmarks.plan",
+        "gpu_check_run.sh",
+        ":gpu_check_run",
+        "//cli:doorbell",
+        "//host/cuda:api.h",
+        "//sim/libcuda:libcuda.so.1",
+        "//testdata:toolkit.py",
+        "//testdata/references",
+    ],
+)
+
 doorbell_binary(
     name = "gpu_check_run",
     # It proves nothing, so the bundle can do without Z3.
     linkopts = ["-Wl,--as-needed"],
     deps = [
+        ":gpu_bench",
         "//compiler:doorbell",
         "//host/cuda:context",
         "//third_party:json",

@@ -22,6 +22,7 @@ from formats import wide
 ROOT = Path(__file__).parents[1]
 TARGETS = ["sm_86", "sm_90"]
 SIZE_LIMIT = 50 << 20
+BENCHMARKS = ROOT / "tools/gpu_check_plans/benchmarks.plan"
 
 # These get random inputs, and must agree bit for bit. Each is run once for each set of params.
 RANDOM_PLANS: dict[Path, list[dict[str, str]]] = {
@@ -71,6 +72,14 @@ def add_case(plan: Path, doorbell: Path, bundle: Path) -> dict[str, Any]:
             "runs": [{name: str(value) for name, value in case.params.items()}]}
 
 
+def add_benchmarks(limit: str | None, doorbell: Path, bundle: Path) -> None:
+    (bundle / "benchmarks").mkdir(parents=True)
+    for target in TARGETS:
+        output_of(doorbell, "build", BENCHMARKS, "--target", target,
+                  *(["-D", f"LIMIT={limit}"] if limit else []),
+                  "-o", bundle / "benchmarks" / target)
+
+
 def add_runner(runner: Path, bundle: Path) -> None:
     (bundle / "lib").mkdir()
     shutil.copy(runner, bundle / "lib/gpu_check_run")
@@ -88,10 +97,12 @@ def main() -> None:
     parser.add_argument("names", nargs="*", default=["*"], help="only these plans; names or globs")
     for name in ("--doorbell", "--runner"):
         parser.add_argument(name, type=Path, required=True, help=argparse.SUPPRESS)
+    parser.add_argument("--limit", help=argparse.SUPPRESS)
     args = parser.parse_args()
     plans = [plan for plan in [*RANDOM_PLANS, *PLANS]
              if any(fnmatch(plan.stem, name) for name in args.names)]
-    if not plans:
+    benchmarks = any(fnmatch(BENCHMARKS.stem, name) for name in args.names)
+    if not plans and not benchmarks:
         parser.error(f"no plan is named {' or '.join(args.names)}")
     if not os.access(args.bundle.parent, os.W_OK) or args.bundle.is_dir():
         parser.error(f"cannot write {args.bundle}")
@@ -101,6 +112,8 @@ def main() -> None:
         bundle = Path(scratch) / "gpu_check"
         with ThreadPoolExecutor(os.cpu_count()) as pool:
             cases = list(pool.map(lambda plan: add_case(plan, args.doorbell, bundle), plans))
+        if benchmarks:
+            add_benchmarks(args.limit, args.doorbell, bundle)
         (bundle / "cases.json").write_text(json.dumps(cases, indent=1))
         add_runner(args.runner, bundle)
         size = sum(path.stat().st_size for path in bundle.rglob("*") if path.is_file())

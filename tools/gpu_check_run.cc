@@ -1,5 +1,5 @@
 // gpu_check_run BUNDLE [PLAN]... runs a bundle's plans on the simulator and on the GPU, and
-// compares.
+// compares. With --bench in place of the plans, it runs the benchmarks.
 #include <fnmatch.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -11,6 +11,7 @@
 
 #include "compiler/doorbell.h"
 #include "host/cuda/context.h"
+#include "tools/gpu_bench.h"
 
 namespace doorbell {
 namespace {
@@ -180,6 +181,12 @@ bool CheckBundle(const std::string& bundle, const std::vector<std::string>& patt
 int main(int argc, char** argv) {
   try {
     if (argc < 2) throw doorbell::Error("usage: gpu_check_run BUNDLE [PLAN]...");
+    if (argc == 3 && std::string_view(argv[2]) == "--bench") {
+      doorbell::PrintGpuFigures([&](const doorbell::Target& target) {
+        return doorbell::LoadBuild(fmt::format("{}/benchmarks/{}", argv[1], target.name));
+      });
+      return 0;
+    }
     return doorbell::CheckBundle(argv[1], {argv + 2, argv + argc}) ? 0 : 1;
   } catch (const std::exception& error) {
     std::cerr << "gpu_check: error: " << error.what() << '\n';

@@ -8,6 +8,7 @@ exports_files(
     visibility = [
         "//cli:__pkg__",
         "//sim/libcuda:__pkg__",
+        "//tools:__pkg__",
     ],
 )
 
