@@ -139,8 +139,9 @@ double GpuRig::Time(const std::function<void()>& queue, bool briefly) {
   }
   double best = INFINITY;
   for (int round = 0; round < rounds; ++round) {
-    for (int i = 0; i < fills; ++i)
+    for (int i = 0; i < fills; ++i) {
       Others().cuMemsetD8Async(kTiming, filled, 0, fill_bytes, nullptr);
+    }
     Others().cuEventRecord(kTiming, events[0], nullptr);
     for (int i = 0; i < calls; ++i) queue();
     Others().cuEventRecord(kTiming, events[1], nullptr);

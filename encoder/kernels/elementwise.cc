@@ -34,8 +34,9 @@ Runs LongestRuns(const std::vector<Side>& sides, const Expr& count, bool allows_
                0;
       };
       const bool has_ends = head > 0 || count.CommonDivisor() % length != 0;
-      if (std::ranges::all_of(sides, is_aligned) && (allows_ends || !has_ends))
+      if (std::ranges::all_of(sides, is_aligned) && (allows_ends || !has_ends)) {
         return {length, head};
+      }
     }
   }
   return {};

@@ -127,10 +127,12 @@ class TiledGemm {
       for (int n = 0; n < panels; ++n) a_.Add(row(n), of_a ? kX : kY, Imm(int64_t{kSlab} * n));
       for (int n = 0; n < panels; ++n) a_.CompareUnsigned(P(n), row(n), kLt, kEdge);
       // A row past the edge reads the tile's first instead, and its sums are never stored.
-      for (int n = 0; n < panels; ++n)
+      for (int n = 0; n < panels; ++n) {
         a_.Select(row(n), P(n), row(n), of_a ? kFirstRow : kFirstColumn);
-      for (int n = 0; n < panels; ++n)
+      }
+      for (int n = 0; n < panels; ++n) {
         a_.WideMulAdd(Pointer(of_a ? n : down_ + n), row(n), kPitch, kStart);
+      }
     }
   }
 

@@ -34,8 +34,9 @@ int CautiousDistance(const Timed& first, const Timed& second, Pace pace) {
   if (first.pipe == Pipe::kFlow && op != Op::kNop && op != Op::kBra && op != Op::kExit) {
     distance = kAfterWait;
   }
-  if (op == Op::kHmma && second.instruction.op == op)
+  if (op == Op::kHmma && second.instruction.op == op) {
     distance = std::max(distance, BetweenMmas(*first.target, pace));
+  }
   if (first.HasVariableLatency() || first.pipe == second.pipe) return distance;
   for (const RegisterUse& x : first.uses) {
     for (const RegisterUse& y : second.uses) {
