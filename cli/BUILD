@@ -18,6 +18,7 @@ doorbell_library(
         ":arguments",
         ":report_files",
         ":simulate",
+        "//compiler:host_program",
     ],
 )
 

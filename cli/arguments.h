@@ -20,6 +20,10 @@ struct Arguments {
   std::string directory;
   std::string cubin;
   std::string nvcc_flags;
+  std::string stem;  // Of a host program's files.
+  std::string prefix = "futhark";
+  bool is_executable = false;
+  bool is_server = false;
   std::string device = "sim";
   std::string entry;
   std::vector<std::string> params;

@@ -6,6 +6,7 @@
 
 #include "cli/report_files.h"
 #include "cli/simulate.h"
+#include "compiler/host_program.h"
 
 namespace doorbell::cli {
 namespace {
@@ -24,14 +25,15 @@ ExitStatus StatusOf(const CheckedFile& checked) {
 }
 
 // Proves each plan, says how it went, and writes the reports that are asked for.
-std::vector<CheckedFile> CheckAll(const Arguments& arguments) {
+std::vector<CheckedFile> CheckAll(const Arguments& arguments, LoadedKernels& last_kernels) {
   const Overrides overrides{SplitPairs(arguments.defines, "-D", "VALUE"), arguments.target};
   CheckReportPaths(arguments);
   std::ostream& summaries = PrintsReport(arguments) ? std::cerr : std::cout;
   std::vector<CheckedFile> files;
   for (const std::string& path : arguments.paths) {
     try {
-      Program program = LoadPlan(path, overrides);
+      last_kernels.clear();
+      Program program = LoadPlan(path, overrides, last_kernels);
       Report report = At(Location::OfFile(path), [&] { return Check(std::move(program)); });
       std::cerr << RenderFindings(path, report);
       summaries << RenderSummary(path, report) << std::flush;
@@ -50,29 +52,47 @@ void WarnUnproved(const std::string& path) {
                                 "not proved safe; going on because of --allow-unknown", "");
 }
 
-// Proves the one plan, and only then hands its bytes on.
-ExitStatus WithBuild(const Arguments& arguments, const std::function<ExitStatus(Build)>& use) {
-  const CheckedFile checked = CheckAll(arguments).front();
+struct Proof {
+  std::vector<VerifiedProgram>
+      variants;  // The chosen tunables, then any others that were asked for.
+  LoadedKernels kernels;
+};
+
+// Proves the one plan, and only then goes on.
+ExitStatus WithProof(const Arguments& arguments, bool of_every_choice,
+                     const std::function<ExitStatus(const Proof&)>& use) {
+  Proof proof;
+  const CheckedFile checked = CheckAll(arguments, proof.kernels).front();
   const ExitStatus status = StatusOf(checked);
   if (status != kSuccess && (status != kUnknown || !arguments.allow_unknown)) return status;
   const auto& report = std::get<Report>(checked.result);
   const std::optional<VerifiedProgram>& ground =
       report.verified ? report.verified : report.unproved;
   const Location file = Location::OfFile(checked.file);
-  if (!ground) {
+  if (!ground || (of_every_choice && report.alternatives.size() + 1 != report.combinations)) {
     std::cerr << RenderDiagnostic(
         file, "error", "--allow-unknown cannot go on unless `shape` and `progression` are proved",
         "");
     return kUnknown;
   }
   if (status == kUnknown) WarnUnproved(checked.file);
-  return use(At(file, [&] { return Emit(*ground, arguments.profile); }));
+  if (of_every_choice) proof.variants = report.alternatives;
+  proof.variants.insert(proof.variants.begin(), *ground);
+  return use(proof);
+}
+
+ExitStatus WithBuild(const Arguments& arguments, const std::function<ExitStatus(Build)>& use) {
+  return WithProof(arguments, /*of_every_choice=*/false, [&](const Proof& proof) {
+    return use(At(Location::OfFile(arguments.paths.front()),
+                  [&] { return Emit(proof.variants.front(), arguments.profile); }));
+  });
 }
 
 }  // namespace
 
 ExitStatus CheckCommand(const Arguments& arguments) {
-  const std::vector<CheckedFile> files = CheckAll(arguments);
+  LoadedKernels kernels;
+  const std::vector<CheckedFile> files = CheckAll(arguments, kernels);
   for (const ExitStatus worst : {kBadInput, kRefuted, kUnknown}) {
     if (std::ranges::count(files, worst, StatusOf) > 0) return worst;
   }
@@ -116,6 +136,23 @@ ExitStatus RunCommand(const Arguments& arguments) {
     WarnUnproved(path);
   }
   return Simulate(std::move(build), arguments);
+}
+
+ExitStatus HostCommand(const Arguments& arguments) {
+  using enum codegen::Form;
+  const std::string& path = arguments.paths.front();
+  codegen::CheckPrefix(arguments.prefix);
+  if (arguments.stem.empty() || arguments.stem.ends_with('/')) {
+    throw Error("-o takes a name, to which .c is added", "USAGE");
+  }
+  const codegen::Request request{
+      arguments.is_server ? kServer : (arguments.is_executable ? kExecutable : kLibrary),
+      arguments.prefix, std::filesystem::path(path).filename()};
+  return WithProof(arguments, /*of_every_choice=*/true, [&](const Proof& proof) {
+    At(Location::OfFile(path),
+       [&] { WriteHostProgram(proof.variants, proof.kernels, request, arguments.stem); });
+    return kSuccess;
+  });
 }
 
 ExitStatus DisasmCommand(const Arguments& arguments) {

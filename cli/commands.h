@@ -10,6 +10,7 @@ using Command = ExitStatus (*)(const Arguments&);
 ExitStatus CheckCommand(const Arguments& arguments);
 ExitStatus BuildCommand(const Arguments& arguments);
 ExitStatus RunCommand(const Arguments& arguments);
+ExitStatus HostCommand(const Arguments& arguments);
 ExitStatus DisasmCommand(const Arguments& arguments);
 ExitStatus AsmCommand(const Arguments& arguments);
 ExitStatus CubinCommand(const Arguments& arguments);

@@ -43,6 +43,16 @@ int Main(int argc, char** argv) {
   CLI::App* check = add("check", CheckCommand, "PLAN", "Prove plans");
   CLI::App* build = add("build", BuildCommand, "PLAN", "Prove a plan and write its bytes");
   CLI::App* run = add("run", RunCommand, "PLAN_OR_DIR", "Run a plan or a build");
+  CLI::App* host = add("host", HostCommand, "PLAN", "Prove a plan and write it as a C program");
+  host->add_option("-o", arguments.stem, "Write NAME.c")->type_name("NAME")->required();
+  host->add_option("--prefix", arguments.prefix, "What public names start with")
+      ->type_name("")
+      ->capture_default_str();
+  CLI::Option_group* forms = host->add_option_group("form");
+  forms->require_option(1);
+  forms->add_flag("--library")->description("With NAME.h and NAME.json");
+  forms->add_flag("--executable", arguments.is_executable, "Runs an entry on standard input");
+  forms->add_flag("--server", arguments.is_server, "Speaks Futhark's server protocol");
   add("disasm", DisasmCommand, "CUBIN_OR_DIR",
       "List a cubin's SASS, or a build's with its QMD fields and methods");
   CLI::App* assemble = add("asm", AsmCommand, "SASS", "Assemble SASS text into a cubin");
@@ -54,7 +64,7 @@ int Main(int argc, char** argv) {
   compile->add_option("-o", arguments.cubin, "Where to write")->type_name("CUBIN")->required();
   compile->add_option("--target", arguments.target, "The architecture")->type_name("sm_86");
   compile->add_option("--flags", arguments.nvcc_flags, "For nvcc")->type_name("-O3");
-  for (CLI::App* sub : {check, build, run}) {
+  for (CLI::App* sub : {check, build, run, host}) {
     add_repeated(sub, "-D", arguments.defines, "NAME=VALUE",
                  "Override a constant, or choose a tunable");
     sub->add_option("--target", arguments.target, "Override the target")->type_name("sm_86");
@@ -67,7 +77,7 @@ int Main(int argc, char** argv) {
     sub->add_option("--dump-smt", arguments.smt_directory, "Write each query as SMT-LIB")
         ->type_name("DIR");
   }
-  for (CLI::App* sub : {build, run}) {
+  for (CLI::App* sub : {build, run, host}) {
     sub->add_flag("--allow-unknown", arguments.allow_unknown, "Go on from the verdict `unknown`");
   }
   build->add_option("-o", arguments.directory, "Where to write")->type_name("DIR")->required();

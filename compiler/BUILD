@@ -79,6 +79,18 @@ doorbell_library(
 )
 
 doorbell_library(
+    name = "host_program",
+    visibility = ["//cli:__pkg__"],
+    deps = [
+        ":compile",
+        "//base:files",
+        "//encoder/cubin:nvcc",
+        "//host/codegen:generate",
+        "//plan:load",
+    ],
+)
+
+doorbell_library(
     name = "query_dump",
     deps = [
         "//base:files",

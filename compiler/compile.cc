@@ -60,6 +60,9 @@ void Merge(Report& report, const Report& other) {
   for (const std::string& method : other.methods) {
     if (std::ranges::count(report.methods, method) == 0) report.methods.push_back(method);
   }
+  if (const auto& ground = other.verified ? other.verified : other.unproved) {
+    report.alternatives.push_back(*ground);
+  }
   report.verdict = std::max(report.verdict, other.verdict);
   std::optional<VerifiedProgram> chosen = std::exchange(report.verified, std::nullopt);
   if (!chosen) chosen = std::exchange(report.unproved, std::nullopt);

@@ -11,6 +11,8 @@ struct Report : verify::Verification {
   uint64_t arena_bytes = 0;           // The memory given to temps.
   std::vector<schedule::Note> notes;  // Why loops were unrolled.
   size_t combinations = 1;  // Of tunables. The fields above are for the one that is chosen.
+  // Each other combination, if bytes can be made of it.
+  std::vector<VerifiedProgram> alternatives;
 };
 
 // Schedules, places and proves, for every choice of the tunables. Throws Error if the program is in

@@ -1,4 +1,5 @@
-load("//rules:defs.bzl", "doorbell_cubin", "doorbell_plan", "doorbell_test")
+load("@rules_cc//cc:defs.bzl", "cc_binary")
+load("//rules:defs.bzl", "doorbell_cc_library", "doorbell_cubin", "doorbell_plan", "doorbell_test")
 load("//rules:nvcc.bzl", "NEEDS_NVCC")
 load("//tools:cc.bzl", "doorbell_binary")
 load("//tools:python.bzl", "doorbell_python_test")
@@ -27,6 +28,28 @@ doorbell_test(
     name = "deep_stack_test",
     src = "dense_stack.plan",
     defines = {"LAYERS": "48"},
+)
+
+doorbell_cc_library(
+    name = "dense_stack_library",
+    src = "dense_stack.plan",
+    prefix = "dense",
+)
+
+cc_binary(
+    name = "dense_stack_app",
+    srcs = ["dense_stack_app.c"],
+    deps = [":dense_stack_library"],
+)
+
+doorbell_python_test(
+    name = "host_test",
+    data = [
+        "dense_stack.plan",
+        "dense_stack_ctypes.py",
+        ":dense_stack_app",
+        "//host/codegen:harness",
+    ],
 )
 
 doorbell_cubin(

@@ -37,9 +37,8 @@ void ExpectFewCombinations(Int count, const std::string& file) {
               "LIMIT", Location::OfFile(file));
 }
 
-}  // namespace
-
-Program ParsePlan(const std::string& name, std::string_view text, const Overrides& overrides) {
+Program ElaborateEveryChoice(const std::string& name, std::string_view text,
+                             const Overrides& overrides, LoadedKernels& loaded) {
   plan::Mistakes mistakes;
   const std::vector<plan::Sentence> sentences =
       plan::ParseWithIncludes(name, text, kPlanBytesLimit, mistakes);
@@ -48,7 +47,6 @@ Program ParsePlan(const std::string& name, std::string_view text, const Override
     mistakes.ThrowAny();
     throw Error("the plan is empty", "SYNTAX", {MakeSource(name, text), 1, 1});
   }
-  LoadedKernels loaded;
   Elaborator chosen(overrides, std::nullopt, loaded);
   Program program = Elaborate(chosen, sentences, mistakes);
   for (const auto& [constant, value] : overrides.constants) {
@@ -77,6 +75,17 @@ Program ParsePlan(const std::string& name, std::string_view text, const Override
     ExpectFewCombinations(program.alternatives.size() + 1, name);
   }
   return program;
+}
+
+}  // namespace
+
+Program ParsePlan(const std::string& name, std::string_view text, const Overrides& overrides) {
+  LoadedKernels loaded;
+  return ElaborateEveryChoice(name, text, overrides, loaded);
+}
+
+Program LoadPlan(const std::string& path, const Overrides& overrides, LoadedKernels& loaded) {
+  return ElaborateEveryChoice(path, AsText(ReadFile(path, kPlanBytesLimit)), overrides, loaded);
 }
 
 Program LoadPlan(const std::string& path, const Overrides& overrides) {

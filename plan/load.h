@@ -15,5 +15,7 @@ inline constexpr int kCombinationLimit = 256;  // Of tunables.
 // paths in it are relative to that.
 Program ParsePlan(const std::string& name, std::string_view text, const Overrides& overrides = {});
 Program LoadPlan(const std::string& path, const Overrides& overrides = {});
+// The same, for a caller that needs the files that the kernels came from.
+Program LoadPlan(const std::string& path, const Overrides& overrides, LoadedKernels& loaded);
 
 }  // namespace doorbell

@@ -1,5 +1,7 @@
 """Rules that compile kernels, and prove and build plans. See docs/ci.md."""
 
+load("@rules_cc//cc:defs.bzl", "cc_library")
+
 _NVCC_SOURCES = ["cu", "ptx"]
 
 def _quoted(word):
@@ -18,11 +20,12 @@ def _cuda(ctx, files, path_of):
     home = min(programs, key = len).removesuffix("/bin/nvcc")
     return ctx.files._cuda, 'export CUDA_HOME="$PWD"/{}\n'.format(_quoted(home))
 
-def _run_staged(ctx, files, output, arguments, mnemonic, message):
+def _run_staged(ctx, files, outputs, arguments, mnemonic, message, suffix = ""):
     """Runs doorbell in a tree of links to `files`, laid out as runfiles are.
 
     A plan names files by paths relative to itself, but Bazel keeps what it generates in another
     tree. This one also holds nothing undeclared, and its paths are the same in every checkout.
+    `-o` gets the first output's path, less `suffix`.
     """
     root = "{}.inputs/{}".format(ctx.label.name, ctx.workspace_name)
     links = []
@@ -38,16 +41,16 @@ def _run_staged(ctx, files, output, arguments, mnemonic, message):
             root = _quoted("/".join([ctx.bin_dir.path, ctx.label.workspace_root, ctx.label.package, root])),
             doorbell = _quoted(ctx.file._compiler.path),
             arguments = _words(arguments),
-            output = _quoted(output.path),
+            output = _quoted(outputs[0].path.removesuffix(suffix)),
         ),
         inputs = links + toolkit + [ctx.file._compiler],
-        outputs = [output],
+        outputs = outputs,
         # Without HOME, doorbell keeps no cache of its own.
         env = {"PATH": "/usr/local/bin:/usr/bin:/bin"},
         mnemonic = mnemonic,
         progress_message = message + " %{label}",
     )
-    return [DefaultInfo(files = depset([output]), runfiles = ctx.runfiles([output]))]
+    return [DefaultInfo(files = depset(outputs), runfiles = ctx.runfiles(outputs))]
 
 def _cubin_impl(ctx):
     source = ctx.file.src
@@ -60,7 +63,7 @@ def _cubin_impl(ctx):
     return _run_staged(
         ctx,
         [source] + ctx.files.hdrs,
-        ctx.outputs.cubin,
+        [ctx.outputs.cubin],
         arguments + ["--target", ctx.attr.target, source.short_path],
         "DoorbellCubin",
         "Compiling",
@@ -76,10 +79,21 @@ def _plan_impl(ctx):
     return _run_staged(
         ctx,
         [ctx.file.src] + ctx.files.deps,
-        ctx.actions.declare_directory(ctx.label.name),
+        [ctx.actions.declare_directory(ctx.label.name)],
         ["build"] + _plan_arguments(ctx),
         "DoorbellProve",
         "Proving and building",
+    )
+
+def _host_impl(ctx):
+    _run_staged(
+        ctx,
+        [ctx.file.src] + ctx.files.deps,
+        ctx.outputs.outs,
+        ["host", "--library", "--prefix", ctx.attr.prefix] + _plan_arguments(ctx),
+        "DoorbellHost",
+        "Proving and generating",
+        suffix = ".c",
     )
 
 _TEST_SCRIPT = """#!/bin/sh
@@ -140,3 +154,38 @@ doorbell_test = rule(
     attrs = _PLAN_ATTRIBUTES,
     test = True,
 )
+
+_doorbell_host = rule(
+    implementation = _host_impl,
+    attrs = _PLAN_ATTRIBUTES | {"outs": attr.output_list(), "prefix": attr.string()},
+)
+
+def doorbell_cc_library(name, src, deps = [], defines = {}, target = "", prefix = "futhark", **common):
+    """Makes NAME.c, NAME.h and NAME.json, if the plan is proved or assumed, and a cc_library of them.
+
+    Args:
+      name: Of the library and its files.
+      src: The plan.
+      deps: Every other file that the plan reads.
+      defines: As -D: constants to override, and the tunables' defaults.
+      target: Overrides the plan's target.
+      prefix: What the library's names start with.
+      **common: Attributes that every rule has, such as `visibility`.
+    """
+    _doorbell_host(
+        name = name + "_sources",
+        src = src,
+        deps = deps,
+        defines = defines,
+        target = target,
+        prefix = prefix,
+        outs = [name + extension for extension in [".c", ".h", ".json"]],
+        **common
+    )
+    cc_library(
+        name = name,
+        srcs = [name + ".c"],
+        hdrs = [name + ".h"],
+        linkopts = ["-ldl", "-lm", "-lpthread"],
+        **common
+    )

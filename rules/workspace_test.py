@@ -119,6 +119,12 @@ class WorkspaceTest(unittest.TestCase):
         done = checkout.run(DOORBELL, "run", "bazel-bin/model/mlp", "--random", "1")
         self.assertEqual(done.returncode, 0, done.stdout)
 
+    def test_a_plan_is_a_library(self):
+        self.assertIn("int mlp_entry_main(",
+                      (self.first.path / "bazel-bin/model/mlp_library.h").read_text())
+        self.assertIn("T mlp_entry_main",
+                      self.first.run("nm", "bazel-bin/model/libmlp_library.a").stdout)
+
     def test_each_obligation_is_a_case(self):
         logs = self.first.path / "reports/model/mlp_test"
         [plan] = json.loads((logs / "test.outputs/report.json").read_text())["plans"]

@@ -79,6 +79,16 @@ doorbell_library(
     ],
 )
 
+doorbell_library(
+    name = "gpu_check_hosts",
+    deps = [
+        "//base:files",
+        "//encoder/cubin:process",
+        "//host/codegen:interface",
+        "//program:device",
+    ],
+)
+
 doorbell_python_test(
     name = "gpu_bench_test",
     data = [
@@ -86,6 +96,7 @@ doorbell_python_test(
         "cublas_check.cpp",
         "cublas_stand_in.cpp",
         "gpu_check_bundle.py",
+        "gpu_check_hosts.py",
         "gpu_check_plans/benchmarks.plan",
         "gpu_check_run.sh",
         ":gpu_check_run",
@@ -97,12 +108,25 @@ doorbell_python_test(
     ],
 )
 
+doorbell_python_test(
+    name = "gpu_check_hosts_test",
+    data = glob(["gpu_check_plans/*"]) + [
+        "gpu_check_bundle.py",
+        "gpu_check_hosts.py",
+        "gpu_check_run.sh",
+        ":gpu_check_run",
+        "//host/codegen:harness",
+        "//testdata/references",
+    ],
+)
+
 doorbell_binary(
     name = "gpu_check_run",
     # It proves nothing, so the bundle can do without Z3.
     linkopts = ["-Wl,--as-needed"],
     deps = [
         ":gpu_bench",
+        ":gpu_check_hosts",
         "//compiler:doorbell",
         "//host/cuda:context",
         "//third_party:json",
@@ -113,6 +137,7 @@ doorbell_python_test(
     name = "gpu_check_test",
     data = glob(["gpu_check_plans/*"]) + [
         "gpu_check_bundle.py",
+        "gpu_check_hosts.py",
         "gpu_check_run.sh",
         ":gpu_check_run",
         "//cli:doorbell",

@@ -15,6 +15,7 @@ from typing import Any
 
 import numpy as np
 
+import gpu_check_hosts as hosts
 from corpus import PLANS, case_for
 from expectations import Near
 from formats import wide
@@ -99,10 +100,13 @@ def main() -> None:
         parser.add_argument(name, type=Path, required=True, help=argparse.SUPPRESS)
     parser.add_argument("--limit", help=argparse.SUPPRESS)
     args = parser.parse_args()
+    programs = [program for program in hosts.NAMES
+                if any(fnmatch(program, name) for name in args.names)]
     plans = [plan for plan in [*RANDOM_PLANS, *PLANS]
-             if any(fnmatch(plan.stem, name) for name in args.names)]
+             if any(fnmatch(plan.stem, name) for name in args.names)
+             or plan.stem in map(hosts.plan_of, programs)]
     benchmarks = any(fnmatch(BENCHMARKS.stem, name) for name in args.names)
-    if not plans and not benchmarks:
+    if not plans and not programs and not benchmarks:
         parser.error(f"no plan is named {' or '.join(args.names)}")
     if not os.access(args.bundle.parent, os.W_OK) or args.bundle.is_dir():
         parser.error(f"cannot write {args.bundle}")
@@ -112,6 +116,9 @@ def main() -> None:
         bundle = Path(scratch) / "gpu_check"
         with ThreadPoolExecutor(os.cpu_count()) as pool:
             cases = list(pool.map(lambda plan: add_case(plan, args.doorbell, bundle), plans))
+            cases += list(pool.map(lambda name: hosts.add_program(
+                name, {plan.stem: plan for plan in plans}, cases, TARGETS, args.doorbell, bundle),
+                programs))
         if benchmarks:
             add_benchmarks(args.limit, args.doorbell, bundle)
         (bundle / "cases.json").write_text(json.dumps(cases, indent=1))

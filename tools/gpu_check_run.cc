@@ -12,6 +12,7 @@
 #include "compiler/doorbell.h"
 #include "host/cuda/context.h"
 #include "tools/gpu_bench.h"
+#include "tools/gpu_check_hosts.h"
 
 namespace doorbell {
 namespace {
@@ -115,10 +116,21 @@ Outcome Compare(const Tensor& simulated, const Tensor& real, const std::optional
           fmt::format("{} of {} differ{}", differing, count, first_wrong)};
 }
 
-Outcome RunCase(const Json& test, const std::string& directory, const std::string& target) {
+Outcome RunCase(const Json& test, const std::string& bundle, const std::string& target) {
+  // A generated program is named PLAN-FORM, and lies with its plan.
+  const std::string title = test.at("name");
+  const std::string form = test.value("form", "");
+  const std::string directory =
+      fmt::format("{}/cases/{}", bundle, form.empty() ? title : title.substr(0, title.find('-')));
+  const std::string program = fmt::format("{}/{}-{}", directory, target, form);
+  if (form == "library") {
+    RunLibraryClient(bundle, program);
+    return {};
+  }
   const Build build = LoadBuild(directory + "/" + target);
   const auto simulated = Results(test, directory, build, OpenSimulator);
-  const auto real = Results(test, directory, build, OpenCuda);
+  const auto real = Results(test, directory, build,
+                            form.empty() ? OpenCuda : OpenHostProgram(bundle, program, form));
   if (real.empty()) return {kFailed, "it has no results to compare"};
   const auto lists = [&](const char* list, const std::string& name) {
     return std::count(test.at(list).begin(), test.at(list).end(), name) != 0;
@@ -163,10 +175,9 @@ bool CheckBundle(const std::string& bundle, const std::vector<std::string>& patt
   std::array<int, 3> counts{};
   for (const Json& test : tests) {
     const std::string name = test.at("name");
-    const std::string directory = fmt::format("{}/cases/{}", bundle, name);
-    const Outcome outcome = InChild([&] { return RunCase(test, directory, target); });
+    const Outcome outcome = InChild([&] { return RunCase(test, bundle, target); });
     ++counts.at(outcome.grade);
-    std::cout << fmt::format("{:<26}{}{}{}", name, kGradeNames.at(outcome.grade),
+    std::cout << fmt::format("{:<28}{}{}{}", name, kGradeNames.at(outcome.grade),
                              outcome.detail.empty() ? "" : "  ", outcome.detail)
               << std::endl;
   }

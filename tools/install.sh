@@ -29,15 +29,15 @@ install_debian_packages() {
     fail "could not install packages. As root, run: apt-get install ${missing[*]}"
 }
 
-# conda_program NAME SPEC prints the path of program NAME from conda-forge's package SPEC.
+# conda_program NAME SPEC... prints the path of program NAME from those packages of conda-forge.
 conda_program() {
   local prefix=$tool_cache/${2//=/-} manager
   for manager in micromamba mamba conda; do
     [[ -e $prefix/complete ]] && break
     command -v "$manager" >/dev/null || continue
-    echo "Installing $2 from conda-forge into $prefix" >&2
+    echo "Installing ${*:2} from conda-forge into $prefix" >&2
     rm -rf "$prefix"
-    "$manager" create -y -q -p "$prefix" --override-channels -c conda-forge "$2" >&2 &&
+    "$manager" create -y -q -p "$prefix" --override-channels -c conda-forge "${@:2}" >&2 &&
       touch "$prefix/complete"
   done
   [[ -e $prefix/complete ]] && echo "$prefix/bin/$1"
@@ -47,7 +47,7 @@ conda_program() {
 export_cuda_home() {
   local nvcc
   if [[ -z ${CUDA_HOME:-} ]] && nvcc=$(command -v nvcc || command -v /usr/local/cuda/bin/nvcc ||
-    conda_program nvcc cuda-nvcc-impl=13.0); then
+    conda_program nvcc cuda-nvrtc-dev=13.0 cuda-nvcc-impl=13.0); then
     CUDA_HOME=$(dirname "$(dirname "$(readlink -f "$nvcc")")")
   fi
   export CUDA_HOME

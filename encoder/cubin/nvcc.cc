@@ -45,23 +45,6 @@ std::string FindNvcc() {
   throw Error("it needs nvcc, which is neither in $CUDA_HOME/bin nor on PATH", "NVCC");
 }
 
-Words SplitFlags(const std::string& flags) {
-  Words words(1);
-  char quote = 0;
-  for (const char c : flags) {
-    if (quote == 0 ? c == '"' || c == '\'' : c == quote) {
-      quote = quote == 0 ? c : '\0';
-    } else if (quote == 0 && absl::ascii_isspace(c)) {
-      words.emplace_back();
-    } else {
-      words.back() += c;
-    }
-  }
-  if (quote != 0) throw Error("its flags leave a quote open", "NVCC");
-  std::erase(words, "");
-  return words;
-}
-
 // nvcc -MD writes a make rule: "TARGET : SOURCE \", then one header on each line.
 Words ParseDependencies(const std::string& rule) {
   Words files;
@@ -220,6 +203,23 @@ class Compilation {
 };
 
 }  // namespace
+
+Words SplitFlags(const std::string& flags) {
+  Words words(1);
+  char quote = 0;
+  for (const char c : flags) {
+    if (quote == 0 ? c == '"' || c == '\'' : c == quote) {
+      quote = quote == 0 ? c : '\0';
+    } else if (quote == 0 && absl::ascii_isspace(c)) {
+      words.emplace_back();
+    } else {
+      words.back() += c;
+    }
+  }
+  if (quote != 0) throw Error("its flags leave a quote open", "NVCC");
+  std::erase(words, "");
+  return words;
+}
 
 Bytes CompileWithNvcc(const std::string& path, const std::string& flags, const Target& target) {
   // nvcc hands file names to a shell of its own, inside double quotes.

@@ -72,6 +72,10 @@ doorbell_library(
 
 doorbell_library(
     name = "kernels",
+    visibility = [
+        "//:drivers",
+        "//host/codegen:__pkg__",
+    ],
     deps = [
         ":context",
         "//encoder/cubin:reader",

@@ -18,6 +18,7 @@ doorbell_library(
     ],
     deps = [
         "//base:files",
+        "//encoder/cubin:nvcc",
         "//encoder/cubin:reader",
         "//encoder/submit:local_memory",
         "//encoder/submit:pushbuffer_writer",

@@ -1,6 +1,7 @@
 // Graphs of kernel nodes and empty nodes.
 #include <set>
 
+#include "base/files.h"
 #include "sim/libcuda/launch.h"
 
 namespace doorbell::libcuda {
@@ -37,6 +38,24 @@ std::vector<KernelLaunch> InOrder(const Graph& graph) {
     }
   }
   return launches;
+}
+
+// A line for each node, in the order that they were added: its number, its kernel, and the nodes
+// that it waits for.
+void WriteEdges(const Graph& graph, const std::string& path) {
+  std::map<CUgraphNode, size_t> numbers;
+  std::string text;
+  for (const auto& [handle, node] : graph) {
+    text += fmt::format(
+        "{} {}:", numbers.size(),
+        node.launch ? TheDriver().functions.At(node.launch->function).image->name : "(empty)");
+    for (CUgraphNode dependency : node.dependencies) {
+      text += fmt::format(" {}", numbers.at(dependency));
+    }
+    text += '\n';
+    numbers.emplace(handle, numbers.size());
+  }
+  WriteFiles({{path, AsBytes(text)}});
 }
 
 GraphNode& KernelNode(CUgraphExec executable, CUgraphNode handle) {
@@ -77,6 +96,9 @@ CUresult cuGraphInstantiateWithFlags(CUgraphExec* executable, CUgraph graph, uin
   return Call(__func__, Kind::kWork, [&] {
     CurrentContext();
     Expect(executable != nullptr && flags <= 0xf);
+    if (const std::string path = Setting("GRAPH"); !path.empty()) {
+      WriteEdges(TheDriver().graphs.At(graph), path);
+    }
     *executable = TheDriver().executables.Add(TheDriver().graphs.At(graph));
   });
 }

@@ -17,7 +17,7 @@ class ExportsTest(unittest.TestCase):
         declared = re.findall(r"X\((cu\w+), (\w*),", Path("host/cuda/api.h").read_text())
         listing = subprocess.check_output(["nm", "-D", "--defined-only", LIBRARY], text=True)
         self.assertCountEqual([line.split()[-1] for line in listing.splitlines()],
-                              [name + suffix for name, suffix in declared])
+                              [name + suffix for name, suffix in declared] + ["cuGetExportTable"])
 
 
 class ClientTest(unittest.TestCase):

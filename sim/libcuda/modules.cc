@@ -1,9 +1,12 @@
 // Modules, their functions and their variables.
 #include <elf.h>
+#include <unistd.h>
 
 #include <algorithm>
+#include <filesystem>
 
 #include "base/files.h"
+#include "encoder/cubin/nvcc.h"
 #include "encoder/cubin/reader.h"
 #include "sim/libcuda/launch.h"
 
@@ -21,17 +24,30 @@ ByteView CubinAt(const void* image) {
                            header.e_phoff + header.e_phnum * sizeof(Elf64_Phdr)})};
 }
 
+bool IsPtx(ByteView bytes) {
+  return !AsText(bytes).starts_with(ELFMAG) &&
+         AsText(bytes).find(".version") != std::string_view::npos;
+}
+
+Bytes CompilePtx(ByteView text) {
+  std::string path = std::filesystem::temp_directory_path() / "doorbell-XXXXXX.ptx";
+  Expect(close(mkstemps(path.data(), 4)) == 0, CUDA_ERROR_UNKNOWN);
+  const std::unique_ptr<const char, int (*)(const char*)> removed(path.c_str(), unlink);
+  WriteFiles({{path, text}});
+  return cubin::CompileWithNvcc(path, "-O3", *TheDriver().target);
+}
+
 Module Read(ByteView bytes) {
+  const bool compiles = IsPtx(bytes) && Setting("JIT") == "nvcc";
   try {
-    Module module = cubin::ReadCubin(bytes);
+    Module module = compiles ? cubin::ReadCubin(CompilePtx(bytes)) : cubin::ReadCubin(bytes);
     Expect(module.target->sm == TheDriver().target->sm, CUDA_ERROR_NO_BINARY_FOR_GPU);
     return module;
   } catch (const Error& error) {
     Explain(fmt::format("cannot load the module: {}", error.what()));
     Expect(error.code() != "TARGET", CUDA_ERROR_NO_BINARY_FOR_GPU);
-    const bool is_ptx = !AsText(bytes).starts_with(ELFMAG) &&
-                        AsText(bytes).find(".version") != std::string_view::npos;
-    throw Failure{is_ptx ? CUDA_ERROR_JIT_COMPILER_NOT_FOUND : CUDA_ERROR_INVALID_IMAGE};
+    Expect(compiles || !IsPtx(bytes), CUDA_ERROR_JIT_COMPILER_NOT_FOUND);
+    throw Failure{CUDA_ERROR_INVALID_IMAGE};
   }
 }
 

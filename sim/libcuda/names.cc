@@ -57,6 +57,13 @@ CUresult cuGetErrorString(CUresult result, const char** text) {
   return Describe(result, text, false);
 }
 
+// The way to the driver's private interfaces. NVRTC asks any driver that it finds for one, and can
+// do without it, but crashes if it cannot ask.
+CUresult cuGetExportTable(const void** table, const void* /*id*/) {
+  if (table != nullptr) *table = nullptr;
+  return CUDA_ERROR_NOT_SUPPORTED;
+}
+
 CUresult cuGetProcAddress(const char* name, void** address, int version, uint64_t flags) {
   return Call(__func__, Kind::kEarly, [&] {
     Expect(Find(name, address, version, flags) == CU_GET_PROC_ADDRESS_SUCCESS,

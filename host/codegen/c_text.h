@@ -1,0 +1,25 @@
+// Values as C source.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/int.h"
+
+namespace doorbell::codegen {
+
+using Items = std::vector<std::string>;
+
+// A string literal that holds exactly these bytes, on as many lines as it needs.
+std::string Quoted(std::string_view bytes);
+// For text that the runtime puts in JSON, or on one line, as it is.
+std::string QuotedLabel(const std::string& text);
+// A constant that an rt_int takes.
+std::string Literal(Int value);
+// A pointer to a constant array of `type`, or NULL.
+std::string ArrayOf(std::string_view type, const Items& items);
+// The number of items, then that pointer.
+std::string ListOf(std::string_view type, const Items& items);
+
+}  // namespace doorbell::codegen

@@ -1,0 +1,130 @@
+#include "host/codegen/interface.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <set>
+
+namespace doorbell::codegen {
+namespace {
+
+ValueType ArrayTypeOf(const Buffer& buffer) {
+  const size_t rank = ShapeOf(buffer).size();
+  const ElementType element = buffer.type.element;
+  std::string name;
+  for (size_t i = 0; i < rank; ++i) name += "[]";
+  return {ValueType::Kind::kArray, name.append(NameOf(element)),
+          fmt::format("{}_{}d", NameOf(element), rank), element, rank};
+}
+
+ValueType TupleOf(const std::vector<Operand>& outputs, const std::vector<ValueType>& types) {
+  ValueType tuple{ValueType::Kind::kTuple, "", fmt::format("opaque_tup{}", outputs.size())};
+  std::vector<std::string> names;
+  for (const Operand& output : outputs) {
+    const ValueType& field = types[output.type];
+    tuple.fields.push_back(output.type);
+    tuple.stem += fmt::format("_arr{}d_{}", field.rank, NameOf(field.element));
+    names.push_back(field.name);
+  }
+  tuple.name = fmt::format("({})", fmt::join(names, ","));
+  return tuple;
+}
+
+size_t IndexOfType(const std::vector<ValueType>& types, const std::string& name) {
+  return std::ranges::find(types, name, &ValueType::name) - types.begin();
+}
+
+size_t AddType(std::vector<ValueType>& types, const ValueType& type) {
+  const size_t index = IndexOfType(types, type.name);
+  if (index == types.size()) types.push_back(type);
+  return index;
+}
+
+EntryPoint EntryPointOf(const Build& build, size_t entry, std::vector<ValueType>& types) {
+  EntryPoint point{build.manifest.entries[entry].name};
+  for (const size_t index : BuffersOf(build, entry)) {
+    const Buffer& buffer = build.manifest.buffers[index].buffer;
+    if (IsKept(buffer.role)) continue;
+    (buffer.role == Role::kOutput ? point.outputs : point.inputs)
+        .push_back({buffer.name, AddType(types, ArrayTypeOf(buffer))});
+  }
+  for (const Param& param : build.manifest.entries[entry].params) {
+    point.params.push_back({param.name, static_cast<size_t>(param.type)});
+  }
+  point.result = point.outputs.size() == 1 ? point.outputs[0].type
+                                           : AddType(types, TupleOf(point.outputs, types));
+  return point;
+}
+
+Interface InterfaceOfVariant(const Build& build) {
+  Interface interface;
+  for (size_t i = 0; i < kElementTypes; ++i) {
+    const auto element = static_cast<ElementType>(i);
+    const std::string name(NameOf(element));
+    interface.types.push_back({ValueType::Kind::kScalar, name, name, element});
+  }
+  const Manifest& manifest = build.manifest;
+  for (size_t entry = 0; entry < manifest.entries.size(); ++entry) {
+    interface.entries.push_back(EntryPointOf(build, entry, interface.types));
+  }
+  std::set<std::string> names;
+  for (const auto& [buffer, base] : manifest.buffers) {
+    if (!IsKept(buffer.role)) continue;
+    const std::string name =
+        buffer.entry ? manifest.entries[*buffer.entry].name + "_" + buffer.name : buffer.name;
+    if (!names.insert(name).second) {
+      throw Error(fmt::format("a host program would call two weights or states '{}'", name), "NAME",
+                  buffer.location);
+    }
+    interface.kept.push_back({{name, AddType(interface.types, ArrayTypeOf(buffer))}, buffer.role});
+  }
+  return interface;
+}
+
+}  // namespace
+
+size_t Interface::TypeOf(const Buffer& buffer) const {
+  return IndexOfType(types, ArrayTypeOf(buffer).name);
+}
+
+Interface InterfaceOf(const std::vector<Build>& variants) {
+  Interface interface = InterfaceOfVariant(variants.front());
+  for (const Build& variant : variants) {
+    if (InterfaceOfVariant(variant) == interface) continue;
+    throw Error(DescribeChoice(variant.manifest.tunables) +
+                    "an entry takes or gives other things than by default, and a host program has "
+                    "one function for it",
+                "ENTRY");
+  }
+  for (const Build& variant : variants) {
+    for (const auto& [buffer, base] : variant.manifest.buffers) {
+      const size_t type = interface.TypeOf(buffer);
+      if (!buffer.elements || type == interface.types.size()) continue;
+      interface.types[type].may_have_range = true;
+    }
+  }
+  return interface;
+}
+
+std::vector<size_t> BuffersOf(const Build& build, size_t entry) {
+  const Manifest& manifest = build.manifest;
+  std::set<size_t> touched;
+  for (const ListedLaunch& launch : build.launches.value()) {
+    if (manifest.sites[launch.site].entry != entry) continue;
+    for (const Argument& argument : launch.arguments) {
+      if (argument.bound) touched.insert(argument.bound->buffer);
+    }
+  }
+  std::vector<size_t> buffers;
+  for (const Role role : {Role::kOutput, Role::kInput, Role::kWeight, Role::kState}) {
+    for (size_t i = 0; i < manifest.buffers.size(); ++i) {
+      const Buffer& buffer = manifest.buffers[i].buffer;
+      const bool is_needed =
+          manifest.entries.size() == 1 || buffer.entry == entry || touched.contains(i);
+      if (buffer.role == role && is_needed) buffers.push_back(i);
+    }
+  }
+  return buffers;
+}
+
+}  // namespace doorbell::codegen

@@ -1,0 +1,99 @@
+#include "host/codegen/modules.h"
+
+#include <algorithm>
+
+#include "host/cuda/kernels.h"
+
+namespace doorbell::codegen {
+namespace {
+
+// The flags of nvcc that change what a source means, and that NVRTC has too.
+bool SuitsNvrtc(const std::string& flag) {
+  const std::string_view name = std::string_view(flag).substr(flag.starts_with("--") ? 1 : 0);
+  for (const std::string_view start :
+       {"-D", "-U", "-use_fast_math", "-std=", "-fmad=", "-ftz=", "-prec-", "-maxrregcount="}) {
+    if (name.starts_with(start)) return true;
+  }
+  return false;
+}
+
+Items NvrtcOptions(const std::vector<std::string>& flags) {
+  Items options;
+  for (size_t i = 0; i < flags.size(); ++i) {
+    std::string flag = flags[i];
+    if ((flag == "-D" || flag == "-U") && i + 1 < flags.size()) flag += flags[++i];
+    if (SuitsNvrtc(flag)) options.push_back(Quoted(flag));
+  }
+  return options;
+}
+
+}  // namespace
+
+std::vector<size_t> Modules::Add(const Build& build) {
+  std::vector<size_t> indices(build.images.size());
+  for (const cuda::ProvedModule& proved : cuda::ProvedModules(build)) {
+    const size_t module = std::ranges::find(cubins_, proved.cubin) - cubins_.begin();
+    if (module == cubins_.size()) cubins_.push_back(proved.cubin);
+    for (const size_t kernel : proved.kernels) {
+      const Image& image = build.images[kernel];
+      const auto found = std::ranges::find_if(kernels_, [&](const Kernel& known) {
+        return known.module == module && known.symbol == image.name;
+      });
+      indices[kernel] = found - kernels_.begin();
+      if (found == kernels_.end()) kernels_.push_back({module, image.name, image.parameter_bytes});
+    }
+  }
+  for (const ListedLaunch& launch : build.launches.value()) {
+    const uint32_t dynamic = launch.dynamic_shared_bytes;
+    if (build.images[launch.kernel].shared_bytes + dynamic <= cuda::kDefaultSharedLimit) continue;
+    uint32_t& most = kernels_[indices[launch.kernel]].opt_in_shared_bytes;
+    most = std::max(most, dynamic);
+  }
+  return indices;
+}
+
+std::string Modules::Definitions() const {
+  std::string text;
+  for (size_t i = 0; i < cubins_.size(); ++i) {
+    text += fmt::format("static const char rt_cubin_{}[] __attribute__((aligned(16))) =\n  {};\n\n",
+                        i, Quoted(AsText(cubins_[i])));
+  }
+  return text;
+}
+
+Items Modules::ModuleRows() const {
+  Items rows;
+  for (const Bytes& cubin : cubins_) {
+    rows.push_back(fmt::format("{{{}, rt_cubin_{}}}", cubin.size(), rows.size()));
+  }
+  return rows;
+}
+
+Items Modules::KernelRows() const {
+  Items rows;
+  for (const Kernel& kernel : kernels_) {
+    rows.push_back(fmt::format("{{{}, {}, {}, {}, {}}}", Quoted(kernel.symbol),
+                               QuotedLabel(kernel.symbol), kernel.module, kernel.parameter_bytes,
+                               kernel.opt_in_shared_bytes));
+  }
+  return rows;
+}
+
+Items Modules::SourceRows(const SourcesByCubin& sources) const {
+  Items rows;
+  for (const Bytes& cubin : cubins_) {
+    const auto found = sources.find(cubin);
+    if (found == sources.end()) {
+      rows.push_back(fmt::format("{{RT_NO_SOURCE, \"module {}\", NULL, 0, NULL}}", rows.size()));
+      continue;
+    }
+    const SourceText& source = found->second;
+    rows.push_back(fmt::format("{{RT_{}_SOURCE, {},\n  {},\n  {}}}",
+                               source.name.ends_with(".cu") ? "CUDA" : "PTX",
+                               QuotedLabel(source.name), Quoted(source.text),
+                               ListOf("char* const", NvrtcOptions(source.flags))));
+  }
+  return rows;
+}
+
+}  // namespace doorbell::codegen

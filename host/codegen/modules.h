@@ -1,0 +1,45 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "host/codegen/c_text.h"
+#include "program/manifest.h"
+
+namespace doorbell::codegen {
+
+// The text that a cubin was compiled from.
+struct SourceText {
+  std::string name;  // It ends in .cu or .ptx.
+  std::string text;
+  std::vector<std::string> flags;
+};
+using SourcesByCubin = std::map<Bytes, SourceText>;
+
+// The cubins and kernels of all variants, each once.
+class Modules {
+ public:
+  // Returns the index here of each of the build's kernels. Throws Error if a cubin does not hold
+  // what was proved.
+  std::vector<size_t> Add(const Build& build);
+
+  // The cubins' bytes, which the rows below name.
+  std::string Definitions() const;
+  Items ModuleRows() const;
+  Items KernelRows() const;
+  Items SourceRows(const SourcesByCubin& sources) const;
+
+ private:
+  struct Kernel {
+    size_t module;
+    std::string symbol;
+    uint32_t parameter_bytes;
+    uint32_t opt_in_shared_bytes = 0;
+  };
+
+  std::vector<Bytes> cubins_;
+  std::vector<Kernel> kernels_;
+};
+
+}  // namespace doorbell::codegen

@@ -1,0 +1,133 @@
+// Lets nothing reach the GPU that the proof did not cover.
+#pragma once
+
+#include "host/codegen/runtime/arrays.c"
+#include "host/codegen/runtime/launches.c"
+
+enum { RT_BUFFER_ALIGNMENT = 256 };
+
+static const char* rt_role_of(const struct rt_buffer* buffer) {
+  static const char* const names[] = {"input", "weight", "static", "output", "state", "temp"};
+  return names[buffer->role];
+}
+
+static bool rt_holds(const struct rt_range* range, rt_int value) {
+  return range->least <= value && value <= range->most;
+}
+
+static bool rt_bounds_fit(const struct rt_array* array, const struct rt_range* range) {
+  return rt_holds(range, array->bounds.least) && rt_holds(range, array->bounds.most);
+}
+
+static bool rt_refuse_stray_element(struct futhark_context* ctx, const struct rt_buffer* buffer,
+                                    const struct rt_array* array, const char* data) {
+  const size_t size = rt_elements[array->type->element].size;
+  size_t at = 0;
+  while (rt_holds(buffer->range, rt_element_at(array, data, at))) at += size;
+  int64_t index[RT_MAX_RANK];
+  int64_t rest = (int64_t)(at / size);
+  for (int i = array->type->rank - 1; i >= 0; --i) {
+    index[i] = rest % array->shape[i];
+    rest /= array->shape[i];
+  }
+  return RT_REFUSE(ctx, "%s%s is %s, but its range is %s..%s", buffer->name,
+                   rt_brackets(array->type->rank, index).text,
+                   rt_decimal(rt_element_at(array, data, at)).text,
+                   rt_decimal(buffer->range->least).text, rt_decimal(buffer->range->most + 1).text);
+}
+
+// Waits for the GPU and reads the array back, unless its bounds are known to fit.
+static bool rt_check_elements(struct futhark_context* ctx, const struct rt_buffer* buffer,
+                              struct rt_array* array) {
+  if (buffer->range == NULL || array->bytes == 0) return true;
+  if (array->has_bounds && !array->is_exposed && rt_bounds_fit(array, buffer->range)) return true;
+  char* data = rt_host_memory(ctx, array->bytes, 1);
+  bool fits = data != NULL && rt_download(ctx, data, array->address, array->bytes, buffer->name) &&
+              rt_wait(ctx, buffer->name);
+  if (fits) {
+    rt_find_bounds(array, data);
+    fits = rt_bounds_fit(array, buffer->range) || rt_refuse_stray_element(ctx, buffer, array, data);
+  }
+  free(data);
+  return fits;
+}
+
+static bool rt_check_array(struct futhark_context* ctx, const struct rt_buffer* buffer,
+                           struct rt_array* array) {
+  const char* role = rt_role_of(buffer);
+  const struct rt_type* type = &rt_program.types[buffer->type];
+  if (array == NULL) return RT_REFUSE(ctx, "%s %s has not been given", role, buffer->name);
+  if (!rt_is_usable(ctx, array, buffer->name)) return false;
+  if (array->type != type ||
+      memcmp(array->shape, buffer->shape, type->rank * sizeof(int64_t)) != 0) {
+    return RT_REFUSE(ctx, "%s %s is %s%s, but the array is %s%s", role, buffer->name,
+                     rt_brackets(type->rank, buffer->shape).text, rt_elements[type->element].name,
+                     rt_brackets(array->type->rank, array->shape).text,
+                     rt_elements[array->type->element].name);
+  }
+  const rt_address address = array->address;
+  if (array->bytes != 0 &&
+      (address == 0 || address % RT_BUFFER_ALIGNMENT != 0 || address + array->bytes < address)) {
+    return RT_REFUSE(ctx, "%s %s is at 0x%llx, but the proof needs memory at a multiple of %d",
+                     role, buffer->name, address, RT_BUFFER_ALIGNMENT);
+  }
+  return buffer->role == RT_OUTPUT || rt_check_elements(ctx, buffer, array);
+}
+
+static bool rt_is_written(const struct rt_buffer* buffer) {
+  return buffer->role == RT_OUTPUT || buffer->role == RT_STATE;
+}
+
+// Arrays that are only read may share memory.
+static bool rt_check_overlaps(struct futhark_context* ctx, const struct rt_run* run,
+                              const struct rt_buffer* buffers) {
+  const struct rt_body* body = run->body;
+  for (int i = 0; i < body->buffer_count; ++i) {
+    const struct rt_buffer* written = &buffers[body->buffers[i]];
+    const rt_address start = run->addresses[body->buffers[i]];
+    if (!rt_is_written(written) || written->bytes == 0) continue;
+    for (int j = 0; j < body->buffer_count; ++j) {
+      const struct rt_buffer* other = &buffers[body->buffers[j]];
+      const rt_address other_start = run->addresses[body->buffers[j]];
+      if (i == j || other->bytes == 0) continue;
+      if (start >= other_start + other->bytes || other_start >= start + written->bytes) continue;
+      return RT_REFUSE(ctx, "%s %s overlaps %s %s", rt_role_of(written), written->name,
+                       rt_role_of(other), other->name);
+    }
+  }
+  return true;
+}
+
+// `launch` proves this, but a program made with --allow-unknown may lack that proof.
+static bool rt_check_grids(struct futhark_context* ctx, const struct rt_run* run) {
+  for (int i = 0; i < run->body->launch_count; ++i) {
+    const struct rt_launch* launch = &run->body->launches[i];
+    for (int axis = 0; axis < 3 && rt_is_sent(run, launch); ++axis) {
+      const rt_int extent = run->frame.values[launch->grid[axis]];
+      if (extent >= 1 && extent <= rt_program.max_grid[axis]) continue;
+      return RT_REFUSE(ctx, "these params make grid.%c of %s %s, which does not fit", "xyz"[axis],
+                       launch -> place, rt_decimal(extent).text);
+    }
+  }
+  return true;
+}
+
+// It also computes all that depends on the params alone.
+static bool rt_check_params(struct futhark_context* ctx, const struct rt_entry* entry,
+                            struct rt_run* run) {
+  const struct rt_body* body = run->body;
+  for (int i = 0; i < entry->param_count; ++i) {
+    const struct rt_range* range = &body->params[i];
+    if (rt_holds(range, run->frame.params[i])) continue;
+    return RT_REFUSE(ctx, "param %s is %s, but its range is %s..%s",
+                     entry->operands[entry->output_count + entry->input_count + i].name,
+                     rt_decimal(run->frame.params[i]).text, rt_decimal(range->least).text,
+                     rt_decimal(range->most + 1).text);
+  }
+  if (!rt_compute(ctx, run, 0, body->run_step_count)) return false;
+  for (int i = 0; i < body->require_count; ++i) {
+    const struct rt_require* require = &body->requirements[i];
+    if (run->frame.values[require->holds] == 0) return RT_REFUSE(ctx, "%s", require->message);
+  }
+  return rt_check_grids(ctx, run);
+}

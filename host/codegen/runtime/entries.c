@@ -1,0 +1,135 @@
+// Calls entries, and sets and gets what the context keeps between them.
+#pragma once
+
+#include "host/codegen/runtime/checks.c"
+#include "host/codegen/runtime/loading.c"
+#include "host/codegen/runtime/tuples.c"
+
+enum { RT_MAX_PARAMS = 256 };
+
+// Each input is an array, and each param the address of its value. An output that is NULL gets a
+// new array, which is the caller's to release even if the call fails.
+struct rt_operands {
+  struct rt_array** outputs;
+  const void* const* arguments;
+};
+
+static bool rt_bind_arrays(struct futhark_context* ctx, const struct rt_entry* entry,
+                           const struct rt_body* body, const struct rt_operands* operands) {
+  for (int i = 0; i < body->buffer_count; ++i) {
+    const int index = body->buffers[i];
+    const struct rt_buffer* buffer = &ctx->loaded->variant->buffers[index];
+    if (buffer->role == RT_OUTPUT && operands->outputs[i] == NULL) {
+      operands->outputs[i] = rt_allocate_array(ctx, buffer->type, buffer->shape, buffer->name);
+    }
+    struct rt_array* array = buffer->role == RT_OUTPUT ? operands->outputs[i]
+                             : buffer->role == RT_INPUT
+                                 ? (struct rt_array*)operands->arguments[i - entry->output_count]
+                                 : ctx->kept[index];
+    if (!rt_check_array(ctx, buffer, array)) return false;
+    ctx->loaded->addresses[index] = array->address;
+  }
+  return true;
+}
+
+// The proof keeps a state to its range. Nothing is known of an output until it is read back.
+static void rt_note_writes(struct futhark_context* ctx, const struct rt_body* body,
+                           const struct rt_operands* operands) {
+  for (int i = 0; i < body->buffer_count; ++i) {
+    const struct rt_buffer* buffer = &ctx->loaded->variant->buffers[body->buffers[i]];
+    if (buffer->role == RT_OUTPUT) operands->outputs[i]->has_bounds = false;
+    if (buffer->role != RT_STATE) continue;
+    struct rt_array* state = ctx->kept[body->buffers[i]];
+    state->has_bounds = buffer->range != NULL;
+    if (state->has_bounds) state->bounds = *buffer->range;
+  }
+}
+
+static bool rt_call(struct futhark_context* ctx, int index, const struct rt_operands* operands) {
+  if (!rt_load_tuned_variant(ctx)) return false;
+  const struct rt_entry* entry = &rt_program.entries[index];
+  const struct rt_loaded* loaded = ctx->loaded;
+  const struct rt_body* body = &loaded->variant->bodies[index];
+  rt_int params[RT_MAX_PARAMS];
+  for (int i = 0; i < entry->param_count; ++i) {
+    const int argument = entry->input_count + i;
+    const enum rt_element element = entry->operands[entry->output_count + argument].type;
+    params[i] =
+        rt_value_of(element, rt_load(operands->arguments[argument], rt_elements[element].size));
+  }
+  struct rt_run run = {entry->name,
+                       body,
+                       {body->steps, loaded->values, params, {0}},
+                       loaded->addresses,
+                       loaded->parameters};
+  if (!rt_check_params(ctx, entry, &run) || !rt_bind_arrays(ctx, entry, body, operands) ||
+      !rt_check_overlaps(ctx, &run, loaded->variant->buffers)) {
+    return false;
+  }
+  rt_note_writes(ctx, body, operands);
+  rt_log(ctx, "calling %s", entry->name);
+  if (ctx->cfg->debugging || rt_is_profiling(ctx)) return rt_walk(ctx, &run, rt_send_alone, NULL);
+  return rt_replay(ctx, &loaded->graphs[index], &run);
+}
+
+static int rt_api_call(struct futhark_context* ctx, int index, void* out,
+                       const void* const* arguments) {
+  const struct rt_entry* entry = &rt_program.entries[index];
+  if (!rt_enter(ctx)) return rt_leave(ctx);
+  if (entry->output_count == 1) {
+    struct rt_array* array = NULL;
+    if (rt_call(ctx, index, &(struct rt_operands){&array, arguments})) rt_hand_over(out, array);
+    if (ctx->status != FUTHARK_SUCCESS) rt_release_array(array);
+  } else {
+    struct rt_tuple* tuple = rt_allocate_tuple(ctx, entry->result);
+    if (tuple != NULL && rt_call(ctx, index, &(struct rt_operands){tuple->fields, arguments})) {
+      rt_hand_over(out, tuple);
+    }
+    if (ctx->status != FUTHARK_SUCCESS) rt_release_tuple(tuple);
+  }
+  return rt_leave(ctx);
+}
+
+RT_OPTIONAL int rt_api_call_into(struct futhark_context* ctx, int index, struct rt_array** outputs,
+                                 const void* const* arguments) {
+  const struct rt_entry* entry = &rt_program.entries[index];
+  bool may_run = rt_enter(ctx);
+  for (int i = 0; may_run && i < entry->output_count; ++i) {
+    may_run = rt_is_usable(ctx, outputs[i], entry->operands[i].name);
+  }
+  if (may_run) rt_call(ctx, index, &(struct rt_operands){outputs, arguments});
+  return rt_leave(ctx);
+}
+
+static struct rt_array* rt_duplicate(struct futhark_context* ctx, const struct rt_array* array,
+                                     const char* tag) {
+  struct rt_array* copy =
+      rt_allocate_array(ctx, (int)(array->type - rt_program.types), array->shape, tag);
+  if (copy == NULL) return NULL;
+  copy->has_bounds = array->has_bounds && !array->is_exposed;
+  copy->bounds = array->bounds;
+  return rt_array_if(rt_copy(ctx, copy->address, array->address, array->bytes, tag), copy);
+}
+
+// A weight is shared with the caller. A state is copied, since entries write it.
+RT_OPTIONAL int rt_api_set(struct futhark_context* ctx, int index, const void* handle) {
+  if (!rt_enter(ctx) || !rt_load_tuned_variant(ctx)) return rt_leave(ctx);
+  const struct rt_buffer* buffer = &ctx->loaded->variant->buffers[index];
+  struct rt_array* array = (struct rt_array*)handle;
+  if (!rt_check_array(ctx, buffer, array)) return rt_leave(ctx);
+  if (buffer->role == RT_WEIGHT) ++array->references;
+  if (buffer->role == RT_STATE) array = rt_duplicate(ctx, array, buffer->name);
+  if (array != NULL) {
+    rt_release_array(ctx->kept[index]);
+    ctx->kept[index] = array;
+  }
+  return rt_leave(ctx);
+}
+
+RT_OPTIONAL int rt_api_get_state(struct futhark_context* ctx, int index, void* out) {
+  if (rt_enter(ctx)) {
+    struct rt_array* copy = rt_duplicate(ctx, ctx->kept[index], rt_program.kept[index].name);
+    if (copy != NULL) rt_hand_over(out, copy);
+  }
+  return rt_leave(ctx);
+}

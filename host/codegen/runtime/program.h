@@ -1,0 +1,201 @@
+// The tables that describe a plan. They refer to each other by index, and a list follows its
+// length. Labels and places are escaped as in JSON.
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+// For a function that only some plans call.
+#define RT_OPTIONAL static __attribute__((unused))
+#define RT_PRINTF(text, first) __attribute__((format(printf, text, first)))
+
+// A plan's integers are exact.
+__extension__ typedef __int128 rt_int;
+#define RT_WIDE(high, low) ((rt_int)(high) * ((rt_int)1 << 64) + (low))
+
+// A loop makes two trips at least, and an entry 2^22 launches at most.
+enum { RT_MAX_RANK = 16, RT_MAX_DEPTH = 22 };
+
+// clang-format off
+enum rt_element {
+  RT_F16, RT_BF16, RT_F32, RT_F64, RT_I8, RT_U8, RT_I16, RT_U16, RT_I32, RT_U32, RT_I64, RT_U64
+};
+// clang-format on
+
+enum rt_kind { RT_SCALAR, RT_ARRAY, RT_TUPLE };
+
+// The first types are the scalars, in the order of rt_element.
+struct rt_type {
+  const char* name;
+  enum rt_kind kind;
+  enum rt_element element;
+  int rank;
+  bool may_have_range;
+  int field_count;
+  const int* fields;
+};
+
+// Both ends are included.
+struct rt_range {
+  rt_int least, most;
+};
+
+struct rt_blob {
+  size_t size;
+  const char* bytes;
+};
+
+struct rt_kernel {
+  const char* symbol;
+  const char* label;
+  int module;
+  size_t parameter_bytes;
+  int opt_in_shared_bytes;  // 0 if the default limit is enough.
+};
+
+enum rt_role { RT_INPUT, RT_WEIGHT, RT_STATIC, RT_OUTPUT, RT_STATE, RT_TEMP };
+
+struct rt_buffer {
+  const char* name;
+  enum rt_role role;
+  int type;
+  const int64_t* shape;
+  size_t bytes;
+  const struct rt_range* range;  // Of its elements, or NULL.
+  size_t arena_offset;           // Of a temp.
+  const char* contents;          // Of a static.
+};
+
+// Each step computes one value. Operands are earlier steps unless it says otherwise.
+enum rt_op {
+  RT_CONSTANT,
+  RT_PARAM,    // `a` is its index.
+  RT_COUNTER,  // `a` is the loop's depth.
+  RT_ADD,
+  RT_MULTIPLY,
+  RT_QUOTIENT,  // Rounded down; 0 if the divisor is 0.
+  RT_IS_NEGATIVE,
+  RT_IS_ZERO,
+  RT_SELECT,
+  // A real is held as the bits of a double.
+  RT_REAL_OF_INTEGER,
+  RT_REAL_OF_BITS,  // `b` is an rt_element, as in the next.
+  RT_ROUND,
+  RT_REAL_SQRT,
+  RT_REAL_ADD,
+  RT_REAL_SUBTRACT,
+  RT_REAL_MULTIPLY,
+  RT_REAL_DIVIDE,
+  RT_REAL_MIN,
+  RT_REAL_MAX,
+  RT_REAL_POW,
+  RT_REAL_LESS,
+  RT_REAL_LESS_EQUAL,
+  RT_REAL_EQUAL
+};
+
+struct rt_step {
+  enum rt_op op;
+  int a, b, c;
+  rt_int constant;
+};
+
+struct rt_argument {
+  int position, size;
+  int value;   // A step.
+  int buffer;  // Whose address is added, or -1.
+};
+
+// Repeats the launches from `first` to `last`.
+struct rt_loop {
+  int first, last;
+  uint32_t trips;
+  int depth;
+  int outer;  // Or -1.
+};
+
+struct rt_launch {
+  const char* place;
+  int kernel;
+  int loop;     // The innermost, or -1.
+  int grid[3];  // Steps, which no counter enters.
+  unsigned block[3];
+  unsigned shared_bytes;
+  int first_step, end_step;  // Those of its steps that depend on counters.
+  // Where a barrier precedes it. Bit 0 is for the iteration in which every counter is 0, and bit
+  // d + 1 for those in which the innermost counter that is not 0 has depth d.
+  uint32_t barriers;
+  int argument_count;
+  const struct rt_argument* arguments;
+};
+
+struct rt_require {
+  int holds;  // A step.
+  const char* message;
+};
+
+// An entry, under one choice of the tunables.
+struct rt_body {
+  // Its outputs, then its inputs, then the weights and states that it needs.
+  int buffer_count;
+  const int* buffers;
+  const struct rt_range* params;
+  int require_count;
+  const struct rt_require* requirements;
+  int run_step_count;  // The first steps, which depend on params alone.
+  int step_count;
+  const struct rt_step* steps;
+  const struct rt_loop* loops;
+  int launch_count;
+  const struct rt_launch* launches;
+  size_t node_count;  // Launches over all iterations.
+};
+
+// The plan, under one choice of the tunables. The first is the default.
+struct rt_variant {
+  const uint64_t* choices;
+  size_t arena_bytes;
+  int buffer_count;
+  const struct rt_buffer* buffers;  // The first are those of rt_program.kept.
+  const struct rt_body* bodies;
+};
+
+struct rt_named {
+  const char* name;
+  int type;
+};
+
+struct rt_entry {
+  const char* name;
+  int result;  // The only output's type, or else a tuple.
+  int output_count, input_count, param_count;
+  const struct rt_named* operands;  // In that order.
+};
+
+struct rt_tunable {
+  const char* name;
+  const char* class_name;
+};
+
+struct rt_program {
+  int sm;
+  unsigned max_grid[3];
+  int type_count;
+  const struct rt_type* types;
+  int entry_count;
+  const struct rt_entry* entries;
+  int kept_count;  // Weights and states, which the context keeps.
+  const struct rt_named* kept;
+  int tunable_count;
+  const struct rt_tunable* tunables;
+  int module_count;
+  const struct rt_blob* modules;
+  int kernel_count;
+  const struct rt_kernel* kernels;
+  int variant_count;
+  const struct rt_variant* variants;
+};
+
+// The generator defines it, after the runtime.
+static const struct rt_program rt_program;

@@ -1,0 +1,167 @@
+// Values of any type, for the executable and the server, which know types only from the tables.
+#pragma once
+
+#include <time.h>
+
+#include "host/codegen/runtime/library.c"
+#include "host/codegen/runtime/reader.c"
+
+struct rt_value {
+  const struct rt_type* type;  // NULL until it holds something.
+  uint64_t bits;               // Of a scalar.
+  void* object;                // An array or a tuple.
+};
+
+static int rt_index_of(const struct rt_type* type) { return (int)(type - rt_program.types); }
+
+// -1 if there is none.
+static int rt_entry_named(const char* name) {
+  int index = rt_program.entry_count - 1;
+  while (index >= 0 && strcmp(rt_program.entries[index].name, name) != 0) --index;
+  return index;
+}
+
+static int rt_kept_named(const char* name) {
+  int index = rt_program.kept_count - 1;
+  while (index >= 0 && strcmp(rt_program.kept[index].name, name) != 0) --index;
+  return index;
+}
+
+static bool rt_is_state(int kept) { return rt_program.variants[0].buffers[kept].role == RT_STATE; }
+
+// A failure of the program's own, which is then reported as the library's are.
+#define RT_OBJECT(ctx, ...) ((ctx)->status = FUTHARK_SUCCESS, RT_REFUSE(ctx, __VA_ARGS__))
+
+static void rt_free_value(struct futhark_context* ctx, struct rt_value* value) {
+  if (value->type != NULL && value->type->kind == RT_ARRAY) rt_api_free(ctx, value->object);
+  if (value->type != NULL && value->type->kind == RT_TUPLE) rt_api_free_tuple(ctx, value->object);
+  *value = (struct rt_value){NULL, 0, NULL};
+}
+
+static bool rt_value_of_tensor(struct futhark_context* ctx, const struct rt_tensor* tensor,
+                               struct rt_value* value) {
+  *value = (struct rt_value){tensor->type, 0, NULL};
+  if (tensor->type->kind == RT_SCALAR) {
+    value->bits = rt_load(tensor->data, tensor->bytes);
+    return true;
+  }
+  value->object = rt_api_new(ctx, rt_index_of(tensor->type), tensor->shape, tensor->data);
+  return value->object != NULL;
+}
+
+// A tuple is its fields in turn. The caller frees the value even if this fails.
+static bool rt_read_value(struct futhark_context* ctx, struct rt_reader* reader, int type_index,
+                          const char* what, struct rt_value* value) {
+  const struct rt_type* type = &rt_program.types[type_index];
+  if (type->kind == RT_TUPLE) {
+    struct rt_tuple* tuple = rt_allocate_tuple(ctx, type_index);
+    *value = (struct rt_value){type, 0, tuple};
+    for (int i = 0; tuple != NULL && i < type->field_count; ++i) {
+      struct rt_value field = {NULL, 0, NULL};
+      if (!rt_read_value(ctx, reader, type->fields[i], what, &field)) return false;
+      tuple->fields[i] = field.object;
+    }
+    return tuple != NULL;
+  }
+  struct rt_tensor tensor;
+  if (!rt_read_tensor(reader, type, &tensor)) {
+    return RT_OBJECT(ctx, "cannot read %s : %s: %s", what, type->name, reader->error);
+  }
+  const bool is_made = rt_value_of_tensor(ctx, &tensor, value);
+  free(tensor.data);
+  return is_made;
+}
+
+static bool rt_expect_end(struct futhark_context* ctx, struct rt_reader* reader) {
+  return rt_read_end(reader) || RT_OBJECT(ctx, "there are too many values: %s", reader->error);
+}
+
+// All that is to be written is fetched first, so that a driver's failure writes nothing.
+struct rt_fetched {
+  size_t count;
+  struct rt_tensor* tensors;
+};
+
+static void rt_free_fetched(struct rt_fetched* fetched) {
+  for (size_t i = 0; i < fetched->count; ++i) free(fetched->tensors[i].data);
+  free(fetched->tensors);
+}
+
+static bool rt_fetch(struct futhark_context* ctx, const struct rt_value* value,
+                     struct rt_fetched* fetched) {
+  const struct rt_type* type = value->type;
+  if (type->kind == RT_TUPLE) {
+    const struct rt_tuple* tuple = value->object;
+    for (int i = 0; i < type->field_count; ++i) {
+      struct rt_array* field = tuple->fields[i];
+      if (!rt_fetch(ctx, &(struct rt_value){field->type, 0, field}, fetched)) return false;
+    }
+    return true;
+  }
+  struct rt_tensor* tensors = realloc(fetched->tensors, (fetched->count + 1) * sizeof *tensors);
+  if (tensors == NULL) return rt_out_of_memory(ctx);
+  fetched->tensors = tensors;
+  struct rt_tensor* tensor = &tensors[fetched->count++];
+  *tensor = (struct rt_tensor){.type = type};
+  if (type->kind == RT_ARRAY) {
+    memcpy(tensor->shape, rt_api_shape(value->object), sizeof tensor->shape);
+  }
+  rt_bytes_of(type, tensor->shape, &tensor->bytes);
+  tensor->data = rt_host_memory(ctx, tensor->bytes, 1);
+  if (tensor->data == NULL) return false;
+  if (type->kind == RT_SCALAR) return memcpy(tensor->data, &value->bits, tensor->bytes) != NULL;
+  return rt_api_values(ctx, value->object, tensor->data) == 0 && futhark_context_sync(ctx) == 0;
+}
+
+// In place and not by renaming, since a client may hold the file open.
+static bool rt_save(struct futhark_context* ctx, const char* path, const struct rt_tensor* tensors,
+                    size_t count) {
+  FILE* file = fopen(path, "wb");
+  for (size_t i = 0; file != NULL && i < count; ++i) rt_write_tensor(file, &tensors[i], true);
+  const bool is_written = file != NULL && !ferror(file);
+  return (file != NULL && fclose(file) == 0 && is_written) ||
+         RT_OBJECT(ctx, "cannot write '%s': %s", path, strerror(errno));
+}
+
+// Gives a weight or a state the one value that a file holds.
+static bool rt_set_from_file(struct futhark_context* ctx, int kept, const char* path) {
+  FILE* file = fopen(path, "rb");
+  if (file == NULL) return RT_OBJECT(ctx, "cannot read '%s': %s", path, strerror(errno));
+  struct rt_reader reader = rt_reader_of(file);
+  struct rt_value value = {NULL, 0, NULL};
+  const bool is_set =
+      rt_read_value(ctx, &reader, rt_program.kept[kept].type, rt_program.kept[kept].name, &value) &&
+      rt_expect_end(ctx, &reader) && rt_api_set(ctx, kept, value.object) == 0;
+  rt_free_value(ctx, &value);
+  fclose(file);
+  return is_set;
+}
+
+// What rt_api_call takes for it.
+static const void* rt_as_argument(const struct rt_value* value) {
+  return value->type->kind == RT_SCALAR ? &value->bits : value->object;
+}
+
+static int64_t rt_microseconds(void) {
+  struct timespec now;
+  clock_gettime(CLOCK_MONOTONIC, &now);
+  return (int64_t)now.tv_sec * 1000000 + now.tv_nsec / 1000;
+}
+
+// The time is that of the call and the wait for it. The caller frees the result even if this fails.
+static bool rt_timed_call(struct futhark_context* ctx, int entry, const void* const* arguments,
+                          struct rt_value* result, int64_t* microseconds) {
+  *result = (struct rt_value){&rt_program.types[rt_program.entries[entry].result], 0, NULL};
+  if (futhark_context_sync(ctx) != 0) return false;
+  const int64_t start = rt_microseconds();
+  const bool has_run =
+      rt_api_call(ctx, entry, &result->object, arguments) == 0 && futhark_context_sync(ctx) == 0;
+  *microseconds = rt_microseconds() - start;
+  return has_run;
+}
+
+static void rt_print_error(struct futhark_context* ctx, FILE* out) {
+  char* message = futhark_context_get_error(ctx);
+  fprintf(out, "%s\n", message != NULL ? message : "the host is out of memory");
+  free(message);
+}

@@ -1,0 +1,166 @@
+#include "host/codegen/tables.h"
+
+#include <absl/strings/ascii.h>
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <numeric>
+
+#include "host/codegen/body.h"
+
+namespace doorbell::codegen {
+namespace {
+
+std::string Enumerator(std::string_view name) {
+  return "RT_" + absl::AsciiStrToUpper(std::string(name));
+}
+
+template <typename Numbers>
+Items NumberItems(const Numbers& numbers) {
+  Items items;
+  for (const auto number : numbers) items.push_back(std::to_string(number));
+  return items;
+}
+
+Items TypeRows(const Interface& interface) {
+  constexpr std::array kKinds = {"RT_SCALAR", "RT_ARRAY", "RT_TUPLE"};
+  Items rows;
+  for (const ValueType& type : interface.types) {
+    rows.push_back(fmt::format("{{{}, {}, {}, {}, {}, {}}}", Quoted(type.name),
+                               kKinds[static_cast<size_t>(type.kind)],
+                               Enumerator(NameOf(type.element)), type.rank, type.may_have_range,
+                               ListOf("int", NumberItems(type.fields))));
+  }
+  return rows;
+}
+
+template <typename Operands>
+void AddNamedRows(const Operands& operands, Items& rows) {
+  for (const Operand& operand : operands) {
+    rows.push_back(fmt::format("{{{}, {}}}", Quoted(operand.name), operand.type));
+  }
+}
+
+Items EntryRows(const Interface& interface) {
+  Items rows;
+  for (const EntryPoint& entry : interface.entries) {
+    Items operands;
+    for (const auto* list : {&entry.outputs, &entry.inputs, &entry.params}) {
+      AddNamedRows(*list, operands);
+    }
+    rows.push_back(fmt::format("{{{}, {}, {}, {}, {}, {}}}", Quoted(entry.name), entry.result,
+                               entry.outputs.size(), entry.inputs.size(), entry.params.size(),
+                               ArrayOf("struct rt_named", operands)));
+  }
+  return rows;
+}
+
+// The class lists the choices, which is how a user learns them.
+Items TunableRows(const std::vector<Build>& variants) {
+  Items rows;
+  for (const Tunable& tunable : variants.front().manifest.tunables) {
+    std::set<Int> choices;
+    for (const Build& variant : variants) {
+      const Int value = variant.manifest.tunables.at(rows.size()).value;
+      if (!value.Fits<int64_t>()) {
+        throw LimitError(fmt::format("a host program's tunables have 64 bits, but {} may be {}",
+                                     tunable.name, value));
+      }
+      choices.insert(value);
+    }
+    rows.push_back(fmt::format("{{{}, {}}}", Quoted(tunable.name),
+                               Quoted(fmt::format("tunable({})", fmt::join(choices, ",")))));
+  }
+  return rows;
+}
+
+class VariantWriter {
+ public:
+  VariantWriter(const Interface& interface, const std::string& plan_name, Modules& modules)
+      : interface_(interface), plan_name_(plan_name), modules_(modules) {}
+
+  std::string Row(const Build& build) {
+    const Manifest& manifest = build.manifest;
+    std::vector<size_t> order(manifest.buffers.size());
+    std::iota(order.begin(), order.end(), 0);
+    std::stable_partition(order.begin(), order.end(),
+                          [&](size_t i) { return IsKept(manifest.buffers[i].buffer.role); });
+    Numbered numbered{build, plan_name_, std::vector<size_t>(order.size()), modules_.Add(build)};
+    Items buffers;
+    for (const size_t index : order) {
+      numbered.buffers[index] = buffers.size();
+      buffers.push_back(BufferRow(manifest.buffers[index], manifest.regions.arena));
+    }
+    Items choices;
+    Items bodies;
+    for (const Tunable& tunable : manifest.tunables) {
+      choices.push_back(fmt::format("{}u", tunable.value.LowBits()));
+    }
+    while (bodies.size() < manifest.entries.size()) {
+      bodies.push_back(BodyRow(numbered, bodies.size()));
+    }
+    return fmt::format("{{{}, {},\n  {},\n  {}}}", ArrayOf("uint64_t", choices),
+                       manifest.regions.arena.bytes, ListOf("struct rt_buffer", buffers),
+                       ArrayOf("struct rt_body", bodies));
+  }
+
+  const std::string& definitions() const { return definitions_; }
+
+ private:
+  std::string BufferRow(const PlacedBuffer& placed, const Region& arena) {
+    const Buffer& buffer = placed.buffer;
+    const size_t type = interface_.TypeOf(buffer);
+    Items range;
+    if (const auto& elements = buffer.elements) {
+      range = {fmt::format("{{{}, {}}}", Literal(elements->least), Literal(elements->most))};
+    }
+    return fmt::format("{{{}, {}, {}, {}, {}, {}, {}u, {}}}", Quoted(buffer.name),
+                       Enumerator(NameOf(buffer.role)),
+                       type < interface_.types.size() ? static_cast<int>(type) : -1,
+                       ArrayOf("int64_t", NumberItems(ShapeOf(buffer))), placed.region().bytes,
+                       ArrayOf("struct rt_range", range),
+                       buffer.role == Role::kTemp ? placed.base - arena.base : 0,
+                       buffer.contents.empty() ? "NULL" : NameOfContents(buffer.contents));
+  }
+
+  // Variants mostly have the same statics.
+  std::string NameOfContents(const Bytes& contents) {
+    const auto [found, is_new] =
+        statics_.emplace(contents, fmt::format("rt_static_{}", statics_.size()));
+    if (is_new) {
+      definitions_ += fmt::format("static const char {}[] =\n  {};\n\n", found->second,
+                                  Quoted(AsText(contents)));
+    }
+    return found->second;
+  }
+
+  const Interface& interface_;
+  const std::string& plan_name_;
+  Modules& modules_;
+  std::map<Bytes, std::string> statics_;
+  std::string definitions_;
+};
+
+}  // namespace
+
+std::string ProgramTables(const std::vector<Build>& variants, const Interface& interface,
+                          const std::string& plan_name, Modules& modules) {
+  VariantWriter writer(interface, plan_name, modules);
+  Items variant_rows;
+  Items kept;
+  for (const Build& variant : variants) variant_rows.push_back(writer.Row(variant));
+  AddNamedRows(interface.kept, kept);
+  const Target& target = *variants.front().manifest.target;
+  const Items lists = {ListOf("struct rt_type", TypeRows(interface)),
+                       ListOf("struct rt_entry", EntryRows(interface)),
+                       ListOf("struct rt_named", kept),
+                       ListOf("struct rt_tunable", TunableRows(variants)),
+                       ListOf("struct rt_blob", modules.ModuleRows()),
+                       ListOf("struct rt_kernel", modules.KernelRows()),
+                       ListOf("struct rt_variant", variant_rows)};
+  return fmt::format("{}static const struct rt_program rt_program = {{\n{}, {{{}}},\n{}}};\n",
+                     writer.definitions(), target.sm, fmt::join(target.max_grid, ", "),
+                     fmt::join(lists, ",\n"));
+}
+
+}  // namespace doorbell::codegen

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "host/codegen/interface.h"
+#include "host/codegen/modules.h"
+
+namespace doorbell::codegen {
+
+// The definition of rt_program, as runtime/program.h declares it. It adds to `modules`, and must
+// follow their definitions.
+std::string ProgramTables(const std::vector<Build>& variants, const Interface& interface,
+                          const std::string& plan_name, Modules& modules);
+
+}  // namespace doorbell::codegen
