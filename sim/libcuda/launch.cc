@@ -88,6 +88,7 @@ Build BuildOf(const KernelLaunch& launch, const Function& function, sim::Memory&
   const uint64_t qmd_bytes = submit::QmdLayoutOf(target).bytes;
   qmd.banks[0] = {regions.qmd.base + qmd_bytes, target.bank.parameters + image.parameter_bytes};
   build.qmd.resize(qmd_bytes + AlignUp(qmd.banks[0].bytes, submit::kBankGranule));
+  qmd.end_report = regions.semaphores.base + StartReportOffset(0) + kReportBytes;
   submit::WriteQmd(target, qmd, build.qmd);
   submit::WriteBank0(target, regions, qmd, launch.dynamic_shared_bytes, launch.parameters,
                      std::span(build.qmd).subspan(qmd_bytes));
