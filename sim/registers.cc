@@ -54,8 +54,9 @@ void WarpRegisters::NeedWholeWarp() const {
 }
 
 void WarpRegisters::SetMask(const Operand& predicate, uint32_t mask) {
-  if (predicate.kind != Kind::kUniformPredicate)
+  if (predicate.kind != Kind::kUniformPredicate) {
     return SetMask(OutputOf(predicate), mask, enabled_);
+  }
   SetMask(OutputOf(predicate), HasLane(mask, std::countr_zero(enabled_)) ? kAllLanes : 0,
           kAllLanes);
 }

@@ -64,7 +64,12 @@ Instruction RandomInstruction(const Encoding& encoding, const Target& target, Di
   };
   for (int tries = 0; tries < 50; ++tries) {
     // Most fields are plainest at 0.
-    const sass::Word chosen = dice.Below(2) == 0 ? bits() : bits() & bits();
+    sass::Word chosen = bits();
+    if (dice.Below(2) == 0) chosen &= bits();
+    // Wide operands must be aligned.
+    for (const OperandSpec& spec : encoding.operands) {
+      if (tries > 0 && spec.kind == Kind::kRegister) chosen &= ~spec.bits.Put(3);
+    }
     std::optional<Instruction> in =
         Decode(encoding.fixed | (chosen & encoding.variable) << 23 >> 23 | control, target);
     if (!in || !IsModelled(*in, target)) continue;
@@ -78,8 +83,9 @@ Instruction RandomInstruction(const Encoding& encoding, const Target& target, Di
       if (x.kind == Kind::kConstant) x = {x.kind, x.value % 64, 0, x.negated, x.absolute, x.part};
     }
     if (MemoryUseOf(*in)) in->number = in->number2 = 16 * dice.Below(3) - int64_t{16};
-    if (in->op == Op::kHfma2Mma && dice.Below(2) == 0)
+    if (in->op == Op::kHfma2Mma && dice.Below(2) == 0) {
       std::tie(in->a, in->b) = std::pair(!kRz, kRz);
+    }
     return *in;
   }
   return {};
@@ -244,13 +250,15 @@ TEST(Steps, DoWhatTheGeneralPathDoes) {
         *rc::gen::noShrink(rc::gen::resize(rc::kNominalSize, rc::gen::arbitrary<uint32_t>())));
     const Target& target = *kTargets[dice.Below(2)];
     std::map<Op, std::vector<const Encoding*>> encodings;
-    for (const Encoding& encoding : EncodingsOf(target))
+    for (const Encoding& encoding : EncodingsOf(target)) {
       encodings[encoding.op].push_back(&encoding);
+    }
     for (const auto& [op, forms] : encodings) {
       for (int again = 0; again < 3; ++again) {
         const Instruction in = RandomInstruction(*forms[dice.Below(forms.size())], target, dice);
-        for (const Simd simd : AvailableSimds())
+        for (const Simd simd : AvailableSimds()) {
           runs[op] += ExpectAgreement(in, target, simd, dice);
+        }
       }
     }
   }));

@@ -224,8 +224,9 @@ StepFunction ChooseIntegerStep(const Instruction& in, Step& step) {
     case Op::kImadWide:
     case Op::kImadHi:
       if (in.c.negated || in.extended != 0 || step.out != kNoPredicate) return nullptr;
-      if (in.op == Op::kImadHi)
+      if (in.op == Op::kImadHi) {
         return is_signed ? WideProduct<true, false> : WideProduct<false, false>;
+      }
       return is_signed ? WideProduct<true, true> : WideProduct<false, true>;
     case Op::kIabs:
       return Absolute;

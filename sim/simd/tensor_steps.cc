@@ -101,8 +101,9 @@ template <int kBlock>
 DOORBELL_INLINE void MultiplyAll(const Operands& in, int kept_bits, const Row* c, Row* d) {
   Floats sums[kRows][kRowParts];
   for (int row = 0; row < kRows; ++row) {
-    for (int part = 0; part < kRowParts; ++part)
+    for (int part = 0; part < kRowParts; ++part) {
       sums[row][part] = Gather(&c[row / 8 * 2], row % 8, part);
+    }
   }
   for (int first = 0; first < kDepth; first += kBlock) {
 #pragma GCC unroll 1
