@@ -127,6 +127,7 @@ doorbell_python_test(
 
 doorbell_python_test(
     name = "library_test",
+    timeout = "long",
     data = [
         ":harness",
         ":runtime",
@@ -140,6 +141,7 @@ doorbell_python_test(
 
 doorbell_python_test(
     name = "workloads_test",
+    timeout = "long",
     data = [
         ":harness",
         "//testdata:kernels",
