@@ -2,6 +2,9 @@
 # Installers shared by the scripts. Progress goes to standard error.
 
 tool_cache=${XDG_CACHE_HOME:-$HOME/.cache}/doorbell
+# So that nvcc compiles each kernel once, for all tests.
+# shellcheck disable=SC2034  # The scripts that source this one use it.
+cubin_cache=${DOORBELL_CACHE:-$tool_cache/cubins}
 
 fail() {
   echo "error: $*" >&2
