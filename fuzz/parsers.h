@@ -10,7 +10,7 @@ namespace doorbell::fuzz {
 
 using Parser = void (*)(ByteView);
 
-// They read files that fuzz/seeds.py leaves in the current directory.
+// They read files that fuzz/seeds.py writes, from the current directory.
 const std::map<std::string_view, Parser>& Parsers();
 
 }  // namespace doorbell::fuzz

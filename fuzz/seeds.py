@@ -1,4 +1,7 @@
-"""Writes first inputs for each parser, under DIRECTORY/seeds: seeds.py DOORBELL DIRECTORY"""
+"""Writes first inputs for each parser, and the files that they name.
+
+    seeds.py DOORBELL DIRECTORY
+"""
 import io
 import json
 import struct
@@ -26,13 +29,13 @@ entry step { for i in 0..4 step 2 { if i > 0 { both(y[i]) } else { both(y[1] as 
 
 
 def run(*arguments: str | Path) -> bytes:
-    return subprocess.run([doorbell, *arguments], cwd=directory, check=True,
+    return subprocess.run([doorbell, *arguments], cwd=directory / "files", check=True,
                           stdout=subprocess.PIPE).stdout
 
 
 def plans() -> Iterator[bytes]:
-    (directory / "k.sass").write_text(KERNEL)
-    (directory / "k.plan").write_text(PLAN)
+    (directory / "files/k.sass").write_text(KERNEL)
+    (directory / "files/k.plan").write_text(PLAN)
     yield from (PLAN.encode(), b'include "k.plan"')
     for path in sorted(ROOT.glob("testdata/core/*.plan")):
         yield path.read_bytes()
@@ -47,14 +50,14 @@ def sass() -> Iterator[bytes]:
 
 def cubins() -> Iterator[bytes]:
     run("asm", "k.sass", "-o", "k.cubin")
-    yield from (path.read_bytes() for path in [directory / "k.cubin", *CUBINS])
+    yield from (path.read_bytes() for path in [directory / "files/k.cubin", *CUBINS])
 
 
 def submissions() -> Iterator[bytes]:
     for number, target in enumerate(["sm_86", "sm_90"]):
         run("build", ROOT / "examples/dense_stack.plan", "-DLAYERS=1", "--target", target,
             "--profile", "-o", target)
-        parts = [(directory / target / f"{name}.bin").read_bytes()
+        parts = [(directory / "files" / target / f"{name}.bin").read_bytes()
                  for name in ("gpfifo", "pushbuffer", "qmd")]
         yield bytes([number]) + b"".join(struct.pack("<H", len(part)) + part for part in parts)
 
@@ -70,10 +73,31 @@ def tensors() -> Iterator[bytes]:
     yield struct.pack("<Q", len(header)) + header + bytes(8)
 
 
+def values() -> Iterator[bytes]:
+    yield b"\x02-- f32\n1.5e3f32 -f32.inf 0x1.8p1 f32.nan"
+    yield b"\x20[[1_000, -2i32], [0x3, 0b1]] empty([0][2]i32)"
+    yield b"\x0cb\x02\x01 f16" + struct.pack("<QHH", 2, 0x3c00, 0x7e00)
+
+
+def commands() -> Iterator[bytes]:
+    run("host", ROOT / "host/codegen/testdata/door.plan", "--server", "-o", "../door")
+    start = b"restore given w []f32 ids []i32 n i32 gain f32\nset_kept w w\n"
+    (directory / "files/given").write_text("[1,2,3,4,5,6,7,8] [1,2,3,4,5,6,7,8] 3 0.5")
+    for lines in [b"call step r ids n gain;project y r 0;store out r y;free r;shape y;report",
+                  b"call step y z ids n gain;new t ([]f32,[][]i32) y z;rename t u;type u;clear",
+                  b"index e ids 6;set ids e 0;new_array a []i32 2 e n;get_state h history;kept",
+                  b"set_tuning_param CHUNK 2;tuning_params step;tuning_param_class CHUNK;types",
+                  b"inputs step;outputs step;output step;kind i8;rank []f32;elemtype []f32",
+                  b'fields "([]f32,[][]i32)";entry_points;pause_profiling;call splice c w w']:
+        yield start + lines.replace(b";", b"\n") + b"\n"
+
+
 if __name__ == "__main__":
     doorbell, directory = (Path(argument).resolve() for argument in sys.argv[1:])
+    (directory / "files").mkdir(exist_ok=True)
     for parser, make in [("plan", plans), ("sass", sass), ("cubin", cubins),
-                         ("submission", submissions), ("tensor", tensors)]:
+                         ("submission", submissions), ("tensor", tensors),
+                         ("values", values), ("commands", commands)]:
         (directory / "seeds" / parser).mkdir(parents=True, exist_ok=True)
         for index, seed in enumerate(make()):
             (directory / "seeds" / parser / str(index)).write_bytes(seed)
