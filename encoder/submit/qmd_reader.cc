@@ -17,7 +17,7 @@ void CheckForm(const QmdLayout& layout, ByteView bytes) {
       strays |= Load<uint32_t>(&bytes[4 * i]) & ~layout.known_bits[i];
     }
   }
-  for (size_t word = 0; strays != 0; ++word) {
+  for (size_t word = 0; strays != 0 && word < layout.known_bits.size(); ++word) {
     if (const uint32_t stray = Load<uint32_t>(&bytes[4 * word]) & ~layout.known_bits[word]) {
       Reject(fmt::format("bit {} is set, and its field is not supported",
                          32 * word + std::countr_zero(stray)));
