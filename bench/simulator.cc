@@ -101,11 +101,14 @@ void Compare(const Case& one) {
 
 void CompareThreads(const Case& one) {
   const Build build = BuildOf(one.plan);
-  std::array<double, 2> seconds{};
-  for (const int threads : {1, 2}) {
+  std::array<double, 2> seconds = {INFINITY, INFINITY};
+  // In turn and often, since both cores must be free at once.
+  for (int round = 0; round < 8; ++round) {
+    const int threads = 1 + round % 2;
     Simulator gpu(build, {.threads = threads});
     gpu.FillRandomly(1);
-    seconds[threads - 1] = BestOf(one.runs, [&] { gpu.Run(); }).wall;
+    seconds[threads - 1] =
+        std::min(seconds[threads - 1], BestOf(one.runs, [&] { gpu.Run(); }).wall);
   }
   PrintFigure(one.name + ": speed on 2 threads / on 1", seconds[0] / seconds[1], ">= 1.7",
               fmt::format("{:.1f} ms, {:.1f} ms", 1e3 * seconds[1], 1e3 * seconds[0]));

@@ -28,10 +28,11 @@ class InstallTest(unittest.TestCase):
             cp -r "$P/share/doc/doorbell/examples" .
             doorbell build examples/dense_stack.plan -D M=32 -D D=32 -o stack
             doorbell run stack --random 1 --out y=sim.npy
-            LD_LIBRARY_PATH=$P/lib/doorbell doorbell run stack --random 1 --device cuda --out y=y.npy
+            export LD_LIBRARY_PATH=$P/lib/doorbell
+            doorbell run stack --random 1 --device cuda --out y=y.npy
             cmp sim.npy y.npy""", prefix)
         self.assertIn("at l = 4", self.shell(
-            "sed 's/\\.\\.LAYERS/&+1/' examples/dense_stack.plan >far.plan; doorbell check far.plan",
+            "sed 's/\\.\\.LAYERS/&+1/' examples/dense_stack.plan >f.plan; doorbell check f.plan",
             prefix, status=1))
         self.assertEqual(list(prefix.glob("lib/libcuda*")), [])
 

@@ -30,8 +30,8 @@ void Lower(std::vector<Block>& blocks, uint64_t goal) {
 
 // The indices of blocks that a chain of overlapping lifetimes links.
 std::vector<std::vector<size_t>> LinkedGroups(const std::vector<Block>& blocks) {
-  std::vector<std::pair<size_t, size_t>> starts;
-  for (const Block& block : blocks) starts.emplace_back(block.lifetime.first, starts.size());
+  std::vector<std::pair<size_t, size_t>> starts(blocks.size());
+  for (size_t i = 0; i < blocks.size(); ++i) starts[i] = {blocks[i].lifetime.first, i};
   std::ranges::sort(starts);
   std::vector<std::vector<size_t>> groups;
   size_t end = 0;
