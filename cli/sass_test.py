@@ -89,6 +89,8 @@ class AssemblerTest(CommandTest):
             ("MOV R4, RZ", "MOVE R4, RZ", "k.sass:6:5: error: sm_86 has no such instruction"),
             ("MOV R4, RZ", "MOV R4", "k.sass:6:5: error"),
             (".param 8", ".param 0", "at least one byte"),
+            (".param 8", ".param 8\n.address_in_globals 0 12", "an address must lie in"),
+            (".param 8", ".param 8\n.address_in_bank 4 0 0", "an address must lie in"),
             (".kernel triangle", "", "expected .target, .variable, or .kernel"),
             ("sm_86", "sm_75", "sm_75"),
             ("// A comment.", "/* A comment.", "comment"),

@@ -91,6 +91,7 @@ class KernelAssembler {
       });
     }
     if (code_.empty()) Fail(fmt::format("kernel {} has no instructions", image_.name));
+    ExpectAddressesInTheirData();
     Encode();
     return std::move(image_);
   }
@@ -192,6 +193,21 @@ class KernelAssembler {
     if (!known) unknown_[code_.size()] = word;
     code_.push_back(known.value_or(sass::Instruction()));
     given_.push_back(true);
+  }
+
+  void ExpectAddressesInTheirData() const {
+    const auto expect = [&](const Bytes& data, uint64_t position, uint64_t offset) {
+      if (position + sizeof(uint64_t) > data.size() || image_.globals.empty() ||
+          offset > image_.globals.size()) {
+        Fail("an address must lie in its bank or in the globals, and point into the globals");
+      }
+    };
+    for (const auto& [bank, position, offset] : image_.relocations) {
+      expect(image_.banks.contains(bank) ? image_.banks.at(bank) : Bytes(), position, offset);
+    }
+    for (const auto& [position, offset] : image_.global_pointers) {
+      expect(image_.globals, position, offset);
+    }
   }
 
   void Encode() {
