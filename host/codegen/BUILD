@@ -48,6 +48,7 @@ doorbell_library(
     deps = [
         ":interface",
         ":steps",
+        "//program:launch_list",
     ],
 )
 

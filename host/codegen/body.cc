@@ -4,6 +4,7 @@
 
 #include "host/codegen/interface.h"
 #include "host/codegen/steps.h"
+#include "program/launch_list.h"
 
 namespace doorbell::codegen {
 namespace {
@@ -47,19 +48,14 @@ class BodyWriter {
     }
     const size_t run_steps = steps_.rows().size();
     Items launches;
-    Int nodes = 0;
     for (const auto& [listed, ordinal] : ordinals_) {
-      const ListedLaunch& launch = (*build_.launches)[listed];
-      launches.push_back(LaunchRow(launch, run_steps));
-      Int copies = 1;
-      for (const RepeatSpan& repeat : launch.repeats) copies *= repeat.count;
-      nodes += copies;
+      launches.push_back(LaunchRow((*build_.launches)[listed], run_steps));
     }
     return fmt::format("{{{},\n  {},\n  {},\n  {}, {},\n  {},\n  {},\n  {}}}",
                        ListOf("int", buffers), ArrayOf("struct rt_range", params),
                        ListOf("struct rt_require", requirements), run_steps,
                        ListOf("struct rt_step", steps_.rows()), ArrayOf("struct rt_loop", loops_),
-                       ListOf("struct rt_launch", launches), nodes);
+                       ListOf("struct rt_launch", launches), CountLaunches(build_, entry_));
   }
 
  private:
