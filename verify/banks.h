@@ -34,5 +34,4 @@ class Banks {
   Variable shared_window_high_;
 };
 
-// In bytes; 0 for a bank that the kernel lacks.
 }  // namespace doorbell::verify

@@ -16,7 +16,7 @@ struct Kernel {
   // Such as "0x0040: LDG.E R2, [R2.64] in copy_b32", with the source line if the image has it.
   std::string Describe(size_t index) const;
   const SourceLine* SourceOf(size_t index) const;  // Null if the image does not say.
-  uint64_t BankSize(size_t bank) const;
+  uint64_t BankSize(size_t bank) const;            // In bytes; 0 for a bank that it lacks.
   // The instruction's constant operands that do not lie within their banks.
   std::vector<sass::Operand sass::Instruction::*> StrayConstants(size_t index) const;
 
