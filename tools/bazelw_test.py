@@ -1,4 +1,5 @@
 """Runs ./bazelw on a pretend machine, whose PATH holds only the programs that a test puts there."""
+import re
 import shutil
 import subprocess
 import tempfile
@@ -18,7 +19,6 @@ class BazelwTest(unittest.TestCase):
         for tool in SHELL_TOOLS:
             (self.home / "bin" / tool).symlink_to(shutil.which(tool))
         self.program("bin/dpkg-query", "echo installed")
-        self.program("bin/dpkg", "echo amd64")
         self.program("bin/curl", "exit 6")
         self.program("bin/sudo", '"$@"')
 
@@ -53,9 +53,20 @@ class BazelwTest(unittest.TestCase):
     def test_falls_back_to_bazelisk(self):
         self.bazel("released", "7.7.1")
         self.program("bin/curl", 'cp ~/released "$5"')
+        self.program("bin/sha256sum", "echo 0123  -")
+        self.assertIn("has the wrong SHA-256", self.bazelw(status=1))
+        [digest] = re.findall(r"digest=(\w+)", Path("tools/install.sh").read_text())
+        self.program("bin/sha256sum", f"echo {digest}  -")
         self.assertEqual(self.bazelw(), "[released][build][a b]")
         self.bazel("bin/bazelisk", "7.7.1")
         self.assertEqual(self.bazelw(), "[bin/bazelisk][build][a b]")
+
+    def test_says_which_tests_it_skips(self):
+        self.bazel("bin/bazel", "7.7.1")
+        done = subprocess.run([BAZELW, "test"], text=True, capture_output=True, check=True, env={
+            "HOME": self.home, "PATH": self.home / "bin", "CUDA_HOME": "/toolkit"})
+        self.assertEqual(re.findall(r"^skipped: the tests that need (\w+)", done.stderr, re.M),
+                         ["nvdisasm", "cuobjdump"])
 
     def test_says_what_to_install(self):
         self.assertIn("Bazel 7.7.1 is needed", self.bazelw(status=1))

@@ -62,10 +62,12 @@ bazelisk_program() {
   local release=v1.25.0
   local program=$tool_cache/bazelisk-$release
   local url=https://github.com/bazelbuild/bazelisk/releases/download/$release
+  local digest=fd8fdff418a1758887520fa42da7e6ae39aefc788cf5e7f7bb8db6934d279fc4
   if [[ ! -x $program ]]; then
+    install_debian_packages ca-certificates curl
     mkdir -p "$tool_cache"
-    curl -fsSL --connect-timeout 20 -o "$program.part" \
-      "$url/bazelisk-linux-$(dpkg --print-architecture)" || return
+    curl -fsSL --connect-timeout 20 -o "$program.part" "$url/bazelisk-linux-amd64" || return
+    [[ $(sha256sum <"$program.part") == "$digest"* ]] || fail "the Bazelisk from $url has the wrong SHA-256"
     chmod +x "$program.part"
     mv "$program.part" "$program"
   fi
