@@ -45,6 +45,11 @@ class InstallTest(unittest.TestCase):
         self.shell(f"tar xf {TAR} && mv doorbell 'some where'")
         prefix = self.home / "some where"
         self.do_main_job(prefix)
+        for program in "bin/doorbell", "lib/doorbell/libcuda.so.1":
+            self.assertEqual(set(re.findall(r"(\S+)\.so\S* => /(?:usr/)?lib",
+                                            self.shell(f'ldd "$P/{program}"', prefix))),
+                             {"libc", "libm", "libgcc_s", "libstdc++"})
+        self.assertIn("Microsoft", (prefix / "lib/doorbell/bundled/libz3-4.copyright").read_text())
         flags = self.shell('PKG_CONFIG_PATH=$P/lib/pkgconfig pkg-config --cflags --libs doorbell',
                            prefix)
         self.assertIn("proved", self.shell(

@@ -1,6 +1,7 @@
 """Writes a .deb or a .tar.gz of what package.bzl lists: package.py CONTENTS.json OUTPUT"""
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -31,11 +32,17 @@ Description: {summary}
  keeps to its buffers and races with no other. It then emits the bytes that an
  NVIDIA GPU reads. A simulator runs them, so no step needs a GPU.
 """
+# Every distribution has these, and they must be the machine's own.
+SYSTEM_LIBRARY = re.compile(r"lib(c|m|stdc\+\+|gcc_s)\.so")
 
 
 def run(*command: str | Path, directory: Path | None = None, script: str = "") -> str:
     return subprocess.run(command, cwd=directory, input=script, text=True, check=True,
                           stdout=subprocess.PIPE).stdout.strip()
+
+
+def programs_in(prefix: Path) -> list[Path]:
+    return [prefix / "bin/doorbell", prefix / "lib/doorbell/libcuda.so.1"]
 
 
 def lay_out(contents: dict[str, Any], prefix: Path) -> None:
@@ -45,7 +52,7 @@ def lay_out(contents: dict[str, Any], prefix: Path) -> None:
     (prefix / "bin/doorbell").chmod(0o755)
     additions = "".join(f"addlib {archive}\n" for archive in contents["archives"])
     run("ar", "-MD", script=f"create {prefix}/lib/libdoorbell.a\n{additions}save\nend\n")
-    run("strip", "--strip-unneeded", prefix / "bin/doorbell", *prefix.glob("lib/*/*.so.*"))
+    run("strip", "--strip-unneeded", *programs_in(prefix))
     (prefix / "lib/pkgconfig").mkdir()
     (prefix / "lib/pkgconfig/doorbell.pc").write_text(PKG_CONFIG.format(
         summary=SUMMARY, version=contents["version"],
@@ -57,16 +64,34 @@ def write_deb(contents: dict[str, Any], scratch: Path, output: Path) -> None:
     lay_out(contents, root / "usr")
     (root / "DEBIAN").mkdir()
     (scratch / "debian/control").touch()  # dpkg-shlibdeps wants one.
-    depends = run("dpkg-shlibdeps", "-O", "--warnings=0", root / "usr/bin/doorbell",
-                  *root.glob("usr/lib/*/*.so.*"), directory=scratch)
+    depends = run("dpkg-shlibdeps", "-O", "--warnings=0", *programs_in(root / "usr"),
+                  directory=scratch)
     (root / "DEBIAN/control").write_text(CONTROL.format(
         summary=SUMMARY, version=contents["version"], depends=depends.partition("=")[2],
         architecture=run("dpkg", "--print-architecture")))
     run("dpkg-deb", "--root-owner-group", "-Zgzip", "-z6", "--build", root, output)
 
 
+def bundle_libraries(prefix: Path) -> None:
+    """Copies in what the programs link, each with its licence, and points them at the copies."""
+    bundle = prefix / "lib/doorbell/bundled"
+    programs = programs_in(prefix)
+    bundle.mkdir()
+    for library in map(Path, set(re.findall(r"=> (\S+)", run("ldd", *programs)))):
+        if SYSTEM_LIBRARY.match(library.name):
+            continue
+        package = run("dpkg-query", "-S", f"*/{library.parent.name}/{library.name}").split(":")[0]
+        shutil.copyfile(f"/usr/share/doc/{package}/copyright", bundle / f"{package}.copyright")
+        shutil.copyfile(library, bundle / library.name)
+    for program in programs:
+        # Unlike a RUNPATH, an RPATH also serves the libraries' own dependencies.
+        run("patchelf", "--force-rpath", "--set-rpath",
+            f"$ORIGIN/{os.path.relpath(bundle, program.parent)}", program)
+
+
 def write_tar(contents: dict[str, Any], scratch: Path, output: Path) -> None:
     lay_out(contents, scratch / "doorbell")
+    bundle_libraries(scratch / "doorbell")
     run("tar", "--sort=name", "--mtime=@0", "--owner=root:0", "--group=root:0", "-C", scratch,
         "-czf", output, "doorbell")
 
