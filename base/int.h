@@ -88,6 +88,9 @@ template <>
 struct fmt::formatter<doorbell::Int> {
   constexpr auto parse(format_parse_context& context) { return context.begin(); }
   auto format(doorbell::Int value, format_context& context) const {
-    return fmt::format_to(context.out(), "{}", value.ToString());
+    // fmt::format_to would not link under clang, which mangles a name in Debian's fmt unlike GCC.
+    auto out = context.out();
+    for (const char digit : value.ToString()) *out++ = digit;
+    return out;
   }
 };

@@ -2,11 +2,12 @@
 
 load("@rules_cc//cc:defs.bzl", "cc_binary", "cc_library", "cc_test")
 
-# No contraction: the simulator's floats must round where the source says.
+# No contraction: the simulator's floats must round where the source says. -Werror is in .bazelrc,
+# so that another compiler's warnings do not stop a workspace that depends on this one.
 COPTS = [
+    "-std=c++20",
     "-Wall",
     "-Wextra",
-    "-Werror",
     "-Wno-missing-field-initializers",
     "-ffp-contract=off",
 ]
