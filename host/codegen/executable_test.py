@@ -77,7 +77,7 @@ class FlagsTest(ProgramTest):
         self.assertIn("launch 3, fill at door.plan:19", log)
         self.assertNotIn("launch 4,", log)
         self.assertIn("waiting for fill at door.plan:19: CUDA_ERROR_ILLEGAL_ADDRESS",
-                      self.refusal("-D", FAIL="cuStreamSynchronize:5=700"))
+                      self.refusal("-D", FAIL="cuStreamSynchronize:7=700"))
 
     def test_devices(self):
         for name in "#0", "simulator":

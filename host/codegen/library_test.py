@@ -17,7 +17,7 @@ class ClientTest(ProgramTest):
                                  cls.generate(DOOR, "door", "library"))
 
     def test_scenarios(self):
-        for scenario in "calls", "door", "own", "threads":
+        for scenario in "calls", "door", "own", "uploads", "threads":
             with self.subTest(scenario):
                 self.execute(self.client, scenario)
 

@@ -101,7 +101,7 @@ class WorkloadsTest(ProgramTest):
         def new(name, array):
             given.append(array.tobytes())
             lines.append(f"void* {name} = futhark_new_{stem(array)}(ctx, given({array.nbytes}), "
-                         f"{', '.join(map(str, array.shape))});")
+                         f"{', '.join(map(str, array.shape))});OK(futhark_context_sync(ctx));")
 
         def show(name, array):
             lines.append(f"OK(futhark_values_{stem(array)}(ctx, {name}, (void*)bytes));"

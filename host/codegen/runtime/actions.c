@@ -16,7 +16,7 @@ static bool rt_do_restore(struct rt_server* server, int count, char** words) {
     struct rt_value* value = type != NULL ? rt_declare(server, words[i]) : NULL;
     is_read = value != NULL && rt_read_value(ctx, &reader, rt_index_of(type), words[i], value);
   }
-  is_read = is_read && rt_expect_end(ctx, &reader) && futhark_context_sync(ctx) == 0;
+  is_read = is_read && rt_expect_end(ctx, &reader);
   fclose(file);
   return is_read;
 }

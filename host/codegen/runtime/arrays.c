@@ -78,12 +78,10 @@ static bool rt_fill_array(struct futhark_context* ctx, struct rt_array* array, c
   if (array->bytes == 0) return true;
   if (data == NULL) return RT_REFUSE(ctx, "the data of a new %s is NULL", what);
   if (!array->type->may_have_range) return rt_upload(ctx, array->address, data, array->bytes, what);
-  char* copy = rt_host_memory(ctx, array->bytes, 1);
+  const char* copy = rt_stage(ctx, data, array->bytes);
   if (copy == NULL) return false;
-  rt_find_bounds(array, memcpy(copy, data, array->bytes));
-  const bool is_sent = rt_upload(ctx, array->address, copy, array->bytes, what);
-  free(copy);
-  return is_sent;
+  rt_find_bounds(array, copy);
+  return rt_upload(ctx, array->address, copy, array->bytes, what);
 }
 
 static struct rt_array* rt_array_of(struct futhark_context* ctx, int type, const int64_t* shape,

@@ -32,6 +32,12 @@ struct rt_failure {
   char message[1024];
 };
 
+// Host memory that an upload may still be reading.
+struct rt_staged {
+  struct rt_staged* older;
+  char bytes[];
+};
+
 struct futhark_context {
   struct futhark_context_config* cfg;
   pthread_mutex_t lock;
@@ -48,6 +54,8 @@ struct futhark_context {
 
   struct rt_block* spare_blocks;
   size_t allocated_bytes, peak_bytes;
+  struct rt_staged* staged;  // Until the next wait.
+  size_t staged_bytes;
 
   bool is_paused;
   struct rt_event* events;
@@ -160,6 +168,17 @@ static int rt_leave(struct futhark_context* ctx) {
   return status;
 }
 
+static void rt_free_staged(struct futhark_context* ctx) {
+  while (ctx->staged != NULL) {
+    struct rt_staged* staged = ctx->staged;
+    ctx->staged = staged->older;
+    free(staged);
+  }
+  ctx->staged_bytes = 0;
+}
+
 static bool rt_wait(struct futhark_context* ctx, const char* what) {
-  return RT_CUDA(ctx, "waiting for", what, cuStreamSynchronize, ctx->stream);
+  if (!RT_CUDA(ctx, "waiting for", what, cuStreamSynchronize, ctx->stream)) return false;
+  rt_free_staged(ctx);
+  return true;
 }

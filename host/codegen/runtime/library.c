@@ -58,6 +58,7 @@ int futhark_context_free(struct futhark_context* ctx) {
   const int status = rt_leave(ctx);
   if (ctx->cfg->user == ctx) ctx->cfg->user = NULL;
   pthread_mutex_destroy(&ctx->lock);
+  rt_free_staged(ctx);
   free(ctx->events);
   free(ctx->modules);
   free(ctx->functions);

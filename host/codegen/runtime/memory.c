@@ -49,7 +49,7 @@ static bool rt_ask_for_memory(struct futhark_context* ctx, struct rt_block* bloc
   return rt_check(ctx, result, "cuMemAlloc", "allocating", block->tag);
 }
 
-// The tag must last as long as the context. Blocks are 256-byte aligned, as cuMemAlloc promises.
+// The tag must last as long as the context. Blocks are 256-byte aligned, by CUDA's guide.
 static struct rt_block* rt_allocate(struct futhark_context* ctx, size_t bytes, const char* tag) {
   struct rt_block* block = rt_take_spare_block(ctx, bytes, tag);
   if (block != NULL) return block;

@@ -86,7 +86,10 @@ RT_OPTIONAL int rt_api_store(struct futhark_context* ctx, const void* tuple, voi
   if (!rt_enter(ctx) || !rt_is_usable_tuple(ctx, tuple)) return rt_leave(ctx);
   const size_t needed = rt_serialise(ctx, tuple, NULL);
   char* bytes = to == NULL ? NULL : rt_host_memory(ctx, needed, 1);
-  rt_serialise(ctx, tuple, bytes);
+  if (bytes != NULL) {
+    rt_serialise(ctx, tuple, bytes);
+    rt_wait(ctx, "the tuple");
+  }
   if (ctx->status == FUTHARK_SUCCESS) {
     *length = needed;
     if (bytes != NULL && *to != NULL) memcpy(*to, bytes, needed);

@@ -38,6 +38,7 @@ static void rt_free_value(struct futhark_context* ctx, struct rt_value* value) {
   *value = (struct rt_value){NULL, 0, NULL};
 }
 
+// It waits, so that the tensor may be freed. The caller frees the value even if this fails.
 static bool rt_value_of_tensor(struct futhark_context* ctx, const struct rt_tensor* tensor,
                                struct rt_value* value) {
   *value = (struct rt_value){tensor->type, 0, NULL};
@@ -46,7 +47,7 @@ static bool rt_value_of_tensor(struct futhark_context* ctx, const struct rt_tens
     return true;
   }
   value->object = rt_api_new(ctx, rt_index_of(tensor->type), tensor->shape, tensor->data);
-  return value->object != NULL;
+  return value->object != NULL && futhark_context_sync(ctx) == 0;
 }
 
 // A tuple is its fields in turn. The caller frees the value even if this fails.
@@ -58,8 +59,9 @@ static bool rt_read_value(struct futhark_context* ctx, struct rt_reader* reader,
     *value = (struct rt_value){type, 0, tuple};
     for (int i = 0; tuple != NULL && i < type->field_count; ++i) {
       struct rt_value field = {NULL, 0, NULL};
-      if (!rt_read_value(ctx, reader, type->fields[i], what, &field)) return false;
+      const bool is_read = rt_read_value(ctx, reader, type->fields[i], what, &field);
       tuple->fields[i] = field.object;
+      if (!is_read) return false;
     }
     return tuple != NULL;
   }

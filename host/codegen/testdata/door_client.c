@@ -234,6 +234,25 @@ static void own(void) {
         !CU(cuCtxDestroy_v2)(context));
 }
 
+// More copies of ranged data than the context keeps, with no sync between them.
+static void uploads(void) {
+  enum { COUNT = 3 << 20 };
+  static int32_t many[COUNT];
+  struct futhark_i32_1d* arrays[3];
+  start();
+  for (int i = 0; i < 3; ++i) {
+    many[COUNT - 1] = i;
+    arrays[i] = futhark_new_i32_1d(ctx, many, COUNT);
+  }
+  for (int i = 0; i < 3; ++i) {
+    int32_t last = -1;
+    OK(futhark_index_i32_1d(ctx, &last, arrays[i], COUNT - 1) | futhark_context_sync(ctx));
+    CHECK(last == i);
+    OK(futhark_free_i32_1d(ctx, arrays[i]));
+  }
+  stop();
+}
+
 static void* steps(void* n) {
   for (int i = 0; i < 5; ++i) check_step(*(int*)n, (float)i, 4);
   return NULL;
@@ -308,6 +327,8 @@ int main(int argc, char** argv) {
     door();
   } else if (strcmp(argv[1], "own") == 0) {
     own();
+  } else if (strcmp(argv[1], "uploads") == 0) {
+    uploads();
   } else if (strcmp(argv[1], "threads") == 0) {
     threads();
   } else {

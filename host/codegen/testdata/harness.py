@@ -15,6 +15,7 @@ LIBRARIES = ["-ldl", "-lm", "-lpthread"]
 # The simulated driver throws, and ASan can follow that only if C++ is there from the start.
 SANITIZED = ["-g1", "-fsanitize=address,undefined", "-fno-sanitize-recover=all",
              "-Wl,--no-as-needed", "-lstdc++"]
+LATE_COPIES = [str(DOOR.with_name("late_copies.c")), "-Wl,--wrap=dlsym"]
 
 
 class ProgramTest(unittest.TestCase):
@@ -44,7 +45,7 @@ class ProgramTest(unittest.TestCase):
 
     @classmethod
     def compile(cls, name: str, *sources: str | Path) -> Path:
-        cls.tool("gcc", *STRICT, "-I.", *sources, "-o", name, *SANITIZED, *LIBRARIES)
+        cls.tool("gcc", *STRICT, "-I.", *sources, "-o", name, *LATE_COPIES, *SANITIZED, *LIBRARIES)
         return cls.directory / name
 
     @classmethod
