@@ -100,14 +100,16 @@ def main() -> None:
         parser.add_argument(name, type=Path, required=True, help=argparse.SUPPRESS)
     parser.add_argument("--limit", help=argparse.SUPPRESS)
     args = parser.parse_args()
+    known = [plan.stem for plan in [*RANDOM_PLANS, *PLANS, BENCHMARKS]] + hosts.NAMES
+    for name in args.names:
+        if not any(fnmatch(candidate, name) for candidate in known):
+            parser.error(f"no plan is named {name}")
     programs = [program for program in hosts.NAMES
                 if any(fnmatch(program, name) for name in args.names)]
     plans = [plan for plan in [*RANDOM_PLANS, *PLANS]
              if any(fnmatch(plan.stem, name) for name in args.names)
              or plan.stem in map(hosts.plan_of, programs)]
     benchmarks = any(fnmatch(BENCHMARKS.stem, name) for name in args.names)
-    if not plans and not programs and not benchmarks:
-        parser.error(f"no plan is named {' or '.join(args.names)}")
     if not os.access(args.bundle.parent, os.W_OK) or args.bundle.is_dir():
         parser.error(f"cannot write {args.bundle}")
 

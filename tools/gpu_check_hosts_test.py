@@ -9,13 +9,19 @@ from pathlib import Path
 PROGRAMS = ["library", "replays-executable", "replays-server"]
 
 
+def pack(bundle, *names):
+    return subprocess.run([sys.executable, "-B", "tools/gpu_check_bundle.py", bundle, *names,
+                           "--doorbell=cli/doorbell", "--runner=tools/gpu_check_run"],
+                          text=True, stderr=subprocess.PIPE,
+                          env={**os.environ, "PYTHONPATH": "testdata/references"})
+
+
 class HostsTest(unittest.TestCase):
     @classmethod
     def setUpClass(cls):
         cls.scratch = Path(cls.enterClassContext(tempfile.TemporaryDirectory(prefix="a space ")))
-        subprocess.run([sys.executable, "-B", "tools/gpu_check_bundle.py", cls.scratch / "b.tar.gz",
-                        *PROGRAMS, "--doorbell=cli/doorbell", "--runner=tools/gpu_check_run"],
-                       check=True, env={**os.environ, "PYTHONPATH": "testdata/references"})
+        done = pack(cls.scratch / "b.tar.gz", *PROGRAMS)
+        assert done.returncode == 0, done.stderr
         subprocess.run(["tar", "xf", "b.tar.gz"], cwd=cls.scratch, check=True)
 
     def check(self, status=0, **settings):
@@ -37,6 +43,11 @@ class HostsTest(unittest.TestCase):
         self.assertRegex(table, r"replays-executable +FAILED +history: \d+ of \d+ differ")
         table = self.check(status=1, FAIL="cuGraphExecKernelNodeSetParams=0")
         self.assertRegex(table, r"replays-server +FAILED +history: \d+ of \d+ differ")
+
+    def test_a_misspelt_name_among_others_is_refused(self):
+        done = pack(self.scratch / "no.tar.gz", "library", "replay-server")
+        self.assertEqual(done.returncode, 2)
+        self.assertIn("no plan is named replay-server", done.stderr)
 
     def test_driver_errors_fail(self):
         self.assertEqual(self.check(status=1, FAIL="cuGraphLaunch=700").count("FAILED"), 3)
