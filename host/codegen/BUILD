@@ -31,6 +31,7 @@ doorbell_library(
     name = "api_json",
     deps = [
         ":bindings",
+        ":interface",
         "//third_party:json",
     ],
 )
@@ -49,6 +50,7 @@ doorbell_library(
         ":interface",
         ":steps",
         "//program:launch_list",
+        "//program:manifest",
     ],
 )
 
@@ -65,6 +67,7 @@ doorbell_library(
     deps = [
         ":api_json",
         ":bindings",
+        ":modules",
         ":runtime_files",
         ":tables",
         "//third_party:absl_strings",
@@ -80,7 +83,9 @@ doorbell_library(
     name = "modules",
     deps = [
         ":c_text",
-        "//host/cuda:kernels",
+        "//host/cuda:api",
+        "//host/cuda:proved_modules",
+        "//program:manifest",
     ],
 )
 
@@ -96,6 +101,7 @@ doorbell_library(
     name = "tables",
     deps = [
         ":body",
+        ":interface",
         ":modules",
         "//third_party:absl_strings",
     ],

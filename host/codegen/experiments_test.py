@@ -7,7 +7,7 @@ from testdata import toolkit
 
 PLAN = """
 output y : i32[2]
-kernel put(y: i32*) from "put.cu" flags "-O3 -D FIRST=1"
+kernel put(y: i32*) from "put.cu" flags "-O3 -D FIRST=1 --define-macro BY=1 -prec-div false"
 kernel stage(y: i32*) from "stage.cu"
 put<<<1, 1>>>(y[0])
 stage<<<1, 1, 65536>>>(y[1])
@@ -15,7 +15,7 @@ stage<<<1, 1, 65536>>>(y[1])
 PUT = """#ifndef MORE
 #define MORE 0
 #endif
-__global__ void put(int* y) { *y = FIRST + MORE + 100; }  // "why??!"
+__global__ void put(int* y) { *y = FIRST * BY + MORE + 100; }  // "why??!"
 """
 STAGE = """extern "C" __global__ void stage(int* y) {
   extern __shared__ volatile int staged[];

@@ -1,28 +1,31 @@
 #include "host/codegen/modules.h"
 
 #include <algorithm>
+#include <array>
 
-#include "host/cuda/kernels.h"
+#include "host/cuda/api.h"
+#include "host/cuda/proved_modules.h"
 
 namespace doorbell::codegen {
 namespace {
 
-// The flags of nvcc that change what a source means, and that NVRTC has too.
-bool SuitsNvrtc(const std::string& flag) {
-  const std::string_view name = std::string_view(flag).substr(flag.starts_with("--") ? 1 : 0);
-  for (const std::string_view start :
-       {"-D", "-U", "-use_fast_math", "-std=", "-fmad=", "-ftz=", "-prec-", "-maxrregcount="}) {
-    if (name.starts_with(start)) return true;
-  }
-  return false;
-}
-
+// The flags of nvcc that change what a source means, and that NVRTC has too. NVRTC takes a flag and
+// its value only as one word.
 Items NvrtcOptions(const std::vector<std::string>& flags) {
+  constexpr std::array<std::string_view, 8> kTakeValues = {
+      "-define-macro", "-undefine-macro", "-std",       "-fmad",
+      "-ftz",          "-prec-div",       "-prec-sqrt", "-maxrregcount"};
   Items options;
   for (size_t i = 0; i < flags.size(); ++i) {
     std::string flag = flags[i];
-    if ((flag == "-D" || flag == "-U") && i + 1 < flags.size()) flag += flags[++i];
-    if (SuitsNvrtc(flag)) options.push_back(Quoted(flag));
+    const std::string name = flag.substr(0, flag.find('=')).substr(flag.starts_with("--") ? 1 : 0);
+    const bool is_macro = flag.starts_with("-D") || flag.starts_with("-U");
+    const bool takes_value = std::ranges::count(kTakeValues, name) != 0;
+    if (!is_macro && !takes_value && name != "-use_fast_math") continue;
+    const bool lacks_value =
+        is_macro ? flag.size() == 2 : takes_value && flag.find('=') == std::string::npos;
+    if (lacks_value && i + 1 < flags.size()) flag += (is_macro ? "" : "=") + flags[++i];
+    options.push_back(Quoted(flag));
   }
   return options;
 }

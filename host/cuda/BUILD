@@ -15,7 +15,10 @@ exports_files(
 doorbell_library(
     name = "api",
     header_only = True,
-    visibility = ["//sim/libcuda:__pkg__"],
+    visibility = [
+        "//host/codegen:__pkg__",
+        "//sim/libcuda:__pkg__",
+    ],
 )
 
 doorbell_python_test(
@@ -46,6 +49,7 @@ doorbell_library(
 doorbell_library(
     name = "device",
     deps = [
+        ":driver",
         ":graph",
         ":kernels",
         "//program:device",
@@ -57,6 +61,7 @@ doorbell_library(
     deps = [
         "//program:launch_graph",
         "//program:launch_list",
+        "//program:manifest",
         "//program:reach",
     ],
 )
@@ -72,12 +77,21 @@ doorbell_library(
 
 doorbell_library(
     name = "kernels",
+    deps = [
+        ":context",
+        ":proved_modules",
+        "//program:manifest",
+    ],
+)
+
+doorbell_library(
+    name = "proved_modules",
     visibility = [
         "//:drivers",
         "//host/codegen:__pkg__",
     ],
     deps = [
-        ":context",
+        "//base:digest",
         "//encoder/cubin:reader",
         "//encoder/cubin:writer",
         "//program:manifest",

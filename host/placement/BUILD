@@ -13,20 +13,22 @@ doorbell_library(
 doorbell_library(
     name = "pack",
     visibility = ["//bench:__pkg__"],
-    deps = [":skyline"],
+    deps = [
+        ":packing",
+        ":skyline",
+    ],
 )
 
 doorbell_cc_test(
     name = "pack_test",
     deps = [
         ":pack",
+        ":skyline",
         "//testdata:property",
     ],
 )
 
-doorbell_library(
-    name = "packing",
-)
+doorbell_library(name = "packing")
 
 doorbell_library(
     name = "skyline",
@@ -41,6 +43,7 @@ doorbell_library(
         ":pack",
         "//program",
         "//program:placement",
+        "//schedule:tree",
     ],
 )
 

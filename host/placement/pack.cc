@@ -7,7 +7,7 @@
 namespace doorbell::placement {
 namespace {
 
-constexpr uint64_t kToleratedShare = 50;
+constexpr uint64_t kToleratedShare = 50;  // One part in so many over the goal.
 constexpr size_t kSearchedBlockLimit = 2048;
 constexpr int kHalvings = 6;
 
