@@ -158,12 +158,6 @@ class BuildTest(CommandTest):
     def contents(self, name):
         return {path.name: path.read_bytes() for path in (self.directory / name).iterdir()}
 
-    def edit_manifest(self, edit):
-        path = self.directory / "out/manifest.json"
-        manifest = json.loads(path.read_text())
-        edit(manifest)
-        path.write_text(json.dumps(manifest))
-
     def test_output_is_the_same_from_any_path(self):
         self.doorbell("build", DENSE_STACK, "-o", "one")
         self.doorbell("build", self.write("other.plan", DENSE_STACK.read_text()), "-o", "a/b/")
@@ -203,14 +197,27 @@ class BuildTest(CommandTest):
         qmd[256 + 0x160] ^= 1
         (self.directory / "out/qmd.bin").write_bytes(qmd)
         self.assertIn("does not match its SHA-256", self.doorbell("run", "out", status=2))
-        self.edit_manifest(lambda m: m["sha256"].update(qmd=hashlib.sha256(qmd).hexdigest()))
+        self.forge_manifest(lambda m: m["sha256"].update(qmd=hashlib.sha256(qmd).hexdigest()))
         self.assertRegex(self.doorbell("run", "out", "--random", 1, "--out", "s=s.npy", status=4),
                          r"launch 0 \(copy on line 4.*STG\.E\.128")
         self.assertFalse((self.directory / "s.npy").exists())
-        self.edit_manifest(lambda m: m.update(format=3))
+        self.forge_manifest(lambda m: m.update(format=3))
         self.assertIn("its format is 3", self.doorbell("run", "out", status=2))
         self.write("out/manifest.json", "{")
         self.assertIn("bad manifest", self.doorbell("disasm", "out", status=2))
+
+    def test_an_altered_manifest_is_refused_but_not_one_that_is_saved_another_way(self):
+        self.doorbell("build", self.write("p.plan", """param n : i32 in 0..99
+            static k : u16[1] = [0xabab]
+            state s : u16[100]
+            copy(s[n], k)"""), "-o", "out")
+        right = (self.directory / "out/manifest.json").read_text()
+        self.write("out/manifest.json", "\ufeff" + right.replace("\n", "\r\n").replace("  ", "\t"))
+        self.doorbell("run", "out", "--set=n=76")
+        for old, new in [(" 99\n", " 999\n"), ('"abab"', '"abac"'), ('"proved"', '"assumed"')]:
+            self.write("out/manifest.json", right.replace(old, new))
+            self.assertIn("does not match its own SHA-256",
+                          self.doorbell("run", "out", "--set=n=76", status=2))
 
     def test_state_and_statics(self):
         plan = self.write("p.plan", COUNTER + "\nstatic k : i32[1, 2] = [[-7, 8]]\n"

@@ -1,4 +1,6 @@
 """Runs the built command in a scratch directory, as a user would."""
+import hashlib
+import json
 import subprocess
 import tempfile
 import unittest
@@ -27,6 +29,15 @@ class CommandTest(unittest.TestCase):
     def write(self, name, text):
         (self.directory / name).write_text(text)
         return name
+
+    def forge_manifest(self, edit):
+        """Edits that of the build in `out`, and gives it the digest to match."""
+        manifest = json.loads((self.directory / "out/manifest.json").read_text())
+        del manifest["manifest_sha256"]
+        edit(manifest)
+        compact = json.dumps(manifest, separators=(",", ":"), ensure_ascii=False)
+        manifest["manifest_sha256"] = hashlib.sha256(compact.encode()).hexdigest()
+        self.write("out/manifest.json", json.dumps(manifest))
 
     def simulate(self, source, inputs, outputs, *arguments):
         """Saves the inputs with NumPy, runs a plan or a build, and loads the outputs."""

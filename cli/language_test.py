@@ -118,9 +118,8 @@ class RunTest(LanguageTest):
                               (lambda m: m["entries"][1].update(submissions=2), "other sizes"),
                               (lambda m: m["buffers"].pop(), "a slice has no buffer"),
                               (lambda m: m["sha256"].update(images="0"), "images.bin")]:
-            manifest = json.loads(right)
-            damage(manifest)
-            self.write("out/manifest.json", json.dumps(manifest))
+            self.write("out/manifest.json", right)
+            self.forge_manifest(damage)
             self.assertIn(cause, self.doorbell("run", "out", "--entry=get", status=2))
 
     def test_allow_unknown_is_said_and_recorded(self):

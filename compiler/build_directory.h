@@ -11,7 +11,7 @@ namespace doorbell {
 // earlier build. Calls for one directory take turns.
 void SaveBuild(const Build& build, const std::string& directory);
 
-// Throws Error unless each file matches its digest in the manifest.
+// Throws Error unless each file, the manifest too, matches its digest in the manifest.
 Build LoadBuild(const std::string& directory);
 
 }  // namespace doorbell

@@ -98,6 +98,7 @@ doorbell_library(
     deps = [
         ":expr",
         ":manifest",
+        "//base:digest",
         "//third_party:absl_strings",
         "//third_party:json",
     ],

@@ -2,6 +2,9 @@
 
 #include <absl/strings/escaping.h>
 
+#include <algorithm>
+
+#include "base/digest.h"
 #include "program/entries_json.h"
 
 namespace doorbell {
@@ -15,6 +18,9 @@ constexpr std::array<std::pair<const char*, uint32_t Telemetry::*>, 6> kCounts =
     {"conversions", &Telemetry::conversions},
     {"hmmas", &Telemetry::hmmas},
 }};
+
+constexpr const char* kOwnDigest = "manifest_sha256";
+constexpr int kDepthLimit = 32;
 
 using doorbell::ToJson;
 
@@ -43,13 +49,12 @@ Json ToJson(const PlacedBuffer& placed) {
 
 PlacedBuffer BufferFrom(const Json& json) {
   const auto role = ParseRole(json.at("role").get<std::string>());
-  const auto type = ParseElementType(json.at("type").get<std::string>());
-  ExpectOfBuild(role && type, "a buffer has an unknown role or type");
+  ExpectOfBuild(role.has_value(), "a buffer has an unknown role");
   const std::string contents = absl::HexStringToBytes(json.value("contents", ""));
   const Region region = RegionFrom(json);
   Buffer buffer{json.at("name"),
                 *role,
-                {*type, json.at("shape").get<Shape>()},
+                {ElementTypeFrom(json.at("type")), json.at("shape").get<Shape>()},
                 {contents.begin(), contents.end()}};
   ExpectOfBuild(buffer.type.bytes() == region.bytes &&
                     contents.size() == (buffer.role == Role::kStatic ? region.bytes : 0),
@@ -142,6 +147,26 @@ Manifest ManifestFrom(const Json& json) {
   return manifest;
 }
 
+// Without white space, so that an editor or git may change the line ends.
+std::string DigestOf(const Json& json) {
+  return Sha256(AsBytes(json.dump(-1, ' ', false, Json::error_handler_t::replace)));
+}
+
+bool NestsWithin(const Json& json, int depth) {
+  const auto fits = [&](const Json& item) { return NestsWithin(item, depth - 1); };
+  return !json.is_structured() || (depth > 0 && std::all_of(json.begin(), json.end(), fits));
+}
+
+// The manifest holds the verdict, the params' ranges and the statics, so the proof rests on it too.
+void ExpectUnaltered(Json json) {
+  if (!json.contains(kOwnDigest)) return;                                // Older builds have none.
+  ExpectOfBuild(NestsWithin(json, kDepthLimit), "it nests too deeply");  // dump() recurses.
+  const auto stated = json[kOwnDigest].get<std::string>();
+  json.erase(kOwnDigest);
+  ExpectOfBuild(DigestOf(json) == stated,
+                "it does not match its own SHA-256, so it is not what was proved; build again");
+}
+
 }  // namespace
 
 std::string ManifestToJson(const Manifest& manifest) {
@@ -163,12 +188,16 @@ std::string ManifestToJson(const Manifest& manifest) {
   for (const PlacedKernel& kernel : manifest.kernels) json["kernels"].push_back(ToJson(kernel));
   for (const SiteLabel& site : manifest.sites) json["sites"].push_back(ToJson(site));
   WriteEntries(manifest, json);
+  json[kOwnDigest] = DigestOf(json);
   return json.dump(2, ' ', false, Json::error_handler_t::replace) + '\n';
 }
 
 Manifest ManifestFromJson(std::string_view text) {
   try {
-    return ManifestFrom(Json::parse(text));
+    Json json = Json::parse(text);
+    Manifest manifest = ManifestFrom(json);
+    ExpectUnaltered(std::move(json));
+    return manifest;
   } catch (const Json::exception& error) {
     throw Error(fmt::format("bad manifest: {}", error.what()), "BUILD");
   }

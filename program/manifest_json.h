@@ -6,7 +6,7 @@
 namespace doorbell {
 
 std::string ManifestToJson(const Manifest& manifest);
-// Throws Error for anything but a manifest of a known format.
+// Throws Error for anything but an unaltered manifest of a known format.
 Manifest ManifestFromJson(std::string_view text);
 
 // Both are CBOR.
