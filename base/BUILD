@@ -92,6 +92,11 @@ doorbell_library(
 )
 
 doorbell_cc_test(
+    name = "files_test",
+    deps = [":files"],
+)
+
+doorbell_cc_test(
     name = "numbers_test",
     deps = [
         ":floats",

@@ -24,37 +24,46 @@ using File = std::unique_ptr<FILE, CloseFile>;
   throw Error(fmt::format("cannot {} '{}': {}", action, path, std::strerror(reason)), "FILE");
 }
 
-File Write(const fs::path& to, const FileToWrite& request) {
-  File file(std::fopen(to.c_str(), "wb"));
+void Write(FILE* file, const FileToWrite& request) {
   const ByteView contents = request.contents;
-  if (!file ||
-      (!contents.empty() && std::fwrite(contents.data(), contents.size(), 1, file.get()) != 1) ||
-      std::fflush(file.get()) != 0) {
+  if (file == nullptr ||
+      (!contents.empty() && std::fwrite(contents.data(), contents.size(), 1, file) != 1) ||
+      std::fflush(file) != 0) {
     Fail("write", request.path);
   }
-  return file;
 }
 
 // A file under a temporary name, removed unless it is published.
 class StagedFile {
  public:
-  StagedFile(fs::path destination, size_t ordinal)
-      : destination_(std::move(destination)),
-        path_(destination_.parent_path() / fmt::format(".doorbell-{}-{}", getpid(), ordinal)) {}
+  explicit StagedFile(fs::path destination) : destination_(std::move(destination)) {}
   StagedFile(const StagedFile&) = delete;
   StagedFile& operator=(const StagedFile&) = delete;
-  ~StagedFile() { unlink(path_.c_str()); }
-
-  void Fill(const FileToWrite& request) const {
-    if (fsync(fileno(Write(path_, request).get())) != 0) Fail("write", request.path);
+  ~StagedFile() {
+    if (!path_.empty()) unlink(path_.c_str());
   }
-  void Publish() const {
+
+  // Takes the first name that is free: threads share a process id, and so may containers.
+  void Fill(const FileToWrite& request) {
+    File file;
+    for (size_t ordinal = 0; !file; ++ordinal) {
+      const fs::path path =
+          destination_.parent_path() / fmt::format(".doorbell-{}-{}", getpid(), ordinal);
+      file.reset(std::fopen(path.c_str(), "wbx"));
+      if (!file && errno != EEXIST) Fail("write", request.path);
+      if (file) path_ = path;
+    }
+    Write(file.get(), request);
+    if (fsync(fileno(file.get())) != 0) Fail("write", request.path);
+  }
+  void Publish() {
     if (std::rename(path_.c_str(), destination_.c_str()) != 0) Fail("replace", destination_);
+    path_.clear();
   }
 
  private:
   fs::path destination_;
-  fs::path path_;
+  fs::path path_;  // Empty unless the file is there.
 };
 
 }  // namespace
@@ -88,15 +97,15 @@ void WriteFiles(const std::vector<FileToWrite>& files) {
     std::error_code error;
     const fs::file_status status = fs::status(file.path, error);
     if (fs::exists(status) && !fs::is_regular_file(status)) {
-      Write(file.path, file);
+      Write(File(std::fopen(file.path.c_str(), "wb")).get(), file);
       continue;
     }
     // Replace what a link points to, not the link.
     const fs::path destination = fs::weakly_canonical(file.path, error);
     if (error) Fail("write", file.path, error.value());
-    staged.emplace_back(destination, staged.size()).Fill(file);
+    staged.emplace_back(destination).Fill(file);
   }
-  for (const StagedFile& file : staged) file.Publish();
+  for (StagedFile& file : staged) file.Publish();
 }
 
 }  // namespace doorbell
