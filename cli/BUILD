@@ -17,7 +17,7 @@ doorbell_library(
     deps = [
         ":arguments",
         ":report_files",
-        ":simulate",
+        ":run_build",
         "//compiler:host_program",
     ],
 )
@@ -33,7 +33,7 @@ doorbell_library(
 )
 
 doorbell_library(
-    name = "simulate",
+    name = "run_build",
     deps = [
         ":arguments",
         ":progress",

@@ -5,7 +5,7 @@
 #include <iostream>
 
 #include "cli/report_files.h"
-#include "cli/simulate.h"
+#include "cli/run_build.h"
 #include "compiler/host_program.h"
 
 namespace doorbell::cli {
@@ -113,7 +113,7 @@ ExitStatus RunCommand(const Arguments& arguments) {
   CheckTracePath(arguments);
   const std::string& path = arguments.paths.front();
   if (!IsDirectory(path)) {
-    return WithBuild(arguments, [&](Build build) { return Simulate(std::move(build), arguments); });
+    return WithBuild(arguments, [&](Build build) { return RunBuild(std::move(build), arguments); });
   }
   if (!arguments.defines.empty() || !arguments.target.empty() || !arguments.reports.empty() ||
       !arguments.smt_directory.empty()) {
@@ -135,7 +135,7 @@ ExitStatus RunCommand(const Arguments& arguments) {
     }
     WarnUnproved(path);
   }
-  return Simulate(std::move(build), arguments);
+  return RunBuild(std::move(build), arguments);
 }
 
 ExitStatus HostCommand(const Arguments& arguments) {

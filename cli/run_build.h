@@ -5,6 +5,6 @@
 namespace doorbell::cli {
 
 // Gives the build its tensors, runs it, and saves and compares the results.
-ExitStatus Simulate(Build build, const Arguments& arguments);
+ExitStatus RunBuild(Build build, const Arguments& arguments);
 
 }  // namespace doorbell::cli

@@ -1,4 +1,4 @@
-#include "cli/simulate.h"
+#include "cli/run_build.h"
 
 #include <absl/strings/numbers.h>
 #include <unistd.h>
@@ -81,7 +81,7 @@ void PrintProfile(const std::vector<SiteProfile>& profile) {
 
 }  // namespace
 
-ExitStatus Simulate(Build build, const Arguments& arguments) {
+ExitStatus RunBuild(Build build, const Arguments& arguments) {
   ProgressLine progress;
   SimulatorOptions options{.threads = arguments.threads};
   if (isatty(STDERR_FILENO) != 0) options.progress = [&](double share) { progress.Show(share); };
