@@ -91,6 +91,10 @@ Bytes ReadFile(const std::string& path, uint64_t max_bytes) {
   return contents;
 }
 
+void ExpectDirectoryOf(const std::string& path) {
+  if (access((fs::path(path).parent_path() / ".").c_str(), F_OK) != 0) Fail("write", path);
+}
+
 void WriteFiles(const std::vector<FileToWrite>& files) {
   std::list<StagedFile> staged;
   for (const FileToWrite& file : files) {

@@ -10,6 +10,9 @@ namespace doorbell {
 // Throws Error, with the system's reason, or LimitError past `max_bytes`.
 Bytes ReadFile(const std::string& path, uint64_t max_bytes);
 
+// Throws what WriteFiles would if the file's directory is missing, before any work is spent on it.
+void ExpectDirectoryOf(const std::string& path);
+
 struct FileToWrite {
   std::string path;
   ByteView contents;

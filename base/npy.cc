@@ -38,6 +38,8 @@ ElementType ParseDtype(std::string_view dtype) {
   if (dtype.size() == 3) {
     type = ParseElementType(fmt::format("{}{}", dtype[1], 8 * (dtype[2] - '0')));
   }
+  // NumPy saves the bfloat16 of ml_dtypes, which JAX uses, as two raw bytes.
+  if (dtype.ends_with("V2")) Reject("it holds raw bytes; save bf16 with view(numpy.uint16)");
   if (!type) {
     Reject(fmt::format("its dtype '{}' is not a plain integer or float", dtype.substr(0, 40)));
   }
@@ -63,6 +65,9 @@ Bytes FromColumnMajor(const Tensor& tensor) {
 }  // namespace
 
 Tensor DecodeNpy(ByteView file) {
+  if (AsText(file).starts_with("PK\x03\x04")) {
+    Reject("it is a zip archive, as .npz and .pt files are; save it as .npy or .safetensors");
+  }
   if (file.size() < 12 || !AsText(file).starts_with(kMagic)) Reject("it is not a .npy file");
   const int version = file[6];
   if (version < 1 || version > 3) Reject(fmt::format(".npy version {} is unknown", version));

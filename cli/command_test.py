@@ -65,6 +65,8 @@ class CheckTest(CommandTest):
         plan = self.write("p.plan", COUNTER)
         np.save(self.directory / "f64.npy", np.zeros(4))
         np.save(self.directory / "wide.npy", np.zeros((1, 4), np.int32))
+        np.save(self.directory / "raw.npy", np.zeros(4, "V2"))
+        np.savez(self.directory / "zip.npz", x=np.zeros(4, np.int32))
         huge = self.write("huge.plan", "state s : u8[1 << 40]")
         for arguments, cause in [
             (["check", "none.plan"], "cannot read 'none.plan': No such file"),
@@ -84,11 +86,16 @@ class CheckTest(CommandTest):
             (["run", plan], "input x : i32[4] has not been given"),
             (["run", plan, "--in", "x=none.npy"], "cannot read 'none.npy'"),
             (["run", plan, "--in", "x=p.plan"], "not a .npy file"),
+            (["run", plan, "--in", "x=zip.npz"], "save it as .npy or .safetensors"),
+            (["run", plan, "--in", "x=raw.npy"], "save bf16 with view(numpy.uint16)"),
             (["run", plan, "--in", "x=f64.npy"], "the tensor is f64[4]: the element types differ"),
             (["run", plan, "--in", "x=wide.npy"], "is i32[4], but the tensor is i32[1, 4]"),
             (["run", plan, "--in", "q=wide.npy"], "no buffer 'q'"),
             (["run", plan, "--in", "t=wide.npy"], "temp t cannot be given"),
             (["run", plan, "--out", "t=t.npy"], "make it an output"),
+            # These two come before the run, which would say that x is missing.
+            (["run", plan, "--out", "s=none/s.npy"], "cannot write 'none/s.npy': No such file"),
+            (["run", plan, "--trace", "none/t.json"], "cannot write 'none/t.json': No such file"),
             (["run", plan, "--random", "-1"], "--random"),
             (["run", huge], "the simulator holds at most"),
             (["run", "."], "manifest.json"),

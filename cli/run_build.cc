@@ -87,15 +87,17 @@ ExitStatus RunBuild(Build build, const Arguments& arguments) {
   if (isatty(STDERR_FILENO) != 0) options.progress = [&](double share) { progress.Show(share); };
   Runner runner(std::move(build), arguments.device == "cuda" ? OpenCuda : SimulatorWith(options));
   if (!arguments.entry.empty()) runner.Choose(arguments.entry);
-  // Wrong names, types, shapes and values are refused before the run.
+  // Wrong names, paths, types, shapes and values are refused before the run.
   for (const auto& [name, text] : SplitPairs(arguments.params, "--set", "VALUE")) {
     runner.Set(name, ParseScalar(name, text));
   }
   const NamesByPath outputs = ByPath(arguments.outputs, "--out");
   for (const auto& [path, names] : outputs) {
+    ExpectDirectoryOf(path);
     ExpectRoomForTensors(path, names.size());
     for (const std::string& name : names) runner.ExpectReadable(name);
   }
+  if (!arguments.trace.empty()) ExpectDirectoryOf(arguments.trace);
   std::map<std::string, Tensor> expected;
   ForEachTensor(ByPath(arguments.expected, "--expect"),
                 [&](const std::string& name, Tensor tensor) {
