@@ -31,8 +31,14 @@ void Elaborator::ChooseTarget(const std::vector<Sentence>& sentences) {
   if (!overrides_.target.empty()) {
     builder_.program_.target = &TargetNamed(overrides_.target);
   } else if (named != sentences.end()) {
-    builder_.program_.target =
-        At(named->name.location, [&] { return &TargetNamed(named->name.text); });
+    try {
+      builder_.program_.target =
+          At(named->name.location, [&] { return &TargetNamed(named->name.text); });
+    } catch (const Error& error) {
+      // Under any other target, its kernels would seem mistakes; so that ends the search.
+      mistakes_.Add(error);
+      mistakes_.ThrowAny();
+    }
   }
 }
 

@@ -11,7 +11,7 @@ namespace doorbell {
 inline constexpr uint64_t kPlanBytesLimit = 8 << 20;
 inline constexpr int kCombinationLimit = 256;  // Of tunables.
 
-// Both throw Error at the first mistake. `name` is what messages call the text, and the
+// Both throw one Error that holds all the mistakes. `name` is what messages call the text, and the
 // paths in it are relative to that.
 Program ParsePlan(const std::string& name, std::string_view text, const Overrides& overrides = {});
 Program LoadPlan(const std::string& path, const Overrides& overrides = {});

@@ -185,6 +185,10 @@ TEST(Errors, AreAllReportedButNotTheirEchoes) {
               testing::ElementsAre(2, 6, 9, 10, 12, 13, 14, 17, 20, 21, 25, 25));
 }
 
+TEST(Errors, OfSyntaxAreReportedWithAWrongTarget) {
+  EXPECT_THAT(AllErrorsIn("const A 1\ntarget sm_75\nconst B 2"), testing::ElementsAre(1, 2, 3));
+}
+
 TEST(Errors, StopAtTwenty) {
   std::string syntax = "if 1 {\n";
   std::string names = "if 1 {\n";
