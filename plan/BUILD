@@ -26,8 +26,10 @@ doorbell_library(
     parts = ["calls.cc"],
     deps = [
         ":evaluator",
+        ":expression_parser",
         ":includes",
-        ":parser",
+        ":mistakes",
+        "//base:spelling",
     ],
 )
 
@@ -39,6 +41,11 @@ doorbell_library(
         "//base:spelling",
         "//third_party:absl_strings",
     ],
+)
+
+doorbell_library(
+    name = "expression_parser",
+    deps = [":syntax"],
 )
 
 doorbell_library(
@@ -93,6 +100,7 @@ doorbell_library(
 doorbell_library(
     name = "parser",
     deps = [
+        ":expression_parser",
         ":mistakes",
         ":recovery",
         "//base:spelling",

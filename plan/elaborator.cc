@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "plan/parser.h"
+#include "plan/expression_parser.h"
 
 namespace doorbell {
 namespace {
@@ -116,7 +116,7 @@ Number Elaborator::Overridable(const Sentence& s) {
   const auto given = overrides_.constants.find(name);
   if (given == overrides_.constants.end()) return values_.NumberOf(s.parts[0]);
   overridden_.insert(name);
-  return values_.NumberOf(plan::ParseExpression(MakeSource("-D " + name, given->second)));
+  return values_.NumberOf(plan::ExpressionParser(MakeSource("-D " + name, given->second)).Whole());
 }
 
 void Elaborator::DefineConstant(const Sentence& s) {

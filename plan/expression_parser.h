@@ -1,0 +1,81 @@
+#pragma once
+
+#include <memory>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "plan/syntax.h"
+
+namespace doorbell::plan {
+
+// Of blocks and expressions together.
+inline constexpr int kNestingLimit = 256;
+
+// Reads the parts of statements: values, types and signatures. Throws Error at the first mistake.
+class ExpressionParser {
+ public:
+  explicit ExpressionParser(std::shared_ptr<const SourceFile> source) : lexer_(std::move(source)) {}
+
+  // The source as one value, such as that of a -D.
+  Expression Whole();
+
+ protected:
+  using Item = Expression (ExpressionParser::*)();
+
+  // Counts one level of recursion for as long as it lives.
+  class Nested {
+   public:
+    explicit Nested(ExpressionParser& parser) : depth_(parser.depth_) {
+      parser.CheckDepth(++depth_);
+    }
+    Nested(const Nested&) = delete;
+    Nested& operator=(const Nested&) = delete;
+    ~Nested() { --depth_; }
+
+   private:
+    int& depth_;
+  };
+
+  [[noreturn]] void Fail(std::string_view expected) const;
+  const Token& Advance();
+  bool Accept(std::string_view text);
+  void Expect(std::string_view text);
+  Token Name(std::string_view what = "a name");
+  void SkipLineEnds();
+
+  // Up to and including `close`.
+  void Items(Item item, std::string_view close, std::vector<Expression>& items);
+  Expression Braces(Item item);
+  Expression Keyword(const Token& name, Expression operand) const;
+  Expression Word();
+  Expression String();
+  Expression Parameter();
+  Expression Binary();
+  Expression Call(const Token& name);
+  Expression IndexOrRange();
+  Expression Type();
+
+  Lexer lexer_;
+  Token next_{Token::Kind::kEndOfLine};
+  Token last_{};
+  int depth_ = 0;
+
+ private:
+  void CheckDepth(int depth) const;
+  // The expression that runs from `start` to the last token taken.
+  Expression Finish(Expression::Kind kind, Token token, std::vector<Expression> operands,
+                    Location start) const;
+  Expression Join(Expression::Kind kind, Token token, Expression first, Expression second) const;
+  // Its name may be left out.
+  Expression Field();
+  Expression ParameterType();
+  Expression BinaryAbove(int level);
+  Expression Unary();
+  Expression Postfix();
+  Expression Primary();
+  Expression Argument();
+  Expression ValueOrStruct();
+};
+
+}  // namespace doorbell::plan
