@@ -17,7 +17,10 @@ doorbell_library(
 
 doorbell_library(
     name = "diagnostic",
-    deps = ["//third_party:fmt"],
+    deps = [
+        ":bytes",
+        "//third_party:fmt",
+    ],
 )
 
 doorbell_library(
@@ -72,6 +75,7 @@ doorbell_library(
         ":files",
         ":npy",
         ":safetensors",
+        ":tensor",
     ],
 )
 
@@ -88,6 +92,7 @@ doorbell_library(
     deps = [
         ":bytes",
         ":element_type",
+        "//third_party:fmt",
     ],
 )
 

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "base/bytes.h"
+
 namespace doorbell {
 namespace {
 
@@ -25,7 +27,7 @@ std::shared_ptr<const SourceFile> MakeSource(std::string name, std::string_view 
                                              std::string included_as) {
   auto source =
       std::make_shared<SourceFile>(SourceFile{std::move(name), {}, std::move(included_as)});
-  if (text.starts_with("\xEF\xBB\xBF")) text.remove_prefix(3);
+  text = WithoutByteOrderMark(text);
   do {
     const size_t end = std::min(text.find_first_of("\r\n"), text.size());
     source->lines.emplace_back(text.substr(0, end));

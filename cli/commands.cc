@@ -53,8 +53,8 @@ void WarnUnproved(const std::string& path) {
 }
 
 struct Proof {
-  std::vector<VerifiedProgram>
-      variants;  // The chosen tunables, then any others that were asked for.
+  // The chosen tunables, then any others that were asked for.
+  std::vector<VerifiedProgram> variants;
   LoadedKernels kernels;
 };
 

@@ -24,8 +24,7 @@ int Main(int argc, char** argv) {
   app.require_subcommand(0, 1);
   app.footer(
       "Exit status: 0 proved or assumed, 1 refuted, 2 bad input or usage, 3 unknown, 4 the run or "
-      "an --expect "
-      "failed.");
+      "an --expect failed.");
   Arguments arguments;
   Command command = nullptr;
   const auto add = [&](const char* name, Command action, const char* operand, const char* help) {

@@ -33,6 +33,7 @@ doorbell_library(
         "//base:digest",
         "//base:files",
         "//encoder/submit:methods",
+        "//program:manifest",
         "//program:manifest_json",
     ],
 )
@@ -45,6 +46,7 @@ doorbell_library(
         "//host/cuda:edges",
         "//host/placement:place",
         "//program:launch_list",
+        "//program:manifest",
         "//schedule:roll",
         "//verify",
         "//verify:emission",
@@ -64,6 +66,7 @@ doorbell_library(
 doorbell_library(
     name = "directory_guard",
     deps = [
+        "//base:diagnostic",
         "//base:files",
         "//third_party:absl_strings",
     ],
@@ -75,6 +78,7 @@ doorbell_library(
         "//encoder/cubin:listing",
         "//encoder/submit:method_reader",
         "//encoder/submit:qmd_reader",
+        "//program:manifest",
     ],
 )
 
@@ -85,6 +89,7 @@ doorbell_library(
         ":compile",
         "//base:files",
         "//encoder/cubin:nvcc",
+        "//encoder/cubin:reader",
         "//host/codegen:generate",
         "//plan:load",
     ],
@@ -134,6 +139,7 @@ doorbell_library(
         "//program:launch_list",
         "//sim:fault",
         "//sim:gpu",
+        "//sim:profiler",
     ],
 )
 
@@ -149,6 +155,9 @@ doorbell_library(
 doorbell_library(
     name = "cubins",
     deps = [
+        "//base:bytes",
+        "//base:diagnostic",
+        "//base:files",
         "//encoder/cubin:assemble",
         "//encoder/cubin:listing",
         "//encoder/cubin:nvcc",

@@ -1,4 +1,4 @@
-// doorbell's C++ API.
+// doorbell's C++ API. Only the names that docs/usage.md lists are public.
 //
 //   Report report = Check(LoadPlan("dense_stack.plan"));   // or a Builder's program
 //   Build build = Emit(report.verified.value());

@@ -4,6 +4,7 @@
 
 #include "base/files.h"
 #include "encoder/cubin/nvcc.h"
+#include "encoder/cubin/reader.h"
 
 namespace doorbell {
 namespace {
@@ -13,8 +14,7 @@ codegen::SourcesByCubin SourcesOf(const LoadedKernels& kernels) {
   for (const auto& [key, image] : kernels) {
     const auto& [path, symbol, flags] = key;
     if (!path.ends_with(".cu") && !path.ends_with(".ptx")) continue;
-    std::string text(AsText(ReadFile(path, uint64_t{256} << 20)));
-    if (text.starts_with("\xEF\xBB\xBF")) text.erase(0, 3);
+    const std::string text(WithoutByteOrderMark(AsText(ReadFile(path, cubin::kCubinLimit))));
     sources[image.cubin] = {std::filesystem::path(path).filename(), text, cubin::SplitFlags(flags)};
   }
   return sources;

@@ -56,6 +56,7 @@ doorbell_library(
 doorbell_library(
     name = "includes",
     deps = [
+        ":mistakes",
         ":parser",
         "//base:files",
     ],
@@ -76,6 +77,7 @@ doorbell_library(
         ":elaborator",
         ":includes",
         "//base:files",
+        "//base:spelling",
     ],
 )
 
@@ -92,6 +94,7 @@ doorbell_library(
 doorbell_library(
     name = "number",
     deps = [
+        "//base:element_type",
         "//base:floats",
         "//program:real",
     ],

@@ -112,6 +112,7 @@ class Builder {
 
   ImportedKernel Import(const std::string& name, std::vector<KernelParameter> signature,
                         const KernelSource& source, const Location& at = Location::Caller());
+  // Internal, as Image is.
   ImportedKernel Import(const std::string& name, std::vector<KernelParameter> signature,
                         const Image& image, const Location& at = Location::Caller());
   void LaunchKernel(const ImportedKernel& kernel, const LaunchOptions& options,

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <charconv>
 #include <utility>
+
 #include "base/spelling.h"
 
 namespace doorbell {

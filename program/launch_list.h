@@ -1,7 +1,6 @@
 // The launches of a run, for whatever does not read them from the QMDs: a monitor, or a driver.
 //
-//   VisitLaunches(build, Invoke(build, entry, {{"pos", 7}}), [&](const SentLaunch& launch) { ...
-//   });
+//   VisitLaunches(build, Invoke(build, entry, {{"pos", 7}}), [](const SentLaunch& launch) {...});
 #pragma once
 
 #include <functional>

@@ -6,6 +6,7 @@ doorbell_library(
     deps = [
         ":markup",
         ":scale",
+        "//third_party:fmt",
         "//verify:evidence",
     ],
 )
@@ -80,6 +81,7 @@ doorbell_library(
     name = "schedule_view",
     deps = [
         ":markup",
+        "//third_party:fmt",
         "//verify",
     ],
 )
