@@ -15,13 +15,12 @@ using Kind = Operand::Kind;
 
 struct Architecture {
   Pipe doubles;
-  Pipe double_mma;
   Pipe r2ur;
 };
 
 const Architecture& ArchitectureOf(const Target& target) {
-  static constexpr Architecture kAmpere{Pipe::kVariable, Pipe::kVariable, Pipe::kVariable};
-  static constexpr Architecture kHopper{Pipe::kDouble, Pipe::kTensor, Pipe::kToUniform};
+  static constexpr Architecture kAmpere{Pipe::kVariable, Pipe::kVariable};
+  static constexpr Architecture kHopper{Pipe::kDouble, Pipe::kToUniform};
   return target.sm == kSm90.sm ? kHopper : kAmpere;
 }
 
@@ -46,14 +45,12 @@ Pipe PipeOf(const Instruction& in, const Architecture& architecture) {
     case kHmma:
     case kImma:
       return WordsOf(in, &Instruction::a) < 4 ? Pipe::kShortTensor : Pipe::kTensor;
-    case kDmma:
-      return architecture.double_mma;
     case kR2ur:
       return architecture.r2ur;
     case kVote:
       return in.variant != 0 ? Pipe::kToUniform : Pipe::kAlu;
     case kS2r: case kLdc: case kMufu: case kFchk: case kFlo: case kPopc: case kBrev: case kF2f: case kF2i:
-    case kMatch: case kI2f: case kFrnd: case kRedux: case kB2r: case kBmovFrom: case kBmovTo:
+    case kMatch: case kI2f: case kFrnd: case kRedux: case kB2r: case kBmovFrom: case kBmovTo: case kDmma:
       return Pipe::kVariable;
     case kShfl: case kMovm: case kQspc:
       return Pipe::kMemory;
@@ -67,7 +64,7 @@ Pipe PipeOf(const Instruction& in, const Architecture& architecture) {
 enum Writer { kByAlu, kByFma, kByWideLow, kByWideHigh, kByHalf, kByHalfMma, kByDouble, kByCs2r, kByShortTensor, kByTensor, kWriters };
 enum Reader { kAlu, kFma, kWideFactor, kWideAddendHigh, kHalf, kHalfMma, kDouble, kTensor, kMemory, kVariable, kReaders };
 
-// The rows and columns for HFMA2.MMA as a reader, and for f64, are the least that ptxas keeps.
+// Among HFMA2.MMA and f64 arithmetic, these are the least that ptxas keeps.
 constexpr std::array<std::array<int, kWriters>, kReaders> kReadAfterWrite = {{
     {4, 5, 3, 5, 5, 10, 10, 6, 16, 24},
     {5, 4, 2, 4, 5, 10, 10, 6, 16, 24},
@@ -82,12 +79,24 @@ constexpr std::array<std::array<int, kWriters>, kReaders> kReadAfterWrite = {{
 }};
 // clang-format on
 constexpr int kGuardLatency = 13;
+// On sm_90, where it has no scoreboard. This is the least that ptxas keeps.
+constexpr int kR2urLatency = 13;
 constexpr int kAfterBarrier = 6;
 constexpr int kAfterJump = 5;
 
 bool IsTensor(Pipe pipe) { return pipe == Pipe::kShortTensor || pipe == Pipe::kTensor; }
 bool IsDouble(Op op) { return op >= kDadd && op <= kDsetp; }
-bool IsUniform(Pipe pipe) { return pipe == Pipe::kUniform || pipe == Pipe::kUniformMove; }
+bool ComparesHalves(Op op) { return op >= kHmnmx2 && op <= kHsetp2; }
+bool Multiplies(Pipe pipe) { return pipe == Pipe::kFma || pipe == Pipe::kWide; }
+bool IsUniform(Kind file) { return file == Kind::kUniform || file == Kind::kUniformPredicate; }
+bool IsFixedR2ur(const Timed& timed) {
+  return timed.pipe == Pipe::kToUniform && timed.instruction.op == kR2ur;
+}
+// UMOV, ULDC and VOTEU write sooner than uniform arithmetic does.
+bool IsEarlyUniform(const Timed& timed) {
+  return timed.pipe == Pipe::kUniformMove ||
+         (timed.pipe == Pipe::kToUniform && timed.instruction.op == kVote);
+}
 
 Writer WriterOf(const Timed& writer, const RegisterUse& use) {
   switch (writer.pipe) {
@@ -112,8 +121,11 @@ Writer WriterOf(const Timed& writer, const RegisterUse& use) {
   }
 }
 
-Reader ReaderOf(Pipe pipe, const RegisterUse& use) {
-  switch (pipe) {
+Reader ReaderOf(const Timed& reader, const RegisterUse& use) {
+  // These need as long even where they are queued.
+  if (IsDouble(reader.instruction.op)) return kDouble;
+  if (reader.instruction.op == kDmma) return kTensor;
+  switch (reader.pipe) {
     case Pipe::kFma:
       return kFma;
     case Pipe::kWide:
@@ -123,8 +135,6 @@ Reader ReaderOf(Pipe pipe, const RegisterUse& use) {
       return kHalf;
     case Pipe::kHalfMma:
       return kHalfMma;
-    case Pipe::kDouble:
-      return kDouble;
     case Pipe::kShortTensor:
     case Pipe::kTensor:
       return kTensor;
@@ -138,43 +148,70 @@ Reader ReaderOf(Pipe pipe, const RegisterUse& use) {
 }
 
 int ReadOfUniform(const Timed& writer, const Timed& reader, const RegisterUse& read) {
-  const bool is_load = reader.instruction.uniform && reader.instruction.op == kLdc;
-  if (writer.pipe == Pipe::kToUniform) return 2;
-  if (read.operand == &Instruction::guard) return 11;
-  if (writer.pipe == Pipe::kUniformMove) return is_load ? 5 : 2;
-  if (is_load) return 12;
-  if (IsUniform(reader.pipe)) return 4;
-  return reader.pipe >= Pipe::kFlow ? 9 : 6;
+  if (IsFixedR2ur(writer)) return kR2urLatency;
+  const bool is_early = IsEarlyUniform(writer);
+  if (read.operand == &Instruction::guard) return is_early ? 5 : 11;
+  if (reader.instruction.uniform && reader.instruction.op == kLdc) return is_early ? 5 : 12;
+  if (reader.pipe == Pipe::kFlow && read.id.file == Kind::kUniform) return is_early ? 3 : 10;
+  if (is_early) return 2;
+  if (reader.pipe == Pipe::kUniform) return 4;
+  if (reader.pipe == Pipe::kUniformMove) return 7;
+  // On sm_90, ptxas keeps as much before f64 arithmetic as if it were queued.
+  return reader.pipe >= Pipe::kFlow || reader.pipe == Pipe::kDouble ? 9 : 6;
+}
+
+int ReadOfPredicate(const Timed& writer, const Timed& reader, const RegisterUse& read) {
+  const bool is_at_issue = read.operand == &Instruction::guard || reader.pipe >= Pipe::kFlow ||
+                           reader.instruction.op == kVote;
+  if (writer.pipe == Pipe::kDouble) return is_at_issue ? kGuardLatency + 1 : 6;
+  if (is_at_issue || reader.pipe == Pipe::kDouble) return kGuardLatency;
+  return writer.pipe == reader.pipe || (Multiplies(writer.pipe) && Multiplies(reader.pipe)) ? 4 : 5;
 }
 
 int ReadAfterWrite(const Timed& writer, const RegisterUse& write, const Timed& reader,
                    const RegisterUse& read) {
-  if (write.id.file == Kind::kUniform || write.id.file == Kind::kUniformPredicate) {
-    return ReadOfUniform(writer, reader, read);
-  }
-  if (write.id.file == Kind::kPredicate) {
-    // ptxas keeps a cycle less than NAK before an instruction that is queued.
-    if (reader.HasVariableLatency()) return kGuardLatency - 1;
-    if (read.operand == &Instruction::guard || reader.pipe == Pipe::kFlow) return kGuardLatency;
-    return writer.pipe == reader.pipe || writer.pipe == Pipe::kWide ? 4 : 5;
-  }
-  const bool widens = writer.pipe == Pipe::kHalf && reader.pipe == Pipe::kHalf &&
-                      (writer.instruction.to == kF32 || reader.instruction.to == kF32);
-  return kReadAfterWrite[ReaderOf(reader.pipe, read)][WriterOf(writer, write)] + (widens ? 1 : 0);
+  if (IsUniform(write.id.file)) return ReadOfUniform(writer, reader, read);
+  if (write.id.file == Kind::kPredicate) return ReadOfPredicate(writer, reader, read);
+  const Instruction& from = writer.instruction;
+  const Instruction& to = reader.instruction;
+  // Arithmetic, comparisons and widenings of halves each have a unit of their own.
+  const bool changes_unit =
+      writer.pipe == Pipe::kHalf && reader.pipe == Pipe::kHalf &&
+      (from.to == kF32 || to.to == kF32 || ComparesHalves(from.op) != ComparesHalves(to.op));
+  return kReadAfterWrite[ReaderOf(reader, read)][WriterOf(writer, write)] + (changes_unit ? 1 : 0);
 }
 
+int OverwriteOfUniform(const Timed& first, const Timed& second) {
+  if (IsFixedR2ur(first)) return IsFixedR2ur(second) ? 1 : kR2urLatency;
+  if (first.pipe == Pipe::kUniform) return second.pipe == Pipe::kUniform ? 1 : 7;
+  return second.HasVariableLatency() ? 4 : 1;
+}
+
+int OverwriteOfPredicate(const Timed& first, const Timed& second) {
+  if (first.pipe == second.pipe) return 1;
+  if (IsDouble(second.instruction.op) || second.pipe == Pipe::kHalf) return 7;
+  return second.HasVariableLatency() ? 10 : first.pipe == Pipe::kDouble ? 2 : 1;
+}
+
+// For a register, NAK has less if the first has no guard, but ptxas keeps this much either way.
 int WriteAfterWrite(const Timed& first, const RegisterUse& write, const Timed& second) {
-  if (write.id.file != Kind::kRegister) return 1;
+  if (IsUniform(write.id.file)) return OverwriteOfUniform(first, second);
+  if (write.id.file == Kind::kPredicate) return OverwriteOfPredicate(first, second);
   if (IsTensor(first.pipe)) {
     const int sooner = first.pipe == Pipe::kShortTensor ? 8 : 0;
     return (IsTensor(second.pipe) ? 16 : second.HasVariableLatency() ? 23 : 20) - sooner;
   }
-  // But for memory, these are the least that ptxas keeps.
   if (IsDouble(second.instruction.op)) return 1;
-  return second.pipe == Pipe::kMemory ? 5 : second.pipe == Pipe::kVariable ? 2 : 1;
+  if (IsTensor(second.pipe)) return 2;
+  const bool is_slow = first.pipe == Pipe::kHalfMma || first.pipe == Pipe::kDouble;
+  if (second.HasVariableLatency()) return is_slow ? 10 : 6;
+  return !is_slow ? 1 : second.pipe == Pipe::kHalfMma ? 2 : 6;
 }
 
 int WriteAfterRead(const Timed& reader, const RegisterUse& read, const Timed& writer) {
+  if (IsUniform(read.id.file) && reader.pipe == Pipe::kUniform && IsEarlyUniform(writer)) {
+    return read.operand == &Instruction::guard ? 1 : read.id.file == Kind::kUniform ? 3 : 2;
+  }
   if (read.id.file != Kind::kRegister) return 1;
   const bool writes_late = writer.HasVariableLatency() || IsTensor(writer.pipe);
   if (reader.pipe == Pipe::kTensor) return writes_late ? 1 : 7;
@@ -195,12 +232,23 @@ void ForEachDependence(const Timed& first, const Timed& second, Visit visit) {
   }
 }
 
-enum class Queue { kNone, kShared, kFar, kSpecialFunctions, kDoubles, kToUniform };
+enum class Queue {
+  kNone,
+  kShared,
+  kFar,
+  kSpecialFunctions,
+  kDoubles,
+  kDoubleMma,
+  kToUniform,
+  kReductions
+};
 
 Queue QueueOf(const Timed& timed) {
   const Op op = timed.instruction.op;
   if (!timed.HasVariableLatency()) return Queue::kNone;
   if (op == kS2r && timed.instruction.uniform) return Queue::kToUniform;
+  if (op == kDmma) return Queue::kDoubleMma;
+  if (op == kRedux) return Queue::kReductions;
   if (op == kLdc) return Queue::kNone;
   if (IsDouble(op)) return Queue::kDoubles;
   if (op == kMufu || op == kFlo || op == kPopc || op == kBrev || (op >= kF2f && op <= kFrnd)) {
