@@ -11,7 +11,7 @@ namespace {
 
 using Graph = std::vector<std::vector<int>>;
 
-// Calls inside the callee are stepped over, as well as into, since some never return.
+// A real call inside the callee is stepped over. Any other may end in one of the callee's returns.
 std::vector<int> ReturnsOf(const Code& code, const Graph& graph, int entry) {
   std::vector<int> returns;
   std::vector<bool> seen(code.size());
@@ -21,8 +21,10 @@ std::vector<int> ReturnsOf(const Code& code, const Graph& graph, int entry) {
     if (at >= std::ssize(code) || seen[at] || !code[at]) continue;
     seen[at] = true;
     if (code[at]->op == Op::kRet) returns.push_back(at);
-    if (code[at]->op == Op::kCall) open.push_back(at + 1);
-    if (code[at]->op == Op::kCall && code[at]->guard == kPt) continue;
+    if (code[at]->op == Op::kCall) {
+      open.push_back(at + 1);
+      if (code[at]->guard == kPt && IsRealCall(code, at)) continue;
+    }
     open.insert(open.end(), graph[at].begin(), graph[at].end());
   }
   return returns;
@@ -42,6 +44,19 @@ bool MayFallThrough(const Instruction& in) {
          (in.op == Op::kBra && in.function >= kBranchIfDiverged);
 }
 
+bool IsRealCall(const Code& code, int64_t call) {
+  constexpr int64_t kReach = 64;
+  const Operand address = Imm((call + 1) * kWordBytes);
+  for (int64_t at = call - 1; at >= std::max<int64_t>(call - kReach, 0) && code[at]; --at) {
+    const Instruction& in = *code[at];
+    if ((in.op == Op::kMov && in.b == address) ||
+        (in.op == Op::kImad && in.a == kRz && in.c == address)) {
+      return true;
+    }
+  }
+  return false;
+}
+
 Graph Successors(const Code& code, const BranchTargets& targets) {
   Graph graph(code.size());
   const auto add = [&](int from, int64_t to) {
@@ -51,6 +66,7 @@ Graph Successors(const Code& code, const BranchTargets& targets) {
     if (!code[at]) continue;
     if (MayFallThrough(*code[at])) add(at, at + 1);
     if (Jumps(code[at]->op) && HasTarget(*code[at])) add(at, TargetOf(*code[at], at));
+    if (code[at]->op != Op::kBrx) continue;
     if (const auto listed = targets.find(at * kWordBytes); listed != targets.end()) {
       for (const uint32_t target : listed->second) add(at, target / kWordBytes);
     }

@@ -22,6 +22,9 @@ bool HasTarget(const Instruction& instruction);
 // Whether it may leave the straight line.
 bool Jumps(Op op);
 bool MayFallThrough(const Instruction& instruction);
+// ptxas also writes CALL for a long jump. A real call has just put its return address in a
+// register.
+bool IsRealCall(const Code& code, int64_t call);
 
 // For each instruction, those that may run next. A call goes to its callee, and a return to the
 // instruction after each call that can reach it. Places outside the code are left out.
