@@ -106,6 +106,7 @@ TEST_P(Features, SymbolsMayBeCppNames) {
   EXPECT_EQ(Kernel("math::fill(int *, const int *)").name, "_ZN4math4fillEPiPKi");
   EXPECT_EQ(Kernel("fill(int*, int const*)").name, "_ZN4math4fillEPiPKi");
   EXPECT_THAT(Refusal("fill"), HasSubstr("symbol: math::fill(int*); math::fill(int*, int const*)"));
+  EXPECT_THAT(Refusal("fill(const)"), HasSubstr("no kernel 'fill(const)'"));
   EXPECT_THAT(Refusal("twice"), HasSubstr("ambiguous"));
   EXPECT_THAT(Refusal("ill"), HasSubstr("no kernel 'ill', only: allocates; bounded; jump"));
 }

@@ -28,9 +28,11 @@ std::string Squeezed(std::string text) {
     return at < text.size() && (std::isalnum(static_cast<uint8_t>(text[at])) || text[at] == '_');
   };
   constexpr std::string_view kConst = "const";
-  for (size_t at = 0; (at = text.find(kConst, at)) != std::string::npos; ++at) {
+  // From the right, so that one that has been moved is not met again.
+  for (size_t at = text.rfind(kConst); at != std::string::npos && at > 0;
+       at = text.rfind(kConst, at - 1)) {
     const size_t before = text.find_last_not_of(' ', at - 1);
-    if (at == 0 || before == std::string::npos || in_word(at + kConst.size()) ||
+    if (before == std::string::npos || in_word(at + kConst.size()) ||
         std::string_view("(,<").find(text[before]) == std::string_view::npos) {
       continue;
     }
