@@ -4,6 +4,7 @@ doorbell_library(
     name = "barriers",
     deps = [
         "//program:launch_list",
+        "//program:manifest",
         "//program:reach",
         "//third_party:absl_btree",
     ],
@@ -17,11 +18,15 @@ doorbell_library(
         ":listing",
         ":patch_table",
         "//encoder/kernels:telemetry",
+        "//encoder/submit:local_memory",
+        "//encoder/submit:methods",
         "//encoder/submit:pushbuffer_writer",
         "//encoder/submit:qmd_writer",
         "//program",
         "//program:launch_list",
+        "//program:manifest",
         "//schedule:expand",
+        "//schedule:tree",
     ],
 )
 
@@ -39,5 +44,6 @@ doorbell_library(
         "//encoder/submit:method_reader",
         "//encoder/submit:qmd_writer",
         "//program:launch_list",
+        "//program:manifest",
     ],
 )

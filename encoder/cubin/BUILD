@@ -4,7 +4,10 @@ package(default_visibility = ["//:reader_users"])
 
 doorbell_library(
     name = "cache",
-    deps = ["//base:digest"],
+    deps = [
+        "//base:bytes",
+        "//base:digest",
+    ],
 )
 
 doorbell_library(
@@ -43,6 +46,10 @@ doorbell_library(
         ":reader",
         ":symbols",
         ":writer",
+        "//base:diagnostic",
+        "//base:files",
+        "//program:image",
+        "//program:target",
     ],
 )
 
@@ -59,7 +66,9 @@ doorbell_library(
     name = "module_data",
     deps = [
         ":elf_file",
+        ":format",
         ":module",
+        "//base:diagnostic",
     ],
 )
 
@@ -69,9 +78,13 @@ doorbell_library(
     deps = [
         ":cache",
         ":process",
+        "//base:bytes",
+        "//base:diagnostic",
+        "//base:digest",
         "//base:files",
         "//program:target",
         "//third_party:absl_strings",
+        "//third_party:fmt",
     ],
 )
 
@@ -83,25 +96,35 @@ doorbell_library(
 doorbell_library(
     name = "reader",
     deps = [
+        ":format",
         ":lines",
+        ":module",
         ":module_data",
+        "//base:diagnostic",
         "//base:digest",
     ],
 )
 
 doorbell_library(
     name = "symbols",
-    deps = [":module"],
+    deps = [
+        ":module",
+        "//base:diagnostic",
+        "//third_party:fmt",
+    ],
 )
 
 doorbell_library(
     name = "assemble",
     visibility = ["//:writer_users"],
     deps = [
+        ":format",
         ":module",
         ":sass_lines",
         "//base:digest",
         "//base:files",
+        "//encoder/sass:codec",
+        "//encoder/sass:operands",
         "//encoder/sass:parser",
         "//encoder/sass:scheduler",
     ],
@@ -111,7 +134,10 @@ doorbell_library(
     name = "listing",
     deps = [
         ":module",
+        "//base:diagnostic",
+        "//encoder/sass:codec",
         "//encoder/sass:parser",
+        "//encoder/sass:printer",
         "//third_party:absl_strings",
     ],
 )
@@ -130,6 +156,7 @@ doorbell_cc_test(
     deps = [
         ":load",
         ":process",
+        "//base:files",
         "//testdata:errors",
         "//testdata:tools",
     ],
@@ -141,6 +168,7 @@ doorbell_cc_test(
     deps = [
         ":reader",
         ":symbols",
+        "//base:digest",
         "//base:files",
         "//testdata:errors",
     ],
@@ -151,7 +179,9 @@ doorbell_library(
     visibility = ["//visibility:private"],
     deps = [
         ":dialect",
+        "//base:diagnostic",
         "//program:image",
+        "//program:target",
     ],
 )
 
@@ -178,8 +208,10 @@ doorbell_library(
     visibility = ["//:writer_users"],
     deps = [
         ":attribute_writer",
+        ":dialect",
         ":elf_builder",
         ":module",
+        "//base:diagnostic",
     ],
 )
 

@@ -6,6 +6,7 @@
 
 #include "base/digest.h"
 #include "base/files.h"
+#include "encoder/cubin/format.h"
 #include "encoder/cubin/sass_lines.h"
 #include "encoder/sass/codec.h"
 #include "encoder/sass/operands.h"
@@ -19,7 +20,6 @@ using Kind = SassLine::Kind;
 using Lines = std::span<const SassLine>;
 
 constexpr size_t kCodeGranule = 8;
-constexpr uint32_t kBankBytes = 64 << 10;
 
 [[noreturn]] void Fail(const std::string& problem) { throw Error(problem, "SASS"); }
 
@@ -126,7 +126,7 @@ class KernelAssembler {
     } else if (name == ".bank") {
       Bytes& bank = image_.banks[words.Number(7)];
       words.AppendHex(bank);
-      if (image_.banks.contains(0) || bank.size() > kBankBytes) {
+      if (image_.banks.contains(0) || bank.size() > kMaxBankBytes) {
         Fail("a bank is numbered from 1, and holds at most 64 KiB");
       }
     } else if (name == ".globals") {

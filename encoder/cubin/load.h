@@ -8,7 +8,7 @@
 namespace doorbell {
 
 struct KernelSource {
-  std::string path;    // Of a .cubin, .ptx or .cu file.
+  std::string path;    // Of a .cubin, .sass, .ptx or .cu file.
   std::string symbol;  // As cubin::FindKernel takes it.
   std::string flags;   // For nvcc; -O3 if empty.
 };

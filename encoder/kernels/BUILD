@@ -8,7 +8,7 @@ package(default_visibility = [
 doorbell_library(
     name = "assembler",
     deps = [
-        "//base:bytes",
+        "//encoder/sass:operands",
         "//encoder/sass:scheduler",
         "//program:target",
     ],
@@ -29,10 +29,27 @@ doorbell_library(
     ],
 ) for kernel in [
     "cast_pairs",
-    "gemm_any",
     "gemm_tile32",
+]]
+
+[doorbell_library(
+    name = kernel,
+    deps = [
+        ":assembler",
+        ":call",
+        ":gemm_parameters",
+        ":image_builder",
+    ],
+) for kernel in [
+    "gemm_any",
     "gemm_tiled",
 ]]
+
+doorbell_library(
+    name = "gemm_parameters",
+    header_only = True,
+    visibility = ["//visibility:private"],
+)
 
 doorbell_library(
     name = "conversion",
@@ -45,6 +62,7 @@ doorbell_library(
 doorbell_library(
     name = "elementwise",
     deps = [
+        ":assembler",
         ":call",
         ":conversion",
         ":image_builder",
@@ -54,6 +72,7 @@ doorbell_library(
 doorbell_library(
     name = "gemm",
     deps = [
+        ":call",
         ":gemm_any",
         ":gemm_tile32",
         ":gemm_tiled",
@@ -64,9 +83,13 @@ doorbell_library(
     name = "image_builder",
     deps = [
         ":telemetry",
+        "//base:diagnostic",
         "//base:digest",
         "//encoder/sass:codec",
+        "//encoder/sass:instruction",
         "//encoder/sass:operands",
+        "//program:image",
+        "//program:target",
     ],
 )
 
@@ -85,6 +108,7 @@ doorbell_cc_test(
         ":cast_pairs",
         ":gemm_tile32",
         ":telemetry",
+        "//base:digest",
         "//encoder/sass:codec",
         "//testdata:errors",
     ],

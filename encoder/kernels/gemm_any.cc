@@ -3,22 +3,13 @@
 #include <array>
 
 #include "encoder/kernels/assembler.h"
+#include "encoder/kernels/gemm_parameters.h"
 #include "encoder/kernels/image_builder.h"
 
 namespace doorbell::kernels {
 namespace {
 
 using namespace sass;
-
-enum Position : uint32_t {
-  kC = 0,
-  kA = 8,
-  kB = 16,
-  kM = 24,
-  kN = 28,
-  kK = 32,
-  kParameterBytes = 36
-};
 
 constexpr int kBlockTile = 32;
 constexpr int kWarpTile = 16;
@@ -120,7 +111,7 @@ Image Build(const Target& target) {
   Accumulate(a);
   StoreSums(a);
   a.Exit();
-  return BuildImage({.name = "gemm_any", .parameter_bytes = kParameterBytes}, a.Finish(), target);
+  return BuildImage({.name = "gemm_any", .parameter_bytes = kAfterSizes}, a.Finish(), target);
 }
 
 }  // namespace

@@ -7,6 +7,7 @@
 #include "encoder/kernels/gemm_tiled.h"
 
 #include "encoder/kernels/assembler.h"
+#include "encoder/kernels/gemm_parameters.h"
 #include "encoder/kernels/image_builder.h"
 
 namespace doorbell::kernels {
@@ -17,13 +18,7 @@ using namespace sass;
 class TiledGemm {
  public:
   enum Position : uint32_t {
-    kC = 0,
-    kA = 8,
-    kB = 16,
-    kM = 24,
-    kN = 28,
-    kK = 32,
-    kSourcePitch = 36,
+    kSourcePitch = kAfterSizes,
     kResultPitch = 40,
     kLastTurn = 44,
     kParameterBytes = 48,

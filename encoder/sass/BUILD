@@ -34,7 +34,10 @@ doorbell_library(
 
 doorbell_library(
     name = "flow",
-    deps = [":operands"],
+    deps = [
+        ":instruction",
+        ":operands",
+    ],
 )
 
 doorbell_library(
@@ -45,7 +48,11 @@ doorbell_library(
 doorbell_library(
     name = "parser",
     deps = [
+        ":codec",
         ":printer",
+        ":table",
+        "//base:diagnostic",
+        "//base:floats",
         "//third_party:absl_strings",
     ],
 )
@@ -54,7 +61,9 @@ doorbell_library(
     name = "printer",
     deps = [
         ":codec",
+        ":table",
         "//base:floats",
+        "//third_party:fmt",
     ],
 )
 
@@ -63,8 +72,10 @@ doorbell_library(
     visibility = ["//:writer_users"],
     deps = [
         ":dependence",
+        ":flow",
         "//base:bytes",
         "//base:diagnostic",
+        "//program:target",
     ],
 )
 
@@ -88,13 +99,18 @@ doorbell_library(
 
 doorbell_library(
     name = "sure_words",
-    deps = [":flow"],
+    deps = [
+        ":flow",
+        ":operands",
+    ],
 )
 
 doorbell_cc_test(
     name = "nvdisasm_test",
     deps = [
+        ":codec",
         ":parser",
+        ":printer",
         "//testdata:tools",
         "//tools:nvdisasm",
     ],
@@ -113,4 +129,17 @@ doorbell_cc_test(
 doorbell_cc_test(
     name = "scheduler_test",
     deps = [":scheduler"],
+)
+
+doorbell_cc_test(
+    name = "dependence_test",
+    deps = [
+        ":dependence",
+        ":parser",
+    ],
+)
+
+doorbell_cc_test(
+    name = "flow_test",
+    deps = [":flow"],
 )

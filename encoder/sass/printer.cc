@@ -71,7 +71,6 @@ class Printer {
       case Codec::kAddress:
         return Address(spec);
       case Codec::kSpecialRegister:
-
         return std::string(SpecialRegisterName(number));
       case Codec::kBranch:
         return fmt::format("{:#x}", static_cast<int64_t>(offset_) + kWordBytes + number);

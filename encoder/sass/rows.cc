@@ -9,7 +9,6 @@ namespace {
 constexpr Word kHasUniform = Word{1} << 91;
 constexpr int kUniformOpcode = 0x80;
 constexpr int kSlowOpcode = 0x100;  // These have no operand cache.
-constexpr int kFormShift = 9;
 constexpr std::string_view kHalfParts = "|?|H0_H0|H1_H1";
 
 // Negation, absolute value and halves belong to the place, whichever operand is in it.

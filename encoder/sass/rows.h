@@ -8,6 +8,8 @@ namespace doorbell::sass::rows {
 using I = Instruction;
 using Kind = Operand::Kind;
 
+inline constexpr int kFormShift = 9;  // Where an opcode's form lies.
+
 // What differs between architectures, beyond whole rows.
 struct Dialect {
   int sm;

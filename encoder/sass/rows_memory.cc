@@ -9,7 +9,6 @@ namespace {
 using enum Op;
 
 constexpr Bits kOffset{40, 24};
-constexpr int kFormShift = 9;
 
 Field Address(Operand I::*member = &I::a, int low = 24, Bits offset = kOffset) {
   return Register(member, low)

@@ -7,6 +7,8 @@ doorbell_library(
     deps = [
         ":local_memory",
         ":method_reader",
+        ":methods",
+        ":qmd",
         ":qmd_reader",
     ],
 )
@@ -40,6 +42,7 @@ doorbell_library(
         ":local_memory",
         ":methods",
         ":qmd",
+        "//program:manifest",
     ],
 )
 
@@ -69,6 +72,7 @@ doorbell_cc_test(
     name = "submit_test",
     deps = [
         ":channel_reader",
+        ":local_memory",
         ":method_reader",
         ":pushbuffer_writer",
         ":qmd_reader",
