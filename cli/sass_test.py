@@ -91,6 +91,9 @@ class AssemblerTest(CommandTest):
             (".param 8", ".param 0", "at least one byte"),
             (".param 8", ".param 8\n.address_in_globals 0 12", "an address must lie in"),
             (".param 8", ".param 8\n.address_in_bank 4 0 0", "an address must lie in"),
+            (".param 8", ".param 8\n.shared 49153", "a number from 0 to 49152"),
+            (".kernel triangle", ".variable v 2 4\n.kernel triangle\n.globals 00000000",
+             "variable v ends past the 4 bytes"),
             (".kernel triangle", "", "expected .target, .variable, or .kernel"),
             ("sm_86", "sm_75", "sm_75"),
             ("// A comment.", "/* A comment.", "comment"),
@@ -101,6 +104,13 @@ class AssemblerTest(CommandTest):
 
 
 class MonitorTest(CommandTest):
+    def test_an_address_outside_every_variable_takes_a_free_name(self):
+        self.write("k.sass", ".variable __globals 0 4 3\n.kernel k\n.globals 0000000000000000\n"
+                             ".address_in_globals 0 4\nEXIT\n")
+        self.doorbell("asm", "k.sass", "-o", "k.cubin")
+        self.assertRegex(self.doorbell("disasm", "k.cubin"),
+                         r"\.address_in_globals (0x)?0 (0x)?4\n")
+
     def test_a_word_that_a_widened_load_throws_away_is_no_fault(self):
         self.write("k.sass", """
             .kernel k

@@ -43,7 +43,6 @@ doorbell_library(
 
 doorbell_library(
     name = "image",
-    header_only = True,
     deps = ["//base:bytes"],
 )
 

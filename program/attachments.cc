@@ -158,12 +158,9 @@ void ExpectNesting(const std::vector<ListedLaunch>& list, uint64_t launches) {
 }
 
 void ExpectToSuit(const Image& image, const PlacedKernel& kernel, const Regions& regions) {
-  const auto is_inside = [&](const auto& pointer) {
-    return Int(pointer.first) + sizeof(uint64_t) <= image.globals.size();
-  };
   ExpectOfBuild(image.sha256 == kernel.sha256 && image.globals.size() == kernel.globals.bytes &&
                     (image.globals.empty() || regions.globals.Contains(kernel.globals)) &&
-                    std::ranges::all_of(image.global_pointers, is_inside),
+                    AddressesLieInTheirData(image),
                 "a kernel is not its image");
 }
 

@@ -60,6 +60,10 @@ struct Image {
   friend bool operator==(const Image&, const Image&) = default;
 };
 
+// Whether each address that a loader fills in lies in its bank or in the globals, and there are
+// globals for it to point at.
+bool AddressesLieInTheirData(const Image& image);
+
 // Counted from the encoded image.
 struct Telemetry {
   uint32_t instructions = 0;

@@ -20,6 +20,8 @@ using Kind = SassLine::Kind;
 using Lines = std::span<const SassLine>;
 
 constexpr size_t kCodeGranule = 8;
+// As in ptxas: CUDA gives more only as dynamic shared memory.
+constexpr uint32_t kMaxStaticSharedBytes = 48 << 10;
 
 [[noreturn]] void Fail(const std::string& problem) { throw Error(problem, "SASS"); }
 
@@ -91,7 +93,9 @@ class KernelAssembler {
       });
     }
     if (code_.empty()) Fail(fmt::format("kernel {} has no instructions", image_.name));
-    ExpectAddressesInTheirData();
+    if (!AddressesLieInTheirData(image_)) {
+      Fail("an address must lie in its bank or in the globals, and there must be globals");
+    }
     Encode();
     return std::move(image_);
   }
@@ -114,7 +118,7 @@ class KernelAssembler {
     } else if (name == ".barriers") {
       barriers_ = words.Number(target_.max_barriers);
     } else if (name == ".shared") {
-      image_.shared_bytes = words.Number(target_.max_shared_bytes);
+      image_.shared_bytes = words.Number(kMaxStaticSharedBytes);
     } else if (name == ".local") {
       image_.local_bytes = words.Number(kMaxLocalBytes);
     } else if (name == ".max_threads") {
@@ -195,21 +199,6 @@ class KernelAssembler {
     given_.push_back(true);
   }
 
-  void ExpectAddressesInTheirData() const {
-    const auto expect = [&](const Bytes& data, uint64_t position, uint64_t offset) {
-      if (position + sizeof(uint64_t) > data.size() || image_.globals.empty() ||
-          offset > image_.globals.size()) {
-        Fail("an address must lie in its bank or in the globals, and point into the globals");
-      }
-    };
-    for (const auto& [bank, position, offset] : image_.relocations) {
-      expect(image_.banks.contains(bank) ? image_.banks.at(bank) : Bytes(), position, offset);
-    }
-    for (const auto& [position, offset] : image_.global_pointers) {
-      expect(image_.globals, position, offset);
-    }
-  }
-
   void Encode() {
     const bool is_closed =
         code_.size() % kCodeGranule == 0 && given_.back() && code_.back().op == sass::Op::kNop;
@@ -262,6 +251,18 @@ void DirectModule(Words words, Module& module) {
   words.Finish();
 }
 
+void ExpectVariablesInTheirData(const Module& module, const Image& image) {
+  for (const auto& [name, variable] : module.variables) {
+    const auto bank = image.banks.find(variable.bank.value_or(0));
+    const size_t size = !variable.bank              ? image.globals.size()
+                        : bank != image.banks.end() ? bank->second.size()
+                                                    : 0;
+    if (size != 0 && variable.offset + variable.bytes > size) {
+      Fail(fmt::format("variable {} ends past the {} bytes of its data", name, size));
+    }
+  }
+}
+
 }  // namespace
 
 Module Assemble(const std::string& name, std::string_view text, const Target* target) {
@@ -286,6 +287,7 @@ Module Assemble(const std::string& name, std::string_view text, const Target* ta
         Fail(fmt::format("kernel {} is already defined", kernel));
       }
       module.kernels.push_back(KernelAssembler(kernel, *module.target).Run({line + 1, end}));
+      ExpectVariablesInTheirData(module, module.kernels.back());
     });
     line = end;
   }

@@ -123,8 +123,13 @@ class Writer {
     auto variable = std::ranges::find_if(variables_, [&](const auto& named) {
       return !named.second.bank && offset - named.second.offset < named.second.bytes;
     });
-    if (variable == variables_.end()) {
-      variable = variables_.insert({"__globals", {std::nullopt, 0, shared_.globals.size()}}).first;
+    // Otherwise it is counted from a variable that is all of them, under the first name that is
+    // free.
+    const ModuleVariable all{std::nullopt, 0, shared_.globals.size()};
+    for (std::string name = "__globals"; variable == variables_.end(); name += '_') {
+      if (const auto named = variables_.emplace(name, all).first; named->second == all) {
+        variable = named;
+      }
     }
     pointers_.push_back({section, position, variable->first,
                          static_cast<int64_t>(offset - variable->second.offset)});
@@ -132,11 +137,10 @@ class Writer {
 
   void GatherPointers() {
     for (const Image& image : module_.kernels) {
+      if (!AddressesLieInTheirData(image)) {
+        throw Error(fmt::format("an address in {} lies outside its data", image.name), "CUBIN");
+      }
       for (const auto& [bank, position, offset] : image.relocations) {
-        if (!image.banks.contains(bank) || uint64_t{position} + 8 > image.banks.at(bank).size() ||
-            image.globals.empty()) {
-          throw Error(fmt::format("a relocation of {} lies outside its data", image.name), "CUBIN");
-        }
         if (!IsShared(bank)) AddPointer(BankSection(bank, image), position, offset);
       }
     }
