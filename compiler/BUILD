@@ -128,6 +128,7 @@ doorbell_library(
         "//base:floats",
         "//base:spelling",
         "//program:device",
+        "//program:launch_list",
     ],
 )
 

@@ -5,6 +5,7 @@
 #include "base/floats.h"
 #include "base/spelling.h"
 #include "compiler/random_fill.h"
+#include "program/launch_list.h"
 
 namespace doorbell {
 namespace {
@@ -177,25 +178,11 @@ size_t Runner::Named(const std::string& name) const {
 }
 
 std::vector<size_t> Runner::Missing() const {
-  const size_t entry = ChosenEntry();
-  const bool is_alone = manifest().entries.size() == 1;
-  std::set<size_t> touched;
-  if (!is_alone) {
-    for (const ListedLaunch& launch : build_->launches.value()) {
-      if (manifest().sites[launch.site].entry != entry) continue;
-      for (const Argument& argument : launch.arguments) {
-        if (argument.bound) touched.insert(argument.bound->buffer);
-      }
-    }
-  }
-  std::vector<size_t> missing;
-  for (size_t i = 0; i < manifest().buffers.size(); ++i) {
-    const Buffer& buffer = BufferAt(i);
-    if ((buffer.role == Role::kInput || buffer.role == Role::kWeight) && !written_.contains(i) &&
-        (is_alone || buffer.entry == entry || touched.contains(i))) {
-      missing.push_back(i);
-    }
-  }
+  std::vector<size_t> missing = NeededBuffers(*build_, ChosenEntry());
+  std::erase_if(missing, [&](size_t i) {
+    const Role role = BufferAt(i).role;
+    return (role != Role::kInput && role != Role::kWeight) || written_.contains(i);
+  });
   return missing;
 }
 

@@ -57,6 +57,25 @@ uint64_t CountLaunches(const Build& build, size_t entry) {
   return total.As<uint64_t>();
 }
 
+std::vector<size_t> NeededBuffers(const Build& build, size_t entry) {
+  const Manifest& manifest = build.manifest;
+  const bool is_alone = manifest.entries.size() == 1;
+  std::vector<bool> is_needed(manifest.buffers.size(), is_alone);
+  if (!is_alone) {
+    for (const ListedLaunch& launch : ListOf(build)) {
+      if (manifest.sites[launch.site].entry != entry) continue;
+      for (const Argument& argument : launch.arguments) {
+        if (argument.bound) is_needed[argument.bound->buffer] = true;
+      }
+    }
+  }
+  std::vector<size_t> needed;
+  for (size_t i = 0; i < manifest.buffers.size(); ++i) {
+    if (is_needed[i] || manifest.buffers[i].buffer.entry == entry) needed.push_back(i);
+  }
+  return needed;
+}
+
 LaunchStream::LaunchStream(const Build& build, Invocation run)
     : build_(build), run_(std::move(run)), cursor_(ListOf(build)) {}
 

@@ -59,6 +59,10 @@ class ListCursor {
 // All that the entry holds, sent or not.
 uint64_t CountLaunches(const Build& build, size_t entry);
 
+// The buffers that a run of the entry needs, in the manifest's order: all, if it is the only entry;
+// otherwise its own and those that its launches are given.
+std::vector<size_t> NeededBuffers(const Build& build, size_t entry);
+
 // The launches that a run sends, in order. The build must outlive it.
 class LaunchStream {
  public:

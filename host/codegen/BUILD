@@ -76,7 +76,10 @@ doorbell_library(
 
 doorbell_library(
     name = "interface",
-    deps = ["//program:manifest"],
+    deps = [
+        "//program:launch_list",
+        "//program:manifest",
+    ],
 )
 
 doorbell_library(

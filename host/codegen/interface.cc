@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <set>
 
+#include "program/launch_list.h"
+
 namespace doorbell::codegen {
 namespace {
 
@@ -107,21 +109,11 @@ Interface InterfaceOf(const std::vector<Build>& variants) {
 }
 
 std::vector<size_t> BuffersOf(const Build& build, size_t entry) {
-  const Manifest& manifest = build.manifest;
-  std::set<size_t> touched;
-  for (const ListedLaunch& launch : build.launches.value()) {
-    if (manifest.sites[launch.site].entry != entry) continue;
-    for (const Argument& argument : launch.arguments) {
-      if (argument.bound) touched.insert(argument.bound->buffer);
-    }
-  }
+  const std::vector<size_t> needed = NeededBuffers(build, entry);
   std::vector<size_t> buffers;
   for (const Role role : {Role::kOutput, Role::kInput, Role::kWeight, Role::kState}) {
-    for (size_t i = 0; i < manifest.buffers.size(); ++i) {
-      const Buffer& buffer = manifest.buffers[i].buffer;
-      const bool is_needed =
-          manifest.entries.size() == 1 || buffer.entry == entry || touched.contains(i);
-      if (buffer.role == role && is_needed) buffers.push_back(i);
+    for (const size_t i : needed) {
+      if (build.manifest.buffers[i].buffer.role == role) buffers.push_back(i);
     }
   }
   return buffers;
