@@ -78,6 +78,7 @@ doorbell_library(
     deps = [
         ":cache",
         ":process",
+        ":reader",
         "//base:bytes",
         "//base:diagnostic",
         "//base:digest",

@@ -108,6 +108,15 @@ __global__ void __launch_bounds__(BOUND + MORE) k() {})"),
   EXPECT_EQ(bound(), 96);
 }
 
+TEST_F(Nvcc, FollowsAFileOfOptions) {
+  const KernelSource source{Write("k.cu", "__global__ void __launch_bounds__(BOUND) k() {}"), "k",
+                            "--options-file=options"};
+  for (const uint32_t bound : {32, 64}) {
+    Write("options", fmt::format("-DBOUND={}", bound));
+    EXPECT_EQ(LoadKernel(source, kSm86).max_threads, bound);
+  }
+}
+
 TEST_F(Nvcc, LeavesNoTraceOfTheDirectoryOrTheTime) {
   const auto load = [&](const std::string& directory, int hours_old) {
     setenv("DOORBELL_CACHE", (root_ / directory / "cache").c_str(), 1);

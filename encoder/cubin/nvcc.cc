@@ -14,6 +14,7 @@
 #include "base/files.h"
 #include "encoder/cubin/cache.h"
 #include "encoder/cubin/process.h"
+#include "encoder/cubin/reader.h"
 
 namespace doorbell::cubin {
 namespace {
@@ -22,7 +23,6 @@ namespace fs = std::filesystem;
 using Words = std::vector<std::string>;
 
 constexpr std::chrono::seconds kTimeLimit{600};
-constexpr uint64_t kFileLimit = uint64_t{256} << 20;
 
 std::string Environment(const char* name) {
   const char* value = std::getenv(name);
@@ -30,7 +30,7 @@ std::string Environment(const char* name) {
 }
 
 std::string ReadText(const fs::path& path) {
-  return std::string(AsText(ReadFile(path, kFileLimit)));
+  return std::string(AsText(ReadFile(path, kCubinLimit)));
 }
 
 std::string FindNvcc() {
@@ -114,12 +114,15 @@ class Compilation {
   // lead to a second, which holds the cubin.
   Bytes Result() {
     const std::string key = Key();
+    Words files;
+    // nvcc does not list a file of options among what it read.
+    if (key.find("-options-file") != key.npos || key.find("-optf") != key.npos)
+      return Compile(files);
     if (const auto listed = FindCached(key)) {
-      const Words files = absl::StrSplit(std::string(AsText(*listed)), '\n', absl::SkipEmpty());
-      if (auto cubin = FindCached(key + Contents(files))) return *std::move(cubin);
+      const Words last = absl::StrSplit(std::string(AsText(*listed)), '\n', absl::SkipEmpty());
+      if (auto cubin = FindCached(key + Contents(last))) return *std::move(cubin);
     }
     const auto start = fs::file_time_type::clock::now();
-    Words files;
     Bytes cubin = Compile(files);
     const std::string contents = Contents(files);
     if (!EditedSince(start, files)) {
@@ -149,7 +152,7 @@ class Compilation {
       for (const fs::path& path : {directory_ / file, directory_ / file.filename()}) {
         const bool readable = access(path.c_str(), R_OK) == 0 && fs::is_regular_file(path);
         digests += fmt::format("\n{} {}", file.string(),
-                               readable ? Sha256(ReadFile(path, kFileLimit)) : "absent");
+                               readable ? Sha256(ReadFile(path, kCubinLimit)) : "absent");
       }
     }
     return digests;
@@ -167,19 +170,17 @@ class Compilation {
   Bytes Compile(Words& files_read) const {
     const ScratchDirectory scratch;
     const fs::path ptx_file = scratch.path() / fs::path(name_).replace_extension(".ptx");
-    std::string ptx = source_;
+    std::string ptx(WithoutByteOrderMark(source_));
     if (name_.ends_with(".cu")) {
       const fs::path rule = scratch.path() / "dependencies";
       Nvcc({"-ptx", "-o", ptx_file, "-MD", "-MF", rule, AsArgument(name_)});
       files_read = ParseDependencies(ReadText(rule));
       ptx = WithoutDirectories(ReadText(ptx_file));
-    } else if (ptx.starts_with("\xEF\xBB\xBF")) {
-      ptx.erase(0, 3);
     }
     WriteFiles({{ptx_file, AsBytes(ptx)}});
     const fs::path cubin_file = scratch.path() / "kernels.cubin";
     Nvcc({"-cubin", "-o", cubin_file, ptx_file}, scratch.path().string() + '/');
-    return ReadFile(cubin_file, kFileLimit);
+    return ReadFile(cubin_file, kCubinLimit);
   }
 
   static std::string AsArgument(const std::string& name) {
