@@ -97,6 +97,11 @@ doorbell_library(
 )
 
 doorbell_cc_test(
+    name = "digest_test",
+    deps = [":digest"],
+)
+
+doorbell_cc_test(
     name = "files_test",
     deps = [":files"],
 )

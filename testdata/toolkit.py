@@ -4,11 +4,15 @@ import unittest
 from pathlib import Path
 
 
+def lack(reason: str) -> None:
+    assert "CI" not in os.environ, f"CI must skip nothing, but {reason}"
+    raise unittest.SkipTest(reason)
+
+
 def home() -> Path:
-    if os.environ.get("CUDA_HOME"):
-        return Path(os.environ["CUDA_HOME"])
-    assert "CI" not in os.environ, "CI must set CUDA_HOME"
-    raise unittest.SkipTest("CUDA_HOME is not set; ./bazelw gets nvcc from conda-forge")
+    if not os.environ.get("CUDA_HOME"):
+        lack("CUDA_HOME is not set; ./bazelw gets nvcc from conda-forge")
+    return Path(os.environ["CUDA_HOME"])
 
 
 def include_flags() -> list[str]:

@@ -65,7 +65,7 @@ class GpuBenchTest(unittest.TestCase):
 
     def test_declarations_agree_with_nvidias(self):
         if not any(toolkit.home().glob("**/include/cublas_v2.h")):
-            self.skipTest("this toolkit has no cuBLAS")
+            toolkit.lack("this toolkit has no cuBLAS")
         subprocess.run(["g++", "-std=c++20", "-fsyntax-only", "-I.", *toolkit.include_flags(),
                         "tools/cublas_check.cpp"], check=True)
 

@@ -108,7 +108,6 @@ doorbell_cc_test(
         ":cast_pairs",
         ":gemm_tile32",
         ":telemetry",
-        "//base:digest",
         "//encoder/sass:codec",
         "//testdata:errors",
     ],

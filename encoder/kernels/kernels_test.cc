@@ -1,6 +1,5 @@
 #include <gmock/gmock.h>
 
-#include "base/digest.h"
 #include "encoder/kernels/cast_pairs.h"
 #include "encoder/kernels/gemm_tile32.h"
 #include "encoder/kernels/telemetry.h"
@@ -48,11 +47,6 @@ TEST(GemmTile32, KeepsWithinItsBudgetForEveryDepth) {
     EXPECT_EQ(image.registers, 32);
     EXPECT_EQ(image.shared_bytes, 5120);
   }
-}
-
-TEST(Digest, IsSha256) {
-  EXPECT_EQ(Sha256(AsBytes("abc")),
-            "ba7816bf8f01cfea414140de5dae2223b00361a396177a9cb410ff61f20015ad");
 }
 
 struct Forgery {

@@ -35,8 +35,7 @@ class ExperimentsTest(ProgramTest):
 
     def need_nvrtc(self):
         if self.nvrtc is None:
-            assert "CI" not in os.environ, "CI's toolkit must have NVRTC"
-            self.skipTest("the toolkit has no NVRTC")
+            toolkit.lack("this toolkit has no NVRTC")
         os.environ["LD_LIBRARY_PATH"] = str(self.nvrtc.parent)
 
     def environment(self, settings):
