@@ -239,3 +239,5 @@ StepFunction ChooseFloatStep(const Instruction& in, Step& step) {
 }
 
 }  // namespace DOORBELL_SIMD
+
+DOORBELL_END_SIMD

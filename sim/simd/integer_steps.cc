@@ -252,3 +252,5 @@ StepFunction ChooseIntegerStep(const Instruction& in, Step& step) {
 }
 
 }  // namespace DOORBELL_SIMD
+
+DOORBELL_END_SIMD

@@ -3,7 +3,9 @@
 namespace DOORBELL_SIMD {
 namespace {
 
-using LooseWords = uint32_t __attribute__((vector_size(sizeof(Words)), aligned(1), may_alias));
+// Clang ignores an alignment that comes after the equals sign.
+using LooseWords [[gnu::aligned(1), gnu::may_alias]] = Words;
+static_assert(alignof(LooseWords) == 1);
 
 enum MemoryTerms { kOffset, kScale, kHighBits };
 
@@ -304,3 +306,5 @@ StepFunction ChooseMemoryStep(const Instruction& in, Step& step) {
 }
 
 }  // namespace DOORBELL_SIMD
+
+DOORBELL_END_SIMD

@@ -167,3 +167,5 @@ StepFunction ChooseTensorStep(const Instruction& in, Step& /*step*/) {
 }
 
 }  // namespace DOORBELL_SIMD
+
+DOORBELL_END_SIMD

@@ -1,7 +1,7 @@
 // A warp's lanes as a few vectors. The files here are compiled twice: for any CPU, and with
 // DOORBELL_AVX2. Each includes this last, since whatever follows it is compiled for that CPU, and
-// must therefore lie in the namespace DOORBELL_SIMD. Lambdas capture by default, as GCC would
-// compile the function pointer of any other for the wrong CPU.
+// must therefore lie in the namespace DOORBELL_SIMD, and each ends with DOORBELL_END_SIMD. Lambdas
+// capture by default, as GCC would compile the function pointer of any other for the wrong CPU.
 #pragma once
 
 #include <cfenv>
@@ -18,10 +18,19 @@
 
 #if defined(DOORBELL_AVX2) && defined(__x86_64__)
 #include <immintrin.h>
-#pragma GCC target("avx2,fma,bmi,bmi2")
 #define DOORBELL_VECTOR_BYTES 32
 #else
 #define DOORBELL_VECTOR_BYTES 16
+#endif
+
+#if DOORBELL_VECTOR_BYTES == 16
+#define DOORBELL_END_SIMD
+#elif defined(__clang__)
+#pragma clang attribute push(__attribute__((target("avx2,fma,bmi,bmi2"))), apply_to = function)
+#define DOORBELL_END_SIMD _Pragma("clang attribute pop")
+#else
+#pragma GCC target("avx2,fma,bmi,bmi2")
+#define DOORBELL_END_SIMD
 #endif
 
 #define DOORBELL_INLINE [[gnu::always_inline]] inline
