@@ -23,20 +23,31 @@ doorbell_library(
         "//sim/libcuda:__pkg__",
     ],
     deps = [
+        ":fault",
         ":grid",
+        ":memory",
+        ":options",
         ":watch",
         "//encoder/submit:channel_reader",
+        "//program:manifest",
     ],
 )
 
 doorbell_library(
     name = "memory",
+    visibility = [
+        "//:drivers",
+        "//sim/libcuda:__pkg__",
+    ],
     deps = ["//program:manifest"],
 )
 
 doorbell_library(
     name = "atomics",
-    deps = [":rounding"],
+    deps = [
+        ":rounding",
+        "//encoder/sass:instruction",
+    ],
 )
 
 doorbell_library(
@@ -44,6 +55,8 @@ doorbell_library(
     deps = [
         "//encoder/sass:codec",
         "//encoder/sass:flow",
+        "//encoder/sass:instruction",
+        "//encoder/sass:operands",
         "//encoder/sass:printer",
         "//encoder/sass:sure_words",
         "//program:manifest",
@@ -53,8 +66,10 @@ doorbell_library(
 doorbell_library(
     name = "collectives",
     deps = [
+        ":fault",
         ":float_source",
         ":hmma",
+        ":registers",
         "//encoder/sass:operands",
     ],
 )
@@ -63,13 +78,17 @@ doorbell_library(
     name = "conversions",
     deps = [
         ":float_source",
+        ":registers",
         "//encoder/sass:operands",
     ],
 )
 
 doorbell_library(
     name = "float_ops",
-    deps = [":float_source"],
+    deps = [
+        ":float_source",
+        ":registers",
+    ],
 )
 
 doorbell_library(
@@ -78,6 +97,7 @@ doorbell_library(
     deps = [
         ":registers",
         ":rounding",
+        "//base:floats",
     ],
 )
 
@@ -88,8 +108,15 @@ doorbell_library(
         "block.h",
     ],
     deps = [
+        ":code",
+        ":conflicts",
+        ":fault",
+        ":memory",
+        ":monitor",
         ":options",
+        ":routine",
         ":warp",
+        "//encoder/submit:qmd",
     ],
 )
 
@@ -107,6 +134,8 @@ doorbell_library(
     deps = [
         ":lanes",
         ":rounding",
+        "//base:floats",
+        "//encoder/sass:instruction",
     ],
 )
 
@@ -121,6 +150,7 @@ doorbell_library(
     copts = ["-O3"],
     deps = [
         ":atomics",
+        ":fault",
         ":registers",
         ":spaces",
         "//encoder/sass:semantics",
@@ -147,6 +177,8 @@ doorbell_library(
     deps = [
         ":code",
         ":registers",
+        "//encoder/sass:flow",
+        "//encoder/sass:operands",
         "//encoder/sass:semantics",
         "//program:device",
     ],
@@ -176,6 +208,7 @@ doorbell_library(
     deps = [
         ":fault",
         ":places",
+        "//encoder/sass:instruction",
         "//encoder/submit:qmd",
     ],
 )
@@ -183,6 +216,7 @@ doorbell_library(
 doorbell_library(
     name = "rounding",
     deps = [
+        "//base:element_type",
         "//base:floats",
         "//encoder/sass:instruction",
     ],
@@ -203,6 +237,8 @@ doorbell_library(
         ":code",
         ":options",
         ":step",
+        "//encoder/sass:flow",
+        "//encoder/sass:operands",
         "//sim/simd:avx2",
         "//sim/simd:portable",
     ],
@@ -239,18 +275,22 @@ doorbell_library(
         ":code",
         ":collectives",
         ":conversions",
+        ":fault",
         ":float_ops",
         ":hazards",
         ":memory_ops",
         ":paths",
         ":profiler",
         ":routine",
+        "//encoder/sass:flow",
+        "//encoder/sass:semantics",
     ],
 )
 
 doorbell_library(
     name = "watch",
     deps = [
+        ":fault",
         ":monitor",
         "//program:launch_list",
     ],
@@ -270,6 +310,8 @@ doorbell_cc_test(
     deps = [
         ":conflicts",
         ":gpu",
+        ":registers",
+        "//encoder/sass:printer",
         "//testdata:custom_kernel",
         "//testdata:errors",
         "//testdata:pipeline",
@@ -281,6 +323,7 @@ doorbell_cc_test(
     name = "profiler_test",
     deps = [
         ":gpu",
+        ":profiler",
         "//testdata:custom_kernel",
         "//testdata:pipeline",
     ],
@@ -309,7 +352,11 @@ doorbell_cc_test(
 doorbell_cc_test(
     name = "step_test",
     deps = [
+        ":fault",
+        ":step",
         ":warp",
+        "//encoder/sass:codec",
+        "//encoder/sass:printer",
         "//testdata:property",
     ],
 )

@@ -18,6 +18,7 @@ doorbell_library(
     ],
     deps = [
         "//base:files",
+        "//encoder/cubin:module",
         "//encoder/cubin:nvcc",
         "//encoder/cubin:reader",
         "//encoder/submit:local_memory",
@@ -25,6 +26,7 @@ doorbell_library(
         "//encoder/submit:qmd_writer",
         "//host/cuda:api",
         "//sim:gpu",
+        "//sim:memory",
         "//third_party:absl_strings",
     ],
     alwayslink = True,
