@@ -63,7 +63,7 @@ Block::Block(const GridRun& run, const Routine* routine)
 
 uint64_t Block::Run(const Dim3& id) {
   state_.view.BeginBlock(id);
-  state_.spaces.BeginBlock(id);
+  state_.spaces.BeginBlock(id, threads_);
   state_.barriers.assign(run_.qmd.barriers, {});
   for (Warp& warp : warps_) warp.Reset();
   for (bool moved = true; std::exchange(moved, false);) {
@@ -113,8 +113,7 @@ bool Block::TryToOpen(uint32_t number) {
   ForEachLane(waiting, [&](int warp) { warps_[warp].Pass(number, result); });
   if (RaceDetector* races = run_.monitor != nullptr ? run_.monitor->races() : nullptr) {
     std::vector<uint32_t> threads;
-    const auto [x, y, z] = run_.qmd.geometry.block;
-    for (uint32_t thread = 0; thread < x * y * z && barrier.expected != 0; ++thread) {
+    for (uint32_t thread = 0; thread < threads_ && barrier.expected != 0; ++thread) {
       if (HasLane(arrived, static_cast<int>(thread / kWarpSize))) threads.push_back(thread);
     }
     barrier.expected == 0 ? races->MeetAll() : races->Meet(threads);

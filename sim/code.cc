@@ -23,7 +23,8 @@ Code::Code(const Build& build) : build(build) {
 }
 
 std::string Code::Describe(int64_t at, int64_t entry) const {
-  const int64_t offset = (at - entry) * sass::kWordBytes;
+  // It wraps, since a BRX can go anywhere.
+  const auto offset = static_cast<int64_t>(static_cast<uint64_t>(at - entry) * sass::kWordBytes);
   if (at < 0 || at >= std::ssize(slots)) return fmt::format("{:#06x}", offset);
   return sass::DescribeWord(&build.program[at * sass::kWordBytes], offset, *build.manifest.target);
 }

@@ -19,7 +19,7 @@ struct Code {
     std::optional<sass::Instruction> instruction;  // Empty if it is unknown or not modelled.
     uint32_t registers_needed = 0;
     uint8_t live_words = 0;
-    bool starts_atomic = false;  // See sass::StartsAtomicLoop.
+    bool starts_atomic = false;  // See sass::AtomicAfterLoad.
   };
 
   const Build& build;

@@ -4,6 +4,7 @@
 
 #include "encoder/sass/printer.h"
 #include "sim/conflicts.h"
+#include "sim/registers.h"
 #include "testdata/custom_kernel.h"
 #include "testdata/errors.h"
 #include "testdata/pipeline.h"
@@ -234,6 +235,43 @@ TEST(Warps, FaultOnWhatTheyCannotDo) {
   EXPECT_THAT(guarded({.op = Op::kMov, .d = R(4), .b = Const(0x200)}),
               HasSubstr("not in a bound bank"));
   EXPECT_THAT(guarded({.op = Op::kBra, .number = -32}), HasSubstr("has not ended after 100000"));
+}
+
+TEST(Warps, FaultOnAJumpToTheFarthestAddress) {
+  EXPECT_THAT(RunWarp([](Assembler& a) {
+                a.Mov(R(6), Imm(-kWordBytes));
+                a.Mov(R(7), Imm(INT32_MAX));
+                a.Emit({.op = Op::kBrx, .a = R(6)});
+              }),
+              HasSubstr("no code is mapped there"));
+}
+
+TEST(Warps, MayNotStartCopiesForEver) {
+  Assembler a;
+  a.Mov(R(2), a.Parameter(0));
+  a.Mov(R(3), a.Parameter(4));
+  const size_t top = a.Here();
+  a.Emit({.op = Op::kLdgsts,
+          .a = WithPart(R(2), kPair),
+          .b = kRz,
+          .descriptor = Assembler::kDescriptor,
+          .size = kB32,
+          .hint = 1});
+  a.BranchIf(kPt, top);
+  a.Exit();
+  Simulator gpu(CustomLaunch(a.Finish(), {1, 1, 1}, {1, 1, 1}, 256)
+                    .Pointer("x", Role::kState, 1)
+                    .UnprovedBuild());
+  EXPECT_THAT(testdata::ErrorOf([&] { gpu.Run(); }),
+              testing::ContainsRegex("LDGSTS.*: the warp has started 65536 copies"));
+}
+
+TEST(Warps, LeaveNoEarlierValueInTheRegisterOfASpaceQuery) {
+  const std::vector<uint32_t> words = WordsOf(RunWarp([](Assembler& a) {
+    a.Mov(R(4), Imm(7));
+    a.Emit({.op = Op::kQspc, .d = R(4), .predicate_out = P(0), .a = kRz});
+  }));
+  EXPECT_THAT(words, testing::Each(kUndefinedWord));
 }
 
 TEST(Warps, RunWhatNvccCompiled) {

@@ -195,6 +195,8 @@ void QuerySpace(const Instruction& in, const Resolver& memory, WarpRegisters& re
   const uint32_t inside =
       LanesWhere(kAllLanes, [&](int lane) { return memory.SpaceOf(lane) == asked; });
   registers.SetMask(in.predicate_out, inside);
+  // What it puts there is not known.
+  registers.Write(in.d, 0, WarpRegisters::Constant(kUndefinedWord));
 }
 
 }  // namespace
@@ -232,12 +234,17 @@ bool MemoryUnit::Execute(const Instruction& in, uint8_t live_words, bool starts_
 }
 
 void MemoryUnit::StartCopy(const Instruction& in, WarpRegisters& registers) {
+  if (!HasRoomForCopies()) {
+    throw Fault(
+        fmt::format("the warp has started {} copies without waiting for them", kMostCopies));
+  }
   const int bytes = sass::BytesOf(in.size);
   Resolver from(in, {Space::kGlobal, Touch::kRead, bytes}, registers, *spaces_);
   const Resolver to(in, {Space::kShared, Touch::kWrite, bytes}, registers, *spaces_);
   const uint32_t reading = registers.Mask(in.predicate_in);
   Copies& copies = NextCopies();
   copies.data = {};
+  copies.watched_reads.clear();
   ForEachLane(registers.enabled(), [&](int lane) {
     const Monitor::Access write = to.AccessOf(lane);
     to.Find(lane, write, /*is_watched=*/false);
@@ -247,6 +254,9 @@ void MemoryUnit::StartCopy(const Instruction& in, WarpRegisters& registers) {
     const uint64_t zeros = in.function != 0 ? read.bytes.base % bytes : 0;
     read.bytes = {read.bytes.base - zeros, bytes - zeros};
     std::memcpy(&copies.data[lane * bytes], from.Find(lane, read), read.bytes.bytes);
+    if (spaces_->monitor != nullptr && spaces_->monitor->BeginCopy(read)) {
+      copies.watched_reads.push_back(read);
+    }
   });
   StartCopies(registers.first_thread(), registers.enabled(), bytes);
 }
@@ -255,7 +265,7 @@ MemoryUnit::Copies& MemoryUnit::NextCopies() {
   if (started_ < copies_.size()) return copies_[started_];
   // Moving the rest down now costs less than a copy for each that has landed.
   if (landed_ > 2 * (started_ - landed_)) {
-    std::copy(copies_.begin() + landed_, copies_.end(), copies_.begin());
+    std::move(copies_.begin() + landed_, copies_.end(), copies_.begin());
     started_ -= std::exchange(landed_, 0);
     return copies_[started_];
   }
@@ -273,6 +283,7 @@ void MemoryUnit::StartCopies(uint32_t first_thread, uint32_t lanes, uint32_t byt
 void MemoryUnit::Land(size_t groups_left) {
   for (; landed_ < started_ && copies_[landed_].group + groups_left < open_group_; ++landed_) {
     const Copies& copies = copies_[landed_];
+    for (const Monitor::Access& read : copies.watched_reads) spaces_->monitor->EndCopy(read);
     copies.bytes == 16 ? Land<16>(copies) : copies.bytes == 8 ? Land<8>(copies) : Land<4>(copies);
   }
 }

@@ -19,6 +19,8 @@ class MemoryUnit {
     uint32_t lanes;
     uint32_t bytes;
     uint64_t group;
+    // Those that the monitor watches for races. It then leaves every LDGSTS to the general path.
+    std::vector<Monitor::Access> watched_reads;
   };
 
   explicit MemoryUnit(Spaces& spaces) : spaces_(&spaces) {}
@@ -36,6 +38,9 @@ class MemoryUnit {
     if ((scoreboards >> group_scoreboard_ & 1) != 0) Land(0);
   }
 
+  // Only a loop that never waits starts so many, and each takes memory here.
+  static constexpr size_t kMostCopies = 1 << 16;
+  bool HasRoomForCopies() const { return started_ - landed_ < kMostCopies; }
   // Room for `offsets` and `data`, which count once they are started.
   Copies& NextCopies();
   void StartCopies(uint32_t first_thread, uint32_t lanes, uint32_t bytes);

@@ -23,23 +23,33 @@ uint64_t Distance(const Grant& grant, uint64_t address) {
 
 }  // namespace
 
-void Monitor::BeginLaunch(std::vector<Grant> grants, uint64_t shared_bytes, uint32_t threads,
-                          Checks checks) {
+void Monitor::BeginLaunch(std::vector<Grant> grants, uint64_t shared_bytes, Checks checks) {
   checks_ = checks;
   shared_bytes_ = shared_bytes;
   grants_ = std::move(grants);
   granted_written_.clear();
   may_change_.clear();
   for (const Grant& grant : grants_) {
-    may_change_.push_back(std::ranges::any_of(grants_, [&](const Grant& other) {
-      return !other.is_const && other.bytes.Overlaps(grant.bytes);
-    }));
+    may_change_.push_back(MayChange(grant.bytes));
     Written* written = granted_written_.emplace_back(
         grant.undefined_buffer ? &written_[*grant.undefined_buffer] : nullptr);
-    if (written != nullptr) written->Cover(grant.bytes.end() - grant.buffer_base);
+    if (written != nullptr && grant.bytes.bytes != 0) {
+      written->Cover(grant.bytes.end() - grant.buffer_base);
+    }
   }
   races_.reset();
-  if (checks.race) races_.emplace(threads);
+  if (checks.race) races_.emplace(RaceLimits{});
+}
+
+void Monitor::BeginBlock(const Dim3& id, uint32_t threads) {
+  if (!races_) return;
+  races_->BeginBlock(id, threads);
+  being_copied_.clear();
+}
+
+bool Monitor::MayChange(Region bytes) const {
+  return std::ranges::any_of(
+      grants_, [&](const Grant& grant) { return !grant.is_const && grant.bytes.Overlaps(bytes); });
 }
 
 std::pair<const Grant*, Written*> Monitor::PlainGrant(uint64_t address, bool writes) const {
@@ -123,8 +133,31 @@ void Monitor::Shared(const Access& access, Written& written) {
   }
 }
 
+bool Monitor::BeginCopy(const Access& read) {
+  if (!races_ || !MayChange(read.bytes)) return false;
+  being_copied_.emplace(read.bytes.base, read.bytes.bytes);
+  return true;
+}
+
+void Monitor::EndCopy(const Access& read) {
+  being_copied_.erase(being_copied_.find({read.bytes.base, read.bytes.bytes}));
+  // So that another thread's store needs a barrier after the wait, too.
+  Global(read);
+}
+
+bool Monitor::IsBeingCopied(Region bytes) const {
+  constexpr uint64_t kWidestCopy = 16;  // And each is aligned to its width.
+  return std::any_of(being_copied_.lower_bound({bytes.base / kWidestCopy * kWidestCopy, 0}),
+                     being_copied_.lower_bound({bytes.end(), 0}), [&](const auto& copy) {
+                       return bytes.Overlaps({copy.first, copy.second});
+                     });
+}
+
 void Monitor::CheckRace(bool is_shared, const Access& access, std::string_view where,
                         int64_t offset) {
+  if (!is_shared && access.touch != Touch::kRead && IsBeingCopied(access.bytes)) {
+    Object(access, where, offset, "which a cp.async may still be reading", "race");
+  }
   if (const auto other =
           races_->Access(is_shared, access.bytes, access.used, access.touch, access.thread)) {
     Object(access, where, offset, fmt::format("which {} with no barrier between", *other), "race");

@@ -3,6 +3,7 @@
 
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -42,8 +43,8 @@ class Monitor {
     uint32_t used = 0xffff;  // A bit for each byte that is not thrown away.
   };
 
-  void BeginLaunch(std::vector<Grant> grants, uint64_t shared_bytes, uint32_t threads,
-                   Checks checks);
+  void BeginLaunch(std::vector<Grant> grants, uint64_t shared_bytes, Checks checks);
+  void BeginBlock(const Dim3& id, uint32_t threads);
   const Checks& checks() const { return checks_; }
   const std::vector<Grant>& grants() const { return grants_; }
   uint64_t shared_bytes() const { return shared_bytes_; }
@@ -55,6 +56,10 @@ class Monitor {
   void Shared(const Access& access, Written& written);
   // After a store or an atomic has left these bytes there.
   void Stored(Region bytes, const uint8_t* data) const;
+  // A cp.async may read its source at any time between these two. The first returns false if no
+  // store could race with it, or races are not checked, and the second must then not be called.
+  bool BeginCopy(const Access& read);
+  void EndCopy(const Access& read);
   // Null unless races are checked.
   RaceDetector* races() { return races_ ? &*races_ : nullptr; }
 
@@ -62,7 +67,9 @@ class Monitor {
   std::optional<uint64_t> FirstUnwritten(size_t buffer, uint64_t bytes) const;
 
  private:
+  bool MayChange(Region bytes) const;
   static bool Note(Written& written, uint64_t offset, const Access& access);
+  bool IsBeingCopied(Region bytes) const;
   void CheckRace(bool is_shared, const Access& access, std::string_view where, int64_t offset);
 
   Checks checks_;
@@ -72,6 +79,7 @@ class Monitor {
   std::map<size_t, Written> written_;
   uint64_t shared_bytes_ = 0;
   std::optional<RaceDetector> races_;
+  std::multiset<std::pair<uint64_t, uint64_t>> being_copied_;  // Addresses and sizes.
 };
 
 }  // namespace doorbell::sim

@@ -25,9 +25,15 @@ std::vector<Instruction> KernelOf(int few, const Body& body) {
   return a.Finish();
 }
 
+// Its one parameter points to a word for each thread.
+Build BuildOf(const std::vector<Instruction>& code, Role role = Role::kState) {
+  return testdata::CustomLaunch(code, {1, 1, 1}, {64, 1, 1}, 256)
+      .Pointer("x", role, 64)
+      .UnprovedBuild();
+}
+
 // With no assumption, the verdict is `unknown`.
-std::string FaultOf(const std::vector<Instruction>& code, std::optional<ObligationKind> assumed) {
-  Build build = testdata::CustomLaunch(code, {1, 1, 1}, {64, 1, 1}, 256).UnprovedBuild();
+std::string FaultOf(Build build, std::optional<ObligationKind> assumed) {
   if (assumed) build.manifest.sites[0].assumptions.push_back({*assumed, "on trust"});
   build.manifest.verdict = assumed ? Verdict::kAssumed : Verdict::kUnknown;
   try {
@@ -36,6 +42,10 @@ std::string FaultOf(const std::vector<Instruction>& code, std::optional<Obligati
     return fault.what();
   }
   return "";
+}
+
+std::string FaultOf(const std::vector<Instruction>& code, std::optional<ObligationKind> assumed) {
+  return FaultOf(BuildOf(code), assumed);
 }
 
 // It faults where `kind` is assumed or unknown, and is not looked for where it is proved.
@@ -128,17 +138,83 @@ TEST(Control, FollowsEachLanesOwnPath) {
   EXPECT_THAT(fault(5), ContainsRegex("IMAD.* does not wait for .*S2R R4"));
 }
 
+TEST(Bounds, ASliceMustLieInItsBuffer) {
+  const auto fault = [](int offset) {
+    Build build = BuildOf(KernelOf(0, [](Assembler&) {}), Role::kTemp);
+    build.launches->at(0).arguments.at(0).value = offset;
+    return FaultOf(std::move(build), std::nullopt);
+  };
+  EXPECT_EQ(fault(0), "");
+  for (const int offset : {-512, -4, 4}) {
+    EXPECT_THAT(fault(offset), HasSubstr("its slice x lies outside x (bounds)"));
+  }
+}
+
+TEST(Races, ACopyReadsItsSourceUntilItIsAwaited) {
+  // Each thread copies its word, and after `between` stores to that word or to another thread's.
+  const auto kernel = [](const std::vector<Op>& between, bool stores_own) {
+    return KernelOf(0, [&](Assembler& a) {
+      a.Mov(R(6), Imm(4));
+      a.MulAdd(R(7), R(0), R(6), kRz);
+      a.WideMulAdd(R(2), R(0), R(6), a.Parameter(0));
+      a.Emit({.op = Op::kLdgsts,
+              .a = WithPart(R(2), kPair),
+              .b = R(7),
+              .descriptor = Assembler::kDescriptor,
+              .size = kB32,
+              .hint = 1});
+      a.Emit({.op = Op::kLdgdepbar});
+      for (const Op op : between) a.Emit({.op = op, .function = op == Op::kDepbar});
+      if (!stores_own) a.Add(R(0), !R(0), Imm(63));
+      a.WideMulAdd(R(4), R(0), R(6), a.Parameter(0));
+      a.Store(R(0), kB32, R(4));
+    });
+  };
+  EXPECT_EQ(FaultOf(kernel({Op::kDepbar}, true), std::nullopt), "");
+  EXPECT_EQ(FaultOf(kernel({Op::kDepbar, Op::kBar}, false), std::nullopt), "");
+  for (const bool stores_own : {false, true}) {
+    ExpectFault(kernel({Op::kBar}, stores_own), ObligationKind::kRace,
+                R"(thread 0 writes .* which a cp.async may still be reading \(race\))");
+  }
+}
+
+TEST(Races, AStoreToACopysSourceNeedsABarrierAfterTheWait) {
+  Monitor monitor;
+  monitor.BeginLaunch({{{256, 64}, false, "x"}}, 0, {.race = true});
+  monitor.BeginBlock({}, 2);
+  const Monitor::Access read{{256, 8}, Touch::kRead, 0};
+  const auto store = [&](uint64_t address) { monitor.Global({{address, 4}, Touch::kWrite, 1}); };
+  monitor.Global(read);
+  ASSERT_TRUE(monitor.BeginCopy(read));
+  monitor.races()->MeetAll();
+  store(264);
+  EXPECT_THAT(testdata::ErrorOf([&] { store(260); }), HasSubstr("may still be reading"));
+  monitor.EndCopy(read);
+  EXPECT_THAT(testdata::ErrorOf([&] { store(260); }), HasSubstr("read with no barrier between"));
+}
+
+TEST(Races, AreFollowedInAllTheThreadsThatTheQmdGives) {
+  Build build = BuildOf(KernelOf(1, [](Assembler& a) {
+    a.Emit({.op = Op::kSts, .guard = P(0), .a = kRz, .b = R(0), .size = kB32});
+    a.Emit({.op = Op::kWarpsync, .b = Imm(-1)});
+    a.Emit({.op = Op::kLds, .d = R(4), .a = kRz, .size = kB32});
+  }));
+  build.launches->at(0).block = {1, 1, 1};
+  EXPECT_THAT(FaultOf(std::move(build), std::nullopt),
+              ContainsRegex("thread 32 reads .* which thread 0 of .* wrote"));
+}
+
 TEST(Races, AreFoundWithBlocksThatAreNoLongerNamed) {
-  RaceDetector races(32, {.named = 100});
+  RaceDetector races({.named = 100});
   const auto touch = [&](uint64_t byte, Touch how) {
     return races.Access(false, {byte, 1}, 1, how, 3).value_or("");
   };
   for (uint32_t block = 0; block < 1000; ++block) {
-    races.BeginBlock({block, 0, 0});
+    races.BeginBlock({block, 0, 0}, 32);
     EXPECT_EQ(touch(3 * block, Touch::kWrite) + touch(3 * block + 1, Touch::kRead), "");
     EXPECT_EQ(touch(1 << 20, Touch::kAtomic), "");
   }
-  races.BeginBlock({1000, 0, 0});
+  races.BeginBlock({1000, 0, 0}, 32);
   EXPECT_EQ(touch(3 * 999, Touch::kRead), "thread 3 of block (999, 0, 0) wrote");
   EXPECT_EQ(touch(3, Touch::kRead), "an earlier block wrote");
   EXPECT_EQ(touch(4, Touch::kRead) + touch(5, Touch::kWrite), "");
@@ -146,8 +222,8 @@ TEST(Races, AreFoundWithBlocksThatAreNoLongerNamed) {
 }
 
 TEST(Races, ABlockPastTheLimitFaults) {
-  RaceDetector races(32, {.held = 100});
-  races.BeginBlock({});
+  RaceDetector races({.held = 100});
+  races.BeginBlock({}, 32);
   const auto write = [&](uint64_t word) {
     races.Access(false, {4 * word, 4}, 15, Touch::kWrite, 0);
   };

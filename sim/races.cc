@@ -18,10 +18,11 @@ bool Clash(Touch a, Touch b) { return a != b || a == Touch::kWrite; }
 
 }  // namespace
 
-void RaceDetector::BeginBlock(const Dim3& id) {
+void RaceDetector::BeginBlock(const Dim3& id, uint32_t threads) {
   if (global_.events.size() + blocks_.size() > limits_.named) Forget();
   blocks_.push_back(id);
   shared_ = {};
+  seen_.resize(threads);
   for (std::vector<uint32_t>& times : seen_) times.clear();
   now_ = all_met_ = 0;
 }

@@ -21,10 +21,9 @@ struct RaceLimits {
 
 class RaceDetector {
  public:
-  explicit RaceDetector(uint32_t threads, RaceLimits limits = {})
-      : limits_(limits), seen_(threads) {}
+  explicit RaceDetector(RaceLimits limits = {}) : limits_(limits) {}
 
-  void BeginBlock(const Dim3& id);
+  void BeginBlock(const Dim3& id, uint32_t threads);
   // These threads have met, and each now comes after whatever any of them came after.
   void Meet(const std::vector<uint32_t>& threads);
   // All that have not exited have met.

@@ -21,11 +21,11 @@ Spaces::Spaces(Memory& global, uint64_t first_shared_byte, size_t shared_bytes, 
   }
 }
 
-void Spaces::BeginBlock(const Dim3& id) {
+void Spaces::BeginBlock(const Dim3& id, uint32_t threads) {
   std::ranges::fill(shared, kPoison);
   std::ranges::fill(local, kPoison);
   shared_written.Clear();
-  if (monitor != nullptr && monitor->races() != nullptr) monitor->races()->BeginBlock(id);
+  if (monitor != nullptr) monitor->BeginBlock(id, threads);
 }
 
 const Window& Spaces::Open(uint64_t address, bool writes) {

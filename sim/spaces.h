@@ -25,7 +25,7 @@ class Spaces {
          ConflictMonitor* conflicts, Monitor* monitor);
   Spaces(const Spaces&) = delete;
 
-  void BeginBlock(const Dim3& id);
+  void BeginBlock(const Dim3& id, uint32_t threads);
 
   // Either is empty if each access there has to be looked at more closely.
   const Window& shared_window() const { return shared_window_; }

@@ -114,7 +114,7 @@ struct Machine {
     for (const uint64_t base : kBases) global.Map({base, kBytes});
     monitor.BeginLaunch({{{kBases[0] + 16, kBytes - 32}, false, "t", 0, kBases[0]},
                          {{kBases[1], kBytes}, dice.Below(2) == 0, "x"}},
-                        kBytes - 16, 64, {});
+                        kBytes - 16, {});
   }
 
   void WriteMostBytes() {

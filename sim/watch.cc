@@ -4,8 +4,8 @@
 
 namespace doorbell::sim {
 
-Watch::Watch(const Build& build, const Invocation& run, bool all_races)
-    : build_(build), entry_(run.entry), all_races_(all_races), launches_(build, run) {}
+Watch::Watch(const Build& build, const Invocation& run)
+    : build_(build), entry_(run.entry), launches_(build, run) {}
 
 SentLaunch Watch::TakeLaunch() {
   const SentLaunch* launch = launches_.Next();
@@ -17,7 +17,13 @@ Monitor& Watch::BeginLaunch(const SentLaunch& launch) {
   const Manifest& manifest = build_.manifest;
   std::vector<Grant> grants;
   for (const PointerArgument& pointer : launch.pointers) {
-    const auto& [buffer, base] = manifest.buffers[pointer.bound->buffer];
+    const PlacedBuffer& placed = manifest.buffers[pointer.bound->buffer];
+    const auto& [buffer, base] = placed;
+    // In a build whose verdict is `unknown`, not even this need be proved.
+    if (pointer.bytes != 0 && !placed.region().Contains({base + pointer.offset, pointer.bytes})) {
+      throw Fault(
+          fmt::format("its slice {} lies outside {} (bounds)", pointer.bound->text, buffer.name));
+    }
     Grant& grant = grants.emplace_back(Grant{{base + pointer.offset, pointer.bytes},
                                              pointer.bound->is_const || IsReadOnly(buffer.role),
                                              pointer.bound->text});
@@ -33,15 +39,12 @@ Monitor& Watch::BeginLaunch(const SentLaunch& launch) {
     return manifest.verdict == Verdict::kUnknown ||
            FindAssumption(manifest.sites[launch.site].assumptions, kind) != nullptr;
   };
-  const Checks checks{
-      .race = all_races_ || is_open(ObligationKind::kRace),
-      .barrier = is_open(ObligationKind::kBarrier),
-      .control = is_open(ObligationKind::kControl),
-      .is_proved = !all_races_ && std::ranges::none_of(kKernelObligations, is_open)};
-  const auto [x, y, z] = launch.geometry.block;
+  const Checks checks{.race = is_open(ObligationKind::kRace),
+                      .barrier = is_open(ObligationKind::kBarrier),
+                      .control = is_open(ObligationKind::kControl),
+                      .is_proved = std::ranges::none_of(kKernelObligations, is_open)};
   monitor_.BeginLaunch(std::move(grants),
-                       uint64_t{kernel.shared_bytes} + launch.dynamic_shared_bytes, x * y * z,
-                       checks);
+                       uint64_t{kernel.shared_bytes} + launch.dynamic_shared_bytes, checks);
   return monitor_;
 }
 

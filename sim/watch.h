@@ -8,8 +8,7 @@ namespace doorbell::sim {
 
 class Watch {
  public:
-  // Races are looked for where they have not been proved absent, or with `all_races` everywhere.
-  Watch(const Build& build, const Invocation& run, bool all_races = false);
+  Watch(const Build& build, const Invocation& run);
 
   // All three throw Fault. Launches are taken in the order that they are sent, and begun in any.
   SentLaunch TakeLaunch();
@@ -19,7 +18,6 @@ class Watch {
  private:
   const Build& build_;
   size_t entry_;
-  bool all_races_;
   LaunchStream launches_;
   Monitor monitor_;
 };

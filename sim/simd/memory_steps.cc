@@ -258,6 +258,7 @@ DOORBELL_STEP(LoadMatrices) {
 
 template <int kBytes>
 DOORBELL_STEP(StartCopies) {
+  if (!memory.HasRoomForCopies()) return false;
   const Window& shared = memory.spaces().shared_window();
   const uint32_t reading = enabled & registers.Mask(step.in);
   MemoryUnit::Copies& copies = memory.NextCopies();
