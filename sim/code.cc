@@ -9,11 +9,7 @@
 namespace doorbell::sim {
 
 Code::Code(const Build& build) : build(build) {
-  const Target& target = *build.manifest.target;
-  sass::Code code = sass::DecodeAll(build.program, target);
-  for (auto& instruction : code) {
-    if (instruction && !sass::IsModelled(*instruction, target)) instruction.reset();
-  }
+  const sass::Code code = sass::DecodeModelled(build.program, *build.manifest.target);
   const std::vector<uint8_t> live = sass::SureResultWords(code, sass::Successors(code));
   for (size_t at = 0; at < code.size(); ++at) {
     slots.push_back({code[at],

@@ -8,6 +8,7 @@ namespace doorbell::sim {
 namespace {
 
 using sass::Op;
+using sass::ScoreboardBit;
 using sass::Wait;
 
 size_t BitOf(const sass::RegisterId& id) {
@@ -17,15 +18,6 @@ size_t BitOf(const sass::RegisterId& id) {
                        : id.file == kPredicate ? 352
                                                : 368;
   return first + id.number;
-}
-
-int ScoreboardBit(uint8_t scoreboard) {
-  return scoreboard == sass::kNoScoreboard ? 0 : 1 << scoreboard;
-}
-
-// ptxas gives ERRBAR no stall, and counts on it to take 4 cycles.
-int CyclesOf(const sass::Instruction& in) {
-  return std::max<int>(in.control.stall, in.op == Op::kErrbar ? 4 : 1);
 }
 
 }  // namespace

@@ -222,6 +222,14 @@ bool IsAtDefault(const OperandSpec& spec, const Instruction& instruction) {
                                 : instruction.*spec.number == 0;
 }
 
+std::vector<std::optional<Instruction>> DecodeModelled(ByteView code, const Target& target) {
+  std::vector<std::optional<Instruction>> decoded = DecodeAll(code, target);
+  for (auto& instruction : decoded) {
+    if (instruction && !IsModelled(*instruction, target)) instruction.reset();
+  }
+  return decoded;
+}
+
 std::string WordToString(Word word) {
   return fmt::format("{:016x}_{:016x}", static_cast<uint64_t>(word >> 64),
                      static_cast<uint64_t>(word));

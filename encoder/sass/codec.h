@@ -25,6 +25,9 @@ const Encoding& EncodingOf(const Instruction& instruction, const Target& target)
 // False for an instruction that decodes, but whose meaning doorbell does not know.
 bool IsModelled(const Instruction& instruction, const Target& target);
 
+// As DecodeAll, with nothing in the place of an instruction that is not modelled.
+std::vector<std::optional<Instruction>> DecodeModelled(ByteView code, const Target& target);
+
 // Whether the operand has the value that it has in a new Instruction.
 bool IsAtDefault(const OperandSpec& spec, const Instruction& instruction);
 

@@ -268,6 +268,11 @@ Timed::Timed(const Instruction& instruction, const Target& target)
       pipe(PipeOf(instruction, ArchitectureOf(target))),
       uses(UsesOf(instruction)) {}
 
+// ptxas gives ERRBAR no stall, and counts on it to take 4 cycles.
+int CyclesOf(const Instruction& in) {
+  return std::max<int>(in.control.stall, in.op == kErrbar ? 4 : 1);
+}
+
 int LeastDistance(const Timed& first, const Timed& second) {
   int distance = 1;
   if (first.instruction.op == kBar && second.pipe == Pipe::kMemory) distance = kAfterBarrier;

@@ -44,6 +44,13 @@ inline constexpr int kLongestLatency = 24;
 // From raising a scoreboard to waiting on it.
 inline constexpr int kScoreboardDelay = 2;
 
+// From its issue to the next one's, at least.
+int CyclesOf(const Instruction& instruction);
+// As in a wait mask; 0 for kNoScoreboard.
+constexpr int ScoreboardBit(uint8_t scoreboard) {
+  return scoreboard == kNoScoreboard ? 0 : 1 << scoreboard;
+}
+
 // The least sum of stalls from `first` up to `second` that fixed latencies demand.
 int LeastDistance(const Timed& first, const Timed& second);
 

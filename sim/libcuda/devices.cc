@@ -95,8 +95,8 @@ CUresult cuDeviceGetName(char* name, int length, CUdevice device) {
   return Call(__func__, Kind::kQuery, [&] {
     ExpectDevice(device);
     Expect(name != nullptr && length > 0);
-    *fmt::format_to_n(name, length - 1, "doorbell simulator ({})", TheDriver().target->name).out =
-        0;
+    const std::string text = fmt::format("doorbell simulator ({})", TheDriver().target->name);
+    name[text.copy(name, length - 1)] = 0;
   });
 }
 

@@ -33,7 +33,7 @@ void Copy(Context& context, void* to, const void* from, size_t bytes) {
   context.pending.emplace_back([=] { std::memmove(to, from, bytes); });
 }
 
-// As in CUDA, a copy with the host is asynchronous only if the host's memory is pinned.
+// A copy with pageable memory is done at once, which CUDA allows but does not promise.
 CUresult ToDevice(const char* symbol, CUdeviceptr to, const void* from, size_t bytes,
                   std::optional<CUstream> stream) {
   return Call(symbol, Kind::kWork, [&] {
