@@ -130,6 +130,7 @@ doorbell_library(
     name = "prover",
     deps = [
         ":obligation",
+        ":scoped",
         ":solver",
         "//program",
     ],
@@ -237,6 +238,7 @@ doorbell_library(
     deps = [
         ":cases",
         ":footprint",
+        ":other",
         ":witness",
     ],
 )
@@ -347,6 +349,11 @@ doorbell_library(
 )
 
 doorbell_library(
+    name = "scoped",
+    header_only = True,
+)
+
+doorbell_library(
     name = "setting",
     header_only = True,
     deps = [
@@ -394,6 +401,11 @@ doorbell_library(
 )
 
 doorbell_library(
+    name = "uniforms",
+    deps = [":thread"],
+)
+
+doorbell_library(
     name = "unknowns",
     deps = [":trace"],
 )
@@ -404,7 +416,9 @@ doorbell_library(
     deps = [
         ":induction",
         ":memory_steps",
+        ":scoped",
         ":sync_steps",
+        ":uniforms",
     ],
 )
 
@@ -460,6 +474,11 @@ doorbell_cc_test(
         "//testdata:pipeline",
         "//testdata:property",
     ],
+)
+
+doorbell_cc_test(
+    name = "divergence_test",
+    deps = ["//testdata:pipeline"],
 )
 
 doorbell_cc_test(

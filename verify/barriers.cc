@@ -52,7 +52,9 @@ class Check {
     const Expr is_needed = own_.needs == Needs::kWholeWarp ? 1
                            : own_.needs == Needs::kOneLane ? Equal(lane, own_.lanes)
                                                            : IsNamed(lane);
-    const Expr misses = Misses(other);
+    // A lane that must first pass one more barrier waits there for this one.
+    const Expr is_held_up = All({other(own_.guard), Not(Equal(own_.phase, other(own_.phase)))});
+    const Expr misses = Any({Misses(other), is_held_up});
     const auto explain = [&](const Assignment& values) -> std::optional<std::string> {
       if (!summary_.trace.IsKnown(own_.lanes)) return std::nullopt;
       if (is_absent.Evaluate(values) != 0) {

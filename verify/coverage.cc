@@ -4,6 +4,7 @@
 
 #include "verify/cases.h"
 #include "verify/footprint.h"
+#include "verify/other.h"
 #include "verify/witness.h"
 
 namespace doorbell::verify {
@@ -14,6 +15,8 @@ struct Candidate {
   const Access* store;
   std::vector<Variable> digits;
   Substitution fixed;
+  // Whether the store comes in time, given the witness.
+  std::function<Expr(const Substitution&)> is_in_time = [](const Substitution&) { return 1; };
 };
 
 // A loop that follows its remainder starts where that left off, which differs by thread. So once
@@ -50,7 +53,7 @@ Expr Covered(std::vector<Candidate> candidates, const Expr& target) {
       if (!wanted.Meets({least, most + store->width - 1})) return;
       witness.insert(fixed.begin(), fixed.end());
       ways.push_back(
-          All({AtWitness(store->sure_guard, witness),
+          All({AtWitness(store->sure_guard, witness), candidate.is_in_time(witness),
                Between(0, target - store->offset.Substitute(witness), store->width - 1)}));
     };
     if (!is_lowest) propose(entry->second);
@@ -63,8 +66,18 @@ Expr Covered(std::vector<Candidate> candidates, const Expr& target) {
   return Any(ways);
 }
 
+// The phase of `store` in the thread and trip of `witness`, whose unknowns are not the reader's.
+Expr PhaseAt(const Summary& summary, const Access& store, const Substitution& witness) {
+  std::vector<Variable> digits;
+  for (const auto& [digit, value] : witness) digits.push_back(digit);
+  Other writer(summary, digits, Unknown::Scope::kBlock);
+  Substitution values;
+  for (size_t i = 0; i < digits.size(); ++i) values[writer.digits()[i]] = witness.at(digits[i]);
+  return writer(summary.SurePhaseOf(store)).Substitute(values);
+}
+
 // The stores of the reader's block that come before it in the order of the code, or in the trip
-// before. With no race, they then come before it in time.
+// before. With no race, they then come before it in time, unless the reader has skipped a barrier.
 std::vector<Candidate> StoresBefore(const Summary& summary, const Access& read) {
   std::vector<Candidate> candidates;
   for (const Access& store : summary.trace.accesses) {
@@ -85,6 +98,16 @@ std::vector<Candidate> StoresBefore(const Summary& summary, const Access& read) 
     if (&store > &read || store.offset.Variables().contains(trip)) {
       candidates.push_back({&store, digits, {{trip, Expr(trip) - 1}}});
     }
+  }
+  Other other(summary, summary.thread_digits, Unknown::Scope::kBlock);
+  const bool keep_in_step = std::ranges::all_of(summary.trace.collectives, [&](const auto& made) {
+    return made.needs != Collective::Needs::kBlock || other(made.guard) == made.guard;
+  });
+  if (keep_in_step) return candidates;
+  for (Candidate& candidate : candidates) {
+    candidate.is_in_time = [&summary, &read, store = candidate.store](const Substitution& witness) {
+      return LessEqual(PhaseAt(summary, *store, witness), read.clock.phase);
+    };
   }
   return candidates;
 }
@@ -205,7 +228,8 @@ std::vector<const Access*> ReadsFromBefore(const SummarisedLaunch& launch, size_
 
 bool CheckSharedInitialized(const SummarisedLaunch& launch, Prover& prover) {
   bool proved = false;
-  if (prover.Tentatively([&] { proved = CheckByWitness(launch, prover); })) return proved;
+  const auto unknown = prover.WhyUnknown([&] { proved = CheckByWitness(launch, prover); });
+  if (!unknown) return proved;
   const Place& place = launch.instance.place;
   const std::optional<UnwrittenRead> walked = FindUnwrittenShared(launch);
   if (walked && walked->read == nullptr) {
@@ -216,7 +240,10 @@ bool CheckSharedInitialized(const SummarisedLaunch& launch, Prover& prover) {
   }
   auto message =
       walked ? ExplainUnwritten(launch, *walked->read, walked->byte, walked->values) : std::nullopt;
-  if (!message) return CheckByWitness(launch, prover);
+  if (!message) {
+    prover.Unknown(ObligationKind::kInitialized, place, *unknown);
+    return false;
+  }
   return prover.Decide(ObligationKind::kInitialized, place, 1,
                        [&](const Assignment&) { return message; });
 }

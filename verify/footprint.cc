@@ -73,10 +73,9 @@ class SharedWalk {
  private:
   // The phase, then the place in a thread's own order. Where that puts two threads the wrong way
   // round, there is a race, or a barrier of their warp that keeps them in step.
-  std::vector<Expr> TimeOf(size_t index, const Substitution& block) const {
-    const Access& access = *accesses_[index];
-    std::vector<Expr> time = {access.clock.phase.Substitute(block)};
-    for (const Variable& loop : access.loops) {
+  std::vector<Expr> TimeOf(size_t index, const Expr& phase) const {
+    std::vector<Expr> time = {phase};
+    for (const Variable& loop : accesses_[index]->loops) {
       time.insert(time.end(), {loop_starts_.at(loop), loop});
     }
     time.emplace_back(index + 1);
@@ -89,7 +88,8 @@ class SharedWalk {
     for (size_t i = 0; i < accesses_.size(); ++i) {
       const Access& store = *accesses_[i];
       if (store.sure_guard.Is(0)) continue;
-      std::vector<Expr> exprs = TimeOf(i, fixed);
+      const Expr phase = summary_.SurePhaseOf(store);
+      std::vector<Expr> exprs = TimeOf(i, phase.Substitute(fixed));
       exprs.push_back(store.offset.Substitute(fixed));
       const auto note = [&](std::span<const Int> values) {
         const std::span<const Int> time = values.first(values.size() - 1);
@@ -102,8 +102,7 @@ class SharedWalk {
         }
       };
       if (!IsClosed(summary_, store, store.sure_guard) ||
-          !IsClosed(summary_, store, store.offset) ||
-          !IsClosed(summary_, store, store.clock.phase) ||
+          !IsClosed(summary_, store, store.offset) || !IsClosed(summary_, store, phase) ||
           !Enumerate(store.sure_guard.Substitute(fixed), exprs, budget_, note)) {
         return std::nullopt;
       }
@@ -112,7 +111,7 @@ class SharedWalk {
     for (size_t i = 0; i < accesses_.size() && found.read == nullptr; ++i) {
       const Access& read = *accesses_[i];
       if (!read.Reads()) continue;
-      std::vector<Expr> exprs = TimeOf(i, fixed);
+      std::vector<Expr> exprs = TimeOf(i, read.clock.phase.Substitute(fixed));
       const size_t parts = exprs.size();
       const std::vector<Variable> digits = Joined(read.loops, summary_.thread_digits);
       exprs.insert(exprs.end(), digits.begin(), digits.end());

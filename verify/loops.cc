@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "verify/induction.h"
+#include "verify/scoped.h"
 #include "verify/walker.h"
 
 namespace doorbell::verify {
@@ -10,21 +11,6 @@ namespace {
 using Exits = Walker::Exits;
 
 constexpr int kUnrolledTripLimit = 64;
-
-// Gives a variable another value for as long as it lives.
-template <typename T>
-class Scoped {
- public:
-  Scoped(T& variable, T value)
-      : variable_(variable), saved_(std::exchange(variable, std::move(value))) {}
-  Scoped(const Scoped&) = delete;
-  Scoped& operator=(const Scoped&) = delete;
-  ~Scoped() { variable_ = std::move(saved_); }
-
- private:
-  T& variable_;
-  T saved_;
-};
 
 void Absorb(Exits& exits, Exits&& more) {
   for (auto& [to, states] : more) std::ranges::move(states, std::back_inserter(exits[to]));
@@ -43,7 +29,10 @@ class Loop {
       if (recorder_.is_trial || recorder_.Reach(*rest) != Paths::kAlways) break;
       rest = Trip(std::move(*rest), exits);
     }
-    if (rest) Absorb(exits, Summarise(*rest));
+    if (!rest) return exits;
+    // The trial would take them at their word.
+    for (auto& [id, value] : rest->registers) recorder_.KeepUniform(id, value);
+    Absorb(exits, Summarise(*rest));
     return exits;
   }
 
@@ -52,6 +41,7 @@ class Loop {
     Expr last;  // The trip in which control leaves.
     Int most;
     bool is_exact;
+    bool is_bounded = true;  // By one of the loop's tests.
   };
 
   // Returns the state that comes back to the top, if any does.
@@ -126,15 +116,17 @@ class Loop {
       }
       bound = bound ? Min(*bound, last) : last;
     }
+    if (bound) return {*bound, bound->Range().most, false};
     // Words repeat after 2^32 trips, so twice that shows every pair of trips.
-    if (!bound) bound = Int::Pow2(induction.HasWideForm() ? 64 : 33);
-    return {*bound, bound->Range().most, false};
+    const Int enough = Int::Pow2(induction.HasWideForm() ? 64 : 33);
+    return {enough, enough, false, false};
   }
 
   std::optional<Exits> Unroll(const State& entry, Int most) {
     if (tried_unrolling_) return std::nullopt;
     tried_unrolling_ = true;
     const Recorder::Mark start = recorder_.Here();
+    const size_t spoilt = recorder_.spoilt_uniforms;
     Exits exits;
     std::optional<State> state = entry;
     try {
@@ -142,8 +134,12 @@ class Loop {
         const Paths::Id before = state->reach;
         state = Trip(std::move(*state), exits);
         if (!state) return exits;
-        if (state->reach == before && trip < most) continue;
-        if (trip < most && !walker_.IsImpossible(paths_.ToExpr(recorder_.Reach(*state)))) continue;
+        // `most` is the trial's, to which no uniform register was spoilt.
+        if ((trip < most || recorder_.spoilt_uniforms != spoilt) &&
+            (state->reach == before ||
+             !walker_.IsImpossible(paths_.ToExpr(recorder_.Reach(*state))))) {
+          continue;
+        }
         // No thread is left, but the paths must still add up to all that came in.
         if (!exits.empty()) {
           State& any = exits.begin()->second.back();
@@ -178,6 +174,10 @@ class Loop {
       if (!induction.HasForm(IdOf(part))) top.registers[IdOf(part)] = -1;
     }
     if (!counts_warp_phases_) top.registers[IdOf(kWarpPhase)] = unknowns.For(IdOf(kWarpPhase));
+    top.apart.insert(parted_.begin(), parted_.end());
+    for (const int64_t number : undone_) top.converging.at(number).left = Paths::kAlways;
+    const size_t made_at_top = unknowns.count();
+    const size_t spoilt = recorder_.spoilt_uniforms;
     Exits exits;
     std::optional<State> back;
     {
@@ -187,6 +187,11 @@ class Loop {
       const Scoped inside(recorder_.loops, std::move(loops));
       back = Trip(top, exits);
     }
+    if (back && recorder_.spoilt_uniforms != spoilt &&
+        BeliesTrial(*back, induction, count, made_at_top)) {
+      throw Obstacle("a uniform register that lanes may not agree on, in the loop at " +
+                     Describe());
+    }
     // Lanes leave together unless what they test differs among them.
     if (!count.is_exact && back && scope_of_last_ != Unknown::Scope::kThread &&
         unknowns.DiffersByLane(paths_.ToExpr(back->reach))) {
@@ -195,6 +200,13 @@ class Loop {
       return Induct(entry, induction, count);
     }
     State::Apart apart = back ? PartedInEarlierTrips(*back, top, trip, start) : State::Apart();
+    // Votes and BRA.DIV have then been told that the lanes run together.
+    const bool has_parted = !apart.empty() && top.apart.empty() && !recorder_.is_trial;
+    if (has_parted) parted_ = apart;
+    if (has_parted || (back && NoteUndoneBarriers(*back, top))) {
+      recorder_.Forget(start);
+      return Induct(entry, induction, count);
+    }
     // Which NOPs order a warp depends on how its lanes run, which the generic trip cannot tell.
     if (back && counts_warp_phases_ && induction.HasForm(IdOf(kWarpPhase))) {
       const Expr after = back->clock().warp_phase;
@@ -207,6 +219,20 @@ class Loop {
     }
     if (unknowns.DiffersByLane(last)) apart.insert(last);
     return Leave(std::move(exits), entry, trip, last, made, apart);
+  }
+
+  // Whether something that the trial worked out rests on an unknown that was made since `made`.
+  bool BeliesTrial(const State& back, const Induction& induction, const TripCount& count,
+                   size_t made) const {
+    const auto is_open = [&](const Expr& expr) {
+      return !recorder_.unknowns.MadeSince(made, expr).empty();
+    };
+    const RegisterSet& needed = walker_.setting.graph.nodes[head_].needed;
+    return (count.is_bounded && is_open(paths_.ToExpr(back.reach))) ||
+           std::ranges::any_of(back.registers, [&](const auto& held) {
+             return (IsClock(held.first) || needed.Has(held.first)) &&
+                    induction.HasForm(held.first) && is_open(held.second);
+           });
   }
 
   // Lanes that part in one trip, and do not meet again in it, are apart in all later ones.
@@ -225,6 +251,21 @@ class Loop {
       }
     }
     return apart;
+  }
+
+  // Finds the convergence barriers that a lane ends, starts afresh or breaks from, and yet goes
+  // round again. Returns whether any is news.
+  bool NoteUndoneBarriers(const State& back, const State& top) {
+    const size_t known = undone_.size();
+    for (const auto& [number, before] : top.converging) {
+      const auto after = back.converging.find(number);
+      if (after == back.converging.end() || after->second.entered != before.entered ||
+          paths_.Both(paths_.Both(after->second.left, paths_.Unless(before.left)), back.reach) !=
+              Paths::kNever) {
+        undone_.insert(number);
+      }
+    }
+    return undone_.size() > known;
   }
 
   // Turns the states that leave some trip into those that leave the last.
@@ -286,6 +327,9 @@ class Loop {
   int head_;
   bool tried_unrolling_ = false;
   bool counts_warp_phases_ = true;
+  // What earlier trips may have done to the warp.
+  State::Apart parted_;
+  std::set<int64_t> undone_;
   Unknown::Scope scope_of_last_ = Unknown::Scope::kWarp;
   // The ordinals of the unknowns that stand for registers with no closed form.
   size_t lost_from_ = 0;

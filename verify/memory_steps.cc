@@ -17,19 +17,15 @@ constexpr size_t kPlaceLimit = 64;
 
 bool MemorySteps::Step(const Graph::Node& node) {
   const Instruction& in = thread_.instruction();
-  const auto set = [&](ClockPart part, const Expr& value) {
-    Expr& held = thread_.state().registers[IdOf(part)];
-    held = Select(thread_.guard(), value, held);
-  };
   if (in.op == Op::kLdgsts) {
     Copy();
   } else if (const std::optional<sass::MemoryUse> use = sass::MemoryUseOf(in)) {
     Move(*use, node);
   } else if (in.op == Op::kLdgdepbar) {
     if (in.control.write_barrier != 0) thread_.Stop("copies that are not counted on scoreboard 0");
-    set(kGroups, thread_.state().clock().groups + 1);
+    thread_.SetClock(kGroups, thread_.state().clock().groups + 1);
   } else if (in.op == Op::kDepbar) {
-    if (in.number == 0) set(kLanded, thread_.state().clock().groups - in.number2);
+    if (in.number == 0) thread_.SetClock(kLanded, thread_.state().clock().groups - in.number2);
   } else if (in.op == Op::kQspc && !thread_.recorder().is_trial) {
     const Space asked = std::array{Space::kGlobal, Space::kLocal, Space::kShared}[in.function];
     Expr is_there;
@@ -184,7 +180,10 @@ void MemorySteps::Move(const sass::MemoryUse& use, const Graph::Node& node) {
     }
   }
   if (!node.result_is_needed) return;
-  if (use.touch == Touch::kRead && !is_matrix && !places.empty()) return Load(places, use.bytes);
+  // Other threads' atomics may come between those that load one address, so they need not agree.
+  if (use.touch == Touch::kRead && !is_matrix && !starts_atomic && !places.empty()) {
+    return Load(places, use.bytes);
+  }
   thread_.WriteUnknowns();
   // A generic atomic acts on global memory, and may decline anything else.
   const auto is_global = [](const Place& place) { return place.space == Space::kGlobal; };

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "verify/scoped.h"
+
 namespace doorbell::verify {
 
 std::vector<std::pair<std::string, Int>> Place::Named(const Assignment& values) const {
@@ -76,10 +78,11 @@ bool Prover::Decide(ObligationKind kind, const Place& place, const Expr& violati
 
 void Prover::Unknown(ObligationKind kind, const Place& place, const std::string& message) {
   Obligation& obligation = EntryFor(kind, place).obligation;
-  if (obligation.verdict == Verdict::kProved && attempt_failed_) {
-    attempt_failed_ = true;
-  } else if (obligation.verdict == Verdict::kProved) {
+  if (obligation.verdict != Verdict::kProved) return;
+  if (withheld_ == nullptr) {
     obligation = {kind, place.location, Verdict::kUnknown, message};
+  } else if (!withheld_->has_value()) {
+    *withheld_ = message;
   }
 }
 
@@ -102,20 +105,18 @@ void Prover::CannotFollow(const Place& place, const std::string& message) {
   }
 }
 
-bool Prover::Tentatively(const std::function<void()>& attempt) {
-  const std::optional<bool> outer = std::exchange(attempt_failed_, false);
-  try {
-    attempt();
-  } catch (...) {
-    attempt_failed_ = outer;
-    throw;
-  }
-  return !*std::exchange(attempt_failed_, outer);
+std::optional<std::string> Prover::WhyUnknown(const std::function<void()>& attempt) {
+  std::optional<std::string> message;
+  const Scoped withhold(withheld_, &message);
+  attempt();
+  return message;
 }
+
+bool Prover::Tentatively(const std::function<void()>& attempt) { return !WhyUnknown(attempt); }
 
 Expr Prover::Unsettled(ObligationKind kind, const Place& place) {
   const Entry& entry = EntryFor(kind, place);
-  if (attempt_failed_.value_or(false)) return 0;
+  if (withheld_ != nullptr && withheld_->has_value()) return 0;
   // After one unknown, more of the same would each cost a whole budget.
   if (entry.obligation.verdict != Verdict::kRefuted) {
     return entry.obligation.verdict == Verdict::kProved;

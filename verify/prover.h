@@ -55,8 +55,10 @@ class Prover {
   // For a kernel of which nothing is decided: `unknown` in the first kind that is not assumed.
   void CannotFollow(const Place& place, const std::string& message);
 
-  // Runs `attempt`, and returns whether it left nothing unknown. What it did leave is not recorded,
-  // since the caller has another way to try.
+  // Runs `attempt`, and returns the message of the first thing that it left unknown. That is not
+  // recorded, since the caller has another way to try.
+  std::optional<std::string> WhyUnknown(const std::function<void()>& attempt);
+  // The same, but returns whether it left nothing unknown.
   bool Tentatively(const std::function<void()>& attempt);
 
   // True in the iterations where a failure would still be news.
@@ -80,7 +82,7 @@ class Prover {
   Entry& EntryFor(ObligationKind kind, const Place& place);
 
   Solver solver_;
-  std::optional<bool> attempt_failed_;  // Present during an attempt.
+  std::optional<std::string>* withheld_ = nullptr;  // During an attempt, its first unknown.
   std::set<std::string> methods_;
   std::map<std::tuple<Location::OrderKey, ObligationKind, std::optional<Assumption>>, Entry>
       entries_;

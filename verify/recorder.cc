@@ -10,6 +10,7 @@ void Recorder::Add(Access access, const State& state, const Expr& condition) {
   access.loops = loops;
   trace.accesses.push_back(std::move(access));
   reaches_.push_back(reach);
+  touching_.insert(paths.Both(context, state.reach));
   if (on_access) on_access(trace.accesses.back());
 }
 
@@ -36,6 +37,20 @@ void Recorder::Use(Graph::SpareWord word, const State& state, const Expr& condit
   if (is_trial || read == latest_reads_.end()) return;
   Paths::Id& used = used_.at(read->second);
   used = paths.Either(used, Reach(state, condition));
+}
+
+Paths::Id Recorder::TouchingElsewhere(Paths::Id here) {
+  Paths::Id elsewhere = Paths::kNever;
+  for (const Paths::Id reach : touching_) {
+    if (paths.Both(reach, here) == Paths::kNever) elsewhere = paths.Either(elsewhere, reach);
+  }
+  return elsewhere;
+}
+
+void Recorder::KeepUniform(const RegisterId& id, Expr& value) {
+  if (is_trial || !IsUniform(id.file) || !unknowns.DiffersByLane(value)) return;
+  value = unknowns.For(id);
+  ++spoilt_uniforms;
 }
 
 void Recorder::Forget(const Mark& since) {

@@ -29,6 +29,12 @@ class Recorder {
   void AddIfUsed(Graph::SpareWord word, Access access, const State& state, const Expr& condition);
   void Use(Graph::SpareWord word, const State& state, const Expr& condition);
 
+  // The threads that touch memory on some path that is not one to `here`.
+  Paths::Id TouchingElsewhere(Paths::Id here);
+
+  // A warp has one uniform register, so `value` becomes unknown if it differs among lanes.
+  void KeepUniform(const RegisterId& id, Expr& value);
+
   Mark Here() const { return {trace.accesses.size(), trace.collectives.size()}; }
   void Forget(const Mark& since);
   // Works out where each store is sure to happen.
@@ -41,10 +47,13 @@ class Recorder {
   Paths::Id exited = Paths::kNever;
   std::vector<Variable> loops;
   bool is_trial = false;  // Nothing is recorded.
+  // Times that a uniform register has lost its value because lanes differ. A trial sees none.
+  size_t spoilt_uniforms = 0;
   std::function<void(const Access&)> on_access;
 
  private:
   std::vector<Paths::Id> reaches_;  // Of each access.
+  std::set<Paths::Id> touching_;    // The same, whatever the instructions' guards.
   std::map<Graph::SpareWord, size_t> latest_reads_;
   std::map<size_t, Paths::Id> used_;  // By the access of a spare word.
 };

@@ -1,6 +1,7 @@
 #include "verify/summary.h"
 
 #include <algorithm>
+#include <span>
 
 #include "verify/executor.h"
 
@@ -34,6 +35,19 @@ bool Summary::IsLinear() const {
     return std::ranges::all_of(access.offset.terms(),
                                [](const Term& term) { return term.factors.size() == 1; });
   });
+}
+
+Expr Summary::SurePhaseOf(const Access& store) const {
+  Expr phase = store.clock.phase;
+  if (store.sure_guard == store.guard) return phase;
+  for (const Access& earlier : std::span(trace.accesses.data(), &store)) {
+    if (earlier.touch == Touch::kWrite && earlier.space == store.space &&
+        earlier.source == store.source && earlier.offset == store.offset &&
+        earlier.loops == store.loops) {
+      phase = Max(phase, earlier.clock.phase);
+    }
+  }
+  return phase;
 }
 
 Summary Summarise(const Kernel& kernel, const Graph& graph, const std::vector<Buffer>& buffers,

@@ -19,6 +19,8 @@ struct Summary {
   // The variables that pick out one execution of `access`.
   std::vector<Variable> DigitsOf(const Access& access) const;
   bool IsLinear() const;
+  // The last phase in which `store`, or an earlier one that its sure guard rests on, is made.
+  Expr SurePhaseOf(const Access& store) const;
 };
 
 // Throws Obstacle.

@@ -18,18 +18,16 @@ void Need(Thread& thread, Needs needs, const Expr& lanes = 0, const Expr& excuse
   thread.recorder().Add(std::move(collective), state, thread.guard());
 }
 
-void Count(Thread& thread, ClockPart part, const Expr& value) {
-  Expr& held = thread.state().registers[IdOf(part)];
-  held = Select(thread.guard(), value, held);
-}
-
-// Whether, if one lane of a warp is here, so is every other that has not exited.
+// Whether, if one lane of a warp is here, so is every other that may yet touch memory.
 bool HasWholeWarp(Thread& thread) {
   Recorder& recorder = thread.recorder();
   Paths& paths = recorder.paths;
-  const Paths::Id here =
-      paths.Given(recorder.Reach(thread.state(), thread.guard()), paths.Unless(recorder.exited));
-  return !recorder.unknowns.DiffersByLane(paths.ToExpr(here));
+  const Paths::Id here = recorder.Reach(thread.state(), thread.guard());
+  if (!recorder.unknowns.DiffersByLane(paths.ToExpr(here))) return true;
+  // Lanes that have branched off towards an exit may not have got there yet.
+  const Paths::Id busy =
+      paths.Either(paths.Unless(recorder.exited), recorder.TouchingElsewhere(here));
+  return !recorder.unknowns.DiffersByLane(paths.ToExpr(paths.Given(here, busy)));
 }
 
 void Barrier(Thread& thread, const Instruction& in) {
@@ -46,8 +44,8 @@ void Barrier(Thread& thread, const Instruction& in) {
   Need(thread, Needs::kBlock, 0,
        Not(recorder.paths.ToExpr(
            recorder.paths.Both(waiting, recorder.paths.Unless(recorder.exited)))));
-  Count(thread, kPhase, state.clock().phase + 1);
-  Count(thread, kPublished, state.clock().landed);
+  thread.SetClock(kPhase, state.clock().phase + 1);
+  thread.SetClock(kPublished, state.clock().landed);
   if (!thread.guard().Is(1)) return;
   state.apart.clear();
   state.registers[IdOf(kWarpPhase)] = 0;
@@ -58,19 +56,24 @@ Expr NamedLanes(Thread& thread, const sass::Operand& mask) {
   return Wrapped(mask.negated ? -1 - thread.Read(mask) : thread.Read(mask), 32);
 }
 
+bool NamesItself(Thread& thread, const Expr& lanes) {
+  if (lanes.Is(UINT32_MAX)) return true;
+  return thread.CannotHappen(Not(Thread::ShiftRight(lanes, thread.Special(sass::kLaneId)) % 2));
+}
+
 void SyncWarp(Thread& thread, const Instruction& in) {
   if (in.predicate_in != sass::kPt) thread.Stop("a WARPSYNC with a second condition");
   Recorder& recorder = thread.recorder();
   const Expr lanes = NamedLanes(thread, in.b);
   Need(thread, Needs::kNamedLanes, lanes, recorder.paths.ToExpr(recorder.exited));
   // `barrier` then shows that they all come.
-  if (lanes.Is(UINT32_MAX)) Count(thread, kWarpPhase, thread.state().clock().warp_phase + 1);
+  if (lanes.Is(UINT32_MAX)) thread.SetClock(kWarpPhase, thread.state().clock().warp_phase + 1);
   recorder.trace.has_partial_syncs |= !lanes.Is(UINT32_MAX);
-  // Lanes with one mask have met.
-  if (thread.guard().Is(1)) {
-    thread.state().apart =
-        recorder.unknowns.DiffersByLane(lanes) ? State::Apart{lanes} : State::Apart{};
-  }
+  if (!thread.guard().Is(1)) return;
+  // Lanes with one mask have met, if it names them.
+  State::Apart& apart = thread.state().apart;
+  if (!apart.empty() && NamesItself(thread, lanes)) apart.clear();
+  if (recorder.unknowns.DiffersByLane(lanes)) apart.insert(lanes);
 }
 
 void Shuffle(Thread& thread, const Instruction& in, bool result_is_needed) {
@@ -120,7 +123,7 @@ bool StepTogether(Thread& thread, bool result_is_needed) {
     case Op::kNop:
       // Where the lanes run together, it is all that is left of __syncwarp.
       if (state.apart.empty() && HasWholeWarp(thread)) {
-        Count(thread, kWarpPhase, state.clock().warp_phase + 1);
+        thread.SetClock(kWarpPhase, state.clock().warp_phase + 1);
       } else {
         thread.recorder().trace.has_partial_syncs = true;
       }

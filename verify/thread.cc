@@ -113,12 +113,8 @@ Expr Thread::Held(const Operand& operand, int word) {
   if (!operand.IsHardwired() && operand.kind != Kind::kNone) {
     const RegisterId id{operand.kind, operand.value + word};
     const auto [entry, is_undefined] = state_->registers.try_emplace(id);
-    // A warp has one uniform register, so it cannot hold what differs among lanes.
-    const bool is_uniform = id.file == Kind::kUniform || id.file == Kind::kUniformPredicate;
-    if (is_undefined ||
-        (is_uniform && !recorder_.is_trial && recorder_.unknowns.DiffersByLane(entry->second))) {
-      entry->second = recorder_.unknowns.For(id);
-    }
+    if (is_undefined) entry->second = recorder_.unknowns.For(id);
+    recorder_.KeepUniform(id, entry->second);
     value = entry->second;
   }
   return operand.IsPredicate() && operand.negated ? 1 - value : value;
@@ -193,6 +189,11 @@ Expr Thread::Reverse(const Expr& value) {
 Expr Thread::Function(Interval range, const std::vector<Expr>& inputs) {
   if (range.least == range.most) return range.least;
   return recorder_.unknowns.Make(range, Scope::kAlways, inputs);
+}
+
+void Thread::SetClock(ClockPart part, const Expr& value) {
+  Expr& held = state_->registers[IdOf(part)];
+  held = doorbell::Select(guard_, value, held);
 }
 
 bool Thread::CannotHappen(const Expr& condition) {

@@ -25,6 +25,8 @@ class Thread {
   // Its results become unknowns.
   void WriteUnknowns(Unknown::Scope scope = Unknown::Scope::kThread,
                      const std::vector<Expr>& inputs = {});
+  // Moves a part of the thread's clock, where the guard holds.
+  void SetClock(ClockPart part, const Expr& value);
   // Whether it plainly never runs with `condition` true.
   bool CannotHappen(const Expr& condition);
   [[noreturn]] void Stop(std::string_view problem) const;

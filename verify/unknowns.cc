@@ -18,11 +18,9 @@ Variable Unknowns::Make(Interval range, Unknown::Scope scope, const std::vector<
 }
 
 Variable Unknowns::For(const sass::RegisterId& id) {
-  using Kind = sass::Operand::Kind;
-  if (id.file == Kind::kNone) return Make({-Int::Pow2(62), Int::Pow2(62)});
-  const bool is_uniform = id.file == Kind::kUniform || id.file == Kind::kUniformPredicate;
+  if (id.file == sass::Operand::Kind::kNone) return Make({-Int::Pow2(62), Int::Pow2(62)});
   return Make({0, sass::Operand{id.file}.IsPredicate() ? 1 : UINT32_MAX},
-              is_uniform ? Unknown::Scope::kWarp : Unknown::Scope::kThread);
+              IsUniform(id.file) ? Unknown::Scope::kWarp : Unknown::Scope::kThread);
 }
 
 std::set<Variable> Unknowns::MadeSince(size_t count, const Expr& expr) const {

@@ -5,6 +5,10 @@
 
 namespace doorbell::verify {
 
+constexpr bool IsUniform(sass::Operand::Kind file) {
+  return file == sass::Operand::Kind::kUniform || file == sass::Operand::Kind::kUniformPredicate;
+}
+
 class Unknowns {
  public:
   // `lane_digits` are the parts of a thread's id that differ within a warp.

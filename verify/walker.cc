@@ -13,6 +13,7 @@ Walker::Walker(const Setting& setting, Recorder& recorder, Solver* solver, int64
       solver_(solver),
       thread_(setting, recorder, solver),
       memory_(thread_),
+      uniforms_(thread_),
       steps_left_(step_limit) {}
 
 Walker::Exits Walker::Run(int loop, int first, State state) {
@@ -83,7 +84,9 @@ Walker::Exits Walker::Jump(const Graph::Node& node, State& state) {
   }
   Exits exits;
   Paths::Id left = state.reach;
+  bool parts_lanes = false;
   const auto send = [&](int to, const Expr& condition) {
+    parts_lanes = parts_lanes || (!recorder.is_trial && recorder.unknowns.DiffersByLane(condition));
     const Paths::Id where = paths.Where(condition);
     const Paths::Id reach = paths.Both(left, where);
     left = paths.Both(left, paths.Unless(where));
@@ -112,6 +115,7 @@ Walker::Exits Walker::Jump(const Graph::Node& node, State& state) {
   }
   if (!node.targets.empty()) send(node.targets.back(), taken);
   if (node.next != Graph::kNone) send(node.next, 1);
+  if (parts_lanes) uniforms_.Part(exits);
   return exits;
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "verify/memory_steps.h"
+#include "verify/uniforms.h"
 
 namespace doorbell::verify {
 
@@ -30,6 +31,7 @@ class Walker {
   Solver* solver_;
   Thread thread_;
   MemorySteps memory_;
+  Uniforms uniforms_;
   int64_t steps_left_;
 };
 

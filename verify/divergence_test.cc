@@ -1,0 +1,176 @@
+// Verdicts on kernels whose threads do not keep in step. Each fault stands beside its repair.
+#include <gtest/gtest.h>
+
+#include <fstream>
+
+#include "testdata/pipeline.h"
+
+namespace doorbell::verify {
+namespace {
+
+// One block, with its thread in R0, four times that in R7, and P0 true in the first `first`
+// threads.
+std::string OutcomeOf(const std::string& body, int threads = 32, int first = 16) {
+  std::ofstream(testing::TempDir() + "/k.sass") << fmt::format(R"(.kernel k
+      .param 8
+      .shared 256
+      S2R R0, SR_TID.X
+      IMAD R7, R0, 0x4, RZ
+      ISETP.LT.AND P0, PT, R0, {:#x}, PT
+      {}
+      EXIT)",
+                                                               first, body);
+  return testdata::Outcome(Check(
+      ParsePlan(testing::TempDir() + "/k.plan",
+                fmt::format("state y : i32[1]\nkernel k(y: i32*) from \"k.sass\"\nk<<<1, {}>>>(y)",
+                            threads))));
+}
+
+// Goes back to `top` until R5, which starts at 0, has counted more trips than are ever unrolled.
+constexpr std::string_view kRepeat = R"(
+    IADD3 R5, R5, 0x1, RZ
+    ISETP.LT.AND P1, PT, R5, 0x100, PT
+    @P1 BRA top)";
+constexpr std::string_view kPartLanes = R"(
+    @P0 BRA joined
+    MOV R9, RZ
+    joined:)";
+constexpr std::string_view kShuffle = "SHFL.BFLY PT, R4, R0, 0x10, 0x1f";
+
+TEST(SkippedBarriers, PutLaterStoresAfterTheRead) {
+  const auto outcome = [](std::string_view before, std::string_view after) {
+    return OutcomeOf(fmt::format(R"({}
+        @!P0 STS [R7+-0x80], R0
+        {}
+        @P0 LDS R4, [R7])",
+                                 before, after),
+                     64, 32);
+  };
+  EXPECT_EQ(outcome("", "BAR.SYNC 0x0"), "proved");
+  EXPECT_EQ(outcome("@!P0 BAR.SYNC 0x0", ""), "refuted initialized");
+}
+
+TEST(SkippedBarriers, HoldUpTheLanesThatAWarpSyncNeeds) {
+  const std::string body = R"(@P0 BRA skip
+      BAR.SYNC 0x0
+      skip:
+      WARPSYNC 0xffffffff)";
+  EXPECT_EQ(OutcomeOf(body, 64, 32), "proved");
+  EXPECT_EQ(OutcomeOf(body, 64, 16), "refuted barrier");
+}
+
+TEST(Nop, DoesNotWaitForLanesOnTheirWayToAnExit) {
+  const auto outcome = [](std::string_view in_step, std::string_view branched_off) {
+    return OutcomeOf(fmt::format(R"(LOP3.LUT R7, R7, 0x3c, RZ, 0xc0, !PT
+        {}
+        @!P0 BRA read
+        {}
+        EXIT
+        read:
+        NOP
+        LDS R4, [R7])",
+                                 in_step, branched_off));
+  };
+  EXPECT_EQ(outcome("@P0 STS [R7], R0", ""), "proved");
+  EXPECT_EQ(outcome("", "STS [R7], R0"), "unknown race");
+}
+
+TEST(WarpSync, GathersOnlyTheLanesThatItNames) {
+  const auto outcome = [](std::string_view mask) {
+    return OutcomeOf(fmt::format("{}\nWARPSYNC {}\n{}", kPartLanes, mask, kShuffle));
+  };
+  EXPECT_EQ(outcome("0xffffffff"), "proved");
+  EXPECT_EQ(outcome("0xffff"), "unknown barrier");
+}
+
+TEST(Loops, LeaveLanesApartForTheNextTrip) {
+  const auto outcome = [](std::string_view gather) {
+    return OutcomeOf(fmt::format(R"(MOV R5, RZ
+        top:
+        BRA.DIV apart
+        {}
+        {}
+        {}
+        EXIT
+        apart:
+        STS [R7+0x1000], R0)",
+                                 kPartLanes, gather, kRepeat));
+  };
+  EXPECT_EQ(outcome("WARPSYNC 0xffffffff"), "proved");
+  EXPECT_EQ(outcome(""), "unknown bounds");
+}
+
+TEST(Loops, RememberABreakInAnEarlierTrip) {
+  const auto outcome = [](std::string_view step) {
+    return OutcomeOf(fmt::format(R"(MOV R5, RZ
+        BSSY B0, gathered
+        top:
+        ISETP.GE.AND P1, PT, R5, 0x100, PT
+        @P1 BRA done
+        {}
+        IADD3 R5, R5, 0x1, RZ
+        BRA top
+        done:
+        {}
+        BSYNC B0
+        gathered:
+        {})",
+                                 step, kPartLanes, kShuffle));
+  };
+  EXPECT_EQ(outcome(""), "proved");
+  EXPECT_EQ(outcome("@P0 BREAK B0"), "unknown barrier");
+}
+
+TEST(UniformRegisters, MayBeOverwrittenByLanesThatWentTheOtherWay) {
+  const auto outcome = [](std::string_view value) {
+    return OutcomeOf(fmt::format(R"(UMOV UR8, 0x0
+        @P0 BRA store
+        UMOV UR8, {}
+        EXIT
+        store:
+        STS [R7+UR8], R0)",
+                                 value));
+  };
+  EXPECT_EQ(outcome("0x0"), "proved");
+  EXPECT_EQ(outcome("0x1000"), "unknown bounds; unknown alignment; unknown race");
+}
+
+TEST(UniformRegisters, GiveNoLaneAStepOfItsOwn) {
+  // R8 goes up by the thread's number in each trip, and the store takes that off again.
+  const auto outcome = [](std::string_view step) {
+    return OutcomeOf(fmt::format(R"(MOV R5, RZ
+        MOV R8, R7
+        top:
+        IMAD R10, R5, R0, RZ
+        IADD3 R10, R8, -R10, RZ
+        STS [R10], R0
+        {}
+        {})",
+                                 step, kRepeat));
+  };
+  EXPECT_EQ(outcome("IADD3 R8, R8, R0, RZ"), "proved");
+  EXPECT_EQ(outcome("R2UR UR8, R0\nIADD3 R8, R8, UR8, RZ"), "unknown bounds");
+}
+
+TEST(AtomicLoops, MayStartFromAnotherValueInEachThread) {
+  const auto outcome = [](std::string_view atomic) {
+    return OutcomeOf(fmt::format(R"(@P0 STS [RZ], RZ
+        BAR.SYNC 0x0
+        MOV R5, 0x1
+        LDS R4, [RZ]
+        {}
+        ISETP.EQ.AND P1, PT, R4, RZ, PT
+        @P1 BRA other
+        BAR.SYNC 0x0
+        EXIT
+        other:
+        BAR.SYNC 0x1)",
+                                 atomic),
+                     64, 1);
+  };
+  EXPECT_EQ(outcome(""), "proved");
+  EXPECT_EQ(outcome("ATOMS.CAST.SPIN R9, [RZ], R4, R5"), "unknown barrier");
+}
+
+}  // namespace
+}  // namespace doorbell::verify

@@ -1,0 +1,83 @@
+#include "verify/uniforms.h"
+
+namespace doorbell::verify {
+namespace {
+
+using sass::Instruction;
+using sass::Op;
+using Kind = sass::Operand::Kind;
+
+bool Gathers(const Instruction& in, const std::set<int64_t>& open_barriers) {
+  if (in.guard != sass::kPt || in.predicate_in != sass::kPt) return false;
+  if (in.op == Op::kWarpsync) return in.b.kind == Kind::kNone || in.b == sass::Imm(-1);
+  return in.op == Op::kBar || (in.op == Op::kBsync && open_barriers.contains(in.number2));
+}
+
+}  // namespace
+
+void Uniforms::Part(std::map<int, std::vector<State>>& sides) {
+  for (auto& [to, states] : sides) {
+    for (const auto& [elsewhere, others] : sides) {
+      if (elsewhere == to && others.size() == 1) continue;
+      for (State& state : states) Spoil(state, to, elsewhere);
+    }
+  }
+}
+
+void Uniforms::Spoil(State& state, int to, int elsewhere) {
+  if (to == Graph::kExit || elsewhere == Graph::kExit) return;
+  const RegisterSet& needed = thread_.setting().graph.nodes[to].needed;
+  Recorder& recorder = thread_.recorder();
+  OpenBarriers open;
+  for (const auto& [number, convergence] : state.converging) {
+    if (recorder.paths.Both(convergence.left, recorder.Reach(state)) == Paths::kNever) {
+      open.insert(number);
+    }
+  }
+  std::set<RegisterId> spoilt;
+  for (const Write& write : WritesFrom(elsewhere, open)) {
+    const auto held = state.registers.find(write.use.id);
+    if (held != state.registers.end() && needed.Has(held->first) && !Reloads(write, held->second)) {
+      spoilt.insert(held->first);
+    }
+  }
+  for (const RegisterId& id : spoilt) state.registers[id] = recorder.unknowns.For(id);
+  recorder.spoilt_uniforms += spoilt.size();
+}
+
+const std::vector<Uniforms::Write>& Uniforms::WritesFrom(int node, const OpenBarriers& open) {
+  const auto [entry, is_new] = writes_.try_emplace({node, open});
+  if (!is_new) return entry->second;
+  const Setting& setting = thread_.setting();
+  std::vector<bool> seen(setting.graph.nodes.size());
+  for (std::vector<int> ahead = {node}; !ahead.empty();) {
+    const int number = ahead.back();
+    ahead.pop_back();
+    if (number == Graph::kNone || number == Graph::kExit || seen[number]) continue;
+    seen[number] = true;
+    const Graph::Node& here = setting.graph.nodes[number];
+    if (!here.problem.empty()) continue;
+    const Instruction& in = *setting.kernel.code[here.at];
+    if (Gathers(in, open)) continue;
+    ahead.push_back(here.next);
+    ahead.insert(ahead.end(), here.targets.begin(), here.targets.end());
+    if (!IsUniform(in.d.kind) && !IsUniform(in.predicate_out.kind) &&
+        !IsUniform(in.predicate_out2.kind)) {
+      continue;
+    }
+    for (const sass::RegisterUse& use : sass::UsesOf(in)) {
+      if (use.IsWrite() && IsUniform(use.id.file)) entry->second.push_back({&in, use});
+    }
+  }
+  return entry->second;
+}
+
+bool Uniforms::Reloads(const Write& write, const Expr& held) {
+  const Instruction& in = *write.instruction;
+  const bool loads_constant = (in.op == Op::kMov && in.b.kind == Kind::kImmediate) ||
+                              (in.op == Op::kLdc && in.size >= sass::kB32 &&
+                               (in.a.kind == Kind::kNone || in.a.IsHardwired()));
+  return loads_constant && Reduced(thread_.Read(in.b, write.use.word) - held, 32).Is(0);
+}
+
+}  // namespace doorbell::verify

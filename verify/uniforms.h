@@ -1,0 +1,33 @@
+// A warp has one of each uniform register, although the analysis gives each thread its own.
+#pragma once
+
+#include "verify/thread.h"
+
+namespace doorbell::verify {
+
+class Uniforms {
+ public:
+  explicit Uniforms(Thread& thread) : thread_(thread) {}
+
+  // The lanes of a warp go different ways, to the nodes of `sides`, and any side may run first. On
+  // each, what another may overwrite before it waits for the rest becomes unknown.
+  void Part(std::map<int, std::vector<State>>& sides);
+
+ private:
+  struct Write {
+    const sass::Instruction* instruction;
+    sass::RegisterUse use;
+  };
+  using OpenBarriers = std::set<int64_t>;  // The convergence barriers that await the other side.
+
+  void Spoil(State& state, int to, int elsewhere);
+  // The writes to uniform registers from `node` on, until the warp is gathered.
+  const std::vector<Write>& WritesFrom(int node, const OpenBarriers& open);
+  // ptxas loads a constant again wherever it likes.
+  bool Reloads(const Write& write, const Expr& held);
+
+  Thread& thread_;
+  std::map<std::pair<int, OpenBarriers>, std::vector<Write>> writes_;
+};
+
+}  // namespace doorbell::verify
