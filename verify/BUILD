@@ -10,6 +10,7 @@ doorbell_library(
     deps = [
         ":byte_runs",
         ":cursor",
+        ":instance",
     ],
 )
 
@@ -49,7 +50,10 @@ doorbell_library(
         ":patch_audit",
         ":verify",
         "//encoder/submit:channel_reader",
+        "//encoder/submit:method_reader",
+        "//program:launch_graph",
         "//program:launch_list",
+        "//program:manifest",
     ],
 )
 
@@ -102,8 +106,10 @@ doorbell_library(
         ":instance",
         ":solver",
         ":touches",
+        ":verify",
         "//program:launch_graph",
         "//program:launch_list",
+        "//program:manifest",
         "//third_party:absl_btree",
     ],
 )
@@ -115,6 +121,7 @@ doorbell_library(
         ":verify",
         "//encoder/submit:method_reader",
         "//encoder/submit:qmd_reader",
+        "//program:manifest",
     ],
 )
 
@@ -195,10 +202,14 @@ doorbell_library(
     deps = [
         ":accesses",
         ":initialized",
+        ":obligation",
         ":placement_check",
         ":source_checks",
         ":tree_match",
         ":unfold",
+        "//program",
+        "//program:placement",
+        "//schedule:tree",
     ],
 )
 
@@ -239,6 +250,7 @@ doorbell_library(
         ":cases",
         ":footprint",
         ":other",
+        ":replay",
         ":witness",
     ],
 )
@@ -258,7 +270,12 @@ doorbell_library(
 
 doorbell_library(
     name = "executor",
-    deps = [":walker"],
+    deps = [
+        ":setting",
+        ":solver",
+        ":trace",
+        ":walker",
+    ],
 )
 
 doorbell_library(
@@ -276,6 +293,8 @@ doorbell_library(
     deps = [
         ":kernel",
         ":trace",
+        "//base:diagnostic",
+        "//encoder/sass:operands",
     ],
 )
 
@@ -290,7 +309,9 @@ doorbell_library(
 doorbell_library(
     name = "kernel",
     deps = [
+        "//encoder/sass:codec",
         "//encoder/sass:flow",
+        "//encoder/sass:operands",
         "//encoder/sass:printer",
         "//encoder/sass:sure_words",
         "//program:image",
@@ -303,16 +324,22 @@ doorbell_library(
     deps = [
         ":accesses",
         ":barriers",
+        ":cases",
         ":control",
         ":coverage",
+        ":footprint",
         ":launch_limits",
         ":races",
+        ":replay",
     ],
 )
 
 doorbell_library(
     name = "memory_steps",
-    deps = [":thread"],
+    deps = [
+        ":thread",
+        "//encoder/sass:semantics",
+    ],
 )
 
 doorbell_library(
@@ -343,8 +370,11 @@ doorbell_library(
 doorbell_library(
     name = "replay",
     deps = [
+        ":banks",
         ":evidence",
+        ":executor",
         ":summary",
+        "//encoder/sass:printer",
     ],
 )
 
@@ -373,7 +403,12 @@ doorbell_library(
 
 doorbell_library(
     name = "summary",
-    deps = [":executor"],
+    deps = [
+        ":executor",
+        ":setting",
+        ":solver",
+        ":trace",
+    ],
 )
 
 doorbell_library(
@@ -387,6 +422,7 @@ doorbell_library(
         ":banks",
         ":division",
         ":recorder",
+        ":words",
         "//encoder/sass:semantics",
     ],
 )
@@ -440,6 +476,7 @@ doorbell_cc_test(
 doorbell_cc_test(
     name = "solver_test",
     deps = [
+        ":digits",
         ":solver",
         "//testdata:property",
     ],
@@ -459,7 +496,6 @@ doorbell_cc_test(
     name = "forgery_test",
     deps = [
         ":emission",
-        ":verify",
         "//encoder/sass:codec",
         "//program:launch_list",
         "//testdata:pipeline",
@@ -469,7 +505,6 @@ doorbell_cc_test(
 doorbell_cc_test(
     name = "machine_code_test",
     deps = [
-        ":verify",
         "//testdata:custom_kernel",
         "//testdata:pipeline",
         "//testdata:property",

@@ -46,12 +46,12 @@ bool LaunchChecker::KeyOrder::operator()(const std::vector<Expr>& a,
   return std::ranges::lexicographical_compare(a, b, ExprOrder());
 }
 
-bool LaunchChecker::CheckAccesses(const Instance& launch) {
+void LaunchChecker::CheckAccesses(const Instance& launch) {
   const DecodedKernel& decoded = KernelOf(launch);
   prover_.Proved(kControl, launch.place);
   if (decoded.hazard) prover_.Refuted(kControl, launch.place, *decoded.hazard);
   opaque_.insert(&launch);
-  if (!CheckLaunchLimits(decoded.kernel, launch, prover_)) return false;
+  if (!CheckLaunchLimits(decoded.kernel, launch, prover_)) return;
   try {
     Prove(launch, [&](const SummarisedLaunch& one) {
       Known& known = KnownOf(one.instance);
@@ -60,11 +60,9 @@ bool LaunchChecker::CheckAccesses(const Instance& launch) {
       CheckStores(one, prover_);
     });
     opaque_.erase(&launch);
-    return true;
   } catch (const Obstacle& obstacle) {
     prover_.CannotFollow(launch.place,
                          fmt::format("cannot tell what this launch touches: {}", obstacle.what()));
-    return false;
   }
 }
 

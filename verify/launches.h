@@ -31,10 +31,10 @@ class LaunchChecker {
  public:
   LaunchChecker(const Program& program, Prover& prover) : program_(program), prover_(prover) {}
 
-  // `launch`, `bounds` within slices, `alignment`, `readonly` and `control`. Returns whether the
-  // kernel could be summarised. If not, the other calls take it that it reads nothing, and may
-  // write any slice that is not const.
-  bool CheckAccesses(const Instance& launch);
+  // `launch`, `bounds` within slices, `alignment`, `readonly` and `control`. If the kernel
+  // cannot be summarised, the other calls take it that it reads nothing, and may write any slice
+  // that is not const.
+  void CheckAccesses(const Instance& launch);
   // `race`, `barrier`, and `initialized` for shared memory.
   void CheckThreads(const Instance& launch);
 

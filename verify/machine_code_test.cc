@@ -241,20 +241,19 @@ TEST(Loops, HaveATripCountForEachThread) {
               testing::EndsWith("bounds"));
 }
 
-TEST(Loops, ARegisterThatDoesNotStepEvenlyIsUnconstrained) {
-  EXPECT_THAT(OutcomeOf(
-                  [](Assembler& a) {
-                    a.Mov(R(4), Imm(1));
-                    a.Mov(R(5), kRz);
-                    const size_t top = a.Here();
-                    StoreAt(a, R(4));
-                    a.Add(R(4), R(4), R(4));
-                    a.Add(R(5), R(5), Imm(1));
-                    a.CompareSigned(P(0), R(5), kLt, Imm(10));
-                    a.BranchIf(P(0), top);
-                  },
-                  1),
-              testing::AnyOf("unknown bounds", "refuted bounds"));
+TEST(Loops, AreUnrolledWhereAnAddressDoesNotStepEvenly) {
+  const Body doubles = [](Assembler& a) {
+    a.Mov(R(4), Imm(1));
+    a.Mov(R(5), kRz);
+    const size_t top = a.Here();
+    StoreAt(a, R(4));
+    a.Add(R(4), R(4), R(4));
+    a.Add(R(5), R(5), Imm(1));
+    a.CompareSigned(P(0), R(5), kLt, Imm(10));
+    a.BranchIf(P(0), top);
+  };
+  EXPECT_EQ(OutcomeOf(doubles, 1, 513), "proved");
+  EXPECT_EQ(OutcomeOf(doubles, 1, 512), "refuted bounds");
 }
 
 TEST(LoadedValues, ProveNothingUnlessMasked) {

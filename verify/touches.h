@@ -23,8 +23,7 @@ struct TouchedBytes {
 // By ordinal; nothing for a template that may touch anything.
 using Touches = std::vector<std::optional<std::vector<TouchedBytes>>>;
 
-// The build's list of launches and its
-// kernels' globals must have been audited.
+// The build's list of launches and its kernels' globals must have been audited.
 Touches TouchesOf(const VerifiedProgram& proved, const Build& build);
 
 }  // namespace doorbell::verify
