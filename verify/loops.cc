@@ -87,6 +87,24 @@ class Loop {
     return Induct(entry, induction, count);
   }
 
+  std::vector<const sass::Instruction*> Body() const {
+    const Graph& graph = walker_.setting.graph;
+    std::vector<const sass::Instruction*> body;
+    for (int node = head_; node < std::ssize(graph.nodes); ++node) {
+      if (!graph.IsIn(node, head_)) continue;
+      body.push_back(&*walker_.setting.kernel.code[graph.nodes[node].at]);
+    }
+    return body;
+  }
+
+  // Whether a value or a branch depends on which lanes run together.
+  bool AsksWhoIsTogether() const {
+    return std::ranges::any_of(Body(), [](const sass::Instruction* in) {
+      return in->op == sass::Op::kVote || in->op == sass::Op::kRedux ||
+             (in->op == sass::Op::kBra && in->function >= sass::kBranchIfDiverged);
+    });
+  }
+
   // The registers that the loop writes and that matter at its top.
   std::set<RegisterId> Changed() const {
     const Graph& graph = walker_.setting.graph;
@@ -94,10 +112,8 @@ class Loop {
     for (int part = 0; part < kClockParts; ++part) {
       changed.insert(IdOf(static_cast<ClockPart>(part)));
     }
-    for (int node = head_; node < std::ssize(graph.nodes); ++node) {
-      if (!graph.IsIn(node, head_)) continue;
-      for (const sass::RegisterUse& use :
-           sass::UsesOf(*walker_.setting.kernel.code[graph.nodes[node].at])) {
+    for (const sass::Instruction* in : Body()) {
+      for (const sass::RegisterUse& use : sass::UsesOf(*in)) {
         if (use.IsWrite() && graph.nodes[head_].needed.Has(use.id)) changed.insert(use.id);
       }
     }
@@ -200,8 +216,9 @@ class Loop {
       return Induct(entry, induction, count);
     }
     State::Apart apart = back ? PartedInEarlierTrips(*back, top, trip, start) : State::Apart();
-    // Votes and BRA.DIV have then been told that the lanes run together.
-    const bool has_parted = !apart.empty() && top.apart.empty() && !recorder_.is_trial;
+    // The trip was run as if its lanes came to the top together.
+    const bool has_parted =
+        !apart.empty() && top.apart.empty() && !recorder_.is_trial && AsksWhoIsTogether();
     if (has_parted) parted_ = apart;
     if (has_parted || (back && NoteUndoneBarriers(*back, top))) {
       recorder_.Forget(start);
@@ -304,6 +321,11 @@ class Loop {
       State::Apart causes = apart;
       for (const Expr& cause : state.apart) causes.insert(finally(cause));
       state.apart = std::move(causes);
+      // A BSSY inside gathers only the lanes that ran it together.
+      for (auto& [number, convergence] : state.converging) {
+        if (!entry.converging.contains(number))
+          convergence.apart.insert(apart.begin(), apart.end());
+      }
       states = {std::move(state)};
     }
     return exits;
