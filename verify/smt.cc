@@ -43,7 +43,10 @@ class Query {
   // A width of 0 means integers.
   Query(z3::solver& solver, unsigned width, const Expr& condition)
       : solver_(solver), width_(width) {
-    for (const AtomPtr& atom : condition.Atoms()) atoms_.emplace(atom.get(), Translate(atom));
+    for (const AtomPtr& atom : condition.Atoms()) {
+      places_.emplace(atom.get(), terms_.size());
+      terms_.push_back(Translate(atom));
+    }
     solver_.add(Truth(condition));
   }
 
@@ -82,7 +85,7 @@ class Query {
     for (const Term& term : expr.terms()) {
       z3::expr product = Number(term.coefficient);
       for (const AtomPtr& factor : term.factors) {
-        const z3::expr& atom = atoms_.at(factor.get());
+        const z3::expr& atom = terms_[places_.at(factor.get())];
         Assign(product, product * (atom.is_bool() ? z3::ite(atom, Number(1), Number(0)) : atom));
       }
       Assign(sum, sum + product);
@@ -94,7 +97,7 @@ class Query {
     for (const bool negated : {false, true}) {
       const Expr test = negated ? 1 - expr : expr;
       if (test.AsAtom() == nullptr) continue;
-      const z3::expr& atom = atoms_.at(test.AsAtom());
+      const z3::expr& atom = terms_[places_.at(test.AsAtom())];
       if (atom.is_bool()) return negated ? !atom : atom;
     }
     return Value(expr) != Number(0);
@@ -153,7 +156,10 @@ class Query {
 
   z3::solver& solver_;
   unsigned width_;
-  std::unordered_map<const Atom*, z3::expr> atoms_;
+  // Z3 reuses the numbers of freed terms, and those sway its later searches. So the order in which
+  // these are freed must not depend on addresses.
+  std::vector<z3::expr> terms_;
+  std::unordered_map<const Atom*, size_t> places_;
   std::vector<std::pair<Variable, z3::expr>> variables_;
 };
 

@@ -56,6 +56,31 @@ RC_GTEST_PROP(Solver, EveryMethodAgreesWithTryingAllValues, ()) {
   }
 }
 
+TEST(Smt, AnswersAlikeWhereverTheAtomsLie) {
+  std::vector<Variable> padding;
+  const auto answers = [&](int gap) {
+    Smt smt;
+    std::vector<Int> found;
+    for (int round = 0; round < 6; ++round) {
+      Expr sum;
+      std::vector<Expr> conditions;
+      for (int i = 0; i < 8; ++i) {
+        for (int j = 0; j < gap; ++j) padding.push_back({std::to_string(padding.size()), {0, 1}});
+        const Expr x = Variable(fmt::format("x{}", i), {0, 200});
+        conditions.push_back(Any({Less(x, round + i), Less(100 + i, x), Less(sum, x)}));
+        sum = sum + x;
+      }
+      conditions.push_back(Less(600 + round, sum));
+      const Answer answer = smt.Check(All(conditions), Encoding::kIntegers, kSolverBudget);
+      for (const auto& [variable, value] : answer.values) found.push_back(value);
+    }
+    return found;
+  };
+  const std::vector<Int> first = answers(0);
+  EXPECT_FALSE(first.empty());
+  for (const int gap : {1, 2}) EXPECT_TRUE(answers(gap) == first) << gap;
+}
+
 TEST(Solver, WalksWhatZ3CannotAffordAndOtherwiseSaysUnknown) {
   const auto factors = [](Int most) {
     return Equal(Expr(Variable("p", {2, most})) * Variable("q", {2, most}), most - 1);
