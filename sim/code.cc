@@ -10,7 +10,9 @@ namespace doorbell::sim {
 
 Code::Code(const Build& build) : build(build) {
   const sass::Code code = sass::DecodeModelled(build.program, *build.manifest.target);
-  const std::vector<uint8_t> live = sass::SureResultWords(code, sass::Successors(code));
+  const auto successors = sass::Successors(code);
+  const std::vector<uint8_t> live =
+      sass::SureResultWords(code, successors, sass::LiveResultWords(code, successors));
   for (size_t at = 0; at < code.size(); ++at) {
     slots.push_back({code[at],
                      code[at] ? static_cast<uint32_t>(sass::RegistersNeeded(*code[at])) : 0,

@@ -11,6 +11,7 @@ namespace doorbell::verify {
 namespace {
 
 using sass::Op;
+using sass::ScoreboardBit;
 using sass::Timed;
 using sass::Wait;
 
@@ -60,15 +61,12 @@ class Search {
   }
 
  private:
-  static int Bit(uint8_t scoreboard) {
-    return scoreboard == sass::kNoScoreboard ? 0 : 1 << scoreboard;
-  }
-
   static void Raise(Path& path, const sass::Control& control, Wait by_read, Wait by_write) {
     const int before = path.shows_read | path.shows_written;
-    if (by_read != Wait::kNothing) path.shows_read |= Bit(control.read_barrier);
-    if (by_write != Wait::kNothing) path.shows_read |= Bit(control.write_barrier);
-    if (by_write == Wait::kResultWritten) path.shows_written |= Bit(control.write_barrier);
+    if (by_read != Wait::kNothing) path.shows_read |= ScoreboardBit(control.read_barrier);
+    if (by_write != Wait::kNothing) path.shows_read |= ScoreboardBit(control.write_barrier);
+    if (by_write == Wait::kResultWritten)
+      path.shows_written |= ScoreboardBit(control.write_barrier);
     path.too_young = path.shows_read & ~before;
   }
 
@@ -80,9 +78,7 @@ class Search {
   }
 
   Path Arrive(Path path, int next) const {
-    const sass::Instruction& passed = code_[path.at]->instruction;
-    // ptxas gives ERRBAR no stall, and counts on it to take this long.
-    const int stall = std::max<int>(passed.control.stall, passed.op == sass::Op::kErrbar ? 4 : 1);
+    const int stall = sass::CyclesOf(code_[path.at]->instruction);
     const int too_young = stall < sass::kScoreboardDelay ? path.too_young : 0;
     Await(path, code_[next]->instruction.control.wait_mask & ~too_young);
     path.at = next;

@@ -53,22 +53,6 @@ class Inliner {
     return entry->second;
   }
 
-  // ptxas also writes CALL for a long jump. A real call has just put its return address in a
-  // register; RET is held to that later, so a wrong guess here proves nothing.
-  bool IsRealCall(int64_t call) const {
-    constexpr int64_t kReach = 64;
-    const sass::Operand address = sass::Imm((call + 1) * sass::kWordBytes);
-    for (int64_t at = call - 1; at >= std::max<int64_t>(call - kReach, 0) && kernel_.code[at];
-         --at) {
-      const Instruction& in = *kernel_.code[at];
-      if ((in.op == Op::kMov && in.b == address) ||
-          (in.op == Op::kImad && in.a == sass::kRz && in.c == address)) {
-        return true;
-      }
-    }
-    return false;
-  }
-
   Node Linked(int64_t at, Returns returns) {
     if (at < 0 || at >= std::ssize(kernel_.code)) return {at, "control can run past"};
     if (!kernel_.code[at]) return {at, "unknown instruction"};
@@ -86,7 +70,8 @@ class Inliner {
       for (const int to : kernel_.successors[at]) node.targets.push_back(NodeAt(to, returns));
     } else if (sass::Jumps(in.op)) {
       if (!sass::HasTarget(in)) return {at, "a call through a pointer, at"};
-      if (in.op == Op::kCall && IsRealCall(at)) {
+      // RET is held to this later, so a wrong guess proves nothing.
+      if (in.op == Op::kCall && sass::IsRealCall(kernel_.code, at)) {
         if (std::ranges::count(returns, at + 1) > 0) return {at, "recursion, at"};
         returns.push_back(at + 1);
       }

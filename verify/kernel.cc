@@ -12,9 +12,8 @@
 namespace doorbell::verify {
 
 Kernel::Kernel(const Image& image, const Target& target)
-    : image(image), target(target), code(sass::DecodeAll(image.code, target)) {
-  for (auto& instruction : code) {
-    if (instruction && !sass::IsModelled(*instruction, target)) instruction.reset();
+    : image(image), target(target), code(sass::DecodeModelled(image.code, target)) {
+  for (const auto& instruction : code) {
     if (!instruction) continue;
     registers_needed = std::max(registers_needed, sass::RegistersNeeded(*instruction));
     if (instruction->op == sass::Op::kBar) {
@@ -24,7 +23,7 @@ Kernel::Kernel(const Image& image, const Target& target)
   }
   successors = sass::Successors(code, image.branch_targets);
   live_words = sass::LiveResultWords(code, successors);
-  sure_words = sass::SureResultWords(code, successors);
+  sure_words = sass::SureResultWords(code, successors, live_words);
 }
 
 std::string Kernel::Describe(size_t index) const {

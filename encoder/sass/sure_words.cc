@@ -8,7 +8,8 @@
 namespace doorbell::sass {
 
 std::vector<uint8_t> SureResultWords(const Code& code,
-                                     const std::vector<std::vector<int>>& successors) {
+                                     const std::vector<std::vector<int>>& successors,
+                                     std::vector<uint8_t> live) {
   using Registers = std::bitset<kZeroRegister + 1>;
   std::vector<Registers> read(code.size());
   std::vector<Registers> written(code.size());
@@ -31,13 +32,12 @@ std::vector<uint8_t> SureResultWords(const Code& code,
       changed |= std::exchange(sure_after[at], sure) != sure;
     }
   }
-  std::vector<uint8_t> words = LiveResultWords(code, successors);
   for (size_t at = 0; at < code.size(); ++at) {
-    if (words[at] == 0 || code[at]->op != Op::kLds) continue;
-    const Registers sure = sure_after[at] >> code[at]->d.value & Registers(words[at]);
-    if (sure.any()) words[at] = sure.to_ulong();
+    if (live[at] == 0 || code[at]->op != Op::kLds) continue;
+    const Registers sure = sure_after[at] >> code[at]->d.value & Registers(live[at]);
+    if (sure.any()) live[at] = sure.to_ulong();
   }
-  return words;
+  return live;
 }
 
 }  // namespace doorbell::sass

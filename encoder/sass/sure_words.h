@@ -7,8 +7,9 @@
 namespace doorbell::sass {
 
 // For each instruction, a bit for each word of its result that counts as read: of a shared
-// load, those that every path reads, if there are any; otherwise those of LiveResultWords.
+// load, those that every path reads, if there are any; otherwise `live`, from LiveResultWords.
 std::vector<uint8_t> SureResultWords(const Code& code,
-                                     const std::vector<std::vector<int>>& successors);
+                                     const std::vector<std::vector<int>>& successors,
+                                     std::vector<uint8_t> live);
 
 }  // namespace doorbell::sass
