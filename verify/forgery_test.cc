@@ -1,6 +1,8 @@
 // Forges what each producer hands over. The verifier must take none of it on trust.
 #include <gmock/gmock.h>
 
+#include <fstream>
+
 #include "encoder/encode.h"
 #include "encoder/sass/codec.h"
 #include "program/launch_list.h"
@@ -102,6 +104,57 @@ TEST(Forged, PlacementOfATempThatALoopFillsPieceByPiece) {
       "1) }\ncopy(s, a)");
   claims.placement.buffers[0] = claims.placement.buffers[1];
   EXPECT_EQ(testdata::Outcome(Verify(std::move(claims))), "refuted placement");
+}
+
+// A kernel that loads an index, and points R4 at that element of its first argument.
+constexpr std::string_view kAtIndex = R"(.kernel {}
+    .param 8
+    .param 8
+    MOV R2, c[0x0][0x168]
+    MOV R3, c[0x0][0x16c]
+    MOV R7, 0x4
+    ULDC.64 UR4, c[0x0][0x118]
+    LDG.E R6, [R2.64]
+    IMAD.WIDE R4, R6, R7, c[0x0][0x160]
+    {}
+    EXIT)";
+
+// `loop` uses t after u, which is then put in t's place. The kernel `put` writes an element,
+// `get` reads one, and `wild` cannot be followed.
+Verification WithOneAddress(const std::string& loop, const std::string& after = "") {
+  const auto write = [](const std::string& name, std::string_view access) {
+    std::ofstream(testing::TempDir() + "/" + name + ".sass") << fmt::format(kAtIndex, name, access);
+    return fmt::format("kernel {0}(t: i32*, at: const i32*) from \"{0}.sass\"\n", name);
+  };
+  Claims claims = testdata::ClaimsOf(ParsePlan(
+      testing::TempDir() + "/k.plan",
+      write("put", "STG.E [R4.64], R6") + write("get", "LDG.E R8, [R4.64]\nIADD3 R8, R8, R8, RZ") +
+          write("wild", "STG.E [R6.64], R6") +
+          "temp t : i32[4]\ntemp u : i32[4]\ninput at : i32[4] in 0..4\nstate s : i32[4]\n"
+          "for i in 0..4 { fill(u, 7)\n" +
+          loop + " }\n" + after));
+  claims.placement.buffers[1] = claims.placement.buffers[0];
+  return Verify(std::move(claims));
+}
+
+TEST(Forged, PlacementOfATempThatIsNotProvedWritten) {
+  using testdata::Outcome;
+  const std::string scatter = "put<<<1, 1>>>(t, at[i])";
+  EXPECT_EQ(Outcome(WithOneAddress("fill(t, 0)\n" + scatter, "copy(s, t)")), "proved");
+  EXPECT_EQ(Outcome(WithOneAddress(
+                scatter, "get<<<1, 1>>>(t, at) assume initialized \"at is a permutation\"")),
+            "refuted placement; assumed initialized");
+  const Verification unknown = WithOneAddress(scatter, "copy(s, t)");
+  EXPECT_EQ(Outcome(unknown), "unknown placement; unknown initialized");
+  EXPECT_FALSE(unknown.unproved);
+  EXPECT_EQ(Outcome(WithOneAddress("wild<<<1, 1>>>(t, at[i])")),
+            "unknown placement; unknown bounds");
+}
+
+TEST(Forged, PlacementOfATempWhoseSliceGrows) {
+  EXPECT_EQ(testdata::Outcome(WithOneAddress(
+                "get<<<1, 1>>>(t[0..i], at) assume bounds \"it keeps to its slice\"\nfill(t, 0)")),
+            "refuted placement; assumed bounds");
 }
 
 TEST(Forged, Resources) {

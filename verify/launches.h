@@ -38,6 +38,9 @@ class LaunchChecker {
   // `race`, `barrier`, and `initialized` for shared memory.
   void CheckThreads(const Instance& launch);
 
+  // Whether every kernel that CheckAccesses was given could be summarised.
+  bool follows_all() const { return opaque_.empty(); }
+
   // Each list is the whole slice or nothing, unless `finely` allows a walk of a small launch.
   Effect EffectOf(const Instance& launch, size_t argument, bool finely);
   // For one iteration, or any launch whose strides are constant. Throws Obstacle.

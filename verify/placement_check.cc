@@ -1,11 +1,17 @@
 #include "verify/placement_check.h"
 
 #include <algorithm>
+#include <optional>
+#include <set>
+#include <utility>
 
 namespace doorbell::verify {
 namespace {
 
 constexpr auto kKind = ObligationKind::kPlacement;
+
+// How `initialized` stands.
+enum class Reads { kProvedOrAssumed, kUnknown };
 
 struct Occupant {
   std::string name;
@@ -17,16 +23,30 @@ struct Occupant {
 
 // Whether the bytes that a launch touches through `pointer` can depend on `counter`.
 bool Moves(const Instance& launch, const Argument& pointer, const Variable& counter) {
-  if (launch.Assumes(ObligationKind::kInitialized)) return true;
+  if (pointer.bound->bytes.Variables().contains(counter)) return true;
   return std::ranges::any_of(launch.arguments, [&](const Argument& argument) {
     return (&argument == &pointer || !argument.bound) &&
            argument.value.Variables().contains(counter);
   });
 }
 
+// The buffers given to any launch whose reads are not shown to be written in time.
+std::set<size_t> ReadOnTrust(const std::vector<Instance>& instances, Reads reads) {
+  std::set<size_t> buffers;
+  for (const Instance& launch : instances) {
+    if (reads == Reads::kProvedOrAssumed && !launch.Assumes(ObligationKind::kInitialized)) continue;
+    for (const Argument& argument : launch.arguments) {
+      if (argument.bound) buffers.insert(argument.bound->buffer);
+    }
+  }
+  return buffers;
+}
+
 // A repeat may carry a temp unless the temp first appears in it and stays put. In that case every
-// iteration touches what the first did, and the first reads only what it has itself written.
-std::map<size_t, Interval> LiveRanges(const std::vector<Instance>& instances) {
+// iteration is sure to write what the first was, and `initialized` shows that nothing else is read.
+// It shows no such thing of those read `on_trust`, in the repeat or after it.
+std::map<size_t, Interval> LiveRanges(const std::vector<Instance>& instances,
+                                      const std::set<size_t>& on_trust) {
   std::map<size_t, size_t> first_mention;
   std::map<size_t, Interval> ranges;
   for (size_t ordinal = 0; ordinal < instances.size(); ++ordinal) {
@@ -39,12 +59,34 @@ std::map<size_t, Interval> LiveRanges(const std::vector<Instance>& instances) {
       live.most = std::max<Int>(live.most, ordinal);
       for (size_t depth = 0; depth < launch.repeats.size(); ++depth) {
         const RepeatSpan& repeat = launch.repeats[depth];
-        if (first >= repeat.first && !Moves(launch, argument, launch.counters()[depth])) continue;
+        if (first >= repeat.first && !on_trust.contains(argument.bound->buffer) &&
+            !Moves(launch, argument, launch.counters()[depth])) {
+          continue;
+        }
         live = {std::min<Int>(live.least, repeat.first), std::max<Int>(live.most, repeat.last)};
       }
     }
   }
   return ranges;
+}
+
+Occupant OccupantOf(const Program& program, const Placement& placement, size_t index) {
+  const Buffer& buffer = program.buffers[index];
+  return {buffer.name,
+          buffer.location,
+          {placement.buffers[index], buffer.type.bytes().As<uint64_t>()},
+          program.target->address_bits};
+}
+
+std::vector<Occupant> LiveTemps(const Program& program, const std::vector<Instance>& instances,
+                                const Placement& placement, Reads reads) {
+  const std::set<size_t> on_trust = ReadOnTrust(instances, reads);
+  std::vector<Occupant> temps;
+  for (const auto& [index, live] : LiveRanges(instances, on_trust)) {
+    if (program.buffers[index].role != Role::kTemp) continue;
+    temps.emplace_back(OccupantOf(program, placement, index)).live = live;
+  }
+  return temps;
 }
 
 // Returns whether all are aligned and addressable, so that no end wraps.
@@ -67,16 +109,24 @@ bool CheckAddresses(const std::vector<Occupant>& occupants, Prover& prover) {
   });
 }
 
-void CheckDisjoint(std::vector<Occupant> occupants, Prover& prover) {
+// Two that are live together and share an address, the lower first.
+std::optional<std::pair<Occupant, Occupant>> FindClash(std::vector<Occupant> occupants) {
   std::ranges::stable_sort(occupants, {}, [](const Occupant& o) { return o.region.base; });
   for (auto a = occupants.begin(); a != occupants.end(); ++a) {
     for (auto b = a + 1; b != occupants.end() && b->region.base < a->region.end(); ++b) {
-      if (!a->live.Meets(b->live) || !a->region.Overlaps(b->region)) continue;
-      return prover.Refuted(kKind, {b->location},
-                            fmt::format("{} and {} are live together, and share address {:#x}",
-                                        a->name, b->name, b->region.base));
+      if (a->live.Meets(b->live) && a->region.Overlaps(b->region)) return std::pair(*a, *b);
     }
   }
+  return std::nullopt;
+}
+
+void CheckDisjoint(std::vector<Occupant> occupants, Prover& prover) {
+  const auto clash = FindClash(std::move(occupants));
+  if (!clash) return;
+  const auto& [a, b] = *clash;
+  prover.Refuted(kKind, {b.location},
+                 fmt::format("{} and {} are live together, and share address {:#x}", a.name, b.name,
+                             b.region.base));
 }
 
 }  // namespace
@@ -102,27 +152,30 @@ void CheckPlacement(const Program& program, const std::vector<Instance>& instanc
                          region,
                          is_wide ? target.address_bits : target.submission_address_bits});
   }
-  std::vector<Occupant> temps;
-  const std::map<size_t, Interval> live = LiveRanges(instances);
   for (size_t i = 0; i < program.buffers.size(); ++i) {
-    const Buffer& buffer = program.buffers[i];
-    const Occupant occupant{buffer.name,
-                            buffer.location,
-                            {placement.buffers[i], buffer.type.bytes().As<uint64_t>()},
-                            target.address_bits};
-    if (buffer.role != Role::kTemp) {
-      permanent.push_back(occupant);
-    } else if (live.contains(i)) {
-      temps.emplace_back(occupant).live = live.at(i);
-      if (!placement.regions.arena.Contains(occupant.region)) {
-        prover.Refuted(kKind, {buffer.location},
-                       fmt::format("{} lies outside the arena", buffer.name));
-      }
-    }
+    if (program.buffers[i].role == Role::kTemp) continue;
+    permanent.push_back(OccupantOf(program, placement, i));
+  }
+  std::vector<Occupant> temps = LiveTemps(program, instances, placement, Reads::kProvedOrAssumed);
+  for (const Occupant& temp : temps) {
+    if (placement.regions.arena.Contains(temp.region)) continue;
+    prover.Refuted(kKind, {temp.location}, fmt::format("{} lies outside the arena", temp.name));
   }
   if (!CheckAddresses(permanent, prover) || !CheckAddresses(temps, prover)) return;
   CheckDisjoint(std::move(permanent), prover);
   CheckDisjoint(std::move(temps), prover);
+}
+
+bool CheckPlacementUnaided(const Program& program, const std::vector<Instance>& instances,
+                           const Placement& placement, Prover& prover) {
+  const auto clash = FindClash(LiveTemps(program, instances, placement, Reads::kUnknown));
+  if (!clash) return true;
+  const auto& [a, b] = *clash;
+  prover.Unknown(kKind, {b.location},
+                 fmt::format("{} and {} share memory, and a loop may carry either of them from one "
+                             "iteration to the next",
+                             a.name, b.name));
+  return false;
 }
 
 }  // namespace doorbell::verify

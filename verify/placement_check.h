@@ -10,4 +10,9 @@ namespace doorbell::verify {
 void CheckPlacement(const Program& program, const std::vector<Instance>& instances,
                     const Placement& placement, Prover& prover);
 
+// After that, for when `initialized` turns out unknown, so that any repeat may carry any temp in
+// it. Returns false, with `placement` unknown, unless the temps lie apart even so.
+bool CheckPlacementUnaided(const Program& program, const std::vector<Instance>& instances,
+                           const Placement& placement, Prover& prover);
+
 }  // namespace doorbell::verify

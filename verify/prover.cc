@@ -132,6 +132,12 @@ Verdict Prover::VerdictOf(ObligationKind kind) const {
   return worst;
 }
 
+Verdict Prover::WorstVerdict() const {
+  Verdict worst = Verdict::kProved;
+  for (const auto& [key, entry] : entries_) worst = std::max(worst, entry.obligation.verdict);
+  return worst;
+}
+
 std::vector<Obligation> Prover::obligations() const {
   std::vector<Obligation> all;
   for (const auto& [key, entry] : entries_) all.push_back(entry.obligation);

@@ -70,6 +70,7 @@ class Prover {
 
   Solver& solver() { return solver_; }
   Verdict VerdictOf(ObligationKind kind) const;
+  Verdict WorstVerdict() const;
   // In source order.
   std::vector<Obligation> obligations() const;
 

@@ -1,7 +1,5 @@
 #include "verify/verify.h"
 
-#include <algorithm>
-
 #include "verify/accesses.h"
 #include "verify/initialized.h"
 #include "verify/placement_check.h"
@@ -13,7 +11,7 @@ namespace doorbell::verify {
 namespace {
 
 // Each step rests on those before it, so it stops where the ground is gone. It returns nothing
-// unless the schedule makes the program's launches.
+// unless the schedule makes the program's launches and the placement is settled.
 std::optional<std::vector<Instance>> ProveAll(const Claims& claims, Prover& prover) {
   using enum ObligationKind;
   const Program& program = claims.program;
@@ -51,6 +49,12 @@ std::optional<std::vector<Instance>> ProveAll(const Claims& claims, Prover& prov
     At(launch.place.location, [&] { launches.CheckThreads(launch); });
   }
   CheckInitialized(program, instances, launches, prover);
+  const bool knows_reads =
+      prover.VerdictOf(kInitialized) != Verdict::kUnknown && launches.follows_all();
+  if (!knows_reads && prover.WorstVerdict() == Verdict::kUnknown &&
+      !CheckPlacementUnaided(program, instances, claims.placement, prover)) {
+    return std::nullopt;
+  }
   return instances;
 }
 
@@ -61,11 +65,10 @@ Verification Verify(Claims claims, std::optional<unsigned> solver_budget) {
   Prover prover(solver_budget.value_or(kSolverBudget));
   std::optional<std::vector<Instance>> instances = ProveAll(*owned, prover);
 
-  Verification result{
-      .obligations = prover.obligations(), .solver = SolverVersion(), .claims = owned};
-  for (const Obligation& obligation : result.obligations) {
-    result.verdict = std::max(result.verdict, obligation.verdict);
-  }
+  Verification result{.verdict = prover.WorstVerdict(),
+                      .obligations = prover.obligations(),
+                      .solver = SolverVersion(),
+                      .claims = owned};
   result.methods.assign(prover.methods().begin(), prover.methods().end());
   if (const int walks = prover.solver().walks(); walks > 0) {
     result.methods.push_back(
