@@ -16,14 +16,24 @@ namespace doorbell {
 
 namespace {
 
-Report CheckOneChoice(Program program) {
-  schedule::Schedule schedule = schedule::Roll(program);
-  Placement placement = placement::Place(program, schedule.tree);
+Report PlaceAndProve(Program program, schedule::Schedule schedule, bool carries_all) {
+  Placement placement = placement::Place(program, schedule.tree, carries_all);
   const Int launches = schedule::CountLaunches(schedule.tree);
   const uint64_t arena_bytes = placement.regions.arena.bytes;
   std::vector<schedule::Note> notes = schedule.notes;
   return {verify::Verify({std::move(program), std::move(schedule), std::move(placement)}), launches,
           arena_bytes, std::move(notes)};
+}
+
+Report CheckOneChoice(Program program) {
+  schedule::Schedule schedule = schedule::Roll(program);
+  Report report = PlaceAndProve(std::move(program), std::move(schedule), false);
+  // Only the proof can tell that `initialized` gives no ground for sharing memory within a loop.
+  const bool shares_too_much = std::ranges::any_of(report.obligations, [](const Obligation& o) {
+    return o.kind == ObligationKind::kPlacement && o.verdict == Verdict::kUnknown;
+  });
+  if (shares_too_much) return PlaceAndProve(report.claims->program, report.claims->schedule, true);
+  return report;
 }
 
 // Every failure then names the choice of tunables.

@@ -9,15 +9,27 @@ namespace {
 using schedule::LaunchTemplate;
 using schedule::Patch;
 
+// The buffers given to any launch whose reads are not shown to be written in time.
+std::set<size_t> ReadOnTrust(const schedule::Node& tree, const std::vector<Site>& sites,
+                             bool carries_all) {
+  std::set<size_t> buffers;
+  for (const LaunchTemplate* launch : schedule::Templates(tree)) {
+    if (carries_all ||
+        FindAssumption(sites[launch->site].assumptions, ObligationKind::kInitialized) != nullptr) {
+      for (const auto& [position, bound] : launch->bounds) buffers.insert(bound.buffer);
+    }
+  }
+  return buffers;
+}
+
 // The buffers of which a repeat may touch different bytes in different iterations.
-std::set<size_t> MovingBuffers(const schedule::Repeat& repeat,
-                               const std::vector<const LaunchTemplate*>& body,
-                               const std::vector<Site>& sites) {
+std::set<size_t> MovingBuffers(const schedule::Repeat& repeat, size_t depth) {
+  const std::vector<const LaunchTemplate*> body = schedule::Templates(*repeat.body);
+  const Variable counter = RepeatCounter(depth, repeat.count);
   std::set<size_t> moving;
   for (const LaunchTemplate* launch : body) {
-    // Nothing shows that such a launch reads only what its own iteration wrote.
-    if (FindAssumption(sites[launch->site].assumptions, ObligationKind::kInitialized) != nullptr) {
-      for (const auto& [position, bound] : launch->bounds) moving.insert(bound.buffer);
+    for (const auto& [position, bound] : launch->bounds) {
+      if (bound.bytes.Variables().contains(counter)) moving.insert(bound.buffer);
     }
   }
   for (const schedule::Adjustment& adjustment : repeat.adjustments) {
@@ -34,8 +46,8 @@ std::set<size_t> MovingBuffers(const schedule::Repeat& repeat,
 }
 
 // Takes the ordinal of the node's first template, and returns the one after its last.
-size_t Walk(const schedule::Node& node, const std::vector<Site>& sites, size_t ordinal,
-            std::map<size_t, Lifetime>& lifetimes) {
+size_t Walk(const schedule::Node& node, const std::set<size_t>& on_trust, size_t depth,
+            size_t ordinal, std::map<size_t, Lifetime>& lifetimes) {
   for (const schedule::Node* part : schedule::Sequence(node)) {
     if (const auto* launch = std::get_if<LaunchTemplate>(part)) {
       for (const Patch& patch : launch->patches) {
@@ -48,13 +60,14 @@ size_t Walk(const schedule::Node& node, const std::vector<Site>& sites, size_t o
     }
     const auto& repeat = std::get<schedule::Repeat>(*part);
     const size_t first = ordinal;
-    ordinal = Walk(*repeat.body, sites, first, lifetimes);
-    const std::set<size_t> moving = MovingBuffers(repeat, schedule::Templates(*repeat.body), sites);
+    ordinal = Walk(*repeat.body, on_trust, depth + 1, first, lifetimes);
+    const std::set<size_t> moving = MovingBuffers(repeat, depth);
     // A temp that is new in the repeat and does not move is written afresh in each iteration, or
-    // else the first would read it unwritten.
+    // else `initialized` would fail.
     for (auto& [buffer, lifetime] : lifetimes) {
       const bool carried =
-          lifetime.last >= first && (lifetime.first < first || moving.contains(buffer));
+          lifetime.last >= first &&
+          (lifetime.first < first || moving.contains(buffer) || on_trust.contains(buffer));
       if (carried) lifetime = {std::min(lifetime.first, first), ordinal - 1};
     }
   }
@@ -63,10 +76,10 @@ size_t Walk(const schedule::Node& node, const std::vector<Site>& sites, size_t o
 
 }  // namespace
 
-std::map<size_t, Lifetime> FindLifetimes(const schedule::Node& tree,
-                                         const std::vector<Site>& sites) {
+std::map<size_t, Lifetime> FindLifetimes(const schedule::Node& tree, const std::vector<Site>& sites,
+                                         bool carries_all) {
   std::map<size_t, Lifetime> lifetimes;
-  Walk(tree, sites, 0, lifetimes);
+  Walk(tree, ReadOnTrust(tree, sites, carries_all), 0, 0, lifetimes);
   return lifetimes;
 }
 

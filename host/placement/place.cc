@@ -27,13 +27,13 @@ class AddressSpace {
 
 }  // namespace
 
-Placement Place(const Program& program, const schedule::Node& tree) {
+Placement Place(const Program& program, const schedule::Node& tree, bool carries_all) {
   const auto size_of = [&](size_t buffer) {
     return AlignUp(program.buffers[buffer].type.bytes().As<uint64_t>(), kBufferAlignment);
   };
   std::vector<size_t> temps;
   std::vector<Block> blocks;
-  for (const auto& [buffer, lifetime] : FindLifetimes(tree, program.sites)) {
+  for (const auto& [buffer, lifetime] : FindLifetimes(tree, program.sites, carries_all)) {
     if (program.buffers[buffer].role == Role::kTemp) {
       temps.push_back(buffer);
       blocks.push_back({lifetime, size_of(buffer)});
