@@ -70,6 +70,7 @@ doorbell_python_test(
         "harness.py",
         ":doorbell",
     ],
+    tags = ["unsanitized"],
 )
 
 doorbell_python_test(

@@ -50,6 +50,7 @@ doorbell_python_test(
         ":dense_stack_app",
         "//host/codegen:harness",
     ],
+    tags = ["unsanitized"],
 )
 
 doorbell_cubin(

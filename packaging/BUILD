@@ -29,4 +29,5 @@ doorbell_python_test(
         ":tar",
         "//:MODULE.bazel",
     ],
+    tags = ["unsanitized"],
 )

@@ -106,6 +106,7 @@ doorbell_python_test(
         "//testdata:toolkit.py",
         "//testdata/references",
     ],
+    tags = ["unsanitized"],
 )
 
 doorbell_python_test(
@@ -118,6 +119,7 @@ doorbell_python_test(
         "//host/codegen:harness",
         "//testdata/references",
     ],
+    tags = ["unsanitized"],
 )
 
 doorbell_binary(
@@ -146,4 +148,5 @@ doorbell_python_test(
         "//testdata:toolkit.py",
         "//testdata/references",
     ],
+    tags = ["unsanitized"],
 )

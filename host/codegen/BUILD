@@ -128,11 +128,13 @@ filegroup(
 doorbell_python_test(
     name = "executable_test",
     data = [":harness"],
+    tags = ["unsanitized"],
 )
 
 doorbell_python_test(
     name = "experiments_test",
     data = [":harness"],
+    tags = ["unsanitized"],
 )
 
 doorbell_python_test(
@@ -142,11 +144,13 @@ doorbell_python_test(
         ":harness",
         ":runtime",
     ],
+    tags = ["unsanitized"],
 )
 
 doorbell_python_test(
     name = "server_test",
     data = [":harness"],
+    tags = ["unsanitized"],
 )
 
 doorbell_python_test(
@@ -157,4 +161,5 @@ doorbell_python_test(
         "//testdata:kernels",
         "//testdata/references",
     ],
+    tags = ["unsanitized"],
 )

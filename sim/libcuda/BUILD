@@ -60,4 +60,5 @@ doorbell_python_test(
         "//host/cuda:api.h",
         "//testdata:toolkit.py",
     ],
+    tags = ["unsanitized"],
 )
