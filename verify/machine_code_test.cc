@@ -162,6 +162,67 @@ TEST(Copies, MeetAnAccessAfterThemThatRepeatsOneBefore) {
   EXPECT_EQ(outcome(true), "refuted race");
 }
 
+// Values of an instruction's `ordering`.
+enum Ordering : uint8_t { kWeak = 0, kConstant = 4, kStrongSm = 5, kStrongGpu = 7 };
+
+// An access at R2, which loads R4 or gives R0.
+Instruction AtPointer(Op op, uint8_t size, Ordering ordering, int offset = 0) {
+  return {.op = op,
+          .d = op == Op::kLdg ? R(4) : Operand(),
+          .a = WithPart(R(2), kPair),
+          .b = op == Op::kLdg ? Operand() : R(0),
+          .descriptor = Assembler::kDescriptor,
+          .number = offset,
+          .size = size,
+          .ordering = ordering};
+}
+
+TEST(ReadOnlyCache, NeedNotSeeWhatTheLaunchHasWritten) {
+  const auto outcome = [](Ordering ordering, bool stores_first, bool reverses) {
+    return OutcomeOf([=](Assembler& a) {
+      a.Add(R(6), !R(0), Imm(63));
+      if (stores_first) StoreAt(a, R(0));
+      a.Emit({.op = Op::kBar});
+      PointAt(a, reverses ? R(6) : R(0));
+      a.Emit(AtPointer(Op::kLdg, kB32, ordering));
+      a.Emit({.op = Op::kBar});
+      StoreAt(a, R(0));
+    });
+  };
+  for (const bool reverses : {false, true}) {
+    EXPECT_EQ(outcome(kWeak, true, reverses), "proved");
+    EXPECT_EQ(outcome(kConstant, false, reverses), "proved");
+    EXPECT_EQ(outcome(kConstant, true, reverses), "unknown race");
+  }
+}
+
+TEST(Atomics, RaceIfTheyOverlapInPart) {
+  const auto outcome = [](int offset) {
+    return OutcomeOf([=](Assembler& a) {
+      PointAt(a, kRz);
+      a.Emit(AtPointer(Op::kRed, kAtomicU64, kStrongGpu));
+      a.Emit(AtPointer(Op::kRed, kAtomicU32, kStrongGpu, offset));
+    });
+  };
+  EXPECT_EQ(outcome(8), "proved");
+  EXPECT_EQ(outcome(4), "unknown race");
+}
+
+TEST(Atomics, RaceBeyondTheirScope) {
+  const auto outcome = [](Ordering ordering, int blocks) {
+    Assembler a;
+    PointAt(a, kRz);
+    a.Emit(AtPointer(Op::kRed, kAtomicU32, ordering));
+    a.Exit();
+    return Outcome(Check(CustomLaunch(a.Finish(), {blocks, 1, 1}, {64, 1, 1})
+                             .Pointer("y", Role::kState, 1)
+                             .program()));
+  };
+  EXPECT_EQ(outcome(kStrongGpu, 2), "proved");
+  EXPECT_EQ(outcome(kStrongSm, 1), "proved");
+  EXPECT_EQ(outcome(kStrongSm, 2), "unknown race");
+}
+
 TEST(Shared, IsCoveredOnlyByTheStoresThatReachIt) {
   const auto outcome = [](int second, int offset) {
     return OutcomeOf(

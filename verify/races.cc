@@ -71,6 +71,19 @@ bool AllPublishAlike(const Summary& summary) {
          });
 }
 
+// Whether one thread makes `a` before it makes `b`, whose trips are the other's; or else after.
+Expr InOwnOrder(const Access& a, const Access& b, Other& other, bool a_first) {
+  std::vector<Expr> ours;
+  std::vector<Expr> theirs;
+  for (size_t depth = 0;
+       depth < std::min(a.loops.size(), b.loops.size()) && a.loops[depth] == b.loops[depth];
+       ++depth) {
+    ours.emplace_back(a.loops[depth]);
+    theirs.push_back(other(b.loops[depth]));
+  }
+  return a_first ? ComesBefore(ours, theirs, &a < &b) : ComesBefore(theirs, ours, &b < &a);
+}
+
 // When nothing orders `a` with the other's `b`. If `a` `lasts`, it goes on until its group of
 // copies lands. `b` is a copy's store only if `a` is one too.
 Expr Unordered(const SummarisedLaunch& launch, const Access& a, bool lasts, const Access& b,
@@ -84,14 +97,6 @@ Expr Unordered(const SummarisedLaunch& launch, const Access& a, bool lasts, cons
     return Any({other.Differs(summary.ids.block),
                 All({threads_differ, Equal(a.clock.phase, other(b.clock.phase)), in_step})});
   }
-  std::vector<Expr> ours;
-  std::vector<Expr> theirs;
-  for (size_t depth = 0;
-       depth < std::min(a.loops.size(), b.loops.size()) && a.loops[depth] == b.loops[depth];
-       ++depth) {
-    ours.emplace_back(a.loops[depth]);
-    theirs.push_back(other(b.loops[depth]));
-  }
   const Expr published = AllPublishAlike(summary) ? other(b.clock.published) : -1;
   // A copy's load is checked at its start as any load is, which leaves what surely comes later.
   const Expr is_later = a.is_async
@@ -100,7 +105,19 @@ Expr Unordered(const SummarisedLaunch& launch, const Access& a, bool lasts, cons
                                           {other(b.clock.phase), other(b.clock.warp_phase)}, false);
   return Select(
       threads_differ, All({is_later, LessEqual(published, a.clock.groups)}),
-      All({ComesBefore(ours, theirs, &a < &b), LessEqual(other(b.clock.landed), a.clock.groups)}));
+      All({InOwnOrder(a, b, other, true), LessEqual(other(b.clock.landed), a.clock.groups)}));
+}
+
+// The thread that makes `b`. Shared memory is a block's own.
+Other MakerOf(const Summary& summary, const Access& b) {
+  return {summary,
+          b.space == Space::kShared ? Joined(b.loops, summary.thread_digits) : summary.DigitsOf(b),
+          Unknown::Scope::kAlways};
+}
+
+Expr Overlap(const Access& a, const Access& b, const Expr& gap, Other& other) {
+  return Between(a.used.least - b.used.most, gap + other(b.offset) - a.offset,
+                 a.used.most - b.used.least);
 }
 
 // `gap` is how far b's slice starts after a's, and `premise` holds wherever they can overlap.
@@ -118,10 +135,8 @@ bool CheckPair(const SummarisedLaunch& launch, const Access& a, bool lasts, cons
       a.clock.phase != b.clock.phase) {
     return true;
   }
-  Other other(summary, in_block ? Joined(b.loops, summary.thread_digits) : summary.DigitsOf(b),
-              Unknown::Scope::kAlways);
-  const Expr overlap = Between(a.used.least - b.used.most, gap + other(b.offset) - a.offset,
-                               a.used.most - b.used.least);
+  Other other = MakerOf(summary, b);
+  const Expr overlap = Overlap(a, b, gap, other);
   const Expr violation =
       All({premise, a.guard, other(b.guard), Unordered(launch, a, lasts, b, other), overlap});
   const auto explain = [&](const Assignment& values) -> std::optional<Explanation> {
@@ -187,11 +202,68 @@ bool CheckCopiedBytes(const SummarisedLaunch& launch, std::pair<Space, size_t> f
   return proved;
 }
 
+// Values of an instruction's `ordering`: CONSTANT, which is ld.global.nc, and STRONG.SM.
+constexpr uint8_t kNotCoherent = 4;
+constexpr uint8_t kWithinBlock = 5;
+
+// When PTX leaves undefined what `a` does beside the write `b`, though barriers or atomics would
+// otherwise make them safe; and why.
+std::pair<Expr, std::string_view> Undefined(const SummarisedLaunch& launch, const Access& a,
+                                            const Access& b) {
+  const Summary& summary = launch.summary;
+  const sass::Instruction& in = *launch.kernel.code[a.instruction];
+  Other other = MakerOf(summary, b);
+  if (a.touch == Touch::kRead) {
+    const Expr is_published = ComesBefore({other(b.clock.phase), other(b.clock.warp_phase)},
+                                          {a.clock.phase, a.clock.warp_phase}, false);
+    return {Select(other.Differs(summary.ids.thread), is_published, InOwnOrder(a, b, other, false)),
+            "a load through the read-only cache (__ldg, or const __restrict__) need not see what "
+            "its own launch has written"};
+  }
+  if (b.touch != Touch::kAtomic) return {};
+  if (a.width != b.width) {
+    return {Unordered(launch, a, false, b, other), "atomics of different widths race"};
+  }
+  if (in.ordering != kWithinBlock) return {};
+  return {other.Differs(summary.ids.block), "an atomic for one block races with another block's"};
+}
+
+// The simulator gives these a meaning and no replay can show harm, so they are never refuted.
+bool CheckWeakAccesses(const SummarisedLaunch& launch, std::pair<Space, size_t> from,
+                       std::pair<Space, size_t> to, const Expr& gap, const Expr& premise,
+                       Prover& prover) {
+  const Place& place = launch.instance.place;
+  if (launch.instance.Assumes(ObligationKind::kRace)) return false;
+  for (const Access& a : launch.summary.trace.accesses) {
+    const sass::Instruction& in = *launch.kernel.code[a.instruction];
+    const bool is_weak =
+        a.touch == Touch::kAtomic || (in.op == sass::Op::kLdg && in.ordering == kNotCoherent);
+    if (std::pair(a.space, a.source) != from || !is_weak) continue;
+    for (const Access& b : launch.summary.trace.accesses) {
+      if (std::pair(b.space, b.source) != to || !b.Writes()) continue;
+      const auto [when, why] = Undefined(launch, a, b);
+      if (when.Is(0)) continue;
+      Other other = MakerOf(launch.summary, b);
+      if (prover.solver().IsImpossible(All({place.context.reached, premise, a.guard, other(b.guard),
+                                            when, Overlap(a, b, gap, other)}))) {
+        continue;
+      }
+      prover.Unknown(
+          ObligationKind::kRace, place,
+          fmt::format("{} may touch the bytes of {}, and {}", launch.kernel.Describe(a.instruction),
+                      launch.kernel.Describe(b.instruction), why));
+      return false;
+    }
+  }
+  return true;
+}
+
 }  // namespace
 
 bool CheckOwnRaces(const SummarisedLaunch& launch, Prover& prover) {
   bool proved = true;
-  for (const auto& [source, accesses] : BySource(launch.summary)) {
+  const auto groups = BySource(launch.summary);
+  for (const auto& [source, accesses] : groups) {
     proved &= CheckCopiedBytes(launch, source, source, 0, 1, prover);
     std::vector<std::pair<const Access*, const Access*>> pairs;
     for (const Access* a : accesses) {
@@ -205,7 +277,9 @@ bool CheckOwnRaces(const SummarisedLaunch& launch, Prover& prover) {
     }
     for (const auto& [a, b] : pairs) proved &= CheckPair(launch, *a, a->is_async, *b, 0, 1, prover);
   }
-  return proved;
+  return proved && std::ranges::all_of(groups, [&](const auto& group) {
+           return CheckWeakAccesses(launch, group.first, group.first, 0, 1, prover);
+         });
 }
 
 void CheckAliasRaces(const SummarisedLaunch& launch, Prover& prover) {
@@ -229,6 +303,8 @@ void CheckAliasRaces(const SummarisedLaunch& launch, Prover& prover) {
           if (Conflict(*a, *b)) CheckPair(launch, *a, false, *b, gap, slices_overlap, prover);
         }
       }
+      CheckWeakAccesses(launch, first, second, gap, slices_overlap, prover);
+      CheckWeakAccesses(launch, second, first, -gap, slices_overlap, prover);
     }
   }
 }
