@@ -115,7 +115,7 @@ class Check {
            other(collective.phase) == collective.phase;
   }
 
-  // A lane that skips the barrier would wait at a BSYNC for those that wait here.
+  // A lane that skips the barrier would wait, here or at a BSYNC, for those that do not.
   bool LeavesNoLaneWaiting() {
     Other other(summary_, summary_.lane_digits, Scope::kWarp);
     const Expr warp = linear_ / kWarpSize;

@@ -35,6 +35,10 @@ constexpr std::string_view kPartLanes = R"(
     @P0 BRA joined
     MOV R9, RZ
     joined:)";
+// Into R6, the mask of the thread's half of its warp.
+constexpr std::string_view kHalfMasks = R"(
+    MOV R6, 0xffff
+    SEL R6, R6, 0xffff0000, P0)";
 constexpr std::string_view kShuffle = "SHFL.BFLY PT, R4, R0, 0x10, 0x1f";
 
 TEST(SkippedBarriers, PutLaterStoresAfterTheRead) {
@@ -59,6 +63,34 @@ TEST(SkippedBarriers, HoldUpTheLanesThatAWarpSyncNeeds) {
   EXPECT_EQ(OutcomeOf(body, 64, 16), "refuted barrier");
 }
 
+TEST(SkippedBarriers, AreNotPassedByLanesThatOnlyAGuardKeepsOut) {
+  EXPECT_EQ(OutcomeOf("@P0 BAR.SYNC 0x0", 64, 32), "proved");
+  EXPECT_EQ(OutcomeOf("@P0 BAR.SYNC 0x0", 64, 16), "refuted barrier");
+}
+
+TEST(BranchIfDiverged, MayBeTakenWhileLanesAreOnTheirWayToAnExit) {
+  const auto outcome = [](std::string_view leave) {
+    return OutcomeOf(fmt::format(R"({}
+        test:
+        BRA.DIV apart
+        EXIT
+        apart:
+        STS [R7+0x1000], R0)",
+                                 leave));
+  };
+  EXPECT_EQ(outcome("@P0 EXIT"), "proved");
+  EXPECT_EQ(outcome("@!P0 BRA test\nEXIT"), "unknown bounds");
+}
+
+TEST(ConvergenceBarriers, GatherNothingOnceCleared) {
+  const auto outcome = [](std::string_view clear) {
+    return OutcomeOf(fmt::format("BSSY B0, met\nBMOV.32{} R10, B0{}\nBSYNC B0\nmet:\n{}", clear,
+                                 kPartLanes, kShuffle));
+  };
+  EXPECT_EQ(outcome(""), "proved");
+  EXPECT_EQ(outcome(".CLEAR"), "unknown barrier");
+}
+
 TEST(Nop, DoesNotWaitForLanesOnTheirWayToAnExit) {
   const auto outcome = [](std::string_view in_step, std::string_view branched_off) {
     return OutcomeOf(fmt::format(R"(LOP3.LUT R7, R7, 0x3c, RZ, 0xc0, !PT
@@ -81,6 +113,18 @@ TEST(WarpSync, GathersOnlyTheLanesThatItNames) {
   };
   EXPECT_EQ(outcome("0xffffffff"), "proved");
   EXPECT_EQ(outcome("0xffff"), "unknown barrier");
+}
+
+TEST(WarpSync, PartsLanesWhoseMasksDifferEvenUnderAGuard) {
+  const auto outcome = [](std::string_view mask) {
+    return OutcomeOf(fmt::format(R"({}
+        ISETP.NE.AND P1, PT, RZ, c[0x0][0x160], PT
+        @P1 WARPSYNC {}
+        {})",
+                                 kHalfMasks, mask, kShuffle));
+  };
+  EXPECT_EQ(outcome("0xffffffff"), "proved");
+  EXPECT_EQ(outcome("R6"), "unknown barrier");
 }
 
 TEST(Loops, LeaveLanesApartForTheNextTrip) {
@@ -133,6 +177,51 @@ TEST(UniformRegisters, MayBeOverwrittenByLanesThatWentTheOtherWay) {
   };
   EXPECT_EQ(outcome("0x0"), "proved");
   EXPECT_EQ(outcome("0x1000"), "unknown bounds; unknown alignment; unknown race");
+}
+
+TEST(UniformRegisters, MayBeOverwrittenByLanesThatLeaveAWarpSyncFirst) {
+  const auto outcome = [](std::string_view mask) {
+    return OutcomeOf(fmt::format(R"({}
+        UMOV UR8, 0x0
+        WARPSYNC {}
+        MOV R5, UR8
+        LDC R4, c[0x0][R5]
+        UMOV UR8, 0x1000)",
+                                 kHalfMasks, mask));
+  };
+  EXPECT_EQ(outcome("0xffffffff"), "proved");
+  EXPECT_EQ(outcome("R6"), "unknown bounds; unknown alignment");
+}
+
+TEST(UniformRegisters, HoldAnotherValueForEachGroupOfLanes) {
+  // The store is out of bounds if the halves of the warp have different sums.
+  const auto outcome = [](std::string_view mask) {
+    return OutcomeOf(fmt::format(R"({}
+        WARPSYNC {}
+        REDUX.SUM UR8, R0
+        MOV R5, UR8
+        WARPSYNC 0xffffffff
+        SHFL.BFLY PT, R4, R5, 0x10, 0x1f
+        ISETP.NE.AND P1, PT, R4, R5, PT
+        @P1 STS [R7+0x1000], R0)",
+                                 kHalfMasks, mask));
+  };
+  EXPECT_EQ(outcome("0xffffffff"), "proved");
+  EXPECT_EQ(outcome("R6"), "unknown bounds");
+}
+
+TEST(UniformRegisters, KeepTheRangeThatAGroupOfLanesGivesThem) {
+  const auto outcome = [](std::string_view bits) {
+    return OutcomeOf(fmt::format(R"({}
+        WARPSYNC R6
+        REDUX.SUM UR8, R0
+        ULOP3.LUT UR8, UR8, {}, URZ, 0xc0, !UPT
+        MOV R5, UR8
+        LDC R4, c[0x0][R5])",
+                                 kHalfMasks, bits));
+  };
+  EXPECT_EQ(outcome("0xfc"), "proved");
+  EXPECT_EQ(outcome("0xffc"), "unknown bounds");
 }
 
 TEST(UniformRegisters, GiveNoLaneAStepOfItsOwn) {

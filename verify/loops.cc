@@ -31,7 +31,7 @@ class Loop {
     }
     if (!rest) return exits;
     // The trial would take them at their word.
-    for (auto& [id, value] : rest->registers) recorder_.KeepUniform(id, value);
+    for (auto& [id, value] : rest->registers) recorder_.KeepUniform(*rest, id, value);
     Absorb(exits, Summarise(*rest));
     return exits;
   }
@@ -184,13 +184,16 @@ class Loop {
     const Recorder::Mark start = recorder_.Here();
     lost_from_ = unknowns.count();
     State top = induction.At(trip);
+    top.apart.insert(parted_.begin(), parted_.end());
+    for (auto& [id, value] : top.registers) {
+      if (IsUniform(id.file) && !induction.HasForm(id)) value = recorder_.AnyUniform(top, id);
+    }
     lost_until_ = unknowns.count();
     // Without a closed form, no copy is known to have landed.
     for (const ClockPart part : {kLanded, kPublished}) {
       if (!induction.HasForm(IdOf(part))) top.registers[IdOf(part)] = -1;
     }
     if (!counts_warp_phases_) top.registers[IdOf(kWarpPhase)] = unknowns.For(IdOf(kWarpPhase));
-    top.apart.insert(parted_.begin(), parted_.end());
     for (const int64_t number : undone_) top.converging.at(number).left = Paths::kAlways;
     const size_t made_at_top = unknowns.count();
     const size_t spoilt = recorder_.spoilt_uniforms;
@@ -217,8 +220,8 @@ class Loop {
     }
     State::Apart apart = back ? PartedInEarlierTrips(*back, top, trip, start) : State::Apart();
     // The trip was run as if its lanes came to the top together.
-    const bool has_parted =
-        !apart.empty() && top.apart.empty() && !recorder_.is_trial && AsksWhoIsTogether();
+    const bool has_parted = !apart.empty() && top.apart.empty() && !recorder_.is_trial &&
+                            (AsksWhoIsTogether() || recorder_.spoilt_uniforms != spoilt);
     if (has_parted) parted_ = apart;
     if (has_parted || (back && NoteUndoneBarriers(*back, top))) {
       recorder_.Forget(start);

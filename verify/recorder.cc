@@ -1,5 +1,8 @@
 #include "verify/recorder.h"
 
+#include <algorithm>
+#include <utility>
+
 namespace doorbell::verify {
 
 void Recorder::Add(Access access, const State& state, const Expr& condition) {
@@ -39,6 +42,11 @@ void Recorder::Use(Graph::SpareWord word, const State& state, const Expr& condit
   used = paths.Either(used, Reach(state, condition));
 }
 
+bool Recorder::HasAllLanes(const State& state) {
+  return state.apart.empty() &&
+         !unknowns.DiffersByLane(paths.ToExpr(paths.Given(Reach(state), paths.Unless(gone))));
+}
+
 Paths::Id Recorder::TouchingElsewhere(Paths::Id here) {
   Paths::Id elsewhere = Paths::kNever;
   for (const Paths::Id reach : touching_) {
@@ -47,10 +55,24 @@ Paths::Id Recorder::TouchingElsewhere(Paths::Id here) {
   return elsewhere;
 }
 
-void Recorder::KeepUniform(const RegisterId& id, Expr& value) {
+void Recorder::KeepUniform(const State& state, const RegisterId& id, Expr& value) {
   if (is_trial || !IsUniform(id.file) || !unknowns.DiffersByLane(value)) return;
-  value = unknowns.For(id);
+  const auto differs = [&](const Variable& variable) {
+    return unknowns.DiffersByLane(variable) && !by_group_.contains(variable);
+  };
+  if (std::ranges::none_of(value.Variables(), differs)) return;
+  value = AnyUniform(state, id);
   ++spoilt_uniforms;
+}
+
+Variable Recorder::AnyUniform(const State& state, const RegisterId& id) {
+  Variable any = unknowns.For(id);
+  return state.apart.empty() ? any : *by_group_.insert(unknowns.Make(any.range())).first;
+}
+
+void Recorder::Gather(State& state, State::Apart apart) {
+  if (apart != state.apart) by_group_.clear();
+  state.apart = std::move(apart);
 }
 
 void Recorder::Forget(const Mark& since) {

@@ -29,11 +29,19 @@ class Recorder {
   void AddIfUsed(Graph::SpareWord word, Access access, const State& state, const Expr& condition);
   void Use(Graph::SpareWord word, const State& state, const Expr& condition);
 
+  // Whether a warp with one lane in `state` has there all its lanes that are not gone.
+  bool HasAllLanes(const State& state);
   // The threads that touch memory on some path that is not one to `here`.
   Paths::Id TouchingElsewhere(Paths::Id here);
 
-  // A warp has one uniform register, so `value` becomes unknown if it differs among lanes.
-  void KeepUniform(const RegisterId& id, Expr& value);
+  // Lanes that run together have one uniform register, so `value` becomes unknown if it may differ
+  // among them.
+  void KeepUniform(const State& state, const RegisterId& id, Expr& value);
+  // Any value of a uniform register. Lanes that are apart read it at different times, so each group
+  // of them may see another.
+  Variable AnyUniform(const State& state, const RegisterId& id);
+  // Lanes meet, but for those that `apart` still parts. Only one group's uniform values last.
+  void Gather(State& state, State::Apart apart = {});
 
   Mark Here() const { return {trace.accesses.size(), trace.collectives.size()}; }
   void Forget(const Mark& since);
@@ -45,6 +53,7 @@ class Recorder {
   Paths paths;
   Paths::Id context = Paths::kAlways;  // When the top of the innermost loop is reached.
   Paths::Id exited = Paths::kNever;
+  Paths::Id gone = Paths::kNever;  // Those of them that left in step with all their warp.
   std::vector<Variable> loops;
   bool is_trial = false;  // Nothing is recorded.
   // Times that a uniform register has lost its value because lanes differ. A trial sees none.
@@ -52,6 +61,7 @@ class Recorder {
   std::function<void(const Access&)> on_access;
 
  private:
+  std::set<Variable> by_group_;     // Unknowns that differ only between lanes that are apart.
   std::vector<Paths::Id> reaches_;  // Of each access.
   std::set<Paths::Id> touching_;    // The same, whatever the instructions' guards.
   std::map<Graph::SpareWord, size_t> latest_reads_;

@@ -36,8 +36,9 @@ void Barrier(Thread& thread, const Instruction& in) {
   }
   Recorder& recorder = thread.recorder();
   State& state = thread.state();
-  // A lane that skips it must not then wait for those that do not.
-  Paths::Id waiting = Paths::kNever;
+  // A lane that skips it must not then wait for those that do not, as it does at a BSYNC, or here
+  // if only a guard keeps it out.
+  Paths::Id waiting = thread.guard().Is(1) ? Paths::kNever : recorder.Reach(state);
   for (const auto& [number, convergence] : state.converging) {
     waiting = recorder.paths.Either(waiting, convergence.entered);
   }
@@ -47,7 +48,7 @@ void Barrier(Thread& thread, const Instruction& in) {
   thread.SetClock(kPhase, state.clock().phase + 1);
   thread.SetClock(kPublished, state.clock().landed);
   if (!thread.guard().Is(1)) return;
-  state.apart.clear();
+  recorder.Gather(state);
   state.registers[IdOf(kWarpPhase)] = 0;
 }
 
@@ -69,10 +70,11 @@ void SyncWarp(Thread& thread, const Instruction& in) {
   // `barrier` then shows that they all come.
   if (lanes.Is(UINT32_MAX)) thread.SetClock(kWarpPhase, thread.state().clock().warp_phase + 1);
   recorder.trace.has_partial_syncs |= !lanes.Is(UINT32_MAX);
-  if (!thread.guard().Is(1)) return;
   // Lanes with one mask have met, if it names them.
   State::Apart& apart = thread.state().apart;
-  if (!apart.empty() && NamesItself(thread, lanes)) apart.clear();
+  if (thread.guard().Is(1) && !apart.empty() && NamesItself(thread, lanes)) {
+    recorder.Gather(thread.state());
+  }
   if (recorder.unknowns.DiffersByLane(lanes)) apart.insert(lanes);
 }
 
@@ -137,12 +139,15 @@ bool StepTogether(Thread& thread, bool result_is_needed) {
           is_sure && found != state.converging.end()) {
         const Paths::Id strays =
             thread.recorder().paths.Both(found->second.left, thread.recorder().Reach(state));
-        if (strays == Paths::kNever) state.apart = found->second.apart;
+        if (strays == Paths::kNever) thread.recorder().Gather(state, found->second.apart);
       }
       [[fallthrough]];
     case Op::kBmovTo:
       state.converging.erase(in.number2);
       return true;
+    case Op::kBmovFrom:
+      if (in.function != 0) state.converging.erase(in.number2);  // It clears the barrier.
+      return false;
     case Op::kBreak:
       if (const auto found = state.converging.find(in.number2); found != state.converging.end()) {
         const Expr leaves = All({thread.guard(), thread.Read(in.predicate_in)});
@@ -183,9 +188,11 @@ Expr IsDiverged(Thread& thread) {
                 .lanes = NamedLanes(thread, in.a),
                 .excused = recorder.paths.ToExpr(recorder.exited)},
                thread.state(), 1);
-  return thread.state().apart.empty() && !recorder.is_trial
-             ? Expr(0)
-             : Expr(recorder.unknowns.Make({0, 1}, Scope::kWarp));
+  // Lanes that have branched off towards an exit may not have got there yet.
+  const bool is_together = recorder.exited == recorder.gone ? thread.state().apart.empty()
+                                                            : recorder.HasAllLanes(thread.state());
+  return is_together && !recorder.is_trial ? Expr(0)
+                                           : Expr(recorder.unknowns.Make({0, 1}, Scope::kWarp));
 }
 
 }  // namespace doorbell::verify

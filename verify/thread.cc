@@ -114,7 +114,7 @@ Expr Thread::Held(const Operand& operand, int word) {
     const RegisterId id{operand.kind, operand.value + word};
     const auto [entry, is_undefined] = state_->registers.try_emplace(id);
     if (is_undefined) entry->second = recorder_.unknowns.For(id);
-    recorder_.KeepUniform(id, entry->second);
+    recorder_.KeepUniform(*state_, id, entry->second);
     value = entry->second;
   }
   return operand.IsPredicate() && operand.negated ? 1 - value : value;

@@ -41,7 +41,7 @@ void Uniforms::Spoil(State& state, int to, int elsewhere) {
       spoilt.insert(held->first);
     }
   }
-  for (const RegisterId& id : spoilt) state.registers[id] = recorder.unknowns.For(id);
+  for (const RegisterId& id : spoilt) state.registers[id] = recorder.AnyUniform(state, id);
   recorder.spoilt_uniforms += spoilt.size();
 }
 

@@ -12,6 +12,8 @@ class Uniforms {
   // The lanes of a warp go different ways, to the nodes of `sides`, and any side may run first. On
   // each, what another may overwrite before it waits for the rest becomes unknown.
   void Part(std::map<int, std::vector<State>>& sides);
+  // The same, for groups of lanes that leave a WARPSYNC for `node` one after another.
+  void TakeTurns(State& state, int node) { Spoil(state, node, node); }
 
  private:
   struct Write {

@@ -66,6 +66,9 @@ Walker::Exits Walker::Step(int number, State state) {
       thread_.Compute();
     }
     memory_.CheckConstants();
+    if (thread_.instruction().op == Op::kWarpsync && !state.apart.empty() && !recorder.is_trial) {
+      uniforms_.TakeTurns(state, node.next);
+    }
   }
   Exits exits;
   exits[node.next].push_back(std::move(state));
@@ -91,10 +94,13 @@ Walker::Exits Walker::Jump(const Graph::Node& node, State& state) {
     const Paths::Id reach = paths.Both(left, where);
     left = paths.Both(left, paths.Unless(where));
     if (paths.Both(reach, recorder.context) == Paths::kNever) return;
+    if (to == Graph::kExit && node.loop == Graph::kNone && recorder.HasAllLanes(state)) {
+      recorder.gone = paths.Either(recorder.gone, reach);
+    }
     State& sent = exits[to].emplace_back(state);
     sent.reach = reach;
     if (tests_lanes && is_sure && (to == node.next) == (in.function == sass::kBranchIfDiverged)) {
-      sent.apart.clear();
+      recorder.Gather(sent);
     }
   };
   if (in.op == Op::kRet || in.op == Op::kBrx) {
