@@ -82,6 +82,19 @@ TEST(BranchIfDiverged, MayBeTakenWhileLanesAreOnTheirWayToAnExit) {
   EXPECT_EQ(outcome("@!P0 BRA test\nEXIT"), "unknown bounds");
 }
 
+TEST(BranchIfDiverged, VouchesOnlyForTheLanesThatItNames) {
+  const auto outcome = [](std::string_view mask) {
+    return OutcomeOf(fmt::format(R"({}
+        {}
+        BRA.DIV UR8, apart
+        {}
+        apart:)",
+                                 kPartLanes, mask, kShuffle));
+  };
+  EXPECT_EQ(outcome("UMOV UR8, 0xffffffff"), "proved");
+  EXPECT_EQ(outcome("VOTEU.ANY UR8, UPT, PT"), "unknown barrier");
+}
+
 TEST(ConvergenceBarriers, GatherNothingOnceCleared) {
   const auto outcome = [](std::string_view clear) {
     return OutcomeOf(fmt::format("BSSY B0, met\nBMOV.32{} R10, B0{}\nBSYNC B0\nmet:\n{}", clear,

@@ -179,20 +179,24 @@ bool StepTogether(Thread& thread, bool result_is_needed) {
   }
 }
 
-Expr IsDiverged(Thread& thread) {
-  const Instruction& in = thread.instruction();
+Divergence TestDivergence(Thread& thread) {
   Recorder& recorder = thread.recorder();
+  const Expr lanes = NamedLanes(thread, thread.instruction().a);
   // Either way, and whatever its guard, the code goes on to need those lanes.
   recorder.Add({.instruction = thread.index(),
                 .needs = Needs::kNamedLanes,
-                .lanes = NamedLanes(thread, in.a),
+                .lanes = lanes,
                 .excused = recorder.paths.ToExpr(recorder.exited)},
                thread.state(), 1);
   // Lanes that have branched off towards an exit may not have got there yet.
   const bool is_together = recorder.exited == recorder.gone ? thread.state().apart.empty()
                                                             : recorder.HasAllLanes(thread.state());
-  return is_together && !recorder.is_trial ? Expr(0)
-                                           : Expr(recorder.unknowns.Make({0, 1}, Scope::kWarp));
+  Divergence found;
+  if (!is_together || recorder.is_trial) {
+    found.is_diverged = recorder.unknowns.Make({0, 1}, Scope::kWarp, {lanes});
+  }
+  if (recorder.unknowns.DiffersByLane(lanes)) found.still_apart.insert(lanes);
+  return found;
 }
 
 }  // namespace doorbell::verify

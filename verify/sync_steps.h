@@ -8,7 +8,11 @@ namespace doorbell::verify {
 // For the thread's instruction in hand. Returns false if it is none of these. Throws Obstacle.
 bool StepTogether(Thread& thread, bool result_is_needed);
 
-// When a BRA.DIV or BRA.CONV in hand finds its lanes apart.
-Expr IsDiverged(Thread& thread);
+// What BRA.DIV and BRA.CONV find of the lanes that they name.
+struct Divergence {
+  Expr is_diverged;
+  State::Apart still_apart;  // If they are not: each group of lanes may have named only itself.
+};
+Divergence TestDivergence(Thread& thread);
 
 }  // namespace doorbell::verify

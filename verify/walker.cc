@@ -81,8 +81,9 @@ Walker::Exits Walker::Jump(const Graph::Node& node, State& state) {
   Expr taken = All({thread_.guard(), thread_.Read(in.predicate_in)});
   const bool tests_lanes = in.op == Op::kBra && in.function >= sass::kBranchIfDiverged;
   const bool is_sure = taken.Is(1);
+  const Divergence found = tests_lanes ? TestDivergence(thread_) : Divergence();
   if (tests_lanes) {
-    const Expr diverged = IsDiverged(thread_);
+    const Expr& diverged = found.is_diverged;
     taken = All({taken, in.function == sass::kBranchIfDiverged ? diverged : Not(diverged)});
   }
   Exits exits;
@@ -100,7 +101,7 @@ Walker::Exits Walker::Jump(const Graph::Node& node, State& state) {
     State& sent = exits[to].emplace_back(state);
     sent.reach = reach;
     if (tests_lanes && is_sure && (to == node.next) == (in.function == sass::kBranchIfDiverged)) {
-      recorder.Gather(sent);
+      recorder.Gather(sent, found.still_apart);
     }
   };
   if (in.op == Op::kRet || in.op == Op::kBrx) {
