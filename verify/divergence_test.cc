@@ -104,6 +104,21 @@ TEST(ConvergenceBarriers, GatherNothingOnceCleared) {
   EXPECT_EQ(outcome(".CLEAR"), "unknown barrier");
 }
 
+TEST(ConvergenceBarriers, DoNotWaitForLanesThatYield) {
+  const auto outcome = [](std::string_view step) {
+    return OutcomeOf(fmt::format(R"(BSSY B0, met
+        @P0 BRA join
+        {}
+        join:
+        BSYNC B0
+        met:
+        {})",
+                                 step, kShuffle));
+  };
+  EXPECT_EQ(outcome("MOV R9, RZ"), "proved");
+  EXPECT_EQ(outcome("YIELD"), "unknown barrier");
+}
+
 TEST(Nop, DoesNotWaitForLanesOnTheirWayToAnExit) {
   const auto outcome = [](std::string_view in_step, std::string_view branched_off) {
     return OutcomeOf(fmt::format(R"(LOP3.LUT R7, R7, 0x3c, RZ, 0xc0, !PT

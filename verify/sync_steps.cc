@@ -78,6 +78,13 @@ void SyncWarp(Thread& thread, const Instruction& in) {
   if (recorder.unknowns.DiffersByLane(lanes)) apart.insert(lanes);
 }
 
+void BreakFrom(Thread& thread, State::Convergence& convergence) {
+  Recorder& recorder = thread.recorder();
+  const Expr leaves = All({thread.guard(), thread.Read(thread.instruction().predicate_in)});
+  convergence.left =
+      recorder.paths.Either(convergence.left, recorder.Reach(thread.state(), leaves));
+}
+
 void Shuffle(Thread& thread, const Instruction& in, bool result_is_needed) {
   constexpr int kAnd = 0xc0, kAndNot = 0x30, kXor = 0x3c;
   const Expr lane = thread.Special(sass::kLaneId);
@@ -150,10 +157,12 @@ bool StepTogether(Thread& thread, bool result_is_needed) {
       return false;
     case Op::kBreak:
       if (const auto found = state.converging.find(in.number2); found != state.converging.end()) {
-        const Expr leaves = All({thread.guard(), thread.Read(in.predicate_in)});
-        found->second.left = thread.recorder().paths.Either(found->second.left,
-                                                            thread.recorder().Reach(state, leaves));
+        BreakFrom(thread, found->second);
       }
+      return true;
+    case Op::kYield:
+      // No BSYNC need wait for a lane that yields. After one, ptxas too gathers the warp again.
+      for (auto& [number, convergence] : state.converging) BreakFrom(thread, convergence);
       return true;
     case Op::kShfl:
       Shuffle(thread, in, result_is_needed);
@@ -175,7 +184,7 @@ bool StepTogether(Thread& thread, bool result_is_needed) {
                                                  : Scope::kThread);
       return true;
     default:
-      return in.op == Op::kYield || in.op == Op::kNanosleep || in.op == Op::kEndCollective;
+      return in.op == Op::kNanosleep || in.op == Op::kEndCollective;
   }
 }
 
