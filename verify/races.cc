@@ -212,6 +212,8 @@ std::pair<Expr, std::string_view> Undefined(const SummarisedLaunch& launch, cons
                                             const Access& b) {
   const Summary& summary = launch.summary;
   const sass::Instruction& in = *launch.kernel.code[a.instruction];
+  const bool is_ordinary = a.width == b.width && in.ordering != kWithinBlock;
+  if (a.touch == Touch::kAtomic && (b.touch != Touch::kAtomic || is_ordinary)) return {};
   Other other = MakerOf(summary, b);
   if (a.touch == Touch::kRead) {
     const Expr is_published = ComesBefore({other(b.clock.phase), other(b.clock.warp_phase)},
@@ -220,11 +222,9 @@ std::pair<Expr, std::string_view> Undefined(const SummarisedLaunch& launch, cons
             "a load through the read-only cache (__ldg, or const __restrict__) need not see what "
             "its own launch has written"};
   }
-  if (b.touch != Touch::kAtomic) return {};
   if (a.width != b.width) {
     return {Unordered(launch, a, false, b, other), "atomics of different widths race"};
   }
-  if (in.ordering != kWithinBlock) return {};
   return {other.Differs(summary.ids.block), "an atomic for one block races with another block's"};
 }
 
