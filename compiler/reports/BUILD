@@ -1,5 +1,5 @@
 load("@rules_cc//cc:defs.bzl", "cc_library")
-load("//tools:cc.bzl", "doorbell_cc_test", "doorbell_library")
+load("//tools:cc.bzl", "COPTS", "doorbell_cc_test", "doorbell_library")
 
 doorbell_library(
     name = "evidence_view",
@@ -90,6 +90,7 @@ cc_library(
     name = "style",
     srcs = ["style.cc"],
     hdrs = ["style.h"],
+    copts = COPTS,
 )
 
 genrule(
