@@ -1,14 +1,15 @@
 """Writes files that each include several C++ sources, for clang-tidy to check at once.
 
 Nearly all its time goes on the libraries' headers, which a group reads only once. Sources share a
-group only if neither mentions a name that the other keeps private.
+group unless one can see, and mentions, a name that the other keeps private.
 """
+import os
 import re
 import sys
 from dataclasses import dataclass
 from pathlib import Path
 
-GROUP_LIMIT = 14
+GROUP_LIMIT = 40
 PRIVATE_PART = re.compile(r"^namespace \{$(.*?)^\}  // namespace$", re.M | re.S)
 # The name that a line at the left margin declares.
 DECLARED = re.compile(r"^(?=[\w\[])(?!using (?:enum|namespace) |using [\w:]+;|template|TEST|RC_)"
@@ -21,8 +22,8 @@ class Source:
     path: Path
     words: set[str]
     private: set[str]
-    # Sources with different ones never share a group.
-    setting: tuple[str, ...]
+    namespace: str
+    opened: list[str]  # By `using enum` or `using namespace`.
 
 
 def read(path: Path) -> Source:
@@ -35,13 +36,16 @@ def read(path: Path) -> Source:
     # Tests declare classes, whose names no other file of the group may have.
     tests = {"_".join(name) for name in re.findall(r"^TEST\((\w+), (\w+)\)", text, re.M)}
     words = set(re.findall(r"\w+", re.sub(r"//.*", "", text)))
-    setting = (str(path.name.endswith("_test.cc")), path.parts[0],
-               *re.findall(r"^using (?:enum|namespace) .*", text, re.M))
-    return Source(path, words | tests, private | tests, setting)
+    namespaces = re.findall(r"^namespace ([\w:]+)", text, re.M)
+    namespace = "" if "main" in private else os.path.commonprefix(namespaces)
+    opened = re.findall(r"^using (?:enum|namespace) .*", text, re.M)
+    return Source(path, words | tests, private | tests, namespace, opened)
 
 
 def can_share(a: Source, b: Source) -> bool:
-    return a.setting == b.setting and not (a.private & b.words or b.private & a.words)
+    if not (a.namespace.startswith(b.namespace) or b.namespace.startswith(a.namespace)):
+        return True
+    return a.opened == b.opened and not (a.private & b.words or b.private & a.words)
 
 
 def main() -> None:
