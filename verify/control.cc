@@ -65,8 +65,9 @@ class Search {
     const int before = path.shows_read | path.shows_written;
     if (by_read != Wait::kNothing) path.shows_read |= ScoreboardBit(control.read_barrier);
     if (by_write != Wait::kNothing) path.shows_read |= ScoreboardBit(control.write_barrier);
-    if (by_write == Wait::kResultWritten)
+    if (by_write == Wait::kResultWritten) {
       path.shows_written |= ScoreboardBit(control.write_barrier);
+    }
     path.too_young = path.shows_read & ~before;
   }
 

@@ -116,8 +116,9 @@ class Compilation {
     const std::string key = Key();
     Words files;
     // nvcc does not list a file of options among what it read.
-    if (key.find("-options-file") != key.npos || key.find("-optf") != key.npos)
+    if (key.find("-options-file") != key.npos || key.find("-optf") != key.npos) {
       return Compile(files);
+    }
     if (const auto listed = FindCached(key)) {
       const Words last = absl::StrSplit(std::string(AsText(*listed)), '\n', absl::SkipEmpty());
       if (auto cubin = FindCached(key + Contents(last))) return *std::move(cubin);
