@@ -25,6 +25,20 @@ Expr Inside(const SummarisedLaunch& launch, const Access& access) {
   return Between(0, access.offset, launch.SizeOfSpace(access) - access.length);
 }
 
+// A QSPC is answered from its address's origin, which says nothing of an address outside it. To ask
+// about one is no fault.
+bool CheckAskedAddress(const SummarisedLaunch& launch, const Access& access, Prover& prover) {
+  const Place& place = launch.instance.place;
+  if (prover.solver().IsImpossible(
+          All({place.context.reached, access.guard, Not(Inside(launch, access))}))) {
+    return true;
+  }
+  prover.Unknown(kBounds, place,
+                 fmt::format("cannot tell what {} answers, as its address may be out of bounds",
+                             launch.kernel.Describe(access.instruction)));
+  return false;
+}
+
 // How far the start of its space lies past a multiple of any width.
 Expr StartOfSpace(const SummarisedLaunch& launch, const Access& access) {
   if (access.space == Space::kGlobal) return launch.instance.arguments[access.source].value;
@@ -91,6 +105,10 @@ void CheckSlices(const Program& program, const Instance& launch, Prover& prover)
 bool CheckAccessBounds(const SummarisedLaunch& launch, Prover& prover) {
   bool proved = true;
   for (const Access& access : launch.summary.trace.accesses) {
+    if (launch.kernel.code[access.instruction]->op == sass::Op::kQspc) {
+      proved &= CheckAskedAddress(launch, access, prover);
+      continue;
+    }
     const auto why = [&](const Assignment& values) {
       return fmt::format("it has only bytes 0..{}", launch.SizeOfSpace(access).Evaluate(values));
     };

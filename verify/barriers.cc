@@ -1,6 +1,7 @@
 #include "verify/barriers.h"
 
 #include <algorithm>
+#include <span>
 
 #include "verify/other.h"
 
@@ -54,7 +55,7 @@ class Check {
                                                            : IsNamed(lane);
     // A lane that must first pass one more barrier waits there for this one.
     const Expr is_held_up = All({other(own_.guard), Not(Equal(own_.phase, other(own_.phase)))});
-    const Expr misses = Any({Misses(other), is_held_up});
+    const Expr misses = Any({Misses(other), is_held_up, WaitsBeforeItsExit(other)});
     const auto explain = [&](const Assignment& values) -> std::optional<std::string> {
       if (!summary_.trace.IsKnown(own_.lanes)) return std::nullopt;
       if (is_absent.Evaluate(values) != 0) {
@@ -67,16 +68,8 @@ class Check {
     if (!Decide(Any({is_absent, All({same_warp, is_needed, misses})}), explain, other)) {
       return false;
     }
-    std::vector<Expr> parted;
-    for (const Expr& cause : own_.apart) parted.push_back(Not(Equal(cause, other(cause))));
-    if (prover_.solver().IsImpossible(All({own_.guard, same_warp, is_needed, Any(parted)}))) {
-      return true;
-    }
-    prover_.Unknown(
-        kKind, launch_.instance.place,
-        fmt::format("lanes may have diverged before {}; a BSYNC or WARPSYNC would gather them",
-                    Subject()));
-    return false;
+    const Expr needs_other = All({same_warp, is_needed});
+    return MasksAgree(other, needs_other) && AreTogether(other, needs_other);
   }
 
   // Each thread's nth barrier is the same instruction, or it has no nth.
@@ -104,10 +97,31 @@ class Check {
         return false;
       }
     }
-    return LeavesNoLaneWaiting();
+    return LeavesNoLaneWaiting() && ArrivesInOneGroup();
   }
 
  private:
+  bool AreTogether(Other& other, const Expr& needs_other) {
+    std::vector<Expr> parted;
+    parted.reserve(own_.apart.size());
+    for (const Expr& cause : own_.apart) parted.push_back(Not(Equal(cause, other(cause))));
+    if (prover_.solver().IsImpossible(All({own_.guard, needs_other, Any(parted)}))) return true;
+    prover_.Unknown(
+        kKind, launch_.instance.place,
+        fmt::format("lanes may have diverged before {}; a BSYNC or WARPSYNC would gather them",
+                    Subject()));
+    return false;
+  }
+
+  // ptxas gathers a warp before every BAR, even for barrier.sync. It need not where it knows that
+  // lanes agree, so values of which nothing is known here are trusted not to part them.
+  bool ArrivesInOneGroup() {
+    if (own_.apart.empty()) return true;
+    Other other(summary_, summary_.lane_digits, Scope::kThread);
+    const Expr warp = linear_ / kWarpSize;
+    return AreTogether(other, All({Equal(warp, other(warp)), other(own_.guard)}));
+  }
+
   // Whether all threads of a block reach it in the same trips, and at the same phase.
   bool IsAlike(const Collective& collective) const {
     Other other(summary_, summary_.thread_digits, Scope::kBlock);
@@ -122,6 +136,37 @@ class Check {
     const Expr misses = Misses(other);
     const auto explain = [&](const Assignment& values) { return ExplainMiss(values, other); };
     return Decide(All({Equal(warp, other(warp)), misses}), explain, other);
+  }
+
+  // A lane that is excused because it exits never gets there, if a barrier holds it for this one.
+  Expr WaitsBeforeItsExit(Other& other) const {
+    if (own_.excused.Is(0) || other(own_.guard) == own_.guard) return 0;
+    std::vector<Expr> waits;
+    for (const Collective& barrier : std::span(summary_.trace.collectives.data(), &own_)) {
+      if (barrier.needs != Needs::kBlock) continue;
+      waits.push_back(All({other(barrier.guard), LessEqual(own_.phase, other(barrier.phase))}));
+    }
+    return All({other(own_.excused), Any(waits)});
+  }
+
+  // A WARPSYNC meets only lanes that give the same mask, and PTX has each name itself. Whether a
+  // mask from a vote does that is not worked out.
+  bool MasksAgree(Other& other, const Expr& names_other) {
+    if (launch_.kernel.code[own_.instruction]->op != sass::Op::kWarpsync) return true;
+    const Expr omits_itself =
+        summary_.trace.IsKnown(own_.lanes) ? Not(IsNamed(linear_ % kWarpSize)) : 0;
+    const Expr differs =
+        All({names_other, other(own_.guard), Not(Equal(own_.lanes, other(own_.lanes)))});
+    const Place& place = launch_.instance.place;
+    if (prover_.solver().IsImpossible(
+            All({place.context.reached, own_.guard, Any({omits_itself, differs})}))) {
+      return true;
+    }
+    prover_.Unknown(kKind, place,
+                    fmt::format("at {}, a lane's mask may leave out that lane, or name one that "
+                                "gives another mask",
+                                Subject()));
+    return false;
   }
 
   std::optional<std::string> ExplainMiss(const Assignment& values, const Other& other) const {

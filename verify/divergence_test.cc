@@ -68,6 +68,30 @@ TEST(SkippedBarriers, AreNotPassedByLanesThatOnlyAGuardKeepsOut) {
   EXPECT_EQ(OutcomeOf("@P0 BAR.SYNC 0x0", 64, 16), "refuted barrier");
 }
 
+TEST(SkippedBarriers, KeepLanesFromTheExitThatAWarpSyncAwaits) {
+  // Whichever side the analysis takes first.
+  for (const std::string_view body :
+       {"@P0 BRA other\nBAR.SYNC 0x0\nEXIT\nother:\nWARPSYNC 0xffffffff",
+        "@P0 BRA other\nWARPSYNC 0xffffffff\nEXIT\nother:\nBAR.SYNC 0x0"}) {
+    EXPECT_EQ(OutcomeOf(std::string(body), 64, 32), "proved");
+    EXPECT_EQ(OutcomeOf(std::string(body), 64, 16), "refuted barrier");
+  }
+}
+
+TEST(BlockBarriers, NeedEachWarpToArriveInOneGroup) {
+  const auto outcome = [](std::string_view gather, int first) {
+    const std::string once =
+        OutcomeOf(fmt::format("{}\n{}\nBAR.SYNC 0x0", kPartLanes, gather), 64, first);
+    const std::string in_the_next_trip = OutcomeOf(
+        fmt::format("MOV R5, RZ\ntop:\n{}\nBAR.SYNC 0x0{}{}", gather, kPartLanes, kRepeat), 64,
+        first);
+    return once + ", " + in_the_next_trip;
+  };
+  EXPECT_EQ(outcome("", 32), "proved, proved");
+  EXPECT_EQ(outcome("WARPSYNC 0xffffffff", 16), "proved, proved");
+  EXPECT_EQ(outcome("", 16), "unknown barrier, unknown barrier");
+}
+
 TEST(BranchIfDiverged, MayBeTakenWhileLanesAreOnTheirWayToAnExit) {
   const auto outcome = [](std::string_view leave) {
     return OutcomeOf(fmt::format(R"({}
@@ -143,6 +167,15 @@ TEST(WarpSync, GathersOnlyTheLanesThatItNames) {
   EXPECT_EQ(outcome("0xffff"), "unknown barrier");
 }
 
+TEST(WarpSync, NeedsEachLaneToNameItselfAndThoseWithItsMask) {
+  const auto outcome = [](std::string_view low, std::string_view high) {
+    return OutcomeOf(fmt::format("MOV R6, {}\nSEL R6, R6, {}, P0\nWARPSYNC R6", low, high));
+  };
+  EXPECT_EQ(outcome("0xffff", "0xffff0000"), "proved");
+  EXPECT_EQ(outcome("0xffffffff", "0xffff0000"), "unknown barrier");
+  EXPECT_EQ(outcome("0xffff", "0xffff"), "unknown barrier");
+}
+
 TEST(WarpSync, PartsLanesWhoseMasksDifferEvenUnderAGuard) {
   const auto outcome = [](std::string_view mask) {
     return OutcomeOf(fmt::format(R"({}
@@ -205,6 +238,25 @@ TEST(UniformRegisters, MayBeOverwrittenByLanesThatWentTheOtherWay) {
   };
   EXPECT_EQ(outcome("0x0"), "proved");
   EXPECT_EQ(outcome("0x1000"), "unknown bounds; unknown alignment; unknown race");
+}
+
+TEST(UniformRegisters, MayBeOverwrittenPastABsyncThatNeedNotWait) {
+  const auto outcome = [](std::string_view step) {
+    return OutcomeOf(fmt::format(R"(UMOV UR8, 0x0
+        BSSY B0, met
+        @P0 BRA join
+        {}
+        MOV R5, UR8
+        LDC R4, c[0x0][R5]
+        join:
+        BSYNC B0
+        met:
+        UMOV UR8, 0x1000)",
+                                 step));
+  };
+  EXPECT_EQ(outcome(""), "proved");
+  EXPECT_EQ(outcome("YIELD"), "unknown bounds; unknown alignment");
+  EXPECT_EQ(outcome("BREAK B0"), "unknown bounds; unknown alignment");
 }
 
 TEST(UniformRegisters, MayBeOverwrittenByLanesThatLeaveAWarpSyncFirst) {

@@ -97,10 +97,10 @@ class Loop {
     return body;
   }
 
-  // Whether a value or a branch depends on which lanes run together.
+  // Whether a value, a branch or a barrier depends on which lanes run together.
   bool AsksWhoIsTogether() const {
     return std::ranges::any_of(Body(), [](const sass::Instruction* in) {
-      return in->op == sass::Op::kVote || in->op == sass::Op::kRedux ||
+      return in->op == sass::Op::kVote || in->op == sass::Op::kRedux || in->op == sass::Op::kBar ||
              (in->op == sass::Op::kBra && in->function >= sass::kBranchIfDiverged);
     });
   }
@@ -265,8 +265,11 @@ class Loop {
     }
     if (apart.empty()) return apart;
     for (Collective& inside : std::span(recorder_.trace.collectives).subspan(start.collectives)) {
-      if (inside.needs == Collective::Needs::kWholeWarp ||
-          inside.needs == Collective::Needs::kOneLane) {
+      // For a barrier the trip is run again from lanes that are apart, which shows if they meet
+      // first.
+      if (inside.needs == Collective::Needs::kBlock
+              ? !inside.apart.empty()
+              : inside.needs != Collective::Needs::kNamedLanes) {
         inside.apart.insert(inside.apart.end(), apart.begin(), apart.end());
       }
     }
@@ -326,8 +329,9 @@ class Loop {
       state.apart = std::move(causes);
       // A BSSY inside gathers only the lanes that ran it together.
       for (auto& [number, convergence] : state.converging) {
-        if (!entry.converging.contains(number))
+        if (!entry.converging.contains(number)) {
           convergence.apart.insert(apart.begin(), apart.end());
+        }
       }
       states = {std::move(state)};
     }

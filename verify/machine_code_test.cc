@@ -1,4 +1,6 @@
 // Verdicts on machine code that is not a built-in.
+#include <fstream>
+
 #include "testdata/custom_kernel.h"
 #include "testdata/pipeline.h"
 #include "testdata/property.h"
@@ -163,7 +165,14 @@ TEST(Copies, MeetAnAccessAfterThemThatRepeatsOneBefore) {
 }
 
 // Values of an instruction's `ordering`.
-enum Ordering : uint8_t { kWeak = 0, kConstant = 4, kStrongSm = 5, kStrongGpu = 7 };
+enum Ordering : uint8_t {
+  kWeak = 0,
+  kConstant = 4,
+  kStrongSmPrivate = 4,  // For all but loads.
+  kStrongSm = 5,
+  kStrongGpu = 7,
+  kConstantGpu = 15
+};
 
 // An access at R2, which loads R4 or gives R0.
 Instruction AtPointer(Op op, uint8_t size, Ordering ordering, int offset = 0) {
@@ -194,6 +203,53 @@ TEST(ReadOnlyCache, NeedNotSeeWhatTheLaunchHasWritten) {
     EXPECT_EQ(outcome(kConstant, false, reverses), "proved");
     EXPECT_EQ(outcome(kConstant, true, reverses), "unknown race");
   }
+  EXPECT_EQ(outcome(kStrongSm, true, true), "proved");
+  EXPECT_EQ(outcome(kConstantGpu, true, true), "unknown race");
+}
+
+TEST(ReadOnlyCache, NeedNotSeeAStoreThroughAnotherArgument) {
+  // Each thread stores through one argument, and then loads through the other.
+  const auto outcome = [](std::string_view suffix, int stored, std::string_view second) {
+    std::ofstream(testing::TempDir() + "/aliased.sass")
+        << fmt::format(R"(.kernel k
+        .param 8
+        .param 8
+        ULDC.64 UR4, c[0x0][0x118]
+        S2R R0, SR_TID.X
+        MOV R1, 0x4
+        IMAD.WIDE R2, R0, R1, c[0x0][{:#x}]
+        IMAD.WIDE R4, R0, R1, c[0x0][{:#x}]
+        STG.E [R2.64], R0
+        BAR.SYNC 0x0
+        LDG.E{} R6, [R4.64]
+        EXIT)",
+                       0x160 + 8 * stored, 0x168 - 8 * stored, suffix);
+    return Outcome(Check(ParsePlan(testing::TempDir() + "/aliased.plan",
+                                   fmt::format("state y : i32[64]\n"
+                                               "kernel k(a: i32*, b: i32*) from \"aliased.sass\"\n"
+                                               "k<<<1, 32>>>(y[0..33], y[{}])",
+                                               second))));
+  };
+  for (const int stored : {0, 1}) {
+    EXPECT_EQ(outcome("", stored, "31..63"), "proved");
+    EXPECT_EQ(outcome(".CONSTANT", stored, "32..64"), "proved");
+    EXPECT_EQ(outcome(".CONSTANT", stored, "31..63"), "unknown race");
+  }
+}
+
+TEST(SpaceQueries, AreAnsweredOnlyWithinBounds) {
+  // The store is out of bounds, and is made if the address is a shared one.
+  const auto outcome = [](int index) {
+    return OutcomeOf([=](Assembler& a) {
+      a.Mov(R(6), Imm(index));
+      PointAt(a, R(6));
+      a.Emit({.op = Op::kQspc, .d = kRz, .predicate_out = P(0), .a = R(2), .function = kIsShared});
+      a.Mov(R(6), Imm(1000));
+      StoreAt(a, R(6), P(0));
+    });
+  };
+  EXPECT_EQ(outcome(63), "proved");
+  EXPECT_EQ(outcome(1 << 30), "unknown bounds");
 }
 
 TEST(Atomics, RaceIfTheyOverlapInPart) {
@@ -221,6 +277,7 @@ TEST(Atomics, RaceBeyondTheirScope) {
   EXPECT_EQ(outcome(kStrongGpu, 2), "proved");
   EXPECT_EQ(outcome(kStrongSm, 1), "proved");
   EXPECT_EQ(outcome(kStrongSm, 2), "unknown race");
+  EXPECT_EQ(outcome(kStrongSmPrivate, 2), "unknown race");
 }
 
 TEST(Shared, IsCoveredOnlyByTheStoresThatReachIt) {

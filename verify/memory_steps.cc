@@ -33,6 +33,11 @@ bool MemorySteps::Step(const Graph::Node& node) {
       if ((place.space == Space::kDeviceData ? Space::kGlobal : place.space) == asked) {
         is_there = Any({is_there, place.condition});
       }
+      // It reads nothing, but `bounds` must show that the address has not strayed from its origin.
+      Access asked_about = AccessAt(place, Touch::kRead, 1);
+      asked_about.used = {0, -1};
+      thread_.recorder().Add(std::move(asked_about), thread_.state(),
+                             All({thread_.guard(), place.condition}));
     }
     thread_.WriteUnknowns();
     thread_.Write(in.predicate_out, 0, is_there);

@@ -1,6 +1,7 @@
 #include "verify/races.h"
 
 #include <algorithm>
+#include <array>
 
 #include "verify/coverage.h"
 #include "verify/other.h"
@@ -202,9 +203,17 @@ bool CheckCopiedBytes(const SummarisedLaunch& launch, std::pair<Space, size_t> f
   return proved;
 }
 
-// Values of an instruction's `ordering`: CONSTANT, which is ld.global.nc, and STRONG.SM.
-constexpr uint8_t kNotCoherent = 4;
-constexpr uint8_t kWithinBlock = 5;
+// Whether its `ordering` is the plain one, or STRONG or MMIO for the GPU or the system. The others
+// are for one SM, or are kinds of CONSTANT, as ld.global.nc is.
+bool ReachesAllBlocks(const sass::Instruction& in) {
+  constexpr std::array<uint8_t, 6> kOrderings = {0, 6, 7, 8, 10, 12};
+  return std::ranges::count(kOrderings, in.ordering) > 0;
+}
+
+bool IsCoherent(const sass::Instruction& load) {
+  constexpr uint8_t kStrongSm = 5;
+  return ReachesAllBlocks(load) || load.ordering == kStrongSm;
+}
 
 // When PTX leaves undefined what `a` does beside the write `b`, though barriers or atomics would
 // otherwise make them safe; and why.
@@ -212,7 +221,7 @@ std::pair<Expr, std::string_view> Undefined(const SummarisedLaunch& launch, cons
                                             const Access& b) {
   const Summary& summary = launch.summary;
   const sass::Instruction& in = *launch.kernel.code[a.instruction];
-  const bool is_ordinary = a.width == b.width && in.ordering != kWithinBlock;
+  const bool is_ordinary = a.width == b.width && ReachesAllBlocks(in);
   if (a.touch == Touch::kAtomic && (b.touch != Touch::kAtomic || is_ordinary)) return {};
   Other other = MakerOf(summary, b);
   if (a.touch == Touch::kRead) {
@@ -236,8 +245,7 @@ bool CheckWeakAccesses(const SummarisedLaunch& launch, std::pair<Space, size_t> 
   if (launch.instance.Assumes(ObligationKind::kRace)) return false;
   for (const Access& a : launch.summary.trace.accesses) {
     const sass::Instruction& in = *launch.kernel.code[a.instruction];
-    const bool is_weak =
-        a.touch == Touch::kAtomic || (in.op == sass::Op::kLdg && in.ordering == kNotCoherent);
+    const bool is_weak = a.touch == Touch::kAtomic || (a.touch == Touch::kRead && !IsCoherent(in));
     if (std::pair(a.space, a.source) != from || !is_weak) continue;
     for (const Access& b : launch.summary.trace.accesses) {
       if (std::pair(b.space, b.source) != to || !b.Writes()) continue;

@@ -12,7 +12,7 @@ void Need(Thread& thread, Needs needs, const Expr& lanes = 0, const Expr& excuse
   const State& state = thread.state();
   Collective collective{
       .instruction = thread.index(), .needs = needs, .lanes = lanes, .excused = excused};
-  if (needs == Needs::kWholeWarp || needs == Needs::kOneLane) {
+  if (needs != Needs::kNamedLanes) {
     collective.apart.assign(state.apart.begin(), state.apart.end());
   }
   thread.recorder().Add(std::move(collective), state, thread.guard());

@@ -1,5 +1,7 @@
 #include "verify/uniforms.h"
 
+#include <utility>
+
 namespace doorbell::verify {
 namespace {
 
@@ -34,8 +36,12 @@ void Uniforms::Spoil(State& state, int to, int elsewhere) {
       open.insert(number);
     }
   }
+  // A BSYNC need not hold either side for one that yields or breaks on its way there.
+  for (size_t before = SIZE_MAX; std::exchange(before, open.size()) != open.size();) {
+    for (const int side : {to, elsewhere}) open = StretchFrom(side, open).kept;
+  }
   std::set<RegisterId> spoilt;
-  for (const Write& write : WritesFrom(elsewhere, open)) {
+  for (const Write& write : StretchFrom(elsewhere, open).writes) {
     const auto held = state.registers.find(write.use.id);
     if (held != state.registers.end() && needed.Has(held->first) && !Reloads(write, held->second)) {
       spoilt.insert(held->first);
@@ -45,9 +51,11 @@ void Uniforms::Spoil(State& state, int to, int elsewhere) {
   recorder.spoilt_uniforms += spoilt.size();
 }
 
-const std::vector<Uniforms::Write>& Uniforms::WritesFrom(int node, const OpenBarriers& open) {
-  const auto [entry, is_new] = writes_.try_emplace({node, open});
-  if (!is_new) return entry->second;
+const Uniforms::Stretch& Uniforms::StretchFrom(int node, const OpenBarriers& open) {
+  const auto [entry, is_new] = stretches_.try_emplace({node, open});
+  Stretch& stretch = entry->second;
+  if (!is_new) return stretch;
+  stretch.kept = open;
   const Setting& setting = thread_.setting();
   std::vector<bool> seen(setting.graph.nodes.size());
   for (std::vector<int> ahead = {node}; !ahead.empty();) {
@@ -59,6 +67,8 @@ const std::vector<Uniforms::Write>& Uniforms::WritesFrom(int node, const OpenBar
     if (!here.problem.empty()) continue;
     const Instruction& in = *setting.kernel.code[here.at];
     if (Gathers(in, open)) continue;
+    if (in.op == Op::kYield) stretch.kept.clear();
+    if (in.op == Op::kBreak) stretch.kept.erase(in.number2);
     ahead.push_back(here.next);
     ahead.insert(ahead.end(), here.targets.begin(), here.targets.end());
     if (!IsUniform(in.d.kind) && !IsUniform(in.predicate_out.kind) &&
@@ -66,10 +76,10 @@ const std::vector<Uniforms::Write>& Uniforms::WritesFrom(int node, const OpenBar
       continue;
     }
     for (const sass::RegisterUse& use : sass::UsesOf(in)) {
-      if (use.IsWrite() && IsUniform(use.id.file)) entry->second.push_back({&in, use});
+      if (use.IsWrite() && IsUniform(use.id.file)) stretch.writes.push_back({&in, use});
     }
   }
-  return entry->second;
+  return stretch;
 }
 
 bool Uniforms::Reloads(const Write& write, const Expr& held) {

@@ -21,15 +21,19 @@ class Uniforms {
     sass::RegisterUse use;
   };
   using OpenBarriers = std::set<int64_t>;  // The convergence barriers that await the other side.
+  // What lanes may do from some node on, until the warp is gathered.
+  struct Stretch {
+    std::vector<Write> writes;  // To uniform registers.
+    OpenBarriers kept;          // Those that they neither yield nor break from.
+  };
 
   void Spoil(State& state, int to, int elsewhere);
-  // The writes to uniform registers from `node` on, until the warp is gathered.
-  const std::vector<Write>& WritesFrom(int node, const OpenBarriers& open);
+  const Stretch& StretchFrom(int node, const OpenBarriers& open);
   // ptxas loads a constant again wherever it likes.
   bool Reloads(const Write& write, const Expr& held);
 
   Thread& thread_;
-  std::map<std::pair<int, OpenBarriers>, std::vector<Write>> writes_;
+  std::map<std::pair<int, OpenBarriers>, Stretch> stretches_;
 };
 
 }  // namespace doorbell::verify
