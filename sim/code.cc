@@ -16,7 +16,7 @@ Code::Code(const Build& build) : build(build) {
   for (size_t at = 0; at < code.size(); ++at) {
     slots.push_back({code[at],
                      code[at] ? static_cast<uint32_t>(sass::RegistersNeeded(*code[at])) : 0,
-                     live[at], sass::AtomicAfterLoad(code, at) != nullptr});
+                     live[at], sass::AtomicAfterLoad(code, at).has_value()});
   }
 }
 

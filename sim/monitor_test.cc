@@ -150,6 +150,25 @@ TEST(Bounds, ASliceMustLieInItsBuffer) {
   }
 }
 
+TEST(Races, TheLoadOfAnAtomicLoopIsPartOfIt) {
+  const auto kernel = [](const Operand& compared) {
+    return KernelOf(1, [&](Assembler& a) {
+      a.Emit({.op = Op::kSts, .guard = P(0), .a = kRz, .b = kRz, .size = kB32});
+      a.Emit({.op = Op::kBar});
+      a.Emit({.op = Op::kLds, .d = R(4), .a = kRz, .size = kB32});
+      a.Mov(R(6), kRz);
+      a.Emit({.op = Op::kAtoms,
+              .d = R(5),
+              .a = R(6),
+              .b = compared,
+              .c = R(0),
+              .function = kAtomicCasTest});
+    });
+  };
+  EXPECT_EQ(FaultOf(kernel(R(4)), std::nullopt), "");
+  EXPECT_THAT(FaultOf(kernel(R(6)), std::nullopt), HasSubstr("(race)"));
+}
+
 TEST(Races, ACopyReadsItsSourceUntilItIsAwaited) {
   // Each thread copies its word, and after `between` stores to that word or to another thread's.
   const auto kernel = [](const std::vector<Op>& between, bool stores_own) {

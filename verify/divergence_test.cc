@@ -341,5 +341,26 @@ TEST(AtomicLoops, MayStartFromAnotherValueInEachThread) {
   EXPECT_EQ(outcome("ATOMS.CAST.SPIN R9, [RZ], R4, R5"), "unknown barrier");
 }
 
+TEST(AtomicLoops, MaySetTheirAddressAfterTheLoad) {
+  // A shared float sum, as ptxas writes it for sm_90.
+  const auto outcome = [](std::string_view set_address) {
+    return OutcomeOf(fmt::format(R"(STS [R7], RZ
+        BAR.SYNC 0x0
+        UMOV UR8, 0x4
+        MOV R6, 0x8
+        again:
+        LDS R4, [UR8]
+        {}
+        FADD R5, R4, R0
+        ATOMS.CAST.SPIN R5, [R6], R4, R5
+        ISETP.NE.AND P1, PT, R5, 0x1, PT
+        @P1 BRA again)",
+                                 set_address));
+  };
+  EXPECT_EQ(outcome("MOV R6, UR8"), "proved");
+  EXPECT_EQ(outcome("MOV R9, UR8\nIADD3 R6, R9, RZ, RZ"), "proved");
+  EXPECT_EQ(outcome("MOV R6, UR8\n@P0 IADD3 R6, R6, 0x4, RZ"), "refuted race");
+}
+
 }  // namespace
 }  // namespace doorbell::verify

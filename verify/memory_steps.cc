@@ -138,13 +138,27 @@ Access MemorySteps::AccessAt(const Place& place, Touch touch, int width) {
 }
 
 bool MemorySteps::StartsAtomicLoop() {
-  const Instruction* atomic = sass::AtomicAfterLoad(thread_.setting().kernel.code, thread_.index());
-  if (atomic == nullptr) return false;
-  const auto address = [&](const Instruction& in) {
-    sass::Semantics semantics(in, thread_);
-    return atomic->op == Op::kAtoms ? semantics.NearAddress() : semantics.FarAddress();
+  const size_t load = thread_.index();
+  const auto& code = thread_.setting().kernel.code;
+  const std::optional<size_t> atomic = sass::AtomicAfterLoad(code, load);
+  if (!atomic) return false;
+  const auto address = [&](size_t at) {
+    sass::Semantics semantics(*code[at], thread_);
+    return code[load]->op == Op::kLds ? semantics.NearAddress() : semantics.FarAddress();
   };
-  return address(*atomic) == address(thread_.instruction());
+  const Expr loaded_from = address(load);
+  // The atomic's address may be set after the load, so the steps between run on a copy.
+  State& state = thread_.state();
+  State ahead = state;
+  thread_.Begin(ahead, load);
+  thread_.WriteUnknowns();
+  for (size_t at = load + 1; at < *atomic; ++at) {
+    if (!thread_.Begin(ahead, at).Is(0)) thread_.Compute();
+  }
+  thread_.Begin(ahead, *atomic);
+  const bool is_same = address(*atomic) == loaded_from;
+  thread_.Begin(state, load);
+  return is_same;
 }
 
 void MemorySteps::Move(const sass::MemoryUse& use, const Graph::Node& node) {

@@ -82,28 +82,18 @@ Graph Successors(const Code& code, const BranchTargets& targets) {
   return graph;
 }
 
-const Instruction* AtomicAfterLoad(const Code& code, size_t index) {
-  if (!code[index] || (code[index]->op != Op::kLds && code[index]->op != Op::kLd)) return nullptr;
+std::optional<size_t> AtomicAfterLoad(const Code& code, size_t index) {
+  if (!code[index] || (code[index]->op != Op::kLds && code[index]->op != Op::kLd)) return {};
   const Instruction& load = *code[index];
-  std::vector<RegisterId> written;
-  for (size_t at = index; at < code.size() && code[at]; ++at) {
+  for (size_t at = index + 1; at < code.size() && code[at] && !Jumps(code[at]->op); ++at) {
     const Instruction& in = *code[at];
-    if (in.op == (load.op == Op::kLds ? Op::kAtoms : Op::kAtom)) {
-      const auto is_spoilt = [&](const RegisterUse& use) {
-        return (use.operand == &Instruction::a || use.operand == &Instruction::base) &&
-               std::ranges::count(written, use.id) > 0;
-      };
-      const bool fits = in.function == kAtomicCasTest && in.b == load.d &&
-                        BytesOfAtomic(in.size) == BytesOf(load.size) &&
-                        std::ranges::none_of(UsesOf(in), is_spoilt);
-      return fits ? &in : nullptr;
-    }
-    if (at > index && (Jumps(in.op) || MemoryUseOf(in))) break;
-    for (const RegisterUse& use : UsesOf(in)) {
-      if (use.IsWrite()) written.push_back(use.id);
-    }
+    if (!MemoryUseOf(in)) continue;
+    const bool fits = in.op == (load.op == Op::kLds ? Op::kAtoms : Op::kAtom) &&
+                      in.function == kAtomicCasTest && in.b == load.d &&
+                      BytesOfAtomic(in.size) == BytesOf(load.size);
+    return fits ? std::optional(at) : std::nullopt;
   }
-  return nullptr;
+  return {};
 }
 
 std::vector<uint8_t> LiveResultWords(const Code& code, const Graph& successors) {

@@ -31,9 +31,9 @@ bool IsRealCall(const Code& code, int64_t call);
 std::vector<std::vector<int>> Successors(const Code& code, const BranchTargets& targets = {});
 
 // ptxas writes some atomics, such as a shared float sum, as a plain load and a compare-and-store in
-// a loop. If the instruction at `index` is such a load, this is its compare-and-store, whose
-// address registers are by then set; otherwise null.
-const Instruction* AtomicAfterLoad(const Code& code, size_t index);
+// a loop. If the instruction at `index` is such a load, this is the index of its
+// compare-and-store. Their addresses are not compared.
+std::optional<size_t> AtomicAfterLoad(const Code& code, size_t index);
 
 // For each instruction, a bit for each word of its result that something may read. If that is
 // none, it is all: only the spare words of a widened load are thrown away.
