@@ -16,7 +16,10 @@ class ExportsTest(unittest.TestCase):
     def test_exports_the_declared_calls_and_nothing_else(self):
         declared = re.findall(r"X\((cu\w+), (\w*),", Path("host/cuda/api.h").read_text())
         listing = subprocess.check_output(["nm", "-D", "--defined-only", LIBRARY], text=True)
-        self.assertCountEqual([line.split()[-1] for line in listing.splitlines()],
+        # gold also exports the few members of std::string that libstdc++ itself does.
+        exported = [line.split()[-1] for line in listing.splitlines()
+                    if " W _ZNSt7__cxx1112basic_stringIc" not in line]
+        self.assertCountEqual(exported,
                               [name + suffix for name, suffix in declared] + ["cuGetExportTable"])
 
 
