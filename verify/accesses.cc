@@ -29,14 +29,10 @@ Expr Inside(const SummarisedLaunch& launch, const Access& access) {
 // about one is no fault.
 bool CheckAskedAddress(const SummarisedLaunch& launch, const Access& access, Prover& prover) {
   const Place& place = launch.instance.place;
-  if (prover.solver().IsImpossible(
-          All({place.context.reached, access.guard, Not(Inside(launch, access))}))) {
-    return true;
-  }
-  prover.Unknown(kBounds, place,
-                 fmt::format("cannot tell what {} answers, as its address may be out of bounds",
-                             launch.kernel.Describe(access.instruction)));
-  return false;
+  return prover.RuleOut(
+      kBounds, place, All({place.context.reached, access.guard, Not(Inside(launch, access))}),
+      fmt::format("cannot tell what {} answers, as its address may be out of bounds",
+                  launch.kernel.Describe(access.instruction)));
 }
 
 // How far the start of its space lies past a multiple of any width.

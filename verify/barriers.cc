@@ -105,12 +105,10 @@ class Check {
     std::vector<Expr> parted;
     parted.reserve(own_.apart.size());
     for (const Expr& cause : own_.apart) parted.push_back(Not(Equal(cause, other(cause))));
-    if (prover_.solver().IsImpossible(All({own_.guard, needs_other, Any(parted)}))) return true;
-    prover_.Unknown(
-        kKind, launch_.instance.place,
+    return prover_.RuleOut(
+        kKind, launch_.instance.place, All({own_.guard, needs_other, Any(parted)}),
         fmt::format("lanes may have diverged before {}; a BSYNC or WARPSYNC would gather them",
                     Subject()));
-    return false;
   }
 
   // ptxas gathers a warp before every BAR, even for barrier.sync. It need not where it knows that
@@ -158,15 +156,11 @@ class Check {
     const Expr differs =
         All({names_other, other(own_.guard), Not(Equal(own_.lanes, other(own_.lanes)))});
     const Place& place = launch_.instance.place;
-    if (prover_.solver().IsImpossible(
-            All({place.context.reached, own_.guard, Any({omits_itself, differs})}))) {
-      return true;
-    }
-    prover_.Unknown(kKind, place,
-                    fmt::format("at {}, a lane's mask may leave out that lane, or name one that "
-                                "gives another mask",
-                                Subject()));
-    return false;
+    return prover_.RuleOut(
+        kKind, place, All({place.context.reached, own_.guard, Any({omits_itself, differs})}),
+        fmt::format("at {}, a lane's mask may leave out that lane, or name one that "
+                    "gives another mask",
+                    Subject()));
   }
 
   std::optional<std::string> ExplainMiss(const Assignment& values, const Other& other) const {

@@ -76,6 +76,13 @@ bool Prover::Decide(ObligationKind kind, const Place& place, const Expr& violati
   return false;
 }
 
+bool Prover::RuleOut(ObligationKind kind, const Place& place, const Expr& doubt,
+                     const std::string& message) {
+  if (solver_.IsImpossible(doubt)) return true;
+  Unknown(kind, place, message);
+  return false;
+}
+
 void Prover::Unknown(ObligationKind kind, const Place& place, const std::string& message) {
   Obligation& obligation = EntryFor(kind, place).obligation;
   if (obligation.verdict != Verdict::kProved) return;

@@ -47,6 +47,10 @@ class Prover {
               const Explain& explain, const std::vector<Variable>& details = {},
               const std::string& subject = {});
 
+  // For what is no fault but leaves a proof open: `unknown`, unless `doubt` is never true.
+  bool RuleOut(ObligationKind kind, const Place& place, const Expr& doubt,
+               const std::string& message);
+
   // These three leave a kind that the place assumes as `assumed`.
   void Proved(ObligationKind kind, const Place& place) { EntryFor(kind, place); }
   void Unknown(ObligationKind kind, const Place& place, const std::string& message);

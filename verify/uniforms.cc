@@ -1,7 +1,5 @@
 #include "verify/uniforms.h"
 
-#include <utility>
-
 namespace doorbell::verify {
 namespace {
 
@@ -37,7 +35,8 @@ void Uniforms::Spoil(State& state, int to, int elsewhere) {
     }
   }
   // A BSYNC need not hold either side for one that yields or breaks on its way there.
-  for (size_t before = SIZE_MAX; std::exchange(before, open.size()) != open.size();) {
+  for (size_t before = 0; !open.empty() && open.size() != before;) {
+    before = open.size();
     for (const int side : {to, elsewhere}) open = StretchFrom(side, open).kept;
   }
   std::set<RegisterId> spoilt;
