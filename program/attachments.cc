@@ -14,7 +14,7 @@ Json ImageToJson(const Image& image, Json& cubins) {
   // By position, so that a new field of Image cannot be forgotten here.
   const auto& [name, code, registers, shared_bytes, barriers, parameter_bytes, sha256, parameters,
                local_bytes, max_threads, banks, globals, relocations, branch_targets, lines, cubin,
-               global_pointers, required_block] = image;
+               global_pointers, required_block, is_from_ptxas] = image;
   const Json file = Json::binary(cubin);
   const auto found = std::find(cubins.begin(), cubins.end(), file) - cubins.begin();
   if (std::cmp_equal(found, cubins.size())) cubins.push_back(file);
@@ -32,6 +32,7 @@ Json ImageToJson(const Image& image, Json& cubins) {
                {"global_pointers", global_pointers}};
   if (max_threads) json["max_threads"] = *max_threads;
   if (required_block) json["required_block"] = *required_block;
+  if (is_from_ptxas) json["is_from_ptxas"] = true;
   for (const char* list : {"parameters", "banks", "relocations", "lines"}) {
     json[list] = Json::array();
   }
@@ -61,6 +62,7 @@ Image ImageFrom(const Json& json, const Json& cubins) {
   json.at("global_pointers").get_to(image.global_pointers);
   if (json.contains("max_threads")) image.max_threads = json["max_threads"].get<uint32_t>();
   if (json.contains("required_block")) image.required_block = json["required_block"].get<Dim3>();
+  image.is_from_ptxas = json.value("is_from_ptxas", false);
   for (const Json& slot : json.at("parameters")) {
     image.parameters.push_back({slot.at(0), slot.at(1)});
   }

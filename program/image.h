@@ -56,6 +56,8 @@ struct Image {
   // Eight bytes of the globals, by position, that hold the address of another offset into them.
   std::map<uint64_t, uint64_t> global_pointers;
   std::optional<std::array<uint32_t, 3>> required_block;  // From PTX's .reqntid.
+  // doorbell itself had ptxas compile it, so no user wrote its control codes.
+  bool is_from_ptxas = false;
 
   friend bool operator==(const Image&, const Image&) = default;
 };

@@ -11,8 +11,12 @@
 namespace doorbell::cubin {
 namespace {
 
+bool NeedsNvcc(const KernelSource& source) {
+  return source.path.ends_with(".cu") || source.path.ends_with(".ptx");
+}
+
 Bytes CubinOf(const KernelSource& source, const Target& target) {
-  if (source.path.ends_with(".cu") || source.path.ends_with(".ptx")) {
+  if (NeedsNvcc(source)) {
     return CompileWithNvcc(source.path, source.flags.empty() ? "-O3" : source.flags, target);
   }
   const bool is_text = source.path.ends_with(".sass");
@@ -37,6 +41,7 @@ Image LoadKernel(const KernelSource& source, const Target& target) {
     }
     Image image = FindKernel(module, source.symbol);
     image.cubin = std::move(cubin);
+    image.is_from_ptxas = NeedsNvcc(source);
     return image;
   } catch (const Error& error) {
     if (error.code() == "FILE" || error.location().file) throw;
