@@ -10,12 +10,13 @@
 namespace doorbell::cuda {
 namespace {
 
-// Lines are left out, since nothing runs by them.
+// Lines, and who compiled it, are left out, since nothing runs by them.
 bool Holds(const Module& module, Image proved) {
   const auto found = std::ranges::find(module.kernels, proved.name, &Image::name);
   if (found == module.kernels.end()) return false;
   proved.cubin.clear();
   proved.lines = found->lines;
+  proved.is_from_ptxas = found->is_from_ptxas;
   return proved == *found;
 }
 
