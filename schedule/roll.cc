@@ -36,12 +36,14 @@ struct Piece {
   std::vector<std::vector<std::pair<Slot, Expr>>> parameters;  // By template.
   std::vector<Cut> cuts;
   std::vector<Note> notes;
+  bool is_guess = false;
 
   void Absorb(Piece other) {
     std::ranges::move(other.nodes, std::back_inserter(nodes));
     std::ranges::move(other.parameters, std::back_inserter(parameters));
     std::ranges::move(other.cuts, std::back_inserter(cuts));
     std::ranges::move(other.notes, std::back_inserter(notes));
+    is_guess |= other.is_guess;
     if (parameters.size() > kTemplateLimit) {
       throw LimitError(
           fmt::format("the schedule holds more than {} distinct launches", kTemplateLimit));
@@ -208,7 +210,7 @@ class Roller {
     return Apply(loop, BestGuess(loop, trips, scope), scope, out, /*regardless=*/true);
   }
 
-  // The cut that suits the loop's start, so that the refutation names the iteration that is odd.
+  // The cut that suits the loop's start, so that the verifier names the iteration that is odd.
   Cut BestGuess(const Loop& loop, Int trips, const Scope& scope) {
     for (const Cut& cut : RolledCuts(CandidatePeriods(loop), trips)) {
       Cut prefix = cut;
@@ -223,7 +225,7 @@ class Roller {
   // Adds to `out` only if it succeeds.
   Outcome Apply(const Loop& loop, const Cut& cut, const Scope& outer, Piece& out,
                 bool regardless = false) {
-    Piece whole{.cuts = {cut}};
+    Piece whole{.cuts = {cut}, .is_guess = regardless};
     Int first_trip = 0;
     for (const auto& [count, period] : cut) {
       const Variable counter = RepeatCounter(outer.repeats, count);
@@ -272,7 +274,7 @@ Schedule Roll(const Program& program) {
   if (Roller(program).RollBlock(program.body, {}, whole)) {
     throw std::logic_error("a loop variable is used outside its loop");
   }
-  Schedule schedule{MakeAppend(std::move(whole.nodes)), std::move(whole.cuts)};
+  Schedule schedule{MakeAppend(std::move(whole.nodes)), std::move(whole.cuts), {}, whole.is_guess};
   std::set<std::pair<int, std::string>> said;
   for (Note& note : whole.notes) {
     if (said.emplace(note.location.line, note.text).second) {

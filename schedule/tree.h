@@ -94,6 +94,8 @@ struct Schedule {
   // segments that it was cut into. The verifier takes this as a claim.
   std::vector<std::vector<Segment>> cuts;
   std::vector<Note> notes;  // Why loops were unrolled.
+  // Some loop could be neither rolled nor unrolled, so the tree may not follow the program.
+  bool is_guess = false;
 };
 
 }  // namespace doorbell::schedule

@@ -29,14 +29,16 @@ TEST(Counterexamples, AreTheFirstInTimeAsTheSourceCounts) {
             "refuted launch at i=255");
 }
 
-TEST(UnrollingLimit, PastItTheOddIterationIsRefuted) {
+TEST(UnrollingLimit, PastItASafeLoopIsUnknown) {
   const std::string s = "state s : f32[1 << 40]\n";
   EXPECT_EQ(Outcome(s + "for i in 0..4096 { fill(s[i * i], 0) }"), "proved");
-  EXPECT_EQ(Outcome(s + "for i in 0..4097 { fill(s[i * i], 0) }"), "refuted progression at i=2");
+  EXPECT_EQ(Outcome(s + "for i in 0..4097 { fill(s[i * i], 0) }"), "unknown progression");
+  EXPECT_EQ(Outcome("state s : f32[1 << 24]\nfor i in 0..4097 { fill(s[i * i], 0) }"),
+            "refuted bounds at i=4096; unknown progression");
   EXPECT_EQ(
       Outcome(s + "for i in 0..999_999 { if i == 500_000 { fill(s[0], 0) }\nfill(s[i % 2], 0) }"),
-      "refuted shape at i=500000");
-  EXPECT_EQ(Outcome(s + "for i in 1..99_999 { fill(s[0..i], 0) }"), "refuted shape at i=1025");
+      "unknown shape");
+  EXPECT_EQ(Outcome(s + "for i in 1..99_999 { fill(s[0..i], 0) }"), "unknown shape");
 }
 
 TEST(Launch, TheGridHasLimitsThatOnlyGemmFolds) {

@@ -10,6 +10,18 @@
 namespace doorbell::verify {
 namespace {
 
+// A schedule that is only a guess shows a limit of doorbell's where it fails, and no fault of the
+// plan's. So what would refute it is `unknown`.
+void CheckGuess(const Claims& claims, Prover& prover) {
+  Prover trial(kSolverBudget);
+  const std::vector<Instance> instances = Unfold(claims.program, claims.schedule.cuts, trial);
+  if (trial.WorstVerdict() == Verdict::kProved) MatchTree(claims.schedule.tree, instances, trial);
+  for (const Obligation& obligation : trial.obligations()) {
+    if (obligation.verdict == Verdict::kProved) continue;
+    prover.Unknown(obligation.kind, {obligation.location}, obligation.message);
+  }
+}
+
 // Each step rests on those before it, so it stops where the ground is gone. It returns nothing
 // unless the schedule makes the program's launches and the placement is settled.
 std::optional<std::vector<Instance>> ProveAll(const Claims& claims, Prover& prover) {
@@ -25,6 +37,7 @@ std::optional<std::vector<Instance>> ProveAll(const Claims& claims, Prover& prov
   CheckPreconditions(program, prover);
   CheckIndices(program, prover);
   CheckSamples(program, prover);
+  if (claims.schedule.is_guess) CheckGuess(claims, prover);
   if (!holds(kShape) || !holds(kProgression)) return std::nullopt;
 
   std::vector<Instance> instances = Unfold(program, claims.schedule.cuts, prover);
