@@ -58,7 +58,7 @@ doorbell_library(
         "//encoder/sass:instruction",
         "//encoder/sass:operands",
         "//encoder/sass:printer",
-        "//encoder/sass:sure_words",
+        "//encoder/sass:spare_words",
         "//program:manifest",
     ],
 )
@@ -153,6 +153,7 @@ doorbell_library(
         ":fault",
         ":registers",
         ":spaces",
+        "//encoder/sass:meeting",
         "//encoder/sass:semantics",
     ],
 )
@@ -238,6 +239,7 @@ doorbell_library(
         ":options",
         ":step",
         "//encoder/sass:flow",
+        "//encoder/sass:meeting",
         "//encoder/sass:operands",
         "//sim/simd:avx2",
         "//sim/simd:portable",
@@ -250,6 +252,15 @@ doorbell_library(
         ":conflicts",
         ":memory",
         ":monitor",
+    ],
+)
+
+doorbell_library(
+    name = "spare_reads",
+    deps = [
+        ":code",
+        ":registers",
+        ":spaces",
     ],
 )
 
@@ -282,7 +293,9 @@ doorbell_library(
         ":paths",
         ":profiler",
         ":routine",
+        ":spare_reads",
         "//encoder/sass:flow",
+        "//encoder/sass:meeting",
         "//encoder/sass:semantics",
     ],
 )

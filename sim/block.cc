@@ -112,11 +112,20 @@ bool Block::TryToOpen(uint32_t number) {
                                                   barrier.ayes != 0}[barrier.reduction];
   ForEachLane(waiting, [&](int warp) { warps_[warp].Pass(number, result); });
   if (RaceDetector* races = run_.monitor != nullptr ? run_.monitor->races() : nullptr) {
-    std::vector<uint32_t> threads;
-    for (uint32_t thread = 0; thread < threads_ && barrier.expected != 0; ++thread) {
-      if (HasLane(arrived, static_cast<int>(thread / kWarpSize))) threads.push_back(thread);
+    std::vector<uint32_t> met;
+    std::vector<uint32_t> exited;
+    for (uint32_t thread = 0; thread < threads_; ++thread) {
+      const auto warp = static_cast<int>(thread / kWarpSize);
+      const bool is_alive =
+          HasLane(warps_[warp].paths().alive(), static_cast<int>(thread % kWarpSize));
+      // A warp that arrived without waiting may have exited since.
+      if (HasLane(barrier.passers, warp) || (is_alive && HasLane(arrived, warp))) {
+        met.push_back(thread);
+      } else if (!is_alive) {
+        exited.push_back(thread);
+      }
     }
-    barrier.expected == 0 ? races->MeetAll() : races->Meet(threads);
+    barrier.expected == 0 ? races->MeetAll(exited) : races->Meet(met);
   }
   barrier = {};
   return true;

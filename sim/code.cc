@@ -4,19 +4,20 @@
 #include "encoder/sass/flow.h"
 #include "encoder/sass/operands.h"
 #include "encoder/sass/printer.h"
-#include "encoder/sass/sure_words.h"
 
 namespace doorbell::sim {
 
-Code::Code(const Build& build) : build(build) {
-  const sass::Code code = sass::DecodeModelled(build.program, *build.manifest.target);
+Code::Code(const Build& build)
+    : build(build), instructions(sass::DecodeModelled(build.program, *build.manifest.target)) {
+  const sass::Code& code = instructions;
   const auto successors = sass::Successors(code);
-  const std::vector<uint8_t> live =
-      sass::SureResultWords(code, successors, sass::LiveResultWords(code, successors));
+  const std::vector<uint8_t> live = sass::LiveResultWords(code, successors);
+  const std::vector<sass::SpareRole> roles = sass::FindSpareRoles(code, successors, live);
   for (size_t at = 0; at < code.size(); ++at) {
     slots.push_back({code[at],
                      code[at] ? static_cast<uint32_t>(sass::RegistersNeeded(*code[at])) : 0,
-                     live[at], sass::AtomicAfterLoad(code, at).has_value()});
+                     static_cast<uint8_t>(live[at] & ~roles[at].loads),
+                     sass::AtomicAfterLoad(code, at).has_value(), roles[at]});
   }
 }
 

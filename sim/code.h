@@ -4,7 +4,7 @@
 #include <optional>
 #include <vector>
 
-#include "encoder/sass/instruction.h"
+#include "encoder/sass/spare_words.h"
 #include "program/manifest.h"
 
 namespace doorbell::sim {
@@ -18,11 +18,13 @@ struct Code {
   struct Slot {
     std::optional<sass::Instruction> instruction;  // Empty if it is unknown or not modelled.
     uint32_t registers_needed = 0;
-    uint8_t live_words = 0;
+    uint8_t live_words = 0;      // Those of its result that count as read at once.
     bool starts_atomic = false;  // See sass::AtomicAfterLoad.
+    sass::SpareRole spare;
   };
 
   const Build& build;
+  sass::Code instructions;
   std::vector<Slot> slots;
 };
 

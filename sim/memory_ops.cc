@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "encoder/sass/meeting.h"
 #include "encoder/sass/semantics.h"
 #include "sim/atomics.h"
 #include "sim/fault.h"
@@ -22,7 +23,8 @@ class Resolver {
         in_(in),
         block_(registers.block()),
         first_thread_(registers.first_thread()),
-        spaces_(spaces) {
+        spaces_(spaces),
+        is_strong_(sass::StrengthOf(in) != sass::Strength::kWeak) {
     sass::Semantics semantics(in, registers);
     const bool is_far = use.space == Space::kGlobal || use.space == Space::kGeneric;
     addresses = is_far ? semantics.FarAddress() : semantics.NearAddress();
@@ -49,7 +51,11 @@ class Resolver {
               .base;
     }
     if (space == Space::kShared) address -= block_.target.first_shared_byte;
-    return {{address, static_cast<uint64_t>(use.bytes)}, use.touch, first_thread_ + lane, used};
+    return {{address, static_cast<uint64_t>(use.bytes)},
+            use.touch,
+            first_thread_ + lane,
+            used,
+            is_strong_};
   }
 
   uint8_t* Find(int lane, const Monitor::Access& access, bool is_watched = true) const {
@@ -106,6 +112,7 @@ class Resolver {
   const BlockView& block_;
   uint32_t first_thread_;
   Spaces& spaces_;
+  bool is_strong_;
 };
 
 uint32_t LoadWord(const uint8_t* from, uint8_t size) {
@@ -186,7 +193,7 @@ void ExecuteAtomic(const Instruction& in, const Resolver& memory, WarpRegisters&
     result.of[lane] = tests ? static_cast<uint64_t>(old == b.of[lane]) : old;
     return true;
   });
-  registers.SetWide(in.d, tests ? 1 : words, result);
+  registers.SetWide(in.d, words, result);
   registers.SetMask(in.predicate_out, done);
 }
 

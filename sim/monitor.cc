@@ -158,8 +158,8 @@ void Monitor::CheckRace(bool is_shared, const Access& access, std::string_view w
   if (!is_shared && access.touch != Touch::kRead && IsBeingCopied(access.bytes)) {
     Object(access, where, offset, "which a cp.async may still be reading", "race");
   }
-  if (const auto other =
-          races_->Access(is_shared, access.bytes, access.used, access.touch, access.thread)) {
+  if (const auto other = races_->Access(is_shared, access.bytes, access.used, access.touch,
+                                        access.thread, access.is_strong)) {
     Object(access, where, offset, fmt::format("which {} with no barrier between", *other), "race");
   }
 }

@@ -41,6 +41,7 @@ class Monitor {
     sass::Touch touch;
     uint32_t thread;
     uint32_t used = 0xffff;  // A bit for each byte that is not thrown away.
+    bool is_strong = false;  // A relaxed or volatile load or store.
   };
 
   void BeginLaunch(std::vector<Grant> grants, uint64_t shared_bytes, Checks checks);

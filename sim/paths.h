@@ -31,6 +31,7 @@ class Paths {
     count_ = 1;
     alive_ = lanes;
     known_barriers_ = 0;
+    secluded_ = 0;
   }
 
   // Takes out the lanes that run next, if any can. With `after`, they are the first past that
@@ -52,10 +53,17 @@ class Paths {
     if (path.lanes == 0) return;
     for (Path& other : std::span(paths_.data(), count_)) {
       if (other.at != path.at || other.waits != path.waits || other.key != path.key) continue;
+      if (secluded_ != 0 && GroupOf(other) != GroupOf(path)) continue;
       other.lanes |= path.lanes;
       return;
     }
     paths_[count_++] = path;
+  }
+  // From now on these lanes, which are on no path, go on only with others of the same `group`. That
+  // is the mask of a WARPSYNC, or 0 for lanes that may join any.
+  void Seclude(uint32_t lanes, uint32_t group) {
+    secluded_ = group != 0 ? secluded_ | lanes : secluded_ & ~lanes;
+    if (group != 0) ForEachLane(lanes, [&](int lane) { groups_[lane] = group; });
   }
   void Exit(uint32_t lanes) { alive_ &= ~lanes; }
 
@@ -72,6 +80,9 @@ class Paths {
   Register& Convergence(uint32_t barrier);
 
  private:
+  uint32_t GroupOf(const Path& path) const {
+    return (path.lanes & secluded_) != 0 ? groups_[std::countr_zero(path.lanes)] : 0;
+  }
   std::optional<Path> TakeOneOfSeveral(std::optional<int64_t> after);
   uint32_t Converged(uint32_t barrier, uint32_t waiting);
   uint32_t WaitingFor(Waits waits, uint32_t key) const;
@@ -82,6 +93,8 @@ class Paths {
   std::array<Register, sass::kConvergenceBarriers> convergence_{};
   uint32_t known_barriers_ = 0;  // The rest of those have yet to be cleared.
   uint32_t alive_ = 0;
+  uint32_t secluded_ = 0;  // The lanes for which `groups_` counts.
+  Register groups_{};
 };
 
 }  // namespace doorbell::sim

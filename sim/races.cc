@@ -6,23 +6,29 @@
 #include "sim/fault.h"
 
 namespace doorbell::sim {
-namespace {
 
 using sass::Touch;
 
-const char* VerbOf(Touch touch) {
-  return std::array{"read", "wrote", "changed"}[static_cast<size_t>(touch)];
+RaceDetector::Kind RaceDetector::KindOf(Touch touch, bool is_strong) {
+  if (touch == Touch::kRead) return is_strong ? Kind::kStrongRead : Kind::kRead;
+  return is_strong || touch == Touch::kAtomic ? Kind::kAtomic : Kind::kWrite;
 }
 
-bool Clash(Touch a, Touch b) { return a != b || a == Touch::kWrite; }
+bool RaceDetector::Clash(Kind a, Kind b) {
+  const auto [least, most] = std::minmax(a, b);
+  return a == Kind::kWrite || b == Kind::kWrite || (least == Kind::kRead && most == Kind::kAtomic);
+}
 
-}  // namespace
+const char* RaceDetector::VerbOf(Kind kind) {
+  return std::array{"read", "wrote", "changed", "read"}[static_cast<size_t>(kind)];
+}
 
 void RaceDetector::BeginBlock(const Dim3& id, uint32_t threads) {
   if (global_.events.size() + blocks_.size() > limits_.named) Forget();
   blocks_.push_back(id);
   shared_ = {};
   seen_.resize(threads);
+  last_met_.assign(threads, std::nullopt);
   for (std::vector<uint32_t>& times : seen_) times.clear();
   now_ = all_met_ = 0;
 }
@@ -39,23 +45,36 @@ void RaceDetector::Meet(const std::vector<uint32_t>& threads) {
   for (const uint32_t thread : threads) seen_[thread] = joined;
 }
 
-void RaceDetector::MeetAll() { all_met_ = ++now_; }
+void RaceDetector::MeetAll(const std::vector<uint32_t>& exited) {
+  std::vector<uint32_t> newly;
+  for (const uint32_t thread : exited) {
+    if (!last_met_[thread]) newly.push_back(thread);
+  }
+  for (const uint32_t thread : newly) last_met_[thread] = all_met_;
+  for (size_t other = 0; other < seen_.size() && !newly.empty(); ++other) {
+    if (last_met_[other] || seen_[other].empty()) continue;
+    for (const uint32_t thread : newly) {
+      last_met_[thread] = std::max(*last_met_[thread], seen_[other][thread]);
+    }
+  }
+  all_met_ = ++now_;
+}
 
 bool RaceDetector::ComesBefore(const Event& event, uint32_t thread) const {
   return event.block == blocks_.size() - 1 &&
-         (event.thread == thread || event.time < all_met_ ||
+         (event.thread == thread || event.time < last_met_[event.thread].value_or(all_met_) ||
           (!seen_[thread].empty() && event.time < seen_[thread][event.thread]));
 }
 
 std::optional<std::string> RaceDetector::Access(bool is_shared, Region bytes, uint32_t used,
-                                                Touch touch, uint32_t thread) {
+                                                Touch touch, uint32_t thread, bool is_strong) {
   uint32_t left = (used & ((1U << bytes.bytes) - 1)) << bytes.base % 4;
   for (uint64_t word = bytes.base / 4; left != 0; ++word, left >>= 4) {
     if (left % 16 == 0) continue;
     const Event event{.block = static_cast<uint32_t>(blocks_.size() - 1),
                       .time = now_,
                       .thread = static_cast<uint16_t>(thread),
-                      .touch = touch,
+                      .kind = KindOf(touch, is_strong),
                       .bytes = static_cast<uint8_t>(left % 16)};
     std::optional<std::string> other = Note(is_shared ? shared_ : global_, word, event);
     if (!other && !is_shared) other = CheckForgotten(word, event);
@@ -72,11 +91,11 @@ std::optional<std::string> RaceDetector::Note(History& history, uint64_t word, E
     Event& earlier = events[*link];
     if ((earlier.bytes & event.bytes) != 0) {
       if (ComesBefore(earlier, event.thread)) {
-        if (earlier.touch == event.touch) earlier.bytes &= ~event.bytes;
-      } else if (Clash(earlier.touch, event.touch)) {
+        if (earlier.kind == event.kind) earlier.bytes &= ~event.bytes;
+      } else if (Clash(earlier.kind, event.kind)) {
         const auto [x, y, z] = blocks_[earlier.block];
         return fmt::format("thread {} of block ({}, {}, {}) {}", earlier.thread, x, y, z,
-                           VerbOf(earlier.touch));
+                           VerbOf(earlier.kind));
       } else if (earlier.block != event.block) {
         kept &= ~earlier.bytes;  // That one already races with all that this would.
       }
@@ -106,10 +125,10 @@ std::optional<std::string> RaceDetector::Note(History& history, uint64_t word, E
 std::optional<std::string> RaceDetector::CheckForgotten(uint64_t word, const Event& event) const {
   const auto page = forgotten_.find(word / kPageWords);
   if (page == forgotten_.end()) return std::nullopt;
-  for (const Touch touch : {Touch::kRead, Touch::kWrite, Touch::kAtomic}) {
-    const int bytes = page->second[word % kPageWords] >> 4 * static_cast<int>(touch);
-    if ((bytes & event.bytes) != 0 && Clash(touch, event.touch)) {
-      return fmt::format("an earlier block {}", VerbOf(touch));
+  for (const Kind kind : {Kind::kRead, Kind::kWrite, Kind::kAtomic, Kind::kStrongRead}) {
+    const int bytes = page->second[word % kPageWords] >> 4 * static_cast<int>(kind);
+    if ((bytes & event.bytes) != 0 && Clash(kind, event.kind)) {
+      return fmt::format("an earlier block {}", VerbOf(kind));
     }
   }
   return std::nullopt;
@@ -120,7 +139,7 @@ void RaceDetector::Forget() {
     std::array<uint16_t, kPageWords>& page = forgotten_[number];
     for (size_t word = 0; word < kPageWords; ++word) {
       for (uint32_t at = lists[word]; at != 0; at = global_.events[at].next) {
-        page[word] |= global_.events[at].bytes << 4 * static_cast<int>(global_.events[at].touch);
+        page[word] |= global_.events[at].bytes << 4 * static_cast<int>(global_.events[at].kind);
       }
     }
   }

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "encoder/sass/flow.h"
+#include "encoder/sass/meeting.h"
 #include "encoder/sass/operands.h"
 
 namespace doorbell::sim {
@@ -87,13 +88,15 @@ Routine::Routine(std::span<const Code::Slot> slots, Simd simd) {
     if (!slot.instruction) continue;
     const Op op = slot.instruction->op;
     registers_needed_ = std::max(registers_needed_, slot.registers_needed);
-    has_global_atomics_ |= op == Op::kAtomg || op == Op::kRed || op == Op::kAtom;
+    // A strong store may meet another block's accesses, as an atomic may.
+    has_global_atomics_ |= op != Op::kAtoms && op != Op::kLdg && op != Op::kLd &&
+                           sass::StrengthOf(*slot.instruction) != sass::Strength::kWeak;
     if (op == Op::kLdgdepbar) copy_scoreboards |= 1 << slot.instruction->control.write_barrier;
   }
   for (const Code::Slot& slot : slots) {
     Step& step = steps_.emplace_back(slot.instruction ? Decode(*slot.instruction, simd) : Step{});
-    step.interrupts =
-        !slot.instruction || (slot.instruction->control.wait_mask & copy_scoreboards) != 0;
+    step.interrupts = !slot.instruction || sass::TestsConvergence(*slot.instruction) ||
+                      (slot.instruction->control.wait_mask & copy_scoreboards) != 0;
   }
   steps_.emplace_back();  // So that nothing runs off the end.
   FindUndefined(slots);

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "encoder/sass/flow.h"
+#include "encoder/sass/meeting.h"
 #include "encoder/sass/semantics.h"
 #include "sim/collectives.h"
 #include "sim/conversions.h"
@@ -23,6 +24,13 @@ constexpr uint64_t kTurn = 1 << 12;
 
 bool ExecuteGenerally(const Code::Slot& slot, WarpRegisters& registers, MemoryUnit& memory) {
   const Instruction& in = *slot.instruction;
+  if (in.op == Op::kR2ur) {
+    // Its predicate tells the lanes whose value is not the one that it takes.
+    const Register values = registers.Get(in.a);
+    const uint32_t taken = values[std::countr_zero(registers.enabled())];
+    registers.SetMask(in.predicate_out,
+                      LanesWhere(kAllLanes, [&](int lane) { return values[lane] != taken; }));
+  }
   return sass::Semantics(in, registers).Execute() || ExecuteFloat(in, registers) ||
          ExecuteConversion(in, registers) || ExecuteCollective(in, registers) ||
          memory.Execute(in, slot.live_words, slot.starts_atomic, registers);
@@ -40,6 +48,7 @@ void Warp::Reset() {
   memory_.Reset();
   paths_.Reset(block_->entry, launched_);
   hazards_.Reset();
+  spare_reads_.Clear();
   yielded_at_.reset();
 }
 
@@ -66,7 +75,7 @@ inline const Step* Warp::RunSteps(uint32_t lanes, int64_t end) {
   const auto index = static_cast<uint64_t>(at_ - block_->entry);
   if (index >= steps.size()) return nullptr;
   const Step* const first = &steps[index];
-  if (!block_->counts.empty() || block_->timings) return first;
+  if (!block_->counts.empty() || block_->timings || !spare_reads_.empty()) return first;
   const Step* const stop = first + std::min<uint64_t>(end - at_, steps.size() - index);
   const Step* step = first;
   for (; step != stop && !step->interrupts; ++step) {
@@ -86,6 +95,11 @@ inline bool Warp::RunOne(uint32_t lanes, const Step* untried) {
   memory_.Await(in.control.wait_mask);
   if (!block_->counts.empty()) Count(in, enabled, registers_, block_->counts[at_]);
   if (block_->timings) hazards_.Issue(*block_->timings, at_, lanes, enabled);
+  if (!spare_reads_.empty()) spare_reads_.Pass(slot, lanes, registers_, block_->spaces);
+  if (sass::TestsConvergence(in)) {
+    TestConvergence(in, lanes, enabled & registers_.Mask(in.predicate_in));
+    return false;
+  }
   if (enabled == 0) return true;
   registers_.Enable(enabled);
   if (in.op == Op::kExit && (enabled & registers_.Mask(in.predicate_in)) == paths_.alive()) {
@@ -105,6 +119,7 @@ inline bool Warp::RunOne(uint32_t lanes, const Step* untried) {
 
 void Warp::Pass(uint32_t barrier, uint32_t result) {
   paths_.ReleaseBarrier(barrier);
+  spare_reads_.Clear();
   barrier_result_ = result;
 }
 
@@ -121,6 +136,10 @@ inline const Code::Slot& Warp::Fetch() {
 
 void Warp::Compute(const Code::Slot& slot) {
   const Instruction& in = *slot.instruction;
+  // A load that a step has run found all its words written, and no race was looked for.
+  if (slot.spare.loads != 0 && block_->spaces.monitor != nullptr) {
+    spare_reads_.Load(slot, registers_);
+  }
   if (in.op < Op::kB2r && ExecuteGenerally(slot, registers_, memory_)) return;
   if (in.op == Op::kB2r) {
     registers_.Write(in.d, 0, WarpRegisters::Constant(barrier_result_));
@@ -135,22 +154,27 @@ void Warp::Steer(const Instruction& in, uint32_t lanes, uint32_t enabled) {
   paths_.Put({at_ + 1, lanes & ~enabled});
   if (enabled == 0) return;
   if (in.op == Op::kBar) return Arrive(in, enabled);
-  sass::Jumps(in.op) ? Jump(in, lanes, enabled) : Converge(in, enabled);
+  sass::Jumps(in.op) ? Jump(in, enabled) : Converge(in, enabled);
   if (in.op == Op::kBra) return;
   for (const uint32_t met : paths_.Release()) Meet(met);
 }
 
-void Warp::Jump(const Instruction& in, uint32_t lanes, uint32_t enabled) {
+void Warp::TestConvergence(const Instruction& in, uint32_t lanes, uint32_t enabled) {
+  const uint32_t named = registers_.Scalar(in.a, 0) ^ (in.a.negated ? kAllLanes : 0);
+  const uint32_t mask = in.a.kind == sass::Operand::Kind::kNone ? kAllLanes : named;
+  // Under a guard, the mask is a guess that the guard checks.
+  if (block_->view.checks_barriers && in.guard == sass::kPt) ExpectNamed(lanes, mask);
+  const bool is_converged = enabled == lanes && (mask & paths_.alive() & ~lanes) == 0;
+  const bool jumps = is_converged == (in.function == sass::kBranchIfConverged);
+  paths_.Put({jumps ? sass::TargetOf(in, at_) : at_ + 1, lanes});
+}
+
+void Warp::Jump(const Instruction& in, uint32_t enabled) {
   if (in.op == Op::kExit) return paths_.Exit(enabled);
   if (in.op == Op::kBpt) throw Fault("the kernel traps");
   if (sass::HasTarget(in)) {
     if (in.number == -sass::kWordBytes) throw Fault("it branches to itself for ever");
-    const uint32_t named = registers_.Scalar(in.a, 0) ^ (in.a.negated ? kAllLanes : 0);
-    const uint32_t wanted = in.a.kind == sass::Operand::Kind::kNone ? kAllLanes : named;
-    const bool together = (wanted & paths_.alive() & ~lanes) == 0;
-    const bool taken = in.op != Op::kBra || in.function < sass::kBranchIfDiverged ||
-                       together == (in.function == sass::kBranchIfConverged);
-    return paths_.Put({taken ? sass::TargetOf(in, at_) : at_ + 1, enabled});
+    return paths_.Put({sass::TargetOf(in, at_), enabled});
   }
   const Lanes distances = registers_.GetWide(in.a, 2) + WarpRegisters::Constant(in.number);
   ForEachLane(enabled, [&](int lane) {
@@ -167,14 +191,22 @@ void Warp::Converge(const Instruction& in, uint32_t enabled) {
   const Register given = registers_.Get(in.b);
   switch (in.op) {
     case Op::kBsync:
+      paths_.Seclude(enabled, 0);
       return paths_.Put({at_ + 1, enabled, Waits::kConvergence, number});
     case Op::kWarpsync:
       return ForEachLane(enabled, [&](int lane) {
         const bool names_lanes = in.b.kind != sass::Operand::Kind::kNone;
         const uint32_t mask = names_lanes ? given[lane] : kAllLanes;
-        if (block_->view.checks_barriers) ExpectNoneWaitElsewhere(mask);
+        if (block_->view.checks_barriers) {
+          ExpectNamed(1U << lane, mask);
+          ExpectNoneWaitElsewhere(mask);
+        }
+        paths_.Seclude(1U << lane, sass::RunsMasksApart(in) ? mask : 0);
         paths_.Put({at_ + 1, 1U << lane, Waits::kLanes, mask});
       });
+    case Op::kEndCollective:
+      paths_.Seclude(enabled, 0);
+      break;
     case Op::kBssy:
       if (enabled == kAllLanes) {
         wanted.fill(enabled);
@@ -204,10 +236,12 @@ void Warp::Arrive(const Instruction& in, uint32_t enabled) {
   }
   Barrier& barrier = block_->barriers[in.number];
   // Parts of a block that name their size may meet from different places.
-  if (block_->view.checks_barriers && in.number2 == 0 && barrier.voters != 0 && barrier.at != at_) {
+  if (block_->view.checks_barriers && in.number2 == 0 && barrier.voters != 0 && barrier.at != at_ &&
+      !sass::MayMeetAtBoth(block_->code.instructions, barrier.at, at_)) {
     throw Fault(fmt::format("lanes {:#010x} reach it, while other threads wait at {} (barrier)",
                             enabled, block_->code.Describe(barrier.at, block_->entry)));
   }
+  paths_.Seclude(enabled, 0);
   barrier.at = at_;
   barrier.expected = in.number2;
   barrier.reduction = in.variant;
@@ -228,7 +262,14 @@ void Warp::ExpectNoneWaitElsewhere(uint32_t mask) const {
   }
 }
 
-void Warp::Meet(uint32_t lanes) const {
+void Warp::ExpectNamed(uint32_t lanes, uint32_t mask) {
+  if ((lanes & ~mask) == 0) return;
+  throw Fault(fmt::format("lane {} gives the mask {:#010x}, which leaves it out (barrier)",
+                          std::countr_zero(lanes & ~mask), mask));
+}
+
+void Warp::Meet(uint32_t lanes) {
+  spare_reads_.Clear();
   Monitor* monitor = block_->spaces.monitor;
   if (monitor == nullptr || monitor->races() == nullptr) return;
   std::vector<uint32_t> threads;

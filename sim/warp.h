@@ -7,6 +7,7 @@
 #include "sim/paths.h"
 #include "sim/profiler.h"
 #include "sim/routine.h"
+#include "sim/spare_reads.h"
 
 namespace doorbell::sim {
 
@@ -58,11 +59,13 @@ class Warp {
   void Compute(const Code::Slot& slot);
   // Puts `lanes` back, each where the instruction sends it.
   void Steer(const sass::Instruction& instruction, uint32_t lanes, uint32_t enabled);
-  void Jump(const sass::Instruction& instruction, uint32_t lanes, uint32_t enabled);
+  void Jump(const sass::Instruction& instruction, uint32_t enabled);
+  void TestConvergence(const sass::Instruction& instruction, uint32_t lanes, uint32_t enabled);
   void Converge(const sass::Instruction& instruction, uint32_t enabled);
   void Arrive(const sass::Instruction& instruction, uint32_t enabled);
   void ExpectNoneWaitElsewhere(uint32_t mask) const;
-  void Meet(uint32_t lanes) const;
+  static void ExpectNamed(uint32_t lanes, uint32_t mask);
+  void Meet(uint32_t lanes);
 
   BlockState* block_;
   uint32_t launched_;
@@ -70,6 +73,7 @@ class Warp {
   MemoryUnit memory_;
   Paths paths_;
   HazardDetector hazards_;
+  SpareReads spare_reads_;
   int64_t at_ = 0;
   std::optional<int64_t> yielded_at_;
   uint32_t barrier_result_ = 0;

@@ -299,6 +299,14 @@ doorbell_library(
 )
 
 doorbell_library(
+    name = "happens_before",
+    deps = [
+        ":other",
+        ":replay",
+    ],
+)
+
+doorbell_library(
     name = "induction",
     deps = [
         ":state",
@@ -311,9 +319,10 @@ doorbell_library(
     deps = [
         "//encoder/sass:codec",
         "//encoder/sass:flow",
+        "//encoder/sass:meeting",
         "//encoder/sass:operands",
         "//encoder/sass:printer",
-        "//encoder/sass:sure_words",
+        "//encoder/sass:spare_words",
         "//program:image",
         "//program:target",
     ],
@@ -337,6 +346,7 @@ doorbell_library(
 doorbell_library(
     name = "memory_steps",
     deps = [
+        ":padding",
         ":thread",
         "//encoder/sass:semantics",
     ],
@@ -348,6 +358,11 @@ doorbell_library(
 )
 
 doorbell_library(
+    name = "padding",
+    deps = [":graph"],
+)
+
+doorbell_library(
     name = "paths",
     deps = ["//program:expr"],
 )
@@ -355,7 +370,7 @@ doorbell_library(
 doorbell_library(
     name = "races",
     deps = [
-        ":coverage",
+        ":happens_before",
         ":other",
         ":replay",
         ":witness",
@@ -431,6 +446,7 @@ doorbell_library(
     name = "trace",
     header_only = True,
     deps = [
+        "//encoder/sass:meeting",
         "//encoder/sass:operands",
         "//program:expr",
     ],

@@ -101,6 +101,7 @@ void CheckSlices(const Program& program, const Instance& launch, Prover& prover)
 bool CheckAccessBounds(const SummarisedLaunch& launch, Prover& prover) {
   bool proved = true;
   for (const Access& access : launch.summary.trace.accesses) {
+    if (access.is_spare) continue;  // The load that it is part of has its own access.
     if (launch.kernel.code[access.instruction]->op == sass::Op::kQspc) {
       proved &= CheckAskedAddress(launch, access, prover);
       continue;
@@ -116,8 +117,15 @@ bool CheckAccessBounds(const SummarisedLaunch& launch, Prover& prover) {
 void CheckAlignment(const SummarisedLaunch& launch, Prover& prover) {
   prover.Proved(kAlignment, launch.instance.place);
   for (const Access& access : launch.summary.trace.accesses) {
+    if (!access.odd_padding.Is(0)) {
+      const Place& place = launch.instance.place;
+      prover.RuleOut(kAlignment, place,
+                     All({place.context.reached, access.guard, access.odd_padding}),
+                     fmt::format("cannot tell a misaligned source from a count of zeros at {}",
+                                 launch.kernel.Describe(access.instruction)));
+    }
     const Expr excess = (StartOfSpace(launch, access) + access.offset) % access.width;
-    if (excess.Is(0)) continue;
+    if (excess.Is(0) || access.is_spare) continue;
     const auto why = [&](const Assignment& values) {
       return fmt::format("that address is {} past a multiple of {}", excess.Evaluate(values),
                          access.width);

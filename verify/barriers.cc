@@ -65,14 +65,16 @@ class Check {
       }
       return ExplainMiss(values, other);
     };
-    if (!Decide(Any({is_absent, All({same_warp, is_needed, misses})}), explain, other)) {
+    const Expr needs_other = All({same_warp, is_needed, other(Ballots())});
+    if (!NamesItsOwnLane() ||
+        !Decide(Any({is_absent, All({needs_other, misses})}), explain, other)) {
       return false;
     }
-    const Expr needs_other = All({same_warp, is_needed});
     return MasksAgree(other, needs_other) && AreTogether(other, needs_other);
   }
 
-  // Each thread's nth barrier is the same instruction, or it has no nth.
+  // Each thread's nth barrier is the same instruction, or one that may stand for it in another
+  // warp; or it has no nth.
   bool OfBlock() {
     for (const Collective& another : summary_.trace.collectives) {
       if (another.needs != Needs::kBlock || &another <= &own_ ||
@@ -81,7 +83,12 @@ class Check {
       }
       if (IsAlike(own_) && IsAlike(another)) continue;
       Other other(summary_, Joined(another.loops, summary_.thread_digits), Scope::kAlways);
+      const bool may_meet =
+          sass::MayMeetAtBoth(launch_.kernel.code, own_.instruction, another.instruction);
+      const Expr warp = linear_ / kWarpSize;
       const auto explain = [&](const Assignment& values) -> std::optional<std::string> {
+        if (may_meet)
+          return std::nullopt;  // PTX allows it in one warp too, but it is not followed.
         const Assignment others = other.View(values);
         const auto waits = [&](const Collective& at, const Assignment& who) {
           const auto visits = Visits(launch_, at, who, Choices(values, other));
@@ -92,8 +99,9 @@ class Check {
                            launch_.DescribeThread(others),
                            launch_.kernel.Describe(another.instruction));
       };
-      if (!Decide(All({other(another.guard), Equal(own_.phase, other(another.phase))}), explain,
-                  other)) {
+      if (!Decide(All({other(another.guard), Equal(own_.phase, other(another.phase)),
+                       may_meet ? Equal(warp, other(warp)) : 1}),
+                  explain, other)) {
         return false;
       }
     }
@@ -111,11 +119,10 @@ class Check {
                     Subject()));
   }
 
-  // ptxas gathers a warp before every BAR, even for barrier.sync. It need not where it knows that
-  // lanes agree, so values of which nothing is known here are trusted not to part them.
+  // ptxas gathers a warp before every BAR, unless it knows that the lanes agree.
   bool ArrivesInOneGroup() {
     if (own_.apart.empty()) return true;
-    Other other(summary_, summary_.lane_digits, Scope::kThread);
+    Other other(summary_, summary_.lane_digits, Scope::kWarp);
     const Expr warp = linear_ / kWarpSize;
     return AreTogether(other, All({Equal(warp, other(warp)), other(own_.guard)}));
   }
@@ -147,20 +154,48 @@ class Check {
     return All({other(own_.excused), Any(waits)});
   }
 
-  // A WARPSYNC meets only lanes that give the same mask, and PTX has each name itself. Whether a
-  // mask from a vote does that is not worked out.
+  // What is known of the ballots that the mask is made from.
+  Expr Ballots() const {
+    std::vector<Expr> facts;
+    for (const Variable& variable : own_.lanes.Variables()) {
+      const auto ballot = summary_.trace.ballots.find(variable);
+      if (ballot != summary_.trace.ballots.end()) facts.push_back(ballot->second);
+    }
+    return All(facts);
+  }
+
+  // PTX leaves a mask undefined unless it names the lane that gives it.
+  bool NamesItsOwnLane() {
+    if (own_.needs != Needs::kNamedLanes) return true;
+    const Expr lane = linear_ % kWarpSize;
+    const auto explain = [&](const Assignment& values) -> std::optional<std::string> {
+      const std::optional<Trace> trace =
+          launch_.Replay(values, [](const Access&) { return false; });
+      if (!trace) return std::nullopt;
+      for (const Collective& made : trace->collectives) {
+        if (made.instruction != own_.instruction || !made.guard.Is(1) || !made.lanes.IsConstant())
+          continue;
+        const uint64_t mask = made.lanes.constant().LowBits();
+        if ((mask >> lane.Evaluate(values).As<int>() & 1) != 0) continue;
+        return fmt::format("{} with the mask {:#010x}, which leaves out its own lane",
+                           Reaches(values), mask);
+      }
+      return std::nullopt;
+    };
+    return prover_.Decide(kKind, launch_.instance.place,
+                          All({own_.guard, Ballots(), Not(IsNamed(lane))}), explain,
+                          Joined(summary_.block_digits, summary_.thread_digits), Subject());
+  }
+
+  // A WARPSYNC meets only lanes that give the same mask.
   bool MasksAgree(Other& other, const Expr& names_other) {
     if (launch_.kernel.code[own_.instruction]->op != sass::Op::kWarpsync) return true;
-    const Expr omits_itself =
-        summary_.trace.IsKnown(own_.lanes) ? Not(IsNamed(linear_ % kWarpSize)) : 0;
     const Expr differs =
         All({names_other, other(own_.guard), Not(Equal(own_.lanes, other(own_.lanes)))});
     const Place& place = launch_.instance.place;
     return prover_.RuleOut(
-        kKind, place, All({place.context.reached, own_.guard, Any({omits_itself, differs})}),
-        fmt::format("at {}, a lane's mask may leave out that lane, or name one that "
-                    "gives another mask",
-                    Subject()));
+        kKind, place, All({place.context.reached, own_.guard, differs}),
+        fmt::format("at {}, a lane's mask may name one that gives another mask", Subject()));
   }
 
   std::optional<std::string> ExplainMiss(const Assignment& values, const Other& other) const {

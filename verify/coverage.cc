@@ -103,10 +103,14 @@ std::vector<Candidate> StoresBefore(const Summary& summary, const Access& read) 
   const bool keep_in_step = std::ranges::all_of(summary.trace.collectives, [&](const auto& made) {
     return made.needs != Collective::Needs::kBlock || other(made.guard) == made.guard;
   });
-  if (keep_in_step) return candidates;
   for (Candidate& candidate : candidates) {
-    candidate.is_in_time = [&summary, &read, store = candidate.store](const Substitution& witness) {
-      return LessEqual(PhaseAt(summary, *store, witness), read.clock.phase);
+    // Two strong accesses do not race, so only a barrier puts them in order.
+    const bool needs_barrier = read.IsStrong() && candidate.store->IsStrong();
+    if (keep_in_step && !needs_barrier) continue;
+    candidate.is_in_time = [&summary, &read, needs_barrier,
+                            store = candidate.store](const Substitution& witness) {
+      return LessEqual(PhaseAt(summary, *store, witness) + (needs_barrier ? 1 : 0),
+                       read.clock.phase);
     };
   }
   return candidates;
@@ -140,9 +144,7 @@ std::optional<Explanation> ExplainUnwritten(const SummarisedLaunch& launch, cons
            !All({LessEqual(made.offset, byte), Less(byte, made.offset + made.width)}).Is(0);
   };
   const Int within = byte - read.offset.Evaluate(values);
-  if (!read.used.Contains(within) || !IsSurelyUsed(launch.kernel, read, within)) {
-    return std::nullopt;
-  }
+  if (!read.used.Contains(within) || launch.graph.may_signal) return std::nullopt;
   const std::optional<Trace> own = launch.ReplayUpTo(read, values);
   if (!own || std::ranges::any_of(own->accesses, may_write)) {
     return std::nullopt;
@@ -190,11 +192,6 @@ bool CheckByWitness(const SummarisedLaunch& launch, Prover& prover) {
 }
 
 }  // namespace
-
-bool IsSurelyUsed(const Kernel& kernel, const Access& read, Int byte) {
-  if (kernel.code[read.instruction]->op != sass::Op::kLds) return true;
-  return (kernel.sure_words[read.instruction] >> byte.As<int>() / 4 & 1) != 0;
-}
 
 bool WritesWholeSlice(const SummarisedLaunch& launch, size_t argument, Solver& solver) {
   const Summary& summary = launch.summary;

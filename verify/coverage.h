@@ -5,9 +5,6 @@
 
 namespace doorbell::verify {
 
-// False for a byte of a widened load that the thread may throw away, which refutes nothing.
-bool IsSurelyUsed(const Kernel& kernel, const Access& read, Int byte);
-
 bool WritesWholeSlice(const SummarisedLaunch& launch, size_t argument, Solver& solver);
 
 // The reads through a pointer, but those of bytes that the launch has plainly written before.

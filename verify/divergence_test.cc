@@ -119,6 +119,61 @@ TEST(BranchIfDiverged, VouchesOnlyForTheLanesThatItNames) {
   EXPECT_EQ(outcome("VOTEU.ANY UR8, UPT, PT"), "unknown barrier");
 }
 
+TEST(Masks, FromABallotNameTheLanesThatVotedYes) {
+  const auto outcome = [](std::string_view leave, std::string_view sync) {
+    return OutcomeOf(fmt::format("VOTE.ANY R6, PT, P0\nR2UR UR8, R6\n{}\n{}\nend:", leave, sync));
+  };
+  for (const std::string_view sync : {"WARPSYNC R6", "BRA.DIV UR8, end"}) {
+    EXPECT_EQ(outcome("@!P0 EXIT", sync), "proved");
+    EXPECT_EQ(outcome("@!P0 BRA end", sync), "proved");
+    EXPECT_EQ(outcome("", sync), "unknown barrier");
+  }
+}
+
+TEST(BranchIfDiverged, MayBeTakenWhereItsGuardFails) {
+  EXPECT_EQ(OutcomeOf("R2UR P1, URZ, R0\n@!P1 BRA.DIV apart\nEXIT\napart:\nSTS [R7+0x1000], R0"),
+            "unknown bounds");
+}
+
+TEST(BlockBarriers, AreReachedApartAfterABranchOnAnAtomicsResult) {
+  const auto outcome = [](std::string_view gather) {
+    return OutcomeOf(fmt::format(R"(STS [R7], RZ
+        ATOMS.ADD R4, [R7], R0
+        ISETP.EQ.AND P0, PT, R4, RZ, PT
+        {}
+        {}
+        BAR.SYNC 0x0)",
+                                 kPartLanes, gather));
+  };
+  EXPECT_EQ(outcome("WARPSYNC 0xffffffff"), "proved");
+  EXPECT_EQ(outcome(""), "unknown barrier");
+}
+
+TEST(Exits, OrderNothingBeforeAWarpSync) {
+  const auto outcome = [](std::string_view before, std::string_view after) {
+    return OutcomeOf(fmt::format(R"(@!P0 STS [R7+-0x40], R0
+        {}
+        WARPSYNC 0xffffffff
+        {}
+        LDS R4, [R7])",
+                                 before, after));
+  };
+  EXPECT_EQ(outcome("", "@!P0 EXIT"), "proved");
+  EXPECT_EQ(outcome("@!P0 EXIT", ""), "refuted race");
+}
+
+TEST(Loops, ThatCannotBeLeftProveNothing) {
+  const auto outcome = [](std::string_view value) {
+    return OutcomeOf(fmt::format(R"(top:
+        MOV R4, {}
+        ISETP.NE.AND P1, PT, R4, RZ, PT
+        @P1 BRA top)",
+                                 value));
+  };
+  EXPECT_EQ(outcome("0x0"), "proved");
+  EXPECT_EQ(outcome("0x1"), "unknown bounds");
+}
+
 TEST(ConvergenceBarriers, GatherNothingOnceCleared) {
   const auto outcome = [](std::string_view clear) {
     return OutcomeOf(fmt::format("BSSY B0, met\nBMOV.32{} R10, B0{}\nBSYNC B0\nmet:\n{}", clear,
@@ -164,7 +219,7 @@ TEST(WarpSync, GathersOnlyTheLanesThatItNames) {
     return OutcomeOf(fmt::format("{}\nWARPSYNC {}\n{}", kPartLanes, mask, kShuffle));
   };
   EXPECT_EQ(outcome("0xffffffff"), "proved");
-  EXPECT_EQ(outcome("0xffff"), "unknown barrier");
+  EXPECT_EQ(outcome("0xffff"), "refuted barrier");
 }
 
 TEST(WarpSync, NeedsEachLaneToNameItselfAndThoseWithItsMask) {
@@ -173,7 +228,7 @@ TEST(WarpSync, NeedsEachLaneToNameItselfAndThoseWithItsMask) {
   };
   EXPECT_EQ(outcome("0xffff", "0xffff0000"), "proved");
   EXPECT_EQ(outcome("0xffffffff", "0xffff0000"), "unknown barrier");
-  EXPECT_EQ(outcome("0xffff", "0xffff"), "unknown barrier");
+  EXPECT_EQ(outcome("0xffff", "0xffff"), "refuted barrier");
 }
 
 TEST(WarpSync, PartsLanesWhoseMasksDifferEvenUnderAGuard) {

@@ -13,7 +13,9 @@ struct Enough {};
 }  // namespace
 
 Trace Execute(const Setting& setting, const Expr& premise, Solver& solver) {
-  Recorder recorder(setting.lane_digits);
+  std::set<Variable> thread_digits;
+  for (const Expr& id : setting.ids.thread) thread_digits.merge(id.Variables());
+  Recorder recorder(setting.lane_digits, std::move(thread_digits));
   try {
     recorder.context = recorder.paths.Where(premise);
     Walker(setting, recorder, &solver, kStepLimit).Run(Graph::kNone, 0, {});
@@ -25,9 +27,12 @@ Trace Execute(const Setting& setting, const Expr& premise, Solver& solver) {
 
 std::optional<Trace> Replay(const Setting& setting,
                             const std::function<bool(const Access&)>& enough) {
-  Recorder recorder({});
+  Recorder recorder({}, {});
   recorder.on_access = [&](const Access& access) {
-    if (enough(access)) throw Enough();
+    if (!enough(access)) return;
+    // A spare word is used some way after it is read.
+    recorder.trace.accesses.resize(&access - recorder.trace.accesses.data() + 1);
+    throw Enough();
   };
   try {
     Walker(setting, recorder, nullptr, kReplayStepLimit).Run(Graph::kNone, 0, {});

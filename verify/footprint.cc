@@ -61,6 +61,11 @@ class SharedWalk {
   }
 
   std::optional<UnwrittenRead> Run() {
+    // Its order of threads rests on there being a race otherwise, which a strong store escapes.
+    const auto is_strong_store = [](const Access* a) {
+      return a->touch == Touch::kWrite && a->IsStrong();
+    };
+    if (std::ranges::any_of(accesses_, is_strong_store)) return std::nullopt;
     if (CountCases(blocks_) * (size_ + 1000) > budget_) return std::nullopt;
     for (Int index = 0; index < CountCases(blocks_); index += 1) {
       const Assignment block = NthCase(blocks_, index);

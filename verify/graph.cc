@@ -2,8 +2,6 @@
 
 #include <algorithm>
 #include <map>
-#include <optional>
-#include <set>
 #include <utility>
 
 #include "base/diagnostic.h"
@@ -17,13 +15,6 @@ using sass::Op;
 using Node = Graph::Node;
 
 constexpr size_t kNodeLimit = 1 << 18;
-
-std::vector<int> Edges(const Node& node) {
-  std::vector<int> edges = node.targets;
-  edges.push_back(node.next);
-  std::erase_if(edges, [](int to) { return to == Graph::kNone || to == Graph::kExit; });
-  return edges;
-}
 
 class Inliner {
  public:
@@ -59,7 +50,9 @@ class Inliner {
     const Instruction& in = *kernel_.code[at];
     Node node{at};
     if (sass::MayFallThrough(in)) node.next = NodeAt(at + 1, returns);
-    if (in.op == Op::kExit || in.op == Op::kBpt) {
+    if (in.op == Op::kBpt && node.next == Graph::kNone && !kernel_.successors[at].empty()) {
+      node.targets = {NodeAt(at + 1, returns)};  // It is a breakpoint.
+    } else if (in.op == Op::kExit || in.op == Op::kBpt) {
       node.targets = {Graph::kExit};
     } else if (in.op == Op::kRet) {
       if (returns.empty()) return {at, "a return with no call, at"};
@@ -92,7 +85,7 @@ std::vector<Node> InReversePostorder(std::vector<Node> nodes) {
   int last = static_cast<int>(nodes.size());
   for (std::vector<int> open = {0}; !open.empty();) {
     seen[open.back()] = true;
-    const std::vector<int> edges = Edges(nodes[open.back()]);
+    const std::vector<int> edges = nodes[open.back()].Edges();
     if (const auto fresh = std::ranges::find_if(edges, [&](int to) { return !seen[to]; });
         fresh != edges.end()) {
       open.push_back(*fresh);
@@ -119,7 +112,7 @@ std::vector<Node> InReversePostorder(std::vector<Node> nodes) {
 void FindLoops(std::vector<Node>& nodes, const Kernel& kernel) {
   std::vector<std::vector<int>> sources(nodes.size());
   for (int from = 0; from < std::ssize(nodes); ++from) {
-    for (const int to : Edges(nodes[from])) sources[to].push_back(from);
+    for (const int to : nodes[from].Edges()) sources[to].push_back(from);
   }
   for (int head = 0; head < std::ssize(nodes); ++head) {
     std::vector<int> open;
@@ -139,48 +132,6 @@ void FindLoops(std::vector<Node>& nodes, const Kernel& kernel) {
   }
 }
 
-// The nodes that may read what `load` leaves in a register. Nothing unless all lie in the same trip
-// of the same loop, since only there do conditions speak of the same counters.
-std::optional<std::set<int>> Readers(const std::vector<Node>& nodes, const Kernel& kernel, int load,
-                                     sass::RegisterId id) {
-  std::set<int> readers;
-  std::set<std::pair<int, bool>> seen;
-  for (std::vector<std::pair<int, bool>> open = {{load, false}}; !open.empty();) {
-    const auto [from, has_left] = open.back();
-    open.pop_back();
-    for (const int to : Edges(nodes[from])) {
-      const bool left = has_left || to <= from || nodes[to].loop != nodes[load].loop;
-      if (!nodes[to].problem.empty() || !seen.emplace(to, left).second) continue;
-      const Instruction& in = *kernel.code[nodes[to].at];
-      bool is_overwritten = false;
-      for (const sass::RegisterUse& use : sass::UsesOf(in)) {
-        if (use.id != id) continue;
-        if (!use.IsWrite() && left) return std::nullopt;
-        if (!use.IsWrite()) readers.insert(to);
-        is_overwritten |= use.IsWrite() && in.guard == sass::kPt;
-      }
-      if (!is_overwritten) open.emplace_back(to, left);
-    }
-  }
-  return readers;
-}
-
-void FindSpareWords(std::vector<Node>& nodes, const Kernel& kernel) {
-  for (int load = 0; load < std::ssize(nodes); ++load) {
-    Node& node = nodes[load];
-    if (!node.problem.empty()) continue;
-    const unsigned spare = kernel.live_words[node.at] & ~kernel.sure_words[node.at];
-    for (int word = 0; spare >> word != 0; ++word) {
-      if ((spare >> word & 1) == 0) continue;
-      const sass::Operand& first = kernel.code[node.at]->d;
-      const auto readers = Readers(nodes, kernel, load, {first.kind, first.value + word});
-      if (!readers) continue;
-      node.spare_words |= 1U << word;
-      for (const int reader : *readers) nodes[reader].uses.push_back({&node, word});
-    }
-  }
-}
-
 // Whether the analysis reads this source, given whether anything needs the result.
 bool IsRead(const Instruction& in, sass::Operand Instruction::*source, bool result_is_needed,
             bool stores_matter) {
@@ -190,9 +141,19 @@ bool IsRead(const Instruction& in, sass::Operand Instruction::*source, bool resu
            (stores_matter && is_far && sass::IsStore(in.op));
   }
   if (in.op == Op::kShfl) return source != &Instruction::a || result_is_needed;
+  if (in.op == Op::kVote && result_is_needed && sass::IsBallot(in)) return true;
   if (in.op == Op::kBmovTo || (in.op == Op::kBar && source != &Instruction::guard)) return false;
   if (in.op >= Op::kLdg || (in.op >= Op::kMovm && source == &Instruction::guard)) return true;
   return result_is_needed && (in.op < Op::kShfl || source == &Instruction::guard);
+}
+
+// Whether it decides if a spare word is used.
+bool SteersSpareWords(const Instruction& in, sass::Operand Instruction::*source,
+                      sass::SpareRole role) {
+  if (source == &Instruction::guard) return role.touches;
+  const bool combines = sass::CombinesComparison(in);
+  if (!role.relays || !(combines || in.op == Op::kSel || in.op == Op::kFsel)) return false;
+  return source == &Instruction::predicate_in || in.op == Op::kIsetp;
 }
 
 void FindNeeded(std::vector<Node>& nodes, const Kernel& kernel, bool stores_matter) {
@@ -205,33 +166,64 @@ void FindNeeded(std::vector<Node>& nodes, const Kernel& kernel, bool stores_matt
       Node& node = nodes[i];
       if (!node.problem.empty()) continue;
       const Instruction& in = *kernel.code[node.at];
-      const bool guard_matters = !node.uses.empty() || !kernel.StrayConstants(node.at).empty();
+      const bool guard_matters = !kernel.StrayConstants(node.at).empty();
       RegisterSet needed;
-      for (const int to : Edges(node)) needed.Absorb(nodes[to].needed);
+      RegisterSet live;
+      for (const int to : node.Edges()) {
+        needed.Absorb(nodes[to].needed);
+        live.Absorb(nodes[to].live);
+      }
       for (const sass::RegisterUse& use : uses[i]) {
         if (!use.IsWrite()) continue;
         node.result_is_needed |= needed.Has(use.id);
-        if (in.guard == sass::kPt) needed.Set(use.id, false);
+        if (in.guard != sass::kPt) continue;
+        needed.Set(use.id, false);
+        live.Set(use.id, false);
       }
       for (const sass::RegisterUse& use : uses[i]) {
         if (use.IsWrite()) continue;
+        live.Set(use.id);
         if (IsRead(in, use.operand, node.result_is_needed, stores_matter) ||
+            SteersSpareWords(in, use.operand, kernel.spare_roles[node.at]) ||
             (guard_matters && use.operand == &Instruction::guard)) {
           needed.Set(use.id);
         }
       }
       grew |= node.needed.Absorb(needed);
+      grew |= node.live.Absorb(live);
     }
   }
 }
 
+// A fence orders nothing unless some thread acts on a flag. Shared memory has no strong loads, so
+// there any load that is repeated may be one.
+bool MaySignal(const std::vector<Node>& nodes, const Kernel& kernel) {
+  bool has_fence = false;
+  bool reads_flag = false;
+  for (const Node& node : nodes) {
+    if (!node.problem.empty()) continue;
+    const Instruction& in = *kernel.code[node.at];
+    has_fence |= in.op == Op::kMembar;
+    reads_flag |= node.result_is_needed && (sass::StrengthOf(in) != sass::Strength::kWeak ||
+                                            (in.op == Op::kLds && node.loop != Graph::kNone));
+  }
+  return has_fence && reads_flag;
+}
+
 }  // namespace
+
+std::vector<int> Node::Edges() const {
+  std::vector<int> edges = targets;
+  edges.push_back(next);
+  std::erase_if(edges, [](int to) { return to == kNone || to == kExit; });
+  return edges;
+}
 
 Graph::Graph(const Kernel& kernel, bool stores_matter)
     : nodes(InReversePostorder(Inliner(kernel).Run())) {
   FindLoops(nodes, kernel);
-  FindSpareWords(nodes, kernel);
   FindNeeded(nodes, kernel, stores_matter);
+  may_signal = MaySignal(nodes, kernel);
 }
 
 bool Graph::IsIn(int node, int loop) const {

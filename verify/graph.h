@@ -35,15 +35,6 @@ struct Graph {
   static constexpr int kNone = -1;
   static constexpr int kExit = INT32_MAX;
 
-  struct Node;
-  // One that ptxas has widened a shared load to take in, and that only some paths use.
-  struct SpareWord {
-    const Node* load;
-    int word;
-
-    friend auto operator<=>(const SpareWord&, const SpareWord&) = default;
-  };
-
   struct Node {
     int64_t at = 0;       // Its instruction.
     std::string problem;  // If not empty, it cannot be followed.
@@ -54,8 +45,10 @@ struct Graph {
     // Those that may decide an address or a branch, from here and from the next instruction on.
     RegisterSet needed;
     bool result_is_needed = false;
-    uint8_t spare_words = 0;      // A bit for each. They count as read only where they are used.
-    std::vector<SpareWord> uses;  // Those that it may read.
+    RegisterSet live;  // Those that anything may read from here on.
+
+    // The nodes that it may lead to.
+    std::vector<int> Edges() const;
   };
 
   // With `stores_matter`, what is stored to global memory is needed too. Throws Obstacle.
@@ -66,6 +59,8 @@ struct Graph {
   // Every node is in the loop kNone.
   bool IsIn(int node, int loop) const;
 
+  // Whether threads may order their accesses by a fence and a flag, which the analysis cannot see.
+  bool may_signal = false;
   std::vector<Node> nodes;  // Each before all that it leads to, but along a loop's way back.
 };
 

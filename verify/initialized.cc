@@ -268,9 +268,10 @@ class BufferCheck {
       if (thread.status != Answer::kFound) continue;
       const std::optional<Trace> trace = launch.ReplayUpTo(access, thread.values);
       // The launch may have written it: in this thread, or in another before a barrier.
-      if (!trace || (is_also_written && (!trace->accesses.back().clock.phase.Is(0) ||
-                                         !trace->accesses.back().clock.warp_phase.Is(0) ||
-                                         std::ranges::any_of(trace->accesses, is_store)))) {
+      if (!trace || (is_also_written &&
+                     (launch.graph.may_signal || !trace->accesses.back().clock.phase.Is(0) ||
+                      !trace->accesses.back().clock.warp_phase.Is(0) ||
+                      std::ranges::any_of(trace->accesses, is_store)))) {
         continue;
       }
       Evidence evidence = launch.EvidenceOf(access, thread.values);

@@ -5,9 +5,9 @@
 #include <utility>
 
 #include "encoder/sass/codec.h"
+#include "encoder/sass/meeting.h"
 #include "encoder/sass/operands.h"
 #include "encoder/sass/printer.h"
-#include "encoder/sass/sure_words.h"
 
 namespace doorbell::verify {
 
@@ -20,10 +20,12 @@ Kernel::Kernel(const Image& image, const Target& target)
       barriers_needed = std::max(barriers_needed, instruction->number + 1);
     }
     counts_scoreboards |= instruction->op == sass::Op::kDepbar;
+    has_strong_writes |= sass::StrengthOf(*instruction) != sass::Strength::kWeak &&
+                         sass::MemoryUseOf(*instruction)->touch != sass::Touch::kRead;
   }
   successors = sass::Successors(code, image.branch_targets);
   live_words = sass::LiveResultWords(code, successors);
-  sure_words = sass::SureResultWords(code, successors, live_words);
+  spare_roles = sass::FindSpareRoles(code, successors, live_words);
 }
 
 std::string Kernel::Describe(size_t index) const {

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "encoder/sass/flow.h"
+#include "encoder/sass/spare_words.h"
 #include "program/image.h"
 #include "program/target.h"
 
@@ -25,10 +26,11 @@ struct Kernel {
   sass::Code code;  // Empty where a word does not decode, or its meaning is not modelled.
   std::vector<std::vector<int>> successors;
   std::vector<uint8_t> live_words;
-  std::vector<uint8_t> sure_words;
+  std::vector<sass::SpareRole> spare_roles;
   int registers_needed = 0;
   int64_t barriers_needed = 0;
   bool counts_scoreboards = false;  // It has a DEPBAR.
+  bool has_strong_writes = false;   // An atomic, or a relaxed or volatile store.
 };
 
 }  // namespace doorbell::verify

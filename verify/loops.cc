@@ -9,6 +9,7 @@ namespace doorbell::verify {
 namespace {
 
 using Exits = Walker::Exits;
+using Scope = Unknown::Scope;
 
 constexpr int kUnrolledTripLimit = 64;
 
@@ -27,9 +28,10 @@ class Loop {
     // A replay takes each trip for as long as it knows that the trip is made.
     for (const Paths::Id first = rest->reach; walker_.is_replay && rest && rest->reach == first;) {
       if (recorder_.is_trial || recorder_.Reach(*rest) != Paths::kAlways) break;
-      rest = Trip(std::move(*rest), exits);
+      rest = Trip(std::move(*rest), exits, /*is_concrete=*/true);
     }
     if (!rest) return exits;
+    SettleSpareWords(*rest, head_);
     // The trial would take them at their word.
     for (auto& [id, value] : rest->registers) recorder_.KeepUniform(*rest, id, value);
     Absorb(exits, Summarise(*rest));
@@ -44,9 +46,19 @@ class Loop {
     bool is_bounded = true;  // By one of the loop's tests.
   };
 
+  // A replay claims no use that it has not seen.
+  void SettleSpareWords(State& state, int next) {
+    const bool counts = !walker_.is_replay && next != Graph::kExit;
+    recorder_.UseAll(state, counts ? walker_.setting.graph.nodes[next].live : RegisterSet());
+  }
+
   // Returns the state that comes back to the top, if any does.
-  std::optional<State> Trip(State state, Exits& exits) {
+  std::optional<State> Trip(State state, Exits& exits, bool is_concrete = false) {
     Exits out = walker_.Run(head_, head_, std::move(state));
+    for (auto& [to, states] : out) {
+      if (is_concrete) break;
+      for (State& leaving : states) SettleSpareWords(leaving, to);
+    }
     auto back = out.extract(head_);
     Absorb(exits, std::move(out));
     return back.empty() ? std::nullopt
@@ -101,7 +113,7 @@ class Loop {
   bool AsksWhoIsTogether() const {
     return std::ranges::any_of(Body(), [](const sass::Instruction* in) {
       return in->op == sass::Op::kVote || in->op == sass::Op::kRedux || in->op == sass::Op::kBar ||
-             (in->op == sass::Op::kBra && in->function >= sass::kBranchIfDiverged);
+             sass::TestsConvergence(*in);
     });
   }
 
@@ -176,9 +188,11 @@ class Loop {
       throw Obstacle("barriers or copies that differ from trip to trip, in the loop at " +
                      Describe());
     }
-    const Expr last = count.is_exact
-                          ? count.last
-                          : Min(count.last, unknowns.Make({0, count.most}, scope_of_last_));
+    const std::vector<Expr> outer_trips(recorder_.loops.begin(), recorder_.loops.end());
+    const Expr last =
+        count.is_exact
+            ? count.last
+            : Min(count.last, unknowns.Make({0, count.most}, scope_of_last_, outer_trips));
     const size_t made = unknowns.count();
     const Variable trip(fmt::format("trip {}", unknowns.Make({0, 1}).name()), {0, count.most});
     const Recorder::Mark start = recorder_.Here();
@@ -186,14 +200,28 @@ class Loop {
     State top = induction.At(trip);
     top.apart.insert(parted_.begin(), parted_.end());
     for (auto& [id, value] : top.registers) {
-      if (IsUniform(id.file) && !induction.HasForm(id)) value = recorder_.AnyUniform(top, id);
+      if (IsClock(id) || induction.HasForm(id)) continue;
+      if (const Scope scope = ScopeOfLost(id, entry);
+          scope != Scope::kThread && (top.apart.empty() || !IsUniform(id.file))) {
+        std::vector<Expr> trips = outer_trips;
+        trips.emplace_back(trip);
+        value = unknowns.Make(unknowns.For(id).range(), scope, trips);
+      } else if (IsUniform(id.file)) {
+        value = recorder_.AnyUniform(top, id);
+      }
     }
     lost_until_ = unknowns.count();
     // Without a closed form, no copy is known to have landed.
-    for (const ClockPart part : {kLanded, kPublished}) {
+    for (const ClockPart part : {kLanded, kPublished, kWarpPublished}) {
       if (!induction.HasForm(IdOf(part))) top.registers[IdOf(part)] = -1;
     }
-    if (!counts_warp_phases_) top.registers[IdOf(kWarpPhase)] = unknowns.For(IdOf(kWarpPhase));
+    if (!counts_warp_phases_ || !induction.HasForm(IdOf(kWarpPhase))) {
+      // Only a barrier of the block starts the count again.
+      const bool has_barrier = top.clock().phase != entry.clock().phase;
+      top.registers[IdOf(kWarpPhase)] =
+          (has_barrier ? 0 : entry.clock().warp_phase) + unknowns.Make({0, Int::Pow2(62)});
+      top.registers[IdOf(kWarpPublished)] = top.clock().published;
+    }
     for (const int64_t number : undone_) top.converging.at(number).left = Paths::kAlways;
     const size_t made_at_top = unknowns.count();
     const size_t spoilt = recorder_.spoilt_uniforms;
@@ -211,10 +239,7 @@ class Loop {
       throw Obstacle("a uniform register that lanes may not agree on, in the loop at " +
                      Describe());
     }
-    // Lanes leave together unless what they test differs among them.
-    if (!count.is_exact && back && scope_of_last_ != Unknown::Scope::kThread &&
-        unknowns.DiffersByLane(paths_.ToExpr(back->reach))) {
-      scope_of_last_ = Unknown::Scope::kThread;
+    if (back && NarrowScopes(*back, count)) {
       recorder_.Forget(start);
       return Induct(entry, induction, count);
     }
@@ -238,7 +263,41 @@ class Loop {
       }
     }
     if (unknowns.DiffersByLane(last)) apart.insert(last);
+    // Otherwise a mistake about one instruction could hide all the code after the loop.
+    if (exits.empty() && !recorder_.is_trial &&
+        !walker_.IsImpossible(paths_.ToExpr(recorder_.Reach(entry)))) {
+      throw Obstacle("a loop that seems to have no way out, at " + Describe());
+    }
     return Leave(std::move(exits), entry, trip, last, made, apart);
+  }
+
+  // The threads that are taken to agree on a register with no closed form, in any one trip. At
+  // first they are all that agree on it before the loop.
+  Scope ScopeOfLost(const RegisterId& id, const State& entry) {
+    const auto first = entry.registers.find(id);
+    if (recorder_.is_trial || walker_.is_replay || first == entry.registers.end()) {
+      return Scope::kThread;
+    }
+    return scopes_of_lost_.try_emplace(id, recorder_.unknowns.SharedBy(first->second))
+        .first->second;
+  }
+
+  // Threads still agree on such a register, and leave the loop together, unless the trip that led
+  // to `back` shows otherwise. Returns whether it did.
+  bool NarrowScopes(const State& back, const TripCount& count) {
+    bool has_narrowed = false;
+    const auto narrow = [&](Scope& taken, Scope shown) {
+      has_narrowed |= shown < taken;
+      taken = std::min(taken, shown);
+    };
+    const Unknowns& unknowns = recorder_.unknowns;
+    for (auto& [id, scope] : scopes_of_lost_) {
+      const auto next = back.registers.find(id);
+      narrow(scope,
+             next != back.registers.end() ? unknowns.SharedBy(next->second) : Scope::kThread);
+    }
+    if (!count.is_exact) narrow(scope_of_last_, unknowns.SharedBy(paths_.ToExpr(back.reach)));
+    return has_narrowed;
   }
 
   // Whether something that the trial worked out rests on an unknown that was made since `made`.
@@ -259,7 +318,7 @@ class Loop {
   State::Apart PartedInEarlierTrips(const State& back, const State& top, const Variable& trip,
                                     const Recorder::Mark& start) {
     State::Apart apart;
-    const Variable earlier = recorder_.unknowns.Make(trip.range(), Unknown::Scope::kWarp);
+    const Variable earlier = recorder_.unknowns.Make(trip.range(), Scope::kWarp);
     for (const Expr& cause : back.apart) {
       if (!top.apart.contains(cause)) apart.insert(cause.Substitute({{trip, earlier}}));
     }
@@ -297,6 +356,8 @@ class Loop {
     Substitution at_last = {{trip, last}};
     Unknowns& unknowns = recorder_.unknowns;
     const size_t made_inside = unknowns.count();
+    std::vector<Expr> inputs(recorder_.loops.begin(), recorder_.loops.end());
+    inputs.push_back(last);
     // What was unknown in some trip is another unknown in the last.
     const auto finally = [&](const Expr& expr) {
       for (const Variable& variable : unknowns.MadeSince(made, expr)) {
@@ -304,10 +365,7 @@ class Loop {
             recorder_.trace.unknowns.at(variable).ordinal >= made_inside) {
           continue;
         }
-        at_last[variable] = unknowns.Make(
-            variable.range(),
-            unknowns.DiffersByLane(variable) ? Unknown::Scope::kThread : Unknown::Scope::kWarp,
-            {last});
+        at_last[variable] = unknowns.Make(variable.range(), unknowns.SharedBy(variable), inputs);
       }
       return expr.Substitute(at_last);
     };
@@ -359,7 +417,8 @@ class Loop {
   // What earlier trips may have done to the warp.
   State::Apart parted_;
   std::set<int64_t> undone_;
-  Unknown::Scope scope_of_last_ = Unknown::Scope::kWarp;
+  Scope scope_of_last_ = recorder_.is_trial ? Scope::kWarp : Scope::kBlock;
+  std::map<RegisterId, Scope> scopes_of_lost_;
   // The ordinals of the unknowns that stand for registers with no closed form.
   size_t lost_from_ = 0;
   size_t lost_until_ = 0;

@@ -15,12 +15,23 @@ constexpr size_t kPlaceLimit = 64;
 
 }  // namespace
 
-bool MemorySteps::Step(const Graph::Node& node) {
+MemorySteps::MemorySteps(Thread& thread)
+    : thread_(thread), paddings_(FindPaddings(thread.setting().graph, thread.setting().kernel)) {
+  for (const auto& [copy, padding] : paddings_) zero_counts_.try_emplace(padding.counter);
+}
+
+void MemorySteps::NoteResult(int node) {
+  if (const auto count = zero_counts_.find(node); count != zero_counts_.end()) {
+    count->second = Wrapped(thread_.Read(thread_.instruction().d), 32);
+  }
+}
+
+bool MemorySteps::Step(int node) {
   const Instruction& in = thread_.instruction();
   if (in.op == Op::kLdgsts) {
-    Copy();
+    Copy(node);
   } else if (const std::optional<sass::MemoryUse> use = sass::MemoryUseOf(in)) {
-    Move(*use, node);
+    Move(*use, thread_.setting().graph.nodes[node]);
   } else if (in.op == Op::kLdgdepbar) {
     if (in.control.write_barrier != 0) thread_.Stop("copies that are not counted on scoreboard 0");
     thread_.SetClock(kGroups, thread_.state().clock().groups + 1);
@@ -134,7 +145,8 @@ Access MemorySteps::AccessAt(const Place& place, Touch touch, int width) {
           .width = width,
           .offset = place.offset,
           .length = width,
-          .used = {0, width - 1}};
+          .used = {0, width - 1},
+          .strength = sass::StrengthOf(thread_.instruction())};
 }
 
 bool MemorySteps::StartsAtomicLoop() {
@@ -169,10 +181,10 @@ void MemorySteps::Move(const sass::MemoryUse& use, const Graph::Node& node) {
       is_matrix ? Less(thread_.Special(sass::kLaneId), 8 << in.log2_matrices) : 1;
   const std::vector<Place> places = PlacesOf(use.space);
   const bool starts_atomic = StartsAtomicLoop();
-  // A replay stops at the load, before it can tell what is used.
-  const unsigned spare = thread_.is_replay() || starts_atomic ? 0 : node.spare_words;
+  const unsigned spare = setting.kernel.spare_roles[thread_.index()].loads;
   for (const Place& place : places) {
     Access access = AccessAt(place, starts_atomic ? Touch::kAtomic : use.touch, use.bytes);
+    if (starts_atomic) access.strength = sass::Strength::kDevice;
     if (access.touch == Touch::kRead && !is_matrix && !in.uniform) {
       const unsigned live =
           (setting.kernel.live_words[thread_.index()] & ~spare) % (1U << (use.bytes + 3) / 4);
@@ -194,8 +206,8 @@ void MemorySteps::Move(const sass::MemoryUse& use, const Graph::Node& node) {
     thread_.recorder().Add(access, thread_.state(), happens);
     for (int word = 0; spare >> word != 0; ++word) {
       if ((spare >> word & 1) == 0) continue;
-      access.used = {4 * word, 4 * word + 3};
-      thread_.recorder().AddIfUsed({&node, word}, access, thread_.state(), happens);
+      access.used = {4 * word, std::min(4 * word + 4, use.bytes) - 1};
+      thread_.recorder().AddSpare(access, {in.d.kind, in.d.value + word}, thread_.state(), happens);
     }
   }
   if (!node.result_is_needed) return;
@@ -211,25 +223,38 @@ void MemorySteps::Move(const sass::MemoryUse& use, const Graph::Node& node) {
   }
 }
 
-void MemorySteps::Copy() {
+void MemorySteps::Copy(int node) {
   const Instruction& in = thread_.instruction();
   const int bytes = sass::BytesOf(in.size);
   Recorder& recorder = thread_.recorder();
   for (const Place& place : PlacesOf(sass::Space::kGlobal)) {
     Access read = AccessAt(place, Touch::kRead, bytes);
-    if (in.function != 0) {
-      if (place.space != Space::kGlobal) thread_.Stop("a padded copy of __device__ data");
-      const Expr zeros =
-          (thread_.setting().launch.arguments[place.source].value + place.offset) % bytes;
-      read.offset = read.offset - zeros;
-      read.length = bytes - zeros;
-    }
+    if (in.function != 0) LeaveOutZeros(read, paddings_.at(node));
     recorder.Add(std::move(read), thread_.state(),
                  All({thread_.guard(), place.condition, thread_.Read(in.predicate_in)}));
   }
   Access write = AccessAt(PlacesOf(sass::Space::kShared).front(), Touch::kWrite, bytes);
   write.is_async = true;
   recorder.Add(std::move(write), thread_.state(), thread_.guard());
+}
+
+void MemorySteps::LeaveOutZeros(Access& read, const Padding& padding) {
+  if (read.space != Space::kGlobal) thread_.Stop("a padded copy of __device__ data");
+  // `alignment` then holds what is left of the address to the copy's width.
+  const std::optional<Expr>& count = zero_counts_.at(padding.counter);
+  const Expr low_bits =
+      (thread_.setting().launch.arguments[read.source].value + read.offset) % read.width;
+  const Expr zeros = count.value_or(low_bits);
+  if (!count) read.odd_padding = Not(Equal(low_bits, padding.constant));
+  read.offset = read.offset - zeros;
+  read.length = read.width - zeros;
+}
+
+// With no race, threads that load one address between the same barriers get one value. A strong
+// load may meet a strong store without a race.
+Unknown::Scope MemorySteps::ScopeOfLoad() const {
+  const bool is_strong = sass::StrengthOf(thread_.instruction()) != sass::Strength::kWeak;
+  return is_strong && thread_.setting().kernel.has_strong_writes ? Scope::kThread : Scope::kBlock;
 }
 
 void MemorySteps::Load(const std::vector<Place>& places, int bytes) {
@@ -252,9 +277,8 @@ Expr MemorySteps::Loaded(const Place& place, int offset, int bytes) {
     return Thread::ShiftRight(thread_.banks().Word(place.source, at - within), within * 8);
   }
   Unknowns& unknowns = thread_.recorder().unknowns;
-  // With no race, threads that load one address between the same barriers get one value.
   if (place.space != Space::kGlobal) {
-    return unknowns.Make(any, place.space == Space::kLocal ? Scope::kThread : Scope::kBlock, {at});
+    return unknowns.Make(any, place.space == Space::kLocal ? Scope::kThread : ScopeOfLoad(), {at});
   }
   const Bound& bound = *thread_.setting().launch.arguments[place.source].bound;
   const int size = SizeOf(bound.type);
@@ -285,7 +309,7 @@ Expr MemorySteps::Element(const Place& place, const Expr& offset, int bytes, Int
   const Argument& pointer = setting.launch.arguments[place.source];
   const Role role = setting.buffers[pointer.bound->buffer].role;
   Unknowns& unknowns = thread_.recorder().unknowns;
-  if (!IsReadOnly(role)) return unknowns.Make(range, Scope::kBlock, {offset});
+  if (!IsReadOnly(role)) return unknowns.Make(range, ScopeOfLoad(), {offset});
   if (const Expr first = pointer.value + offset; first.IsConstant() && !setting.chosen.empty()) {
     Int value = 0;
     int found = 0;

@@ -1,17 +1,20 @@
 // What a thread's loads, stores and atomics touch, and what is known of the values that it loads.
 #pragma once
 
+#include "verify/padding.h"
 #include "verify/thread.h"
 
 namespace doorbell::verify {
 
 class MemorySteps {
  public:
-  explicit MemorySteps(Thread& thread) : thread_(thread) {}
+  explicit MemorySteps(Thread& thread);
 
   // For the thread's instruction in hand. Returns false if it is no matter of memory. Throws
   // Obstacle.
-  bool Step(const Graph::Node& node);
+  bool Step(int node);
+  // After any other has been computed, since it may be a padded copy's count of zeros.
+  void NoteResult(int node);
   // Records the constant operands of any other instruction, where they lie outside their bank.
   void CheckConstants();
 
@@ -29,13 +32,18 @@ class MemorySteps {
   Access AccessAt(const Place& place, Touch touch, int width);
   bool StartsAtomicLoop();
   void Move(const sass::MemoryUse& use, const Graph::Node& node);
-  void Copy();
+  void Copy(int node);
+  void LeaveOutZeros(Access& read, const Padding& padding);
+  // Of a value that is loaded from memory that others may write.
+  Unknown::Scope ScopeOfLoad() const;
   void Load(const std::vector<Place>& places, int bytes);
   // Congruent to the word at `offset`, or to as much of it as `bytes` says.
   Expr Loaded(const Place& place, int offset, int bytes);
   Expr Element(const Place& place, const Expr& offset, int bytes, Interval range);
 
   Thread& thread_;
+  std::map<int, Padding> paddings_;
+  std::map<int, std::optional<Expr>> zero_counts_;  // The latest from each Padding's counter.
   // What has been loaded from memory that does not change, by pointer, size and offset.
   std::map<std::pair<size_t, int>, std::map<Expr, Variable, ExprOrder>> constants_;
 };

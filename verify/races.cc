@@ -1,9 +1,8 @@
 #include "verify/races.h"
 
 #include <algorithm>
-#include <array>
 
-#include "verify/coverage.h"
+#include "verify/happens_before.h"
 #include "verify/other.h"
 #include "verify/witness.h"
 
@@ -13,8 +12,8 @@ namespace {
 using Accesses = std::vector<const Access*>;
 
 bool Conflict(const Access& a, const Access& b) {
-  return (a.touch != b.touch || a.touch == Touch::kWrite) && a.used.least <= a.used.most &&
-         b.used.least <= b.used.most;
+  return (a.Writes() || b.Writes()) && !(a.IsStrong() && b.IsStrong()) &&
+         a.used.least <= a.used.most && b.used.least <= b.used.most;
 }
 
 // Those that another thread could also make, each once.
@@ -25,7 +24,8 @@ std::map<std::pair<Space, size_t>, Accesses> BySource(const Summary& summary) {
     Accesses& group = groups[{a.space, a.source}];
     const auto is_same = [&](const Access* b) {
       return a.offset == b->offset && a.guard == b->guard && a.touch == b->touch &&
-             a.used == b->used && a.clock == b->clock && a.loops == b->loops;
+             a.strength == b->strength && a.used == b->used && a.clock == b->clock &&
+             a.loops == b->loops;
     };
     // One after a copy may meet it, where the same before the copy does not.
     const auto copy =
@@ -55,60 +55,6 @@ bool HasOneOwnerPerByte(const Summary& summary, const Accesses& accesses, Solver
   });
 }
 
-// A thread's count of landed copies speaks for the others' only if all pass every barrier alike.
-bool AllPublishAlike(const Summary& summary) {
-  const auto is_common = [&](const Expr& expr) {
-    const std::set<Variable> mentioned = expr.Variables();
-    return summary.trace.IsKnown(expr) &&
-           std::ranges::none_of(summary.thread_digits,
-                                [&](auto& digit) { return mentioned.contains(digit); });
-  };
-  return std::ranges::all_of(summary.trace.collectives,
-                             [&](const Collective& c) {
-                               return c.needs != Collective::Needs::kBlock || is_common(c.guard);
-                             }) &&
-         std::ranges::all_of(summary.trace.accesses, [&](const Access& a) {
-           return is_common(a.clock.published) && is_common(a.clock.groups);
-         });
-}
-
-// Whether one thread makes `a` before it makes `b`, whose trips are the other's; or else after.
-Expr InOwnOrder(const Access& a, const Access& b, Other& other, bool a_first) {
-  std::vector<Expr> ours;
-  std::vector<Expr> theirs;
-  for (size_t depth = 0;
-       depth < std::min(a.loops.size(), b.loops.size()) && a.loops[depth] == b.loops[depth];
-       ++depth) {
-    ours.emplace_back(a.loops[depth]);
-    theirs.push_back(other(b.loops[depth]));
-  }
-  return a_first ? ComesBefore(ours, theirs, &a < &b) : ComesBefore(theirs, ours, &b < &a);
-}
-
-// When nothing orders `a` with the other's `b`. If `a` `lasts`, it goes on until its group of
-// copies lands. `b` is a copy's store only if `a` is one too.
-Expr Unordered(const SummarisedLaunch& launch, const Access& a, bool lasts, const Access& b,
-               Other& other) {
-  const Summary& summary = launch.summary;
-  const Expr threads_differ = other.Differs(summary.ids.thread);
-  const Expr warp = summary.ids.Linear(launch.instance.block) / kWarpSize;
-  if (!lasts) {
-    const Expr in_step =
-        Any({Equal(a.clock.warp_phase, other(b.clock.warp_phase)), Not(Equal(warp, other(warp)))});
-    return Any({other.Differs(summary.ids.block),
-                All({threads_differ, Equal(a.clock.phase, other(b.clock.phase)), in_step})});
-  }
-  const Expr published = AllPublishAlike(summary) ? other(b.clock.published) : -1;
-  // A copy's load is checked at its start as any load is, which leaves what surely comes later.
-  const Expr is_later = a.is_async
-                            ? LessEqual(a.clock.phase, other(b.clock.phase))
-                            : ComesBefore({a.clock.phase, a.clock.warp_phase},
-                                          {other(b.clock.phase), other(b.clock.warp_phase)}, false);
-  return Select(
-      threads_differ, All({is_later, LessEqual(published, a.clock.groups)}),
-      All({InOwnOrder(a, b, other, true), LessEqual(other(b.clock.landed), a.clock.groups)}));
-}
-
 // The thread that makes `b`. Shared memory is a block's own.
 Other MakerOf(const Summary& summary, const Access& b) {
   return {summary,
@@ -122,8 +68,8 @@ Expr Overlap(const Access& a, const Access& b, const Expr& gap, Other& other) {
 }
 
 // `gap` is how far b's slice starts after a's, and `premise` holds wherever they can overlap.
-bool CheckPair(const SummarisedLaunch& launch, const Access& a, bool lasts, const Access& b,
-               const Expr& gap, const Expr& premise, Prover& prover) {
+bool CheckPair(const SummarisedLaunch& launch, const HappensBefore& order, const Access& a,
+               bool lasts, const Access& b, const Expr& gap, const Expr& premise, Prover& prover) {
   const Summary& summary = launch.summary;
   const bool in_block = a.space == Space::kShared;
   const Interval own = a.offset.Range();
@@ -132,51 +78,26 @@ bool CheckPair(const SummarisedLaunch& launch, const Access& a, bool lasts, cons
       theirs.most + b.used.most < own.least + a.used.least) {
     return true;
   }
-  if (in_block && !lasts && a.clock.phase.IsConstant() && b.clock.phase.IsConstant() &&
-      a.clock.phase != b.clock.phase) {
-    return true;
-  }
+  if (in_block && !lasts && order.AreInOtherPhases(a, b)) return true;
   Other other = MakerOf(summary, b);
   const Expr overlap = Overlap(a, b, gap, other);
   const Expr violation =
-      All({premise, a.guard, other(b.guard), Unordered(launch, a, lasts, b, other), overlap});
+      All({premise, a.guard, other(b.guard), order.Unordered(a, lasts, b, other), overlap});
   const auto explain = [&](const Assignment& values) -> std::optional<Explanation> {
     const Assignment others = other.View(values);
     ChosenBytes chosen;
     launch.Choose(values, chosen);
     launch.Choose(others, chosen);
-    // The summary's counts may be only bounds.
-    const auto is_exact = [&](const Clock& clock) {
-      return summary.trace.IsKnown(clock.warp_phase) && !clock.landed.Is(-1);
-    };
-    const Expr warp = summary.ids.Linear(launch.instance.block) / kWarpSize;
-    const bool needs_counts = lasts || (warp.Evaluate(values) == warp.Evaluate(others) &&
-                                        other.Differs(summary.ids.block).Evaluate(values) == 0);
-    // No clock says which copies had landed at a barrier of the warp.
-    const bool may_have_waited = lasts && !a.is_async &&
-                                 a.clock.phase.Evaluate(values) == b.clock.phase.Evaluate(others) &&
-                                 other.Differs(summary.ids.thread).Evaluate(values) != 0;
-    if (may_have_waited ||
-        (needs_counts &&
-         !(is_exact(a.clock) && is_exact(b.clock) && !summary.trace.has_partial_syncs)) ||
-        (lasts && !AllPublishAlike(summary)) || !launch.ReplayUpTo(a, values, chosen) ||
-        !launch.ReplayUpTo(b, others, chosen)) {
+    const std::optional<std::string> lack = order.Confirm(a, values, lasts, b, others, chosen);
+    if (!lack || !launch.ReplayUpTo(a, values, chosen) || !launch.ReplayUpTo(b, others, chosen)) {
       return std::nullopt;
     }
     Evidence evidence = launch.EvidenceOf(a, values);
     Touched& second = evidence.other.emplace(launch.EvidenceOf(b, others).touch);
     second.stretch = {second.stretch.begin + gap.Evaluate(values),
                       second.stretch.end + gap.Evaluate(values)};
-    const auto is_used = [&](const Access& access, const Touched& own, const Touched& rival) {
-      const Int first = std::max<Int>(rival.stretch.begin - own.stretch.begin, access.used.least);
-      return IsSurelyUsed(launch.kernel, access, first);
-    };
-    if (!is_used(a, evidence.touch, second) || !is_used(b, second, evidence.touch)) {
-      return std::nullopt;
-    }
-    return Explanation(fmt::format("{}, while {}; they overlap, and no {} lies between them",
-                                   launch.Describe(a, values), launch.Describe(b, others),
-                                   lasts ? "wait and barrier" : "barrier"),
+    return Explanation(fmt::format("{}, while {}; they overlap, and {}", launch.Describe(a, values),
+                                   launch.Describe(b, others), *lack),
                        evidence);
   };
   return prover.Decide(
@@ -186,9 +107,9 @@ bool CheckPair(const SummarisedLaunch& launch, const Access& a, bool lasts, cons
 
 // A copy may read argument `from` at any time until it lands, so no store to argument `to` may
 // touch those bytes meanwhile.
-bool CheckCopiedBytes(const SummarisedLaunch& launch, std::pair<Space, size_t> from,
-                      std::pair<Space, size_t> to, const Expr& gap, const Expr& premise,
-                      Prover& prover) {
+bool CheckCopiedBytes(const SummarisedLaunch& launch, const HappensBefore& order,
+                      std::pair<Space, size_t> from, std::pair<Space, size_t> to, const Expr& gap,
+                      const Expr& premise, Prover& prover) {
   bool proved = true;
   for (const Access& a : launch.summary.trace.accesses) {
     if (std::pair(a.space, a.source) != from || a.is_async ||
@@ -197,34 +118,22 @@ bool CheckCopiedBytes(const SummarisedLaunch& launch, std::pair<Space, size_t> f
     }
     for (const Access& b : launch.summary.trace.accesses) {
       if (std::pair(b.space, b.source) != to || !b.Writes()) continue;
-      proved &= CheckPair(launch, a, true, b, gap, premise, prover);
+      proved &= CheckPair(launch, order, a, true, b, gap, premise, prover);
     }
   }
   return proved;
 }
 
-// Whether its `ordering` is the plain one, or STRONG or MMIO for the GPU or the system. The others
-// are for one SM, or are kinds of CONSTANT, as ld.global.nc is.
-bool ReachesAllBlocks(const sass::Instruction& in) {
-  constexpr std::array<uint8_t, 6> kOrderings = {0, 6, 7, 8, 10, 12};
-  return std::ranges::count(kOrderings, in.ordering) > 0;
-}
-
-bool IsCoherent(const sass::Instruction& load) {
-  constexpr uint8_t kStrongSm = 5;
-  return ReachesAllBlocks(load) || load.ordering == kStrongSm;
-}
-
-// When PTX leaves undefined what `a` does beside the write `b`, though barriers or atomics would
-// otherwise make them safe; and why.
-std::pair<Expr, std::string_view> Undefined(const SummarisedLaunch& launch, const Access& a,
+// When PTX leaves undefined what `a` does beside `b`, though barriers or their strength would
+// otherwise make them safe; and why. One of them writes.
+std::pair<Expr, std::string_view> Undefined(const SummarisedLaunch& launch,
+                                            const HappensBefore& order, const Access& a,
                                             const Access& b) {
   const Summary& summary = launch.summary;
-  const sass::Instruction& in = *launch.kernel.code[a.instruction];
-  const bool is_ordinary = a.width == b.width && ReachesAllBlocks(in);
-  if (a.touch == Touch::kAtomic && (b.touch != Touch::kAtomic || is_ordinary)) return {};
+  const bool is_ordinary = a.width == b.width && a.strength == sass::Strength::kDevice;
+  if (a.IsStrong() && (!b.IsStrong() || is_ordinary)) return {};
   Other other = MakerOf(summary, b);
-  if (a.touch == Touch::kRead) {
+  if (!a.IsStrong()) {
     const Expr is_published = ComesBefore({other(b.clock.phase), other(b.clock.warp_phase)},
                                           {a.clock.phase, a.clock.warp_phase}, false);
     return {Select(other.Differs(summary.ids.thread), is_published, InOwnOrder(a, b, other, false)),
@@ -232,24 +141,27 @@ std::pair<Expr, std::string_view> Undefined(const SummarisedLaunch& launch, cons
             "its own launch has written"};
   }
   if (a.width != b.width) {
-    return {Unordered(launch, a, false, b, other), "atomics of different widths race"};
+    return {order.Unordered(a, false, b, other),
+            "atomic or volatile accesses of different widths race"};
   }
-  return {other.Differs(summary.ids.block), "an atomic for one block races with another block's"};
+  return {other.Differs(summary.ids.block),
+          "an atomic access for one block races with another block's"};
 }
 
 // The simulator gives these a meaning and no replay can show harm, so they are never refuted.
-bool CheckWeakAccesses(const SummarisedLaunch& launch, std::pair<Space, size_t> from,
-                       std::pair<Space, size_t> to, const Expr& gap, const Expr& premise,
-                       Prover& prover) {
+bool CheckUndefinedPairs(const SummarisedLaunch& launch, const HappensBefore& order,
+                         std::pair<Space, size_t> from, std::pair<Space, size_t> to,
+                         const Expr& gap, const Expr& premise, Prover& prover) {
   const Place& place = launch.instance.place;
   if (launch.instance.Assumes(ObligationKind::kRace)) return false;
   for (const Access& a : launch.summary.trace.accesses) {
     const sass::Instruction& in = *launch.kernel.code[a.instruction];
-    const bool is_weak = a.touch == Touch::kAtomic || (a.touch == Touch::kRead && !IsCoherent(in));
-    if (std::pair(a.space, a.source) != from || !is_weak) continue;
+    const bool is_special =
+        a.IsStrong() || (a.touch == Touch::kRead && sass::UsesReadOnlyCache(in));
+    if (std::pair(a.space, a.source) != from || !is_special) continue;
     for (const Access& b : launch.summary.trace.accesses) {
-      if (std::pair(b.space, b.source) != to || !b.Writes()) continue;
-      const auto [when, why] = Undefined(launch, a, b);
+      if (std::pair(b.space, b.source) != to || !(a.Writes() || b.Writes())) continue;
+      const auto [when, why] = Undefined(launch, order, a, b);
       if (when.Is(0)) continue;
       Other other = MakerOf(launch.summary, b);
       if (prover.solver().IsImpossible(All({place.context.reached, premise, a.guard, other(b.guard),
@@ -270,9 +182,10 @@ bool CheckWeakAccesses(const SummarisedLaunch& launch, std::pair<Space, size_t> 
 
 bool CheckOwnRaces(const SummarisedLaunch& launch, Prover& prover) {
   bool proved = true;
+  const HappensBefore order(launch);
   const auto groups = BySource(launch.summary);
   for (const auto& [source, accesses] : groups) {
-    proved &= CheckCopiedBytes(launch, source, source, 0, 1, prover);
+    proved &= CheckCopiedBytes(launch, order, source, source, 0, 1, prover);
     std::vector<std::pair<const Access*, const Access*>> pairs;
     for (const Access* a : accesses) {
       for (const Access* b : accesses) {
@@ -283,14 +196,16 @@ bool CheckOwnRaces(const SummarisedLaunch& launch, Prover& prover) {
                           HasOneOwnerPerByte(launch.summary, accesses, prover.solver()))) {
       continue;
     }
-    for (const auto& [a, b] : pairs) proved &= CheckPair(launch, *a, a->is_async, *b, 0, 1, prover);
+    for (const auto& [a, b] : pairs)
+      proved &= CheckPair(launch, order, *a, a->is_async, *b, 0, 1, prover);
   }
   return proved && std::ranges::all_of(groups, [&](const auto& group) {
-           return CheckWeakAccesses(launch, group.first, group.first, 0, 1, prover);
+           return CheckUndefinedPairs(launch, order, group.first, group.first, 0, 1, prover);
          });
 }
 
 void CheckAliasRaces(const SummarisedLaunch& launch, Prover& prover) {
+  const HappensBefore order(launch);
   const auto groups = BySource(launch.summary);
   for (const auto& [first, ours] : groups) {
     for (const auto& [second, theirs] : groups) {
@@ -304,15 +219,16 @@ void CheckAliasRaces(const SummarisedLaunch& launch, Prover& prover) {
       const Expr gap = another.value - one.value;
       const Expr slices_overlap = Between(1 - another.bound->bytes, gap, one.bound->bytes - 1);
       if (prover.solver().IsImpossible(slices_overlap)) continue;
-      CheckCopiedBytes(launch, first, second, gap, slices_overlap, prover);
-      CheckCopiedBytes(launch, second, first, -gap, slices_overlap, prover);
+      CheckCopiedBytes(launch, order, first, second, gap, slices_overlap, prover);
+      CheckCopiedBytes(launch, order, second, first, -gap, slices_overlap, prover);
       for (const Access* a : ours) {
         for (const Access* b : theirs) {
-          if (Conflict(*a, *b)) CheckPair(launch, *a, false, *b, gap, slices_overlap, prover);
+          if (Conflict(*a, *b))
+            CheckPair(launch, order, *a, false, *b, gap, slices_overlap, prover);
         }
       }
-      CheckWeakAccesses(launch, first, second, gap, slices_overlap, prover);
-      CheckWeakAccesses(launch, second, first, -gap, slices_overlap, prover);
+      CheckUndefinedPairs(launch, order, first, second, gap, slices_overlap, prover);
+      CheckUndefinedPairs(launch, order, second, first, -gap, slices_overlap, prover);
     }
   }
 }

@@ -8,7 +8,7 @@ namespace doorbell::verify {
 void Recorder::Add(Access access, const State& state, const Expr& condition) {
   const Paths::Id reach = is_trial ? Paths::kNever : Reach(state, condition);
   if (reach == Paths::kNever) return;
-  access.guard = paths.ToExpr(reach);
+  access.guard = access.is_spare ? 0 : paths.ToExpr(reach);
   access.clock = state.clock();
   access.loops = loops;
   trace.accesses.push_back(std::move(access));
@@ -26,20 +26,37 @@ void Recorder::Add(Collective collective, const State& state, const Expr& condit
   trace.collectives.push_back(std::move(collective));
 }
 
-void Recorder::AddIfUsed(Graph::SpareWord word, Access access, const State& state,
-                         const Expr& condition) {
+void Recorder::AddSpare(Access access, const RegisterId& carrier, State& state,
+                        const Expr& condition) {
   const size_t index = trace.accesses.size();
+  access.is_spare = true;
   Add(std::move(access), state, condition);
   if (trace.accesses.size() == index) return;
-  latest_reads_[word] = index;
+  state.spare_words.registers[carrier][index] = paths.Where(condition);
   used_[index] = Paths::kNever;
 }
 
-void Recorder::Use(Graph::SpareWord word, const State& state, const Expr& condition) {
-  const auto read = latest_reads_.find(word);
-  if (is_trial || read == latest_reads_.end()) return;
-  Paths::Id& used = used_.at(read->second);
-  used = paths.Either(used, Reach(state, condition));
+void Recorder::Use(size_t spare_word, const State& state, Paths::Id where) {
+  if (is_trial || where == Paths::kNever) return;
+  Paths::Id& used = used_.at(spare_word);
+  used = paths.Either(used, paths.Both(Reach(state), where));
+  if (!on_access) return;
+  trace.accesses[spare_word].guard = paths.ToExpr(paths.Both(reaches_[spare_word], used));
+  on_access(trace.accesses[spare_word]);
+}
+
+void Recorder::UseAll(State& state, const RegisterSet& live) {
+  for (const auto& [id, words] : std::exchange(state.spare_words.registers, {})) {
+    if (!live.Has(id)) continue;
+    for (const auto& [word, carries] : words) Use(word, state, carries);
+  }
+}
+
+void Recorder::End(const State& state) {
+  exited = paths.Either(exited, state.reach);
+  if (state.clock().phase.Is(kTrapped)) return;
+  exit_reaches_.push_back(Reach(state));
+  trace.exits.push_back({paths.ToExpr(Reach(state)), state.clock()});
 }
 
 bool Recorder::HasAllLanes(const State& state) {
@@ -77,10 +94,33 @@ void Recorder::Gather(State& state, State::Apart apart) {
 
 void Recorder::Forget(const Mark& since) {
   used_.erase(used_.lower_bound(since.accesses), used_.end());
-  std::erase_if(latest_reads_, [&](const auto& read) { return read.second >= since.accesses; });
   trace.accesses.resize(since.accesses);
   reaches_.resize(since.accesses);
   trace.collectives.resize(since.collectives);
+}
+
+void Recorder::FindLastAccesses() {
+  const auto is_usual = [&](const Exit& exit) {
+    const Clock& first = trace.exits.front().clock;
+    return exit.clock.phase == first.phase && exit.clock.warp_phase == first.warp_phase &&
+           unknowns.SharedBy(first.phase) == Unknown::Scope::kBlock &&
+           !unknowns.DiffersByLane(first.warp_phase);
+  };
+  // No thread then passes a barrier that another has missed.
+  if (std::ranges::all_of(trace.exits, is_usual)) return;
+  for (size_t i = 0; i < trace.accesses.size(); ++i) {
+    Access& access = trace.accesses[i];
+    if (access.space == Space::kLocal || access.space == Space::kConstant) continue;
+    for (size_t e = 0; e < trace.exits.size(); ++e) {
+      const Clock& last = trace.exits[e].clock;
+      const Expr in_phase = Equal(access.clock.phase, last.phase);
+      if (in_phase.Is(0)) continue;
+      const Expr ends = All({in_phase, paths.ToExpr(paths.Given(exit_reaches_[e], reaches_[i]))});
+      access.ends_phase = Any({access.ends_phase, ends});
+      access.ends_warp_phase = Any(
+          {access.ends_warp_phase, All({ends, Equal(access.clock.warp_phase, last.warp_phase)})});
+    }
+  }
 }
 
 // Stores to one address on both sides of a branch make a sure one, whatever the branch tests.
@@ -102,6 +142,8 @@ Trace Recorder::Finish() && {
           return !trace.IsKnown(test);
         }));
   }
+  FindLastAccesses();
+  std::erase_if(trace.accesses, [](const Access& access) { return access.guard.Is(0); });
   return std::move(trace);
 }
 

@@ -7,6 +7,9 @@
 
 namespace doorbell::verify {
 
+// The phase of a thread that traps. That ends the launch, so nothing need be ordered after it.
+inline constexpr int64_t kTrapped = int64_t{1} << 62;
+
 class Recorder {
  public:
   // How far it had got, to go back to.
@@ -15,7 +18,8 @@ class Recorder {
     size_t collectives;
   };
 
-  explicit Recorder(std::set<Variable> lane_digits) : unknowns(trace, std::move(lane_digits)) {}
+  Recorder(std::set<Variable> lane_digits, std::set<Variable> thread_digits)
+      : unknowns(trace, std::move(lane_digits), std::move(thread_digits)) {}
 
   // Over the whole kernel: when a thread in `state` is there and `also` holds.
   Paths::Id Reach(const State& state, const Expr& also = 1) {
@@ -25,9 +29,14 @@ class Recorder {
   // Both fill in the guard, the time and the loops.
   void Add(Access access, const State& state, const Expr& condition);
   void Add(Collective collective, const State& state, const Expr& condition);
-  // The read of a spare word, which happens only where a later Use does.
-  void AddIfUsed(Graph::SpareWord word, Access access, const State& state, const Expr& condition);
-  void Use(Graph::SpareWord word, const State& state, const Expr& condition);
+  // The read of a spare word into `carrier`, which happens only where a later Use does.
+  void AddSpare(Access access, const RegisterId& carrier, State& state, const Expr& condition);
+  void Use(size_t spare_word, const State& state, Paths::Id where);
+  // Spare words are followed only within one trip of a loop, so at its edge those that anything
+  // may yet read count as used.
+  void UseAll(State& state, const RegisterSet& live);
+  // A thread ends, outside all loops.
+  void End(const State& state);
 
   // Whether a warp with one lane in `state` has there all its lanes that are not gone.
   bool HasAllLanes(const State& state);
@@ -45,7 +54,7 @@ class Recorder {
 
   Mark Here() const { return {trace.accesses.size(), trace.collectives.size()}; }
   void Forget(const Mark& since);
-  // Works out where each store is sure to happen.
+  // Works out where each store is sure to happen, and which accesses no barrier follows.
   Trace Finish() &&;
 
   Trace trace;
@@ -61,11 +70,13 @@ class Recorder {
   std::function<void(const Access&)> on_access;
 
  private:
-  std::set<Variable> by_group_;     // Unknowns that differ only between lanes that are apart.
-  std::vector<Paths::Id> reaches_;  // Of each access.
-  std::set<Paths::Id> touching_;    // The same, whatever the instructions' guards.
-  std::map<Graph::SpareWord, size_t> latest_reads_;
-  std::map<size_t, Paths::Id> used_;  // By the access of a spare word.
+  void FindLastAccesses();
+
+  std::set<Variable> by_group_;          // Unknowns that differ only between lanes that are apart.
+  std::vector<Paths::Id> reaches_;       // Of each access.
+  std::set<Paths::Id> touching_;         // The same, whatever the instructions' guards.
+  std::vector<Paths::Id> exit_reaches_;  // Of each exit.
+  std::map<size_t, Paths::Id> used_;     // By the access of a spare word.
 };
 
 }  // namespace doorbell::verify

@@ -51,7 +51,8 @@ std::optional<Trace> SummarisedLaunch::ReplayUpTo(const Access& access, const As
   const auto is_it = [&](const Access& made) {
     return made.instruction == access.instruction && made.space == access.space &&
            made.source == access.source && made.guard.Is(1) && made.offset.Is(offset) &&
-           made.clock.phase.Is(phase);
+           made.clock.phase.Is(phase) && made.is_spare == access.is_spare &&
+           made.used == access.used;
   };
   std::optional<Trace> trace = Replay(values, is_it, std::move(chosen));
   return trace && !trace->accesses.empty() && is_it(trace->accesses.back()) ? trace : std::nullopt;

@@ -17,6 +17,18 @@ Expr Chosen(const Expr& condition, const Expr& a, const Expr& b) {
   return width(split) <= width(whole) || width(shared) >= Int::Pow2(32) ? split : whole;
 }
 
+void MergeSpareWords(State& merged, const State& other, Paths& paths) {
+  for (auto& [id, words] : merged.spare_words.registers) {
+    for (auto& [word, carries] : words) carries = paths.Both(carries, merged.reach);
+  }
+  for (const auto& [id, words] : other.spare_words.registers) {
+    for (const auto& [word, carries] : words) {
+      Paths::Id& either = merged.spare_words.registers[id][word];
+      either = paths.Either(either, paths.Both(carries, other.reach));
+    }
+  }
+}
+
 }  // namespace
 
 State::State() {
@@ -25,7 +37,7 @@ State::State() {
 
 Clock State::clock() const {
   const auto of = [&](ClockPart part) { return registers.at(IdOf(part)); };
-  return {of(kPhase), of(kWarpPhase), of(kGroups), of(kLanded), of(kPublished)};
+  return {of(kPhase), of(kWarpPhase), of(kGroups), of(kLanded), of(kPublished), of(kWarpPublished)};
 }
 
 State Merge(std::vector<State> states, const RegisterSet& needed, Paths& paths,
@@ -34,6 +46,7 @@ State Merge(std::vector<State> states, const RegisterSet& needed, Paths& paths,
   states.pop_back();
   for (; !states.empty(); states.pop_back()) {
     State& other = states.back();
+    MergeSpareWords(merged, other, paths);
     merged.reach = paths.Either(merged.reach, other.reach);
     const Expr takes_other = paths.ToExpr(paths.Given(other.reach, merged.reach));
     // A register that either side lacks is undefined there.

@@ -10,7 +10,7 @@ namespace doorbell::verify {
 using sass::RegisterId;
 
 // The parts of a Clock are held as if they were registers, but exactly.
-enum ClockPart { kPhase, kWarpPhase, kGroups, kLanded, kPublished, kClockParts };
+enum ClockPart { kPhase, kWarpPhase, kGroups, kLanded, kPublished, kWarpPublished, kClockParts };
 constexpr RegisterId IdOf(ClockPart part) { return {sass::Operand::Kind::kNone, part}; }
 constexpr bool IsClock(const RegisterId& id) { return id.file == sass::Operand::Kind::kNone; }
 
@@ -31,6 +31,7 @@ struct State {
   Paths::Id reach = Paths::kAlways;  // From the top of the innermost loop.
   Apart apart;  // Lanes that are here and differ in one of these may not be here together.
   std::map<int64_t, Convergence> converging;  // By convergence barrier, as it was at the BSSY.
+  sass::Carried<Paths::Id> spare_words;       // Each by its place among the trace's accesses.
 };
 
 // The paths of `states` exclude each other. Only the `needed` registers are kept.

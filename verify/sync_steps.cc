@@ -47,19 +47,37 @@ void Barrier(Thread& thread, const Instruction& in) {
            recorder.paths.Both(waiting, recorder.paths.Unless(recorder.exited)))));
   thread.SetClock(kPhase, state.clock().phase + 1);
   thread.SetClock(kPublished, state.clock().landed);
+  thread.SetClock(kWarpPublished, state.clock().landed);
   if (!thread.guard().Is(1)) return;
   recorder.Gather(state);
   state.registers[IdOf(kWarpPhase)] = 0;
 }
 
+void MeetWarp(Thread& thread) {
+  const Clock clock = thread.state().clock();
+  thread.SetClock(kWarpPhase, clock.warp_phase + 1);
+  thread.SetClock(kWarpPublished, clock.landed);
+}
+
+Expr OwnBit(Thread& thread, const Expr& lanes) {
+  return Thread::ShiftRight(lanes, thread.Special(sass::kLaneId)) % 2;
+}
+
+void Vote(Thread& thread, const Instruction& in) {
+  Recorder& recorder = thread.recorder();
+  const Scope scope = thread.state().apart.empty() ? Scope::kWarp : Scope::kThread;
+  if (!sass::IsBallot(in) || recorder.is_trial) return thread.WriteUnknowns(scope);
+  const Paths::Id ayes =
+      recorder.Reach(thread.state(), All({thread.guard(), thread.Read(in.predicate_in)}));
+  const Variable ballot = recorder.unknowns.Make({0, UINT32_MAX}, scope);
+  recorder.trace.ballots[ballot] = Equal(OwnBit(thread, ballot), recorder.paths.ToExpr(ayes));
+  thread.Write(in.d, 0, ballot);
+  thread.Write(in.predicate_out, 0, recorder.unknowns.Make({0, 1}, scope));
+}
+
 Expr NamedLanes(Thread& thread, const sass::Operand& mask) {
   if (mask.kind == sass::Operand::Kind::kNone) return UINT32_MAX;
   return Wrapped(mask.negated ? -1 - thread.Read(mask) : thread.Read(mask), 32);
-}
-
-bool NamesItself(Thread& thread, const Expr& lanes) {
-  if (lanes.Is(UINT32_MAX)) return true;
-  return thread.CannotHappen(Not(Thread::ShiftRight(lanes, thread.Special(sass::kLaneId)) % 2));
 }
 
 void SyncWarp(Thread& thread, const Instruction& in) {
@@ -68,13 +86,11 @@ void SyncWarp(Thread& thread, const Instruction& in) {
   const Expr lanes = NamedLanes(thread, in.b);
   Need(thread, Needs::kNamedLanes, lanes, recorder.paths.ToExpr(recorder.exited));
   // `barrier` then shows that they all come.
-  if (lanes.Is(UINT32_MAX)) thread.SetClock(kWarpPhase, thread.state().clock().warp_phase + 1);
+  if (lanes.Is(UINT32_MAX)) MeetWarp(thread);
   recorder.trace.has_partial_syncs |= !lanes.Is(UINT32_MAX);
-  // Lanes with one mask have met, if it names them.
+  // Lanes with one mask have met, since `barrier` shows that it names them.
   State::Apart& apart = thread.state().apart;
-  if (thread.guard().Is(1) && !apart.empty() && NamesItself(thread, lanes)) {
-    recorder.Gather(thread.state());
-  }
+  if (thread.guard().Is(1)) recorder.Gather(thread.state());
   if (recorder.unknowns.DiffersByLane(lanes)) apart.insert(lanes);
 }
 
@@ -132,7 +148,7 @@ bool StepTogether(Thread& thread, bool result_is_needed) {
     case Op::kNop:
       // Where the lanes run together, it is all that is left of __syncwarp.
       if (state.apart.empty() && HasWholeWarp(thread)) {
-        thread.SetClock(kWarpPhase, state.clock().warp_phase + 1);
+        MeetWarp(thread);
       } else {
         thread.recorder().trace.has_partial_syncs = true;
       }
@@ -176,6 +192,8 @@ bool StepTogether(Thread& thread, bool result_is_needed) {
       Need(thread, Needs::kWholeWarp);
       return false;
     case Op::kVote:
+      if (result_is_needed) Vote(thread, in);
+      return true;
     case Op::kRedux:
     case Op::kB2r:
       if (!result_is_needed) return true;
@@ -188,15 +206,14 @@ bool StepTogether(Thread& thread, bool result_is_needed) {
   }
 }
 
-Divergence TestDivergence(Thread& thread) {
+Divergence TestDivergence(Thread& thread, bool is_sure) {
   Recorder& recorder = thread.recorder();
   const Expr lanes = NamedLanes(thread, thread.instruction().a);
-  // Either way, and whatever its guard, the code goes on to need those lanes.
-  recorder.Add({.instruction = thread.index(),
-                .needs = Needs::kNamedLanes,
-                .lanes = lanes,
-                .excused = recorder.paths.ToExpr(recorder.exited)},
-               thread.state(), 1);
+  // ptxas gives it a guard where lanes may have different masks. Its own mask is then only their
+  // union, and theirs are checked at the WARPSYNC on the way that diverged lanes take.
+  if (!is_sure) return {recorder.unknowns.Make({0, 1}, Scope::kWarp)};
+  // Either way, the code goes on to need those lanes.
+  Need(thread, Needs::kNamedLanes, lanes, recorder.paths.ToExpr(recorder.exited));
   // Lanes that have branched off towards an exit may not have got there yet.
   const bool is_together = recorder.exited == recorder.gone ? thread.state().apart.empty()
                                                             : recorder.HasAllLanes(thread.state());

@@ -13,6 +13,7 @@ struct Divergence {
   Expr is_diverged;
   State::Apart still_apart;  // If they are not: each group of lanes may have named only itself.
 };
-Divergence TestDivergence(Thread& thread);
+// Unless it `is_sure`, a guard may fail in some lane, which counts as divergence.
+Divergence TestDivergence(Thread& thread, bool is_sure);
 
 }  // namespace doorbell::verify

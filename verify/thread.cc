@@ -62,6 +62,11 @@ void Thread::Compute() {
       const auto estimate = division_.Estimate(Wrapped(Read(in.a), 32), Wrapped(Read(in.b), 32));
       if (estimate) return Write(in.d, 0, *estimate);
     }
+    if (in.op == Op::kR2ur && !in.predicate_out.IsHardwired()) {
+      // It tells the lanes whose value is not the one that is taken. A trial cannot tell.
+      const bool may_differ = recorder_.is_trial || recorder_.unknowns.DiffersByLane(Read(in.a));
+      Write(in.predicate_out, 0, may_differ ? Expr(recorder_.unknowns.Make({0, 1})) : 0);
+    }
     if (sass::Semantics(in, *this).Execute()) return;
   } catch (const LimitError&) {
     // Its results are then as unknown as a float's.

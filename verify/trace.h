@@ -6,6 +6,7 @@
 #include <stdexcept>
 #include <vector>
 
+#include "encoder/sass/meeting.h"
 #include "encoder/sass/operands.h"
 #include "program/expr.h"
 
@@ -22,11 +23,12 @@ using sass::Touch;
 
 // How far a thread has got.
 struct Clock {
-  Expr phase;       // Barriers of the block that it has passed.
-  Expr warp_phase;  // Likewise of its warp.
-  Expr groups;      // Of asynchronous copies, that it has closed.
-  Expr landed;      // So many of those are known to be complete.
-  Expr published;   // So many were at its last barrier.
+  Expr phase;           // Barriers of the block that it has passed.
+  Expr warp_phase;      // Likewise of its warp.
+  Expr groups;          // Of asynchronous copies, that it has closed.
+  Expr landed;          // So many of those are known to be complete.
+  Expr published;       // So many were complete at the block's last barrier.
+  Expr warp_published;  // Likewise at its warp's, or at the block's if that came later.
 
   friend bool operator==(const Clock&, const Clock&) = default;
 };
@@ -49,6 +51,17 @@ struct Access {
   std::vector<Expr> stored;  // Each word, if the buffer has a range.
   Expr sure_guard;  // For a store: where these bytes are written by now, whatever has been loaded.
 
+  // A relaxed or volatile access, or an atomic. Two of these do not race, if their scopes suffice.
+  sass::Strength strength = sass::Strength::kWeak;
+  bool is_spare = false;  // It is one spare word of a load, and `guard` says where that is used.
+  // For a padded copy whose count of zeros was not found: where its address may be misaligned.
+  Expr odd_padding;
+  // Where its thread goes on to exit with no barrier of the block; and with none of its warp
+  // either.
+  Expr ends_phase;
+  Expr ends_warp_phase;
+
+  bool IsStrong() const { return strength != sass::Strength::kWeak; }
   bool Writes() const { return touch != Touch::kRead; }
   bool Reads() const { return touch != Touch::kWrite && used.least <= used.most; }
 };
@@ -65,6 +78,12 @@ struct Collective {
   std::vector<Variable> loops;
   Expr excused;             // Threads that it does not wait for.
   std::vector<Expr> apart;  // Lanes that differ in one of these may not have met again.
+};
+
+// One way in which a thread ends, other than by a trap.
+struct Exit {
+  Expr guard;
+  Clock clock;
 };
 
 // A value that was loaded, or that is not worked out.
@@ -87,7 +106,10 @@ struct Unknown {
 struct Trace {
   std::vector<Access> accesses;  // In program order.
   std::vector<Collective> collectives;
+  std::vector<Exit> exits;
   std::map<Variable, Unknown> unknowns;
+  // For the result of a ballot: that the bit of a thread's own lane is what it voted.
+  std::map<Variable, Expr> ballots;
   bool has_partial_syncs = false;  // Some lanes may meet in ways that no Clock counts.
 
   bool IsKnown(const Expr& expr) const {

@@ -13,6 +13,11 @@ Variable Unknowns::Make(Interval range, Unknown::Scope scope, const std::vector<
       std::ranges::any_of(unknown.depends_on, [&](auto& v) { return lane_digits_.contains(v); })) {
     lane_digits_.insert(variable);
   }
+  if (scope < Unknown::Scope::kBlock || std::ranges::any_of(unknown.depends_on, [&](auto& v) {
+        return thread_digits_.contains(v);
+      })) {
+    thread_digits_.insert(variable);
+  }
   trace_.unknowns.emplace(variable, std::move(unknown));
   return variable;
 }
@@ -34,6 +39,13 @@ std::set<Variable> Unknowns::MadeSince(size_t count, const Expr& expr) const {
 
 bool Unknowns::DiffersByLane(const Expr& expr) const {
   return std::ranges::any_of(expr.Variables(), [&](auto& v) { return lane_digits_.contains(v); });
+}
+
+Unknown::Scope Unknowns::SharedBy(const Expr& expr) const {
+  if (DiffersByLane(expr)) return Unknown::Scope::kThread;
+  const auto differs = [&](const Variable& variable) { return thread_digits_.contains(variable); };
+  return std::ranges::any_of(expr.Variables(), differs) ? Unknown::Scope::kWarp
+                                                        : Unknown::Scope::kBlock;
 }
 
 }  // namespace doorbell::verify

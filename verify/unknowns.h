@@ -11,9 +11,12 @@ constexpr bool IsUniform(sass::Operand::Kind file) {
 
 class Unknowns {
  public:
-  // `lane_digits` are the parts of a thread's id that differ within a warp.
-  Unknowns(Trace& trace, std::set<Variable> lane_digits)
-      : trace_(trace), lane_digits_(std::move(lane_digits)) {}
+  // `lane_digits` are the parts of a thread's id that differ within a warp, and `thread_digits`
+  // all.
+  Unknowns(Trace& trace, std::set<Variable> lane_digits, std::set<Variable> thread_digits)
+      : trace_(trace),
+        lane_digits_(std::move(lane_digits)),
+        thread_digits_(std::move(thread_digits)) {}
 
   // `inputs` become what it depends on.
   Variable Make(Interval range, Unknown::Scope scope = Unknown::Scope::kThread,
@@ -26,10 +29,13 @@ class Unknowns {
   // Those in `expr` that were made after the first `count`.
   std::set<Variable> MadeSince(size_t count, const Expr& expr) const;
   bool DiffersByLane(const Expr& expr) const;
+  // Which threads of a block are sure to agree on it: none, those of a warp, or all.
+  Unknown::Scope SharedBy(const Expr& expr) const;
 
  private:
   Trace& trace_;
-  std::set<Variable> lane_digits_;  // With the unknowns that differ by lane.
+  std::set<Variable> lane_digits_;    // With the unknowns that differ by lane.
+  std::set<Variable> thread_digits_;  // With those that differ within a block.
 };
 
 }  // namespace doorbell::verify

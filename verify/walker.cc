@@ -6,6 +6,28 @@ namespace doorbell::verify {
 
 using sass::Op;
 
+namespace {
+
+// The Logic of sass::Carried.
+struct SpareLogic {
+  Paths::Id Both(Paths::Id a, Paths::Id b) const { return paths.Both(a, b); }
+  Paths::Id Either(Paths::Id a, Paths::Id b) const { return paths.Either(a, b); }
+  Paths::Id Unless(Paths::Id a) const { return paths.Unless(a); }
+  Paths::Id Where(const sass::Operand& predicate) const {
+    return paths.Where(&predicate == &thread.instruction().guard ? thread.guard()
+                                                                 : thread.Read(predicate));
+  }
+  Thread& machine() const { return thread; }
+  void Use(size_t word, Paths::Id where) const {
+    thread.recorder().Use(word, thread.state(), where);
+  }
+
+  Thread& thread;
+  Paths& paths = thread.recorder().paths;
+};
+
+}  // namespace
+
 Walker::Walker(const Setting& setting, Recorder& recorder, Solver* solver, int64_t step_limit)
     : setting(setting),
       recorder(recorder),
@@ -31,7 +53,7 @@ Walker::Exits Walker::Run(int loop, int first, State state) {
       for (State& next : states) {
         if (next.reach == Paths::kNever) continue;
         if (to == Graph::kExit && loop == Graph::kNone) {
-          recorder.exited = recorder.paths.Either(recorder.exited, next.reach);
+          recorder.End(next);
         } else {
           (to != loop && graph.IsIn(to, loop) ? pending : exits)[to].push_back(std::move(next));
         }
@@ -58,12 +80,20 @@ Walker::Exits Walker::Step(int number, State state) {
     if (IsImpossible(recorder.paths.ToExpr(recorder.Reach(state)))) return {};
     throw Obstacle(fmt::format("{} {}", node.problem, setting.kernel.Describe(node.at)));
   }
-  if (!thread_.Begin(state, node.at).Is(0)) {
-    for (const Graph::SpareWord& word : node.uses) recorder.Use(word, state, thread_.guard());
+  const bool may_run = !thread_.Begin(state, node.at).Is(0);
+  if (!state.spare_words.registers.empty()) {
+    std::erase_if(state.spare_words.registers,
+                  [&](const auto& carrier) { return !node.live.Has(carrier.first); });
+    SpareLogic logic{thread_};
+    state.spare_words.Pass(thread_.instruction(), setting.kernel.spare_roles[node.at].relays,
+                           Paths::kAlways, logic);
+  }
+  if (may_run || sass::TestsConvergence(thread_.instruction())) {
     if (sass::Jumps(thread_.instruction().op)) return Jump(node, state);
     const bool is_needed = node.result_is_needed;
-    if (!StepTogether(thread_, is_needed) && !memory_.Step(node) && is_needed) {
+    if (!StepTogether(thread_, is_needed) && !memory_.Step(number) && is_needed) {
       thread_.Compute();
+      memory_.NoteResult(number);
     }
     memory_.CheckConstants();
     if (thread_.instruction().op == Op::kWarpsync && !state.apart.empty() && !recorder.is_trial) {
@@ -79,12 +109,11 @@ Walker::Exits Walker::Jump(const Graph::Node& node, State& state) {
   const sass::Instruction& in = thread_.instruction();
   Paths& paths = recorder.paths;
   Expr taken = All({thread_.guard(), thread_.Read(in.predicate_in)});
-  const bool tests_lanes = in.op == Op::kBra && in.function >= sass::kBranchIfDiverged;
+  const bool tests_lanes = sass::TestsConvergence(in);
   const bool is_sure = taken.Is(1);
-  const Divergence found = tests_lanes ? TestDivergence(thread_) : Divergence();
+  const Divergence found = tests_lanes ? TestDivergence(thread_, is_sure) : Divergence();
   if (tests_lanes) {
-    const Expr& diverged = found.is_diverged;
-    taken = All({taken, in.function == sass::kBranchIfDiverged ? diverged : Not(diverged)});
+    taken = in.function == sass::kBranchIfDiverged ? found.is_diverged : Not(found.is_diverged);
   }
   Exits exits;
   Paths::Id left = state.reach;
@@ -100,6 +129,7 @@ Walker::Exits Walker::Jump(const Graph::Node& node, State& state) {
     }
     State& sent = exits[to].emplace_back(state);
     sent.reach = reach;
+    if (in.op == Op::kBpt && to == Graph::kExit) sent.registers[IdOf(kPhase)] = kTrapped;
     if (tests_lanes && is_sure && (to == node.next) == (in.function == sass::kBranchIfDiverged)) {
       recorder.Gather(sent, found.still_apart);
     }

@@ -98,10 +98,19 @@ doorbell_library(
 )
 
 doorbell_library(
-    name = "sure_words",
+    name = "meeting",
     deps = [
         ":flow",
         ":operands",
+    ],
+)
+
+doorbell_library(
+    name = "spare_words",
+    deps = [
+        ":flow",
+        ":operands",
+        ":semantics",
     ],
 )
 

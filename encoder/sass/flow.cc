@@ -30,6 +30,23 @@ std::vector<int> ReturnsOf(const Code& code, const Graph& graph, int entry) {
   return returns;
 }
 
+// __trap and __brkpt are one instruction, but ptxas takes only the second to return. That shows
+// where nothing else leads to the next instruction, or where that is a BSYNC which would otherwise
+// have only one way in, and so nothing to gather.
+void AddBreakpointEdges(const Code& code, Graph& graph) {
+  std::vector<int> ways_in(code.size());
+  for (const std::vector<int>& successors : graph) {
+    for (const int to : successors) ++ways_in[to];
+  }
+  for (int next = 1; next < std::ssize(code); ++next) {
+    if (!code[next - 1] || code[next - 1]->op != Op::kBpt || !graph[next - 1].empty()) continue;
+    const bool is_closing_branch =
+        code[next] && code[next]->op == Op::kBra && TargetOf(*code[next], next) == next;
+    const bool gathers = code[next] && code[next]->op == Op::kBsync;
+    if (!is_closing_branch && ways_in[next] <= (gathers ? 1 : 0)) graph[next - 1].push_back(next);
+  }
+}
+
 }  // namespace
 
 bool HasTarget(const Instruction& in) {
@@ -71,6 +88,7 @@ Graph Successors(const Code& code, const BranchTargets& targets) {
       for (const uint32_t target : listed->second) add(at, target / kWordBytes);
     }
   }
+  AddBreakpointEdges(code, graph);
   const Graph without_returns = graph;
   std::map<int, std::vector<int>> returns;
   for (int at = 0; at < std::ssize(code); ++at) {

@@ -27,7 +27,8 @@ bool MayFallThrough(const Instruction& instruction);
 bool IsRealCall(const Code& code, int64_t call);
 
 // For each instruction, those that may run next. A call goes to its callee, and a return to the
-// instruction after each call that can reach it. Places outside the code are left out.
+// instruction after each call that can reach it. A breakpoint goes on, where it can be told from a
+// trap. Places outside the code are left out.
 std::vector<std::vector<int>> Successors(const Code& code, const BranchTargets& targets = {});
 
 // ptxas writes some atomics, such as a shared float sum, as a plain load and a compare-and-store in

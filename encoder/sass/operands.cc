@@ -24,7 +24,7 @@ Widths WidthsOf(const Instruction& in) {
     const bool is_pair = is_far && (in.base.kind == Kind::kNone || in.a.part == kPair);
     const int data = in.op == kLdsm || in.op == kStsm ? 1 << in.log2_matrices : Words(use->bytes);
     if (in.op == kLdgsts) return {1, is_pair ? 2 : 1};
-    return {in.function == kAtomicCasTest ? 1 : data, is_pair ? 2 : 1, data, data};
+    return {data, is_pair ? 2 : 1, data, data};
   }
   switch (in.op) {
     case kCs2r:

@@ -36,7 +36,7 @@ void AddMoves(Table& t) {
   t.Add({kLdc, "ULDC", 0xab9, "", 0, {size}, {ud, constant}}, true);
   t.Add({kLdc, "ULDC", 0xabb, "u", 0, {size}, {ud, indexed(6)}}, true);
   t.Add({kR2ur, "R2UR", t.dialect.sm == 86 ? 0x3c2 : 0x2ca, "", 0, {},
-         {out.Optional().Unmodelled(), ud, a}});
+         {out.Optional(), ud, a}});
   t.Add({kLepc, "*LEPC", 0x34e, "", 0, {}, {d}});
 }
 

@@ -38,3 +38,24 @@ doorbell_python_test(
         "//testdata:toolkit.py",
     ],
 )
+
+doorbell_python_test(
+    name = "corners_test",
+    timeout = "long",
+    data = [
+        "//cli:doorbell",
+        "//testdata:kernel_plans",
+        "//testdata:toolkit.py",
+    ],
+)
+
+doorbell_python_test(
+    name = "planted_test",
+    timeout = "long",
+    data = [
+        ":references",
+        "//cli:doorbell",
+        "//testdata:kernels",
+        "//testdata:toolkit.py",
+    ],
+)

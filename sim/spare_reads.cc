@@ -1,0 +1,57 @@
+#include "sim/spare_reads.h"
+
+#include <algorithm>
+#include <utility>
+
+namespace doorbell::sim {
+namespace {
+
+// A loop may load spare words for ever. Past so many, the earlier ones are let go unchecked.
+constexpr size_t kMostWords = 1024;
+
+}  // namespace
+
+struct SpareReads::Logic {
+  static uint32_t Both(uint32_t a, uint32_t b) { return a & b; }
+  static uint32_t Either(uint32_t a, uint32_t b) { return a | b; }
+  static uint32_t Unless(uint32_t a) { return ~a; }
+  uint32_t Where(const sass::Operand& predicate) const { return registers.Mask(predicate); }
+  WarpRegisters& machine() const { return registers; }
+  void Use(size_t number, uint32_t lanes) const {
+    Word& word = words[number];
+    ForEachLane(lanes & std::exchange(word.unchecked, word.unchecked & ~lanes), [&](int lane) {
+      spaces.monitor->Shared(
+          {{word.offset[lane], word.bytes}, sass::Touch::kRead, registers.first_thread() + lane},
+          spaces.shared_written);
+    });
+  }
+
+  std::vector<Word>& words;
+  WarpRegisters& registers;
+  Spaces& spaces;
+};
+
+void SpareReads::Load(const Code::Slot& slot, WarpRegisters& registers) {
+  if (words_.size() > kMostWords) Clear();
+  const sass::Instruction& in = *slot.instruction;
+  const Lanes addresses = sass::Semantics(in, registers).NearAddress();
+  for (int word = 0; slot.spare.loads >> word != 0; ++word) {
+    if ((slot.spare.loads >> word & 1) == 0) continue;
+    carried_.registers[{in.d.kind, in.d.value + word}][words_.size()] = registers.enabled();
+    Word& loaded = words_.emplace_back(Word{.bytes = std::min<uint32_t>(sass::BytesOf(in.size), 4),
+                                            .unchecked = registers.enabled()});
+    for (int lane = 0; lane < kWarpSize; ++lane) {
+      loaded.offset[lane] =
+          addresses.of[lane] + 4 * word - registers.block().target.first_shared_byte;
+    }
+  }
+}
+
+void SpareReads::Pass(const Code::Slot& slot, uint32_t lanes, WarpRegisters& registers,
+                      Spaces& spaces) {
+  registers.Enable(lanes);
+  Logic logic{words_, registers, spaces};
+  carried_.Pass(*slot.instruction, slot.spare.relays, lanes, logic);
+}
+
+}  // namespace doorbell::sim

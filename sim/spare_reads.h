@@ -1,0 +1,39 @@
+// Shows the monitor a warp's spare words (encoder/sass/spare_words.h) when they are used, and not
+// when they are loaded.
+#pragma once
+
+#include <vector>
+
+#include "sim/code.h"
+#include "sim/registers.h"
+#include "sim/spaces.h"
+
+namespace doorbell::sim {
+
+class SpareReads {
+ public:
+  // While this is false, Pass must see every instruction.
+  bool empty() const { return carried_.registers.empty(); }
+  // Before a shared load runs, in the enabled lanes.
+  void Load(const Code::Slot& slot, WarpRegisters& registers);
+  // Before any instruction runs, with `lanes` at it. Throws Fault.
+  void Pass(const Code::Slot& slot, uint32_t lanes, WarpRegisters& registers, Spaces& spaces);
+  // Once lanes have met, the monitor could no longer tell what came before a load.
+  void Clear() {
+    carried_.registers.clear();
+    words_.clear();
+  }
+
+ private:
+  struct Word {
+    Register offset;  // In the block's shared memory.
+    uint32_t bytes;
+    uint32_t unchecked;  // The lanes that have yet to use it.
+  };
+  struct Logic;
+
+  sass::Carried<uint32_t> carried_;
+  std::vector<Word> words_;
+};
+
+}  // namespace doorbell::sim
