@@ -42,6 +42,8 @@ doorbell_library(
     deps = [
         ":bytes",
         ":diagnostic",
+        ":interrupts",
+        ":paths",
     ],
 )
 
@@ -56,8 +58,18 @@ doorbell_library(
 )
 
 doorbell_library(
+    name = "interrupts",
+    deps = [":diagnostic"],
+)
+
+doorbell_library(
     name = "npy",
     deps = [":tensor"],
+)
+
+doorbell_library(
+    name = "paths",
+    deps = ["//third_party:absl_strings"],
 )
 
 doorbell_library(
@@ -103,7 +115,10 @@ doorbell_cc_test(
 
 doorbell_cc_test(
     name = "files_test",
-    deps = [":files"],
+    deps = [
+        ":files",
+        "//testdata:errors",
+    ],
 )
 
 doorbell_cc_test(

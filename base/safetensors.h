@@ -2,14 +2,19 @@
 #pragma once
 
 #include <map>
+#include <optional>
 #include <string>
 
 #include "base/tensor.h"
 
 namespace doorbell {
 
-// The tensor called `name`, or the only one in the file.
+// The name of the file's tensor, if it has just one.
+std::optional<std::string> LoneSafetensor(ByteView file);
+// The tensor called `name`, or the only one in the file if `name` is empty.
 Tensor DecodeSafetensor(ByteView file, const std::string& name);
-Bytes EncodeSafetensors(const std::map<std::string, Tensor>& tensors);
+// Keeps the metadata and the other tensors, of whatever type, of an `earlier` file that is not
+// empty.
+Bytes EncodeSafetensors(const std::map<std::string, Tensor>& tensors, ByteView earlier = {});
 
 }  // namespace doorbell

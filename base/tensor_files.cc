@@ -11,19 +11,39 @@ namespace {
 
 constexpr uint64_t kMaxFileBytes = uint64_t{16} << 30;
 
-bool IsSafetensors(const std::string& path) { return path.ends_with(".safetensors"); }
+// Runs `action`, and names the file in any Error.
+template <typename Action>
+auto Using(const std::string& path, const Action& action) {
+  try {
+    return action();
+  } catch (const Error& error) {
+    throw Error(fmt::format("cannot use '{}': {}", path, error.what()), "TENSOR");
+  }
+}
+
+Bytes Encode(const std::string& path, const std::map<std::string, Tensor>& tensors,
+             bool is_checkpoint) {
+  if (!IsSafetensors(path)) return EncodeNpy(tensors.begin()->second);
+  const Bytes earlier = is_checkpoint ? ReadFile(path, kMaxFileBytes) : Bytes();
+  return Using(path, [&] { return EncodeSafetensors(tensors, earlier); });
+}
 
 }  // namespace
+
+bool IsSafetensors(const std::string& path) { return path.ends_with(".safetensors"); }
 
 TensorFile::TensorFile(std::string path)
     : path_(std::move(path)), contents_(ReadFile(path_, kMaxFileBytes)) {}
 
 Tensor TensorFile::Read(const std::string& name) const {
-  try {
+  return Using(path_, [&] {
     return IsSafetensors(path_) ? DecodeSafetensor(contents_, name) : DecodeNpy(contents_);
-  } catch (const Error& error) {
-    throw Error(fmt::format("cannot use '{}': {}", path_, error.what()), "TENSOR");
-  }
+  });
+}
+
+std::optional<std::string> TensorFile::LoneName() const {
+  if (!IsSafetensors(path_)) return std::nullopt;
+  return Using(path_, [&] { return LoneSafetensor(contents_); });
 }
 
 Tensor ReadTensor(const std::string& path, const std::string& name) {
@@ -37,14 +57,14 @@ void ExpectRoomForTensors(const std::string& path, size_t count) {
               "TENSOR");
 }
 
-void WriteTensors(const std::map<std::string, std::map<std::string, Tensor>>& files) {
+void WriteTensors(const std::map<std::string, std::map<std::string, Tensor>>& files,
+                  const std::set<std::string>& checkpoints) {
   std::list<Bytes> contents;
   std::vector<FileToWrite> requests;
   for (const auto& [path, tensors] : files) {
     ExpectRoomForTensors(path, tensors.size());
-    requests.push_back(
-        {path, contents.emplace_back(IsSafetensors(path) ? EncodeSafetensors(tensors)
-                                                         : EncodeNpy(tensors.begin()->second))});
+    contents.push_back(Encode(path, tensors, checkpoints.contains(path)));
+    requests.push_back({path, contents.back()});
   }
   WriteFiles(requests);
 }

@@ -2,31 +2,40 @@
 #pragma once
 
 #include <map>
+#include <optional>
+#include <set>
 #include <string>
 
 #include "base/tensor.h"
 
 namespace doorbell {
 
+bool IsSafetensors(const std::string& path);
+
 // Read once, for as many tensors as are taken from it.
 class TensorFile {
  public:
   explicit TensorFile(std::string path);
 
+  // As ReadTensor.
   Tensor Read(const std::string& name) const;
+  // The tensor's name, if this is a .safetensors file of just one.
+  std::optional<std::string> LoneName() const;
 
  private:
   std::string path_;
   Bytes contents_;
 };
 
-// `name` matters only in a .safetensors file of several tensors.
+// In a .safetensors file, the tensor called `name`, or the only one if `name` is empty.
 Tensor ReadTensor(const std::string& path, const std::string& name = {});
 
 // Throws Error if a file of that name cannot hold so many.
 void ExpectRoomForTensors(const std::string& path, size_t count);
 
-// Takes the tensors for each path, by name, and writes all the files or none.
-void WriteTensors(const std::map<std::string, std::map<std::string, Tensor>>& files);
+// Takes the tensors for each path, by name, and writes all the files or none. Those that are
+// `checkpoints` are .safetensors files which keep their metadata and their other tensors.
+void WriteTensors(const std::map<std::string, std::map<std::string, Tensor>>& files,
+                  const std::set<std::string>& checkpoints = {});
 
 }  // namespace doorbell

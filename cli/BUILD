@@ -9,17 +9,35 @@ exports_files(
 
 doorbell_library(
     name = "arguments",
-    deps = ["//compiler:doorbell"],
+    deps = [
+        "//compiler:doorbell",
+        "//compiler:host_program",
+    ],
 )
 
 doorbell_library(
     name = "commands",
     deps = [
         ":arguments",
-        ":report_files",
+        ":plan_checker",
+        ":result_files",
         ":run_build",
         "//compiler:host_program",
     ],
+)
+
+doorbell_library(
+    name = "plan_checker",
+    deps = [
+        ":arguments",
+        ":report_files",
+        ":result_files",
+    ],
+)
+
+doorbell_library(
+    name = "result_files",
+    deps = [":arguments"],
 )
 
 doorbell_library(
@@ -37,6 +55,7 @@ doorbell_library(
     deps = [
         ":arguments",
         ":progress",
+        ":result_files",
         "//compiler:trace",
         "//third_party:absl_strings",
     ],
@@ -139,5 +158,23 @@ doorbell_python_test(
         "harness.py",
         ":doorbell",
         "//testdata/cubins",
+    ],
+)
+
+doorbell_python_test(
+    name = "overwrite_test",
+    data = [
+        "harness.py",
+        ":doorbell",
+        "//testdata:stored_builds",
+        "//testdata:toolkit.py",
+    ],
+)
+
+doorbell_python_test(
+    name = "interrupt_test",
+    data = [
+        "harness.py",
+        ":doorbell",
     ],
 )

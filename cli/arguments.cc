@@ -1,5 +1,8 @@
 #include "cli/arguments.h"
 
+#include <filesystem>
+#include <utility>
+
 namespace doorbell::cli {
 
 std::map<std::string, std::string> SplitPairs(const std::vector<std::string>& items,
@@ -15,6 +18,22 @@ std::map<std::string, std::string> SplitPairs(const std::vector<std::string>& it
     }
   }
   return pairs;
+}
+
+NamesByFile GroupByFile(const std::vector<std::string>& items, std::string_view flag) {
+  // The spelling decides the format, and a link may have another extension than its target.
+  std::map<std::pair<std::filesystem::path, bool>, std::string> spellings;
+  NamesByFile names;
+  for (const auto& [name, path] : SplitPairs(items, flag, "FILE")) {
+    const auto first = spellings.emplace(std::pair(FollowLinks(path), IsSafetensors(path)), path);
+    names[first.first->second].insert(name);
+  }
+  return names;
+}
+
+codegen::Form FormOf(const Arguments& arguments) {
+  using enum codegen::Form;
+  return arguments.is_server ? kServer : (arguments.is_executable ? kExecutable : kLibrary);
 }
 
 }  // namespace doorbell::cli

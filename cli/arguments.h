@@ -2,14 +2,19 @@
 
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
 #include "compiler/doorbell.h"
+#include "compiler/host_program.h"
 
 namespace doorbell::cli {
 
 enum ExitStatus { kSuccess = 0, kRefuted = 1, kBadInput = 2, kUnknown = 3, kRunFailed = 4 };
+
+// As the path of a report.
+inline constexpr std::string_view kStandardOutput = "-";
 
 struct Arguments {
   std::vector<std::string> paths;
@@ -41,5 +46,12 @@ struct Arguments {
 // `flag` and `value` are for the message if an item is not NAME=VALUE, or a name comes twice.
 std::map<std::string, std::string> SplitPairs(const std::vector<std::string>& items,
                                               std::string_view flag, std::string_view value);
+
+using NamesByFile = std::map<std::string, std::set<std::string>>;
+
+// The names in items of the form NAME=FILE, under the first spelling of each file's path.
+NamesByFile GroupByFile(const std::vector<std::string>& items, std::string_view flag);
+
+codegen::Form FormOf(const Arguments& arguments);
 
 }  // namespace doorbell::cli

@@ -4,7 +4,8 @@
 #include <filesystem>
 #include <iostream>
 
-#include "cli/report_files.h"
+#include "cli/plan_checker.h"
+#include "cli/result_files.h"
 #include "cli/run_build.h"
 #include "compiler/host_program.h"
 
@@ -24,29 +25,6 @@ ExitStatus StatusOf(const CheckedFile& checked) {
                                                 : kUnknown;
 }
 
-// Proves each plan, says how it went, and writes the reports that are asked for.
-std::vector<CheckedFile> CheckAll(const Arguments& arguments, LoadedKernels& last_kernels) {
-  const Overrides overrides{SplitPairs(arguments.defines, "-D", "VALUE"), arguments.target};
-  CheckReportPaths(arguments);
-  std::ostream& summaries = PrintsReport(arguments) ? std::cerr : std::cout;
-  std::vector<CheckedFile> files;
-  for (const std::string& path : arguments.paths) {
-    try {
-      last_kernels.clear();
-      Program program = LoadPlan(path, overrides, last_kernels);
-      Report report = At(Location::OfFile(path), [&] { return Check(std::move(program)); });
-      std::cerr << RenderFindings(path, report);
-      summaries << RenderSummary(path, report) << std::flush;
-      files.push_back({path, std::move(report)});
-    } catch (const Error& error) {
-      std::cerr << error.Render();
-      files.push_back({path, error});
-    }
-  }
-  WriteReports(arguments, files);
-  return files;
-}
-
 void WarnUnproved(const std::string& path) {
   std::cerr << RenderDiagnostic(Location::OfFile(path), "warning",
                                 "not proved safe; going on because of --allow-unknown", "");
@@ -55,14 +33,15 @@ void WarnUnproved(const std::string& path) {
 struct Proof {
   // The chosen tunables, then any others that were asked for.
   std::vector<VerifiedProgram> variants;
-  LoadedKernels kernels;
+  const cubin::KernelLoader& kernels;
+  const ResultFiles& results;
 };
 
 // Proves the one plan, and only then goes on.
 ExitStatus WithProof(const Arguments& arguments, bool of_every_choice,
                      const std::function<ExitStatus(const Proof&)>& use) {
-  Proof proof;
-  const CheckedFile checked = CheckAll(arguments, proof.kernels).front();
+  PlanChecker checker(arguments);
+  const CheckedFile checked = checker.CheckAll().front();
   const ExitStatus status = StatusOf(checked);
   if (status != kSuccess && (status != kUnknown || !arguments.allow_unknown)) return status;
   const auto& report = std::get<Report>(checked.result);
@@ -76,23 +55,25 @@ ExitStatus WithProof(const Arguments& arguments, bool of_every_choice,
     return kUnknown;
   }
   if (status == kUnknown) WarnUnproved(checked.file);
+  Proof proof{{}, checker.kernels(), checker.results()};
   if (of_every_choice) proof.variants = report.alternatives;
   proof.variants.insert(proof.variants.begin(), *ground);
   return use(proof);
 }
 
-ExitStatus WithBuild(const Arguments& arguments, const std::function<ExitStatus(Build)>& use) {
+ExitStatus WithBuild(const Arguments& arguments,
+                     const std::function<ExitStatus(Build, const ResultFiles&)>& use) {
   return WithProof(arguments, /*of_every_choice=*/false, [&](const Proof& proof) {
     return use(At(Location::OfFile(arguments.paths.front()),
-                  [&] { return Emit(proof.variants.front(), arguments.profile); }));
+                  [&] { return Emit(proof.variants.front(), arguments.profile); }),
+               proof.results);
   });
 }
 
 }  // namespace
 
 ExitStatus CheckCommand(const Arguments& arguments) {
-  LoadedKernels kernels;
-  const std::vector<CheckedFile> files = CheckAll(arguments, kernels);
+  const std::vector<CheckedFile> files = PlanChecker(arguments).CheckAll();
   for (const ExitStatus worst : {kBadInput, kRefuted, kUnknown}) {
     if (std::ranges::count(files, worst, StatusOf) > 0) return worst;
   }
@@ -100,7 +81,7 @@ ExitStatus CheckCommand(const Arguments& arguments) {
 }
 
 ExitStatus BuildCommand(const Arguments& arguments) {
-  return WithBuild(arguments, [&](const Build& build) {
+  return WithBuild(arguments, [&](const Build& build, const ResultFiles&) {
     SaveBuild(build, arguments.directory);
     return kSuccess;
   });
@@ -110,10 +91,11 @@ ExitStatus RunCommand(const Arguments& arguments) {
   if (arguments.profile && arguments.device != "sim") {
     throw Error("--profile and --trace count on the simulator, so they need --device sim", "USAGE");
   }
-  CheckTracePath(arguments);
   const std::string& path = arguments.paths.front();
   if (!IsDirectory(path)) {
-    return WithBuild(arguments, [&](Build build) { return RunBuild(std::move(build), arguments); });
+    return WithBuild(arguments, [&](Build build, const ResultFiles& results) {
+      return RunBuild(std::move(build), arguments, results);
+    });
   }
   if (!arguments.defines.empty() || !arguments.target.empty() || !arguments.reports.empty() ||
       !arguments.smt_directory.empty()) {
@@ -122,6 +104,8 @@ ExitStatus RunCommand(const Arguments& arguments) {
                     path),
         "USAGE");
   }
+  const ResultFiles results(arguments);
+  results.ExpectWritable();
   Build build = LoadBuild(path);
   if (arguments.profile && !build.manifest.profiled) {
     throw Error(fmt::format("'{}' was built without --profile", path), "USAGE");
@@ -135,19 +119,17 @@ ExitStatus RunCommand(const Arguments& arguments) {
     }
     WarnUnproved(path);
   }
-  return RunBuild(std::move(build), arguments);
+  return RunBuild(std::move(build), arguments, results);
 }
 
 ExitStatus HostCommand(const Arguments& arguments) {
-  using enum codegen::Form;
   const std::string& path = arguments.paths.front();
   codegen::CheckPrefix(arguments.prefix);
   if (arguments.stem.empty() || arguments.stem.ends_with('/')) {
     throw Error("-o takes a name, to which .c is added", "USAGE");
   }
-  const codegen::Request request{
-      arguments.is_server ? kServer : (arguments.is_executable ? kExecutable : kLibrary),
-      arguments.prefix, std::filesystem::path(path).filename()};
+  const codegen::Request request{FormOf(arguments), arguments.prefix,
+                                 std::filesystem::path(path).filename()};
   return WithProof(arguments, /*of_every_choice=*/true, [&](const Proof& proof) {
     At(Location::OfFile(path),
        [&] { WriteHostProgram(proof.variants, proof.kernels, request, arguments.stem); });
@@ -166,20 +148,24 @@ ExitStatus DisasmCommand(const Arguments& arguments) {
 }
 
 ExitStatus AsmCommand(const Arguments& arguments) {
+  ResultFiles(arguments).ExpectWritable();
   WriteFiles({{arguments.cubin, AssembleCubin(arguments.paths.front(), arguments.target)}});
   return kSuccess;
 }
 
 ExitStatus CubinCommand(const Arguments& arguments) {
-  WriteFiles({{arguments.cubin,
-               CompileCubin(arguments.paths.front(), arguments.target, arguments.nvcc_flags)}});
+  const ResultFiles results(arguments);
+  results.ExpectWritable();
+  std::set<std::string> files_read;
+  const Bytes cubin =
+      CompileCubin(arguments.paths.front(), arguments.target, arguments.nvcc_flags, files_read);
+  results.ExpectToSpare(files_read);
+  WriteFiles({{arguments.cubin, cubin}});
   return kSuccess;
 }
 
 ExitStatus Execute(Command command, const Arguments& arguments) {
   try {
-    std::optional<QueryDump> dump;
-    if (!arguments.smt_directory.empty()) dump.emplace(arguments.smt_directory);
     const ExitStatus status = command(arguments);
     if (!std::cout.flush()) throw Error("cannot write to standard output", "FILE");
     return status;

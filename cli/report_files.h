@@ -18,11 +18,6 @@ inline constexpr std::array<ReportFormat, 4> kReportFormats = {{
     {"--html", "As one HTML page", RenderHtml},
 }};
 
-// Throws Error if a report would overwrite a plan or another report.
-void CheckReportPaths(const Arguments& arguments);
-// Likewise, if the trace would replace a file that the run reads or writes.
-void CheckTracePath(const Arguments& arguments);
-bool PrintsReport(const Arguments& arguments);
 void WriteReports(const Arguments& arguments, const std::vector<CheckedFile>& files);
 
 }  // namespace doorbell::cli

@@ -3,7 +3,6 @@
 #include <absl/strings/numbers.h>
 #include <unistd.h>
 
-#include <filesystem>
 #include <iostream>
 
 #include "cli/progress.h"
@@ -11,16 +10,6 @@
 
 namespace doorbell::cli {
 namespace {
-
-using NamesByPath = std::map<std::string, std::vector<std::string>>;
-
-NamesByPath ByPath(const std::vector<std::string>& items, std::string_view flag) {
-  NamesByPath names;
-  for (const auto& [name, path] : SplitPairs(items, flag, "FILE")) {
-    names[std::filesystem::path(path).lexically_normal()].push_back(name);
-  }
-  return names;
-}
 
 Runner::Scalar ParseScalar(const std::string& name, std::string text) {
   const std::string written = text;
@@ -35,14 +24,27 @@ Runner::Scalar ParseScalar(const std::string& name, std::string text) {
   throw Error(fmt::format("--set {} takes a number, not '{}'", name, written), "USAGE");
 }
 
+// Exporters name a lone tensor as they please, so it stands for any buffer. But under the name of
+// another of the plan's `buffers`, it is that one's.
+Tensor TensorFor(const std::string& name, const TensorFile& file, const Location& at,
+                 const std::set<std::string>& buffers) {
+  const std::string stored = file.LoneName().value_or(name);
+  if (stored == name || buffers.contains(stored)) return file.Read(name);
+  Tensor tensor = file.Read(stored);
+  std::cerr << RenderDiagnostic(
+      at, "note", fmt::format("its only tensor, '{}', is taken for {}", stored, name), "");
+  return tensor;
+}
+
 // Reads each file once, however many tensors are taken from it.
-void ForEachTensor(const NamesByPath& files,
+void ForEachTensor(const NamesByFile& files, const std::set<std::string>& buffers,
                    const std::function<void(const std::string&, Tensor)>& use) {
   for (const auto& [path, names] : files) {
     const TensorFile file(path);
+    const Location at = Location::OfFile(path);
     for (const std::string& name : names) {
-      Tensor tensor = file.Read(name);
-      At(Location::OfFile(path), [&] { use(name, std::move(tensor)); });
+      Tensor tensor = TensorFor(name, file, at, buffers);
+      At(at, [&] { use(name, std::move(tensor)); });
     }
   }
 }
@@ -52,21 +54,21 @@ std::string Ratio(uint64_t above, uint64_t below) {
   return fmt::format("{:.2f}", static_cast<double>(above) / static_cast<double>(below));
 }
 
-void PrintProfile(const std::vector<SiteProfile>& profile) {
+void PrintProfile(const std::vector<SiteProfile>& profile, std::ostream& out) {
   const auto place = [](const SiteLabel& site) {
     return fmt::format("{}{}{}", site.file, site.file.empty() ? "" : ":", site.line);
   };
-  const auto row = [](const auto&... cells) {
-    std::cout << fmt::format("{:>6}  {:<12} {:>10} {:>18}\n", cells...);
+  const auto row = [&](const auto&... cells) {
+    out << fmt::format("{:>6}  {:<12} {:>10} {:>18}\n", cells...);
   };
   row("line", "launch", "count", "warp instructions");
   for (const SiteProfile& share : profile) {
     row(place(share.site), share.site.name, share.launches, share.warp_instructions);
   }
-  const auto counters = [](const auto&... cells) {
-    std::cout << fmt::format("{:>6}  {:>12} {:>12} {:>13} {:>14} {:>10} {:>14} {:>15}\n", cells...);
+  const auto counters = [&](const auto&... cells) {
+    out << fmt::format("{:>6}  {:>12} {:>12} {:>13} {:>14} {:>10} {:>14} {:>15}\n", cells...);
   };
-  std::cout << "\n";
+  out << "\n";
   counters("line", "bytes loaded", "bytes stored", "sectors/least", "bank conflicts", "HMMAs",
            "loop conflicts", "loop issue/HMMA");
   for (const SiteProfile& share : profile) {
@@ -81,7 +83,9 @@ void PrintProfile(const std::vector<SiteProfile>& profile) {
 
 }  // namespace
 
-ExitStatus RunBuild(Build build, const Arguments& arguments) {
+ExitStatus RunBuild(Build build, const Arguments& arguments, const ResultFiles& results) {
+  std::set<std::string> buffers;
+  for (const auto& placed : build.manifest.buffers) buffers.insert(placed.buffer.name);
   ProgressLine progress;
   SimulatorOptions options{.threads = arguments.threads};
   if (isatty(STDERR_FILENO) != 0) options.progress = [&](double share) { progress.Show(share); };
@@ -91,21 +95,18 @@ ExitStatus RunBuild(Build build, const Arguments& arguments) {
   for (const auto& [name, text] : SplitPairs(arguments.params, "--set", "VALUE")) {
     runner.Set(name, ParseScalar(name, text));
   }
-  const NamesByPath outputs = ByPath(arguments.outputs, "--out");
+  const NamesByFile outputs = GroupByFile(arguments.outputs, "--out");
   for (const auto& [path, names] : outputs) {
-    ExpectDirectoryOf(path);
-    ExpectRoomForTensors(path, names.size());
     for (const std::string& name : names) runner.ExpectReadable(name);
   }
-  if (!arguments.trace.empty()) ExpectDirectoryOf(arguments.trace);
   std::map<std::string, Tensor> expected;
-  ForEachTensor(ByPath(arguments.expected, "--expect"),
+  ForEachTensor(GroupByFile(arguments.expected, "--expect"), buffers,
                 [&](const std::string& name, Tensor tensor) {
                   runner.ExpectReadable(name);
                   runner.ExpectToFit(name, tensor);
                   expected[name] = std::move(tensor);
                 });
-  ForEachTensor(ByPath(arguments.inputs, "--in"),
+  ForEachTensor(GroupByFile(arguments.inputs, "--in"), buffers,
                 [&](const std::string& name, const Tensor& tensor) { runner.Write(name, tensor); });
   if (arguments.seed) runner.FillRandomly(*arguments.seed);
   const std::vector<SiteProfile> profile = runner.Run();
@@ -121,9 +122,9 @@ ExitStatus RunBuild(Build build, const Arguments& arguments) {
   }
   // Nothing is written until the device can no longer fail.
   runner.Close();
-  WriteTensors(files);
+  WriteTensors(files, results.checkpoints());
   if (!arguments.trace.empty()) WriteFiles({{arguments.trace, AsBytes(RenderTrace(profile))}});
-  if (arguments.profile) PrintProfile(profile);
+  if (arguments.profile) PrintProfile(profile, results.messages());
   ExitStatus status = kSuccess;
   for (const auto& [name, mismatch] : mismatches) {
     if (!mismatch) continue;

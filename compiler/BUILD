@@ -16,6 +16,7 @@ doorbell_library(
         "//base:compare",
         "//base:files",
         "//base:floats",
+        "//base:paths",
         "//base:tensor_files",
         "//compiler/reports:html",
         "//compiler/reports:junit",
@@ -32,9 +33,11 @@ doorbell_library(
         ":directory_guard",
         "//base:digest",
         "//base:files",
+        "//base:interrupts",
         "//encoder/submit:methods",
         "//program:manifest",
         "//program:manifest_json",
+        "//third_party:json",
     ],
 )
 
@@ -87,11 +90,13 @@ doorbell_library(
     visibility = ["//cli:__pkg__"],
     deps = [
         ":compile",
+        ":directory_guard",
         "//base:files",
-        "//encoder/cubin:nvcc",
+        "//encoder/cubin:flags",
+        "//encoder/cubin:load",
         "//encoder/cubin:reader",
         "//host/codegen:generate",
-        "//plan:load",
+        "//third_party:json",
     ],
 )
 
@@ -99,6 +104,7 @@ doorbell_library(
     name = "query_dump",
     deps = [
         "//base:files",
+        "//base:paths",
         "//verify:smt",
     ],
 )

@@ -1,9 +1,12 @@
 #include "compiler/build_directory.h"
 
 #include <filesystem>
+#include <nlohmann/json.hpp>
+#include <set>
 
 #include "base/digest.h"
 #include "base/files.h"
+#include "base/interrupts.h"
 #include "compiler/directory_guard.h"
 #include "encoder/submit/methods.h"
 #include "program/manifest_json.h"
@@ -34,7 +37,48 @@ void ExpectPartsToFit(const Build& build) {
   if (!fit) throw Error("bad manifest: it gives the components other sizes", "BUILD");
 }
 
+// The files that the directory's manifest lists, and itself. None unless doorbell wrote it. They
+// need not match their digests, since building again is the cure for that.
+std::set<std::string> ListedFiles(const std::string& directory) {
+  const std::string path = ManifestPath(directory);
+  if (!HoldsData(path)) return {};
+  const Bytes text = ReadFile(path, kManifestLimit);
+  const auto manifest = nlohmann::json::parse(AsText(text), nullptr, /*allow_exceptions=*/false);
+  if (!manifest.contains("compute_class") || !manifest.contains("sha256")) return {};
+  std::set<std::string> files = {path};
+  for (const auto& digest : manifest["sha256"].items()) {
+    files.insert(ComponentPath(directory, digest.key()));
+  }
+  return files;
+}
+
+void ExpectRoom(const std::string& directory, const DirectoryGuard& guard) {
+  const std::set<std::string> listed = ListedFiles(directory);
+  for (const std::string& path : BuildFiles(directory)) {
+    const bool may_be_unlisted = guard.IsUnfinished() && path != ManifestPath(directory);
+    if (!HoldsData(path) || listed.contains(path) || may_be_unlisted) continue;
+    throw Error(
+        fmt::format("'{}' is no part of a doorbell build, so it is not replaced; remove it, "
+                    "or build in another directory",
+                    path),
+        "FILE");
+  }
+}
+
 }  // namespace
+
+std::vector<std::string> BuildFiles(const std::string& directory) {
+  std::vector<std::string> paths = {ManifestPath(directory), ComponentPath(directory, "images"),
+                                    ComponentPath(directory, "launches")};
+  for (const Component& component : kComponents) {
+    paths.push_back(ComponentPath(directory, component.name));
+  }
+  return paths;
+}
+
+void ExpectRoomForBuild(const std::string& directory) {
+  ExpectRoom(directory, DirectoryGuard(directory, kManifest, DirectoryLock::kRead));
+}
 
 void SaveBuild(const Build& build, const std::string& directory) {
   std::error_code error;
@@ -58,8 +102,11 @@ void SaveBuild(const Build& build, const std::string& directory) {
     files.push_back({ComponentPath(directory, component.name), build.*component.bytes});
   }
   files.push_back({ManifestPath(directory), AsBytes(manifest)});
+  const DirectoryGuard guard(directory, kManifest, DirectoryLock::kWrite);
+  ExpectRoom(directory, guard);
+  const InterruptGuard interrupts;
   try {
-    DirectoryGuard(directory, kManifest, DirectoryGuard::kWrite).Replace(files);
+    guard.Replace(files);
   } catch (const Error&) {
     if (is_new) fs::remove(directory, error);
     throw;
@@ -67,7 +114,7 @@ void SaveBuild(const Build& build, const std::string& directory) {
 }
 
 Build LoadBuild(const std::string& directory) {
-  const DirectoryGuard guard(directory, kManifest, DirectoryGuard::kRead);
+  const DirectoryGuard guard(directory, kManifest, DirectoryLock::kRead);
   const std::string whole = guard.Whole();
   const std::string manifest_path = ManifestPath(whole);
   const Bytes manifest = ReadFile(manifest_path, kManifestLimit);

@@ -1,14 +1,21 @@
 #pragma once
 
 #include <string>
+#include <vector>
 
 #include "program/manifest.h"
 
 namespace doorbell {
 
+// The paths of the files that a build in the directory has.
+std::vector<std::string> BuildFiles(const std::string& directory);
+
+// Throws Error if one of those is there, but is no part of an earlier build.
+void ExpectRoomForBuild(const std::string& directory);
+
 // Writes the components, the images, the launch list and manifest.json, and touches nothing else in
 // the directory. If any cannot be written, or the process is killed, LoadBuild still gives the
-// earlier build. Calls for one directory take turns.
+// earlier build. Calls for one directory take turns. Throws what ExpectRoomForBuild does.
 void SaveBuild(const Build& build, const std::string& directory);
 
 // Throws Error unless each file, the manifest too, matches its digest in the manifest.

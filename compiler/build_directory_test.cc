@@ -70,6 +70,9 @@ TEST_F(BuildDirectory, AKilledFirstBuildIsRefused) {
   EXPECT_EXIT(Save(later_, kFiles - 1), testing::KilledBySignal(SIGKILL), "");
   EXPECT_THAT(testdata::ErrorOf([&] { LoadBuild(directory_); }),
               testing::HasSubstr("manifest.json"));
+  // No manifest lists the files that it left, but the next build knows them for doorbell's.
+  Save(earlier_);
+  EXPECT_EQ(LoadBuild(directory_).qmd, earlier_.qmd);
 }
 
 TEST_F(BuildDirectory, AFullDiskAtAnyStepLeavesTheEarlierBuild) {

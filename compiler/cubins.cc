@@ -27,13 +27,14 @@ Bytes AssembleCubin(const std::string& path, const std::string& target) {
   });
 }
 
-Bytes CompileCubin(const std::string& path, const std::string& target, const std::string& flags) {
+Bytes CompileCubin(const std::string& path, const std::string& target, const std::string& flags,
+                   std::set<std::string>& files_read) {
   return At(Location::OfFile(path), [&] {
     if (!path.ends_with(".cu") && !path.ends_with(".ptx")) {
       throw Error("only a .cu or .ptx file can be compiled", "CUBIN");
     }
     return cubin::CompileWithNvcc(path, flags.empty() ? "-O3" : flags,
-                                  target.empty() ? kSm86 : TargetNamed(target));
+                                  target.empty() ? kSm86 : TargetNamed(target), &files_read);
   });
 }
 

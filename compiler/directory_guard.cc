@@ -14,17 +14,40 @@
 #include "base/diagnostic.h"
 
 namespace doorbell {
+namespace {
 
 namespace fs = std::filesystem;
 
-DirectoryGuard::DirectoryGuard(fs::path directory, std::string manifest, Use use)
-    : directory_(std::move(directory)),
-      manifest_(std::move(manifest)),
-      descriptor_(open(directory_.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC)) {
-  flock(descriptor_, use == kWrite ? LOCK_EX : LOCK_SH);
+// WriteFiles stages each file as .doorbell-PID-N, and a killed process leaves them behind.
+void RemoveAbandonedFiles(const fs::path& directory) {
+  std::error_code error;
+  for (const fs::directory_entry& file : fs::directory_iterator(directory, error)) {
+    const std::vector<std::string> parts = absl::StrSplit(file.path().filename().string(), '-');
+    pid_t owner = 0;
+    if (parts.size() == 3 && parts[0] == ".doorbell" && absl::SimpleAtoi(parts[1], &owner) &&
+        kill(owner, 0) != 0 && errno == ESRCH) {
+      fs::remove(file.path(), error);
+    }
+  }
 }
 
-DirectoryGuard::~DirectoryGuard() { close(descriptor_); }
+}  // namespace
+
+DirectoryLock::DirectoryLock(const fs::path& directory, Use use)
+    : descriptor_(open(directory.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC)) {
+  flock(descriptor_, use == kWrite ? LOCK_EX : LOCK_SH);
+  if (use == kWrite) RemoveAbandonedFiles(directory);
+}
+
+DirectoryLock::~DirectoryLock() { close(descriptor_); }
+
+DirectoryGuard::DirectoryGuard(fs::path directory, std::string manifest, DirectoryLock::Use use)
+    : directory_(std::move(directory)), manifest_(std::move(manifest)), lock_(directory_, use) {}
+
+bool DirectoryGuard::IsUnfinished() const {
+  std::error_code missing;
+  return fs::exists(Kept(), missing);
+}
 
 fs::path DirectoryGuard::Whole() const {
   std::error_code missing;
@@ -32,14 +55,16 @@ fs::path DirectoryGuard::Whole() const {
 }
 
 void DirectoryGuard::Replace(const std::vector<FileToWrite>& files) const {
-  RemoveAbandonedFiles();
+  const bool was_unfinished = IsUnfinished();
   std::error_code error;
   const auto kept = [&](const FileToWrite& file) {
     return Kept() / fs::path(file.path).filename();
   };
   if (Whole() != Kept()) {
-    fs::remove_all(Kept(), error);
+    // Emptied, not removed: it must go on saying that the directory is unfinished.
     fs::create_directory(Kept(), error);
+    fs::remove(Kept() / manifest_, error);
+    for (const FileToWrite& file : files) fs::remove(kept(file), error);
     // The manifest's link comes last, and says that the others are there.
     for (const FileToWrite& file : files) {
       if (!fs::is_regular_file(file.path, error)) continue;
@@ -48,7 +73,8 @@ void DirectoryGuard::Replace(const std::vector<FileToWrite>& files) const {
     }
   }
   const auto is_untouched = [&](const FileToWrite& file) {
-    return !fs::exists(kept(file), error) || fs::equivalent(file.path, kept(file), error);
+    return fs::exists(kept(file), error) ? fs::equivalent(file.path, kept(file), error)
+                                         : !fs::is_regular_file(file.path, error);
   };
   const auto drop_kept = [&] {
     fs::remove(Kept() / manifest_, error);
@@ -57,23 +83,10 @@ void DirectoryGuard::Replace(const std::vector<FileToWrite>& files) const {
   try {
     WriteFiles(files);
   } catch (const Error&) {
-    if (std::ranges::all_of(files, is_untouched)) drop_kept();
+    if (!was_unfinished && std::ranges::all_of(files, is_untouched)) drop_kept();
     throw;
   }
   drop_kept();
-}
-
-// WriteFiles stages each file as .doorbell-PID-N, and a killed process leaves them behind.
-void DirectoryGuard::RemoveAbandonedFiles() const {
-  std::error_code error;
-  for (const fs::directory_entry& file : fs::directory_iterator(directory_, error)) {
-    const std::vector<std::string> parts = absl::StrSplit(file.path().filename().string(), '-');
-    pid_t owner = 0;
-    if (parts.size() == 3 && parts[0] == ".doorbell" && absl::SimpleAtoi(parts[1], &owner) &&
-        kill(owner, 0) != 0 && errno == ESRCH) {
-      fs::remove(file.path(), error);
-    }
-  }
 }
 
 }  // namespace doorbell

@@ -1,10 +1,14 @@
 #pragma once
 
 #include <filesystem>
+#include <string>
 
 #include "verify/smt.h"
 
 namespace doorbell {
+
+// Whether a dump into `directory` would remove or replace the file. Not if `directory` is empty.
+bool IsQueryFile(const std::string& path, const std::string& directory);
 
 // While one lives, each query that Z3 is asked goes to query-000001.smt2 and so on in `directory`,
 // in place of those of an earlier dump. Throws Error.

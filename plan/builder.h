@@ -178,6 +178,7 @@ class Builder {
   doorbell::Entry WithShared(Scope scope) const;
 
   Program program_;
+  cubin::KernelLoader kernels_;
   std::vector<Block> open_blocks_;
   Context context_;
   int open_samplings_ = 0;

@@ -117,12 +117,9 @@ ImportedKernel Elaborator::Import(const Sentence& s) {
   KernelSource source{.path = plan::PathOf(from), .symbol = name};
   if (const Expression* symbol = s.Clause("symbol")) source.symbol = plan::Unquoted(symbol->token);
   if (const Expression* flags = s.Clause("flags")) source.flags = plan::Unquoted(flags->token);
-  const std::tuple key(source.path, source.symbol, source.flags);
-  if (!loaded_.contains(key)) {
-    loaded_.emplace(
-        key, At(from.start, [&] { return cubin::LoadKernel(source, *builder_.program_.target); }));
-  }
-  return builder_.Import(name, std::move(signature), loaded_.at(key), s.name.location);
+  const Image image =
+      At(from.start, [&] { return kernels_.Load(source, *builder_.program_.target); });
+  return builder_.Import(name, std::move(signature), image, s.name.location);
 }
 
 void Elaborator::Call(const Sentence& s) {

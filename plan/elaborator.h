@@ -3,7 +3,6 @@
 #include <map>
 #include <set>
 #include <string>
-#include <tuple>
 #include <vector>
 
 #include "plan/evaluator.h"
@@ -16,9 +15,6 @@ struct Overrides {
   std::string target;                            // Empty to follow the plan.
 };
 
-// By path, symbol and flags.
-using LoadedKernels = std::map<std::tuple<std::string, std::string, std::string>, Image>;
-
 // Says each sentence of a plan to a Builder, for one choice of its tunables.
 class Elaborator {
  public:
@@ -28,8 +24,8 @@ class Elaborator {
   // `choices` has an index for each tunable in turn, and any that it lacks is 0. With none at all,
   // each tunable takes its default or its override.
   Elaborator(const Overrides& overrides, std::optional<std::vector<size_t>> choices,
-             LoadedKernels& loaded)
-      : overrides_(overrides), choices_(std::move(choices)), loaded_(loaded), values_(builder_) {}
+             cubin::KernelLoader& kernels)
+      : overrides_(overrides), choices_(std::move(choices)), kernels_(kernels), values_(builder_) {}
 
   // Throws the `mistakes` found so far, with any more that it finds.
   Program Run(const std::vector<Sentence>& sentences, plan::Mistakes mistakes);
@@ -75,7 +71,7 @@ class Elaborator {
 
   const Overrides& overrides_;
   std::optional<std::vector<size_t>> choices_;
-  LoadedKernels& loaded_;
+  cubin::KernelLoader& kernels_;
   plan::Mistakes mistakes_;
   Builder builder_;
   Evaluator values_;

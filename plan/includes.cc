@@ -14,7 +14,8 @@ namespace fs = std::filesystem;
 
 class Includer {
  public:
-  Includer(uint64_t max_bytes, Mistakes& mistakes) : max_bytes_(max_bytes), mistakes_(mistakes) {}
+  Includer(uint64_t max_bytes, Mistakes& mistakes, std::set<std::string>& files_read)
+      : max_bytes_(max_bytes), mistakes_(mistakes), files_read_(files_read) {}
 
   void Add(const std::string& name, const std::string& included_as, std::string_view text) {
     bytes_ += text.size();
@@ -60,11 +61,13 @@ class Includer {
     if (open_.size() > kIncludeDepthLimit) {
       throw LimitError(fmt::format("includes nest at most {} deep", kIncludeDepthLimit));
     }
+    files_read_.insert(path);
     Add(path, Unquoted(string.token), AsText(ReadFile(path, max_bytes_)));
   }
 
   uint64_t max_bytes_;
   Mistakes& mistakes_;
+  std::set<std::string>& files_read_;
   uint64_t bytes_ = 0;
   std::vector<fs::path> open_;
   std::set<fs::path> seen_;
@@ -73,8 +76,9 @@ class Includer {
 }  // namespace
 
 std::vector<Sentence> ParseWithIncludes(const std::string& name, std::string_view text,
-                                        uint64_t max_bytes, Mistakes& mistakes) {
-  Includer includer(max_bytes, mistakes);
+                                        uint64_t max_bytes, Mistakes& mistakes,
+                                        std::set<std::string>& files_read) {
+  Includer includer(max_bytes, mistakes, files_read);
   includer.Add(name, "", text);
   return std::move(includer.sentences);
 }

@@ -50,7 +50,7 @@ struct Builder::Binding {
 ImportedKernel Builder::Import(const std::string& name, std::vector<KernelParameter> signature,
                                const KernelSource& source, const Location& at) {
   return Import(name, std::move(signature),
-                At(at, [&] { return cubin::LoadKernel(source, *program_.target); }), at);
+                At(at, [&] { return kernels_.Load(source, *program_.target); }), at);
 }
 
 ImportedKernel Builder::Import(const std::string& name, std::vector<KernelParameter> signature,

@@ -38,16 +38,16 @@ void ExpectFewCombinations(Int count, const std::string& file) {
 }
 
 Program ElaborateEveryChoice(const std::string& name, std::string_view text,
-                             const Overrides& overrides, LoadedKernels& loaded) {
+                             const Overrides& overrides, PlanSources& sources) {
   plan::Mistakes mistakes;
   const std::vector<plan::Sentence> sentences =
-      plan::ParseWithIncludes(name, text, kPlanBytesLimit, mistakes);
+      plan::ParseWithIncludes(name, text, kPlanBytesLimit, mistakes, sources.includes);
   // More likely a failed export than a program, and it must not pass as proved.
   if (sentences.empty()) {
     mistakes.ThrowAny();
     throw Error("the plan is empty", "SYNTAX", {MakeSource(name, text), 1, 1});
   }
-  Elaborator chosen(overrides, std::nullopt, loaded);
+  Elaborator chosen(overrides, std::nullopt, sources.kernels);
   Program program = Elaborate(chosen, sentences, mistakes);
   for (const auto& [constant, value] : overrides.constants) {
     if (chosen.overridden().contains(constant)) continue;
@@ -66,7 +66,7 @@ Program ElaborateEveryChoice(const std::string& name, std::string_view text,
   }
   std::vector<size_t> choices;
   for (bool more = !program.tunables.empty(); more;) {
-    Elaborator other(overrides, choices, loaded);
+    Elaborator other(overrides, choices, sources.kernels);
     Program alternative = Elaborate(other, sentences);
     more = Advance(choices, alternative.tunables);
     if (alternative.tunables == program.tunables) continue;
@@ -80,12 +80,12 @@ Program ElaborateEveryChoice(const std::string& name, std::string_view text,
 }  // namespace
 
 Program ParsePlan(const std::string& name, std::string_view text, const Overrides& overrides) {
-  LoadedKernels loaded;
-  return ElaborateEveryChoice(name, text, overrides, loaded);
+  PlanSources sources;
+  return ElaborateEveryChoice(name, text, overrides, sources);
 }
 
-Program LoadPlan(const std::string& path, const Overrides& overrides, LoadedKernels& loaded) {
-  return ElaborateEveryChoice(path, AsText(ReadFile(path, kPlanBytesLimit)), overrides, loaded);
+Program LoadPlan(const std::string& path, const Overrides& overrides, PlanSources& sources) {
+  return ElaborateEveryChoice(path, AsText(ReadFile(path, kPlanBytesLimit)), overrides, sources);
 }
 
 Program LoadPlan(const std::string& path, const Overrides& overrides) {

@@ -21,6 +21,16 @@ doorbell_library(
 )
 
 doorbell_library(
+    name = "flags",
+    visibility = ["//:writer_users"],
+    deps = [
+        "//base:diagnostic",
+        "//base:files",
+        "//third_party:absl_strings",
+    ],
+)
+
+doorbell_library(
     name = "format",
     header_only = True,
 )
@@ -77,12 +87,15 @@ doorbell_library(
     visibility = ["//:writer_users"],
     deps = [
         ":cache",
+        ":flags",
         ":process",
         ":reader",
+        ":toolkit",
         "//base:bytes",
         "//base:diagnostic",
         "//base:digest",
         "//base:files",
+        "//base:interrupts",
         "//program:target",
         "//third_party:absl_strings",
         "//third_party:fmt",
@@ -91,7 +104,10 @@ doorbell_library(
 
 doorbell_library(
     name = "process",
-    deps = ["//base:diagnostic"],
+    deps = [
+        "//base:diagnostic",
+        "//base:interrupts",
+    ],
 )
 
 doorbell_library(
@@ -112,6 +128,15 @@ doorbell_library(
         ":module",
         "//base:diagnostic",
         "//third_party:fmt",
+    ],
+)
+
+doorbell_library(
+    name = "toolkit",
+    visibility = ["//visibility:private"],
+    deps = [
+        "//base:diagnostic",
+        "//third_party:absl_strings",
     ],
 )
 

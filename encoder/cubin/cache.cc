@@ -30,6 +30,8 @@ fs::path EntryPath(const std::string& key) {
 
 }  // namespace
 
+bool HasCache() { return !EntryPath("").empty(); }
+
 std::optional<Bytes> FindCached(const std::string& key) {
   std::ostringstream stream;
   stream << std::ifstream(EntryPath(key), std::ios::binary).rdbuf();

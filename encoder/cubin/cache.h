@@ -9,6 +9,8 @@
 
 namespace doorbell::cubin {
 
+// Whether the environment names a place for it.
+bool HasCache();
 std::optional<Bytes> FindCached(const std::string& key);
 void Cache(const std::string& key, ByteView contents);
 

@@ -1,6 +1,10 @@
 #pragma once
 
+#include <map>
+#include <memory>
+#include <set>
 #include <string>
+#include <tuple>
 
 #include "program/image.h"
 #include "program/target.h"
@@ -15,7 +19,26 @@ struct KernelSource {
 
 namespace cubin {
 
-// Throws Error, which names the file.
+// Compiles or reads each file once, for as many kernels as are taken from it.
+class KernelLoader {
+ public:
+  // Throws Error, which names the file.
+  Image Load(const KernelSource& source, const Target& target);
+
+  // What nvcc compiled each cubin from. The symbol is that of the first kernel that was asked for.
+  std::map<Bytes, KernelSource> CompiledSources() const;
+  // Sources, headers and files of options. A file that failed to load may have read more.
+  const std::set<std::string>& files_read() const { return files_read_; }
+
+ private:
+  struct File;
+
+  // By path, flags and target.
+  std::map<std::tuple<std::string, std::string, std::string>, std::shared_ptr<const File>> files_;
+  std::set<std::string> files_read_;
+};
+
+// For a caller that takes only one kernel.
 Image LoadKernel(const KernelSource& source, const Target& target);
 
 }  // namespace cubin

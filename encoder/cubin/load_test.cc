@@ -63,6 +63,14 @@ exec '{}/bin/nvcc' "$@")",
     WriteFiles({{root_ / name, AsBytes(text)}});
     return root_ / name;
   }
+  // Of a kernel whose launch bound is BOUND, after the lines of `head`.
+  KernelSource Bounded(const std::string& name, const std::string& head,
+                       const std::string& flags = "") const {
+    return {Write(name, head + "\n__global__ void __launch_bounds__(BOUND) k() {}"), "k", flags};
+  }
+  static uint32_t BoundOf(const KernelSource& source) {
+    return LoadKernel(source, kSm86).max_threads.value_or(0);
+  }
   size_t Compilations() const { return fs::file_size(root_ / "count"); }
 
   std::string home_;
@@ -108,13 +116,74 @@ __global__ void __launch_bounds__(BOUND + MORE) k() {})"),
   EXPECT_EQ(bound(), 96);
 }
 
-TEST_F(Nvcc, FollowsAFileOfOptions) {
-  const KernelSource source{Write("k.cu", "__global__ void __launch_bounds__(BOUND) k() {}"), "k",
-                            "--options-file=options"};
-  for (const uint32_t bound : {32, 64}) {
-    Write("options", fmt::format("-DBOUND={}", bound));
-    EXPECT_EQ(LoadKernel(source, kSm86).max_threads, bound);
+TEST_F(Nvcc, FollowsWhereEachIncludeLeadsToday) {
+  const std::string head = R"(#if __has_include("local.h")
+#include "local.h"
+#else
+#include <conf/bound.h>
+#endif)";
+  const std::string flags = "-Ifirst -isystem current";
+  const KernelSource source = Bounded("a/k.cu", head, flags);
+  Write("a/v1/conf/bound.h", "#define BOUND 32");
+  Write("a/v2/conf/bound.h", "#define BOUND 64");
+  for (const auto& [version, bound] : {std::pair{"v1", 32}, {"v2", 64}}) {
+    fs::remove(root_ / "a/current");
+    fs::create_symlink(version, root_ / "a/current");
+    EXPECT_EQ(BoundOf(source), bound);
   }
+  Write("a/first/conf/bound.h", "#define BOUND 96");
+  EXPECT_EQ(BoundOf(source), 96);
+  Write("a/local.h", "#define BOUND 128");
+  EXPECT_EQ(BoundOf(source), 128);
+  // Another checkout shares a result only if it reads the same.
+  Write("b/current/conf/bound.h", "#define BOUND 32");
+  EXPECT_EQ(BoundOf(Bounded("b/k.cu", head, flags)), 32);
+  EXPECT_EQ(Compilations(), 4);
+}
+
+TEST_F(Nvcc, FollowsFilesOfOptions) {
+  const KernelSource source = Bounded("k.cu", "", "--options-file=outer");
+  Write("outer", "-Xcompiler @inner");
+  for (const uint32_t bound : {32, 64, 32}) {
+    Write("inner", fmt::format("-DBOUND={}", bound));
+    EXPECT_EQ(BoundOf(source), bound);
+  }
+  EXPECT_EQ(Compilations(), 2);
+}
+
+TEST_F(Nvcc, FollowsWhatOnlyPtxasIsTold) {
+  const std::string path = Write("k.ptx", R"(.version 8.0
+.target sm_80
+.address_size 64
+.visible .entry k() { ret; })");
+  for (const uint32_t bound : {32, 64}) {
+    const std::string flag = fmt::format("--maxntid={}", bound);
+    Write("options", flag);
+    EXPECT_EQ(BoundOf({path, "k", "-Xptxas --options-file,options"}), bound);
+    setenv("PTXAS_FLAGS", flag.c_str(), 1);
+    EXPECT_EQ(BoundOf({path, "k"}), bound);
+    unsetenv("PTXAS_FLAGS");
+  }
+}
+
+TEST_F(Nvcc, FollowsLinesThatOnlyMove) {
+  for (const int line : {1, 3}) {
+    const std::string path = Write("k.cu", std::string(line - 1, '\n') + "__global__ void k() {}");
+    EXPECT_EQ(LoadKernel({path, "k", "-lineinfo"}, kSm86).lines.at(0), (SourceLine{"k.cu", line}));
+  }
+}
+
+TEST_F(Nvcc, ALoaderCompilesAFileOnceWithoutACache) {
+  setenv("DOORBELL_CACHE", (root_ / "count/not a directory").c_str(), 1);
+  const std::string path = Write("k.ptx", std::string(kPtx) + ".visible .entry other() { ret; }");
+  const std::string bad = Write("bad.ptx", "oops");
+  KernelLoader loader;
+  EXPECT_EQ(loader.Load({path, "k"}, kSm86).name, "k");
+  EXPECT_EQ(loader.Load({root_ / "bin/../k.ptx", "other", "-O3"}, kSm86).name, "other");
+  for (const char* symbol : {"k", "other"}) {
+    EXPECT_THAT(ErrorOf([&] { loader.Load({bad, symbol}, kSm86); }), HasSubstr("nvcc failed"));
+  }
+  EXPECT_EQ(Compilations(), 2);
 }
 
 TEST_F(Nvcc, LeavesNoTraceOfTheDirectoryOrTheTime) {

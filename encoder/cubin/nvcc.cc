@@ -1,20 +1,25 @@
 #include "encoder/cubin/nvcc.h"
 
 #include <absl/strings/ascii.h>
+#include <absl/strings/escaping.h>
 #include <absl/strings/str_replace.h>
 #include <absl/strings/str_split.h>
 #include <fmt/format.h>
-#include <unistd.h>
 
 #include <cstdlib>
 #include <filesystem>
+#include <optional>
+#include <vector>
 
 #include "base/diagnostic.h"
 #include "base/digest.h"
 #include "base/files.h"
+#include "base/interrupts.h"
 #include "encoder/cubin/cache.h"
+#include "encoder/cubin/flags.h"
 #include "encoder/cubin/process.h"
 #include "encoder/cubin/reader.h"
+#include "encoder/cubin/toolkit.h"
 
 namespace doorbell::cubin {
 namespace {
@@ -24,36 +29,37 @@ using Words = std::vector<std::string>;
 
 constexpr std::chrono::seconds kTimeLimit{600};
 
-std::string Environment(const char* name) {
-  const char* value = std::getenv(name);
-  return value == nullptr ? "" : value;
-}
-
 std::string ReadText(const fs::path& path) {
   return std::string(AsText(ReadFile(path, kCubinLimit)));
 }
 
-std::string FindNvcc() {
-  Words directories = absl::StrSplit(Environment("PATH"), ':', absl::SkipEmpty());
-  if (const std::string home = Environment("CUDA_HOME"); !home.empty()) {
-    directories.insert(directories.begin(), home + "/bin");
+// The preprocessor marks each file that it enters with a line such as `# 1 "tile.h" 1 3`, in which
+// the 1 after the name means "entered".
+Words HeadersOf(const std::string& preprocessed) {
+  Words headers;
+  for (absl::string_view line : absl::StrSplit(preprocessed, '\n')) {
+    if (!absl::ConsumePrefix(&line, "# 1 \"")) continue;
+    const size_t quote = line.rfind("\" 1");
+    std::string name;
+    if (quote != line.npos && absl::CUnescape(line.substr(0, quote), &name)) {
+      headers.push_back(name);
+    }
   }
-  for (const std::string& directory : directories) {
-    const fs::path program = fs::absolute(directory) / "nvcc";
-    if (access(program.c_str(), X_OK) == 0) return program;
-  }
-  throw Error("it needs nvcc, which is neither in $CUDA_HOME/bin nor on PATH", "NVCC");
+  return headers;
 }
 
-// nvcc -MD writes a make rule: "TARGET : SOURCE \", then one header on each line.
-Words ParseDependencies(const std::string& rule) {
-  Words files;
-  for (absl::string_view line : absl::StrSplit(rule.substr(rule.find(" : ") + 3), '\n')) {
-    absl::ConsumeSuffix(&line, "\\");
-    line = absl::StripAsciiWhitespace(line);
-    if (!line.empty()) files.push_back(absl::StrReplaceAll(line, {{"\\ ", " "}}));
+// Unless a .file line gives a time and a size other than 0, ptxas records the file's own.
+constexpr std::string_view kTimeAndSize = ", 1, 1";
+
+std::string WithoutFileTimes(std::string_view ptx) {
+  Words lines = absl::StrSplit(std::string(ptx), '\n');
+  for (std::string& line : lines) {
+    const std::string text(absl::StripAsciiWhitespace(line));
+    if (text.starts_with(".file") && text.ends_with('"')) {
+      line.insert(line.rfind('"') + 1, kTimeAndSize);
+    }
   }
-  return files;
+  return fmt::format("{}", fmt::join(lines, "\n"));
 }
 
 // Directories reach PTX in .file lines, and as a hash in the names of what has internal linkage.
@@ -63,8 +69,8 @@ std::string WithoutDirectories(const std::string& ptx) {
     const size_t quote = line.find('"');
     if (line.starts_with("\t.file\t") && quote != std::string::npos) {
       const std::string path = line.substr(quote + 1, line.rfind('"') - quote - 1);
-      // Unless it is given a time and a size other than 0, ptxas records the file's own.
-      line.replace(quote + 1, std::string::npos, fs::path(path).filename().string() + "\", 1, 1");
+      line.replace(quote + 1, std::string::npos,
+                   fmt::format("{}\"{}", fs::path(path).filename().string(), kTimeAndSize));
     }
     for (const std::string_view prefix : {"_INTERNAL_", "_GLOBAL__N__"}) {
       for (size_t at = 0; (at = line.find(prefix, at)) != std::string::npos;) {
@@ -80,8 +86,9 @@ std::string WithoutDirectories(const std::string& ptx) {
 class ScratchDirectory {
  public:
   ScratchDirectory() {
-    const std::string root = Environment("TMPDIR");
-    std::string name = fs::absolute(root.empty() ? "/tmp" : root) / "doorbell-XXXXXX";
+    const char* root = std::getenv("TMPDIR");
+    std::string name =
+        fs::absolute(root == nullptr || *root == 0 ? "/tmp" : root) / "doorbell-XXXXXX";
     if (mkdtemp(name.data()) == nullptr) {
       throw Error(fmt::format("cannot make '{}': {}", name, std::strerror(errno)), "FILE");
     }
@@ -97,138 +104,137 @@ class ScratchDirectory {
   const fs::path& path() const { return path_; }
 
  private:
+  InterruptGuard guard_;
   fs::path path_;
 };
 
+// One file's way to a cubin: the preprocessor, then cicc to PTX, then ptxas. PTX needs only the
+// last.
+//
+// The cache's key is what the compiler reads. For CUDA that is the preprocessor's output, which
+// alone shows where each #include leads today, so a hit still costs one run of the preprocessor.
 class Compilation {
  public:
   Compilation(const fs::path& path, const std::string& flags, const Target& target)
       : directory_(fs::absolute(path).parent_path()),
         name_(path.filename()),
         source_(ReadText(path)),
-        command_(SplitFlags(flags)) {
+        command_(SplitFlags(flags)),
+        named_files_(FilesNamedBy(command_, directory_)) {
     command_.insert(command_.begin(), {FindNvcc(), fmt::format("-arch={}", target.name)});
   }
 
-  // As in ccache, one entry lists the files that the source read last time, and their contents
-  // lead to a second, which holds the cubin.
   Bytes Result() {
-    const std::string key = Key();
-    Words files;
-    // nvcc does not list a file of options among what it read.
-    if (key.find("-options-file") != key.npos || key.find("-optf") != key.npos) {
-      return Compile(files);
-    }
-    if (const auto listed = FindCached(key)) {
-      const Words last = absl::StrSplit(std::string(AsText(*listed)), '\n', absl::SkipEmpty());
-      if (auto cubin = FindCached(key + Contents(last))) return *std::move(cubin);
-    }
-    const auto start = fs::file_time_type::clock::now();
-    Bytes cubin = Compile(files);
-    const std::string contents = Contents(files);
-    if (!EditedSince(start, files)) {
-      Cache(key + contents, cubin);
-      Cache(key, AsBytes(fmt::format("{}", fmt::join(files, "\n"))));
-    }
+    const std::optional<std::string> compiler = HasCache() ? DescribeCompiler() : std::nullopt;
+    if (!compiler) return Compile();
+    const std::string named_digests = DigestsOfNamedFiles();
+    const auto key = [&] {
+      return *compiler + named_digests + Sha256(AsBytes(source_)) + Sha256(AsBytes(preprocessed_));
+    };
+    if (IsCuda()) Preprocess();
+    if (std::optional<Bytes> cubin = FindCached(key())) return *std::move(cubin);
+    // A file may be edited meanwhile. Compile leaves in `preprocessed_` what cicc did read.
+    Bytes cubin = Compile();
+    if (DigestsOfNamedFiles() == named_digests) Cache(key(), cubin);
     return cubin;
   }
 
+  // Once there is a result.
+  std::set<std::string> FilesRead() const {
+    std::set<std::string> files = named_files_;
+    for (const std::string& header : HeadersOf(preprocessed_)) files.insert(directory_ / header);
+    return files;
+  }
+
  private:
-  std::string Key() const {
+  bool IsCuda() const { return name_.ends_with(".cu"); }
+  std::string SourceArgument() const { return name_.starts_with('-') ? "./" + name_ : name_; }
+  fs::path InScratch(const char* extension) const {
+    return scratch_.path() / fs::path(name_).replace_extension(extension);
+  }
+
+  // All but files' contents that decides the result. Nothing if nvcc will not tell.
+  std::optional<std::string> DescribeCompiler() const {
+    // The steps to a fatbin include those to PTX and to a cubin. With --keep, their files' names do
+    // not vary.
+    const Finished dry_run =
+        TryNvcc({"--dryrun", "-fatbin", "--keep", "--keep-dir", scratch_.path(), "-o",
+                 InScratch(".fatbin"), SourceArgument()});
+    if (!dry_run.succeeded) return std::nullopt;
     Words parts = command_;
     parts.insert(parts.end(),
-                 {RunProcess({command_[0], "--version"}, directory_, kTimeLimit).output, name_,
-                  Sha256(AsBytes(source_))});
-    for (const char* variable :
-         {"NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS", "NVCC_CCBIN", "CPATH", "CPLUS_INCLUDE_PATH"}) {
-      parts.push_back(Environment(variable));
-    }
+                 {name_, Run({command_[0], "--version"}).output, DescribeSteps(dry_run.output)});
+    for (const std::string& setting : FlagsFromEnvironment()) parts.push_back(setting);
     return fmt::format("{}", fmt::join(parts, std::string(1, '\0')));
   }
 
-  // A new file beside the source would hide a header of its name that was found elsewhere.
-  std::string Contents(const Words& files) const {
-    std::string digests = "contents";
-    for (const fs::path file : files) {
-      for (const fs::path& path : {directory_ / file, directory_ / file.filename()}) {
-        const bool readable = access(path.c_str(), R_OK) == 0 && fs::is_regular_file(path);
-        digests += fmt::format("\n{} {}", file.string(),
-                               readable ? Sha256(ReadFile(path, kCubinLimit)) : "absent");
-      }
-    }
+  std::string DigestsOfNamedFiles() const {
+    std::string digests;
+    for (const std::string& file : named_files_) digests += Sha256(ReadFile(file, kCubinLimit));
     return digests;
   }
 
-  bool EditedSince(fs::file_time_type start, const Words& files) const {
-    for (const std::string& file : files) {
-      std::error_code missing;
-      const auto edited = fs::last_write_time(directory_ / file, missing);
-      if (missing || (start < edited && edited <= fs::file_time_type::clock::now())) return true;
-    }
-    return false;
+  void Preprocess() {
+    Nvcc({"-E", "-o", InScratch(".ii"), SourceArgument()});
+    preprocessed_ = ReadText(InScratch(".ii"));
   }
 
-  Bytes Compile(Words& files_read) const {
-    const ScratchDirectory scratch;
-    const fs::path ptx_file = scratch.path() / fs::path(name_).replace_extension(".ptx");
-    std::string ptx(WithoutByteOrderMark(source_));
-    if (name_.ends_with(".cu")) {
-      const fs::path rule = scratch.path() / "dependencies";
-      Nvcc({"-ptx", "-o", ptx_file, "-MD", "-MF", rule, AsArgument(name_)});
-      files_read = ParseDependencies(ReadText(rule));
-      ptx = WithoutDirectories(ReadText(ptx_file));
-    }
-    WriteFiles({{ptx_file, AsBytes(ptx)}});
-    const fs::path cubin_file = scratch.path() / "kernels.cubin";
-    Nvcc({"-cubin", "-o", cubin_file, ptx_file}, scratch.path().string() + '/');
-    return ReadFile(cubin_file, kCubinLimit);
+  std::string PtxOfCuda() {
+    Nvcc({"-ptx", "--keep", "--keep-dir", scratch_.path(), "-o", InScratch(".ptx"),
+          SourceArgument()});
+    preprocessed_ = ReadText(InScratch(".cpp1.ii"));
+    return WithoutDirectories(ReadText(InScratch(".ptx")));
   }
 
-  static std::string AsArgument(const std::string& name) {
-    return name.starts_with('-') ? "./" + name : name;
+  Bytes Compile() {
+    const std::string ptx =
+        IsCuda() ? PtxOfCuda() : WithoutFileTimes(WithoutByteOrderMark(source_));
+    WriteFiles({{InScratch(".ptx"), AsBytes(ptx)}});
+    Nvcc({"-cubin", "-o", InScratch(".cubin"), InScratch(".ptx")});
+    return ReadFile(InScratch(".cubin"), kCubinLimit);
   }
 
-  void Nvcc(const Words& arguments, const std::string& hidden = "") const {
+  // A killed nvcc leaves its own temporary files behind, so those go to the scratch directory too.
+  Finished Run(const Words& command) const {
+    const std::string scratch = scratch_.path();
+    Finished finished = RunProcess(command, directory_, kTimeLimit, {"TMPDIR=" + scratch});
+    absl::StrReplaceAll({{scratch + '/', ""}, {scratch, "."}}, &finished.output);
+    absl::StripTrailingAsciiWhitespace(&finished.output);
+    return finished;
+  }
+
+  Finished TryNvcc(const Words& arguments) const {
     Words command = command_;
     command.insert(command.end(), arguments.begin(), arguments.end());
-    const Finished finished = RunProcess(command, directory_, kTimeLimit);
-    if (finished.succeeded) return;
-    std::string output = absl::StrReplaceAll(finished.output, {{hidden, ""}});
-    absl::StripTrailingAsciiWhitespace(&output);
-    throw Error("nvcc failed:\n" + output, "NVCC");
+    return Run(command);
+  }
+
+  void Nvcc(const Words& arguments) const {
+    const Finished finished = TryNvcc(arguments);
+    if (!finished.succeeded) throw Error("nvcc failed:\n" + finished.output, "NVCC");
   }
 
   fs::path directory_;
   std::string name_;
   std::string source_;
   Words command_;
+  std::set<std::string> named_files_;  // By the flags.
+  ScratchDirectory scratch_;
+  std::string preprocessed_;  // Empty for PTX.
 };
 
 }  // namespace
 
-Words SplitFlags(const std::string& flags) {
-  Words words(1);
-  char quote = 0;
-  for (const char c : flags) {
-    if (quote == 0 ? c == '"' || c == '\'' : c == quote) {
-      quote = quote == 0 ? c : '\0';
-    } else if (quote == 0 && absl::ascii_isspace(c)) {
-      words.emplace_back();
-    } else {
-      words.back() += c;
-    }
-  }
-  if (quote != 0) throw Error("its flags leave a quote open", "NVCC");
-  std::erase(words, "");
-  return words;
-}
-
-Bytes CompileWithNvcc(const std::string& path, const std::string& flags, const Target& target) {
+Bytes CompileWithNvcc(const std::string& path, const std::string& flags, const Target& target,
+                      std::set<std::string>* files_read) {
   // nvcc hands file names to a shell of its own, inside double quotes.
   if (fs::path(path).filename().string().find_first_of("\"$`\\\n") != std::string::npos) {
     throw Error("nvcc cannot take a file whose name holds \", $, ` or \\", "NVCC");
   }
-  return Compilation(path, flags, target).Result();
+  Compilation compilation(path, flags, target);
+  Bytes cubin = compilation.Result();
+  if (files_read != nullptr) files_read->merge(compilation.FilesRead());
+  return cubin;
 }
 
 }  // namespace doorbell::cubin

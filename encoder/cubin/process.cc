@@ -6,21 +6,45 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <csignal>
 #include <cstring>
 
 #include "base/diagnostic.h"
+#include "base/interrupts.h"
 
 namespace doorbell::cubin {
 namespace {
 
 constexpr size_t kOutputLimit = 1 << 20;
 
+using Clock = std::chrono::steady_clock;
+using Words = std::vector<std::string>;
+
+// With the null pointer that ends them.
+std::vector<char*> PointersTo(Words& words) {
+  std::vector<char*> pointers(words.size() + 1);
+  for (size_t i = 0; i < words.size(); ++i) pointers[i] = words[i].data();
+  return pointers;
+}
+
+Words WithEnvironment(const Words& settings) {
+  Words all = settings;
+  for (char** entry = environ; *entry != nullptr; ++entry) {
+    const std::string_view inherited = *entry;
+    const auto overrides = [&](const std::string& setting) {
+      return inherited.starts_with(setting.substr(0, setting.find('=') + 1));
+    };
+    if (std::ranges::none_of(settings, overrides)) all.emplace_back(inherited);
+  }
+  return all;
+}
+
 // In a process group of its own. Returns an errno.
-int Spawn(std::vector<std::string> command, const std::string& directory, int output, pid_t& pid) {
-  std::vector<char*> arguments(command.size() + 1);
-  for (size_t i = 0; i < command.size(); ++i) arguments[i] = command[i].data();
+int Spawn(Words command, Words environment, const std::string& directory, int output, pid_t& pid) {
+  const std::vector<char*> arguments = PointersTo(command);
+  const std::vector<char*> variables = PointersTo(environment);
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
   posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO);
@@ -31,21 +55,31 @@ int Spawn(std::vector<std::string> command, const std::string& directory, int ou
   posix_spawnattr_init(&attributes);
   posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP);
   const int error =
-      posix_spawn(&pid, arguments[0], &actions, &attributes, arguments.data(), environ);
+      posix_spawn(&pid, arguments[0], &actions, &attributes, arguments.data(), variables.data());
   posix_spawnattr_destroy(&attributes);
   posix_spawn_file_actions_destroy(&actions);
   return error;
 }
 
+// Kills the group, and waits for its members to be gone, which their closing `output` shows.
+void KillGroup(pid_t leader, int output) {
+  kill(-leader, SIGKILL);
+  pollfd hung_up{output, 0};
+  poll(&hung_up, 1, 1000);
+  waitpid(leader, nullptr, 0);
+}
+
 }  // namespace
 
-Finished RunProcess(const std::vector<std::string>& command, const std::string& directory,
-                    std::chrono::seconds limit) {
-  const auto deadline = std::chrono::steady_clock::now() + limit;
+Finished RunProcess(const Words& command, const std::string& directory, std::chrono::seconds limit,
+                    const Words& settings) {
+  // The terminal's Ctrl-C does not reach the child's group.
+  const InterruptGuard guard;
   std::array<int, 2> ends = {-1, -1};
   pid_t pid = 0;
-  const int error =
-      pipe2(ends.data(), O_CLOEXEC) != 0 ? errno : Spawn(command, directory, ends[1], pid);
+  const int error = pipe2(ends.data(), O_CLOEXEC) != 0
+                        ? errno
+                        : Spawn(command, WithEnvironment(settings), directory, ends[1], pid);
   close(ends[1]);
   if (error != 0) {
     close(ends[0]);
@@ -55,8 +89,16 @@ Finished RunProcess(const std::vector<std::string>& command, const std::string& 
   Finished finished;
   int status = -1;
   bool open = true;
-  bool late = false;
-  while (!late && (open || waitpid(pid, &status, WNOHANG) == 0)) {
+  Clock::duration spent{};
+  while (open || waitpid(pid, &status, WNOHANG) == 0) {
+    if (spent > limit || IsInterrupted()) {
+      KillGroup(pid, ends[0]);
+      close(ends[0]);
+      ThrowIfInterrupted();
+      throw Error(fmt::format("{} was stopped after {} seconds", command[0], limit.count()),
+                  "NVCC");
+    }
+    const Clock::time_point start = Clock::now();
     // Once the pipe has closed, this only pauses.
     pollfd readable{open ? ends[0] : -1, POLLIN};
     if (poll(&readable, 1, open ? 100 : 1) > 0) {
@@ -67,14 +109,10 @@ Finished RunProcess(const std::vector<std::string>& command, const std::string& 
         finished.output.append(chunk.data(), count);
       }
     }
-    late = std::chrono::steady_clock::now() > deadline;
+    // A longer wait means that this process was paused, which is no fault of the child's.
+    spent += std::min<Clock::duration>(Clock::now() - start, std::chrono::seconds(1));
   }
   close(ends[0]);
-  if (late) {
-    kill(-pid, SIGKILL);
-    waitpid(pid, nullptr, 0);
-    throw Error(fmt::format("{} was stopped after {} seconds", command[0], limit.count()), "NVCC");
-  }
   finished.succeeded = status == 0;
   return finished;
 }

@@ -12,8 +12,9 @@ struct Finished {
 };
 
 // Runs the program at path `command[0]`, with no shell and no input. Throws Error if it cannot
-// start, or if it outlasts `limit`; then it is killed, with all that it started.
+// start, if it outlasts `limit`, or if this process is interrupted; then it is killed, with all
+// that it started. `settings`, each NAME=VALUE, override the environment.
 Finished RunProcess(const std::vector<std::string>& command, const std::string& directory,
-                    std::chrono::seconds limit);
+                    std::chrono::seconds limit, const std::vector<std::string>& settings = {});
 
 }  // namespace doorbell::cubin

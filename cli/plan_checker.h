@@ -1,0 +1,35 @@
+#pragma once
+
+#include <future>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "cli/arguments.h"
+#include "cli/result_files.h"
+
+namespace doorbell::cli {
+
+// Loads and proves a command's plans. Queries are dumped, if that is asked for, while it lives.
+class PlanChecker {
+ public:
+  explicit PlanChecker(const Arguments& arguments) : arguments_(arguments), results_(arguments) {}
+
+  // Proves each plan, says how it went, and writes the reports that are asked for.
+  std::vector<CheckedFile> CheckAll();
+
+  const ResultFiles& results() const { return results_; }
+  const cubin::KernelLoader& kernels() const { return sources_.kernels; }
+
+ private:
+  // A mistake in the plan stays in `program`. Only a result that would replace a source is thrown.
+  void Load(const std::future<Program>& program) const;
+  CheckedFile CheckOne(const std::string& path, std::future<Program>& loaded) const;
+
+  const Arguments& arguments_;
+  ResultFiles results_;
+  PlanSources sources_;
+  std::optional<QueryDump> dump_;
+};
+
+}  // namespace doorbell::cli
