@@ -109,11 +109,11 @@ class Loop {
     return body;
   }
 
-  // Whether a value, a branch or a barrier depends on which lanes run together.
+  // Whether a value, a branch, a barrier or who sees a copy depends on which lanes run together.
   bool AsksWhoIsTogether() const {
     return std::ranges::any_of(Body(), [](const sass::Instruction* in) {
       return in->op == sass::Op::kVote || in->op == sass::Op::kRedux || in->op == sass::Op::kBar ||
-             sass::TestsConvergence(*in);
+             in->op == sass::Op::kDepbar || sass::TestsConvergence(*in);
     });
   }
 
@@ -195,6 +195,8 @@ class Loop {
             : Min(count.last, unknowns.Make({0, count.most}, scope_of_last_, outer_trips));
     const size_t made = unknowns.count();
     const Variable trip(fmt::format("trip {}", unknowns.Make({0, 1}).name()), {0, count.most});
+    std::vector<Expr> trips = outer_trips;
+    trips.emplace_back(trip);
     const Recorder::Mark start = recorder_.Here();
     lost_from_ = unknowns.count();
     State top = induction.At(trip);
@@ -203,8 +205,6 @@ class Loop {
       if (IsClock(id) || induction.HasForm(id)) continue;
       if (const Scope scope = ScopeOfLost(id, entry);
           scope != Scope::kThread && (top.apart.empty() || !IsUniform(id.file))) {
-        std::vector<Expr> trips = outer_trips;
-        trips.emplace_back(trip);
         value = unknowns.Make(unknowns.For(id).range(), scope, trips);
       } else if (IsUniform(id.file)) {
         value = recorder_.AnyUniform(top, id);
@@ -218,8 +218,8 @@ class Loop {
     if (!counts_warp_phases_ || !induction.HasForm(IdOf(kWarpPhase))) {
       // Only a barrier of the block starts the count again.
       const bool has_barrier = top.clock().phase != entry.clock().phase;
-      top.registers[IdOf(kWarpPhase)] =
-          (has_barrier ? 0 : entry.clock().warp_phase) + unknowns.Make({0, Int::Pow2(62)});
+      top.registers[IdOf(kWarpPhase)] = (has_barrier ? 0 : entry.clock().warp_phase) +
+                                        unknowns.Make({0, Int::Pow2(62)}, Scope::kWarp, trips);
       top.registers[IdOf(kWarpPublished)] = top.clock().published;
     }
     for (const int64_t number : undone_) top.converging.at(number).left = Paths::kAlways;

@@ -83,6 +83,16 @@ std::string WithoutDirectories(const std::string& ptx) {
   return result;
 }
 
+// ptxas makes one instruction of `brkpt` and `trap`, though only the first returns. A pause of no
+// length after it tells the verifier which it is, so that the code that follows is checked.
+std::string WithBreakpointsMarked(const std::string& ptx) {
+  Words lines = absl::StrSplit(ptx, '\n');
+  for (std::string& line : lines) {
+    if (absl::StripAsciiWhitespace(line) == "brkpt;") line += " nanosleep.u32 0;";
+  }
+  return fmt::format("{}", fmt::join(lines, "\n"));
+}
+
 class ScratchDirectory {
  public:
   ScratchDirectory() {
@@ -187,8 +197,8 @@ class Compilation {
   }
 
   Bytes Compile() {
-    const std::string ptx =
-        IsCuda() ? PtxOfCuda() : WithoutFileTimes(WithoutByteOrderMark(source_));
+    const std::string ptx = WithBreakpointsMarked(
+        IsCuda() ? PtxOfCuda() : WithoutFileTimes(WithoutByteOrderMark(source_)));
     WriteFiles({{InScratch(".ptx"), AsBytes(ptx)}});
     Nvcc({"-cubin", "-o", InScratch(".cubin"), InScratch(".ptx")});
     return ReadFile(InScratch(".cubin"), kCubinLimit);

@@ -67,3 +67,8 @@ extern "C" __global__ void store_after_breakpoint(const int* x, int* y) {
     y[64 + threadIdx.x] = 1;
   }
 }
+
+extern "C" __global__ void breakpoint_on_size(int* y, int n) {
+  if (n >= 64) __brkpt();
+  y[n] = 1;
+}
