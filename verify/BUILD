@@ -78,6 +78,7 @@ doorbell_library(
     deps = [
         ":instance",
         ":kernel",
+        "//encoder/submit:local_memory",
     ],
 )
 

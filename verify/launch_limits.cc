@@ -1,5 +1,9 @@
 #include "verify/launch_limits.h"
 
+#include <map>
+
+#include "encoder/submit/local_memory.h"
+
 namespace doorbell::verify {
 namespace {
 
@@ -8,6 +12,12 @@ struct Limit {
   Int value;
   Interval allowed;
 };
+
+// Of the card that has most: an RTX A6000 or an A40, and a GH200.
+Int LargestMemory(const Target& target) {
+  static const std::map<int, int> kGibibytes = {{kSm86.sm, 48}, {kSm90.sm, 144}};
+  return Int(kGibibytes.at(target.sm)) * Int::Pow2(30);
+}
 
 std::vector<Limit> LimitsOf(const Kernel& kernel, const Instance& launch) {
   const Target& target = kernel.target;
@@ -69,11 +79,22 @@ bool CheckLaunchLimits(const Kernel& kernel, const Instance& launch, Prover& pro
                                kernel.image.name, allowed.least, allowed.most));
     return false;
   }
+  const Target& target = kernel.target;
+  if (const Int bytes = submit::LocalMemoryBytes(target, kernel.image.local_bytes);
+      bytes > LargestMemory(target)) {
+    prover.Refuted(
+        ObligationKind::kLaunch, launch.place,
+        fmt::format("{} has a stack of {} bytes, which takes {} for all the threads that {} SMs "
+                    "can hold, however small the launch, and no {} card has more than {}",
+                    kernel.image.name, kernel.image.local_bytes, bytes, target.max_sms, target.name,
+                    LargestMemory(target)));
+    return false;
+  }
   bool all_fit = true;
   Place sent = launch.place;
   sent.context = sent.context.Where(IsSent(launch.grid));
   for (size_t axis = 0; axis < 3; ++axis) {
-    const uint32_t most = kernel.target.max_grid[axis];
+    const uint32_t most = target.max_grid[axis];
     all_fit &= prover.Decide(
         ObligationKind::kLaunch, sent, Not(Between(1, launch.grid[axis], most)),
         [&](const Assignment& values) {
