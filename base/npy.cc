@@ -62,9 +62,14 @@ Bytes FromColumnMajor(const Tensor& tensor) {
   return row_major;
 }
 
-}  // namespace
+struct Layout {
+  std::string_view header;
+  std::string_view dtype;
+  TensorType type;
+  ByteView data;  // All that follows the header.
+};
 
-Tensor DecodeNpy(ByteView file) {
+Layout LayoutOf(ByteView file) {
   if (AsText(file).starts_with("PK\x03\x04")) {
     Reject("it is a zip archive, as .npz and .pt files are; save it as .npy or .safetensors");
   }
@@ -75,12 +80,29 @@ Tensor DecodeNpy(ByteView file) {
   const size_t header_size = version == 1 ? Load<uint16_t>(&file[8]) : Load<uint32_t>(&file[8]);
   if (header_start + header_size > file.size()) Reject("it ends inside its .npy header");
   const std::string_view header = AsText(file.subspan(header_start, header_size));
-  const ByteView data = file.subspan(header_start + header_size);
-
   const std::string_view quoted = ValueOf(header, "descr");
   const std::string_view dtype = quoted.substr(1, quoted.find(quoted[0], 1) - 1);
-  Tensor tensor{{ParseDtype(dtype), ParseShape(ValueOf(header, "shape"))},
-                {data.begin(), data.end()}};
+  return {header,
+          dtype,
+          {ParseDtype(dtype), ParseShape(ValueOf(header, "shape"))},
+          file.subspan(header_start + header_size)};
+}
+
+}  // namespace
+
+std::pair<ByteView, ByteView> SplitNpy(ByteView file) {
+  const Layout first = LayoutOf(file);
+  if (first.type.bytes() >= first.data.size()) return {file, {}};
+  const ByteView rest = first.data.subspan(first.type.bytes().As<size_t>());
+  if (!AsText(rest).starts_with(kMagic)) return {file, {}};
+  const TensorType second = LayoutOf(rest).type;
+  if (second.element != ElementType::kU8 || second.shape.size() != 1) return {file, {}};
+  return {file.first(file.size() - rest.size()), rest};
+}
+
+Tensor DecodeNpy(ByteView file) {
+  const auto [header, dtype, type, data] = LayoutOf(file);
+  Tensor tensor{type, {data.begin(), data.end()}};
   if (tensor.type.bytes() != data.size()) {
     Reject(fmt::format("it holds {} bytes of data, but {} takes {}", data.size(),
                        tensor.type.ToString(), tensor.type.bytes()));

@@ -133,6 +133,11 @@ std::optional<std::string> LoneSafetensor(ByteView file) {
   });
 }
 
+bool HasSafetensor(ByteView file, const std::string& name) {
+  return WithContents(file,
+                      [&](const Contents& contents) { return contents.entries.contains(name); });
+}
+
 Tensor DecodeSafetensor(ByteView file, const std::string& name) {
   return WithContents(file, [&](const Contents& contents) {
     const Json& entries = contents.entries;

@@ -11,6 +11,7 @@ namespace doorbell {
 
 // The name of the file's tensor, if it has just one.
 std::optional<std::string> LoneSafetensor(ByteView file);
+bool HasSafetensor(ByteView file, const std::string& name);
 // The tensor called `name`, or the only one in the file if `name` is empty.
 Tensor DecodeSafetensor(ByteView file, const std::string& name);
 // Keeps the metadata and the other tensors, of whatever type, of an `earlier` file that is not

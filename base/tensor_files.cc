@@ -21,9 +21,19 @@ auto Using(const std::string& path, const Action& action) {
   }
 }
 
+// For a .npy file: its one tensor, and then any snapshot.
+Bytes EncodeWithSnapshot(const std::map<std::string, Tensor>& tensors) {
+  const auto& [first_name, first] = *tensors.begin();
+  if (tensors.size() == 1) return EncodeNpy(first);
+  Bytes file = EncodeNpy(first_name == kDeviceVariables ? tensors.rbegin()->second : first);
+  const Bytes snapshot = EncodeNpy(tensors.at(kDeviceVariables));
+  file.insert(file.end(), snapshot.begin(), snapshot.end());
+  return file;
+}
+
 Bytes Encode(const std::string& path, const std::map<std::string, Tensor>& tensors,
              bool is_checkpoint) {
-  if (!IsSafetensors(path)) return EncodeNpy(tensors.begin()->second);
+  if (!IsSafetensors(path)) return EncodeWithSnapshot(tensors);
   const Bytes earlier = is_checkpoint ? ReadFile(path, kMaxFileBytes) : Bytes();
   return Using(path, [&] { return EncodeSafetensors(tensors, earlier); });
 }
@@ -37,8 +47,18 @@ TensorFile::TensorFile(std::string path)
 
 Tensor TensorFile::Read(const std::string& name) const {
   return Using(path_, [&] {
-    return IsSafetensors(path_) ? DecodeSafetensor(contents_, name) : DecodeNpy(contents_);
+    if (IsSafetensors(path_)) return DecodeSafetensor(contents_, name);
+    const auto [first, snapshot] = SplitNpy(contents_);
+    return DecodeNpy(name == kDeviceVariables && !snapshot.empty() ? snapshot : first);
   });
+}
+
+std::optional<Tensor> TensorFile::FindSnapshot() const {
+  const bool has_snapshot = Using(path_, [&] {
+    return IsSafetensors(path_) ? HasSafetensor(contents_, kDeviceVariables)
+                                : !SplitNpy(contents_).second.empty();
+  });
+  return has_snapshot ? std::optional(Read(kDeviceVariables)) : std::nullopt;
 }
 
 std::optional<std::string> TensorFile::LoneName() const {
@@ -62,7 +82,8 @@ void WriteTensors(const std::map<std::string, std::map<std::string, Tensor>>& fi
   std::list<Bytes> contents;
   std::vector<FileToWrite> requests;
   for (const auto& [path, tensors] : files) {
-    ExpectRoomForTensors(path, tensors.size());
+    ExpectRoomForTensors(
+        path, tensors.size() - (tensors.size() == 2 && tensors.contains(kDeviceVariables)));
     contents.push_back(Encode(path, tensors, checkpoints.contains(path)));
     requests.push_back({path, contents.back()});
   }

@@ -10,6 +10,11 @@
 
 namespace doorbell {
 
+// What a snapshot of the kernels' __device__ variables is called, where a state's name would stand.
+// No name in a plan has a hyphen. It is the one tensor that may join another in a .npy file, where
+// it comes second, as when numpy.save is called twice. numpy.load gives the first.
+inline constexpr const char* kDeviceVariables = "device-variables";
+
 bool IsSafetensors(const std::string& path);
 
 // Read once, for as many tensors as are taken from it.
@@ -21,6 +26,8 @@ class TensorFile {
   Tensor Read(const std::string& name) const;
   // The tensor's name, if this is a .safetensors file of just one.
   std::optional<std::string> LoneName() const;
+  // The tensor kDeviceVariables, if the file has it beside another.
+  std::optional<Tensor> FindSnapshot() const;
 
  private:
   std::string path_;

@@ -16,6 +16,11 @@ doorbell_library(
 )
 
 doorbell_library(
+    name = "checkpoints",
+    deps = ["//compiler:doorbell"],
+)
+
+doorbell_library(
     name = "commands",
     deps = [
         ":arguments",
@@ -54,6 +59,7 @@ doorbell_library(
     name = "run_build",
     deps = [
         ":arguments",
+        ":checkpoints",
         ":progress",
         ":result_files",
         "//compiler:trace",

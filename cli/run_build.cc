@@ -5,6 +5,7 @@
 
 #include <iostream>
 
+#include "cli/checkpoints.h"
 #include "cli/progress.h"
 #include "compiler/trace.h"
 
@@ -38,13 +39,13 @@ Tensor TensorFor(const std::string& name, const TensorFile& file, const Location
 
 // Reads each file once, however many tensors are taken from it.
 void ForEachTensor(const NamesByFile& files, const std::set<std::string>& buffers,
-                   const std::function<void(const std::string&, Tensor)>& use) {
+                   const std::function<void(const std::string&, Tensor, const TensorFile&)>& use) {
   for (const auto& [path, names] : files) {
     const TensorFile file(path);
     const Location at = Location::OfFile(path);
     for (const std::string& name : names) {
       Tensor tensor = TensorFor(name, file, at, buffers);
-      At(at, [&] { use(name, std::move(tensor)); });
+      At(at, [&] { use(name, std::move(tensor), file); });
     }
   }
 }
@@ -84,7 +85,7 @@ void PrintProfile(const std::vector<SiteProfile>& profile, std::ostream& out) {
 }  // namespace
 
 ExitStatus RunBuild(Build build, const Arguments& arguments, const ResultFiles& results) {
-  std::set<std::string> buffers;
+  std::set<std::string> buffers = {kDeviceVariables};
   for (const auto& placed : build.manifest.buffers) buffers.insert(placed.buffer.name);
   ProgressLine progress;
   SimulatorOptions options{.threads = arguments.threads};
@@ -101,20 +102,27 @@ ExitStatus RunBuild(Build build, const Arguments& arguments, const ResultFiles& 
   }
   std::map<std::string, Tensor> expected;
   ForEachTensor(GroupByFile(arguments.expected, "--expect"), buffers,
-                [&](const std::string& name, Tensor tensor) {
+                [&](const std::string& name, Tensor tensor, const TensorFile& /*file*/) {
                   runner.ExpectReadable(name);
                   runner.ExpectToFit(name, tensor);
                   expected[name] = std::move(tensor);
                 });
+  Checkpoints checkpoints(runner,
+                          SplitPairs(arguments.inputs, "--in", "FILE").contains(kDeviceVariables));
   ForEachTensor(GroupByFile(arguments.inputs, "--in"), buffers,
-                [&](const std::string& name, const Tensor& tensor) { runner.Write(name, tensor); });
+                [&](const std::string& name, const Tensor& tensor, const TensorFile& file) {
+                  runner.Write(name, tensor);
+                  checkpoints.Resume(name, file);
+                });
   if (arguments.seed) runner.FillRandomly(*arguments.seed);
   const std::vector<SiteProfile> profile = runner.Run();
   progress.Wipe();
+  checkpoints.WarnOfRestart();
 
   std::map<std::string, std::map<std::string, Tensor>> files;
   for (const auto& [path, names] : outputs) {
     for (const std::string& name : names) files[path][name] = runner.Read(name);
+    checkpoints.AddVariables(files[path], results.checkpoints().contains(path));
   }
   std::map<std::string, std::optional<std::string>> mismatches;
   for (const auto& [name, tensor] : expected) {

@@ -131,8 +131,10 @@ doorbell_library(
     name = "runner",
     deps = [
         ":random_fill",
+        ":snapshots",
         "//base:floats",
         "//base:spelling",
+        "//base:tensor_files",
         "//program:device",
         "//program:launch_list",
     ],
@@ -147,6 +149,15 @@ doorbell_library(
         "//sim:fault",
         "//sim:gpu",
         "//sim:profiler",
+    ],
+)
+
+doorbell_library(
+    name = "snapshots",
+    deps = [
+        "//host/cuda:device_variables",
+        "//program:device",
+        "//third_party:absl_strings",
     ],
 )
 

@@ -4,6 +4,7 @@
 
 #include "base/floats.h"
 #include "base/spelling.h"
+#include "base/tensor_files.h"
 #include "compiler/random_fill.h"
 #include "program/launch_list.h"
 
@@ -46,7 +47,9 @@ std::string EntryNames(const Manifest& manifest) {
 }  // namespace
 
 Runner::Runner(Build build, const OpenDevice& open)
-    : build_(std::make_unique<Build>(std::move(build))), device_(open(*build_)) {
+    : build_(std::make_unique<Build>(std::move(build))),
+      device_(open(*build_)),
+      snapshots_(*build_, *device_) {
   const std::vector<BuiltEntry>& entries = manifest().entries;
   for (size_t i = 0; i < entries.size(); ++i) {
     if (entries.size() == 1 || entries[i].name == "main") entry_ = i;
@@ -64,6 +67,10 @@ void Runner::Choose(const std::string& entry) {
 }
 
 void Runner::Write(const std::string& name, const Tensor& tensor) {
+  if (NamesVariables(name)) {
+    ExpectToFit(name, tensor);
+    return snapshots_.Restore(tensor.data, *device_);
+  }
   const size_t index = Named(name);
   const Role role = BufferAt(index).role;
   if (role != Role::kInput && role != Role::kWeight && role != Role::kState) {
@@ -80,6 +87,12 @@ void Runner::Write(const std::string& name, const Tensor& tensor) {
 }
 
 void Runner::ExpectToFit(const std::string& name, const Tensor& tensor) const {
+  if (NamesVariables(name)) {
+    if (tensor.type.element == ElementType::kU8 && tensor.type.shape.size() == 1) return;
+    throw Error(
+        fmt::format("{} is a row of u8, but the tensor is {}", name, tensor.type.ToString()),
+        "TENSOR");
+  }
   const Buffer& buffer = BufferAt(Named(name));
   const auto& [element, shape] = buffer.type;
   const bool same_element =
@@ -144,11 +157,23 @@ std::vector<SiteProfile> Runner::Run() {
 
 Tensor Runner::Read(const std::string& name) {
   ExpectReadable(name);
+  if (NamesVariables(name)) {
+    Bytes snapshot = snapshots_.Take(*device_);
+    return {{ElementType::kU8, {std::ssize(snapshot)}}, std::move(snapshot)};
+  }
   return {BufferAt(Named(name)).type, device_->Read(Named(name))};
 }
 
+bool Runner::NamesVariables(const std::string& name) const {
+  return name == kDeviceVariables && HasDeviceVariables();
+}
+
+bool Runner::IsState(const std::string& name) const {
+  return !NamesVariables(name) && BufferAt(Named(name)).role == Role::kState;
+}
+
 void Runner::ExpectReadable(const std::string& name) const {
-  if (BufferAt(Named(name)).role != Role::kTemp) return;
+  if (NamesVariables(name) || BufferAt(Named(name)).role != Role::kTemp) return;
   throw Error(
       fmt::format("temp {} shares its memory, so it cannot be read; make it an output", name),
       "TENSOR");

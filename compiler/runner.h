@@ -8,12 +8,15 @@
 #include <variant>
 #include <vector>
 
+#include "compiler/snapshots.h"
 #include "program/device.h"
 
 namespace doorbell {
 
 // Runs a build on a device, and lets nothing reach it that the proof did not cover. Weights, state
-// and whatever has been given last from one run to the next.
+// and whatever has been given last from one run to the next. So do the kernels' __device__
+// variables, which Read and Write take as one more state: kDeviceVariables, a row of u8 that is a
+// snapshot.
 class Runner {
  public:
   using Scalar = std::variant<Int, double>;
@@ -39,6 +42,10 @@ class Runner {
   // Any buffer but a temp.
   Tensor Read(const std::string& name);
 
+  bool HasDeviceVariables() const { return snapshots_.HasVariables(); }
+  // Whether the name is that of one of the plan's own states.
+  bool IsState(const std::string& name) const;
+
   // Lets go of the device. Unlike destruction, it throws if that fails.
   void Close() { device_->Close(); }
 
@@ -49,6 +56,7 @@ class Runner {
  private:
   const Manifest& manifest() const { return build_->manifest; }
   const Buffer& BufferAt(size_t index) const { return manifest().buffers[index].buffer; }
+  bool NamesVariables(const std::string& name) const;
   size_t ChosenEntry() const;
   size_t Named(const std::string& name) const;
   // The inputs and weights that the entry needs, and that have not been written.
@@ -57,6 +65,7 @@ class Runner {
 
   std::unique_ptr<Build> build_;  // It stays put when the runner moves.
   std::unique_ptr<Device> device_;
+  Snapshots snapshots_;
   std::optional<size_t> entry_;
   std::set<size_t> written_;
   std::map<std::string, Scalar> scalars_;

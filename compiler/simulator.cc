@@ -78,7 +78,21 @@ class SimulatedDevice : public Device {
     return {bytes.begin(), bytes.end()};
   }
 
+  void WriteVariable(const DeviceVariable& variable, ByteView bytes) override {
+    std::ranges::copy(bytes, BytesOf(variable).begin());
+  }
+
+  Bytes ReadVariable(const DeviceVariable& variable) override {
+    const std::span<uint8_t> bytes = BytesOf(variable);
+    return {bytes.begin(), bytes.end()};
+  }
+
  private:
+  std::span<uint8_t> BytesOf(const DeviceVariable& variable) {
+    uint8_t* globals = memory_.Find(build_.manifest.kernels[variable.kernel].globals);
+    return {globals + variable.region.base, variable.region.bytes};
+  }
+
   // A build of format 1 does not list its launches, and so shows none.
   std::function<void(uint64_t)> ProgressOf(const Invocation& run) const {
     if (!options_.progress || !build_.launches) return nullptr;

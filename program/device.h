@@ -3,6 +3,7 @@
 
 #include <functional>
 #include <memory>
+#include <string>
 #include <vector>
 
 #include "program/invocation.h"
@@ -52,6 +53,13 @@ struct SiteProfile {
   std::vector<LaunchTimes> times;
 };
 
+struct DeviceVariable {
+  std::string symbol;
+  size_t kernel = 0;               // One of those that share it.
+  Region region;                   // Within that kernel's globals.
+  std::vector<uint64_t> pointers;  // Where in the variable the loader puts addresses.
+};
+
 // It starts with each static and each kernel's globals in place, and each state at zero. A buffer
 // is named by its index in the manifest, is never a temp, and is moved whole.
 class Device {
@@ -62,6 +70,8 @@ class Device {
   // Returns once the run is over, with a profile if the build is profiled and the device has one.
   virtual std::vector<SiteProfile> Run(const Invocation& run) = 0;
   virtual Bytes Read(size_t buffer) = 0;
+  virtual void WriteVariable(const DeviceVariable& variable, ByteView bytes) = 0;
+  virtual Bytes ReadVariable(const DeviceVariable& variable) = 0;
   // Releases what destruction would, but throws if that fails.
   virtual void Close() {}
 };

@@ -98,6 +98,14 @@ class HostProgram : public Device {
     return held_.at(buffer);
   }
 
+  void WriteVariable(const DeviceVariable& variable, ByteView /*bytes*/) override {
+    ReadVariable(variable);
+  }
+
+  Bytes ReadVariable(const DeviceVariable& variable) override {
+    throw std::logic_error("gpu_check cannot reach " + variable.symbol + " in a generated program");
+  }
+
  private:
   const Buffer& BufferAt(size_t index) const { return manifest_.buffers[index].buffer; }
 

@@ -39,7 +39,8 @@ const OtherCalls& Others() {
 
 GpuRig::GpuRig(const Build& build, size_t entry, Context& context)
     : build_(build), entry_(entry), context_(context) {
-  const std::vector<CUfunction> kernels = LoadKernels(build, ProvedModules(build), context);
+  const std::vector<CUfunction> kernels =
+      LoadKernels(build, ProvedModules(build), context).functions;
   for (const PlacedBuffer& placed : build.manifest.buffers) {
     const bool is_ours = placed.buffer.entry == entry;
     buffers_.push_back(is_ours ? Allocate(placed.region().bytes) : 0);

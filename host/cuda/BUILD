@@ -57,6 +57,19 @@ doorbell_library(
 )
 
 doorbell_library(
+    name = "device_variables",
+    visibility = [
+        "//:drivers",
+        "//host/codegen:__pkg__",
+    ],
+    deps = [
+        "//encoder/cubin:reader",
+        "//encoder/cubin:writer",
+        "//program:device",
+    ],
+)
+
+doorbell_library(
     name = "edges",
     deps = [
         "//program:launch_graph",
@@ -80,7 +93,9 @@ doorbell_library(
     deps = [
         ":context",
         ":proved_modules",
+        "//encoder/cubin:format",
         "//program:manifest",
+        "//third_party:elf",
     ],
 )
 

@@ -120,6 +120,8 @@ struct CUDA_KERNEL_NODE_PARAMS_v2 {
   X(cuDeviceGetName, , 2000, (char*, int, CUdevice)) \
   X(cuDevicePrimaryCtxRelease, _v2, 11000, (CUdevice)) \
   X(cuDevicePrimaryCtxRetain, , 7000, (CUcontext*, CUdevice)) \
+  X(cuDeviceTotalMem, _v2, 3020, (size_t*, CUdevice)) \
+  X(cuDriverGetVersion, , 2020, (int*)) \
   X(cuFuncSetAttribute, , 9000, (CUfunction, int, int)) \
   X(cuGetErrorName, , 6000, (CUresult, const char**)) \
   X(cuGetErrorString, , 6000, (CUresult, const char**)) \
@@ -141,6 +143,7 @@ struct CUDA_KERNEL_NODE_PARAMS_v2 {
   X(cuMemcpyHtoD, _v2, 3020, (CUdeviceptr, const void*, size_t)) \
   X(cuMemsetD8, _v2, 3020, (CUdeviceptr, unsigned char, size_t)) \
   X(cuModuleGetFunction, , 2000, (CUfunction*, CUmodule, const char*)) \
+  X(cuModuleGetGlobal, _v2, 3020, (CUdeviceptr*, size_t*, CUmodule, const char*)) \
   X(cuModuleLoadData, , 2000, (CUmodule*, const void*)) \
   X(cuModuleUnload, , 2000, (CUmodule)) \
   X(cuStreamSynchronize, , 2000, (CUstream))
@@ -154,8 +157,6 @@ struct CUDA_KERNEL_NODE_PARAMS_v2 {
   X(cuCtxSetCurrent, , 4000, (CUcontext)) \
   X(cuCtxSynchronize, , 2000, ()) \
   X(cuDevicePrimaryCtxReset, _v2, 11000, (CUdevice)) \
-  X(cuDeviceTotalMem, _v2, 3020, (size_t*, CUdevice)) \
-  X(cuDriverGetVersion, , 2020, (int*)) \
   X(cuEventCreate, , 2000, (CUevent*, unsigned)) \
   X(cuEventDestroy, _v2, 4000, (CUevent)) \
   X(cuEventElapsedTime, _v2, 12080, (float*, CUevent, CUevent)) \
@@ -181,7 +182,6 @@ struct CUDA_KERNEL_NODE_PARAMS_v2 {
   X(cuMemsetD32, _v2, 3020, (CUdeviceptr, unsigned, size_t)) \
   X(cuMemsetD32Async, , 3020, (CUdeviceptr, unsigned, size_t, CUstream)) \
   X(cuMemsetD8Async, , 3020, (CUdeviceptr, unsigned char, size_t, CUstream)) \
-  X(cuModuleGetGlobal, _v2, 3020, (CUdeviceptr*, size_t*, CUmodule, const char*)) \
   X(cuModuleLoad, , 2000, (CUmodule*, const char*)) \
   X(cuModuleLoadDataEx, , 2010, (CUmodule*, const void*, unsigned, int*, void**)) \
   X(cuStreamCreate, , 2000, (CUstream*, unsigned)) \

@@ -27,6 +27,8 @@ class Context {
   // Closes, with no word of a failure.
   ~Context();
 
+  CUdevice device() const { return device_; }
+
   // Makes the context current for `action` alone, so that the caller's own stays as it was.
   void Within(const std::function<void()>& action);
   // Within the context, newest first.

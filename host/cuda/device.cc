@@ -15,7 +15,9 @@ class CudaDevice : public Device {
   CudaDevice(const Build& build, const std::vector<ProvedModule>& modules)
       : build_(build), context_(*build.manifest.target) {
     context_.Within([&] {
-      loaded_.kernels = LoadKernels(build, modules, context_);
+      KernelHandles handles = LoadKernels(build, modules, context_);
+      loaded_.kernels = std::move(handles.functions);
+      modules_ = std::move(handles.modules);
       PlaceBuffers();
     });
   }
@@ -42,9 +44,32 @@ class CudaDevice : public Device {
     return bytes;
   }
 
+  void WriteVariable(const DeviceVariable& variable, ByteView bytes) override {
+    context_.Within([&] {
+      TheDriver().cuMemcpyHtoD("writing " + variable.symbol, AddressOf(variable), bytes.data(),
+                               bytes.size());
+    });
+  }
+
+  Bytes ReadVariable(const DeviceVariable& variable) override {
+    Bytes bytes(variable.region.bytes);
+    context_.Within([&] {
+      TheDriver().cuMemcpyDtoH("reading " + variable.symbol, bytes.data(), AddressOf(variable),
+                               bytes.size());
+    });
+    return bytes;
+  }
+
   void Close() override { context_.Close(); }
 
  private:
+  CUdeviceptr AddressOf(const DeviceVariable& variable) const {
+    CUdeviceptr address = 0;
+    TheDriver().cuModuleGetGlobal("finding " + variable.symbol, &address, nullptr,
+                                  modules_[variable.kernel], variable.symbol.c_str());
+    return address;
+  }
+
   CUdeviceptr Allocate(const std::string& name, uint64_t bytes, uint8_t fill) {
     if (bytes == 0) return 0;
     const std::string doing = fmt::format("allocating {} bytes for {}", bytes, name);
@@ -83,6 +108,7 @@ class CudaDevice : public Device {
   const Build& build_;
   Context context_;
   Loaded loaded_;
+  std::vector<CUmodule> modules_;        // By kernel.
   std::map<size_t, EntryGraph> graphs_;  // By entry.
 };
 

@@ -110,6 +110,38 @@ TEST(Cuda, GlobalsAndBanksComeWithEitherCubin) {
   }
 }
 
+TEST(Cuda, ASnapshotCarriesVariablesFromOneDeviceToAnother) {
+  const Build build = Unproved(kTables);
+  const std::string name = kDeviceVariables;
+  Simulator simulator(build);
+  CudaGpu gpu(build);
+  const Tensor first = gpu.Read(name);
+  EXPECT_THAT(first.data, testing::IsEmpty());
+  simulator.Run();
+  gpu.Write(name, simulator.Read(name));
+  gpu.Run();
+  EXPECT_THAT(testdata::ValuesOf<int32_t>(gpu.Read("out")), testing::ElementsAre(24, 25, 13));
+  gpu.Write(name, first);
+  gpu.Run();
+  EXPECT_THAT(testdata::ValuesOf<int32_t>(gpu.Read("out")), testing::ElementsAre(22, 23, 13));
+}
+
+TEST(Cuda, NamesADriverThatIsTooOld) {
+  const Build of_cuda_13 = testdata::BuildOf("state s : i32[1]\nfill(s, 1)");
+  setenv("DOORBELL_LIBCUDA_VERSION", "12040", 1);
+  EXPECT_THAT(ErrorOf([&] { CudaGpu{of_cuda_13}; }),
+              HasSubstr("too old: it is for CUDA 12.4, and the cubins need CUDA 13"));
+  EXPECT_NO_THROW(CudaGpu{Unproved(kTables)});
+  unsetenv("DOORBELL_LIBCUDA_VERSION");
+}
+
+TEST(Cuda, NamesAStackThatTheGpuCannotBack) {
+  Build build = testdata::BuildOf("state s : i32[1]\nfill(s, 1)");
+  build.images[0].local_bytes = 200'000;
+  EXPECT_THAT(ErrorOf([&] { CudaGpu{build}; }),
+              HasSubstr("has a stack of 200000 bytes, which takes 25804800000"));
+}
+
 TEST(Cuda, RefusesACubinThatIsNotWhatWasProved) {
   Build build = Unproved(kTables);
   Image& image = build.images[0];

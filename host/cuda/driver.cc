@@ -27,14 +27,14 @@ const Driver& TheDriver() {
   return driver;
 }
 
-void ThrowFailure(std::string_view call, CUresult result, std::string_view doing) {
+std::string DescribeFailure(std::string_view call, CUresult result, std::string_view doing) {
   const char* name = nullptr;
   const char* meaning = nullptr;
   const bool known = TheDriver().cuGetErrorName.Try(result, &name) == CUDA_SUCCESS &&
                      TheDriver().cuGetErrorString.Try(result, &meaning) == CUDA_SUCCESS;
-  throw DriverError(fmt::format(
+  return fmt::format(
       "{} failed while {}: {}", call, doing,
-      known ? fmt::format("{} ({})", meaning, name) : fmt::format("error {}", +result)));
+      known ? fmt::format("{} ({})", meaning, name) : fmt::format("error {}", +result));
 }
 
 }  // namespace doorbell::cuda

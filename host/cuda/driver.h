@@ -20,7 +20,7 @@ template <typename Signature>
 class DriverCall;
 
 // `doing` completes "cuCall failed while ...", as in "allocating x".
-[[noreturn]] void ThrowFailure(std::string_view call, CUresult result, std::string_view doing);
+std::string DescribeFailure(std::string_view call, CUresult result, std::string_view doing);
 
 template <typename... Parameters>
 class DriverCall<CUresult(Parameters...)> {
@@ -29,7 +29,9 @@ class DriverCall<CUresult(Parameters...)> {
       : name_(name), function_(reinterpret_cast<CUresult (*)(Parameters...)>(address)) {}
 
   void operator()(std::string_view doing, Parameters... arguments) const {
-    if (const CUresult result = Try(arguments...)) ThrowFailure(name_, result, doing);
+    if (const CUresult result = Try(arguments...)) {
+      throw DriverError(DescribeFailure(name_, result, doing));
+    }
   }
   CUresult Try(Parameters... arguments) const { return function_(arguments...); }
 

@@ -1,6 +1,10 @@
 #include "host/cuda/kernels.h"
 
+#include <elf.h>
+
 #include <map>
+
+#include "encoder/cubin/format.h"
 
 namespace doorbell::cuda {
 namespace {
@@ -20,24 +24,69 @@ void OptInToSharedMemory(const Build& build, const std::vector<CUfunction>& func
   }
 }
 
+// The driver sets a stack aside for every thread that the GPU can hold, however small the launch.
+void ExpectRoomForStack(const Image& image, CUdevice device) {
+  if (image.local_bytes == 0) return;
+  constexpr std::string_view kDoing = "describing the GPU";
+  int sms = 0;
+  int threads = 0;
+  size_t memory = 0;
+  TheDriver().cuDeviceGetAttribute(kDoing, &sms, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, device);
+  TheDriver().cuDeviceGetAttribute(kDoing, &threads,
+                                   CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR, device);
+  TheDriver().cuDeviceTotalMem(kDoing, &memory, device);
+  const uint64_t needed = uint64_t{image.local_bytes} * sms * threads;
+  if (needed <= memory) return;
+  throw DriverError(fmt::format(
+      "kernel {} has a stack of {} bytes, which takes {} for the {} threads that the GPU can hold, "
+      "and the GPU has {}",
+      image.name, image.local_bytes, needed, sms * threads, memory));
+}
+
+// An old driver says only that the image is invalid. It is asked all the same, since NVIDIA does
+// not promise that it will refuse.
+void ExpectLoaded(std::string_view call, CUresult result, const Bytes& cubin, const Image& image) {
+  if (result == CUDA_SUCCESS) return;
+  const std::string failure = DescribeFailure(call, result, "loading kernel " + image.name);
+  const int needed = cubin[EI_ABIVERSION] >= cubin::kAbiOfCuda13 ? 13 : 12;
+  int version = 0;
+  if (result == CUDA_ERROR_OUT_OF_MEMORY ||
+      TheDriver().cuDriverGetVersion.Try(&version) != CUDA_SUCCESS || version / 1000 >= needed) {
+    throw DriverError(failure);
+  }
+  throw DriverError(fmt::format(
+      "the CUDA driver is too old: it is for CUDA {}.{}, and the cubins need CUDA {}; {}",
+      version / 1000, version % 1000 / 10, needed, failure));
+}
+
 }  // namespace
 
-std::vector<CUfunction> LoadKernels(const Build& build, const std::vector<ProvedModule>& modules,
-                                    Context& context) {
-  std::vector<CUfunction> functions(build.images.size());
+KernelHandles LoadKernels(const Build& build, const std::vector<ProvedModule>& modules,
+                          Context& context) {
+  const Driver& driver = TheDriver();
+  KernelHandles loaded{std::vector<CUfunction>(build.images.size()),
+                       std::vector<CUmodule>(build.images.size())};
   for (const auto& [cubin, kernels] : modules) {
-    const std::string& first = build.images[kernels[0]].name;
+    const Image& first = build.images[kernels[0]];
     CUmodule module = nullptr;
-    TheDriver().cuModuleLoadData("loading kernel " + first, &module, cubin.data());
-    context.OnClose([=] { TheDriver().cuModuleUnload("unloading kernel " + first, module); });
+    ExpectLoaded("cuModuleLoadData", driver.cuModuleLoadData.Try(&module, cubin.data()), cubin,
+                 first);
+    context.OnClose([name = first.name, module] {
+      TheDriver().cuModuleUnload("unloading kernel " + name, module);
+    });
     for (const size_t kernel : kernels) {
-      const std::string& name = build.images[kernel].name;
-      TheDriver().cuModuleGetFunction("loading kernel " + name, &functions[kernel], module,
-                                      name.c_str());
+      const Image& image = build.images[kernel];
+      ExpectRoomForStack(image, context.device());
+      loaded.modules[kernel] = module;
+      // A driver that loads lazily reads the code only now.
+      ExpectLoaded(
+          "cuModuleGetFunction",
+          driver.cuModuleGetFunction.Try(&loaded.functions[kernel], module, image.name.c_str()),
+          cubin, image);
     }
   }
-  OptInToSharedMemory(build, functions);
-  return functions;
+  OptInToSharedMemory(build, loaded.functions);
+  return loaded;
 }
 
 }  // namespace doorbell::cuda

@@ -8,8 +8,15 @@
 
 namespace doorbell::cuda {
 
-// Within the context. Returns a function for each of the build's kernels.
-std::vector<CUfunction> LoadKernels(const Build& build, const std::vector<ProvedModule>& modules,
-                                    Context& context);
+// Each has one item for each of the build's kernels.
+struct KernelHandles {
+  std::vector<CUfunction> functions;
+  std::vector<CUmodule> modules;
+};
+
+// Within the context. Throws DriverError, with the cause, if the driver is too old for a cubin or
+// the GPU too small for a stack.
+KernelHandles LoadKernels(const Build& build, const std::vector<ProvedModule>& modules,
+                          Context& context);
 
 }  // namespace doorbell::cuda

@@ -18,6 +18,7 @@ doorbell_library(
     ],
     deps = [
         "//base:files",
+        "//encoder/cubin:format",
         "//encoder/cubin:module",
         "//encoder/cubin:nvcc",
         "//encoder/cubin:reader",

@@ -1,5 +1,7 @@
 #include "sim/libcuda/driver.h"
 
+#include <absl/strings/numbers.h>
+
 #include <algorithm>
 #include <cstdio>
 #include <utility>
@@ -61,6 +63,13 @@ Driver& TheDriver() {
 std::string Setting(const std::string& name) {
   const char* value = std::getenv(("DOORBELL_LIBCUDA_" + name).c_str());
   return value == nullptr ? "" : value;
+}
+
+int DriverVersion() {
+  int version = 13000;
+  const std::string setting = Setting("VERSION");
+  Expect(setting.empty() || absl::SimpleAtoi(setting, &version));
+  return version;
 }
 
 std::vector<CUcontext>& ContextStack() {

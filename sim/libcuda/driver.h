@@ -120,6 +120,8 @@ struct Driver {
 Driver& TheDriver();
 // The variable DOORBELL_LIBCUDA_<name>.
 std::string Setting(const std::string& name);
+// As cuDriverGetVersion gives it.
+int DriverVersion();
 
 // The calling thread's.
 std::vector<CUcontext>& ContextStack();

@@ -133,6 +133,8 @@ KernelLaunch Prepare(const CUDA_KERNEL_NODE_PARAMS_v2& request) {
   Expect(geometry.block == image.required_block.value_or(geometry.block));
   Expect(threads <= ThreadsThatRegistersAllow(image), CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES);
   Expect(request.sharedMemBytes <= function.max_dynamic_shared_bytes);
+  Expect(submit::LocalMemoryBytes(target, image.local_bytes) <= sim::kMemoryLimit,
+         CUDA_ERROR_OUT_OF_MEMORY);
   Expect(request.kernelParams == nullptr || request.extra == nullptr);
   return {request.func, geometry, request.sharedMemBytes,
           request.extra != nullptr ? PackedParameters(image, request.extra)

@@ -6,6 +6,7 @@
 #include <filesystem>
 
 #include "base/files.h"
+#include "encoder/cubin/format.h"
 #include "encoder/cubin/nvcc.h"
 #include "encoder/cubin/reader.h"
 #include "sim/libcuda/launch.h"
@@ -42,6 +43,8 @@ Module Read(ByteView bytes) {
   try {
     Module module = compiles ? cubin::ReadCubin(CompilePtx(bytes)) : cubin::ReadCubin(bytes);
     Expect(module.target->sm == TheDriver().target->sm, CUDA_ERROR_NO_BINARY_FOR_GPU);
+    Expect(compiles || bytes[EI_ABIVERSION] < cubin::kAbiOfCuda13 || DriverVersion() >= 13000,
+           CUDA_ERROR_INVALID_IMAGE);
     return module;
   } catch (const Error& error) {
     Explain(fmt::format("cannot load the module: {}", error.what()));

@@ -1,10 +1,8 @@
 // The driver's version, and its calls and errors by name.
-#include "sim/libcuda/call.h"
+#include "sim/libcuda/driver.h"
 
 namespace doorbell::libcuda {
 namespace {
-
-constexpr int kVersion = 13000;
 
 CUresult Describe(CUresult result, const char** text, bool by_name) {
   if (text == nullptr) return CUDA_ERROR_INVALID_VALUE;
@@ -28,7 +26,7 @@ int Find(const char* name, void** address, int version, uint64_t flags) {
   {#name, version, reinterpret_cast<void*>(&name##suffix)},
   static const Export kExports[] = {DOORBELL_CUDA_CALLS(DOORBELL_EXPORT)};
 #undef DOORBELL_EXPORT
-  Expect(name != nullptr && version <= kVersion && flags <= 2);
+  Expect(name != nullptr && version <= DriverVersion() && flags <= 2);
   Pointee(address) = nullptr;
   int status = CU_GET_PROC_ADDRESS_SYMBOL_NOT_FOUND;
   int newest = 0;
@@ -47,7 +45,7 @@ int Find(const char* name, void** address, int version, uint64_t flags) {
 extern "C" {
 
 CUresult cuDriverGetVersion(int* version) {
-  return Call(__func__, Kind::kEarly, [&] { Pointee(version) = kVersion; });
+  return Call(__func__, Kind::kEarly, [&] { Pointee(version) = DriverVersion(); });
 }
 
 // These two are not counted and cannot be made to fail, since they report other calls' failures.
