@@ -29,6 +29,7 @@ struct Arguments {
   std::string prefix = "futhark";
   bool is_executable = false;
   bool is_server = false;
+  bool embeds_source = false;
   std::string device = "sim";
   std::string entry;
   std::vector<std::string> params;

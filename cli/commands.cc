@@ -129,7 +129,7 @@ ExitStatus HostCommand(const Arguments& arguments) {
     throw Error("-o takes a name, to which .c is added", "USAGE");
   }
   const codegen::Request request{FormOf(arguments), arguments.prefix,
-                                 std::filesystem::path(path).filename()};
+                                 std::filesystem::path(path).filename(), arguments.embeds_source};
   return WithProof(arguments, /*of_every_choice=*/true, [&](const Proof& proof) {
     At(Location::OfFile(path),
        [&] { WriteHostProgram(proof.variants, proof.kernels, request, arguments.stem); });

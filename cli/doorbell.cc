@@ -49,9 +49,12 @@ int Main(int argc, char** argv) {
       ->capture_default_str();
   CLI::Option_group* forms = host->add_option_group("form");
   forms->require_option(1);
-  forms->add_flag("--library")->description("With NAME.h and NAME.json");
+  CLI::Option* library = forms->add_flag("--library")->description("With NAME.h and NAME.json");
   forms->add_flag("--executable", arguments.is_executable, "Runs an entry on standard input");
   forms->add_flag("--server", arguments.is_server, "Speaks Futhark's server protocol");
+  host->add_flag("--embed-source", arguments.embeds_source,
+                 "Put the kernels' CUDA and PTX in an executable or a server, for experiments")
+      ->excludes(library);
   add("disasm", DisasmCommand, "CUBIN_OR_DIR",
       "List a cubin's SASS, or a build's with its QMD fields and methods");
   CLI::App* assemble = add("asm", AsmCommand, "SASS", "Assemble SASS text into a cubin");

@@ -56,7 +56,7 @@ void WriteHostProgram(const std::vector<VerifiedProgram>& variants,
     // The driver takes none of them, and they grow with the trip counts.
     for (const Component& component : kComponents) build.*component.bytes = Bytes();
   }
-  request.sources = SourcesOf(kernels);
+  if (request.embeds_source) request.sources = SourcesOf(kernels);
   const std::map<std::string, std::string> texts = codegen::Generate(request);
   std::vector<FileToWrite> files;
   files.reserve(texts.size());

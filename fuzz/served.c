@@ -22,7 +22,7 @@ static void obey_commands(FILE* in) {
     out = fopen("/dev/null", "w");
     if (!ctx->is_ready) abort();
   }
-  rt_serve(ctx, in, out);
+  rt_serve(ctx, in, out, NULL);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {

@@ -77,6 +77,7 @@ doorbell_library(
 doorbell_library(
     name = "interface",
     deps = [
+        "//host/cuda:device_variables",
         "//program:launch_list",
         "//program:manifest",
     ],
@@ -87,7 +88,9 @@ doorbell_library(
     deps = [
         ":c_text",
         "//host/cuda:api",
+        "//host/cuda:device_variables",
         "//host/cuda:proved_modules",
+        "//program:device",
         "//program:manifest",
     ],
 )
@@ -106,6 +109,7 @@ doorbell_library(
         ":body",
         ":interface",
         ":modules",
+        "//base:tensor_files",
         "//third_party:absl_strings",
     ],
 )
@@ -123,6 +127,12 @@ filegroup(
         "//examples:__pkg__",
         "//tools:__pkg__",
     ],
+)
+
+doorbell_python_test(
+    name = "checkpoints_test",
+    data = [":harness"],
+    tags = ["unsanitized"],
 )
 
 doorbell_python_test(

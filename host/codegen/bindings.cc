@@ -59,6 +59,11 @@ class Binder {
     for (const auto& [buffer, base] : first_.manifest.buffers) {
       if (IsKept(buffer.role)) BindKept(kept++, buffer);
     }
+    if (const auto type = interface_.snapshot_type) {
+      Note("// The kernels' __device__ variables. A checkpoint is these and every state.\n");
+      BindSetter("set_device_variables", kept, *type);
+      BindGetter("get_device_variables", kept, *type);
+    }
     for (size_t i = 0; i < interface_.entries.size(); ++i) BindEntry(i);
     return std::move(bindings_);
   }
@@ -94,7 +99,7 @@ class Binder {
     Bind("unsigned long long", "values_raw_" + stem, array, "rt_api_values_raw(ctx, arr)");
     Bind("int", "index_" + stem, fmt::format(", {} *out{}{}", element, array, place.declared),
          fmt::format("rt_api_index(ctx, out, arr, {})", place.AsArray("int64_t")));
-    Bind("const int64_t *", "shape_" + stem, array, "(void)ctx, rt_api_shape(arr)");
+    Bind("const int64_t *", "shape_" + stem, array, "rt_api_shape(ctx, arr)");
   }
 
   void BindTuple(size_t index) {
@@ -117,15 +122,21 @@ class Binder {
          fmt::format("rt_api_restore(ctx, {}, p)", index));
   }
 
+  void BindSetter(const std::string& name, size_t kept, size_t type) {
+    Bind("int", name, fmt::format(", const {}arr", CType(type)),
+         fmt::format("rt_api_set(ctx, {}, arr)", kept));
+  }
+
+  void BindGetter(const std::string& name, size_t kept, size_t type) {
+    Bind("int", name, fmt::format(", {}*out", CType(type)),
+         fmt::format("rt_api_get_state(ctx, {}, out)", kept));
+  }
+
   void BindKept(size_t index, const Buffer& buffer) {
     const Kept& kept = interface_.kept[index];
     Note(Declaration(buffer));
-    Bind("int", fmt::format("set_{}_{}", NameOf(kept.role), kept.name),
-         fmt::format(", const {}arr", CType(kept.type)),
-         fmt::format("rt_api_set(ctx, {}, arr)", index));
-    if (kept.role != Role::kState) return;
-    Bind("int", "get_state_" + kept.name, fmt::format(", {}*out", CType(kept.type)),
-         fmt::format("rt_api_get_state(ctx, {}, out)", index));
+    BindSetter(fmt::format("set_{}_{}", NameOf(kept.role), kept.name), index, kept.type);
+    if (kept.role == Role::kState) BindGetter("get_state_" + kept.name, index, kept.type);
   }
 
   // The plan's names never stand alone, since they may be C's keywords or macros.

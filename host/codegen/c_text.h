@@ -17,6 +17,12 @@ std::string Quoted(std::string_view bytes);
 std::string QuotedLabel(const std::string& text);
 // A constant that an rt_int takes.
 std::string Literal(Int value);
+template <typename Numbers>
+Items NumberItems(const Numbers& numbers) {
+  Items items;
+  for (const auto number : numbers) items.push_back(std::to_string(number));
+  return items;
+}
 // A pointer to a constant array of `type`, or NULL.
 std::string ArrayOf(std::string_view type, const Items& items);
 // The number of items, then that pointer.

@@ -1,6 +1,9 @@
 """Generated executables: their value formats, their flags, and what they compute from params."""
 import json
+import os
 import re
+import signal
+import subprocess
 import unittest
 
 import numpy as np
@@ -104,6 +107,71 @@ class FlagsTest(ProgramTest):
             self.assertIn(re.match(r"\w+", call)[0] + " failed", self.refusal(FAIL=call))
         self.assertIn(b"while closing", self.step(FAIL="cuMemFree", status=1).stderr)
 
+    def holding_a_checkpoint(self):
+        """Returns what is in the directory."""
+        self.write("ck", encode(np.ones((4, 8), np.int32)))
+        self.write("w", STEP[:24])
+        return self.listing()
+
+    def listing(self):
+        return {path.name: path.read_bytes() for path in self.directory.iterdir()
+                if path.is_file() and path.name != "report"}
+
+    def in_shell(self, script, status):
+        """The script runs the entry as "$@"."""
+        return self.execute("bash", "-c", script, "bash", self.program, "-e", "step", given=STEP,
+                            status=status).stderr.decode()
+
+    def test_a_state_is_saved_over_its_checkpoint_which_keeps_its_mode_and_links(self):
+        self.holding_a_checkpoint()
+        (self.directory / "ck").chmod(0o640)
+        (self.directory / "latest").symlink_to("ck")
+        self.step("--in", "history=ck", "--out", "history=latest")
+        self.assertTrue((self.directory / "latest").is_symlink())
+        self.assertEqual((self.directory / "ck").stat().st_mode & 0o777, 0o640)
+        [saved] = decode((self.directory / "ck").read_bytes())
+        self.assertEqual(saved[:, 0].tolist(), [1, 1, 1, 10])
+
+    def test_a_failure_to_write_anything_saves_nothing(self):
+        before = self.holding_a_checkpoint()
+        run = '"$@" --in history=ck --out history=ck -t new_times'
+        self.assertIn("cannot write 'ck': File too large",
+                      self.in_shell("prlimit --fsize=100 " + run, 1))
+        self.assertIn("standard output", self.in_shell(run + " >/dev/full", 1))
+        self.assertEqual(self.listing(), before)
+
+    def test_a_signal_during_a_save_leaves_no_trace(self):
+        before = self.holding_a_checkpoint()
+        # The state is written before the outputs, and nobody reads those.
+        reader, writer = os.pipe()
+        os.close(reader)
+        done = subprocess.run([self.program, "-e", "step", "--out", "history=ck"], stdout=writer,
+                              input=STEP.encode(), cwd=self.directory, env=self.environment({}))
+        os.close(writer)
+        self.assertEqual(done.returncode, -signal.SIGPIPE)
+        self.assertEqual(self.listing(), before)
+
+    def test_no_file_is_written_twice_or_over_one_that_is_read(self):
+        self.write("tuning", "CHUNK=2")
+        (self.directory / "dangling").symlink_to("both")
+        before = self.holding_a_checkpoint()
+        for words in ["--out history=both -t ./both", "--out history=dangling -t both",
+                      "--in w=w --out history=w", "--in history=ck -t ck",
+                      "--tuning tuning --out history=tuning", '--out "history=$1"',
+                      "--out history=w <w", "--out history=w >>w", "--in w=w >>w",
+                      "--load-ptx w --dump-ptx w",
+                      "--nvrtc-option -G --allow-unproved --cache-file w --in w=w"]:
+            self.assertIn("would overwrite", self.in_shell('"$@" ' + words, 1), words)
+        self.assertIn("twice", self.refusal("--out", "history=a", "--out", "history=b"))
+        self.assertEqual(self.listing(), before)
+        self.in_shell('"$@" -P -t log 2>log', 1)
+        self.assertIn("would overwrite", (self.directory / "log").read_text())
+
+    def test_a_stream_may_be_named(self):
+        self.in_shell('"$@" -t /dev/stdout --out history=/dev/null >all', 0)
+        time, rest = (self.directory / "all").read_bytes().split(b"\n", 1)
+        self.assertEqual((time.isdigit(), rest), (True, STEP_RESULT))
+
 
 TYPES = "f16 bf16 f32 f64 i8 u8 i16 u16 i32 u32 i64 u64".split()
 ECHO = "".join(f"entry {name} {{\ninput x : {name}[2, 2]\noutput y : {name}[2, 2]\ncopy(y, x)\n}}\n"
@@ -139,8 +207,8 @@ class FormatsTest(ProgramTest):
                 ("u64", "[[010, 0xff], [1u64, 0]]", "[[10u64, 255u64], [1u64, 0u64]]"),
                 ("f32", "[[f32.nan, -f32.inf], [1, 1.00000005960464477540]]",
                  "[[f32.nan, -f32.inf], [1f32, 1.00000012f32]]"),
-                ("f16", "[[2049, 2051], [65520, 3e-8f16]]",
-                 "[[2048f16, 2052f16], [f16.inf, 5.96046448e-08f16]]"),
+                ("f16", "[[2049, 2051], [65519, 3e-8f16]]",
+                 "[[2048f16, 2052f16], [65504f16, 5.96046448e-08f16]]"),
                 ("bf16", "[[bf16.inf, 257], [259bf16, -0]]",
                  "[[bf16.inf, 256bf16], [260bf16, -0bf16]]")]:
             self.assertEqual(self.echo(name, given).decode(), printed + "\n")
@@ -153,6 +221,9 @@ class FormatsTest(ProgramTest):
                 ("i8", "[[1, 2], [3, 128]]", "'128' is not of type i8"), ("u8", "[[-1]]", "'-1'"),
                 ("u64", "[[18446744073709551616]]", "not of type"), ("i8", "[[1i16]]", "'1i16'"),
                 ("f16", "[[1bf16]]", "'1bf16'"), ("f32", "[[nan]]", "'nan'"),
+                ("f16", "[[65520]]", "too large for f16; infinity is written f16.inf"),
+                ("bf16", "[[-3.4e38]]", "too large"), ("f32", "[[1e39f32]]", "too large"),
+                ("f64", "[[1e999]]", "too large"), ("f32", "[[0x1p128]]", "too large"),
                 ("i8", "[[1.5]]", "'1.5'"), ("i8", "[[1 2]]", "',' or ']'"), ("i8", "[1]", "'['"),
                 ("i8", "[]", "empty("), ("i8", "[[" + "1" * 5000, "too long"),
                 ("i8", "[[1, 2]]", "is [2][2]i8, but the array is [1][2]i8"),
@@ -230,6 +301,19 @@ class ShapesTest(ProgramTest):
                          ["0:", "1:", *(line for n in range(2, 20, 3) for line in (
                              f"{n} (empty): {n - 2} {n - 1}", f"{n + 1}: {n}", f"{n + 2}: {n}")),
                           ""])
+
+    def test_a_stack_must_fit_the_gpu_at_hand_and_the_largest_card(self):
+        def plan(stack):
+            self.write("deep.sass", f".kernel deep\n.local {stack}\nEXIT")
+            return self.write("deep.plan", 'kernel deep() from "deep.sass"\ndeep<<<1, 1>>>()')
+
+        # The simulated GPU has 84 SMs of 1,536 threads, and 16 GiB.
+        self.assertIn(b"has a stack of 200000 bytes, which takes 25804800000",
+                      self.execute(self.build(plan(200000), "executable"), status=1).stderr)
+        for target, most in ("sm_86", 398_880), ("sm_90", 523_712):
+            self.tool(DOORBELL, "check", plan(most), "--target", target)
+            self.assertIn(f"no {target} card has more", self.tool(
+                DOORBELL, "check", plan(most + 32), "--target", target, status=1))
 
     def test_an_unknown_verdict_needs_leave(self):
         self.write("k.sass", """

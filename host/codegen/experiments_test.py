@@ -31,7 +31,7 @@ class ExperimentsTest(ProgramTest):
         cls.nvrtc = next(toolkit.home().glob("lib*/libnvrtc.so.1[23]"), None)
         cls.write("put.cu", "\ufeff" + PUT)
         cls.write("stage.cu", STAGE)
-        cls.program = cls.build(cls.write("p.plan", PLAN), "executable")
+        cls.program = cls.build(cls.write("p.plan", PLAN), "executable", "--embed-source")
 
     def need_nvrtc(self):
         if self.nvrtc is None:
@@ -57,9 +57,16 @@ class ExperimentsTest(ProgramTest):
         done = self.execute(self.program, "--allow-unproved", "--cache-file", "unused")
         self.assertEqual((done.stdout, done.stderr), (b"[101i32, 7i32]\n", b""))
 
-    def test_a_library_holds_no_source(self):
-        source = self.generate("p.plan", "library", "library")
-        self.assertNotIn("MORE", (self.directory / source).read_text())
+    def test_a_program_holds_no_source_unless_asked_to(self):
+        for form in "library", "server", "executable":
+            text = (self.directory / self.generate("p.plan", "plain", form)).read_text()
+            self.assertNotRegex(text, "MORE|FIRST=1")
+        program = self.compile("plain", "plain.c")
+        for flag in "--dump-cuda", "--dump-ptx", "--load-cuda", "--load-ptx", "--nvrtc-option":
+            self.assertIn(b"--embed-source", self.execute(
+                program, "--allow-unproved", flag, self.write("edited", PUT), status=1).stderr)
+        self.assertIn("--embed-source", self.tool(DOORBELL, "host", "p.plan", "-o", "no",
+                                                  "--library", "--embed-source", status=2))
 
     def test_replacing_needs_leave(self):
         for flag in "--load-cuda", "--load-ptx", "--nvrtc-option":
@@ -70,6 +77,8 @@ class ExperimentsTest(ProgramTest):
         dump = self.dump("cuda")
         self.assertIn(": put.cu\n" + PUT, dump)
         self.assertIn(": stage.cu\n" + STAGE + "\n", dump)
+        self.assertIn(b"not a dump",
+                      self.execute(self.program, "--dump-cuda", "put.cu", status=1).stderr)
         self.need_nvrtc()
         edited = "\ufeff" + dump.replace("100", "200").replace("\n", "\r\n")
         self.assertEqual(self.experiment("--load-cuda", self.write("edited", edited)),
@@ -91,7 +100,8 @@ class ExperimentsTest(ProgramTest):
 
     def test_options_and_the_cache(self):
         self.need_nvrtc()
-        flags = ["--cache-file", self.write("cache", "damaged beyond use"), "--nvrtc-option"]
+        damaged = self.write("cache", "doorbell cubin cache\ncut short")
+        flags = ["--cache-file", damaged, "--nvrtc-option"]
         self.assertEqual(self.experiment(*flags, "-DMORE=10"), b"[111i32, 7i32]\n")
         self.assertEqual(self.experiment(*flags, "-DMORE=20"), b"[121i32, 7i32]\n")
         # With no NVRTC to be had, only the cache can give them.
@@ -102,6 +112,28 @@ class ExperimentsTest(ProgramTest):
         self.assertEqual(self.experiment(*flags, "-DMORE=20"), b"[121i32, 7i32]\n")
         self.assertIn(b"needs the NVRTC", self.execute(
             self.program, "--allow-unproved", *flags, "-DMORE=30", status=1).stderr)
+
+    def test_the_cache_notices_headers(self):
+        self.need_nvrtc()
+        included = self.write("edited", self.dump("cuda").replace(
+            "#ifndef", '#include "more.h"\n#ifndef'))
+        for flags in ["--load-cuda", included], ["--nvrtc-option", "--pre-include=more.h"]:
+            for more in 10, 20:
+                self.write("more.h", f"#define MORE {more}\n")
+                self.assertEqual(self.experiment("--cache-file", "by_header", *flags),
+                                 b"[%di32, 7i32]\n" % (101 + more))
+        self.assertIn(b"not a cache", self.execute(self.program, "--allow-unproved", *flags,
+                                                   "--cache-file", "more.h", status=1).stderr)
+        self.assertEqual((self.directory / "more.h").read_text(), "#define MORE 20\n")
+
+    def test_every_run_starts_alike_with_a_variable_that_an_edit_adds(self):
+        self.need_nvrtc()
+        edited = self.write("edited", self.dump("cuda").replace("+ 100;", "+ ++calls;").replace(
+            "#ifndef", "__device__ int calls = 40;\n#ifndef"))
+        self.assertEqual(self.experiment("--load-cuda", edited, "-r", "3"), b"[42i32, 7i32]\n")
+        self.execute(self.program, "--load-cuda", edited, "--dump-ptx", "edited.ptx")
+        self.assertEqual(self.experiment("--load-ptx", "edited.ptx", "-r", "3", JIT="nvcc"),
+                         b"[42i32, 7i32]\n")
 
     def test_the_header_gives_the_verdict(self):
         self.write("spin.cu", "__global__ void spin(int* y) { y[*y] = 0; }")

@@ -15,6 +15,7 @@ struct Request {
   Form form = Form::kLibrary;
   std::string prefix;
   std::string plan_name;        // Without a directory, so that the text does not depend on one.
+  bool embeds_source = false;   // Whether `sources` is to be filled, as --embed-source asks.
   std::vector<Build> variants;  // One for each choice of the tunables, the default first.
   SourcesByCubin sources;
 };

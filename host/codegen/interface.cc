@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <set>
 
+#include "host/cuda/device_variables.h"
 #include "program/launch_list.h"
 
 namespace doorbell::codegen {
@@ -97,6 +98,10 @@ Interface InterfaceOf(const std::vector<Build>& variants) {
                     "an entry takes or gives other things than by default, and a host program has "
                     "one function for it",
                 "ENTRY");
+  }
+  const auto has_variables = [](const Build& b) { return !cuda::DeviceVariablesOf(b).empty(); };
+  if (std::ranges::any_of(variants, has_variables)) {
+    interface.snapshot_type = AddType(interface.types, ArrayTypeOf({.type = {ElementType::kU8}}));
   }
   for (const Build& variant : variants) {
     for (const auto& [buffer, base] : variant.manifest.buffers) {

@@ -1,6 +1,7 @@
 // What a caller sees of a plan, in Futhark's terms: types without sizes, and entries.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -52,6 +53,7 @@ struct Interface {
   std::vector<ValueType> types;  // The scalars first, in the order of ElementType.
   std::vector<EntryPoint> entries;
   std::vector<Kept> kept;
+  std::optional<size_t> snapshot_type;  // []u8, if any kernel has __device__ variables.
 
   // Of a buffer that is not a temp or a static.
   size_t TypeOf(const Buffer& buffer) const;

@@ -17,7 +17,7 @@ class ClientTest(ProgramTest):
                                  cls.generate(DOOR, "door", "library"))
 
     def test_scenarios(self):
-        for scenario in "calls", "door", "own", "uploads", "threads":
+        for scenario in "calls", "door", "own", "uploads", "nulls", "messages", "threads":
             with self.subTest(scenario):
                 self.execute(self.client, scenario)
 
@@ -45,6 +45,12 @@ class ClientTest(ProgramTest):
     def test_no_fitting_gpu(self):
         for architecture, words in [("none", b"CUDA_ERROR_NO_DEVICE"), ("sm_90", b"is sm_90")]:
             self.assertIn(words, self.execute(self.client, "failures", ARCH=architecture).stdout)
+
+    def test_an_old_driver_is_named_as_the_cause(self):
+        self.assertIn(b"driver is too old: it is for CUDA 12.4, and the cubins need CUDA 13",
+                      self.execute(self.client, "failures", VERSION="12040").stdout)
+        self.assertNotIn(b"too old",
+                         self.execute(self.client, "failures", FAIL="cuModuleLoadData=200").stdout)
 
     def test_the_manifest_names_the_header_s_functions(self):
         text = (self.directory / "door.json").read_text()

@@ -4,6 +4,7 @@
 #include <array>
 
 #include "host/cuda/api.h"
+#include "host/cuda/device_variables.h"
 #include "host/cuda/proved_modules.h"
 
 namespace doorbell::codegen {
@@ -34,6 +35,7 @@ Items NvrtcOptions(const std::vector<std::string>& flags) {
 
 std::vector<size_t> Modules::Add(const Build& build) {
   std::vector<size_t> indices(build.images.size());
+  const size_t known_modules = cubins_.size();
   for (const cuda::ProvedModule& proved : cuda::ProvedModules(build)) {
     const size_t module = std::ranges::find(cubins_, proved.cubin) - cubins_.begin();
     if (module == cubins_.size()) cubins_.push_back(proved.cubin);
@@ -43,8 +45,14 @@ std::vector<size_t> Modules::Add(const Build& build) {
         return known.module == module && known.symbol == image.name;
       });
       indices[kernel] = found - kernels_.begin();
-      if (found == kernels_.end()) kernels_.push_back({module, image.name, image.parameter_bytes});
+      if (found == kernels_.end()) {
+        kernels_.push_back({module, image.name, image.parameter_bytes, image.local_bytes});
+      }
     }
+  }
+  for (DeviceVariable variable : cuda::DeviceVariablesOf(build)) {
+    variable.kernel = indices[variable.kernel];
+    if (kernels_[variable.kernel].module >= known_modules) variables_.push_back(variable);
   }
   for (const ListedLaunch& launch : build.launches.value()) {
     const uint32_t dynamic = launch.dynamic_shared_bytes;
@@ -75,9 +83,20 @@ Items Modules::ModuleRows() const {
 Items Modules::KernelRows() const {
   Items rows;
   for (const Kernel& kernel : kernels_) {
-    rows.push_back(fmt::format("{{{}, {}, {}, {}, {}}}", Quoted(kernel.symbol),
+    rows.push_back(fmt::format("{{{}, {}, {}, {}, {}, {}}}", Quoted(kernel.symbol),
                                QuotedLabel(kernel.symbol), kernel.module, kernel.parameter_bytes,
-                               kernel.opt_in_shared_bytes));
+                               kernel.stack_bytes, kernel.opt_in_shared_bytes));
+  }
+  return rows;
+}
+
+Items Modules::GlobalRows() const {
+  Items rows;
+  for (const DeviceVariable& variable : variables_) {
+    rows.push_back(fmt::format("{{{}, {}, {}, {}}}",
+                               Quoted(cuda::SnapshotName(variables_, rows.size())),
+                               Quoted(variable.symbol), kernels_[variable.kernel].module,
+                               ListOf("size_t", NumberItems(variable.pointers))));
   }
   return rows;
 }

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "host/codegen/c_text.h"
+#include "program/device.h"
 #include "program/manifest.h"
 
 namespace doorbell::codegen {
@@ -17,7 +18,7 @@ struct SourceText {
 };
 using SourcesByCubin = std::map<Bytes, SourceText>;
 
-// The cubins and kernels of all variants, each once.
+// The cubins, kernels and __device__ variables of all variants, each once.
 class Modules {
  public:
   // Returns the index here of each of the build's kernels. Throws Error if a cubin does not hold
@@ -28,6 +29,7 @@ class Modules {
   std::string Definitions() const;
   Items ModuleRows() const;
   Items KernelRows() const;
+  Items GlobalRows() const;
   Items SourceRows(const SourcesByCubin& sources) const;
 
  private:
@@ -35,11 +37,13 @@ class Modules {
     size_t module;
     std::string symbol;
     uint32_t parameter_bytes;
+    uint32_t stack_bytes;
     uint32_t opt_in_shared_bytes = 0;
   };
 
   std::vector<Bytes> cubins_;
   std::vector<Kernel> kernels_;
+  std::vector<DeviceVariable> variables_;  // Each `kernel` is an index into kernels_.
 };
 
 }  // namespace doorbell::codegen

@@ -1,6 +1,8 @@
 """Drives a generated server through Futhark's protocol."""
 import json
 import random
+import resource
+import tempfile
 import unittest
 
 import numpy as np
@@ -127,6 +129,44 @@ class ServerTest(ProgramTest):
             server = self.start(FAIL=call)
             self.assert_fails(server, "call step v ids n gain", call.split("=")[0] + " failed")
             server("call step v ids n gain")
+
+    def test_a_call_that_fails_after_its_work_is_sent_says_what_it_may_have_changed(self):
+        for flags, call in [([], "cuStreamSynchronize:4"), (["-P"], "cuLaunchKernel:5")]:
+            server = self.start(*flags, FAIL=call)
+            server("get_state before history")
+            self.assert_fails(server, "call step v ids n gain", "state history may have changed")
+            self.assert_fails(server, "call step v ids n gain", "must be set again")
+            self.assert_fails(server, "get_state after history", "must be set again")
+            server("call narrow h w")
+            server("set_kept history before")
+            server("call step v ids n gain")
+            server("get_state after history")
+            self.assertEqual(server.get("after")[0][:, 2].tolist(), [0, 0, 0, 2])
+
+    def test_store_reaches_a_client_that_holds_an_empty_file_open(self):
+        with tempfile.NamedTemporaryFile(dir=self.directory) as held:
+            self.start()(f'store "{held.name}" n')
+            self.assertEqual(held.read(), encode(np.int32(3)))
+
+    def test_store_overwrites_only_the_checkpoint_of_a_state(self):
+        zeros = encode(np.zeros((4, 8), np.int32))
+        server = self.start("--in", "history=" + self.write("h", zeros), "--tuning",
+                            self.write("tuning", "CHUNK=2"))
+        self.assert_fails(server, "store ./tuning w", "--tuning uses './tuning'")
+        self.assert_fails(server, "store h w", "--in uses 'h'")
+        server("call step v ids n gain")
+        server("get_state after history")
+        server("store h after")
+        self.assertEqual((self.directory / "h").read_bytes(), encode(*server.get("after")))
+
+    def test_store_is_whole_or_nothing(self):
+        server = self.start()
+        resource.prlimit(server.process.pid, resource.RLIMIT_FSIZE, (200, 200))
+        self.assert_fails(server, "store " + self.write("kept", "earlier") + " w" * 9, "too large")
+        self.assert_fails(server, "store " + self.write("empty", "") + " w" * 9, "too large")
+        self.assertEqual([(self.directory / name).read_text() for name in ("kept", "empty")],
+                         ["earlier", ""])
+        self.assertEqual(list(self.directory.glob(".doorbell*")), [])
 
     def test_memory_that_is_kept_for_reuse_is_given_back_before_giving_up(self):
         server = self.start(FAIL="cuMemAlloc:6=2")

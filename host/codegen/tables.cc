@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "base/tensor_files.h"
 #include "host/codegen/body.h"
 
 namespace doorbell::codegen {
@@ -13,13 +14,6 @@ namespace {
 
 std::string Enumerator(std::string_view name) {
   return "RT_" + absl::AsciiStrToUpper(std::string(name));
-}
-
-template <typename Numbers>
-Items NumberItems(const Numbers& numbers) {
-  Items items;
-  for (const auto number : numbers) items.push_back(std::to_string(number));
-  return items;
 }
 
 Items TypeRows(const Interface& interface) {
@@ -150,6 +144,9 @@ std::string ProgramTables(const std::vector<Build>& variants, const Interface& i
   Items kept;
   for (const Build& variant : variants) variant_rows.push_back(writer.Row(variant));
   AddNamedRows(interface.kept, kept);
+  if (const auto type = interface.snapshot_type) {
+    AddNamedRows(std::array{Operand{kDeviceVariables, *type}}, kept);
+  }
   const Target& target = *variants.front().manifest.target;
   const Items lists = {ListOf("struct rt_type", TypeRows(interface)),
                        ListOf("struct rt_entry", EntryRows(interface)),
@@ -157,6 +154,7 @@ std::string ProgramTables(const std::vector<Build>& variants, const Interface& i
                        ListOf("struct rt_tunable", TunableRows(variants)),
                        ListOf("struct rt_blob", modules.ModuleRows()),
                        ListOf("struct rt_kernel", modules.KernelRows()),
+                       ListOf("struct rt_global", modules.GlobalRows()),
                        ListOf("struct rt_variant", variant_rows)};
   return fmt::format("{}static const struct rt_program rt_program = {{\n{}, {{{}}},\n{}}};\n",
                      writer.definitions(), target.sm, fmt::join(target.max_grid, ", "),

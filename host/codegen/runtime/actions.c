@@ -21,6 +21,31 @@ static bool rt_do_restore(struct rt_server* server, int count, char** words) {
   return is_read;
 }
 
+// The file of a state's --in may take one value of that state's type, as its next checkpoint.
+static bool rt_may_store(struct rt_server* server, const char* path,
+                         const struct rt_fetched* fetched) {
+  struct rt_use use = {.is_written = true, .state = -1};
+  if (!rt_find_place_to_write(path, &use.place)) {
+    return RT_OBJECT(server->ctx, "cannot write '%s': %s", path, strerror(errno));
+  }
+  const struct rt_use* clash = rt_find_clash(server->uses, &use);
+  if (clash != NULL && clash->state >= 0 && fetched->count == 1 &&
+      rt_index_of(fetched->values[0].tensor.type) == rt_program.kept[clash->state].type) {
+    use.state = clash->state;
+    clash = rt_find_clash(server->uses, &use);
+  }
+  return clash == NULL ||
+         RT_OBJECT(server->ctx, "%s uses '%s', so store will not overwrite it", clash->user, path);
+}
+
+static bool rt_store(struct rt_server* server, const char* path, const struct rt_fetched* fetched) {
+  struct rt_saving saving;
+  rt_begin_saving(&saving);
+  FILE* file = rt_open_output(&saving, path);
+  for (size_t i = 0; i < fetched->count; ++i) rt_save_value(file, &fetched->values[i]);
+  return rt_end_saving(&saving) || RT_OBJECT(server->ctx, "%s", saving.error);
+}
+
 static bool rt_do_store(struct rt_server* server, int count, char** words) {
   struct rt_fetched fetched = {0, NULL};
   bool is_stored = true;
@@ -28,7 +53,8 @@ static bool rt_do_store(struct rt_server* server, int count, char** words) {
     const struct rt_value* value = rt_variable_named(server, words[i]);
     is_stored = value != NULL && rt_fetch(server->ctx, value, &fetched);
   }
-  is_stored = is_stored && rt_save(server->ctx, words[0], fetched.tensors, fetched.count);
+  is_stored =
+      is_stored && rt_may_store(server, words[0], &fetched) && rt_store(server, words[0], &fetched);
   rt_free_fetched(&fetched);
   return is_stored;
 }

@@ -8,7 +8,9 @@
 #define FUTHARK_BACKEND_cuda
 
 // A function that returns an int returns one of these. One that returns a pointer returns NULL if
-// it fails. Either way it leaves a message in the context, and its outputs as they were.
+// it fails. Either way it leaves a message for the calling thread, and its outputs as they were.
+// A NULL argument is a FUTHARK_PROGRAM_ERROR. A function that returns nothing ignores a NULL
+// context or configuration, and freeing NULL does nothing.
 #define FUTHARK_SUCCESS 0
 #define FUTHARK_DRIVER_ERROR 1
 #define FUTHARK_PROGRAM_ERROR 2
@@ -50,7 +52,7 @@ int futhark_context_free(struct futhark_context* ctx);
 
 // Waits for all work, and reports whatever failed after its own call had succeeded.
 int futhark_context_sync(struct futhark_context* ctx);
-// The last failure's message, once; else NULL. The caller frees it.
+// The message of this thread's last failure, once; else NULL. The caller frees it.
 char* futhark_context_get_error(struct futhark_context* ctx);
 // Gives back to the driver the memory that is kept for reuse.
 int futhark_context_clear_caches(struct futhark_context* ctx);

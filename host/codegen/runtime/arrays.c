@@ -1,8 +1,8 @@
 // Arrays of any type. The generator gives each type its own names for the rt_api functions.
 #pragma once
 
-#include "host/codegen/runtime/copies.c"
 #include "host/codegen/runtime/elements.c"
+#include "host/codegen/runtime/globals.c"
 #include "host/codegen/runtime/memory.c"
 
 struct rt_array {
@@ -15,12 +15,14 @@ struct rt_array {
   struct rt_block* block;  // NULL if the memory is the caller's.
   bool is_exposed;         // The caller has its address, and so may change it at any time.
   bool has_bounds;
-  struct rt_range bounds;  // Holds every element.
+  struct rt_range bounds;      // Holds every element.
+  struct rt_snapshot globals;  // In a copy of a state: as they were when it was taken.
 };
 
 static void rt_release_array(struct rt_array* array) {
   if (array == NULL || --array->references != 0) return;
   rt_release_block(array->owner, array->block);
+  free(array->globals.bytes);
   free(array);
 }
 
@@ -121,30 +123,36 @@ RT_OPTIONAL void* rt_api_new(struct futhark_context* ctx, int type, const int64_
 
 RT_OPTIONAL void* rt_api_new_raw(struct futhark_context* ctx, int type, const int64_t* shape,
                                  rt_address address) {
-  rt_lock(ctx);
-  struct rt_array* array = rt_describe_array(ctx, type, shape);
+  struct rt_array* array = rt_lock(ctx) ? rt_describe_array(ctx, type, shape) : NULL;
   if (array != NULL) {
     array->address = address;
     array->is_exposed = true;
+    array = rt_array_if(address != 0 || array->bytes == 0 ||
+                            RT_REFUSE(ctx, "the address of a new %s is NULL", array->type->name),
+                        array);
   }
   rt_leave(ctx);
   return array;
 }
 
 RT_OPTIONAL int rt_api_free(struct futhark_context* ctx, void* array) {
-  rt_lock(ctx);
-  if (array != NULL && rt_is_usable(ctx, array, "the array")) rt_release_array(array);
+  if (rt_lock(ctx) && array != NULL && rt_is_usable(ctx, array, "the array")) {
+    rt_release_array(array);
+  }
   return rt_leave(ctx);
 }
 
-RT_OPTIONAL const int64_t* rt_api_shape(const void* handle) {
+RT_OPTIONAL const int64_t* rt_api_shape(struct futhark_context* ctx, const void* handle) {
   const struct rt_array* array = handle;
-  return array != NULL ? array->shape : NULL;
+  const bool is_given = rt_lock(ctx) && rt_is_given(ctx, array, "the array");
+  rt_leave(ctx);
+  return is_given ? array->shape : NULL;
 }
 
 RT_OPTIONAL int rt_api_values(struct futhark_context* ctx, const void* handle, void* data) {
   const struct rt_array* array = handle;
-  if (rt_enter(ctx) && rt_is_usable(ctx, array, "the array")) {
+  if (rt_enter(ctx) && rt_is_usable(ctx, array, "the array") &&
+      (array->bytes == 0 || rt_is_given(ctx, data, "data"))) {
     rt_download(ctx, data, array->address, array->bytes, array->type->name);
   }
   return rt_leave(ctx);
@@ -152,8 +160,7 @@ RT_OPTIONAL int rt_api_values(struct futhark_context* ctx, const void* handle, v
 
 RT_OPTIONAL rt_address rt_api_values_raw(struct futhark_context* ctx, void* handle) {
   struct rt_array* array = handle;
-  rt_lock(ctx);
-  const bool is_usable = rt_is_usable(ctx, array, "the array");
+  const bool is_usable = rt_lock(ctx) && rt_is_usable(ctx, array, "the array");
   if (is_usable) array->is_exposed = true;
   rt_leave(ctx);
   return is_usable ? array->address : 0;
@@ -163,7 +170,7 @@ RT_OPTIONAL int rt_api_index(struct futhark_context* ctx, void* out, const void*
                              const int64_t* index) {
   const struct rt_array* array = handle;
   rt_address address = 0;
-  if (rt_enter(ctx) && rt_is_usable(ctx, array, "the array") &&
+  if (rt_enter(ctx) && rt_is_usable(ctx, array, "the array") && rt_is_given(ctx, out, "out") &&
       rt_locate(ctx, array, index, &address)) {
     rt_download(ctx, out, address, rt_elements[array->type->element].size, array->type->name);
   }

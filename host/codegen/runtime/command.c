@@ -6,30 +6,85 @@
 // If it fails, the context has the reason.
 typedef bool rt_work(struct futhark_context* ctx, const struct rt_options* options);
 
+// The one value that a file holds. The caller frees it even if this fails.
+static bool rt_read_kept(struct futhark_context* ctx, int kept, const char* path,
+                         struct rt_value* value) {
+  FILE* file = fopen(path, "rb");
+  if (file == NULL) return RT_OBJECT(ctx, "cannot read '%s': %s", path, strerror(errno));
+  struct rt_reader reader = rt_reader_of(file);
+  const bool is_read =
+      rt_read_value(ctx, &reader, rt_program.kept[kept].type, rt_program.kept[kept].name, value) &&
+      rt_expect_end(ctx, &reader);
+  fclose(file);
+  return is_read;
+}
+
+// `first` is the first state that came with a snapshot, or NULL. It takes a reference.
+static bool rt_check_agreement(struct futhark_context* ctx, const char* path,
+                               struct rt_array* state, struct rt_array** first) {
+  if (state->globals.bytes == NULL) return true;
+  if (*first == NULL) {
+    *first = state;
+    ++state->references;
+  }
+  const struct rt_snapshot* agreed = &(*first)->globals;
+  return rt_field_is((struct rt_blob){agreed->size, agreed->bytes}, state->globals.bytes,
+                     state->globals.size) ||
+         RT_OBJECT(ctx,
+                   "'%s' holds other __device__ variables than another state's file; choose with "
+                   "--in device-variables=FILE",
+                   path);
+}
+
+// Takes each --in. If that gives the __device__ variables, those that states carry are dropped.
+static bool rt_set_from_files(struct futhark_context* ctx, const struct rt_files* files) {
+  const int last = rt_program.kept_count - 1;
+  const bool takes_carried = !rt_is_globals(last) || files[last].in == NULL;
+  struct rt_array* first = NULL;
+  bool is_set = true;
+  for (int i = 0; is_set && i <= last; ++i) {
+    if (files[i].in == NULL) continue;
+    struct rt_value value = {NULL, 0, NULL};
+    is_set = rt_read_kept(ctx, i, files[i].in, &value);
+    struct rt_array* array = value.object;
+    if (is_set && !(takes_carried && rt_is_state(i))) {
+      free(array->globals.bytes);
+      array->globals.bytes = NULL;
+    }
+    is_set = is_set && rt_check_agreement(ctx, files[i].in, array, &first) &&
+             rt_api_set(ctx, i, array) == 0;
+    rt_free_value(ctx, &value);
+  }
+  rt_release_array(first);
+  return is_set;
+}
+
 static bool rt_work_in_context(const struct rt_options* options, rt_work* work) {
   struct futhark_context* ctx = futhark_context_new(options->cfg);
   if (ctx == NULL) return rt_complain("the host is out of memory");
-  bool is_done = ctx->is_ready;
-  for (int i = 0; is_done && i < rt_program.kept_count; ++i) {
-    is_done = options->files[i].in == NULL || rt_set_from_file(ctx, i, options->files[i].in);
-  }
-  is_done = is_done && work(ctx, options);
+  const bool is_done =
+      ctx->is_ready && rt_set_from_files(ctx, options->files) && work(ctx, options);
   if (!is_done) {
     fputs("error: ", stderr);
     rt_print_error(ctx, stderr);
   }
   const bool is_freed = futhark_context_free(ctx) == FUTHARK_SUCCESS;
-  return is_done && (is_freed || rt_complain("the driver failed while closing; -L says how"));
+  return is_done &&
+         (is_freed ||
+          rt_complain("the work is done, but the driver failed while closing; -L says how"));
 }
 
 // Returns the exit status.
 static int rt_main(int argc, char** argv, bool is_server, rt_work* work) {
   struct rt_options options = {.is_server = is_server};
+  // A limit on the size of files is then a failed write, which cleans up after itself.
+  signal(SIGXFSZ, SIG_IGN);
   const bool is_done =
       rt_configure(&options, argc, argv) &&
       (options.is_finished || rt_work_in_context(&options, work)) &&
       ((fflush(stdout) == 0 && !ferror(stdout)) || rt_complain("cannot write to standard output"));
   rt_end_experiment(&options.experiment);
+  rt_free_uses(options.uses);
   free(options.files);
   futhark_context_config_free(options.cfg);
   return is_done ? 0 : 1;

@@ -6,7 +6,10 @@
 struct futhark_context_config* futhark_context_config_new(void) {
   struct futhark_context_config* cfg =
       calloc(1, sizeof *cfg + rt_program.tunable_count * sizeof cfg->tuning[0]);
-  if (cfg != NULL) cfg->modules = rt_program.modules;
+  if (cfg == NULL) return NULL;
+  cfg->modules = rt_program.modules;
+  cfg->global_count = rt_program.global_count;
+  cfg->globals = rt_program.globals;
   return cfg;
 }
 
@@ -18,15 +21,15 @@ void futhark_context_config_free(struct futhark_context_config* cfg) {
 }
 
 void futhark_context_config_set_debugging(struct futhark_context_config* cfg, int flag) {
-  cfg->debugging = flag != 0;
+  if (cfg != NULL) cfg->debugging = flag != 0;
 }
 
 void futhark_context_config_set_profiling(struct futhark_context_config* cfg, int flag) {
-  cfg->profiling = flag != 0;
+  if (cfg != NULL) cfg->profiling = flag != 0;
 }
 
 void futhark_context_config_set_logging(struct futhark_context_config* cfg, int flag) {
-  cfg->logging = flag != 0;
+  if (cfg != NULL) cfg->logging = flag != 0;
 }
 
 // The setters return nothing, so the context reports a failure.
@@ -37,18 +40,19 @@ static void rt_keep_string(struct futhark_context_config* cfg, char** kept, cons
 }
 
 void futhark_context_config_set_device(struct futhark_context_config* cfg, const char* device) {
-  rt_keep_string(cfg, &cfg->device, device);
+  if (cfg != NULL) rt_keep_string(cfg, &cfg->device, device);
 }
 
 void futhark_context_config_set_cache_file(struct futhark_context_config* cfg, const char* path) {
-  rt_keep_string(cfg, &cfg->cache_file, path);
+  if (cfg != NULL) rt_keep_string(cfg, &cfg->cache_file, path);
 }
 
 void futhark_context_config_set_cuda_context(struct futhark_context_config* cfg, void* context) {
-  cfg->cuda_context = context;
+  if (cfg != NULL) cfg->cuda_context = context;
 }
 
 void futhark_context_config_set_cuda_stream(struct futhark_context_config* cfg, void* stream) {
+  if (cfg == NULL) return;
   cfg->has_stream = true;
   cfg->stream = stream;
 }
@@ -72,16 +76,16 @@ static int rt_tunable_named(const char* name) {
 
 int futhark_context_config_set_tuning_param(struct futhark_context_config* cfg, const char* name,
                                             size_t value) {
-  const int index = rt_tunable_named(name);
+  const int index = cfg == NULL || name == NULL ? -1 : rt_tunable_named(name);
   if (index < 0) return FUTHARK_PROGRAM_ERROR;
   struct rt_tuning tuning = {false, value};
   for (int i = 0; i < rt_program.variant_count; ++i) {
     tuning.is_set |= rt_program.variants[i].choices[index] == value;
   }
   if (!tuning.is_set && value != 0) return FUTHARK_PROGRAM_ERROR;
-  if (cfg->user != NULL) rt_lock(cfg->user);
+  rt_lock(cfg->user);
   cfg->tuning[index] = tuning;
-  if (cfg->user != NULL) rt_leave(cfg->user);
+  rt_leave(cfg->user);
   return FUTHARK_SUCCESS;
 }
 

@@ -22,7 +22,10 @@ struct futhark_context_config {
   rt_cu_context cuda_context;
   bool has_stream;
   rt_cu_stream stream;
-  const struct rt_blob* modules;  // The proved ones, but in an experiment.
+  // The proved ones, but in an experiment.
+  const struct rt_blob* modules;
+  int global_count;
+  const struct rt_global* globals;
   struct futhark_context* user;
   struct rt_tuning tuning[];
 };
@@ -30,6 +33,13 @@ struct futhark_context_config {
 struct rt_failure {
   int status;
   char message[1024];
+};
+
+// A thread's last failure, until the thread reads it.
+struct rt_unread {
+  struct rt_unread* older;
+  uint64_t thread;
+  struct rt_failure failure;
 };
 
 // Host memory that an upload may still be reading.
@@ -42,9 +52,10 @@ struct futhark_context {
   struct futhark_context_config* cfg;
   pthread_mutex_t lock;
   FILE* log;
-  int status;              // Of the call in progress.
-  struct rt_failure last;  // Until it is read.
-  struct rt_failure late;  // Until the next sync.
+  int status;  // Of the call in progress.
+  struct rt_unread* unread;
+  struct rt_failure late;    // Until the next sync.
+  struct rt_failure set_up;  // Why the context is not ready, which every call then reports.
 
   struct rt_driver driver;
   int device;
@@ -64,7 +75,13 @@ struct futhark_context {
   rt_cu_module* modules;
   rt_cu_function* functions;
   struct rt_array** kept;
+  bool* is_spoilt;  // For each that is kept: a call that failed may have changed it.
   struct rt_loaded* loaded;
+
+  struct rt_loaded_global* globals;
+  bool globals_are_new;               // No call or snapshot has reached them yet.
+  const char* state_without_globals;  // One that was set while they were new, or NULL.
+  bool has_looked_at_globals;         // For a warning of that, at a sync.
 };
 
 RT_PRINTF(2, 3) static void rt_log(struct futhark_context* ctx, const char* format, ...) {
@@ -76,14 +93,40 @@ RT_PRINTF(2, 3) static void rt_log(struct futhark_context* ctx, const char* form
   fputc('\n', ctx->log);
 }
 
+// Never the same for two threads, as a pthread_t is once the first has ended.
+static uint64_t rt_this_thread(void) {
+  static uint64_t count;
+  static __thread uint64_t number;
+  if (number == 0) number = __atomic_add_fetch(&count, 1, __ATOMIC_RELAXED);
+  return number;
+}
+
+// The link that points at this thread's, or else the last, which is NULL.
+static struct rt_unread** rt_link_to_unread(struct futhark_context* ctx) {
+  struct rt_unread** link = &ctx->unread;
+  while (*link != NULL && (*link)->thread != rt_this_thread()) link = &(*link)->older;
+  return link;
+}
+
+// NULL if the thread has none, or there was no memory for it.
+static struct rt_failure* rt_failure_of_thread(struct futhark_context* ctx) {
+  struct rt_unread* unread = *rt_link_to_unread(ctx);
+  return unread != NULL ? &unread->failure : NULL;
+}
+
 // Of one call's failures the first is kept, since the rest follow from it.
 RT_PRINTF(3, 4)
 static bool rt_fail(struct futhark_context* ctx, int status, const char* format, ...) {
   if (ctx->status != FUTHARK_SUCCESS) return false;
-  ctx->status = ctx->last.status = status;
+  ctx->status = status;
+  struct rt_unread** link = rt_link_to_unread(ctx);
+  if (*link == NULL) *link = calloc(1, sizeof **link);
+  if (*link == NULL) return false;
+  (*link)->thread = rt_this_thread();
+  (*link)->failure.status = status;
   va_list arguments;
   va_start(arguments, format);
-  vsnprintf(ctx->last.message, sizeof ctx->last.message, format, arguments);
+  vsnprintf((*link)->failure.message, sizeof ctx->late.message, format, arguments);
   va_end(arguments);
   return false;
 }
@@ -135,9 +178,17 @@ static void* rt_host_memory(struct futhark_context* ctx, size_t count, size_t si
   return memory;
 }
 
-static void rt_lock(struct futhark_context* ctx) {
+static bool rt_is_given(struct futhark_context* ctx, const void* argument, const char* what) {
+  if (argument == NULL) RT_REFUSE(ctx, "%s is NULL", what);
+  return argument != NULL;
+}
+
+// False if there is no context. rt_leave must follow, whatever this returns.
+static bool rt_lock(struct futhark_context* ctx) {
+  if (ctx == NULL) return false;
   pthread_mutex_lock(&ctx->lock);
   ctx->status = FUTHARK_SUCCESS;
+  return true;
 }
 
 static bool rt_push(struct futhark_context* ctx) {
@@ -151,17 +202,16 @@ static void rt_pop(struct futhark_context* ctx) {
   ctx->is_current = false;
 }
 
-// rt_leave must follow, whatever this returns.
+// As rt_lock, for a call that needs the GPU.
 static bool rt_enter(struct futhark_context* ctx) {
-  rt_lock(ctx);
+  if (!rt_lock(ctx)) return false;
   if (ctx->is_ready) return rt_push(ctx);
-  // Why it could not be set up says more, if that has not been read.
-  ctx->status = ctx->last.status;
-  return RT_REFUSE(ctx, "the context could not be set up");
+  return rt_fail(ctx, ctx->set_up.status, "%s", ctx->set_up.message);
 }
 
 // Returns the call's status.
 static int rt_leave(struct futhark_context* ctx) {
+  if (ctx == NULL) return FUTHARK_PROGRAM_ERROR;
   rt_pop(ctx);
   const int status = ctx->status;
   pthread_mutex_unlock(&ctx->lock);

@@ -8,7 +8,7 @@
 enum { RT_MAX_STAGED_BYTES = 16 << 20 };
 
 // A copy of the data that lasts until the next wait.
-static const char* rt_stage(struct futhark_context* ctx, const void* data, size_t bytes) {
+static char* rt_stage(struct futhark_context* ctx, const void* data, size_t bytes) {
   if (ctx->staged_bytes > RT_MAX_STAGED_BYTES && !rt_wait(ctx, "earlier uploads")) return NULL;
   struct rt_staged* staged = rt_host_memory(ctx, 1, sizeof *staged + bytes);
   if (staged == NULL) return NULL;

@@ -60,9 +60,8 @@ static bool rt_enter_given_context(struct futhark_context* ctx, struct rt_gpu* g
 
 // Leaves the context current.
 static bool rt_open_device(struct futhark_context* ctx) {
-  if (!rt_open_driver(&ctx->driver)) {
-    return rt_fail(ctx, FUTHARK_DRIVER_ERROR, "it needs NVIDIA's driver: %s", dlerror());
-  }
+  const char* problem = rt_open_driver(&ctx->driver);
+  if (problem != NULL) return rt_fail(ctx, FUTHARK_DRIVER_ERROR, "%s: %s", problem, dlerror());
   struct rt_gpu gpu = {"", 0};
   if (!RT_CUDA(ctx, "starting", "the driver", cuInit, 0)) return false;
   if (!(ctx->cfg->cuda_context ? rt_enter_given_context : rt_enter_own_context)(ctx, &gpu)) {

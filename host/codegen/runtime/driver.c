@@ -29,6 +29,9 @@ struct rt_request {
 
 enum {
   RT_CUDA_ERROR_OUT_OF_MEMORY = 2,
+  RT_CUDA_ERROR_NOT_FOUND = 500,
+  RT_CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT = 16,
+  RT_CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR = 39,
   RT_CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR = 75,
   RT_CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR = 76,
   RT_CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES = 8
@@ -48,6 +51,8 @@ enum {
   X(cuDeviceGetName, , (char*, int, int)) \
   X(cuDevicePrimaryCtxRelease, _v2, (int)) \
   X(cuDevicePrimaryCtxRetain, , (rt_cu_context*, int)) \
+  X(cuDeviceTotalMem, _v2, (size_t*, int)) \
+  X(cuDriverGetVersion, , (int*)) \
   X(cuEventCreate, , (rt_cu_event*, unsigned)) \
   X(cuEventDestroy, _v2, (rt_cu_event)) \
   X(cuEventElapsedTime, , (float*, rt_cu_event, rt_cu_event)) \
@@ -75,6 +80,7 @@ enum {
   X(cuMemcpyHtoDAsync, _v2, (rt_address, const void*, size_t, rt_cu_stream)) \
   X(cuMemsetD8Async, , (rt_address, unsigned char, size_t, rt_cu_stream)) \
   X(cuModuleGetFunction, , (rt_cu_function*, rt_cu_module, const char*)) \
+  X(cuModuleGetGlobal, _v2, (rt_address*, size_t*, rt_cu_module, const char*)) \
   X(cuModuleLoadData, , (rt_cu_module*, const void*)) \
   X(cuModuleUnload, , (rt_cu_module)) \
   X(cuStreamCreate, , (rt_cu_stream*, unsigned)) \
@@ -95,10 +101,13 @@ static bool rt_find_symbol(void* library, const char* symbol, void* function) {
   return address != NULL;
 }
 
-// If it fails, dlerror says why. The library stays loaded, since the driver starts threads.
-static bool rt_open_driver(struct rt_driver* driver) {
-  void* library = dlopen("libcuda.so.1", RTLD_NOW);
 #define RT_FIND_CALL(name, suffix, parameters) \
   &&rt_find_symbol(library, #name #suffix, &driver->call_##name)
-  return library != NULL RT_DRIVER_CALLS(RT_FIND_CALL);
+
+// Returns NULL, or else what is wrong, of which dlerror says more. The library stays loaded, since
+// the driver starts threads.
+static const char* rt_open_driver(struct rt_driver* driver) {
+  void* library = dlopen("libcuda.so.1", RTLD_NOW);
+  if (library == NULL) return "it needs NVIDIA's driver";
+  return (true RT_DRIVER_CALLS(RT_FIND_CALL)) ? NULL : "the CUDA driver is too old";
 }

@@ -1,9 +1,7 @@
-// Calls entries, and sets and gets what the context keeps between them.
+// Calls entries.
 #pragma once
 
-#include "host/codegen/runtime/checks.c"
-#include "host/codegen/runtime/loading.c"
-#include "host/codegen/runtime/tuples.c"
+#include "host/codegen/runtime/kept.c"
 
 enum { RT_MAX_PARAMS = 256 };
 
@@ -62,20 +60,27 @@ static bool rt_call(struct futhark_context* ctx, int index, const struct rt_oper
                        {body->steps, loaded->values, params, {0}},
                        loaded->addresses,
                        loaded->parameters};
-  if (!rt_check_params(ctx, entry, &run) || !rt_bind_arrays(ctx, entry, body, operands) ||
+  if (!rt_check_states(ctx, body) || !rt_check_params(ctx, entry, &run) ||
+      !rt_bind_arrays(ctx, entry, body, operands) ||
       !rt_check_overlaps(ctx, &run, loaded->variant->buffers)) {
     return false;
   }
   rt_note_writes(ctx, body, operands);
   rt_log(ctx, "calling %s", entry->name);
-  if (ctx->cfg->debugging || rt_is_profiling(ctx)) return rt_walk(ctx, &run, rt_send_alone, NULL);
-  return rt_replay(ctx, &loaded->graphs[index], &run);
+  // A graph is sent whole or not at all.
+  bool has_sent_any = false;
+  const bool is_sent = ctx->cfg->debugging || rt_is_profiling(ctx)
+                           ? rt_walk(ctx, &run, rt_send_alone, &has_sent_any)
+                           : rt_replay(ctx, &loaded->graphs[index], &run);
+  if (is_sent) ctx->globals_are_new = false;
+  if (!is_sent && has_sent_any) rt_spoil_states(ctx, index);
+  return is_sent;
 }
 
 static int rt_api_call(struct futhark_context* ctx, int index, void* out,
                        const void* const* arguments) {
   const struct rt_entry* entry = &rt_program.entries[index];
-  if (!rt_enter(ctx)) return rt_leave(ctx);
+  if (!rt_enter(ctx) || !rt_is_given(ctx, out, "out")) return rt_leave(ctx);
   if (entry->output_count == 1) {
     struct rt_array* array = NULL;
     if (rt_call(ctx, index, &(struct rt_operands){&array, arguments})) rt_hand_over(out, array);
@@ -98,38 +103,5 @@ RT_OPTIONAL int rt_api_call_into(struct futhark_context* ctx, int index, struct 
     may_run = rt_is_usable(ctx, outputs[i], entry->operands[i].name);
   }
   if (may_run) rt_call(ctx, index, &(struct rt_operands){outputs, arguments});
-  return rt_leave(ctx);
-}
-
-static struct rt_array* rt_duplicate(struct futhark_context* ctx, const struct rt_array* array,
-                                     const char* tag) {
-  struct rt_array* copy =
-      rt_allocate_array(ctx, (int)(array->type - rt_program.types), array->shape, tag);
-  if (copy == NULL) return NULL;
-  copy->has_bounds = array->has_bounds && !array->is_exposed;
-  copy->bounds = array->bounds;
-  return rt_array_if(rt_copy(ctx, copy->address, array->address, array->bytes, tag), copy);
-}
-
-// A weight is shared with the caller. A state is copied, since entries write it.
-RT_OPTIONAL int rt_api_set(struct futhark_context* ctx, int index, const void* handle) {
-  if (!rt_enter(ctx) || !rt_load_tuned_variant(ctx)) return rt_leave(ctx);
-  const struct rt_buffer* buffer = &ctx->loaded->variant->buffers[index];
-  struct rt_array* array = (struct rt_array*)handle;
-  if (!rt_check_array(ctx, buffer, array)) return rt_leave(ctx);
-  if (buffer->role == RT_WEIGHT) ++array->references;
-  if (buffer->role == RT_STATE) array = rt_duplicate(ctx, array, buffer->name);
-  if (array != NULL) {
-    rt_release_array(ctx->kept[index]);
-    ctx->kept[index] = array;
-  }
-  return rt_leave(ctx);
-}
-
-RT_OPTIONAL int rt_api_get_state(struct futhark_context* ctx, int index, void* out) {
-  if (rt_enter(ctx)) {
-    struct rt_array* copy = rt_duplicate(ctx, ctx->kept[index], rt_program.kept[index].name);
-    if (copy != NULL) rt_hand_over(out, copy);
-  }
   return rt_leave(ctx);
 }

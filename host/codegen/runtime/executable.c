@@ -5,7 +5,8 @@ struct rt_job {
   int entry;
   struct rt_value* values;  // The inputs and params.
   const void** arguments;
-  struct rt_value* states;  // By weight or state: what each run starts from.
+  struct rt_value* states;     // By weight or state: what each run starts from.
+  struct rt_snapshot globals;  // Likewise.
   struct rt_value result;
   struct rt_text times;
   struct rt_fetched outputs, saved;
@@ -63,16 +64,23 @@ static bool rt_copy_state(struct futhark_context* ctx, int kept, struct rt_value
   return rt_api_get_state(ctx, kept, &copy->object) == 0;
 }
 
-// Every run starts from the same states, so that the results do not depend on --runs.
+// Every run starts from the same states and __device__ variables, so that the results do not
+// depend on --runs.
 static bool rt_rewind_states(struct futhark_context* ctx, struct rt_job* job) {
   for (int i = 0; i < rt_program.kept_count; ++i) {
-    if (!rt_is_state(i)) continue;
+    if (!rt_is_state(i) || rt_is_globals(i)) continue;
     struct rt_value* first = &job->states[i];
     if (first->type ? rt_api_set(ctx, i, first->object) != 0 : !rt_copy_state(ctx, i, first)) {
       return false;
     }
   }
-  return true;
+  if (ctx->cfg->global_count == 0) return true;
+  if (rt_enter(ctx) && job->globals.bytes != NULL) {
+    rt_restore_snapshot(ctx, &job->globals);
+  } else if (ctx->status == FUTHARK_SUCCESS) {
+    rt_take_snapshot(ctx, &job->globals);
+  }
+  return rt_leave(ctx) == FUTHARK_SUCCESS;
 }
 
 // Run 0 is the warm-up.
@@ -108,20 +116,26 @@ static bool rt_fetch_results(struct futhark_context* ctx, const struct rt_option
   return true;
 }
 
+// Files are put in place last. A run whose outputs were lost can then be made again, from the same
+// checkpoint.
 static bool rt_write_results(struct futhark_context* ctx, const struct rt_options* options,
                              const struct rt_job* job) {
-  if (options->times_file != NULL && !rt_write_file(options->times_file, &job->times)) {
-    return RT_OBJECT(ctx, "so no results are written");
-  }
-  const struct rt_tensor* state = job->saved.tensors;
+  struct rt_saving saving;
+  rt_begin_saving(&saving);
+  FILE* times = options->times_file ? rt_open_output(&saving, options->times_file) : NULL;
+  if (times != NULL) fputs(job->times.bytes, times);
+  const struct rt_fetched_value* state = job->saved.values;
   for (int i = 0; i < rt_program.kept_count; ++i) {
-    if (options->files[i].out && !rt_save(ctx, options->files[i].out, state++, 1)) return false;
+    const char* path = options->files[i].out;
+    if (path != NULL) rt_save_value(rt_open_output(&saving, path), state++);
   }
-  for (size_t i = 0; i < job->outputs.count; ++i) {
-    rt_write_tensor(stdout, &job->outputs.tensors[i], options->is_binary);
-    putchar('\n');
+  for (size_t i = 0; i < job->outputs.count && rt_close_output(&saving); ++i) {
+    rt_write_tensor(stdout, &job->outputs.values[i].tensor, options->is_binary);
+    if (putchar('\n') == EOF || fflush(stdout) != 0 || ferror(stdout)) {
+      rt_cannot_write(&saving, "standard output");
+    }
   }
-  return true;
+  return rt_end_saving(&saving) || RT_OBJECT(ctx, "%s", saving.error);
 }
 
 static bool rt_execute(struct futhark_context* ctx, const struct rt_options* options) {
@@ -139,6 +153,7 @@ static bool rt_execute(struct futhark_context* ctx, const struct rt_options* opt
   rt_free_value(ctx, &job.result);
   rt_free_fetched(&job.outputs);
   rt_free_fetched(&job.saved);
+  free(job.globals.bytes);
   free(job.times.bytes);
   free(job.values);
   free(job.arguments);

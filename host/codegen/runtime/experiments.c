@@ -2,36 +2,23 @@
 // follows a line that names its module.
 #pragma once
 
-#include "host/codegen/runtime/cubin_cache.c"
-#include "host/codegen/runtime/nvrtc.c"
+#include "host/codegen/runtime/recompiling.c"
+#include "host/codegen/runtime/symbols.c"
 
 #define RT_MODULE_MARK "// doorbell module "
 
-enum rt_language { RT_NO_SOURCE, RT_CUDA_SOURCE, RT_PTX_SOURCE };
-
-struct rt_source {
-  enum rt_language language;
-  const char* name;
-  const char* text;
-  int option_count;  // Those of the plan's flags that NVRTC takes too.
-  const char* const* options;
-};
-
-// The generator defines it, with a source for each module.
+// The generator defines it, with a row for each module. Only --embed-source gives a row a source.
 static const struct rt_source* const rt_sources;
 
-enum { RT_MAX_NVRTC_OPTIONS = 64 };
-
 struct rt_experiment {
-  const char *dump_cuda, *dump_ptx, *load_cuda, *load_ptx, *cache_file;
-  int option_count;
-  const char* options[RT_MAX_NVRTC_OPTIONS];
+  const char *dump_cuda, *dump_ptx, *load_cuda, *load_ptx;
+  struct rt_compiler compiler;
 
   struct rt_text loaded;
   struct rt_source* sources;  // As rt_sources, but for what is loaded.
   struct rt_text* cubins;
   struct rt_blob* modules;
-  struct rt_text old_cache, new_cache;
+  struct rt_global_list globals;
 };
 
 static void rt_end_experiment(struct rt_experiment* experiment) {
@@ -42,12 +29,13 @@ static void rt_end_experiment(struct rt_experiment* experiment) {
   free(experiment->sources);
   free(experiment->cubins);
   free(experiment->modules);
-  free(experiment->old_cache.bytes);
-  free(experiment->new_cache.bytes);
+  rt_free_global_list(&experiment->globals);
+  free(experiment->compiler.old_cache.bytes);
+  free(experiment->compiler.new_cache.bytes);
 }
 
 static bool rt_replaces_kernels(const struct rt_experiment* experiment) {
-  return experiment->load_cuda || experiment->load_ptx || experiment->option_count != 0;
+  return experiment->load_cuda || experiment->load_ptx || experiment->compiler.option_count != 0;
 }
 
 static char* rt_find_mark(char* text) {
@@ -68,7 +56,7 @@ static bool rt_load_unmarked(struct rt_experiment* experiment, const char* path,
   }
   return count == 1 || rt_complain(
                            "%d modules have a source, so '%s' needs the lines that a dump "
-                           "starts each with",
+                           "starts each with; a dump needs `doorbell host --embed-source`",
                            count, path);
 }
 
@@ -97,36 +85,6 @@ static bool rt_load_sources(struct rt_experiment* experiment, const char* path,
   return true;
 }
 
-// Through the cache, if it is to a cubin. The key is all that NVRTC is given.
-static bool rt_compile_source(struct rt_experiment* experiment, const struct rt_source* source,
-                              bool to_ptx, struct rt_text* product) {
-  const char* home = getenv("CUDA_HOME");
-  char architecture[32];
-  char headers[4096];
-  snprintf(architecture, sizeof architecture, "-arch=sm_%d", rt_program.sm);
-  snprintf(headers, sizeof headers, "-I%s/include", home != NULL ? home : "/usr/local/cuda");
-  const char** options = calloc(2 + source->option_count + RT_MAX_NVRTC_OPTIONS, sizeof *options);
-  if (options == NULL) return rt_complain("the host is out of memory");
-  int count = 0;
-  options[count++] = architecture;
-  for (int i = 0; i < source->option_count; ++i) options[count++] = source->options[i];
-  for (int i = 0; i < experiment->option_count; ++i) options[count++] = experiment->options[i];
-  options[count++] = headers;
-
-  struct rt_text key = {NULL, 0};
-  bool is_done = rt_append(&key, source->text, strlen(source->text) + 1);
-  for (int i = 0; is_done && i < count; ++i) {
-    is_done = rt_append(&key, options[i], strlen(options[i]) + 1);
-  }
-  is_done = is_done && ((!to_ptx && rt_find_cached(&experiment->old_cache, &key, product)) ||
-                        rt_compile(source->name, source->text, options, count, to_ptx, product));
-  is_done = is_done && (to_ptx || (rt_add_field(&experiment->new_cache, &key) &&
-                                   rt_add_field(&experiment->new_cache, product)));
-  free(key.bytes);
-  free(options);
-  return is_done;
-}
-
 static bool rt_dump_source(struct rt_experiment* experiment, int module, enum rt_language language,
                            struct rt_text* dump) {
   const struct rt_source* source = &experiment->sources[module];
@@ -135,7 +93,7 @@ static bool rt_dump_source(struct rt_experiment* experiment, int module, enum rt
   char mark[64];
   snprintf(mark, sizeof mark, RT_MODULE_MARK "%d: ", module);
   struct rt_text ptx = {NULL, 0};
-  const bool is_dumped = (!is_compiled || rt_compile_source(experiment, source, true, &ptx)) &&
+  const bool is_dumped = (!is_compiled || rt_compile_to_ptx(&experiment->compiler, source, &ptx)) &&
                          rt_append_string(dump, mark) && rt_append_string(dump, source->name) &&
                          rt_append_string(dump, "\n") &&
                          rt_append_string(dump, is_compiled ? ptx.bytes : source->text) &&
@@ -144,10 +102,22 @@ static bool rt_dump_source(struct rt_experiment* experiment, int module, enum rt
   return is_dumped;
 }
 
+// Any other file may be a source, or a header that NVRTC reads.
+static bool rt_holds_only_a_dump(const char* path) {
+  struct stat status;
+  if (rt_names_descriptor(path) || stat(path, &status) != 0 || status.st_size == 0) return true;
+  struct rt_text text = {NULL, 0};
+  const bool is_dump =
+      rt_read_file(path, &text) && (rt_find_mark(rt_past_byte_order_mark(text.bytes)) != NULL ||
+                                    rt_complain("'%s' is not a dump, so it is not replaced", path));
+  free(text.bytes);
+  return is_dump;
+}
+
 static bool rt_dump(struct rt_experiment* experiment, const char* path, enum rt_language language) {
   if (path == NULL) return true;
   struct rt_text dump = {NULL, 0};
-  bool is_dumped = true;
+  bool is_dumped = rt_holds_only_a_dump(path);
   for (int i = 0; is_dumped && i < rt_program.module_count; ++i) {
     is_dumped = rt_dump_source(experiment, i, language, &dump);
   }
@@ -159,23 +129,47 @@ static bool rt_dump(struct rt_experiment* experiment, const char* path, enum rt_
 
 // CUDA goes through NVRTC, and PTX to the driver as it is.
 static bool rt_replace_modules(struct rt_experiment* experiment) {
-  if (experiment->cache_file) rt_read_cache(experiment->cache_file, &experiment->old_cache);
+  struct rt_compiler* compiler = &experiment->compiler;
+  if (compiler->cache_file && !rt_read_cache(compiler->cache_file, &compiler->old_cache)) {
+    return false;
+  }
+  if (!rt_start_global_list(&experiment->globals)) return false;
   int replaced = 0;
   for (int i = 0; i < rt_program.module_count; ++i) {
     const struct rt_source* source = &experiment->sources[i];
     const bool is_cuda = source->language == RT_CUDA_SOURCE;
     experiment->modules[i] = rt_program.modules[i];
-    if (source->text == rt_sources[i].text && !(is_cuda && experiment->option_count != 0)) continue;
-    if (is_cuda && !rt_compile_source(experiment, source, false, &experiment->cubins[i])) {
+    if (source->text == rt_sources[i].text && !(is_cuda && compiler->option_count != 0)) continue;
+    if (is_cuda && !rt_compile_to_cubin(compiler, source, &experiment->cubins[i])) return false;
+    experiment->modules[i].bytes = is_cuda ? experiment->cubins[i].bytes : source->text;
+    if (!(is_cuda ? rt_list_globals_of_cubin : rt_list_globals_of_ptx)(
+            &experiment->globals, i, experiment->modules[i].bytes)) {
       return false;
     }
-    experiment->modules[i].bytes = is_cuda ? experiment->cubins[i].bytes : source->text;
     fprintf(stderr, "warning: the kernels of %s are replaced, and not proved safe\n", source->name);
     ++replaced;
   }
   if (replaced == 0) return rt_complain("no kernel has a CUDA source for --nvrtc-option");
-  return experiment->cache_file == NULL || experiment->new_cache.size == 0 ||
-         rt_write_cache(experiment->cache_file, &experiment->new_cache);
+  return compiler->new_cache.size == 0 ||
+         rt_write_cache(compiler->cache_file, &compiler->new_cache);
+}
+
+// PTX replaces a module with no help from its source, or from the flags that go with that.
+static bool rt_check_for_sources(const struct rt_experiment* experiment) {
+  const char* flag = experiment->dump_cuda                    ? "--dump-cuda"
+                     : experiment->dump_ptx                   ? "--dump-ptx"
+                     : experiment->load_cuda                  ? "--load-cuda"
+                     : experiment->compiler.option_count != 0 ? "--nvrtc-option"
+                                                              : NULL;
+  bool has_source = false;
+  for (int i = 0; i < rt_program.module_count; ++i) {
+    has_source |= rt_sources[i].language != RT_NO_SOURCE;
+  }
+  return flag == NULL || has_source ||
+         rt_complain(
+             "no kernel has its source in this program, and %s needs one; `doorbell host "
+             "--embed-source` puts those of .cu and .ptx files there",
+             flag);
 }
 
 // Loads any sources, and writes any dumps.
@@ -191,7 +185,8 @@ static bool rt_start_experiment(struct rt_experiment* experiment) {
   if (experiment->load_cuda && experiment->load_ptx) {
     return rt_complain("--load-cuda and --load-ptx exclude each other");
   }
-  return (!experiment->load_cuda ||
+  return rt_check_for_sources(experiment) &&
+         (!experiment->load_cuda ||
           rt_load_sources(experiment, experiment->load_cuda, RT_CUDA_SOURCE)) &&
          (!experiment->load_ptx ||
           rt_load_sources(experiment, experiment->load_ptx, RT_PTX_SOURCE)) &&

@@ -110,10 +110,9 @@ static rt_cu_request rt_pack(const struct futhark_context* ctx, const struct rt_
   return (rt_cu_request)&packed->request;
 }
 
-// In place of a graph, within which nothing can be timed or waited for.
+// In place of a graph, within which nothing can be timed or waited for. The data is a bool.
 static bool rt_send_alone(struct futhark_context* ctx, const struct rt_instance* instance,
-                          size_t index, void* unused) {
-  (void)unused;
+                          size_t index, void* has_sent_any) {
   if (!instance->is_sent) return true;
   const char* label = rt_kernel_of(instance)->label;
   const char* place = instance->launch->place;
@@ -123,9 +122,12 @@ static bool rt_send_alone(struct futhark_context* ctx, const struct rt_instance*
          label, grid[0], grid[1], grid[2], block[0], block[1], block[2]);
   struct rt_packed packed;
   rt_pack(ctx, instance, &packed);
-  return rt_start_event(ctx, label, place) &&
-         RT_CUDA(ctx, "launching", place, cuLaunchKernel, packed.request.function, grid[0], grid[1],
-                 grid[2], block[0], block[1], block[2], packed.request.shared_bytes, ctx->stream,
-                 NULL, packed.request.extra) &&
-         rt_end_event(ctx) && (!ctx->cfg->debugging || rt_wait(ctx, place));
+  if (!rt_start_event(ctx, label, place) ||
+      !RT_CUDA(ctx, "launching", place, cuLaunchKernel, packed.request.function, grid[0], grid[1],
+               grid[2], block[0], block[1], block[2], packed.request.shared_bytes, ctx->stream,
+               NULL, packed.request.extra)) {
+    return false;
+  }
+  *(bool*)has_sent_any = true;
+  return rt_end_event(ctx) && (!ctx->cfg->debugging || rt_wait(ctx, place));
 }

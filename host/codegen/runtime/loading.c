@@ -17,24 +17,6 @@ struct rt_loaded {
   unsigned char* parameters;
 };
 
-static bool rt_load_kernel(struct futhark_context* ctx, int index) {
-  if (ctx->functions[index] != NULL) return true;
-  const struct rt_kernel* kernel = &rt_program.kernels[index];
-  rt_cu_module* module = &ctx->modules[kernel->module];
-  rt_cu_function function = NULL;
-  const bool is_loaded =
-      (*module != NULL || RT_CUDA(ctx, "loading kernel", kernel->label, cuModuleLoadData, module,
-                                  ctx->cfg->modules[kernel->module].bytes)) &&
-      RT_CUDA(ctx, "loading kernel", kernel->label, cuModuleGetFunction, &function, *module,
-              kernel->symbol) &&
-      (kernel->opt_in_shared_bytes == 0 ||
-       RT_CUDA(ctx, "raising the shared memory of kernel", kernel->label, cuFuncSetAttribute,
-               function, RT_CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
-               kernel->opt_in_shared_bytes));
-  if (is_loaded) ctx->functions[index] = function;
-  return is_loaded;
-}
-
 static bool rt_load_kernels(struct futhark_context* ctx, struct rt_loaded* loaded) {
   size_t most_steps = 0;
   size_t most_bytes = 0;

@@ -51,6 +51,11 @@ static bool rt_parse_number(enum rt_element element, char* text, uint64_t* bits)
   return (rt_is_float(element) ? rt_parse_float : rt_parse_integer)(element, text, bits);
 }
 
+// Whether a float that was parsed from `text` is infinite, though the text does not say so.
+static bool rt_overflowed(enum rt_element element, const char* text, uint64_t bits) {
+  return rt_is_float(element) && isinf(rt_decode_float(element, bits)) && !strstr(text, ".inf");
+}
+
 // A whole number in decimal, with nothing around it.
 static bool rt_parse_count(const char* text, int64_t* count) {
   char* end = NULL;

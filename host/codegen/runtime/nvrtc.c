@@ -18,18 +18,28 @@ typedef struct _nvrtcProgram* rt_nvrtc_program;
   X(nvrtcGetPTX, , (rt_nvrtc_program, char*)) \
   X(nvrtcGetPTXSize, , (rt_nvrtc_program, size_t*)) \
   X(nvrtcGetProgramLog, , (rt_nvrtc_program, char*)) \
-  X(nvrtcGetProgramLogSize, , (rt_nvrtc_program, size_t*))
+  X(nvrtcGetProgramLogSize, , (rt_nvrtc_program, size_t*)) \
+  X(nvrtcVersion, , (int*, int*))
 // clang-format on
 
 struct rt_nvrtc {
   RT_NVRTC_CALLS(RT_DECLARE_CALL)
 };
 
+// If it fails, dlerror says why.
 static bool rt_open_nvrtc(struct rt_nvrtc* driver) {
   void* library = dlopen("libnvrtc.so.13", RTLD_NOW);
   if (library == NULL) library = dlopen("libnvrtc.so.12", RTLD_NOW);
-  return (library != NULL RT_NVRTC_CALLS(RT_FIND_CALL)) ||
-         rt_complain("compiling CUDA needs the NVRTC of CUDA 12 or 13: %s", dlerror());
+  return library != NULL RT_NVRTC_CALLS(RT_FIND_CALL);
+}
+
+// 0 if there is no NVRTC.
+static int rt_nvrtc_version(void) {
+  struct rt_nvrtc nvrtc = {0};
+  int major = 0;
+  int minor = 0;
+  if (rt_open_nvrtc(&nvrtc)) nvrtc.call_nvrtcVersion(&major, &minor);
+  return 1000 * major + 10 * minor;
 }
 
 // One of a program's products, which NVRTC gives as a size and then as bytes.
@@ -46,7 +56,9 @@ static bool rt_compile(const char* name, const char* source, const char* const* 
                        int option_count, bool to_ptx, struct rt_text* product) {
   struct rt_nvrtc nvrtc = {0};
   rt_nvrtc_program program = NULL;
-  if (!rt_open_nvrtc(&nvrtc)) return false;
+  if (!rt_open_nvrtc(&nvrtc)) {
+    return rt_complain("compiling CUDA needs the NVRTC of CUDA 12 or 13: %s", dlerror());
+  }
   const bool is_compiled =
       nvrtc.call_nvrtcCreateProgram(&program, source, name, 0, NULL, NULL) == 0 &&
       nvrtc.call_nvrtcCompileProgram(program, option_count, options) == 0 &&

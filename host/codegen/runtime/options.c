@@ -4,6 +4,7 @@
 #include <getopt.h>
 
 #include "host/codegen/runtime/experiments.c"
+#include "host/codegen/runtime/uses.c"
 #include "host/codegen/runtime/values.c"
 
 // A flag with a letter is known by it.
@@ -68,6 +69,7 @@ struct rt_options {
   const char* times_file;
   struct rt_files* files;  // By weight or state.
   struct rt_experiment experiment;
+  struct rt_use* uses;
 };
 
 static bool rt_has_flag(const struct rt_options* options, const struct rt_flag* flag) {
@@ -130,13 +132,16 @@ static bool rt_name_file(struct rt_options* options, char* pair, bool is_out) {
   if (kept < 0 || (is_out && !rt_is_state(kept))) {
     return rt_complain("the plan has no %s '%s'", is_out ? "state" : "weight or state", pair);
   }
-  *(is_out ? &options->files[kept].out : &options->files[kept].in) = equals + 1;
+  const char** file = is_out ? &options->files[kept].out : &options->files[kept].in;
+  if (*file != NULL) return rt_complain("%s names %s twice", is_out ? "--out" : "--in", pair);
+  *file = equals + 1;
   return true;
 }
 
 static bool rt_take_flag(struct rt_options* options, int key, char* operand) {
   struct futhark_context_config* cfg = options->cfg;
   struct rt_experiment* experiment = &options->experiment;
+  struct rt_compiler* compiler = &experiment->compiler;
   // clang-format off
   switch (key) {
     case 'e': options->entry = operand; return true;
@@ -150,14 +155,16 @@ static bool rt_take_flag(struct rt_options* options, int key, char* operand) {
     case 'h': rt_print_help(options); return options->is_finished = true;
     case RT_IN: case RT_OUT: return rt_name_file(options, operand, key == RT_OUT);
     case RT_PARAM_FLAG: return rt_tune(cfg, operand);
-    case RT_TUNING: return rt_tune_from_file(cfg, operand);
-    case RT_CACHE_FILE: experiment->cache_file = operand; return true;
+    case RT_CACHE_FILE: compiler->cache_file = operand; return true;
     case RT_DUMP_CUDA: experiment->dump_cuda = operand; return true;
     case RT_DUMP_PTX: experiment->dump_ptx = operand; return true;
     case RT_LOAD_CUDA: experiment->load_cuda = operand; return true;
     case RT_LOAD_PTX: experiment->load_ptx = operand; return true;
     case RT_ALLOW_UNPROVED: return options->allows_unproved = true;
     // clang-format on
+    case RT_TUNING:
+      return rt_will_read(&options->uses, "--tuning", operand, -1) &&
+             rt_tune_from_file(cfg, operand);
     case 'r':
       return (rt_parse_count(operand, &options->runs) && options->runs > 0) ||
              rt_complain("--runs takes a whole number from 1, not '%s'", operand);
@@ -167,10 +174,10 @@ static bool rt_take_flag(struct rt_options* options, int key, char* operand) {
       }
       return options->is_finished = true;
     case RT_NVRTC_OPTION:
-      if (experiment->option_count == RT_MAX_NVRTC_OPTIONS) {
+      if (compiler->option_count == RT_MAX_NVRTC_OPTIONS) {
         return rt_complain("there are more than %d of --nvrtc-option", RT_MAX_NVRTC_OPTIONS);
       }
-      experiment->options[experiment->option_count++] = operand;
+      compiler->options[compiler->option_count++] = operand;
       return true;
     default:  // getopt_long has said what is wrong.
       return rt_complain("run with --help for the usage");
@@ -195,13 +202,33 @@ static bool rt_parse_flags(struct rt_options* options, int argc, char** argv) {
   return optind == argc || rt_complain("'%s' is not a flag", argv[optind]);
 }
 
+static bool rt_check_files(struct rt_options* options) {
+  const struct rt_experiment* experiment = &options->experiment;
+  struct rt_use** uses = &options->uses;
+  for (int i = 0; i < rt_program.kept_count; ++i) {
+    const int state = rt_is_state(i) ? i : -1;
+    if (!rt_will_read(uses, "--in", options->files[i].in, state) ||
+        !rt_will_write(uses, "--out", options->files[i].out, state)) {
+      return false;
+    }
+  }
+  const char* cache = rt_replaces_kernels(experiment) ? experiment->compiler.cache_file : NULL;
+  return rt_will_read(uses, "--load-cuda", experiment->load_cuda, -1) &&
+         rt_will_read(uses, "--load-ptx", experiment->load_ptx, -1) &&
+         rt_will_write(uses, "-t", options->times_file, -1) &&
+         rt_will_write(uses, "--dump-cuda", experiment->dump_cuda, -1) &&
+         rt_will_write(uses, "--dump-ptx", experiment->dump_ptx, -1) &&
+         rt_will_write(uses, "--cache-file", cache, -1);
+}
+
 static bool rt_configure(struct rt_options* options, int argc, char** argv) {
   struct rt_experiment* experiment = &options->experiment;
   options->cfg = futhark_context_config_new();
   options->files = calloc(rt_program.kept_count + 1, sizeof *options->files);
   if (!options->cfg || !options->files) return rt_complain("the host is out of memory");
-  if (!rt_parse_flags(options, argc, argv)) return false;
+  if (!rt_note_standing_uses(&options->uses) || !rt_parse_flags(options, argc, argv)) return false;
   if (options->is_finished) return true;
+  if (!rt_check_files(options)) return false;
   // A dump runs nothing, so it needs no leave.
   options->is_finished = experiment->dump_cuda != NULL || experiment->dump_ptx != NULL;
   const bool replaces = !options->is_finished && rt_replaces_kernels(experiment);
@@ -211,6 +238,10 @@ static bool rt_configure(struct rt_options* options, int argc, char** argv) {
         "need --allow-unproved");
   }
   if (!rt_start_experiment(experiment)) return false;
-  if (replaces) options->cfg->modules = experiment->modules;
-  return !replaces || rt_replace_modules(experiment);
+  if (!replaces) return true;
+  if (!rt_replace_modules(experiment)) return false;
+  options->cfg->modules = experiment->modules;
+  options->cfg->global_count = experiment->globals.count;
+  options->cfg->globals = experiment->globals.items;
+  return true;
 }

@@ -85,8 +85,7 @@ char* futhark_context_report(struct futhark_context* ctx) {
 }
 
 static void rt_set_paused(struct futhark_context* ctx, bool is_paused) {
-  rt_lock(ctx);
-  ctx->is_paused = is_paused;
+  if (rt_lock(ctx)) ctx->is_paused = is_paused;
   rt_leave(ctx);
 }
 

@@ -51,7 +51,17 @@ struct rt_kernel {
   const char* label;
   int module;
   size_t parameter_bytes;
+  size_t stack_bytes;       // Of each thread.
   int opt_in_shared_bytes;  // 0 if the default limit is enough.
+};
+
+// A __device__ variable.
+struct rt_global {
+  const char* name;  // In snapshots. It tells apart variables of two modules that share a symbol.
+  const char* symbol;
+  int module;
+  int pointer_count;
+  const size_t* pointers;  // Where in it the loader puts addresses.
 };
 
 enum rt_role { RT_INPUT, RT_WEIGHT, RT_STATIC, RT_OUTPUT, RT_STATE, RT_TEMP };
@@ -157,7 +167,7 @@ struct rt_variant {
   const uint64_t* choices;
   size_t arena_bytes;
   int buffer_count;
-  const struct rt_buffer* buffers;  // The first are those of rt_program.kept.
+  const struct rt_buffer* buffers;  // The first are the weights and states of rt_program.kept.
   const struct rt_body* bodies;
 };
 
@@ -185,7 +195,8 @@ struct rt_program {
   const struct rt_type* types;
   int entry_count;
   const struct rt_entry* entries;
-  int kept_count;  // Weights and states, which the context keeps.
+  // What the context keeps: weights and states, and then, if there are globals, one for them all.
+  int kept_count;
   const struct rt_named* kept;
   int tunable_count;
   const struct rt_tunable* tunables;
@@ -193,6 +204,8 @@ struct rt_program {
   const struct rt_blob* modules;
   int kernel_count;
   const struct rt_kernel* kernels;
+  int global_count;
+  const struct rt_global* globals;
   int variant_count;
   const struct rt_variant* variants;
 };

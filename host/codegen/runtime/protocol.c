@@ -96,8 +96,8 @@ static bool rt_obey(struct rt_server* server, struct rt_line* line) {
 
 static bool rt_say_ready(FILE* out) { return fputs("%%% OK\n", out) >= 0 && fflush(out) == 0; }
 
-static bool rt_serve(struct futhark_context* ctx, FILE* in, FILE* out) {
-  struct rt_server server = {ctx, out, NULL, 0};
+static bool rt_serve(struct futhark_context* ctx, FILE* in, FILE* out, const struct rt_use* uses) {
+  struct rt_server server = {ctx, out, uses, NULL, 0};
   struct rt_line* line = rt_host_memory(ctx, 1, sizeof *line);
   if (line == NULL) return false;
   while (rt_say_ready(out) && rt_read_line(in, line)) {

@@ -79,7 +79,7 @@ static bool rt_query_type(struct rt_server* server, const char* name) {
 static bool rt_query_shape(struct rt_server* server, const char* name) {
   const struct rt_value* value = rt_variable_of_kind(server, name, RT_ARRAY);
   for (int i = 0; value != NULL && i < value->type->rank; ++i) {
-    rt_say(server, rt_decimal(rt_api_shape(value->object)[i]).text);
+    rt_say(server, rt_decimal(rt_api_shape(server->ctx, value->object)[i]).text);
   }
   return value != NULL;
 }

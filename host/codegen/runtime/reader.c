@@ -109,6 +109,10 @@ static bool rt_read_element(struct rt_reader* reader, struct rt_tensor* tensor) 
   if (!rt_parse_number(element, strcpy(number, word), &bits)) {
     return rt_bad_value(reader, "'%.60s' is not of type %s", word, rt_elements[element].name);
   }
+  if (rt_overflowed(element, number, bits)) {
+    return rt_bad_value(reader, "'%.60s' is too large for %s; infinity is written %s.inf", word,
+                        rt_elements[element].name, rt_elements[element].name);
+  }
   if (!rt_make_room(reader, tensor, size)) return false;
   memcpy(tensor->data + tensor->bytes, &bits, size);
   tensor->bytes += size;

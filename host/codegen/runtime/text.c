@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "host/codegen/runtime/program.h"
+#include "host/codegen/runtime/saving.c"
 
 enum { RT_MAX_FILE_BYTES = 256 << 20 };
 
@@ -60,10 +60,11 @@ static bool rt_read_file(const char* path, struct rt_text* text) {
 }
 
 static bool rt_write_file(const char* path, const struct rt_text* text) {
-  FILE* file = fopen(path, "wb");
-  const bool is_written = file != NULL && fwrite(text->bytes, 1, text->size, file) == text->size;
-  return (file != NULL && fclose(file) == 0 && is_written) ||
-         rt_complain("cannot write '%s': %s", path, strerror(errno));
+  struct rt_saving saving;
+  rt_begin_saving(&saving);
+  FILE* file = rt_open_output(&saving, path);
+  if (file != NULL) fwrite(text->bytes, 1, text->size, file);
+  return rt_end_saving(&saving) || rt_complain("%s", saving.error);
 }
 
 static char* rt_past_byte_order_mark(char* text) {

@@ -37,7 +37,7 @@ static void rt_hand_over(void* out, const void* object) { memcpy(out, &object, s
 
 RT_OPTIONAL int rt_api_new_tuple(struct futhark_context* ctx, int type, void* out,
                                  const void* const* fields) {
-  rt_lock(ctx);
+  if (!rt_lock(ctx) || !rt_is_given(ctx, out, "out")) return rt_leave(ctx);
   struct rt_tuple* tuple = rt_allocate_tuple(ctx, type);
   for (int i = 0; tuple != NULL && i < tuple->type->field_count; ++i) {
     if (!rt_is_usable(ctx, fields[i], "a field")) break;
@@ -52,8 +52,7 @@ RT_OPTIONAL int rt_api_new_tuple(struct futhark_context* ctx, int type, void* ou
 RT_OPTIONAL int rt_api_project(struct futhark_context* ctx, void* out, const void* handle,
                                int field) {
   const struct rt_tuple* tuple = handle;
-  rt_lock(ctx);
-  if (rt_is_usable_tuple(ctx, tuple)) {
+  if (rt_lock(ctx) && rt_is_given(ctx, out, "out") && rt_is_usable_tuple(ctx, tuple)) {
     ++tuple->fields[field]->references;
     rt_hand_over(out, tuple->fields[field]);
   }
@@ -61,8 +60,7 @@ RT_OPTIONAL int rt_api_project(struct futhark_context* ctx, void* out, const voi
 }
 
 RT_OPTIONAL int rt_api_free_tuple(struct futhark_context* ctx, void* tuple) {
-  rt_lock(ctx);
-  if (tuple != NULL && rt_is_usable_tuple(ctx, tuple)) rt_release_tuple(tuple);
+  if (rt_lock(ctx) && tuple != NULL && rt_is_usable_tuple(ctx, tuple)) rt_release_tuple(tuple);
   return rt_leave(ctx);
 }
 
@@ -83,7 +81,9 @@ static size_t rt_serialise(struct futhark_context* ctx, const struct rt_tuple* t
 
 RT_OPTIONAL int rt_api_store(struct futhark_context* ctx, const void* tuple, void** to,
                              size_t* length) {
-  if (!rt_enter(ctx) || !rt_is_usable_tuple(ctx, tuple)) return rt_leave(ctx);
+  if (!rt_enter(ctx) || !rt_is_usable_tuple(ctx, tuple) || !rt_is_given(ctx, length, "n")) {
+    return rt_leave(ctx);
+  }
   const size_t needed = rt_serialise(ctx, tuple, NULL);
   char* bytes = to == NULL ? NULL : rt_host_memory(ctx, needed, 1);
   if (bytes != NULL) {
@@ -100,7 +100,8 @@ RT_OPTIONAL int rt_api_store(struct futhark_context* ctx, const void* tuple, voi
 }
 
 RT_OPTIONAL void* rt_api_restore(struct futhark_context* ctx, int type, const char* from) {
-  struct rt_tuple* tuple = rt_enter(ctx) ? rt_allocate_tuple(ctx, type) : NULL;
+  struct rt_tuple* tuple =
+      rt_enter(ctx) && rt_is_given(ctx, from, "p") ? rt_allocate_tuple(ctx, type) : NULL;
   for (int i = 0; tuple != NULL && i < tuple->type->field_count; ++i) {
     const int field_type = tuple->type->fields[i];
     int64_t shape[RT_MAX_RANK];
@@ -110,6 +111,6 @@ RT_OPTIONAL void* rt_api_restore(struct futhark_context* ctx, int type, const ch
     if (tuple->fields[i] == NULL) break;
     from += header + tuple->fields[i]->bytes;
   }
-  if (ctx->status != FUTHARK_SUCCESS) rt_release_tuple(tuple);
+  if (tuple != NULL && ctx->status != FUTHARK_SUCCESS) rt_release_tuple(tuple);
   return rt_leave(ctx) == FUTHARK_SUCCESS ? tuple : NULL;
 }

@@ -3,8 +3,8 @@
 
 #include <time.h>
 
+#include "host/codegen/runtime/checkpoints.c"
 #include "host/codegen/runtime/library.c"
-#include "host/codegen/runtime/reader.c"
 
 struct rt_value {
   const struct rt_type* type;  // NULL until it holds something.
@@ -26,8 +26,6 @@ static int rt_kept_named(const char* name) {
   while (index >= 0 && strcmp(rt_program.kept[index].name, name) != 0) --index;
   return index;
 }
-
-static bool rt_is_state(int kept) { return rt_program.variants[0].buffers[kept].role == RT_STATE; }
 
 // A failure of the program's own, which is then reported as the library's are.
 #define RT_OBJECT(ctx, ...) ((ctx)->status = FUTHARK_SUCCESS, RT_REFUSE(ctx, __VA_ARGS__))
@@ -71,7 +69,9 @@ static bool rt_read_value(struct futhark_context* ctx, struct rt_reader* reader,
   }
   const bool is_made = rt_value_of_tensor(ctx, &tensor, value);
   free(tensor.data);
-  return is_made;
+  struct rt_array* array = value->object;
+  return is_made && (array == NULL || rt_read_snapshot(reader, &array->globals) ||
+                     RT_OBJECT(ctx, "cannot read %s : %s: %s", what, type->name, reader->error));
 }
 
 static bool rt_expect_end(struct futhark_context* ctx, struct rt_reader* reader) {
@@ -81,12 +81,15 @@ static bool rt_expect_end(struct futhark_context* ctx, struct rt_reader* reader)
 // All that is to be written is fetched first, so that a driver's failure writes nothing.
 struct rt_fetched {
   size_t count;
-  struct rt_tensor* tensors;
+  struct rt_fetched_value {
+    struct rt_tensor tensor;
+    struct rt_snapshot globals;  // The array's own, so it lasts only as long.
+  } * values;
 };
 
 static void rt_free_fetched(struct rt_fetched* fetched) {
-  for (size_t i = 0; i < fetched->count; ++i) free(fetched->tensors[i].data);
-  free(fetched->tensors);
+  for (size_t i = 0; i < fetched->count; ++i) free(fetched->values[i].tensor.data);
+  free(fetched->values);
 }
 
 static bool rt_fetch(struct futhark_context* ctx, const struct rt_value* value,
@@ -100,13 +103,16 @@ static bool rt_fetch(struct futhark_context* ctx, const struct rt_value* value,
     }
     return true;
   }
-  struct rt_tensor* tensors = realloc(fetched->tensors, (fetched->count + 1) * sizeof *tensors);
-  if (tensors == NULL) return rt_out_of_memory(ctx);
-  fetched->tensors = tensors;
-  struct rt_tensor* tensor = &tensors[fetched->count++];
-  *tensor = (struct rt_tensor){.type = type};
+  struct rt_fetched_value* values = realloc(fetched->values, (fetched->count + 1) * sizeof *values);
+  if (values == NULL) return rt_out_of_memory(ctx);
+  fetched->values = values;
+  struct rt_fetched_value* added = &values[fetched->count++];
+  struct rt_tensor* tensor = &added->tensor;
+  *added = (struct rt_fetched_value){.tensor.type = type};
   if (type->kind == RT_ARRAY) {
-    memcpy(tensor->shape, rt_api_shape(value->object), sizeof tensor->shape);
+    const struct rt_array* array = value->object;
+    memcpy(tensor->shape, array->shape, sizeof tensor->shape);
+    added->globals = array->globals;
   }
   rt_bytes_of(type, tensor->shape, &tensor->bytes);
   tensor->data = rt_host_memory(ctx, tensor->bytes, 1);
@@ -115,28 +121,11 @@ static bool rt_fetch(struct futhark_context* ctx, const struct rt_value* value,
   return rt_api_values(ctx, value->object, tensor->data) == 0 && futhark_context_sync(ctx) == 0;
 }
 
-// In place and not by renaming, since a client may hold the file open.
-static bool rt_save(struct futhark_context* ctx, const char* path, const struct rt_tensor* tensors,
-                    size_t count) {
-  FILE* file = fopen(path, "wb");
-  for (size_t i = 0; file != NULL && i < count; ++i) rt_write_tensor(file, &tensors[i], true);
-  const bool is_written = file != NULL && !ferror(file);
-  return (file != NULL && fclose(file) == 0 && is_written) ||
-         RT_OBJECT(ctx, "cannot write '%s': %s", path, strerror(errno));
-}
-
-// Gives a weight or a state the one value that a file holds.
-static bool rt_set_from_file(struct futhark_context* ctx, int kept, const char* path) {
-  FILE* file = fopen(path, "rb");
-  if (file == NULL) return RT_OBJECT(ctx, "cannot read '%s': %s", path, strerror(errno));
-  struct rt_reader reader = rt_reader_of(file);
-  struct rt_value value = {NULL, 0, NULL};
-  const bool is_set =
-      rt_read_value(ctx, &reader, rt_program.kept[kept].type, rt_program.kept[kept].name, &value) &&
-      rt_expect_end(ctx, &reader) && rt_api_set(ctx, kept, value.object) == 0;
-  rt_free_value(ctx, &value);
-  fclose(file);
-  return is_set;
+// `file` is NULL if the saving has failed already.
+static void rt_save_value(FILE* file, const struct rt_fetched_value* value) {
+  if (file == NULL) return;
+  rt_write_tensor(file, &value->tensor, true);
+  rt_write_snapshot(file, &value->globals);
 }
 
 // What rt_api_call takes for it.
@@ -156,9 +145,10 @@ static bool rt_timed_call(struct futhark_context* ctx, int entry, const void* co
   *result = (struct rt_value){&rt_program.types[rt_program.entries[entry].result], 0, NULL};
   if (futhark_context_sync(ctx) != 0) return false;
   const int64_t start = rt_microseconds();
-  const bool has_run =
-      rt_api_call(ctx, entry, &result->object, arguments) == 0 && futhark_context_sync(ctx) == 0;
+  if (rt_api_call(ctx, entry, &result->object, arguments) != 0) return false;
+  const bool has_run = futhark_context_sync(ctx) == 0;
   *microseconds = rt_microseconds() - start;
+  if (!has_run) rt_spoil_states(ctx, entry);
   return has_run;
 }
 

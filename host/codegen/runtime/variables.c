@@ -1,6 +1,7 @@
 // The server's variables, and the look-ups that its commands share.
 #pragma once
 
+#include "host/codegen/runtime/saving.c"
 #include "host/codegen/runtime/values.c"
 
 struct rt_variable {
@@ -12,6 +13,7 @@ struct rt_variable {
 struct rt_server {
   struct futhark_context* ctx;
   FILE* out;
+  const struct rt_use* uses;  // The files that `store` must leave alone.
   struct rt_variable* newest;
   int fresh;  // How many the command in progress has made. They go if it fails.
 };

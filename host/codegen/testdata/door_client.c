@@ -253,6 +253,92 @@ static void uploads(void) {
   stop();
 }
 
+// Nothing runs, and nothing is made.
+static void nulls(void) {
+  start();
+  OK(futhark_set_weight_w(ctx, w));
+  pair* result = NULL;
+  struct futhark_f32_1d* field = NULL;
+  void* bytes = NULL;
+  size_t size = 0;
+  float element = 0;
+  REFUSED(futhark_entry_step(ctx, NULL, ids, 1, 1), "out is NULL");
+  REFUSED(futhark_entry_narrow(ctx, NULL, w), "out is NULL");
+  CHECK(history_at(3, 0) == 0);
+  REFUSED(futhark_get_state_history(ctx, NULL), "out is NULL");
+  REFUSED(futhark_set_state_history(ctx, NULL), "history has not been given");
+  REFUSED(futhark_values_f32_1d(ctx, w, NULL), "data is NULL");
+  REFUSED(futhark_values_f32_1d(ctx, NULL, &element), "array is NULL");
+  REFUSED(futhark_index_f32_1d(ctx, NULL, w, 0), "out is NULL");
+  CHECK(futhark_new_f32_1d(ctx, NULL, 8) == NULL && says("is NULL"));
+  CHECK(futhark_new_raw_f32_1d(ctx, 0, 8) == NULL && says("is NULL"));
+  CHECK(futhark_shape_f32_1d(ctx, NULL) == NULL && says("array is NULL"));
+  CHECK(PAIR(restore, )(ctx, NULL) == NULL && says("p is NULL"));
+  OK(futhark_entry_step(ctx, &result, ids, 1, 1));
+  REFUSED(PAIR(project, _0)(ctx, NULL, result), "out is NULL");
+  REFUSED(PAIR(store, )(ctx, result, &bytes, NULL), "n is NULL");
+  REFUSED(PAIR(new, )(ctx, NULL, w, NULL), "out is NULL");
+
+  const int statuses[] = {futhark_context_sync(NULL),
+                          futhark_context_clear_caches(NULL),
+                          futhark_context_config_set_tuning_param(NULL, "CHUNK", 2),
+                          futhark_context_config_set_tuning_param(cfg, NULL, 2),
+                          futhark_entry_step(NULL, &result, ids, 1, 1),
+                          futhark_into_reset(NULL),
+                          futhark_set_weight_w(NULL, w),
+                          futhark_get_state_history(NULL, NULL),
+                          futhark_free_f32_1d(NULL, w),
+                          futhark_values_f32_1d(NULL, w, &element),
+                          futhark_index_f32_1d(NULL, &element, w, 0),
+                          PAIR(new, )(NULL, &result, w, NULL),
+                          PAIR(project, _0)(NULL, &field, result),
+                          PAIR(store, )(NULL, result, &bytes, &size),
+                          PAIR(free, )(NULL, result)};
+  for (size_t i = 0; i < sizeof statuses / sizeof statuses[0]; ++i) {
+    CHECK(statuses[i] == FUTHARK_PROGRAM_ERROR);
+  }
+  CHECK(!futhark_new_f32_1d(NULL, floats, 8) && !futhark_new_raw_f32_1d(NULL, 256, 8));
+  CHECK(!futhark_shape_f32_1d(NULL, w) && !futhark_values_raw_f32_1d(NULL, w));
+  CHECK(!PAIR(restore, )(NULL, floats) && !futhark_context_report(NULL));
+  CHECK(!futhark_context_get_cuda_context(NULL) && !futhark_context_get_cuda_stream(NULL));
+  CHECK(field == NULL && bytes == NULL && size == 0 && element == 0);
+  futhark_context_config_set_debugging(NULL, 1);
+  futhark_context_config_set_profiling(NULL, 1);
+  futhark_context_config_set_logging(NULL, 1);
+  futhark_context_config_set_device(NULL, "#0");
+  futhark_context_config_set_cache_file(NULL, "cache");
+  futhark_context_config_set_cuda_context(NULL, NULL);
+  futhark_context_config_set_cuda_stream(NULL, NULL);
+  futhark_context_set_logging_file(NULL, stderr);
+  futhark_context_pause_profiling(NULL);
+  futhark_context_unpause_profiling(NULL);
+  char* message = futhark_context_get_error(futhark_context_new(NULL));
+  CHECK(strcmp(message, "the context is NULL") == 0);
+  free(message);
+  check_pair(result, 1, 1, 4);
+  stop();
+}
+
+static void* fail_and_read(void* unused) {
+  CHECK(futhark_context_get_error(ctx) == NULL);
+  REFUSED(futhark_into_splice(ctx, w, w, w), "overlaps");
+  // This one is left unread, and the next thread must not inherit it.
+  CHECK(futhark_into_splice(ctx, NULL, w, w) != FUTHARK_SUCCESS);
+  return unused;
+}
+
+static void messages(void) {
+  start();
+  float element = 0;
+  CHECK(futhark_index_f32_1d(ctx, &element, w, 8) != FUTHARK_SUCCESS);
+  for (int i = 0; i < 2; ++i) {
+    pthread_t thread;
+    CHECK(!pthread_create(&thread, NULL, fail_and_read, NULL) && !pthread_join(thread, NULL));
+  }
+  CHECK(says("outside the shape"));
+  stop();
+}
+
 static void* steps(void* n) {
   for (int i = 0; i < 5; ++i) check_step(*(int*)n, (float)i, 4);
   return NULL;
@@ -268,16 +354,26 @@ static void threads(void) {
   stop();
 }
 
+static void reset_history(void) {
+  static const int32_t zeros[4][8];
+  struct futhark_i32_2d* history = NULL;
+  REFUSED(futhark_get_state_history(ctx, &history), "must be set again");
+  REFUSED(futhark_into_reset(ctx), "must be set again");
+  history = futhark_new_i32_2d(ctx, zeros[0], 4, 8);
+  OK(futhark_set_state_history(ctx, history) | futhark_free_i32_2d(ctx, history));
+}
+
 // Prints the call's status and message if it failed. The driver fails only once, so it then works.
-#define RETRIED(call, untouched)                    \
-  do {                                              \
-    const int status = (call);                      \
-    if (status == FUTHARK_SUCCESS) break;           \
-    char* message = futhark_context_get_error(ctx); \
-    CHECK(message != NULL && (untouched));          \
-    printf("%d %s\n", status, message);             \
-    free(message);                                  \
-    OK(call);                                       \
+#define RETRIED(call, untouched)                                      \
+  do {                                                                \
+    const int status = (call);                                        \
+    if (status == FUTHARK_SUCCESS) break;                             \
+    char* message = futhark_context_get_error(ctx);                   \
+    CHECK(message != NULL && (untouched));                            \
+    printf("%d %s\n", status, message);                               \
+    if (strstr(message, "history may have changed")) reset_history(); \
+    free(message);                                                    \
+    OK(call);                                                         \
   } while (0)
 #define MADE(array, call) RETRIED(((array) = (call)) == NULL ? -1 : 0, 1)
 
@@ -309,8 +405,8 @@ static void failures(int is_profiled) {
   RETRIED(futhark_values_i32_2d(ctx, history, past[0]), past[3][0] == 0);
   RETRIED(futhark_context_sync(ctx), 1);
   CHECK(ys[0] == 6 && ys[7] == 8 && past[3][7] == 99);
-  // A graph runs whole or not at all, so a call that failed has left the state alone.
-  CHECK(is_profiled || (past[1][0] == 0 && past[2][0] == -1));
+  // A call that failed has left the state alone, or has said otherwise.
+  CHECK(past[1][0] == 0 && past[2][0] == (is_profiled ? 0 : -1));
   OK(PAIR(free, )(ctx, results[0]) | PAIR(free, )(ctx, results[1]));
   OK(futhark_free_f32_1d(ctx, y) | futhark_free_i32_2d(ctx, history));
   OK(futhark_free_f32_1d(ctx, w) | futhark_free_i32_1d(ctx, ids));
@@ -329,6 +425,10 @@ int main(int argc, char** argv) {
     own();
   } else if (strcmp(argv[1], "uploads") == 0) {
     uploads();
+  } else if (strcmp(argv[1], "nulls") == 0) {
+    nulls();
+  } else if (strcmp(argv[1], "messages") == 0) {
+    messages();
   } else if (strcmp(argv[1], "threads") == 0) {
     threads();
   } else {
