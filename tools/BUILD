@@ -20,6 +20,19 @@ doorbell_library(
 )
 
 doorbell_library(
+    name = "life_ranges",
+    visibility = ["//encoder/sass:__pkg__"],
+    deps = [
+        ":nvdisasm",
+        "//encoder/cubin:writer",
+        "//encoder/sass:codec",
+        "//encoder/sass:flow",
+        "//encoder/sass:printer",
+        "//third_party:absl_strings",
+    ],
+)
+
+doorbell_library(
     name = "sass_tally",
     deps = [
         ":nvdisasm",

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "base/bytes.h"
@@ -8,7 +9,10 @@
 
 namespace doorbell::tools {
 
-// What the nvdisasm that DOORBELL_NVDISASM names prints for each word. Throws Error.
+// The lines that the nvdisasm which DOORBELL_NVDISASM names prints for a file. Throws Error.
+std::vector<std::string> RunNvdisasm(std::string_view options, ByteView file);
+
+// What it prints for each word.
 std::vector<std::string> Nvdisasm(ByteView code, const Target& target);
 
 }  // namespace doorbell::tools

@@ -121,6 +121,7 @@ doorbell_cc_test(
         ":parser",
         ":printer",
         "//testdata:tools",
+        "//tools:life_ranges",
         "//tools:nvdisasm",
     ],
 )

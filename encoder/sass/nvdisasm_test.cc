@@ -5,6 +5,7 @@
 #include "encoder/sass/parser.h"
 #include "encoder/sass/printer.h"
 #include "testdata/tools.h"
+#include "tools/life_ranges.h"
 #include "tools/nvdisasm.h"
 
 namespace doorbell::sass {
@@ -44,21 +45,27 @@ class Sampler {
   std::mt19937_64 random_{1};
 };
 
+std::vector<Word> WordsOfEveryRow(const Target& target) {
+  Sampler sampler;
+  std::vector<Word> words;
+  for (const Encoding& encoding : EncodingsOf(target)) {
+    int found = 0;
+    for (int tries = 0; tries < 100'000 && found < kWordsPerRow; ++tries) {
+      const Word word = sampler.Sample(encoding);
+      if (!Decode(word, target)) continue;
+      words.push_back(word);
+      ++found;
+    }
+    EXPECT_EQ(found, kWordsPerRow) << encoding.mnemonic << ' ' << WordToString(encoding.fixed);
+  }
+  return words;
+}
+
 TEST(Nvdisasm, PrintsEveryRowAsWeDo) {
   DOORBELL_NEED_TOOL("DOORBELL_NVDISASM");
   for (const Target* target : kTargets) {
-    Sampler sampler;
     Bytes code;
-    for (const Encoding& encoding : EncodingsOf(*target)) {
-      int found = 0;
-      for (int tries = 0; tries < 100'000 && found < kWordsPerRow; ++tries) {
-        const Word word = sampler.Sample(encoding);
-        if (!Decode(word, *target)) continue;
-        AppendBytes(code, word);
-        ++found;
-      }
-      EXPECT_EQ(found, kWordsPerRow) << encoding.mnemonic << ' ' << WordToString(encoding.fixed);
-    }
+    for (const Word word : WordsOfEveryRow(*target)) AppendBytes(code, word);
     const std::vector<std::string> texts = tools::Nvdisasm(code, *target);
     ASSERT_EQ(texts.size() * kWordBytes, code.size());
     std::cout << target->name << ": " << texts.size() << " words of " << EncodingsOf(*target).size()
@@ -74,6 +81,15 @@ TEST(Nvdisasm, PrintsEveryRowAsWeDo) {
       parsed.control = ParseControl(PrintControl(instruction.control));
       parsed.control.reuse = reuse;
       EXPECT_EQ(WordToString(Encode(parsed, *target)), WordToString(word)) << text;
+    }
+  }
+}
+
+TEST(Nvdisasm, MarksTheReadsAndWritesOfEveryRowAsWeDo) {
+  DOORBELL_NEED_TOOL("DOORBELL_NVDISASM");
+  for (const Target* target : kTargets) {
+    for (const std::string& line : tools::CompareRegisterUses(WordsOfEveryRow(*target), *target)) {
+      ADD_FAILURE() << target->name << ": " << line;
     }
   }
 }

@@ -89,6 +89,7 @@ int WordsOf(const Instruction& in, Operand Instruction::*member) {
 
 std::vector<RegisterUse> UsesOf(const Instruction& in) {
   std::vector<RegisterUse> uses;
+  uses.reserve(8);
   for (const auto member : kOperandMembers) {
     const Operand& operand = in.*member;
     if (operand.kind == Kind::kNone || operand.kind >= Kind::kImmediate || operand.IsHardwired()) {
@@ -97,6 +98,10 @@ std::vector<RegisterUse> UsesOf(const Instruction& in) {
     for (int word = 0, words = WordsOf(in, member); word < words; ++word) {
       uses.push_back({{operand.kind, operand.value + word}, member, word});
     }
+  }
+  // nvdisasm has LDGSTS read a pair even where it takes only 32 bits of it.
+  if (in.op == kLdgsts && WordsOf(in, &Instruction::a) == 1 && !in.a.IsHardwired()) {
+    uses.push_back({{Kind::kRegister, in.a.value + 1}, &Instruction::a, 1});
   }
   if (in.op != kP2r && in.op != kR2p) return uses;
   for (int64_t bit = 0; bit < kTruePredicate; ++bit) {
