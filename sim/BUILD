@@ -125,7 +125,7 @@ doorbell_library(
     deps = [
         ":code",
         ":fault",
-        "//encoder/sass:dependence",
+        "//encoder/sass:flight",
     ],
 )
 

@@ -2,12 +2,11 @@
 // finishes every instruction at once, so a missing wait would not show in a result.
 #pragma once
 
-#include <bitset>
-#include <optional>
+#include <string>
 #include <unordered_map>
 #include <vector>
 
-#include "encoder/sass/dependence.h"
+#include "encoder/sass/flight.h"
 #include "sim/code.h"
 
 namespace doorbell::sim {
@@ -15,13 +14,9 @@ namespace doorbell::sim {
 // The instructions that a launch has issued, with what their timing depends on.
 class Timings {
  public:
-  // A bit for each register, uniform register and predicate.
-  using Registers = std::bitset<384>;
   struct Entry {
     sass::Timed timed;
     int64_t at;
-    Registers reads;
-    Registers writes;
   };
 
   Timings(const Code& code, int64_t entry) : code_(code), entry_(entry) {}
@@ -37,31 +32,21 @@ class Timings {
 
 class HazardDetector {
  public:
-  void Reset() { flights_.clear(); }
+  void Reset() { pending_.clear(); }
   // `lanes` issue it, and its guard holds in `enabled`. Throws Fault.
   void Issue(Timings& timings, int64_t at, uint32_t lanes, uint32_t enabled);
 
  private:
   // An instruction that may not have finished, as seen by lanes that have since gone one way.
-  struct Flight {
+  struct Pending {
     const Timings::Entry* first;
     uint32_t lanes;
-    sass::Wait reached;
-    int cycles = 0;
-    // Scoreboards whose reaching zero shows that it has read its sources, or that it is done.
-    int shows_read = 0;
-    int shows_done = 0;
-    int too_young = 0;  // Those that do not count it yet.
-    int followers = 0;  // Later instructions in its queue that raised its write scoreboard.
+    sass::Flight flight;
 
-    void Await(int64_t scoreboards);
-    void Raise(const sass::Instruction& by, sass::Wait on_read, sass::Wait on_write);
-    void Check(const Timings& timings, const Timings::Entry& second) const;
-    void Pass(const sass::Timed& second, bool is_enabled);
-    bool HasLanded() const;
+    void Check(const Timings& timings, const sass::Timed& second) const;
   };
 
-  std::vector<Flight> flights_;
+  std::vector<Pending> pending_;
 };
 
 }  // namespace doorbell::sim

@@ -20,6 +20,24 @@ doorbell_library(
 )
 
 doorbell_library(
+    name = "control_survey",
+    deps = [
+        "//encoder/sass:printer",
+        "//verify:control",
+    ],
+)
+
+doorbell_library(
+    name = "form_survey",
+    deps = [
+        ":nvdisasm",
+        "//encoder/sass:codec",
+        "//encoder/sass:flow",
+        "//encoder/sass:printer",
+    ],
+)
+
+doorbell_library(
     name = "life_ranges",
     visibility = ["//encoder/sass:__pkg__"],
     deps = [
@@ -33,21 +51,43 @@ doorbell_library(
 )
 
 doorbell_library(
-    name = "sass_tally",
+    name = "sass_survey",
     deps = [
-        ":nvdisasm",
-        "//encoder/cubin:module",
-        "//encoder/sass:printer",
-        "//verify:control",
+        ":control_survey",
+        ":form_survey",
+        ":life_ranges",
+        "//base:digest",
+        "//encoder/cubin:elf_file",
+        "//encoder/cubin:reader",
     ],
 )
 
 doorbell_binary(
     name = "check_sass",
     deps = [
-        ":sass_tally",
+        ":cubin_finder",
+        ":sass_survey",
+        "//third_party:absl_strings",
+    ],
+)
+
+doorbell_library(
+    name = "cubin_finder",
+    deps = [
         "//base:files",
-        "//encoder/cubin:reader",
+        "//encoder/cubin:process",
+        "//program:target",
+    ],
+)
+
+doorbell_cc_test(
+    name = "libraries_test",
+    timeout = "long",
+    tags = ["unsanitized"],
+    deps = [
+        ":cubin_finder",
+        ":sass_survey",
+        "//testdata:tools",
     ],
 )
 
@@ -56,7 +96,7 @@ doorbell_cc_test(
     timeout = "long",
     data = ["//testdata:kernels"],
     deps = [
-        ":sass_tally",
+        ":sass_survey",
         "//encoder/cubin:assemble",
         "//encoder/cubin:listing",
         "//encoder/cubin:nvcc",

@@ -9,7 +9,7 @@
 #include "encoder/cubin/reader.h"
 #include "encoder/cubin/writer.h"
 #include "testdata/tools.h"
-#include "tools/sass_tally.h"
+#include "tools/sass_survey.h"
 
 namespace doorbell::tools {
 namespace {
@@ -21,29 +21,34 @@ class Corpus : public testing::TestWithParam<const Target*> {
     DOORBELL_NEED_TOOL("DOORBELL_NVDISASM");
     for (const auto& file : std::filesystem::directory_iterator("testdata/kernels")) {
       if (file.path().extension() != ".cu") continue;
-      modules_.push_back(cubin::ReadCubin(cubin::CompileWithNvcc(file.path(), "-O3", *GetParam())));
+      cubins_[file.path()] = cubin::CompileWithNvcc(file.path(), "-O3", *GetParam());
     }
-    ASSERT_GE(modules_.size(), 100);
+    ASSERT_GE(cubins_.size(), 100);
   }
 
-  std::vector<Module> modules_;
+  std::map<std::string, Bytes> cubins_;  // By source.
 };
 
-TEST_P(Corpus, IsReadExactlyAndHasNoHazard) {
-  std::vector<Image> kernels;
-  for (const Module& module : modules_) {
-    EXPECT_THAT(module.unsupported, testing::IsEmpty());
-    kernels.insert(kernels.end(), module.kernels.begin(), module.kernels.end());
+TEST_P(Corpus, IsReadExactlyAndHasNoHazardUntilMutated) {
+  SassSurvey survey({.words_per_form = SIZE_MAX, .mutate_every = 1});
+  for (const auto& [source, cubin] : cubins_) survey.Add(cubin, source);
+  EXPECT_THAT(survey.unreadable(), testing::IsEmpty());
+  const SassSurvey::OfTarget& found = survey.by_target().at(GetParam()->name);
+  EXPECT_THAT(found.Contradictions(), testing::IsEmpty());
+  for (const auto& [name, gap] : found.forms.Gaps()) ADD_FAILURE() << "unknown: " << gap.example;
+  std::cout << found.Summary();
+  // A table that was loosened too far would still accept all of this code.
+  constexpr std::array<double, kMutations> kLeastCaught = {0.85, 0.9, 0.4, 0.5};
+  for (int mutation = 0; mutation < kMutations; ++mutation) {
+    const auto [tried, caught] = found.control.mutants[mutation];
+    EXPECT_GT(caught, kLeastCaught[mutation] * tried) << kMutationNames[mutation];
   }
-  SassTally tally;
-  TallySass(kernels, *GetParam(), tally);
-  EXPECT_THAT(tally.problems, testing::IsEmpty());
-  EXPECT_EQ(tally.modelled, tally.instructions);
-  std::cout << tally.instructions << " instructions in " << tally.kernels << " kernels\n";
 }
 
 TEST_P(Corpus, SurvivesTextAndACubinOfOurOwn) {
-  for (const Module& module : modules_) {
+  for (const auto& [source, cubin] : cubins_) {
+    const Module module = cubin::ReadCubin(cubin);
+    EXPECT_THAT(module.unsupported, testing::IsEmpty());
     const std::string text = cubin::PrintModule(module);
     EXPECT_THAT(text, testing::Not(testing::HasSubstr(".word")));
     const Module again = cubin::ReadCubin(cubin::WriteCubin(cubin::Assemble("listing", text)));

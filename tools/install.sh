@@ -47,13 +47,23 @@ conda_program() {
 }
 
 # An installed CUDA toolkit, or else conda-forge's. CUDA_HOME stays unset if there is neither.
+# cuRAND is the smallest library whose code //tools:libraries_test can read.
 export_cuda_home() {
   local nvcc
   if [[ -z ${CUDA_HOME:-} ]] && nvcc=$(command -v nvcc || command -v /usr/local/cuda/bin/nvcc ||
-    conda_program nvcc cuda-nvrtc-dev=13.0 cuda-nvcc-impl=13.0); then
+    conda_program nvcc cuda-nvrtc-dev=13.0 cuda-nvcc-impl=13.0 libcurand); then
     CUDA_HOME=$(dirname "$(dirname "$(readlink -f "$nvcc")")")
   fi
   export CUDA_HOME
+}
+
+# Bazel's summary shows //tools:libraries_test as passed even if it skipped some libraries.
+name_missing_libraries() {
+  local name
+  for name in cublasLt cudnn_engines_precompiled cufft curand cusolver cusparse; do
+    compgen -G "${CUDA_HOME:-}/lib*/lib$name.so*" >/dev/null ||
+      echo "skipped: the toolkit has no lib$name, so its code was not checked" >&2
+  done
 }
 
 # Prints the path of Bazelisk, which fetches the Bazel that .bazelversion names.

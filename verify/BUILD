@@ -37,7 +37,33 @@ doorbell_library(
     visibility = ["//:drivers"],
     deps = [
         ":kernel",
-        "//encoder/sass:dependence",
+        ":operand_reuse",
+        ":timed_code",
+    ],
+)
+
+doorbell_library(
+    name = "operand_reuse",
+    deps = [
+        ":timed_code",
+        "//encoder/sass:codec",
+    ],
+)
+
+doorbell_library(
+    name = "timed_code",
+    deps = [
+        "//encoder/sass:flight",
+        "//encoder/sass:flow",
+    ],
+)
+
+doorbell_cc_test(
+    name = "control_test",
+    deps = [
+        ":control",
+        "//encoder/sass:codec",
+        "//encoder/sass:parser",
     ],
 )
 

@@ -5,169 +5,133 @@
 #include <algorithm>
 #include <set>
 
-#include "encoder/sass/dependence.h"
+#include "verify/operand_reuse.h"
+#include "verify/timed_code.h"
 
 namespace doorbell::verify {
 namespace {
 
-using sass::Op;
-using sass::ScoreboardBit;
+using sass::Rules;
 using sass::Timed;
-using sass::Wait;
-
-constexpr int kMostCounted = 63;
 
 // Where a path from the producer has got to.
 struct Path {
-  int at = 0;
-  int distance = 0;
-  Wait awaited = Wait::kNothing;  // How far the producer is known to have got.
-  // Scoreboards whose reaching zero shows that it has read its sources, or written its result.
-  int shows_read = 0;
-  int shows_written = 0;
-  int too_young = 0;        // Those that were raised only a cycle ago.
-  int followers = 0;        // Later instructions in its queue that raised its write scoreboard.
-  bool guard_holds = true;  // Its guard has not been written since.
+  int at;
+  sass::Flight flight;
+  bool guard_holds;  // The producer's guard has not been written since.
 
   friend auto operator<=>(const Path&, const Path&) = default;
 };
 
+// Follows every path from one instruction until that has landed.
 class Search {
  public:
-  Search(const Kernel& kernel, const std::vector<std::optional<Timed>>& code, int producer)
-      : kernel_(kernel), code_(code), producer_(producer), first_(*code[producer]) {}
+  Search(const TimedCode& code, int producer)
+      : code_(code), producer_(producer), first_(code[producer]) {}
 
-  std::optional<std::string> Run() {
-    Path start{producer_, 0, first_.HasVariableLatency() ? Wait::kNothing : Wait::kResultWritten};
-    Raise(start, first_.instruction.control, Wait::kSourcesRead, Wait::kResultWritten);
-    start.guard_holds = !WritesGuard(first_);
+  std::optional<Hazard> Run(Rules rules) const {
+    const Path start{producer_, sass::Flight(first_, rules, code_.count_limits),
+                     !WritesGuard(first_)};
     std::set<Path> seen;
     for (std::vector<Path> open = {start}; !open.empty();) {
       const Path last = open.back();
       open.pop_back();
-      for (const int next : kernel_.successors[last.at]) {
-        if (!code_[next]) continue;
-        Path path = Arrive(last, next);
+      for (const int next : code_.successors[last.at]) {
+        if (!code_.Has(next)) continue;
+        const Timed& second = code_[next];
+        Path path{next, last.flight, last.guard_holds};
+        path.flight.AwaitScoreboardsOf(second);
         if (auto hazard = Check(path)) return hazard;
-        if (path.awaited == Wait::kResultWritten &&
-            (path.distance == sass::kLongestLatency || first_.HasVariableLatency())) {
-          continue;
-        }
-        Pass(path);
-        if (seen.insert(path).second) open.push_back(path);
+        path.flight.Pass(second, second.instruction.guard == sass::kPt);
+        if (path.flight.HasLanded()) continue;
+        path.guard_holds &= !WritesGuard(second);
+        if (!code_.IsJoin(next) || seen.insert(path).second) open.push_back(path);
       }
     }
     return std::nullopt;
   }
 
  private:
-  static void Raise(Path& path, const sass::Control& control, Wait by_read, Wait by_write) {
-    const int before = path.shows_read | path.shows_written;
-    if (by_read != Wait::kNothing) path.shows_read |= ScoreboardBit(control.read_barrier);
-    if (by_write != Wait::kNothing) path.shows_read |= ScoreboardBit(control.write_barrier);
-    if (by_write == Wait::kResultWritten) {
-      path.shows_written |= ScoreboardBit(control.write_barrier);
-    }
-    path.too_young = path.shows_read & ~before;
-  }
-
   bool WritesGuard(const Timed& timed) const {
     const sass::Operand& guard = first_.instruction.guard;
-    return std::ranges::any_of(timed.uses, [&](const sass::RegisterUse& use) {
-      return use.IsWrite() && use.id == sass::RegisterId{guard.kind, guard.value};
-    });
+    return timed.writes[sass::BitOf({guard.kind, guard.value})];
   }
 
-  Path Arrive(Path path, int next) const {
-    const int stall = sass::CyclesOf(code_[path.at]->instruction);
-    const int too_young = stall < sass::kScoreboardDelay ? path.too_young : 0;
-    Await(path, code_[next]->instruction.control.wait_mask & ~too_young);
-    path.at = next;
-    path.distance = std::min(path.distance + stall, sass::kLongestLatency);
-    path.too_young = 0;
-    return path;
+  std::optional<Hazard> Check(const Path& path) const {
+    const Timed& second = code_[path.at];
+    const std::optional<int> needed = path.flight.MissedDistance(second);
+    if (!needed && !path.flight.MissesWait(second)) return std::nullopt;
+    if (first_.instruction.guard == !sass::kPt) return std::nullopt;
+    if (NoLaneRunsBoth(path)) {
+      // The cache may keep the old value even for the lanes that the guard leaves out.
+      if ((KeptForReuse(second) & first_.writes).none()) return std::nullopt;
+      return Hazard{Hazard::Kind::kStaleReuse, path.at, producer_};
+    }
+    if (!needed) return Hazard{Hazard::Kind::kNoWait, producer_, path.at};
+    return Hazard{Hazard::Kind::kTooSoon, producer_, path.at, path.flight.cycles(), *needed};
   }
 
-  void Await(Path& path, int64_t scoreboards) const {
-    if ((scoreboards & path.shows_read) != 0) {
-      path.awaited = std::max(path.awaited, Wait::kSourcesRead);
-    }
-    const bool has_result = std::ranges::any_of(first_.uses, &sass::RegisterUse::IsWrite);
-    if ((scoreboards & (has_result ? path.shows_written : path.shows_read)) != 0) {
-      path.awaited = Wait::kResultWritten;
-    }
+  bool NoLaneRunsBoth(const Path& path) const {
+    const sass::Operand& guard = code_[path.at].instruction.guard;
+    return guard == !sass::kPt || (path.guard_holds && guard == !first_.instruction.guard);
   }
 
-  std::optional<std::string> Check(const Path& path) const {
-    const Timed& second = *code_[path.at];
-    // No lane runs both.
-    if (second.instruction.guard == !sass::kPt || first_.instruction.guard == !sass::kPt ||
-        (path.guard_holds && second.instruction.guard == !first_.instruction.guard)) {
-      return std::nullopt;
-    }
-    if (const int needed = sass::LeastDistance(first_, second); path.distance < needed) {
-      return fmt::format("{} issues {} cycles after {}, but needs {}", kernel_.Describe(path.at),
-                         path.distance, kernel_.Describe(producer_), needed);
-    }
-    if (path.awaited >= sass::WaitNeeded(first_, second) || IsKeptInOrder(second)) {
-      return std::nullopt;
-    }
-    return fmt::format("{} does not wait for {}", kernel_.Describe(path.at),
-                       kernel_.Describe(producer_));
-  }
-
-  // A later instruction of the same queue may overwrite a register with no wait, but not read it.
-  bool IsKeptInOrder(const Timed& second) const {
-    const auto reads_result = [&](const sass::RegisterUse& x) {
-      return x.IsWrite() && std::ranges::any_of(second.uses, [&](const sass::RegisterUse& y) {
-               return !y.IsWrite() && x.id == y.id;
-             });
-    };
-    return std::ranges::none_of(first_.uses, reads_result) &&
-           sass::ImpliedByOrder(first_, second, Wait::kResultWritten) >=
-               sass::WaitNeeded(first_, second);
-  }
-
-  void Pass(Path& path) const {
-    const Timed& second = *code_[path.at];
-    const sass::Instruction& in = second.instruction;
-    const uint8_t own = first_.instruction.control.write_barrier;
-    if (WritesGuard(second)) path.guard_holds = false;
-    if (!first_.HasVariableLatency()) return;
-    if (in.op == Op::kDepbar && in.guard == sass::kPt) {
-      const bool is_counted_out = in.number == own && path.followers >= in.number2;
-      Await(path, in.number3 | (in.number2 == 0 || is_counted_out ? 1 << in.number : 0));
-    }
-    const Wait by_write = sass::ImpliedByOrder(first_, second, Wait::kResultWritten);
-    if (kernel_.counts_scoreboards && by_write == Wait::kResultWritten &&
-        in.control.write_barrier == own) {
-      path.followers = std::min(path.followers + 1, kMostCounted);
-    }
-    Raise(path, in.control, sass::ImpliedByOrder(first_, second, Wait::kSourcesRead), by_write);
-  }
-
-  const Kernel& kernel_;
-  const std::vector<std::optional<Timed>>& code_;
+  const TimedCode& code_;
   int producer_;
   const Timed& first_;
 };
 
+std::optional<Hazard> WorstHazardFrom(const TimedCode& code, int producer) {
+  const Search search(code, producer);
+  if (const std::optional<Hazard> hazard = search.Run(Rules::kAll)) {
+    std::optional<Hazard> published = search.Run(Rules::kPublished);
+    if (!published || published->kind == Hazard::Kind::kStaleReuse) return hazard;
+    published->is_certain = true;
+    return published;
+  }
+  const std::optional<int> breaker = FindReuseBreaker(code, producer);
+  if (!breaker) return std::nullopt;
+  return Hazard{Hazard::Kind::kStaleReuse, producer, *breaker};
+}
+
+std::string Describe(const Hazard& hazard, const Kernel& kernel) {
+  const std::string first = kernel.Describe(hazard.first);
+  const std::string second = kernel.Describe(hazard.second);
+  if (hazard.kind == Hazard::Kind::kTooSoon) {
+    return fmt::format("{} issues {} cycles after {}, but needs {}", second, hazard.distance, first,
+                       hazard.needed);
+  }
+  if (hazard.kind == Hazard::Kind::kNoWait) {
+    return fmt::format("{} does not wait for {}", second, first);
+  }
+  return fmt::format("the operand that {} keeps with .reuse may go stale at {}", first, second);
+}
+
 }  // namespace
 
-std::optional<std::string> FindHazard(const Kernel& kernel) {
-  std::vector<std::optional<Timed>> code(kernel.code.size());
-  for (std::vector<int> open = {0}; !open.empty() && !code.empty();) {
-    const int at = open.back();
-    open.pop_back();
-    if (code[at] || !kernel.code[at]) continue;
-    code[at].emplace(*kernel.code[at], kernel.target);
-    open.insert(open.end(), kernel.successors[at].begin(), kernel.successors[at].end());
-  }
+std::vector<Hazard> FindHazards(const sass::Code& code,
+                                const std::vector<std::vector<int>>& successors,
+                                const Target& target) {
+  const TimedCode timed(code, successors, target);
+  std::vector<Hazard> hazards;
   for (int at = 0; at < std::ssize(code); ++at) {
-    if (!code[at]) continue;
-    if (auto hazard = Search(kernel, code, at).Run()) return hazard;
+    if (!timed.Has(at)) continue;
+    if (const std::optional<Hazard> hazard = WorstHazardFrom(timed, at)) hazards.push_back(*hazard);
   }
-  return std::nullopt;
+  return hazards;
+}
+
+std::optional<ControlFinding> CheckControl(const Kernel& kernel) {
+  const std::vector<Hazard> hazards = FindHazards(kernel.code, kernel.successors, kernel.target);
+  if (hazards.empty()) return std::nullopt;
+  const Hazard& worst = *std::ranges::max_element(hazards, {}, &Hazard::is_certain);
+  const std::string what = Describe(worst, kernel);
+  if (kernel.image.is_from_ptxas) {
+    return ControlFinding{
+        false, what + "; ptxas wrote this code, so doorbell's latency table may be at fault"};
+  }
+  if (worst.is_certain) return ControlFinding{true, what};
+  return ControlFinding{false, what + ", by a rule that is only inferred from what ptxas writes"};
 }
 
 }  // namespace doorbell::verify

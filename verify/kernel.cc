@@ -19,7 +19,6 @@ Kernel::Kernel(const Image& image, const Target& target)
     if (instruction->op == sass::Op::kBar) {
       barriers_needed = std::max(barriers_needed, instruction->number + 1);
     }
-    counts_scoreboards |= instruction->op == sass::Op::kDepbar;
     has_strong_writes |= sass::StrengthOf(*instruction) != sass::Strength::kWeak &&
                          sass::MemoryUseOf(*instruction)->touch != sass::Touch::kRead;
   }

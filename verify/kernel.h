@@ -29,8 +29,7 @@ struct Kernel {
   std::vector<sass::SpareRole> spare_roles;
   int registers_needed = 0;
   int64_t barriers_needed = 0;
-  bool counts_scoreboards = false;  // It has a DEPBAR.
-  bool has_strong_writes = false;   // An atomic, or a relaxed or volatile store.
+  bool has_strong_writes = false;  // An atomic, or a relaxed or volatile store.
 };
 
 }  // namespace doorbell::verify

@@ -5,7 +5,6 @@
 #include "verify/accesses.h"
 #include "verify/barriers.h"
 #include "verify/cases.h"
-#include "verify/control.h"
 #include "verify/coverage.h"
 #include "verify/footprint.h"
 #include "verify/launch_limits.h"
@@ -49,7 +48,11 @@ bool LaunchChecker::KeyOrder::operator()(const std::vector<Expr>& a,
 void LaunchChecker::CheckAccesses(const Instance& launch) {
   const DecodedKernel& decoded = KernelOf(launch);
   prover_.Proved(kControl, launch.place);
-  if (decoded.hazard) prover_.Refuted(kControl, launch.place, *decoded.hazard);
+  if (decoded.control && decoded.control->refutes) {
+    prover_.Refuted(kControl, launch.place, decoded.control->message);
+  } else if (decoded.control) {
+    prover_.Unknown(kControl, launch.place, decoded.control->message);
+  }
   opaque_.insert(&launch);
   if (!CheckLaunchLimits(decoded.kernel, launch, prover_)) return;
   try {
@@ -201,7 +204,7 @@ std::vector<Expr> LaunchChecker::KeyOf(const Instance& launch, bool with_sizes) 
 LaunchChecker::DecodedKernel& LaunchChecker::KernelOf(const Instance& launch) {
   if (const auto found = kernels_.find(launch.image); found != kernels_.end()) return found->second;
   const Kernel kernel(program_.images[launch.image], *program_.target);
-  return kernels_.emplace(launch.image, DecodedKernel{kernel, FindHazard(kernel)}).first->second;
+  return kernels_.emplace(launch.image, DecodedKernel{kernel, CheckControl(kernel)}).first->second;
 }
 
 std::vector<Variable> LaunchChecker::CaseVariables(const Instance& launch, bool with_sizes) const {

@@ -5,6 +5,7 @@
 #include <map>
 #include <variant>
 
+#include "verify/control.h"
 #include "verify/replay.h"
 
 namespace doorbell::verify {
@@ -61,7 +62,7 @@ class LaunchChecker {
   };
   struct DecodedKernel {
     Kernel kernel;
-    std::optional<std::string> hazard;
+    std::optional<ControlFinding> control;
     std::map<bool, Graph> graphs;  // By whether what is stored matters.
   };
 

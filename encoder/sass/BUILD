@@ -33,6 +33,11 @@ doorbell_library(
 )
 
 doorbell_library(
+    name = "flight",
+    deps = [":dependence"],
+)
+
+doorbell_library(
     name = "flow",
     deps = [
         ":instruction",

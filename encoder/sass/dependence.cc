@@ -16,11 +16,17 @@ using Kind = Operand::Kind;
 struct Architecture {
   Pipe doubles;
   Pipe r2ur;
+  // The least stalls that ptxas keeps on these two.
+  int after_exit;
+  int after_return;
+  bool is_published;  // NAK has figures for it.
+  // Only there does ptxas count on what HoldsUntilSourcesAreRead says.
+  bool barriers_hold;
 };
 
 const Architecture& ArchitectureOf(const Target& target) {
-  static constexpr Architecture kAmpere{Pipe::kVariable, Pipe::kVariable};
-  static constexpr Architecture kHopper{Pipe::kDouble, Pipe::kToUniform};
+  static constexpr Architecture kAmpere{Pipe::kVariable, Pipe::kVariable, 5, 5, true, true};
+  static constexpr Architecture kHopper{Pipe::kDouble, Pipe::kToUniform, 1, 3, false, false};
   return target.sm == kSm90.sm ? kHopper : kAmpere;
 }
 
@@ -41,7 +47,7 @@ Pipe PipeOf(const Instruction& in, const Architecture& architecture) {
     case kDadd: case kDmul: case kDfma: case kDsetp:
       return architecture.doubles;
     case kCs2r:
-      return Pipe::kCs2r;
+      return WordsOf(in, &Instruction::d) == 2 ? Pipe::kCs2r : Pipe::kAlu;
     case kHmma:
     case kImma:
       return WordsOf(in, &Instruction::a) < 4 ? Pipe::kShortTensor : Pipe::kTensor;
@@ -71,8 +77,8 @@ constexpr std::array<std::array<int, kWriters>, kReaders> kReadAfterWrite = {{
     {5, 4, 4, 6, 5, 10, 10, 6, 16, 24},
     {3, 2, 2, 2, 3, 8, 8, 4, 14, 22},
     {5, 5, 3, 5, 4, 10, 10, 6, 16, 24},
-    {6, 6, 6, 6, 6, 10, 10, 6, 16, 24},
-    {6, 6, 6, 6, 6, 10, 8, 6, 16, 24},
+    {6, 6, 6, 6, 6, 8, 10, 6, 16, 24},
+    {6, 6, 6, 6, 6, 8, 8, 6, 16, 24},
     {7, 7, 7, 7, 7, 11, 11, 7, 16, 24},
     {5, 5, 5, 5, 5, 7, 7, 5, 15, 23},
     {4, 4, 4, 4, 4, 6, 6, 4, 14, 22},
@@ -81,10 +87,12 @@ constexpr std::array<std::array<int, kWriters>, kReaders> kReadAfterWrite = {{
 constexpr int kGuardLatency = 13;
 // On sm_90, where it has no scoreboard. This is the least that ptxas keeps.
 constexpr int kR2urLatency = 13;
+constexpr int kNakAmongSlowUnits = 6;
 constexpr int kAfterBarrier = 6;
 constexpr int kAfterJump = 5;
 
 bool IsTensor(Pipe pipe) { return pipe == Pipe::kShortTensor || pipe == Pipe::kTensor; }
+bool IsSlow(Pipe pipe) { return pipe == Pipe::kHalfMma || pipe == Pipe::kDouble; }
 bool IsDouble(Op op) { return op >= kDadd && op <= kDsetp; }
 bool ComparesHalves(Op op) { return op >= kHmnmx2 && op <= kHsetp2; }
 bool Multiplies(Pipe pipe) { return pipe == Pipe::kFma || pipe == Pipe::kWide; }
@@ -153,7 +161,7 @@ int ReadOfUniform(const Timed& writer, const Timed& reader, const RegisterUse& r
   if (read.operand == &Instruction::guard) return is_early ? 5 : 11;
   if (reader.instruction.uniform && reader.instruction.op == kLdc) return is_early ? 5 : 12;
   if (reader.pipe == Pipe::kFlow && read.id.file == Kind::kUniform) return is_early ? 3 : 10;
-  if (is_early) return 2;
+  if (is_early) return read.id.file == Kind::kUniform || reader.pipe == Pipe::kFlow ? 2 : 1;
   if (reader.pipe == Pipe::kUniform) return 4;
   if (reader.pipe == Pipe::kUniformMove) return 7;
   // On sm_90, ptxas keeps as much before f64 arithmetic as if it were queued.
@@ -182,7 +190,13 @@ int ReadAfterWrite(const Timed& writer, const RegisterUse& write, const Timed& r
 }
 
 int OverwriteOfUniform(const Timed& first, const Timed& second) {
-  if (IsFixedR2ur(first)) return IsFixedR2ur(second) ? 1 : kR2urLatency;
+  if (IsFixedR2ur(first)) {
+    if (IsFixedR2ur(second)) return 1;
+    // These two are the least that ptxas keeps.
+    return second.pipe == Pipe::kUniform       ? 9
+           : second.pipe == Pipe::kUniformMove ? 11
+                                               : kR2urLatency;
+  }
   if (first.pipe == Pipe::kUniform) return second.pipe == Pipe::kUniform ? 1 : 7;
   return second.HasVariableLatency() ? 4 : 1;
 }
@@ -203,9 +217,11 @@ int WriteAfterWrite(const Timed& first, const RegisterUse& write, const Timed& s
   }
   if (IsDouble(second.instruction.op)) return 1;
   if (IsTensor(second.pipe)) return 2;
-  const bool is_slow = first.pipe == Pipe::kHalfMma || first.pipe == Pipe::kDouble;
-  if (second.HasVariableLatency()) return is_slow ? 10 : 6;
-  return !is_slow ? 1 : second.pipe == Pipe::kHalfMma ? 2 : 6;
+  if (second.HasVariableLatency()) return IsSlow(first.pipe) ? 10 : 6;
+  if (!IsSlow(first.pipe)) return 1;
+  if (second.pipe == Pipe::kHalfMma) return 2;
+  if (second.pipe == Pipe::kCs2r) return 4;
+  return second.pipe == Pipe::kHalf && second.instruction.to == kF32 ? 5 : 6;
 }
 
 int WriteAfterRead(const Timed& reader, const RegisterUse& read, const Timed& writer) {
@@ -221,6 +237,25 @@ int WriteAfterRead(const Timed& reader, const RegisterUse& read, const Timed& wr
     return 1;
   }
   return writes_late ? 2 : 1;
+}
+
+// `x` and `y` are uses of one register.
+int DistanceFor(const Timed& first, const RegisterUse& x, const Timed& second, const RegisterUse& y,
+                Rules rules) {
+  if (!x.IsWrite()) return WriteAfterRead(first, x, second);
+  if (y.IsWrite()) return rules == Rules::kAll ? WriteAfterWrite(first, x, second) : 1;
+  const bool is_among_slow_units =
+      IsSlow(first.pipe) && (IsSlow(second.pipe) || IsDouble(second.instruction.op));
+  if (rules == Rules::kPublished && is_among_slow_units) return kNakAmongSlowUnits;
+  return ReadAfterWrite(first, x, second, y);
+}
+
+// The least that ptxas keeps.
+int StallOfJump(const Timed& timed) {
+  const Op op = timed.instruction.op;
+  if (op == kExit) return ArchitectureOf(*timed.target).after_exit;
+  if (op == kRet) return ArchitectureOf(*timed.target).after_return;
+  return Jumps(op) && op != kCall ? kAfterJump : 1;
 }
 
 template <typename Visit>
@@ -251,7 +286,8 @@ Queue QueueOf(const Timed& timed) {
   if (op == kRedux) return Queue::kReductions;
   if (op == kLdc) return Queue::kNone;
   if (IsDouble(op)) return Queue::kDoubles;
-  if (op == kMufu || op == kFlo || op == kPopc || op == kBrev || (op >= kF2f && op <= kFrnd)) {
+  if (op == kMufu || op == kFchk || op == kFlo || op == kPopc || op == kBrev ||
+      (op >= kF2f && op <= kFrnd)) {
     return Queue::kSpecialFunctions;
   }
   if (const auto use = MemoryUseOf(timed.instruction)) {
@@ -266,22 +302,35 @@ Timed::Timed(const Instruction& instruction, const Target& target)
     : instruction(instruction),
       target(&target),
       pipe(PipeOf(instruction, ArchitectureOf(target))),
-      uses(UsesOf(instruction)) {}
+      uses(UsesOf(instruction)) {
+  for (const RegisterUse& use : uses) (use.IsWrite() ? writes : reads).set(BitOf(use.id));
+}
+
+size_t BitOf(const RegisterId& id) {
+  const size_t first = id.file == Kind::kRegister    ? 0
+                       : id.file == Kind::kUniform   ? 272
+                       : id.file == Kind::kPredicate ? 352
+                                                     : 368;
+  return first + id.number;
+}
 
 // ptxas gives ERRBAR no stall, and counts on it to take 4 cycles.
 int CyclesOf(const Instruction& in) {
   return std::max<int>(in.control.stall, in.op == kErrbar ? 4 : 1);
 }
 
-int LeastDistance(const Timed& first, const Timed& second) {
-  int distance = 1;
+bool HasFigures(Rules rules, const Target& target) {
+  return rules == Rules::kAll || ArchitectureOf(target).is_published;
+}
+
+int LeastDistance(const Timed& first, const Timed& second, Rules rules, uint64_t settled) {
+  if (!HasFigures(rules, *first.target)) return 1;
+  int distance = rules == Rules::kAll ? StallOfJump(first) : 1;
   if (first.instruction.op == kBar && second.pipe == Pipe::kMemory) distance = kAfterBarrier;
-  if (Jumps(first.instruction.op) && first.instruction.op != kCall) distance = kAfterJump;
   if (first.HasVariableLatency()) return distance;
   ForEachDependence(first, second, [&](const RegisterUse& x, const RegisterUse& y) {
-    distance = std::max(distance, !x.IsWrite()  ? WriteAfterRead(first, x, second)
-                                  : y.IsWrite() ? WriteAfterWrite(first, x, second)
-                                                : ReadAfterWrite(first, x, second, y));
+    if ((settled >> (&x - first.uses.data()) & 1) != 0) return;
+    distance = std::max(distance, DistanceFor(first, x, second, y, rules));
   });
   return distance;
 }
@@ -307,6 +356,13 @@ Wait ImpliedByOrder(const Timed& first, const Timed& later, Wait reached) {
   if (ours == theirs && ours != Queue::kFar) return reached;
   const bool in_memory = first.pipe == Pipe::kMemory && later.pipe == Pipe::kMemory;
   return in_memory ? std::min(reached, Wait::kSourcesRead) : Wait::kNothing;
+}
+
+bool HoldsUntilSourcesAreRead(const Timed& first, const Timed& later) {
+  const Instruction& in = later.instruction;
+  const bool blocks_at_once = in.op == kBar && in.function == kBarrierSync && in.hint != 0;
+  return blocks_at_once && ArchitectureOf(*first.target).barriers_hold &&
+         first.pipe == Pipe::kMemory && QueueOf(first) != Queue::kNone;
 }
 
 }  // namespace doorbell::sass

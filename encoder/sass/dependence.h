@@ -1,6 +1,7 @@
 // What must lie between two instructions: cycles by the latency table, or a scoreboard.
 #pragma once
 
+#include <bitset>
 #include <vector>
 
 #include "encoder/sass/operands.h"
@@ -27,6 +28,10 @@ enum class Pipe : uint8_t {
   kVariable
 };
 
+// A bit for each register, uniform register and predicate.
+using RegisterSet = std::bitset<384>;
+size_t BitOf(const RegisterId& id);
+
 // An instruction, with what its timing depends on.
 struct Timed {
   Timed(const Instruction& instruction, const Target& target);
@@ -37,7 +42,14 @@ struct Timed {
   const Target* target;
   Pipe pipe;
   std::vector<RegisterUse> uses;
+  RegisterSet reads;
+  RegisterSet writes;
 };
+
+// Whether either writes a register that the other reads or writes.
+inline bool Depends(const Timed& first, const Timed& second) {
+  return ((first.writes & second.reads) | ((first.reads | first.writes) & second.writes)).any();
+}
 
 // No fixed latency is longer.
 inline constexpr int kLongestLatency = 24;
@@ -51,8 +63,17 @@ constexpr int ScoreboardBit(uint8_t scoreboard) {
   return scoreboard == kNoScoreboard ? 0 : 1 << scoreboard;
 }
 
-// The least sum of stalls from `first` up to `second` that fixed latencies demand.
-int LeastDistance(const Timed& first, const Timed& second);
+// Code is proved against all the rules, but refuted only by the published ones: the figures that
+// NVIDIA gave to Mesa, which are for sm_86. The rest are inferred from the code that ptxas writes,
+// and ptxas may keep more than the hardware needs.
+enum class Rules : uint8_t { kAll, kPublished };
+// Whether any of the rules' figures are for `target`.
+bool HasFigures(Rules rules, const Target& target);
+
+// The least sum of stalls from `first` up to `second` that fixed latencies demand. `settled` has a
+// bit for each of `first.uses` that no longer counts.
+int LeastDistance(const Timed& first, const Timed& second, Rules rules = Rules::kAll,
+                  uint64_t settled = 0);
 
 // What `second` must wait for, if `first` has variable latency.
 enum class Wait { kNothing, kSourcesRead, kResultWritten };
@@ -61,5 +82,9 @@ Wait WaitNeeded(const Timed& first, const Timed& second);
 // How far `first` must have got once `later` has got as far as `reached`, because the two go
 // through one queue in order. ptxas relies on this; the scheduler here does not.
 Wait ImpliedByOrder(const Timed& first, const Timed& later, Wait reached);
+
+// Whether `later` holds the warp until `first` has read its sources. A BAR without DEFER_BLOCKING
+// does so for a memory instruction, since it goes through the same queue.
+bool HoldsUntilSourcesAreRead(const Timed& first, const Timed& later);
 
 }  // namespace doorbell::sass

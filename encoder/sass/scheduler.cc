@@ -28,12 +28,14 @@ int BetweenMmas(const Target& target, Pace pace) {
 // The table's figure, or ptxas's where it keeps more and the reason is not documented.
 int CautiousDistance(const Timed& first, const Timed& second, Pace pace) {
   constexpr int kAfterWait = 6;
+  constexpr int kAfterExit = 5;
   constexpr int kBetweenWrites = 6;
   const Op op = first.instruction.op;
   int distance = LeastDistance(first, second);
   if (first.pipe == Pipe::kFlow && op != Op::kNop && op != Op::kBra && op != Op::kExit) {
     distance = kAfterWait;
   }
+  if (op == Op::kExit) distance = kAfterExit;
   if (op == Op::kHmma && second.instruction.op == op) {
     distance = std::max(distance, BetweenMmas(*first.target, pace));
   }
