@@ -16,7 +16,8 @@ struct Interned {
 };
 
 struct Table {
-  std::mutex mutex;
+  // Recursive, since an atom is forgotten at once if there is no memory to list it.
+  std::recursive_mutex mutex;
   std::unordered_multimap<uint64_t, Interned> atoms;
 };
 
@@ -59,8 +60,9 @@ void Forget(const Atom* atom) {
   {
     const std::lock_guard lock(table.mutex);
     const auto [begin, end] = table.atoms.equal_range(atom->hash);
-    table.atoms.erase(
-        std::find_if(begin, end, [&](auto& entry) { return entry.second.atom == atom; }));
+    const auto listed =
+        std::find_if(begin, end, [&](auto& entry) { return entry.second.atom == atom; });
+    if (listed != end) table.atoms.erase(listed);
   }
   delete atom;  // Outside the lock, since its operands may go with it.
 }

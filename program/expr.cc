@@ -2,6 +2,7 @@
 #include "program/expr.h"
 
 #include <algorithm>
+#include <cmath>
 #include <functional>
 #include <unordered_map>
 #include <unordered_set>
@@ -13,6 +14,8 @@ namespace {
 
 constexpr size_t kMaxTerms = 1024;
 constexpr size_t kMaxDegree = 128;
+// Below this bulk, neither a range nor its width can overflow.
+constexpr double kSafeBulk = 0x1p125;
 
 bool FactorsPrecede(const Term& a, const Term& b) {
   return std::ranges::lexicographical_compare(a.factors, b.factors, AtomPrecedes);
@@ -35,6 +38,13 @@ Interval RangeOfTerms(const Expr& expr) {
 
 Int Width(const Interval& range) { return range.most - range.least; }
 
+// Unlike `*`, it seals nothing, so terms can cancel.
+Expr Scaled(const Expr& expr, Int multiple) {
+  std::vector<Term> terms = expr.terms();
+  for (Term& term : terms) term.coefficient *= multiple;
+  return {expr.constant() * multiple, std::move(terms)};
+}
+
 }  // namespace
 
 Variable::Variable(std::string name, Interval range) {
@@ -47,8 +57,8 @@ const Interval& Variable::range() const { return atom_->range; }
 bool operator<(const Variable& a, const Variable& b) { return AtomPrecedes(a.atom_, b.atom_); }
 
 Expr::Expr(const Variable& variable)
-    : Expr(Width(variable.range()) == 0 ? Expr(variable.range().least)
-                                        : Expr(0, {{1, {variable.atom()}}})) {}
+    : Expr(variable.range().least == variable.range().most ? Expr(variable.range().least)
+                                                           : Expr(0, {{1, {variable.atom()}}})) {}
 
 Expr::Expr(Int constant, std::vector<Term> terms) : constant_(constant) {
   for (Term& term : terms) {
@@ -109,7 +119,9 @@ Interval Expr::Range() const {
     const Int divisor = atom.operands[1].constant();
     if (!atom.operands[1].IsConstant() || term->coefficient % divisor != 0) continue;
     const Int multiple = term->coefficient / divisor;
-    const Expr replaced = rest - Expr(0, {*term}) + atom.operands[0] * multiple;
+    const double added = (atom.operands[0].Bulk() + divisor.ToDouble()) * Abs(multiple).ToDouble();
+    if (Bulk() + rest.Bulk() + added >= kSafeBulk) continue;
+    const Expr replaced = rest - Expr(0, {*term}) + Scaled(atom.operands[0], multiple);
     const Int reach = -multiple * (divisor - 1);
     const Interval slack{remainders.least + std::min<Int>(reach, 0),
                          remainders.most + std::max<Int>(reach, 0)};
@@ -121,6 +133,18 @@ Interval Expr::Range() const {
     best = {std::max(best.least, candidate.least), std::min(best.most, candidate.most)};
   }
   return best;
+}
+
+double Expr::Bulk() const {
+  double sum = std::abs(constant_.ToDouble());
+  for (const Term& term : terms()) {
+    double product = std::abs(term.coefficient.ToDouble());
+    for (const AtomPtr& factor : term.factors) {
+      product *= std::max(-factor->range.least, factor->range.most).ToDouble();
+    }
+    sum += product;
+  }
+  return sum;
 }
 
 Int Expr::CommonDivisor() const {
@@ -182,6 +206,8 @@ Int Expr::Evaluate(const Assignment& values) const {
         return given(atom);
       case Atom::Kind::kQuotient:
         return operand(1) == 0 ? 0 : operand(0) / operand(1);
+      case Atom::Kind::kRemainder:
+        return operand(1) == 0 ? operand(0) : operand(0) % operand(1);
       case Atom::Kind::kIsNegative:
         return operand(0) < 0;
       case Atom::Kind::kIsZero:
@@ -196,6 +222,8 @@ Int Expr::Evaluate(const Assignment& values) const {
   for (const AtomPtr& atom : Atoms()) known.emplace(atom.get(), evaluate(atom));
   return value_of(*this);
 }
+
+Expr operator-(const Expr& a) { return Scaled(a, -1); }
 
 bool operator==(const Expr& a, const Expr& b) {
   return a.constant_ == b.constant_ && (a.terms_ == b.terms_ || a.terms() == b.terms());

@@ -4,6 +4,9 @@
 // choices. A remainder is x - m * (x / m), so `32 * (t / 32) + t % 32` is simply `t`, and the two
 // halves of a 64-bit address rejoin by algebra alone.
 //
+// Multiplied out, a small value may have huge terms that cancel, as a hash has after a few rounds.
+// Before they can overflow, the value is sealed in one atom, a remainder, which keeps its range.
+//
 // Simplification uses the variables' ranges. An Expr therefore means nothing outside them.
 #pragma once
 
@@ -74,6 +77,8 @@ class Expr {
 
   // Holds every value, and perhaps more.
   Interval Range() const;
+  // The sum of the terms' greatest magnitudes, and so a bound on every partial result.
+  double Bulk() const;
   // Divides every value. It is 0 for the constant 0.
   Int CommonDivisor() const;
   std::set<Variable> Variables() const;
@@ -106,7 +111,8 @@ struct Atom {
     kIsNegative,  // 1 or 0, as are the next two
     kIsZero,
     kAll,
-    kSelect,  // operands[0] ? operands[1] : operands[2]
+    kSelect,     // operands[0] ? operands[1] : operands[2]
+    kRemainder,  // operands[0] less operands[1] times their kQuotient
   };
 
   Kind kind = Kind::kVariable;

@@ -6,8 +6,8 @@ namespace doorbell {
 namespace {
 
 // By Atom::Kind.
-constexpr std::array<const char*, 6> kAtomNames = {"variable", "quotient", "is_negative",
-                                                   "is_zero",  "all",      "select"};
+constexpr std::array<const char*, 7> kAtomNames = {"variable", "quotient", "is_negative", "is_zero",
+                                                   "all",      "select",   "remainder"};
 
 }  // namespace
 
@@ -81,6 +81,7 @@ Expr ExprReader::AtomFrom(const Json& json) const {
   }
   // Not `/`, which would refuse a divisor that has simplified to 0.
   if (kind == "quotient") return operand(1).Is(0) ? 0 : operand(0) / operand(1);
+  if (kind == "remainder") return operand(1).Is(0) ? operand(0) : operand(0) % operand(1);
   if (kind == "is_negative") return Less(operand(0), 0);
   if (kind == "is_zero") return Equal(operand(0), 0);
   if (kind == "select") return Select(operand(0), operand(1), operand(2));

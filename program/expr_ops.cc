@@ -10,6 +10,17 @@ namespace {
 
 using Kind = Atom::Kind;
 
+// Nothing is multiplied out to this bulk, which leaves sums room below Int's limit.
+constexpr double kBulkLimit = 0x1p112;
+// A remainder is left open, as x - m * (x / m), only below these limits. What is made from an open
+// one may seem to range as wide as x, so each round of a hash would seem wider than the last. The
+// second limit is for a remainder that already seems so.
+constexpr double kOpenBulkLimit = 0x1p60;
+constexpr double kLooseRangeLimit = 0x1p40;
+constexpr size_t kOpenDegreeLimit = 4;
+
+double Magnitude(const Interval& range) { return std::max(-range.least, range.most).ToDouble(); }
+
 Expr OfAtom(AtomPtr atom) { return {0, {{1, {std::move(atom)}}}}; }
 
 Expr Unsettled(Kind kind, std::vector<Expr> operands, Interval range) {
@@ -78,7 +89,10 @@ Expr DivideByPositive(const Expr& dividend, Int divisor) {
       inner.kind == Kind::kQuotient && inner.operands[1].IsConstant()) {
     // (x / k + y) / m = (x + k * y) / (k * m)
     const Int k = inner.operands[1].constant();
-    return whole + DivideByPositive(inner.operands[0] + (rest - Expr(0, {last})) * k, k * divisor);
+    if (std::max(rest.Bulk(), divisor.ToDouble()) * k.ToDouble() < kBulkLimit) {
+      return whole +
+             DivideByPositive(inner.operands[0] + (rest - Expr(0, {last})) * k, k * divisor);
+    }
   }
   return whole + Make(Kind::kQuotient, {rest, divisor}, quotients);
 }
@@ -90,14 +104,68 @@ Expr Quotient(const Expr& a, const Expr& b) {
   }
   const Interval top = a.Range();
   const Interval bottom = b.Range();
-  const Int reach = std::max(Abs(top.least), Abs(top.most));
+  const Int reach = CeilDiv(std::max(-top.least, top.most), std::max<Int>(bottom.least, 1));
   return Make(Kind::kQuotient, {a, b}, {top.least >= 0 && bottom.least >= 0 ? 0 : -reach, reach});
+}
+
+Interval RangeOfRemainder(const Interval& whole, const Interval& divisor) {
+  const Interval range{std::min<Int>(divisor.least + 1, 0), std::max<Int>(divisor.most - 1, 0)};
+  if (!divisor.Contains(0)) return range;
+  return {std::min(range.least, whole.least), std::max(range.most, whole.most)};
+}
+
+Expr WithoutMultiples(const Expr& a, Int divisor) {
+  std::vector<Term> terms = a.terms();
+  std::erase_if(terms, [&](const Term& term) { return term.coefficient % divisor == 0; });
+  return {a.constant() % divisor, std::move(terms)};
+}
+
+Expr Remainder(const Expr& dividend, const Expr& b) {
+  if (b.Is(0)) return dividend;
+  const Expr a = b.IsConstant() ? WithoutMultiples(dividend, b.constant()) : dividend;
+  const Interval whole = a.Range();
+  if (b.IsConstant() && whole.least / b.constant() == whole.most / b.constant()) {
+    return a - whole.least / b.constant() * b.constant();
+  }
+  const Interval range = RangeOfRemainder(whole, b.Range());
+  const bool is_of_low_degree = std::ranges::all_of(
+      a.terms(), [](const Term& term) { return term.factors.size() <= kOpenDegreeLimit; });
+  if (is_of_low_degree && a.Bulk() * (b.IsConstant() ? 1 : b.Bulk()) < kOpenBulkLimit) {
+    Expr open = a - b * Quotient(a, b);
+    if (open.Bulk() < kLooseRangeLimit ||
+        Magnitude(open.Range()) <= std::max(Magnitude(range), kLooseRangeLimit)) {
+      return open;
+    }
+  }
+  return Make(Kind::kRemainder, {a, b}, range);
+}
+
+// The same value with one atom in it, if it has far more bulk than `range`, which must hold it.
+Expr Sealed(const Expr& value, const Interval& range) {
+  if (value.IsConstant() || value.Bulk() <= 4 * Magnitude(range)) return value;
+  const Int span = range.most - range.least;
+  return range.least + Make(Kind::kRemainder, {value - range.least, span + 1}, {0, span});
+}
+
+Expr MultipliedOut(const Expr& a, const Expr& b) {
+  std::vector<Term> terms;
+  for (const Term& y : b.terms()) terms.push_back({a.constant() * y.coefficient, y.factors});
+  for (const Term& x : a.terms()) {
+    terms.push_back({x.coefficient * b.constant(), x.factors});
+    for (const Term& y : b.terms()) {
+      Term& product = terms.emplace_back(Term{x.coefficient * y.coefficient, x.factors});
+      product.factors.insert(product.factors.end(), y.factors.begin(), y.factors.end());
+    }
+  }
+  return {a.constant() * b.constant(), std::move(terms)};
 }
 
 Expr Rebuild(Kind kind, const std::vector<Expr>& operands) {
   switch (kind) {
     case Kind::kQuotient:
       return Quotient(operands[0], operands[1]);
+    case Kind::kRemainder:
+      return Remainder(operands[0], operands[1]);
     case Kind::kIsNegative:
       return IsNegative(operands[0]);
     case Kind::kIsZero:
@@ -123,11 +191,7 @@ class Rewriter {
     if (std::ranges::none_of(expr.terms(), changes)) return expr;
     std::vector<Term> terms;
     for (const Term& term : expr.terms()) {
-      Expr product = term.coefficient;
-      for (const AtomPtr& factor : term.factors) {
-        const std::optional<Expr>& changed = Changed(factor);
-        product = product * (changed ? *changed : OfAtom(factor));
-      }
+      const Expr product = Product(term);
       terms.push_back({product.constant(), {}});
       terms.insert(terms.end(), product.terms().begin(), product.terms().end());
     }
@@ -135,6 +199,22 @@ class Rewriter {
   }
 
  private:
+  Expr Product(const Term& term) {
+    std::vector<Expr> factors;
+    double bulk = Abs(term.coefficient).ToDouble();
+    for (const AtomPtr& factor : term.factors) {
+      const std::optional<Expr>& changed = Changed(factor);
+      bulk *= std::max(factors.emplace_back(changed ? *changed : OfAtom(factor)).Bulk(), 1.0);
+    }
+    Expr product = term.coefficient;
+    for (size_t i = 0; i < factors.size(); ++i) {
+      // An atom that is rebuilt may seem to range far wider than it is known to.
+      product = MultipliedOut(
+          product, bulk < kBulkLimit ? factors[i] : Sealed(factors[i], term.factors[i]->range));
+    }
+    return product;
+  }
+
   const std::optional<Expr>& Changed(const AtomPtr& atom) {
     if (const auto found = known_.find(atom.get()); found != known_.end()) return found->second;
     return known_.emplace(atom.get(), Rewrite(atom)).first->second;
@@ -180,19 +260,10 @@ Expr operator+(const Expr& a, const Expr& b) {
 }
 
 Expr operator-(const Expr& a, const Expr& b) { return a + -b; }
-Expr operator-(const Expr& a) { return a * -1; }
 
 Expr operator*(const Expr& a, const Expr& b) {
-  std::vector<Term> terms;
-  for (const Term& y : b.terms()) terms.push_back({a.constant() * y.coefficient, y.factors});
-  for (const Term& x : a.terms()) {
-    terms.push_back({x.coefficient * b.constant(), x.factors});
-    for (const Term& y : b.terms()) {
-      Term& product = terms.emplace_back(Term{x.coefficient * y.coefficient, x.factors});
-      product.factors.insert(product.factors.end(), y.factors.begin(), y.factors.end());
-    }
-  }
-  return {a.constant() * b.constant(), std::move(terms)};
+  if (a.Bulk() * b.Bulk() < kBulkLimit) return MultipliedOut(a, b);
+  return MultipliedOut(Sealed(a, a.Range()), Sealed(b, b.Range()));
 }
 
 Expr operator/(const Expr& a, const Expr& b) {
@@ -200,7 +271,11 @@ Expr operator/(const Expr& a, const Expr& b) {
   return Quotient(a, b);
 }
 
-Expr operator%(const Expr& a, const Expr& b) { return a - b * (a / b); }
+Expr operator%(const Expr& a, const Expr& b) {
+  if (b.Is(0)) throw Error("division by zero", "VALUE");
+  return Remainder(a, b);
+}
+
 Expr CeilDiv(const Expr& a, const Expr& b) { return -(-a / b); }
 
 Expr Min(const Expr& a, const Expr& b) { return -Max(-a, -b); }

@@ -92,6 +92,60 @@ RC_GTEST_PROP(Expr, KeepsItsMeaningThroughSimplification, ()) {
   }
 }
 
+// One round of a hash. Its result is below 2^62 if its input is, and no step of it reaches 2^127.
+template <typename T>
+T HashRound(int kind, const T& hash, const T& prime, Int factor, Int modulus) {
+  switch (kind) {
+    case 0:
+      return (hash * factor + 12345) % modulus;
+    case 1:
+      return hash * factor / 65536 % modulus;
+    case 2:
+      return (hash * hash + 1) % modulus;
+    case 3:
+      return (hash + hash / 128) * factor % Int::Pow2(32);
+    case 4:
+      return -((hash * factor) % -modulus);
+    default:
+      return (hash * factor + 1) % prime;
+  }
+}
+
+RC_GTEST_PROP(Expr, FollowsAHashWhoseValuesFit, ()) {
+  const Variable seed("seed", {0, Int::Pow2(PickInt(1, 61))});
+  const Variable prime("prime", {1, Int::Pow2(PickInt(1, 61))});
+  const Assignment values = {{seed, seed.range().most - 1}, {prime, prime.range().most - 1}};
+  const auto pick = [] { return Int::Pow2(PickInt(1, 61)) + PickInt(0, 9); };
+  Expr hash = seed;
+  Int expected = values.at(seed);
+  for (int round = 0; round < 12; ++round) {
+    const int kind = PickInt(0, 5);
+    const Int factor = pick();
+    const Int modulus = pick();
+    hash = HashRound<Expr>(kind, hash, prime, factor, modulus);
+    expected = HashRound<Int>(kind, expected, values.at(prime), factor, modulus);
+    RC_ASSERT(hash.Range().Contains(expected));
+  }
+  RC_ASSERT(hash.Evaluate(values) == expected);
+  RC_ASSERT(hash.Substitute({{prime, values.at(prime)}}).Evaluate(values) == expected);
+  RC_ASSERT(hash.Substitute({values.begin(), values.end()}).Is(expected));
+}
+
+TEST(Expr, MultipliesSmallValuesThatHaveHugeTerms) {
+  const Int start = Int::Pow2(60);
+  const Variable x("x", {start - 3, start + 10});
+  const Expr near = Expr(x) - start;
+  EXPECT_EQ((near * near * near * near * near).Evaluate({{x, start - 2}}), -32);
+  const Variable shift("shift", {100, 110});
+  const Expr quotient = Expr(x) * x / Pow2(shift);
+  EXPECT_TRUE((quotient * quotient).Range().Contains(Int::Pow2(40)));
+}
+
+TEST(Expr, StillRefusesAValueThatDoesNotFit) {
+  const Expr x = Variable("x", {0, UINT64_MAX});
+  EXPECT_THROW(x * x % 7, LimitError);
+}
+
 TEST(Expr, KnowsTheRangeOfAClamp) {
   const Expr x = Variable("x", {-1000, 1000});
   EXPECT_EQ(Min(Max(x, 0), 40).Range(), (Interval{0, 40}));
@@ -102,8 +156,9 @@ TEST(Expr, RejoinsTheHalvesOfAnAddress) {
   const Int word = Int::Pow2(32);
   const Expr pointer = Variable("pointer", {0, UINT64_MAX});
   const Expr offset = Variable("offset", {0, 1000});
-  const Expr low_sum = pointer % word + offset;
-  EXPECT_EQ(low_sum % word + (pointer / word + low_sum / word) * word, pointer + offset);
+  const auto low_word = [&](const Expr& value) { return value - value / word * word; };
+  const Expr low_sum = low_word(pointer) + offset;
+  EXPECT_EQ(low_word(low_sum) + (pointer / word + low_sum / word) * word, pointer + offset);
 }
 
 TEST(Expr, WideningRemovesAPeriod) {
@@ -116,7 +171,7 @@ TEST(Expr, WideningRemovesAPeriod) {
 TEST(Expr, RefusesToGrowWithoutEnd) {
   Expr nested = Variable("i", {0, 9});
   const auto grow = [&] {
-    for (int i = 0; i < 1000; ++i) nested = (nested * nested + 3) % 10;
+    for (int i = 0; i < 10'000; ++i) nested = (nested * nested + 3) % 10;
   };
   EXPECT_THROW(grow(), LimitError);
 }

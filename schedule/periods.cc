@@ -24,8 +24,10 @@ void CollectPeriods(const Expr& expr, const Variable& counter, std::set<Int>& pe
       }
     }
     if (period == 0) continue;
-    if (atom->kind == Atom::Kind::kQuotient && atom->operands[1].IsConstant()) {
-      period *= std::min<Int>(atom->operands[1].constant(), kUnrollLimit + 1);
+    const bool divides =
+        atom->kind == Atom::Kind::kQuotient || atom->kind == Atom::Kind::kRemainder;
+    if (divides && atom->operands[1].IsConstant()) {
+      period *= std::min<Int>(Abs(atom->operands[1].constant()), kUnrollLimit + 1);
       if (period <= kUnrollLimit) periods.insert(period);
     }
     period_of[atom.get()] = period;

@@ -83,6 +83,8 @@ class Evaluator {
     switch (step.kind) {
       case Kind::kQuotient:
         return operand(1) == 0 ? 0 : operand(0) / operand(1);
+      case Kind::kRemainder:
+        return operand(1) == 0 ? operand(0) : operand(0) % operand(1);
       case Kind::kIsNegative:
         return operand(0) < 0;
       case Kind::kIsZero:

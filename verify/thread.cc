@@ -22,7 +22,8 @@ constexpr int kDepthLimit = 120;
 bool IsIntricate(const Expr& value) {
   return value.terms().size() > kTermLimit ||
          std::ranges::any_of(value.terms(), [](const Term& term) {
-           return term.factors.size() > kDegreeLimit || term.factors.back()->depth > kDepthLimit;
+           return term.factors.size() > kDegreeLimit || term.factors.back()->depth > kDepthLimit ||
+                  IsHighHalfOfWideProduct(term.factors.back());
          });
 }
 
@@ -57,6 +58,10 @@ void Thread::Compute() {
   const Instruction& in = instruction();
   try {
     if (const std::optional<Expr> value = KnownFloat(in)) return Write(in.d, 0, *value);
+    if ((in.op == Op::kImad || in.op == Op::kImadWide || in.op == Op::kImadHi) &&
+        IsHopelessProduct(Read(in.a), Read(in.b))) {
+      return WriteUnknowns();
+    }
     if (in.op == Op::kImadHi && in.is_signed == 0 && in.extended == 0 &&
         in.predicate_out == sass::kPt && Read(in.c, 0).Is(0) && Read(in.c, 1).Is(0)) {
       const auto estimate = division_.Estimate(Wrapped(Read(in.a), 32), Wrapped(Read(in.b), 32));

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <unordered_map>
 
 namespace doorbell::verify {
 namespace {
@@ -83,7 +84,38 @@ Expr MixedBit(int bit, int64_t table, const std::array<KnownBits, 3>& operands, 
                 MixedBit(bit, table, operands, depth + 1));
 }
 
+// The degree of `value` as a polynomial, through quotients and choices, in the atoms that are wide.
+int WideDegree(const Expr& value) {
+  std::unordered_map<const Atom*, int> degrees;
+  const auto degree_of = [&](const Expr& expr) {
+    int most = 0;
+    for (const Term& term : expr.terms()) {
+      int sum = 0;
+      for (const AtomPtr& factor : term.factors) sum += degrees.at(factor.get());
+      most = std::max(most, sum);
+    }
+    return most;
+  };
+  for (const AtomPtr& atom : value.Atoms()) {
+    int degree = 1;
+    for (const Expr& operand : atom->operands) degree = std::max(degree, degree_of(operand));
+    const bool is_wide = atom->range.most - atom->range.least > INT32_MAX;
+    degrees[atom.get()] = is_wide ? degree : 0;
+  }
+  return degree_of(value);
+}
+
 }  // namespace
+
+bool IsHopelessProduct(const Expr& a, const Expr& b) {
+  return !a.IsConstant() && !b.IsConstant() && WideDegree(a) + WideDegree(b) > 2;
+}
+
+bool IsHighHalfOfWideProduct(const AtomPtr& atom) {
+  if (atom->kind != Kind::kQuotient || atom->operands[1].Bulk() < 0x1p64) return false;
+  const auto is_huge = [](const Term& term) { return Expr(0, {term}).Bulk() >= 0x1p88; };
+  return std::ranges::count_if(atom->operands[0].terms(), is_huge) >= 2;
+}
 
 Expr Reduced(const Expr& value, int bits) {
   std::vector<Term> terms = value.terms();
@@ -100,7 +132,10 @@ Expr Wrapped(const Expr& value, int bits) {
   const Int modulus = Int::Pow2(bits);
   if (value.IsConstant()) return value.constant() % modulus;
   const Interval range = value.Range();
-  return range.least >= 0 && range.most < modulus ? value : Reduced(value, bits) % modulus;
+  if (range.least >= 0 && range.most < modulus) return value;
+  // Not `%`, which may seal the remainder: a word must stay open to rejoin with its carry.
+  const Expr reduced = Reduced(value, bits);
+  return reduced - reduced / modulus * modulus;
 }
 
 Expr WrappedSigned(const Expr& value, int bits) {

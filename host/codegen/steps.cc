@@ -75,6 +75,10 @@ int Steps::Compute(const AtomPtr& atom) {
   switch (atom->kind) {
     case Atom::Kind::kQuotient:
       return Add("QUOTIENT", operands[0], operands[1]);
+    case Atom::Kind::kRemainder: {
+      const int whole = Add("MULTIPLY", Add("QUOTIENT", operands[0], operands[1]), operands[1]);
+      return Add("ADD", operands[0], Add("MULTIPLY", whole, Constant(-1)));
+    }
     case Atom::Kind::kIsNegative:
       return Add("IS_NEGATIVE", operands[0]);
     case Atom::Kind::kIsZero:
