@@ -50,6 +50,8 @@ doorbell_library(
     deps = [":arguments"],
 )
 
+doorbell_library(name = "out_of_memory")
+
 doorbell_library(
     name = "progress",
     deps = ["//third_party:fmt"],
@@ -73,6 +75,7 @@ doorbell_binary(
     visibility = ["//visibility:public"],
     deps = [
         ":commands",
+        ":out_of_memory",
         ":report_files",
         "//third_party:cli11",
     ],
@@ -91,6 +94,15 @@ doorbell_python_test(
 
 doorbell_python_test(
     name = "limits_test",
+    data = [
+        "harness.py",
+        ":doorbell",
+    ],
+    tags = ["unsanitized"],
+)
+
+doorbell_python_test(
+    name = "out_of_memory_test",
     data = [
         "harness.py",
         ":doorbell",

@@ -4,6 +4,7 @@
 #include <iostream>
 
 #include "cli/commands.h"
+#include "cli/out_of_memory.h"
 #include "cli/report_files.h"
 
 namespace doorbell::cli {
@@ -132,5 +133,6 @@ int Main(int argc, char** argv) {
 int main(int argc, char** argv) {
   // A file size limit is then a failed write, which cleans up after itself.
   std::signal(SIGXFSZ, SIG_IGN);
+  doorbell::cli::ExitOnUncaughtLackOfMemory(doorbell::cli::kBadInput);
   return doorbell::cli::Main(argc, argv);
 }

@@ -3,6 +3,7 @@
 #include <absl/strings/numbers.h>
 #include <unistd.h>
 
+#include <cmath>
 #include <iostream>
 
 #include "cli/checkpoints.h"
@@ -21,7 +22,11 @@ Runner::Scalar ParseScalar(const std::string& name, std::string text) {
   };
   if (int64_t value = 0; parse(&value)) return Int(value);
   if (uint64_t value = 0; parse(&value)) return Int(value);
-  if (double value = 0; absl::SimpleAtod(text, &value)) return value;
+  if (double value = 0; absl::SimpleAtod(text, &value)) {
+    // SimpleAtod gives infinity for 1e999 as well as for inf.
+    if (!std::isinf(value) || text.find_first_of("iI") != std::string::npos) return value;
+    throw Error(fmt::format("param {} is {}, which does not fit in f64", name, written), "PARAM");
+  }
   throw Error(fmt::format("--set {} takes a number, not '{}'", name, written), "USAGE");
 }
 

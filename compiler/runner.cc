@@ -26,8 +26,11 @@ std::string Cure(ElementType wanted) {
 Int ValueFor(const Param& param, const Runner::Scalar& scalar) {
   const auto* integer = std::get_if<Int>(&scalar);
   if (IsFloat(param.type)) {
-    return EncodeFloat(integer != nullptr ? integer->ToDouble() : std::get<double>(scalar),
-                       param.type);
+    const Real real = integer != nullptr ? Real(Expr(*integer)) : std::get<double>(scalar);
+    if (real.Fits(param.type)) return real.EvaluateAs(param.type);
+    throw Error(fmt::format("param {} is {}, which does not fit in {}", param.name, real.Evaluate(),
+                            NameOf(param.type)),
+                "PARAM");
   }
   if (integer == nullptr) {
     throw Error(

@@ -5,6 +5,7 @@ doorbell_library(
     parts = [
         "builtins.cc",
         "entries.cc",
+        "floats.cc",
         "launches.cc",
     ],
     visibility = ["//:drivers"],
@@ -13,6 +14,7 @@ doorbell_library(
         ":signature",
         ":tabulate",
         "//base:digest",
+        "//base:floats",
         "//encoder/cubin:load",
         "//encoder/kernels:cast_pairs",
         "//encoder/kernels:elementwise",
@@ -150,6 +152,17 @@ doorbell_cc_test(
         ":builder",
         "//testdata:errors",
         "//testdata:pipeline",
+    ],
+)
+
+doorbell_cc_test(
+    name = "floats_test",
+    data = ["//testdata/cubins"],
+    deps = [
+        "//base:floats",
+        "//testdata:errors",
+        "//testdata:pipeline",
+        "//testdata:property",
     ],
 )
 

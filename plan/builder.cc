@@ -82,6 +82,9 @@ Slice Builder::Static(const std::string& name, ElementType type, const Shape& sh
   for (const Number& number : values) {
     if (!IsConstant(number)) throw Error("a static holds only constants", "TYPE", at);
     const Expr value = At(at, [&] { return ValueAs(type, number); });
+    if (IsFloat(type) && FitsFloat(type, number).Is(0)) {
+      throw Error(DescribeMisfit("", type, number), "VALUE", at);
+    }
     if (!IsFloat(type) && !RangeOf(type).Contains(value.constant())) {
       throw Error(fmt::format("{} does not fit in {}", value.constant(), NameOf(type)), "VALUE",
                   at);

@@ -134,6 +134,7 @@ class Builder {
     std::set<std::string> names;
     std::set<Variable> mentioned;     // Params.
     std::map<size_t, size_t> copies;  // Of shared temps and outputs.
+    std::set<Expr, ExprOrder> float_checks;
   };
   struct KeyOrder {
     bool operator()(const std::vector<Expr>& a, const std::vector<Expr>& b) const {
@@ -162,13 +163,23 @@ class Builder {
   Argument PointerTo(const Slice& slice, const std::string& name, uint32_t position, bool is_const);
   void Append(Site site, Launch launch);
 
+  // In floats.cc.
+  // ValueAs, for a number that may vary.
+  Expr BitsOf(ElementType type, const Number& number);
+  // BitsOf for an argument, which must fit in a float type wherever its launch `is_sent`.
+  Expr Passed(const std::string& name, ElementType type, const Number& number, const Expr& is_sent,
+              const Location& at);
+  // The value that a kernel gets for a parameter of a float type.
+  Number Received(ElementType type, const Number& number);
+  // Real::EvaluateAs, for a float that may vary.
+  Expr Computed(const Real& real, ElementType type);
+  // Real::Fits, for a float that may depend on params but not on loop variables.
+  Expr ComputedFits(const Real& real, ElementType type);
+  void CheckAtEachRun(FloatCheck check, const Context& sent);
+
   // In entries.cc.
   Scope& OpenScope() { return entry_ ? entries_[*entry_] : shared_; }
   Expr DeclareParam(doorbell::Param param);
-  // ValueAs, for a number that may vary.
-  Expr BitsOf(ElementType type, const Number& number);
-  // Real::EvaluateAs, likewise.
-  Expr Computed(const Real& real, ElementType type);
   std::vector<Variable> CountersIn(const std::set<Variable>& variables) const;
   std::set<Variable> ParamsIn(const Expr& expr) const;
   void ExpectInScope(const Expr& expr, const Location& at);

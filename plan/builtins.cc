@@ -86,7 +86,7 @@ void Builder::Copy(const Slice& to, const Slice& from, const Location& at) {
 void Builder::Fill(const Slice& to, const Number& value, const Location& at) {
   const int size = SizeOf(to.type());
   const ElementType passed_as = IsFloat(to.type()) ? UnsignedOfSize(size) : to.type();
-  const Expr word = At(at, [&] { return BitsOf(to.type(), value); });
+  const Expr word = At(at, [&] { return Passed("value", to.type(), value, to.count(), at); });
   AddLaunch(
       "fill", {{"dst", to}}, {},
       [&] {

@@ -251,12 +251,16 @@ Condition Elaborator::Precondition(const Callable& kernel, const Expression& con
     names.emplace(fmt::format("block.{}", "xyz"[axis]), options.block.extents()[axis]);
   }
   for (size_t i = 0; i < given.size(); ++i) {
-    const std::string& name = kernel.kernel->signature[i].name;
+    const KernelParameter& parameter = kernel.kernel->signature[i];
+    const auto define = [&](const auto& value) { names.emplace(parameter.name, value); };
     const auto add = [&]<typename T>(const T& value) {
       if constexpr (std::is_same_v<T, SharedBytes>) {
-        names.emplace(name, value.bytes);
-      } else if constexpr (std::is_constructible_v<Evaluator::Value, T>) {
-        names.emplace(name, value);
+        define(value.bytes);
+      } else if constexpr (std::is_same_v<T, Slice>) {
+        define(value);
+      } else if constexpr (std::is_constructible_v<Number, T>) {
+        std::visit(define, IsFloat(parameter.type) ? builder_.Received(parameter.type, value)
+                                                   : Number(value));
       }
     };
     std::visit(add, given[i]);

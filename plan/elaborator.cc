@@ -13,6 +13,23 @@ namespace {
 
 constexpr size_t kTunableLimit = 64;
 
+bool IsList(const plan::Expression& value) { return value.kind == plan::Expression::Kind::kList; }
+
+// `value` stands `depth` lists deep in the values of a static.
+void ExpectShape(const plan::Expression& value, const TensorType& type, size_t depth) {
+  const bool is_element = depth == type.shape.size();
+  if (is_element ? IsList(value)
+                 : !IsList(value) || std::ssize(value.operands) != type.shape[depth]) {
+    const auto list_of = [](auto count) { return fmt::format("a list of {}", count); };
+    throw Error(fmt::format("{} needs {} here, but this is {}", type.ToString(),
+                            is_element ? "a number" : list_of(type.shape[depth]),
+                            IsList(value) ? list_of(value.operands.size()) : "a number"),
+                "SHAPE", value.start);
+  }
+  if (is_element) return;
+  for (const plan::Expression& item : value.operands) ExpectShape(item, type, depth + 1);
+}
+
 }  // namespace
 
 Program Elaborator::Run(const std::vector<Sentence>& sentences, plan::Mistakes mistakes) {
@@ -170,7 +187,11 @@ void Elaborator::DeclareBuffer(const Sentence& s) {
     shape.push_back(values_.Constant(extent).As<int64_t>());
   }
   std::vector<Number> numbers;
-  if (role == Role::kStatic) Flatten(s.parts[1], numbers);
+  if (role == Role::kStatic) {
+    // A flat list suits any shape.
+    if (std::ranges::any_of(s.parts[1].operands, IsList)) ExpectShape(s.parts[1], {type, shape}, 0);
+    Flatten(s.parts[1], numbers);
+  }
   Slice slice = role == Role::kStatic
                     ? builder_.Static(name, type, shape, numbers, s.name.location)
                     : builder_.Declare({name, role, {type, shape}, {}, s.name.location});
@@ -198,7 +219,7 @@ void Elaborator::DeclareParam(const Sentence& s) {
 }
 
 void Elaborator::Flatten(const Expression& value, std::vector<Number>& numbers) {
-  if (value.kind != Expression::Kind::kList) return numbers.push_back(values_.NumberOf(value));
+  if (!IsList(value)) return numbers.push_back(values_.NumberOf(value));
   for (const Expression& item : value.operands) Flatten(item, numbers);
 }
 

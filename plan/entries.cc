@@ -11,7 +11,6 @@ namespace {
 constexpr size_t kEntryLimit = 256;
 constexpr size_t kParamLimit = 256;
 constexpr size_t kConditionLimit = 1024;
-constexpr size_t kDerivedLimit = 1 << 16;
 
 }  // namespace
 
@@ -63,43 +62,6 @@ void Builder::Require(const Expr& condition, const std::string& message, const L
                 at);
   }
   OpenScope().conditions.push_back({always, message, at});
-}
-
-Expr Builder::BitsOf(ElementType type, const Number& number) {
-  const auto* real = std::get_if<Real>(&number);
-  if (real == nullptr || !IsFloat(type)) return ValueAs(type, number);
-  const Real::Step& first = real->steps().front();
-  const bool is_as_given =
-      real->steps().size() == 1 && first.op == Real::Op::kBits && first.type == type;
-  return is_as_given ? first.operand : Computed(*real, type);
-}
-
-Expr Builder::Computed(const Real& real, ElementType type) {
-  const auto at_iteration = [&](const Substitution& iteration) -> Expr {
-    const Real formula = real.Substitute(iteration);
-    if (formula.Variables().empty()) return formula.EvaluateAs(type);
-    std::vector<Expr> key = {static_cast<int>(type)};
-    for (const auto& [op, operand, bits] : formula.steps()) {
-      ExpectInScope(operand, {});
-      key.insert(key.end(), {static_cast<int>(op), operand, static_cast<int>(bits)});
-    }
-    const auto [found, is_new] = derived_index_.emplace(key, program_.derived.size());
-    if (is_new) {
-      if (found->second >= kDerivedLimit) {
-        throw LimitError(
-            fmt::format("a plan computes at most {} floats from params", kDerivedLimit));
-      }
-      const Variable variable(
-          fmt::format("float {}", found->second),
-          IsFloat(type) ? RangeOf(UnsignedOfSize(SizeOf(type))) : Interval{0, 1});
-      program_.derived.push_back({variable, type, formula});
-      for (const Real::Step& step : formula.steps()) {
-        params_behind_[variable].merge(ParamsIn(step.operand));
-      }
-    }
-    return program_.derived[found->second].variable;
-  };
-  return Tabulate(CountersIn(real.Variables()), "a float expression", at_iteration, Select);
 }
 
 std::vector<Variable> Builder::CountersIn(const std::set<Variable>& variables) const {
@@ -217,6 +179,7 @@ Program Builder::Finish() && {
   complete(program_.indices);
   complete(program_.requirements);
   complete(program_.preconditions);
+  complete(program_.floats);
   return std::move(program_);
 }
 

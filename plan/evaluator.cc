@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <charconv>
+#include <limits>
 #include <utility>
 
 #include "base/spelling.h"
@@ -15,6 +16,8 @@ namespace {
 using plan::Expression;
 using Kind = Expression::Kind;
 using Value = Evaluator::Value;
+
+constexpr double kInfinity = std::numeric_limits<double>::infinity();
 
 [[noreturn]] void Mistyped(const Expression& expression, std::string_view wanted) {
   throw Error(fmt::format("expected {}, but '{}' is not one", wanted, expression.text), "TYPE",
@@ -44,11 +47,6 @@ Value Literal(std::string_view written) {
     value = value * digits.size() + digits.find(c);
   }
   return Expr(value);
-}
-
-Value Folded(const Real& real) {
-  if (real.Variables().empty()) return real.Evaluate();
-  return real;
 }
 
 }  // namespace
@@ -82,6 +80,7 @@ Value Evaluator::Lookup(const plan::Token& name) const {
   if (shared != scopes_[0].end() && shared->second.ordinal < frame_.horizon) {
     return shared->second.value;
   }
+  if (name.text == "inf") return kInfinity;
   std::vector<std::string_view> visible;
   for (size_t i = scopes_.size(); i-- > 0;) {
     for (const auto& [other, definition] : scopes_[i]) {
@@ -174,26 +173,44 @@ Value Evaluator::Binary(const Expression& expression) {
   if (std::holds_alternative<Expr>(a) && std::holds_alternative<Expr>(b) && symbol != "pow") {
     return IntegerOperation(expression, std::get<Expr>(a), std::get<Expr>(b));
   }
-  return FloatOperation(symbol, AsReal(a), AsReal(b));
+  // A divisor that is written as 0, as in 1.0 / 0.0 and 0.0 / 0.0, asks for an infinity or a NaN.
+  if (symbol == "/" && expression.operands[1].kind == Kind::kNumber && AsReal(b).Evaluate() == 0) {
+    return FloatOperation(expression, "*", AsReal(a), kInfinity);
+  }
+  return FloatOperation(expression, symbol, AsReal(a), AsReal(b));
 }
 
-Value Evaluator::FloatOperation(std::string_view symbol, const Real& a, const Real& b) {
-  if (symbol == ">") return FloatOperation("<", b, a);
-  if (symbol == ">=") return FloatOperation("<=", b, a);
-  if (symbol == "!=") return Not(std::get<Expr>(FloatOperation("==", a, b)));
+Value Evaluator::FloatOperation(const Expression& expression, std::string_view symbol,
+                                const Real& a, const Real& b) {
+  if (symbol == ">") return FloatOperation(expression, "<", b, a);
+  if (symbol == ">=") return FloatOperation(expression, "<=", b, a);
+  if (symbol == "!=") return Not(std::get<Expr>(FloatOperation(expression, "==", a, b)));
   const auto* name = std::ranges::find(Real::kOpNames, symbol);
   if (name == Real::kOpNames.end()) {
     throw Error(fmt::format("'{}' takes integers, not floats", symbol), "TYPE");
   }
   const auto op = static_cast<Real::Op>(name - Real::kOpNames.begin());
   const Real result = Real::Apply(op, a, b);
-  if (op < Real::Op::kLess) return Folded(result);
+  if (op < Real::Op::kLess) return Folded(expression, result);
+  if (const std::optional<Expr> exact = CompareExactly(op, a, b)) return *exact;
   const Expr truth = builder_.Computed(result, ElementType::kU8);
   // A proof could not tell which way it goes, and would refute what never happens.
   if (!is_in_require_ && !builder_.ParamsIn(truth).empty()) {
     throw Error("floats that depend on a param can be compared only in a require", "TYPE");
   }
   return truth;
+}
+
+Value Evaluator::Folded(const Expression& expression, const Real& real) {
+  if (!real.Variables().empty()) return real;
+  if (!real.Fits(ElementType::kF64)) {
+    builder_.Demand({0,
+                     fmt::format("'{}' has no finite value in f64; write inf if infinity is meant",
+                                 expression.text),
+                     "VALUE"},
+                    1, expression.token.location);
+  }
+  return real.Evaluate();
 }
 
 Expr Evaluator::ShortCircuit(const Expression& expression) {
@@ -241,7 +258,7 @@ Value Evaluator::Function(const Expression& call) {
     throw Error(fmt::format("{} takes {}", name, name == "sqrt" ? "one argument" : "two arguments"),
                 "TYPE");
   }
-  return name == "sqrt" ? Folded(Sqrt(AsReal(NumberOf(call.operands[0])))) : Binary(call);
+  return name == "sqrt" ? Folded(call, Sqrt(AsReal(NumberOf(call.operands[0])))) : Binary(call);
 }
 
 Slice Evaluator::Indexed(const Expression& expression) {

@@ -52,7 +52,10 @@ class Evaluator {
   Value Binary(const Expression& expression);
   Expr ShortCircuit(const Expression& expression);
   Expr IntegerOperation(const Expression& expression, const Expr& a, const Expr& b);
-  Value FloatOperation(std::string_view symbol, const Real& a, const Real& b);
+  Value FloatOperation(const Expression& expression, std::string_view symbol, const Real& a,
+                       const Real& b);
+  // As a double, if it is constant.
+  Value Folded(const Expression& expression, const Real& real);
   Value Function(const Expression& call);
   Slice Indexed(const Expression& expression);
   Slice Viewed(const Expression& expression);

@@ -138,7 +138,7 @@ void Builder::Bind(const KernelParameter& parameter, const std::string& name,
     const auto value = [&]<typename T>(const T& given) -> Expr {
       if constexpr (std::is_constructible_v<Number, T>) {
         expect(is_float || std::is_same_v<T, Expr>, "the argument is a float");
-        return BitsOf(parameter.type, given);
+        return Passed(name, parameter.type, given, IsSent(launch.grid), at);
       }
       expect(false);
       return 0;

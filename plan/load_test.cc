@@ -41,7 +41,7 @@ TEST(Expressions, AreExactWithCsPrecedence) {
 TEST(Expressions, FloatsRoundOnceToTheirType) {
   EXPECT_EQ(StaticValue<float>("f32", "1 / sqrt(4) + pow(2, -2) + 1e-1"), 0.85F);
   EXPECT_EQ(StaticValue<uint16_t>("f16", "-.5"), 0xb800);
-  EXPECT_EQ(StaticValue<uint16_t>("f16", "70000"), 0x7c00);
+  EXPECT_EQ(StaticValue<uint16_t>("f16", "65519"), 0x7bff);
   EXPECT_EQ(StaticValue<float>("f32", "-16777219"), -16777220.0F);
   // Through f64 this would become a tie, and round down.
   EXPECT_EQ(StaticValue<float>("f32", "(1 << 60) + (1 << 36) + 1"), 0x1.000002p60F);

@@ -1,5 +1,8 @@
 #pragma once
 
+#include <optional>
+#include <string>
+#include <string_view>
 #include <variant>
 
 #include "base/element_type.h"
@@ -17,5 +20,17 @@ Interval HalfOpenRange(ElementType type, Int begin, Int end);
 // For a float type, the bits of the nearest value, ties to even. For an integer type, the integer
 // itself, which may not fit; a float is then an Error. A Real must be constant.
 Expr ValueAs(ElementType type, const Number& number);
+
+// Real::Fits, for a number that is constant or an integer.
+Expr FitsFloat(ElementType type, const Number& number);
+// Says that a number does not fit in a float type. `name` may be empty for a constant.
+std::string DescribeMisfit(std::string_view name, ElementType type, const Number& number);
+// Whether these bits of a float type are neither an infinity nor a NaN.
+Expr IsFinite(ElementType type, const Expr& bits);
+
+// The nearest integer that a float type has the precision for, ties to even.
+Expr RoundedTo(ElementType type, const Expr& integer);
+// A comparison as a proof can follow it, if each side is a constant or holds only whole numbers.
+std::optional<Expr> CompareExactly(Real::Op op, const Real& a, const Real& b);
 
 }  // namespace doorbell

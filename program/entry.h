@@ -30,12 +30,13 @@ struct Condition {
   Expr holds;
   std::string message;  // For when it does not.
   Location location;
+  bool is_assumed = true;  // By proofs, as a `require` is. The check that a float fits is not.
 };
 
 struct Entry {
   std::string name;
   std::vector<Param> params;
-  std::vector<Condition> conditions;  // Assumed by proofs, and checked at each run.
+  std::vector<Condition> conditions;  // Checked at each run.
 };
 
 // Such as "pos = 3, rate = 0.5".

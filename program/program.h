@@ -81,7 +81,9 @@ struct Context {
   Context In(const Entry& whole) const {
     Context inner = *this;
     std::vector<Expr> known = {reached};
-    for (const Condition& condition : whole.conditions) known.push_back(condition.holds);
+    for (const Condition& condition : whole.conditions) {
+      if (condition.is_assumed) known.push_back(condition.holds);
+    }
     inner.reached = All(known);
     for (const Param& param : whole.params) {
       if (!IsFloat(param.type)) inner.params.push_back({param.name, param.variable()});
@@ -113,6 +115,15 @@ struct Requirement {
   Location location;
 };
 
+// A float that each run computes from its params, and refuses unless value.Fits(type).
+struct FloatCheck {
+  Real value;
+  ElementType type;
+  Expr bits;  // As the launch has them.
+  std::string message;
+  Location location;
+};
+
 template <typename Check>
 struct InContext {
   Context context;
@@ -130,6 +141,7 @@ struct Program {
   std::vector<InContext<IndexCheck>> indices;
   std::vector<InContext<Requirement>> requirements;
   std::vector<InContext<Condition>> preconditions;  // Of launches.
+  std::vector<InContext<FloatCheck>> floats;
   std::vector<Entry> entries = {{"main"}};
   std::vector<Condition> shared_conditions;  // Assumed by the checks that lie outside all entries.
   std::vector<Derived> derived;              // Each may use those before it.

@@ -1,5 +1,6 @@
 #include "program/real.h"
 
+#include <algorithm>
 #include <bit>
 #include <cmath>
 
@@ -99,6 +100,15 @@ double Real::Evaluate(const Assignment& values) const {
 Int Real::EvaluateAs(ElementType type, const Assignment& values) const {
   const double value = Evaluate(values);
   return IsFloat(type) ? Int(EncodeFloat(value, type)) : Int(value != 0);
+}
+
+bool Real::Fits(ElementType type, const Assignment& values) const {
+  const double value = Evaluate(values);
+  if (std::isfinite(value)) return std::isfinite(DecodeFloat(EncodeFloat(value, type), type));
+  return std::ranges::any_of(steps_, [&](const Step& step) {
+    return step.op == Op::kBits &&
+           !std::isfinite(DecodeFloat(step.operand.Evaluate(values).LowBits(), step.type));
+  });
 }
 
 }  // namespace doorbell

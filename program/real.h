@@ -56,6 +56,9 @@ class Real {
   double Evaluate(const Assignment& values = {}) const;
   // The bits of the nearest `type`. For an integer type, whether it is not 0.
   Int EvaluateAs(ElementType type, const Assignment& values = {}) const;
+  // Whether the nearest value of a float type is finite, or else was meant not to be: an infinity
+  // or a NaN must come from an operand that is one, not from overflow, rounding or a division by 0.
+  bool Fits(ElementType type, const Assignment& values = {}) const;
 
   friend bool operator==(const Real&, const Real&) = default;
 

@@ -175,8 +175,14 @@ doorbell_library(
     visibility = ["//compiler:__pkg__"],
     deps = [
         ":bisect",
+        ":watchdog",
         "//third_party:z3",
     ],
+)
+
+doorbell_library(
+    name = "watchdog",
+    deps = ["//base:diagnostic"],
 )
 
 doorbell_library(
@@ -190,6 +196,14 @@ doorbell_library(
 doorbell_library(
     name = "digits",
     deps = ["//program:expr"],
+)
+
+doorbell_library(
+    name = "float_checks",
+    deps = [
+        ":cases",
+        ":prover",
+    ],
 )
 
 doorbell_library(
@@ -228,6 +242,7 @@ doorbell_library(
     visibility = ["//:drivers"],
     deps = [
         ":accesses",
+        ":float_checks",
         ":initialized",
         ":obligation",
         ":placement_check",
@@ -521,6 +536,7 @@ doorbell_cc_test(
     deps = [
         ":digits",
         ":solver",
+        ":watchdog",
         "//testdata:property",
     ],
 )

@@ -38,6 +38,16 @@ bool AreFew(const std::vector<Variable>& variables) {
   });
 }
 
+// An Error from within the analysis of a kernel, such as an overflow, is no fault of the plan's.
+template <typename Step>
+decltype(auto) Analysing(const Step& step) {
+  try {
+    return step();
+  } catch (const Error& error) {
+    throw Obstacle(fmt::format("within the analysis, {}", error.what()));
+  }
+}
+
 }  // namespace
 
 bool LaunchChecker::KeyOrder::operator()(const std::vector<Expr>& a,
@@ -99,7 +109,7 @@ Effect LaunchChecker::EffectOf(const Instance& launch, size_t argument, bool fin
   try {
     const SummarisedLaunch at_once = Summarised(launch);
     if (variables.empty() || at_once.summary.IsLinear()) {
-      effect = EffectOf(at_once, argument, finely && variables.empty());
+      effect = Analysing([&] { return EffectOf(at_once, argument, finely && variables.empty()); });
       if (variables.empty() || !finely || effect.may_write.empty() || !effect.must_write.empty()) {
         return effect;
       }
@@ -111,7 +121,7 @@ Effect LaunchChecker::EffectOf(const Instance& launch, size_t argument, bool fin
   Effect joined{.must_write = whole};
   try {
     ForEachCase(launch, variables, [&](const SummarisedLaunch& one) {
-      const Effect& part = EffectOf(one, argument, finely);
+      const Effect part = Analysing([&] { return EffectOf(one, argument, finely); });
       const Expr& size = one.instance.arguments[argument].bound->bytes;
       if (!part.may_read.empty()) joined.may_read = whole;
       if (!part.may_write.empty()) joined.may_write = whole;
@@ -167,7 +177,9 @@ SummarisedLaunch LaunchChecker::Summarised(const Instance& launch) {
   const auto [entry, is_new] = summaries_.try_emplace(KeyOf(launch, false));
   try {
     if (is_new) {
-      entry->second = Summarise(decoded.kernel, graph, program_.buffers, launch, prover_.solver());
+      entry->second = Analysing([&] {
+        return Summarise(decoded.kernel, graph, program_.buffers, launch, prover_.solver());
+      });
     }
   } catch (const Obstacle& obstacle) {
     entry->second = obstacle;
@@ -217,7 +229,8 @@ std::vector<Variable> LaunchChecker::CaseVariables(const Instance& launch, bool 
   return {mentioned.begin(), mentioned.end()};
 }
 
-void LaunchChecker::Prove(const Instance& launch, const Visit& visit) {
+void LaunchChecker::Prove(const Instance& launch, const Visit& check) {
+  const Visit visit = [&](const SummarisedLaunch& one) { Analysing([&] { check(one); }); };
   const std::vector<Variable> variables = CaseVariables(launch, false);
   if (variables.empty()) return visit(Summarised(launch));
   if (!AreFew(variables)) {

@@ -73,7 +73,7 @@ class LaunchChecker {
   // The loop variables and params that a summary depends on.
   std::vector<Variable> CaseVariables(const Instance& launch, bool with_sizes) const;
   // All at once if that settles everything, and otherwise case by case.
-  void Prove(const Instance& launch, const Visit& visit);
+  void Prove(const Instance& launch, const Visit& check);
   void ForEachCase(const Instance& launch, const std::vector<Variable>& variables,
                    const Visit& visit);
   const Effect& EffectOf(const SummarisedLaunch& launch, size_t argument, bool finely);

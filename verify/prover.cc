@@ -56,13 +56,15 @@ bool Prover::Decide(ObligationKind kind, const Place& place, const Expr& violati
                     const std::string& subject) {
   const Expr unsettled = Unsettled(kind, place);
   const Expr query = All({place.context.reached, unsettled, violation});
+  const int earlier_stops = solver_.stops();
   const Answer answer = solver_.Find(query, place.SearchOrder(query), details);
   if (answer.status == Answer::kNone) return unsettled.Is(1) || violation.Is(0);
   if (answer.status == Answer::kUnknown) {
     Unknown(kind, place,
-            fmt::format("the solver ran out of budget{}; make the indices and sizes affine, or the "
-                        "loops shorter",
-                        subject.empty() ? "" : " on " + subject));
+            fmt::format(
+                "the solver {}{}; make the indices and sizes affine, or the loops shorter",
+                solver_.stops() > earlier_stops ? "stalled and was stopped" : "ran out of budget",
+                subject.empty() ? "" : " on " + subject));
   } else if (const std::optional<Explanation> explanation = explain(answer.values)) {
     Refuted(kind, place, *explanation, answer.values);
   } else {

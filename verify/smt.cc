@@ -3,16 +3,37 @@
 #include <z3++.h>
 
 #include <algorithm>
+#include <new>
+#include <string_view>
+#include <type_traits>
 #include <unordered_map>
 #include <utility>
 
+#include "verify/watchdog.h"
+
 namespace doorbell::verify {
+
+// Owns a context. z3::context would too, but it crashes if there is no memory to make one.
+class Z3Context {
+ public:
+  Z3Context() : owned_(Make(), Z3_del_context), wrapper_(owned_.get()) {}
+
+  z3::context& get() { return wrapper_(); }
+
+ private:
+  static Z3_context Make() {
+    Z3_context context = Z3_mk_context_rc(nullptr);
+    if (context == nullptr) throw std::bad_alloc();
+    return context;
+  }
+
+  std::unique_ptr<std::remove_pointer_t<Z3_context>, decltype(&Z3_del_context)> owned_;
+  z3::scoped_context wrapper_;
+};
+
 namespace {
 
 using Kind = Atom::Kind;
-
-// Some of Z3's procedures do not count their work.
-constexpr unsigned kWallClockStopMs = 30'000;
 
 unsigned BitsFor(Int magnitude) {
   unsigned bits = 1;
@@ -133,6 +154,17 @@ class Query {
     return z3::ite(b == zero, zero, (a - z3::smod(a, b)) / b);
   }
 
+  z3::expr Remainder(const Expr& dividend, const Expr& divisor) const {
+    const z3::expr a = Value(dividend);
+    const z3::expr b = Value(divisor);
+    if (width_ != 0) return z3::smod(a, b);
+    // Z3's `mod` is never negative, and means nothing for a divisor of 0.
+    const z3::expr zero = Number(0);
+    return divisor.Range().least > 0
+               ? z3::mod(a, b)
+               : z3::ite(b == zero, a, z3::ite(b > zero, z3::mod(a, b), -z3::mod(-a, -b)));
+  }
+
   z3::expr Translate(const AtomPtr& atom) {
     const std::vector<Expr>& operands = atom->operands;
     switch (atom->kind) {
@@ -140,6 +172,8 @@ class Query {
         return Declare(Variable(atom));
       case Kind::kQuotient:
         return Quotient(operands[0], operands[1]);
+      case Kind::kRemainder:
+        return Remainder(operands[0], operands[1]);
       case Kind::kIsNegative:
         return Value(operands[0]) < Number(0);
       case Kind::kIsZero:
@@ -168,7 +202,8 @@ QueryListener* listener = nullptr;
 // In a context of its own, since the terms that a context has seen sway its later searches.
 std::string ToScript(const Expr& condition, Encoding encoding, const Answer& answer) {
   const bool in_integers = encoding == Encoding::kIntegers;
-  z3::context context;
+  Z3Context fresh;
+  z3::context& context = fresh.get();
   // Unlike the others, this solver keeps assertions as they are given, in standard operators.
   z3::solver holder = z3::tactic(context, "skip").mk_solver();
   const Query query(holder, in_integers ? 0 : WidthFor(condition), condition);
@@ -182,16 +217,29 @@ std::string ToScript(const Expr& condition, Encoding encoding, const Answer& ans
                                        assertions[static_cast<int>(assertions.size()) - 1]);
 }
 
+// Z3 gives a lack of memory as one more reason for having no answer.
+Answer Unanswered(std::string_view reason) {
+  if (reason.find("memory") != std::string_view::npos || reason == "memout") throw std::bad_alloc();
+  return {Answer::kUnknown};
+}
+
 }  // namespace
 
 QueryListener::QueryListener() : hidden_(std::exchange(listener, this)) {}
 QueryListener::~QueryListener() { listener = hidden_; }
 
-Smt::Smt() : context_(std::make_unique<z3::context>()) {}
+Smt::Smt(std::chrono::nanoseconds stop)
+    : context_(std::make_unique<Z3Context>()),
+      watchdog_(std::make_unique<Watchdog>(stop, [this] { Z3_interrupt(context_->get()); })) {}
 Smt::~Smt() = default;
 
 Answer Smt::Check(const Expr& condition, Encoding encoding, unsigned budget) {
-  Answer answer = Solve(condition, encoding, budget);
+  Answer answer;
+  if (!watchdog_->Watch([&] { answer = Solve(condition, encoding, budget); })) {
+    ++stops_;
+    // What the old context holds depends on when it was interrupted, and would sway later queries.
+    context_ = std::make_unique<Z3Context>();
+  }
   if (listener != nullptr) listener->OnQuery(ToScript(condition, encoding, answer));
   return answer;
 }
@@ -199,19 +247,19 @@ Answer Smt::Check(const Expr& condition, Encoding encoding, unsigned budget) {
 Answer Smt::Solve(const Expr& condition, Encoding encoding, unsigned budget) {
   try {
     const bool in_integers = encoding == Encoding::kIntegers;
+    z3::context& context = context_->get();
     z3::solver solver =
-        in_integers ? z3::solver(*context_, z3::solver::simple()) : z3::solver(*context_, "QF_BV");
-    z3::params limits(*context_);
+        in_integers ? z3::solver(context, z3::solver::simple()) : z3::solver(context, "QF_BV");
+    z3::params limits(context);
     limits.set("rlimit", budget);
-    limits.set("timeout", kWallClockStopMs);
     limits.set("ctrl_c", false);  // Or an interrupt would only make this query unknown.
     solver.set(limits);
     const Query query(solver, in_integers ? 0 : WidthFor(condition), condition);
     const z3::check_result result = solver.check();
     if (result == z3::sat) return {Answer::kFound, query.Values()};
-    return {result == z3::unsat ? Answer::kNone : Answer::kUnknown};
-  } catch (const z3::exception&) {
-    return {Answer::kUnknown};
+    return result == z3::unsat ? Answer{Answer::kNone} : Unanswered(solver.reason_unknown());
+  } catch (const z3::exception& error) {
+    return Unanswered(error.msg());
   }
 }
 

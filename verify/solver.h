@@ -25,6 +25,7 @@ class Solver {
 
   // How many queries Z3 left to the walk, and the walk settled.
   int walks() const { return walks_; }
+  int stops() const { return smt_.stops(); }
 
  private:
   Answer Ask(const Expr& condition, Encoding encoding, unsigned budget);

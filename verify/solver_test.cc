@@ -1,7 +1,11 @@
 #include "verify/solver.h"
 
+#include <array>
+#include <atomic>
+
 #include "testdata/property.h"
 #include "verify/digits.h"
+#include "verify/watchdog.h"
 
 namespace doorbell::verify {
 namespace {
@@ -54,6 +58,44 @@ RC_GTEST_PROP(Solver, EveryMethodAgreesWithTryingAllValues, ()) {
       RC_ASSERT(Expr(variable).Evaluate(answer.values) == value);
     }
   }
+}
+
+TEST(Smt, TakesRemaindersAsTheyAreEvaluated) {
+  const Variable x("x", {-9, 9});
+  const Variable y("y", {-3, 3});
+  // So large a dividend makes the remainder an atom.
+  const Expr remainder = (Expr(x) + Int::Pow2(115) * Variable("zero", {0, 1})) % y;
+  ASSERT_EQ(remainder.AsAtom()->kind, Atom::Kind::kRemainder);
+  Smt smt;
+  for (const auto& [a, b, expected] : {std::array{7, 3, 1}, {-7, 3, 2}, {7, -3, -2}, {-7, 0, -7}}) {
+    const Expr at = All({Equal(x, a), Equal(y, b), Equal(Variable("zero", {0, 1}), 0)});
+    EXPECT_EQ(remainder.Evaluate({{x, a}, {y, b}}), expected);
+    for (const Encoding encoding : {Encoding::kIntegers, Encoding::kBitVectors}) {
+      const Expr differs = All({at, Not(Equal(remainder, expected))});
+      EXPECT_EQ(smt.Check(differs, encoding, kSolverBudget).status, Answer::kNone) << a << " " << b;
+    }
+  }
+}
+
+TEST(Smt, StopsAQueryThatItsBudgetDoesNotEndAndThenGoesOn) {
+  const Variable p("p", {2, Int::Pow2(60)});
+  const Expr factors_a_prime = Equal(Expr(p) * Variable("q", p.range()), Int::Pow2(107) - 1);
+  Smt smt(std::chrono::milliseconds(300));
+  EXPECT_EQ(smt.Check(factors_a_prime, Encoding::kBitVectors, UINT32_MAX).status, Answer::kUnknown);
+  EXPECT_EQ(smt.stops(), 1);
+  EXPECT_EQ(smt.Check(Equal(p, 5), Encoding::kIntegers, kSolverBudget).status, Answer::kFound);
+}
+
+TEST(Watchdog, CountsOnlyTheTimeThatTheWorkRuns) {
+  std::atomic<bool> is_interrupted = false;
+  const std::chrono::milliseconds allowance(50);
+  Watchdog watchdog(allowance, [&] { is_interrupted = true; });
+  EXPECT_TRUE(watchdog.Watch([&] { std::this_thread::sleep_for(4 * allowance); }));
+  EXPECT_FALSE(watchdog.Watch([&] {
+    while (!is_interrupted) {
+    }
+  }));
+  EXPECT_TRUE(watchdog.Watch([] {}));
 }
 
 TEST(Smt, AnswersAlikeWhereverTheAtomsLie) {

@@ -112,6 +112,7 @@ void CheckSamplesIn(const Block& block, const Context& context, const std::vecto
 void ExpectSatisfiable(const std::vector<Condition>& conditions, Prover& prover) {
   Expr so_far = 1;
   for (const Condition& condition : conditions) {
+    if (!condition.is_assumed) continue;
     so_far = All({so_far, condition.holds});
     if (!prover.solver().IsImpossible(so_far)) continue;
     throw Error(fmt::format("whatever the params are, {}", condition.message), "REQUIRE",

@@ -1,6 +1,7 @@
 #include "verify/verify.h"
 
 #include "verify/accesses.h"
+#include "verify/float_checks.h"
 #include "verify/initialized.h"
 #include "verify/placement_check.h"
 #include "verify/source_checks.h"
@@ -22,6 +23,22 @@ void CheckGuess(const Claims& claims, Prover& prover) {
   }
 }
 
+// As in a kernel, an Error here comes from the analysis's own arithmetic, not from the plan.
+void TryInitialized(const Program& program, const std::vector<Instance>& instances,
+                    LaunchChecker& launches, Prover& prover) {
+  try {
+    CheckInitialized(program, instances, launches, prover);
+  } catch (const Error& error) {
+    for (const Buffer& buffer : program.buffers) {
+      if (!StartsUndefined(buffer.role)) continue;
+      prover.Unknown(
+          ObligationKind::kInitialized, Place::InSource(buffer.location, {}),
+          fmt::format("cannot tell which bytes of {} are written: within the analysis, {}",
+                      buffer.name, error.what()));
+    }
+  }
+}
+
 // Each step rests on those before it, so it stops where the ground is gone. It returns nothing
 // unless the schedule makes the program's launches and the placement is settled.
 std::optional<std::vector<Instance>> ProveAll(const Claims& claims, Prover& prover) {
@@ -35,6 +52,7 @@ std::optional<std::vector<Instance>> ProveAll(const Claims& claims, Prover& prov
   };
   CheckRequirements(program, prover);
   CheckPreconditions(program, prover);
+  CheckComputedFloats(program, prover);
   CheckIndices(program, prover);
   CheckSamples(program, prover);
   if (claims.schedule.is_guess) CheckGuess(claims, prover);
@@ -61,7 +79,7 @@ std::optional<std::vector<Instance>> ProveAll(const Claims& claims, Prover& prov
   for (const Instance& launch : instances) {
     At(launch.place.location, [&] { launches.CheckThreads(launch); });
   }
-  CheckInitialized(program, instances, launches, prover);
+  TryInitialized(program, instances, launches, prover);
   const bool knows_reads =
       prover.VerdictOf(kInitialized) != Verdict::kUnknown && launches.follows_all();
   if (!knows_reads && prover.WorstVerdict() == Verdict::kUnknown &&
@@ -86,6 +104,11 @@ Verification Verify(Claims claims, std::optional<unsigned> solver_budget) {
   if (const int walks = prover.solver().walks(); walks > 0) {
     result.methods.push_back(
         fmt::format("queries that Z3 gave up on, settled by walking their cases: {}", walks));
+  }
+  if (const int stops = prover.solver().stops(); stops > 0) {
+    result.methods.push_back(
+        fmt::format("queries on which Z3 stalled, stopped after {} s of processor time: {}",
+                    kSolverStop.count(), stops));
   }
   if (instances && result.verdict != Verdict::kRefuted) {
     (result.verdict == Verdict::kUnknown ? result.unproved : result.verified) =

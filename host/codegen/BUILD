@@ -164,6 +164,12 @@ doorbell_python_test(
 )
 
 doorbell_python_test(
+    name = "numbers_test",
+    data = [":harness"],
+    tags = ["unsanitized"],
+)
+
+doorbell_python_test(
     name = "workloads_test",
     timeout = "long",
     data = [

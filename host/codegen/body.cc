@@ -36,7 +36,7 @@ class BodyWriter {
       params.push_back(
           fmt::format("{{{}, {}}}", Literal(param.range.least), Literal(param.range.most)));
     }
-    for (const auto& [holds, message, at] : entry.conditions) {
+    for (const auto& [holds, message, at, is_assumed] : entry.conditions) {
       const std::string place = Place(at.file ? at.file->included_as : "", at.line);
       requirements.push_back(fmt::format("{{{}, {}}}", steps_.Of(holds),
                                          QuotedLabel(fmt::format("{}: {}", place, message))));

@@ -271,7 +271,7 @@ class ArithmeticTest(ProgramTest):
         self.tool(DOORBELL, "build", plan, "-o", "built")
         outputs = ["whole", "real", "half", "wide"]
         for values in [(-2**63, -7, 2**64 - 1, 0.3, -2.7, 1e-7), (2**63 - 1, 7, 0, -6e4, 3.3, 99.5),
-                       (-13, 0, 2**63, 1e-7, 1e30, 1e300), (13, -1, 9, 1.0, 0.0, 0.0)]:
+                       (-13, 0, 2**63, 1e-7, 1e-37, 1e40), (13, -1, 9, 1.0, 0.0, 0.25)]:
             self.tool(DOORBELL, "run", "built", *(f"--out={name}={name}.npy" for name in outputs),
                       *(f"--set={name}={value}" for name, value in zip("abcfgh", values)))
             done = self.execute(program, "-b", given=" ".join(map(str, values)))
