@@ -196,3 +196,12 @@ doorbell_python_test(
         ":doorbell",
     ],
 )
+
+doorbell_python_test(
+    name = "compile_once_test",
+    data = [
+        "harness.py",
+        ":doorbell",
+        "//testdata:toolkit.py",
+    ],
+)

@@ -151,6 +151,10 @@ TEST_F(Nvcc, FollowsFilesOfOptions) {
   EXPECT_EQ(Compilations(), 2);
 }
 
+TEST_F(Nvcc, TakesFlagsThatThePreprocessorAloneRefuses) {
+  EXPECT_EQ(BoundOf(Bounded("k.cu", "", "-DBOUND=32 -MD -MF k.d")), 32);
+}
+
 TEST_F(Nvcc, FollowsWhatOnlyPtxasIsTold) {
   const std::string path = Write("k.ptx", R"(.version 8.0
 .target sm_80

@@ -135,13 +135,12 @@ class Compilation {
   }
 
   Bytes Result() {
-    const std::optional<std::string> compiler = HasCache() ? DescribeCompiler() : std::nullopt;
-    if (!compiler) return Compile();
     const std::string named_digests = DigestsOfNamedFiles();
+    const std::optional<std::string> compiler = HasCache() ? DescribeCompiler() : std::nullopt;
+    if (!compiler || (IsCuda() && !Preprocess())) return Compile();
     const auto key = [&] {
       return *compiler + named_digests + Sha256(AsBytes(source_)) + Sha256(AsBytes(preprocessed_));
     };
-    if (IsCuda()) Preprocess();
     if (std::optional<Bytes> cubin = FindCached(key())) return *std::move(cubin);
     // A file may be edited meanwhile. Compile leaves in `preprocessed_` what cicc did read.
     Bytes cubin = Compile();
@@ -184,9 +183,11 @@ class Compilation {
     return digests;
   }
 
-  void Preprocess() {
-    Nvcc({"-E", "-o", InScratch(".ii"), SourceArgument()});
+  // Failing is no error, since some flags, such as -MD, go with a compilation but not with -E.
+  bool Preprocess() {
+    if (!TryNvcc({"-E", "-o", InScratch(".ii"), SourceArgument()}).succeeded) return false;
     preprocessed_ = ReadText(InScratch(".ii"));
+    return true;
   }
 
   std::string PtxOfCuda() {
