@@ -131,6 +131,19 @@ class KernelReader {
     if (Recurses(image.code)) image.local_bytes = std::max(image.local_bytes, kDefaultStackBytes);
   }
 
+  // ptxas also lists helpers that it has since linked in, such as 64-bit division, by numbers that
+  // now belong to other symbols or to none.
+  void RefuseExterns(const Attribute& attribute) {
+    for (size_t word = 0; word < attribute.words(); ++word) {
+      const size_t index = attribute.Word(word);
+      if (index >= file_.symbols.size() || SymbolAt(index).entry.st_shndx != SHN_UNDEF) continue;
+      problem_ = fmt::format(
+          "it calls {}, which the driver supplies; printf, assert (unless -DNDEBUG) and malloc "
+          "are not supported",
+          SymbolAt(index).name);
+    }
+  }
+
   void Take(const Attribute& attribute, Image& image) {
     switch (attribute.id) {
       case kNumBarriers:
@@ -159,11 +172,7 @@ class KernelReader {
       case kIndirectBranchTargets:
         return ReadBranchTargets(attribute, image);
       case kExterns:
-        problem_ = fmt::format(
-            "it calls {}, which the driver supplies; printf, assert (unless -DNDEBUG) and malloc "
-            "are not supported",
-            SymbolAt(attribute.Word(0)).name);
-        return;
+        return RefuseExterns(attribute);
       case kExplicitCluster:
       case kCtaPerCluster:
         problem_ = "it runs in thread block clusters";
