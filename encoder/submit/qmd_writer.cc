@@ -34,6 +34,23 @@ void WriteAddress(std::span<uint8_t> bytes, const QmdLayout::Address& fields, ui
   WriteField(bytes, fields.lower, address >> fields.shift & 0xffffffff);
 }
 
+// Also says where they lie, for __grid_constant__ and __isGridConstant. The code for sm_86 reads
+// the offset of their last byte, and that for sm_90 its address.
+void WriteParameters(const Target& target, uint64_t bank0, ByteView parameters,
+                     std::span<uint8_t> bytes) {
+  constexpr uint32_t kLastOffset = 0x12C;
+  constexpr uint32_t kLastAddress = 0x1A0;
+  const Target::Bank& bank = target.bank;
+  const auto last = static_cast<uint32_t>(bank.parameters + parameters.size() - 1);
+  Store(&bytes[bank.own_address], bank0 + bank.own_origin);
+  if (target.sm == kSm86.sm) {
+    Store(&bytes[kLastOffset], last);
+  } else {
+    Store(&bytes[kLastAddress], bank0 + last);
+  }
+  std::ranges::copy(parameters, bytes.subspan(bank.parameters).begin());
+}
+
 }  // namespace
 
 Qmd QmdFor(const Target& target, const Image& image, const Geometry& geometry,
@@ -92,7 +109,6 @@ void WriteBank0(const Target& target, const Regions& regions, const Qmd& qmd,
   Store(&bytes[bank.local_window], regions.local_window.base);
   Store(&bytes[bank.stack_pointer], kStackTop);
   Store(&bytes[bank.dynamic_shared_bytes], dynamic_shared_bytes);
-  Store(&bytes[bank.own_address], qmd.banks[0].base + bank.own_origin);
   Store(&bytes[bank.bank3_address], qmd.banks[3].base);
   // %nsmid may be more than the board has.
   Store(&bytes[bank.sm_count], target.max_sms);
@@ -104,7 +120,7 @@ void WriteBank0(const Target& target, const Regions& regions, const Qmd& qmd,
     Store(&bytes[bank.cluster_dim + kClusterGridOffset], qmd.geometry.grid);
     Store<uint32_t>(&bytes[bank.blocks_per_cluster], 1);
   }
-  std::ranges::copy(parameters, bytes.subspan(bank.parameters).begin());
+  WriteParameters(target, qmd.banks[0].base, parameters, bytes);
 }
 
 void Retarget(const Target& target, uint64_t bank0, uint64_t end_report, ByteView parameters,
@@ -112,8 +128,7 @@ void Retarget(const Target& target, uint64_t bank0, uint64_t end_report, ByteVie
   const QmdLayout& layout = QmdLayoutOf(target);
   WriteAddress(qmd, layout.banks[0].address, bank0);
   WriteAddress(qmd, layout.release_address, end_report);
-  Store(&bank[target.bank.own_address], bank0 + target.bank.own_origin);
-  std::ranges::copy(parameters, bank.subspan(target.bank.parameters).begin());
+  WriteParameters(target, bank0, parameters, bank);
 }
 
 std::vector<GridPlace> GridPlaces(const Target& target, size_t axis) {

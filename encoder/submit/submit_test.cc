@@ -115,6 +115,7 @@ TEST(Bank0, HoldsWhatPtxasReadsOnSm90) {
   EXPECT_EQ(Load<float>(&bank[0x158]), 1);
   EXPECT_EQ(Load<Dim3>(&bank[0x15C]), kQmd.geometry.grid);
   EXPECT_EQ(Load<uint64_t>(&bank[0x198]), 0xfe'0000'0310);
+  EXPECT_EQ(Load<uint64_t>(&bank[0x1A0]), 0xfe'0000'0313);
   EXPECT_EQ(AsText(bank).substr(0x210), "abcd");
 }
 
