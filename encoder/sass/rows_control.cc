@@ -38,7 +38,8 @@ void AddConvergence(Table& t) {
   t.Add({kBmovFrom, "BMOV.32", 0x355, "", 0, {Choose(&I::function, 84, "|CLEAR")}, {Register(&I::d, 16), saved}});
   t.Add({kBmovTo, "BMOV.32", 0x356, "", 0, {}, {saved, Register(&I::b, 32)}});
   // Operand b names the lanes; without it, all are meant. See RunsMasksApart for the suffixes.
-  t.AddOn(86, {kWarpsync, "WARPSYNC", 0x148, "1456", 0, {Choose(&I::variant, 86, "|EXCLUSIVE")}, {condition, Source(&I::b, -1).As(Literal::kBits)}});
+  t.AddOn(86, {kWarpsync, "WARPSYNC", 0x148, "1", 0, {Choose(&I::variant, 86, "|EXCLUSIVE")}, {condition, Source(&I::b, -1)}});
+  t.AddOn(86, {kWarpsync, "WARPSYNC", 0x148, "456", 0, {}, {condition, Source(&I::b, -1).As(Literal::kBits)}});
   const ModifierSpec collective = Choose(&I::function, 86, "?|COLLECTIVE");
   t.AddOn(90, {kWarpsync, "WARPSYNC", 0x348, "", 0, {Choose(&I::variant, 85, "|EXCLUSIVE")}, {condition, Register(&I::b, 24)}});
   t.AddOn(90, {kWarpsync, "WARPSYNC", 0x348, "", 0, {collective}, {condition, Register(&I::b, 24), target}});
