@@ -55,6 +55,7 @@ doorbell_library(
     deps = [
         "//encoder/sass:codec",
         "//encoder/sass:flow",
+        "//encoder/sass:guesses",
         "//encoder/sass:instruction",
         "//encoder/sass:operands",
         "//encoder/sass:printer",
@@ -150,6 +151,7 @@ doorbell_library(
     copts = ["-O3"],
     deps = [
         ":atomics",
+        ":code",
         ":fault",
         ":registers",
         ":spaces",

@@ -1,5 +1,7 @@
 #include "sim/atomics.h"
 
+#include <optional>
+
 #include "sim/rounding.h"
 
 namespace doorbell::sim {
@@ -7,19 +9,39 @@ namespace {
 
 using namespace sass;
 
-uint64_t FloatSum(uint8_t type, uint64_t x, uint64_t y) {
-  if (type == kAtomicF64) {
-    return Rounded(ValueOf(x, ElementType::kF64) + ValueOf(y, ElementType::kF64),
-                   ElementType::kF64);
+// The type of each element, if they are floats.
+std::optional<ElementType> FloatElement(uint8_t type) {
+  switch (type) {
+    case kAtomicF16x2:
+    case kAtomicF16x4:
+    case kAtomicF16x8:
+      return ElementType::kF16;
+    case kAtomicBf16x2:
+    case kAtomicBf16x4:
+    case kAtomicBf16x8:
+      return ElementType::kBF16;
+    case kAtomicF32:
+    case kAtomicF32x2:
+    case kAtomicF32x4:
+      return ElementType::kF32;
+    case kAtomicF64:
+      return ElementType::kF64;
+    default:
+      return std::nullopt;
   }
-  const auto sum = [](ElementType of, uint64_t a, uint64_t b) {
-    const bool flushes = of == ElementType::kF32;
-    return Rounded(StickySum(ValueOf(a, of, flushes), ValueOf(b, of, flushes)), of, kNearest,
-                   flushes);
-  };
-  if (type == kAtomicF32) return sum(ElementType::kF32, x, y);
-  const ElementType half = type == kAtomicF16x2 ? ElementType::kF16 : ElementType::kBF16;
-  return sum(half, x & 0xffff, y & 0xffff) | sum(half, x >> 16, y >> 16) << 16;
+}
+
+Cell FloatSum(ElementType element, int bytes, Cell x, Cell y) {
+  const bool flushes = element == ElementType::kF32;
+  const int bits = 8 * static_cast<int>(SizeOf(element));
+  Cell sums = 0;
+  for (int low = 0; low < 8 * bytes; low += bits) {
+    const double a = ValueOf((x >> low) % (Cell{1} << bits), element, flushes);
+    const double b = ValueOf((y >> low) % (Cell{1} << bits), element, flushes);
+    const double sum = element == ElementType::kF64 ? a + b : StickySum(a, b);
+    sums |= Cell{Rounded(sum, element, kNearest, flushes)} << low;
+  }
+  return sums;
 }
 
 bool IsLess(uint8_t type, uint64_t x, uint64_t y) {
@@ -29,12 +51,15 @@ bool IsLess(uint8_t type, uint64_t x, uint64_t y) {
 
 }  // namespace
 
-bool IsFloatAtomic(const Instruction& in) { return in.size >= kAtomicF32 && in.size != kAtomicS64; }
+bool IsFloatAtomic(const Instruction& in) { return FloatElement(in.size).has_value(); }
 
-uint64_t AfterAtomic(const Instruction& in, uint64_t old, uint64_t b, uint64_t c) {
+Cell AfterAtomic(const Instruction& in, Cell old, Cell b, Cell c) {
   switch (in.function) {
     case kAtomicAdd:
-      return IsFloatAtomic(in) ? FloatSum(in.size, old, b) : old + b;
+      if (const std::optional<ElementType> element = FloatElement(in.size)) {
+        return FloatSum(*element, BytesOfAtomic(in.size), old, b);
+      }
+      return old + b;
     case kAtomicMin:
       return IsLess(in.size, b, old) ? b : old;
     case kAtomicMax:

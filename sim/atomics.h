@@ -6,8 +6,11 @@
 
 namespace doorbell::sim {
 
+// What an atomic acts on, of up to 16 bytes.
+using Cell = unsigned __int128;
+
 // What an atomic leaves in memory that held `old`, given its operands b and c.
-uint64_t AfterAtomic(const sass::Instruction& instruction, uint64_t old, uint64_t b, uint64_t c);
+Cell AfterAtomic(const sass::Instruction& instruction, Cell old, Cell b, Cell c);
 
 bool IsFloatAtomic(const sass::Instruction& instruction);
 

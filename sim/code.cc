@@ -2,6 +2,7 @@
 
 #include "encoder/sass/codec.h"
 #include "encoder/sass/flow.h"
+#include "encoder/sass/guesses.h"
 #include "encoder/sass/operands.h"
 #include "encoder/sass/printer.h"
 
@@ -14,10 +15,10 @@ Code::Code(const Build& build)
   const std::vector<uint8_t> live = sass::LiveResultWords(code, successors);
   const std::vector<sass::SpareRole> roles = sass::FindSpareRoles(code, successors, live);
   for (size_t at = 0; at < code.size(); ++at) {
-    slots.push_back({code[at],
-                     code[at] ? static_cast<uint32_t>(sass::RegistersNeeded(*code[at])) : 0,
-                     static_cast<uint8_t>(live[at] & ~roles[at].loads),
-                     sass::AtomicAfterLoad(code, at).has_value(), roles[at]});
+    slots.push_back(
+        {code[at], code[at] ? static_cast<uint32_t>(sass::RegistersNeeded(*code[at])) : 0,
+         static_cast<uint8_t>(live[at] & ~roles[at].loads),
+         sass::AtomicAfterLoad(code, at).has_value(), roles[at], sass::GuessesForSwap(code, at)});
   }
 }
 

@@ -21,6 +21,7 @@ struct Code {
     uint8_t live_words = 0;      // Those of its result that count as read at once.
     bool starts_atomic = false;  // See sass::AtomicAfterLoad.
     sass::SpareRole spare;
+    bool guesses_for_swap = false;  // See sass::GuessesForSwap.
   };
 
   const Build& build;

@@ -22,8 +22,12 @@ struct Sources {
 
   FloatSource Pick(const Instruction& in, const WarpRegisters& registers,
                    const sass::Operand& operand, int half) const {
+    const bool flushes = in.flush != sass::kKeepSubnormals;
+    if (operand.part == sass::kCrossedHalves) {
+      return {registers, half == 0 ? !operand : operand, type, flushes, 1 - half};
+    }
     const int picked = operand.part == sass::kBothHalves ? half : operand.part - sass::kLowHalf;
-    return {registers, operand, type, in.flush != sass::kKeepSubnormals, picked};
+    return {registers, operand, type, flushes, picked};
   }
 
   ElementType type;
@@ -36,15 +40,9 @@ double Product(const Instruction& in, double a, double b) {
 
 // The least if `takes_least`. A NaN loses, and -0 is below +0.
 double Extreme(const Instruction& in, bool takes_least, double a, double b) {
-  const bool keeps_nan = in.function != 0;
   if (std::isnan(a) || std::isnan(b)) {
-    if (keeps_nan) return NAN;
-    if (in.variant == 0) return std::isnan(a) ? b : a;
-  }
-  if (in.variant != 0) {
-    const double size =
-        takes_least ? std::fmin(std::abs(a), std::abs(b)) : std::fmax(std::abs(a), std::abs(b));
-    return std::signbit(a) != std::signbit(b) ? -size : size;
+    const bool keeps_nan = in.function != 0;
+    return keeps_nan ? NAN : std::isnan(a) ? b : a;
   }
   const bool a_is_less = a == b ? std::signbit(a) : a < b;
   return a_is_less == takes_least ? a : b;
@@ -67,6 +65,9 @@ uint64_t Arithmetic(const Instruction& in, const Sources& s, int lane, bool chos
     case Op::kFmnmx:
     case Op::kHmnmx2:
       value = Extreme(in, chosen, s.a[lane], s.b[lane]);
+      if (in.variant != 0) {  // XORSIGN.
+        value = std::copysign(value, s.a.WasNegative(lane) != s.b.WasNegative(lane) ? -1 : 1);
+      }
       break;
     case Op::kHmnmx3:
       value = Extreme(in, chosen, Extreme(in, chosen, s.a[lane], s.b[lane]), s.c[lane]);

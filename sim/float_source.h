@@ -19,17 +19,21 @@ class FloatSource {
     bits_ = registers.GetWide(operand, is_wide && !is_high_word ? 2 : 1);
     const uint64_t sign = FormatOf(type).sign();
     const uint64_t kept = (sign - 1) | (operand.absolute ? 0 : sign);
-    for (uint64_t& bits : bits_.of) {
-      bits =
-          ((is_high_word ? bits << 32 : bits >> 16 * half) & kept) ^ (operand.negated ? sign : 0);
+    for (int lane = 0; lane < kWarpSize; ++lane) {
+      const uint64_t bits = is_high_word ? bits_.of[lane] << 32 : bits_.of[lane] >> 16 * half;
+      were_negative_ |= ((bits & sign) != 0 ? 1U : 0U) << lane;
+      bits_.of[lane] = (bits & kept) ^ (operand.negated ? sign : 0);
     }
   }
 
   uint64_t BitsAt(int lane) const { return bits_.of[lane]; }
+  // The sign before the absolute value was taken.
+  bool WasNegative(int lane) const { return HasLane(were_negative_, lane); }
   double operator[](int lane) const { return ValueOf(bits_.of[lane], type_, flushes_); }
 
  private:
   Lanes bits_;
+  uint32_t were_negative_ = 0;
   ElementType type_;
   bool flushes_;
 };

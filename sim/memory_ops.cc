@@ -20,11 +20,11 @@ class Resolver {
  public:
   Resolver(const Instruction& in, sass::MemoryUse use, WarpRegisters& registers, Spaces& spaces)
       : use(use),
+        is_strong(sass::StrengthOf(in) != sass::Strength::kWeak),
         in_(in),
         block_(registers.block()),
         first_thread_(registers.first_thread()),
-        spaces_(spaces),
-        is_strong_(sass::StrengthOf(in) != sass::Strength::kWeak) {
+        spaces_(spaces) {
     sass::Semantics semantics(in, registers);
     const bool is_far = use.space == Space::kGlobal || use.space == Space::kGeneric;
     addresses = is_far ? semantics.FarAddress() : semantics.NearAddress();
@@ -55,7 +55,7 @@ class Resolver {
             use.touch,
             first_thread_ + lane,
             used,
-            is_strong_};
+            is_strong};
   }
 
   uint8_t* Find(int lane, const Monitor::Access& access, bool is_watched = true) const {
@@ -99,6 +99,7 @@ class Resolver {
   sass::MemoryUse use;
   Lanes addresses;
   uint32_t used = 0xffff;
+  bool is_strong;
 
  private:
   [[noreturn]] void Fail(int lane, std::string_view problem) const {
@@ -112,7 +113,6 @@ class Resolver {
   const BlockView& block_;
   uint32_t first_thread_;
   Spaces& spaces_;
-  bool is_strong_;
 };
 
 uint32_t LoadWord(const uint8_t* from, uint8_t size) {
@@ -177,28 +177,40 @@ void MoveMatrices(const Instruction& in, const Resolver& memory, WarpRegisters& 
 // Lanes take their turns in order.
 void ExecuteAtomic(const Instruction& in, const Resolver& memory, WarpRegisters& registers) {
   const int words = memory.use.bytes / 4;
-  const Lanes b = registers.GetWide(in.b, words);
-  const Lanes c = registers.GetWide(in.c, words);
+  const auto cells_of = [&](const sass::Operand& operand) {
+    std::array<Cell, kWarpSize> cells{};
+    for (int word = 0; word < words; ++word) {
+      const Register part = registers.Get(operand, word);
+      for (int lane = 0; lane < kWarpSize; ++lane) cells[lane] |= Cell{part[lane]} << 32 * word;
+    }
+    return cells;
+  };
+  const auto b = cells_of(in.b);
+  const auto c = cells_of(in.c);
   const bool tests = in.function == sass::kAtomicCasTest;
-  Lanes result{};
+  std::array<Cell, kWarpSize> results{};
   const uint32_t done = LanesWhere(registers.enabled(), [&](int lane) {
     // A generic atomic declines these, and the code then takes another way.
     const Space space = memory.SpaceOf(lane);
     if (space == Space::kLocal || (space == Space::kShared && IsFloatAtomic(in))) return false;
     uint8_t* cell = memory.Find(lane);
-    const uint64_t old = LoadUnsigned(cell, memory.use.bytes);
-    const uint64_t after = AfterAtomic(in, old, b.of[lane], c.of[lane]);
+    Cell old = 0;
+    std::memcpy(&old, cell, memory.use.bytes);
+    const Cell after = AfterAtomic(in, old, b[lane], c[lane]);
     std::memcpy(cell, &after, memory.use.bytes);
     memory.Stored(lane, cell);
-    result.of[lane] = tests ? static_cast<uint64_t>(old == b.of[lane]) : old;
+    results[lane] = tests ? static_cast<Cell>(old == b[lane]) : old;
     return true;
   });
-  registers.SetWide(in.d, words, result);
+  for (int word = 0; word < words; ++word) {
+    registers.Write(in.d, word, Lanes::Each([&](int lane) { return results[lane] >> 32 * word; }));
+  }
   registers.SetMask(in.predicate_out, done);
 }
 
 void QuerySpace(const Instruction& in, const Resolver& memory, WarpRegisters& registers) {
-  const Space asked = std::array{Space::kGlobal, Space::kLocal, Space::kShared}[in.function];
+  const Space asked =
+      std::array{Space::kGlobal, Space::kLocal, Space::kShared, Space::kShared}[in.function];
   const uint32_t inside =
       LanesWhere(kAllLanes, [&](int lane) { return memory.SpaceOf(lane) == asked; });
   registers.SetMask(in.predicate_out, inside);
@@ -208,8 +220,8 @@ void QuerySpace(const Instruction& in, const Resolver& memory, WarpRegisters& re
 
 }  // namespace
 
-bool MemoryUnit::Execute(const Instruction& in, uint8_t live_words, bool starts_atomic,
-                         WarpRegisters& registers) {
+bool MemoryUnit::Execute(const Code::Slot& slot, WarpRegisters& registers) {
+  const Instruction& in = *slot.instruction;
   if (in.op == Op::kLdgsts) {
     StartCopy(in, registers);
   } else if (const std::optional<sass::MemoryUse> use = sass::MemoryUseOf(in)) {
@@ -218,9 +230,10 @@ bool MemoryUnit::Execute(const Instruction& in, uint8_t live_words, bool starts_
       MoveMatrices(in, memory, registers);
     } else if (use->touch == Touch::kRead) {
       for (int word = 0; word < 4; ++word) {
-        if ((live_words >> word & 1) == 0) memory.used &= ~(0xfU << 4 * word);
+        if ((slot.live_words >> word & 1) == 0) memory.used &= ~(0xfU << 4 * word);
       }
-      if (starts_atomic) memory.use.touch = Touch::kAtomic;
+      if (slot.starts_atomic) memory.use.touch = Touch::kAtomic;
+      memory.is_strong |= slot.guesses_for_swap;
       ExecuteLoad(in, memory, registers);
     } else {
       (use->touch == Touch::kWrite ? ExecuteStore : ExecuteAtomic)(in, memory, registers);

@@ -3,6 +3,7 @@
 
 #include <vector>
 
+#include "sim/code.h"
 #include "sim/registers.h"
 #include "sim/spaces.h"
 
@@ -28,10 +29,8 @@ class MemoryUnit {
   void Reset() { landed_ = started_ = 0; }
   Spaces& spaces() const { return *spaces_; }
 
-  // Returns false, having done nothing, for any other instruction. `live_words` has a bit for each
-  // word of the result that is used. Throws Fault.
-  bool Execute(const sass::Instruction& instruction, uint8_t live_words, bool starts_atomic,
-               WarpRegisters& registers);
+  // Returns false, having done nothing, for any other instruction. Throws Fault.
+  bool Execute(const Code::Slot& slot, WarpRegisters& registers);
 
   // Asynchronous copies land as late as they may, so that a missing wait shows.
   void Await(uint8_t scoreboards) {

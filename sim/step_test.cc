@@ -185,7 +185,7 @@ struct Machine {
     for (const Instruction& next :
          {Instruction{.op = Op::kLdgdepbar, .control = {.write_barrier = 0}},
           Instruction{.op = Op::kDepbar}}) {
-      memory->Execute(next, 0, false, *registers);
+      memory->Execute({next}, *registers);
     }
     for (uint8_t* data :
          {global.Find({kBases[0], 1}), global.Find({kBases[1], 1}), spaces->shared.data()}) {

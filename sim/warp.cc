@@ -33,7 +33,7 @@ bool ExecuteGenerally(const Code::Slot& slot, WarpRegisters& registers, MemoryUn
   }
   return sass::Semantics(in, registers).Execute() || ExecuteFloat(in, registers) ||
          ExecuteConversion(in, registers) || ExecuteCollective(in, registers) ||
-         memory.Execute(in, slot.live_words, slot.starts_atomic, registers);
+         memory.Execute(slot, registers);
 }
 
 Warp::Warp(BlockState& block, uint32_t first_thread, uint32_t lanes)

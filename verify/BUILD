@@ -416,6 +416,7 @@ doorbell_library(
         ":other",
         ":replay",
         ":witness",
+        "//encoder/sass:guesses",
     ],
 )
 

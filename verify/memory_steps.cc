@@ -38,7 +38,8 @@ bool MemorySteps::Step(int node) {
   } else if (in.op == Op::kDepbar) {
     if (in.number == 0) thread_.SetClock(kLanded, thread_.state().clock().groups - in.number2);
   } else if (in.op == Op::kQspc && !thread_.recorder().is_trial) {
-    const Space asked = std::array{Space::kGlobal, Space::kLocal, Space::kShared}[in.function];
+    const Space asked =
+        std::array{Space::kGlobal, Space::kLocal, Space::kShared, Space::kShared}[in.function];
     Expr is_there;
     for (const Place& place : PlacesOf(sass::Space::kGeneric)) {
       if ((place.space == Space::kDeviceData ? Space::kGlobal : place.space) == asked) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "encoder/sass/guesses.h"
 #include "verify/happens_before.h"
 #include "verify/other.h"
 #include "verify/witness.h"
@@ -67,6 +68,11 @@ Expr Overlap(const Access& a, const Access& b, const Expr& gap, Other& other) {
                  a.used.most - b.used.least);
 }
 
+// The first guess of a compare-and-swap loop may race with other threads' atomics, and do no harm.
+bool IsGuessBeside(const SummarisedLaunch& launch, const Access& load, const Access& other) {
+  return other.IsStrong() && sass::GuessesForSwap(launch.kernel.code, load.instruction);
+}
+
 // `gap` is how far b's slice starts after a's, and `premise` holds wherever they can overlap.
 bool CheckPair(const SummarisedLaunch& launch, const HappensBefore& order, const Access& a,
                bool lasts, const Access& b, const Expr& gap, const Expr& premise, Prover& prover) {
@@ -84,6 +90,7 @@ bool CheckPair(const SummarisedLaunch& launch, const HappensBefore& order, const
   const Expr violation =
       All({premise, a.guard, other(b.guard), order.Unordered(a, lasts, b, other), overlap});
   const auto explain = [&](const Assignment& values) -> std::optional<Explanation> {
+    if (IsGuessBeside(launch, a, b) || IsGuessBeside(launch, b, a)) return std::nullopt;
     const Assignment others = other.View(values);
     ChosenBytes chosen;
     launch.Choose(values, chosen);

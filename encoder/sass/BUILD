@@ -46,6 +46,14 @@ doorbell_library(
 )
 
 doorbell_library(
+    name = "guesses",
+    deps = [
+        ":flow",
+        ":operands",
+    ],
+)
+
+doorbell_library(
     name = "operands",
     deps = [":instruction"],
 )
@@ -157,4 +165,9 @@ doorbell_cc_test(
 doorbell_cc_test(
     name = "flow_test",
     deps = [":flow"],
+)
+
+doorbell_cc_test(
+    name = "guesses_test",
+    deps = [":guesses"],
 )

@@ -112,7 +112,8 @@ const char* OperandFlaw(const OperandSpec& spec, const Instruction& in) {
     return fits && operand.bank < kConstantBanks ? nullptr
                                                  : "the constant is misaligned or out of range";
   }
-  if (spec.codec == Codec::kAddress && operand.IsHardwired() && operand.part != kPlain) {
+  if (spec.codec == Codec::kAddress && operand.IsHardwired() && operand.part != kPlain &&
+      !spec.zero_may_be_pair) {
     return "RZ is neither a pair nor scaled";
   }
   const bool is_absent = spec.uniform == &Instruction::descriptor && in.descriptor.IsHardwired();
@@ -159,7 +160,20 @@ const char* Flaw(const Encoding& encoding, const Instruction& in) {
   if (in.op == Op::kIadd3 && in.predicate_out == kPt && in.predicate_out2 != kPt) {
     return "a second carry needs a first";
   }
+  if (in.op == Op::kImnmx && (in.predicate_out == kPt) != (in.predicate_out2 == kPt)) {
+    return "it sets two predicates or none";
+  }
   return ControlFlaw(encoding, in);
+}
+
+// The driver keeps some shared memory for each block, and says in two words of bank 0 where it is.
+// Cooperative groups' tiles of several warps meet there. doorbell sets none aside.
+bool AsksForReservedSharedMemory(const Instruction& in, const Target& target) {
+  const int64_t first = target.sm == kSm86.sm ? 0x120 : 0x68;
+  return std::ranges::any_of(std::array{in.b, in.c}, [&](const Operand& operand) {
+    return operand.kind == Kind::kConstant && operand.bank == 0 &&
+           (operand.value == first || operand.value == first + 4);
+  });
 }
 
 }  // namespace
@@ -207,6 +221,7 @@ std::vector<std::optional<Instruction>> DecodeAll(ByteView code, const Target& t
 
 bool IsModelled(const Instruction& instruction, const Target& target) {
   const Encoding& encoding = EncodingOf(instruction, target);
+  if (AsksForReservedSharedMemory(instruction, target)) return false;
   const auto is_known = [&](const ModifierSpec& m) {
     return m.member == nullptr ||
            std::ranges::find(m.choices, instruction.*m.member, &Choice::value)->modelled;

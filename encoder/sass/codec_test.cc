@@ -81,5 +81,14 @@ TEST(Codec, RefusesWhatIsNotLegal) {
               HasSubstr("scoreboard"));
 }
 
+TEST(IsModelled, LeavesOutTheDriversReservedSharedMemory) {
+  const auto move = [](int offset) {
+    return Instruction{.op = Op::kMov, .d = R(0), .b = Const(offset)};
+  };
+  EXPECT_FALSE(IsModelled(move(0x124), kSm86));
+  EXPECT_FALSE(IsModelled(move(0x6c), kSm90));
+  EXPECT_TRUE(IsModelled(move(0x118), kSm86));
+}
+
 }  // namespace
 }  // namespace doorbell::sass

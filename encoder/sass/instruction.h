@@ -100,10 +100,15 @@ enum Rounding : uint8_t { kNearest, kDown, kUp, kTowardZero };
 enum Flush : uint8_t { kKeepSubnormals, kFmz, kFtz };
 enum FloatType : uint8_t { kF16 = 1, kF32, kF64, kBf16 };
 enum IntegerType : uint8_t { kUnsigned32 = 4, kSigned32, kUnsigned64, kSigned64 };  // Below them, as Size.
-enum Halves : uint8_t { kBothHalves, kWholeF32, kLowHalf, kHighHalf };
+// kCrossedHalves swaps them and negates the new low one: it multiplies a complex number by i.
+enum Halves : uint8_t { kBothHalves, kWholeF32, kLowHalf, kHighHalf, kCrossedHalves };
 // A shared address may be scaled by 4, 8 or 16; a global one is 32 bits or a pair.
 enum AddressMode : uint8_t { kPlain, kTimes4, kTimes8, kTimes16, kPair = 1 };
 enum ShiftType : uint8_t { kShiftS64, kShiftU64, kShiftS32, kShiftU32 };
+enum Permute : uint8_t {
+  kPermuteByDigits, kForwardExtract, kBackwardExtract, kReplicateByte, kEdgeClampLeft,
+  kEdgeClampRight, kReplicateHalf
+};
 enum Mufu : uint8_t { kCos, kSin, kEx2, kLg2, kRcp, kRsq, kRcp64h, kRsq64h, kSqrt, kTanh };
 enum Shuffle : uint8_t { kShuffleIndex, kShuffleUp, kShuffleDown, kShuffleButterfly };
 enum Vote : uint8_t { kVoteAll, kVoteAny, kVoteEqual };
@@ -114,13 +119,15 @@ enum Atomic : uint8_t {
 };
 enum AtomicType : uint8_t {
   kAtomicU32, kAtomicS32, kAtomicU64, kAtomicF32, kAtomicF16x2, kAtomicS64, kAtomicF64,
-  kAtomicBf16x2
+  kAtomicBf16x2, kAtomicF16x4, kAtomicF16x8, kAtomicBf16x4, kAtomicBf16x8, kAtomicF32x2,
+  kAtomicF32x4, kAtomicB128
 };
 enum MmaInput : uint8_t { kMmaF16, kMmaBf16, kMmaTf32 };
 enum BarrierMode : uint8_t { kBarrierSync, kBarrierArrive, kBarrierReduce };
 enum BarrierReduction : uint8_t { kBarrierCount, kBarrierAll, kBarrierAny };
 enum BranchMode : uint8_t { kBranchPlain, kBranchUniform, kBranchIfDiverged, kBranchIfConverged };
-enum QueriedSpace : uint8_t { kIsGlobal, kIsLocal, kIsShared };
+// No launch has clusters, so a cluster's shared memory is the block's own.
+enum QueriedSpace : uint8_t { kIsGlobal, kIsLocal, kIsShared, kIsClusterShared };
 enum SpecialRegister : uint8_t {
   kLaneId = 0x00, kVirtualId = 0x03, kTidX = 0x21, kCtaidX = 0x25,  // Then Y and Z.
   kSharedWindowHigh = 0x2f, kEqualMask = 0x38,  // Then LT, LE, GT and GE.
@@ -133,7 +140,8 @@ constexpr int BytesOf(uint8_t size) { return size < kB32 ? 1 << (size / 2) : 4 <
 // A conversion's integer type is twice the logarithm of its bytes, plus 1 if it is signed.
 constexpr int BytesOfInteger(uint8_t type) { return 1 << (type / 2); }
 constexpr int BytesOfAtomic(uint8_t type) {
-  return type == kAtomicU64 || type == kAtomicS64 || type == kAtomicF64 ? 8 : 4;
+  constexpr int kBytes[] = {4, 4, 8, 4, 4, 8, 8, 4, 8, 16, 8, 16, 8, 16, 16};
+  return kBytes[type];
 }
 
 struct Control {
@@ -174,6 +182,7 @@ struct Instruction {
   uint8_t combine = 0;
   uint8_t is_signed = 0;
   uint8_t b_is_signed = 0;
+  uint8_t packed = 0;    // It works on the two 16-bit halves of its words, each on its own.
   uint8_t extended = 0;  // It takes a carry in, or the low words' comparison.
   uint8_t right = 0;
   uint8_t high = 0;

@@ -17,11 +17,15 @@ struct Widths {
 
 int Words(int bytes) { return std::max(bytes / 4, 1); }
 int FloatWords(uint8_t type) { return type == kF64 ? 2 : 1; }
+// Of operand a, in a global or generic address.
+int AddressWords(const Instruction& in) {
+  return in.base.kind == Kind::kNone || in.a.part == kPair ? 2 : 1;
+}
 
 Widths WidthsOf(const Instruction& in) {
   if (const std::optional<MemoryUse> use = MemoryUseOf(in)) {
     const bool is_far = use->space == Space::kGlobal || use->space == Space::kGeneric;
-    const bool is_pair = is_far && (in.base.kind == Kind::kNone || in.a.part == kPair);
+    const bool is_pair = is_far && AddressWords(in) == 2;
     const int data = in.op == kLdsm || in.op == kStsm ? 1 << in.log2_matrices : Words(use->bytes);
     if (in.op == kLdgsts) return {1, is_pair ? 2 : 1};
     return {data, is_pair ? 2 : 1, data, data};
@@ -60,10 +64,11 @@ Widths WidthsOf(const Instruction& in) {
     case kDmma:
       return in.function == 0 ? Widths{4, 2, 2, 4}
                               : Widths{8, 2 << in.function, 1 << in.function, 8};
+    case kQspc:
+      return {1, AddressWords(in)};
     case kBrx:
     case kCall:
     case kRet:
-    case kQspc:
     case kCctl:
       return {1, 2};
     default:
@@ -76,7 +81,7 @@ Widths WidthsOf(const Instruction& in) {
 int WordsOf(const Instruction& in, Operand Instruction::*member) {
   if (member == &Instruction::descriptor) return 2;
   if (member == &Instruction::base) {
-    const Space space = MemoryUseOf(in).value().space;
+    const Space space = in.op == kQspc ? Space::kGeneric : MemoryUseOf(in).value().space;
     return space == Space::kGlobal || space == Space::kGeneric ? 2 : 1;
   }
   const Widths widths = WidthsOf(in);

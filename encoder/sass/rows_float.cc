@@ -14,8 +14,11 @@ struct FloatModifiers {
   ModifierSpec sat = Choose(&I::saturates, 77, "|SAT");
   ModifierSpec compare = Choose(&I::compare, 76, "F|LT|EQ|LE|GT|NE|GE|NUM|NAN|LTU|EQU|LEU|GTU|NEU|GEU|T");
   ModifierSpec nan = Choose(&I::function, 81, "|NAN");
-  ModifierSpec xorsign = Choose(&I::variant, 82, "|XORSIGN");
+  ModifierSpec xorsign = Choose(&I::variant, 82, "?|XORSIGN");
 };
+
+// ptxas never negates an operand of XORSIGN, so what that would do to the sign is not known.
+Field NeverNegated(const Field& field) { return field.With(&Field::takes_negate, false); }
 
 void AddSingles(Table& t) {
   const auto [d, a, b, c, out, out2, in, sign, combine] = Common();
@@ -26,7 +29,8 @@ void AddSingles(Table& t) {
   // `function` is 4 more than the power of two that scales the product.
   t.Add({kFmul, "FMUL", 0x020, "1456", 0, {fmz, Choose(&I::function, 84, "?|D8|D4|D2||M2|M4|M8"), round, sat}, {d, x, y}});
   t.Add({kFfma, "FFMA", 0x023, "1234567", 0, {fmz, round, sat}, {d, x, y, c.Float()}});
-  t.Add({kFmnmx, "FMNMX", 0x009, "1456", 0, {ftz, nan, xorsign}, {d, x, y, in}});
+  t.Add({kFmnmx, "FMNMX", 0x009, "1456", 0, {ftz, nan}, {d, x, y, in}});
+  t.Add({kFmnmx, "FMNMX", 0x009, "1456", 0, {ftz, nan, xorsign}, {d, NeverNegated(x), NeverNegated(y), in}});
   t.Add({kFsel, "FSEL", 0x008, "1456", 0, {ftz}, {d, x, y, in}});
   t.Add({kFset, "FSET.BF", 0x00a, "1456", 0, {compare, ftz, combine}, {d, x, y, in}});
   t.Add({kFsetp, "FSETP", 0x00b, "1456", 0, {compare, ftz, combine}, {out, out2, x, y, in}});
@@ -65,14 +69,17 @@ void AddHalves(Table& t) {
   t.Add({kHmul2, "HMUL2", 0x032, "1456", 0, {Choose(&I::bf16, 85, t.On(90, "|BF16_V2", "")), fmz, sat}, {d, x, y}});
   t.Add({kHfma2, "HFMA2", 0x031, "1234567", 0, {bf16, fmz, sat}, {d, x, y, c.Half()}});
   t.Add({kHfma2, "HFMA2", 0x031, "1234567", 0, {bf16, fmz, relu}, {d, x, y, c.Half(), in.Optional().Unmodelled()}});
+  const Field crossed = b.With(&Field::parts, "?|?|?|?|H0_NH1").With(&Field::part, Bits{60, 2, 86, 1});
+  t.Add({kHfma2, "HFMA2", 0x031, "156", 0, {bf16, fmz, sat}, {d, x, crossed, c.Half()}});
   // These take no halves, but keep the places of the signs.
   const auto whole = [](const Field& field) { return field.Half().With(&Field::takes_parts, false); };
   const ModifierSpec mma_bf16 = Choose(&I::bf16, 85, t.On(90, "|BF16_V2", ""));
   t.Add({kHfma2Mma, "HFMA2.MMA", 0x035, "1234567", 0, {mma_bf16, fmz, sat}, {d, whole(a), whole(b), whole(c)}});
   t.Add({kHfma2Mma, "HFMA2.MMA", 0x035, "1234567", 0, {mma_bf16, fmz, relu},
          {d, whole(a), whole(b), whole(c), in.Optional().Unmodelled()}});
-  t.Add({kHmnmx2, "HMNMX2", 0x040, "1456", 0, {bf16, ftz, nan, xorsign}, {d, x, y, in}});
-  t.AddOn(90, {kHmnmx3, "VHMNMX", 0x047, "1", 0, {bf16, ftz, nan, xorsign}, {d, x, y, c.Half().With(&Field::part, Bits{76, 2}), in}});
+  t.Add({kHmnmx2, "HMNMX2", 0x040, "1456", 0, {bf16, ftz, nan}, {d, x, y, in}});
+  t.Add({kHmnmx2, "HMNMX2", 0x040, "1456", 0, {bf16, ftz, nan, xorsign}, {d, NeverNegated(x), NeverNegated(y), in}});
+  t.AddOn(90, {kHmnmx3, "VHMNMX", 0x047, "1456", 0, {bf16, ftz, nan, Choose(&I::variant, 82, "|XORSIGN*")}, {d, x, y, c.Half().With(&Field::part, Bits{76, 2}), in}});
   const ModifierSpec tested = Choose(&I::bf16, 65, t.On(90, "|BF16_V2", ""));
   const ModifierSpec joined = Choose(&I::combine, 69, "AND|OR|XOR");
   t.Add({kHset2, "HSET2", 0x033, "1237", 0, {tested, Choose(&I::function, 71, "|BF"), compare, ftz, joined}, {d, x, y.Reuse(2), in}});
@@ -90,6 +97,8 @@ void AddConversions(Table& t) {
   const auto to = [](std::string_view types) { return Choose(&I::to, 75, types); };
   const auto from = [](std::string_view types) { return Choose(&I::from, 84, types); };
   t.Add({kF2f, "F2F", 0x104, "1456", 0, {ftz, to("?|F16|?|?|BF16"), from("?|?|F32"), round}, {d, single}});
+  t.AddOn(90, {kF2f, "F2F", 0x104, "156", 0, {to("?|?|?|?|BF16"), from("?|F16"), round}, {d, half}});
+  t.AddOn(90, {kF2f, "F2F", 0x104, "156", 0, {to("?|F16"), from("?|?|?|?|BF16"), round}, {d, half}});
   t.Add({kF2f, "F2F", 0x110, "1456", 0, {ftz, to("?|?|?|F64"), from("?|?|F32")}, {d, single}});
   t.Add({kF2f, "F2F", 0x110, "156", 0, {to("?|?|?|F64"), from(t.On(90, "?|F16|?|?|BF16", "?|F16"))}, {d, half}});
   t.Add({kF2f, "F2F", 0x110, "1456", 0, {ftz, to("?|?|F32"), from("?|?|?|F64"), round}, {d, wide}});
@@ -115,7 +124,9 @@ void AddConversions(Table& t) {
     t.Add({kI2f, "I2F", opcode, "1456", 0, {result, from_integer("?|?|?|?|?|"), round}, {d, b}});
   }
   t.Add({kI2f, "I2F", 0x112, "156", 0, {to(t.On(90, "?|F16||F64|BF16", "?|F16||F64")), from_integer("?|?|?|?|?|?|U64|S64"), round}, {d, b}});
-  t.Add({kI2fp, "I2FP", 0x045, "156", 0, {to("?|?|F32"), from_integer("?|?|?|?|U32|S32"), Choose(&I::rounding, 78, "|?|?|RZ")}, {d, b}});
+  const ModifierSpec nearest_or_cut = Choose(&I::rounding, 78, "|?|?|RZ");
+  t.Add({kI2fp, "I2FP", 0x045, "1456", 0, {to("?|?|F32"), from_integer("?|?|?|?|U32|?"), nearest_or_cut}, {d, b.As(Literal::kBits)}});
+  t.Add({kI2fp, "I2FP", 0x045, "1456", 0, {to("?|?|F32"), from_integer("?|?|?|?|?|S32"), nearest_or_cut}, {d, b}});
 
   t.Add({kFrnd, "FRND", 0x107, "1456", 0x1000, {ftz, from("?|?|"), whole}, {d, single}});
   t.Add({kFrnd, "FRND", 0x107, "156", 0x800, {from("?|F16"), whole}, {d, half}});
@@ -127,6 +138,9 @@ void AddConversions(Table& t) {
       Choose(&I::bf16, 76, t.On(90, "F16.F32|BF16.F32", "|BF16")), Suffix("PACK_AB"),
       Choose(&I::rounding, 79, "|?|?|RZ")};
   t.Add({kF2fp, "F2FP", 0x03e, "1456", 0xff, packing, {d, a, b.As(Literal::kF32)}});
+  // It converts only operand b, to the low half. The other half comes from c, here RZ.
+  t.Add({kF2fp, "F2FP", 0x03e, "1456", 0x40ff, {packing[0], packing[1], packing[2], Suffix("MERGE_C"), packing[4]},
+         {d, b.As(Literal::kF32), Text("RZ")}, 0xff000000});
   t.AddOn(90, {kF2fpTf32, "F2FP", 0x03e, "1456", 0x24050ff,
                {packing[1], Suffix("TF32.F32.PACK_B"), packing[4]}, {d, b.As(Literal::kF32)}, 0xff000000});
   t.Add({kF2ip, "F2IP", 0x043, "1234567", 0,

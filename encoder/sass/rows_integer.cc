@@ -21,7 +21,7 @@ void AddMoves(Table& t) {
   t.Add({kMov, "MOV", 0x002, "1456", 0xf00, {}, {d, bits}});
   t.Add({kMov, "UMOV", 0x082, "46", 0, {}, {ud, bits}}, true);
   t.AddWithTwin({kSel, "SEL", 0x007, "1456", 0, {}, {d, a, bits, in}}, "USEL", "14");
-  t.Add({kPrmt, "PRMT", 0x016, "1234567", 0, {Choose(&I::function, 72, "|F4E*|B4E*|RC8*|ECL*|ECR*|RC16*")},
+  t.Add({kPrmt, "PRMT", 0x016, "1234567", 0, {Choose(&I::function, 72, "|F4E|B4E|RC8|ECL|ECR|RC16")},
          {d, a, bits, c.As(Literal::kBits)}});
   t.Add({kPrmt, "UPRMT", 0x896, "u", 0, {}, {ud, Uniform(&I::a, 24), Value(&I::b, Kind::kImmediate, {32, 32}).As(Literal::kBits), Uniform(&I::c, 64)}}, true);
   t.Add({kPrmt, "UPRMT", 0x296, "u", 0, {}, {ud, Uniform(&I::a, 24), Uniform(&I::b, 32), Uniform(&I::c, 64)}}, true);
@@ -53,7 +53,7 @@ void AddSums(Table& t) {
   t.AddWithTwin({kIadd3, "IADD3", 0x010, "1456", 0, {x},
                  {d, carry, out2.Optional(), a.Negatable('~'), b.Negatable('~'), c.Negatable('~'), carry_in,
                   Input(&I::carry_in2, 77)}}, "UIADD3", "14");
-  t.AddOn(90, {kViadd, "VIADD", 0x036, "1456", 0, {Choose(&I::function, 73, "|16x2*")}, {d, a, b.As(Literal::kBits).Negatable()}});
+  t.AddOn(90, {kViadd, "VIADD", 0x036, "1456", 0, {Choose(&I::packed, 73, "|16x2")}, {d, a, b.As(Literal::kBits).Negatable()}});
 
   const Field shift = Number({75, 5});
   const ModifierSpec hi = Choose(&I::high, 80, "?|HI");
@@ -89,10 +89,17 @@ void AddRanges(Table& t) {
   const auto [d, a, b, c, out, out2, in, sign, combine] = Common();
   t.Add({kIabs, "IABS", 0x013, "1456", 0, {}, {d, b}});
   t.Add({kImnmx, "IMNMX", 0x017, "1456", 0, {sign}, {d, a, b, in}});
-  const std::vector<ModifierSpec> type = {Choose(&I::is_signed, 72, "U32||U16x2*|S16x2*"), Choose(&I::relu, 76, "|RELU")};
-  t.AddOn(90, {kImnmx, "VIMNMX", 0x048, "1456", 0x7e0000, {Choose(&I::variant, 0, "=1"), type[0], type[1]}, {d, a, b, in}});
-  t.AddOn(90, {kImnmx3, "VIMNMX3", 0x00f, "1456", 0, type, {d, a, b.As(Literal::kBits), c, in}});
-  t.AddOn(90, {kViaddmnmx, "VIADDMNMX", 0x046, "1234567", 0, type, {d, a, b.As(Literal::kBits).Negatable(), c.As(Literal::kBits), in}});
+  const ModifierSpec is_new = Choose(&I::variant, 0, "=1");  // Tells VIMNMX from IMNMX.
+  const ModifierSpec relu = Choose(&I::relu, 76, "|RELU");
+  const std::vector<ModifierSpec> words = {Choose(&I::is_signed, 72, "U32|"), relu};
+  const std::vector<ModifierSpec> halves = {Choose(&I::is_signed, 72, "U16x2|S16x2"), Choose(&I::packed, 73, "?|"), relu};
+  for (std::vector<ModifierSpec> type : {words, halves}) {
+    t.AddOn(90, {kImnmx3, "VIMNMX3", 0x00f, "1456", 0, type, {d, a, b.As(Literal::kBits), c, in}});
+    t.AddOn(90, {kViaddmnmx, "VIADDMNMX", 0x046, "1234567", 0, type, {d, a, b.As(Literal::kBits).Negatable(), c.As(Literal::kBits), in}});
+    type.push_back(is_new);
+    t.AddOn(90, {kImnmx, "VIMNMX", 0x048, "1456", 0x7e0000, type, {d, a, b, in}});
+  }
+  t.AddOn(90, {kImnmx, "VIMNMX", 0x048, "1456", 0, {halves[0], halves[1], is_new}, {d, out, out2, a, b, in}});
   const Field bits_b = b.As(Literal::kBits);
   const Field bits_c = c.As(Literal::kBits);
   t.Add({kVabsdiff, "VABSDIFF", 0x014, "1234567", 0, {sign}, {d, out.Optional().Unmodelled(), a, bits_b, bits_c}});
@@ -134,7 +141,7 @@ void AddBitsAndTests(Table& t) {
   t.Add({kPlop3, "PLOP3.LUT", 0x81c, "", 0, {Choose(&I::variant, 67, "?|")}, {out, out2, p, q, up(r), table, table2}});
   t.Add({kPlop3, "UPLOP3.LUT", 0x89c, "", 0, {}, {up(out), up(out2), up(p), up(q), up(r), table, table2}}, true);
   const auto sign_of = [](const Field& field) { return field.With(&Field::parts, "SIGN"); };
-  t.Add({kPlop3Signs, "PLOP3.LUT", 0x01f, "156", 0, {}, {out, out2, sign_of(a), sign_of(b), sign_of(c), Number({72, 8}), table2}});
+  t.AddWithTwin({kPlop3Signs, "PLOP3.LUT", 0x01f, "156", 0, {}, {out, out2, sign_of(a), sign_of(b), sign_of(c), Number({72, 8}), table2}}, "UPLOP3.LUT", "1");
 }
 // clang-format on
 

@@ -49,6 +49,13 @@ struct FarBits {
   int is_pair;
 };
 
+// A global or generic address that adds a pair of uniform registers.
+Field WithBase(const Table& t, int uniform_low, int is_pair) {
+  return WithUniform(Address(), &I::base, uniform_low)
+      .Parts(is_pair, "U32|64")
+      .With(&Field::zero_may_be_pair, t.dialect.sm < 90);
+}
+
 void AddFarUniform(Table& t, const Row& row, const FarBits& bits) {
   Row described = UniformForm(
       row, WithUniform(Address(), &I::descriptor, bits.uniform).Parts(bits.is_pair, "?|64"));
@@ -56,8 +63,7 @@ void AddFarUniform(Table& t, const Row& row, const FarBits& bits) {
   // Where descriptors are not printed, one with a cache policy of its own still is.
   if (!t.dialect.prints_descriptors) described.modifiers.push_back(Choose(&I::variant, 101, "|"));
   t.Add(described);
-  t.Add(UniformForm(row,
-                    WithUniform(Address(), &I::base, bits.uniform).Parts(bits.is_pair, "U32|64")));
+  t.Add(UniformForm(row, WithBase(t, bits.uniform, bits.is_pair)));
 }
 
 void AddFar(Table& t, const Row& row, const FarBits& bits) {
@@ -111,7 +117,9 @@ void AddLoadsAndStores(Table& t) {
   t.Add({kLdgsts, "LDGSTS.E", 0xfae, "u", 0x1000, copy, {to, WithUniform(from, &I::descriptor, 64).Parts(70, "?|64"), reads}});
   t.Add({kLdgsts, "LDGSTS.E", 0xfae, "u", 0, copy, {to, WithUniform(from, &I::base, 64).Parts(70, "U32|64"), reads}});
   t.Add({kLdgsts, "LDGSTS.E", 0xdae, "u", 0, copy, {WithUniform(to, &I::c, 64), from.Parts(70, "?|64"), reads}});
-  t.Add({kQspc, "QSPC.E", 0x3aa, "", kWide, {Choose(&I::function, 73, "G|L|S")}, {out, d, Address()}});
+  const Row query = {kQspc, "QSPC.E", 0x3aa, "", kWide, {Choose(&I::function, 73, t.On(90, "G|L|S|D", "G|L|S"))}, {out, d, Address()}};
+  t.Add(query);
+  t.Add(UniformForm(query, WithBase(t, 32, 90)));
 }
 
 void AddAtomics(Table& t) {
@@ -130,7 +138,7 @@ void AddAtomics(Table& t) {
   if (t.dialect.sm >= 90) {
     const std::vector<ModifierSpec> floats = {
         Choose(&I::function, 88, "ADD|MIN*|MAX*"), evict,
-        Choose(&I::size, Bits{73, 4, 87, 1}, "F16x2.RN=4|F16x4.RN*=8|F16x8.RN*=9|BF16x2.RN=7|BF16x4.RN*=10|BF16x8.RN*=11|?|?|?|F32.FTZ.RN=3|F32x2.FTZ.RN*=12|F32x4.FTZ.RN*=13|?|?|?|F64.RN=6"), order};
+        Choose(&I::size, Bits{73, 4, 87, 1}, "F16x2.RN=4|F16x4.RN=8|F16x8.RN=9|BF16x2.RN=7|BF16x4.RN=10|BF16x8.RN=11|?|?|?|F32.FTZ.RN=3|F32x2.FTZ.RN=12|F32x4.FTZ.RN=13|?|?|?|F64.RN=6"), order};
     AddFar(t, {kAtomg, "ATOMG.E", 0x3a3, "", kWide, floats, {out.Unmodelled(), d, Address(), data}}, kAtomic);
     AddFar(t, {kAtom, "ATOM.E", 0x3a2, "", kWide, floats, {out, d, Address(), data}}, kAtomic);
     AddFar(t, {kRed, red, 0x9a6, "", kWide, floats, {Address(), data}}, kReduction);
@@ -144,6 +152,16 @@ void AddAtomics(Table& t) {
   AddNear(t, {kAtoms, "ATOMS", 0x38c, "", 0, {function, bits}, {d, scaled, data}}, 64);
   t.Add({kAtoms, "ATOMS", 0x38d, "", 0, {swaps, bits}, {d, scaled, data, swapped}});
   t.Add({kAtoms, "ATOMS", 0x38d, "", 0, {tests, spins, bits}, {d, scaled, data, swapped}});
+  if (t.dialect.sm >= 90) {
+    const ModifierSpec exchanges = Choose(&I::function, 87, "?|?|?|?|?|?|?|?|EXCH");
+    const ModifierSpec quad = Choose(&I::size, 73, "?|?|?|?|128=14");
+    AddFar(t, {kAtomg, "ATOMG.E", 0x3a8, "", kWide, {exchanges, evict, quad, order}, {out.Unmodelled(), d, Address(), data}}, kAtomic);
+    AddFar(t, {kAtom, "ATOM.E", 0x38a, "", kWide, {exchanges, evict, quad, order}, {out, d, Address(), data}}, kAtomic);
+    AddNear(t, {kAtoms, "ATOMS", 0x38c, "", 0, {exchanges, quad}, {d, scaled, data}}, 64);
+    t.Add({kAtomg, "ATOMG.E", 0x3a9, "", kWide, {swaps, evict, quad, order}, {out.Unmodelled(), d, Address(), data, swapped}});
+    t.Add({kAtom, "ATOM.E", 0x38b, "", kWide, {swaps, evict, quad, order}, {out, d, Address(), data, swapped}});
+    t.Add({kAtoms, "ATOMS", 0x38d, "", 0, {swaps, quad}, {d, scaled, data, swapped}});
+  }
   t.Add({kAtoms, "ATOMS", 0xf8c, "u", 0, {Choose(&I::function, 87, t.On(86, "?|?|?|?|?|?|?|?|?|?|POPC.INC.32", "?|?|?|?|?|?|?|?|?|?|?|POPC.INC.32=10"))},
          {d, WithUniform(scaled, &I::base, 64)}});
 }

@@ -49,8 +49,10 @@ class Semantics {
       case Op::kR2ur:
         return Result(Word(in_.a));
       case Op::kIadd3:
-      case Op::kViadd:
         return Sum();
+      case Op::kViadd:
+        if (in_.packed == 0) return Sum();
+        return Result(EachPart([&](int low) { return PartSum(low); }));
       case Op::kLea:
         return ScaledSum();
       case Op::kImad:
@@ -63,13 +65,14 @@ class Semantics {
       case Op::kIabs:
         return Result(Distance(m_.Signed(Word(in_.b)), K(0)));
       case Op::kImnmx:
-        return Result(Rectified(Extreme(Extended(in_.a), Extended(in_.b))));
+        return ExtremeOfTwo();
       case Op::kImnmx3:
-        return Result(
-            Rectified(Extreme(Extreme(Extended(in_.a), Extended(in_.b)), Extended(in_.c))));
+        return Result(EachPart([&](int low) {
+          return Rectified(Extreme(Extreme(Part(in_.a, low), Part(in_.b, low)), Part(in_.c, low)));
+        }));
       case Op::kViaddmnmx:
-        return Result(Rectified(
-            Extreme(Field(Word(in_.a) + Addend(in_.b), 0, 32, in_.is_signed), Extended(in_.c))));
+        return Result(
+            EachPart([&](int low) { return Rectified(Extreme(PartSum(low), Part(in_.c, low))); }));
       case Op::kVabsdiff:
         return Result(Distance(Extended(in_.a), Extended(in_.b)) + Word(in_.c));
       case Op::kVabsdiff4:
@@ -240,6 +243,34 @@ class Semantics {
   }
   Value Rectified(const Value& value) { return in_.relu != 0 ? Most(value, K(0)) : value; }
 
+  // A part is the whole word, or with `packed` the half that starts at bit `low`.
+  int PartBits() const { return in_.packed != 0 ? 16 : 32; }
+  Value Part(const Operand& operand, int low) {
+    return Field(Word(operand), low, PartBits(), in_.is_signed);
+  }
+  Value PartSum(int low) {
+    const Value sum = Right(Word(in_.a), low) + Signs(Right(Word(in_.b), low), in_.b.negated);
+    return Field(sum, 0, PartBits(), in_.is_signed);
+  }
+  template <typename Compute>
+  Value EachPart(Compute part) {
+    return in_.packed == 0 ? part(0) : m_.Low(part(0), 16) + Left(m_.Low(part(16), 16), 16);
+  }
+
+  // Its predicates, if it has them, say whether the low and the high result equal those of a.
+  bool ExtremeOfTwo() {
+    const auto extreme = [&](int low) { return Extreme(Part(in_.a, low), Part(in_.b, low)); };
+    const Value result = EachPart([&](int low) { return Rectified(extreme(low)); });
+    if (in_.predicate_out != kPt) {
+      const Value low_is_a = m_.Equal(extreme(0), Part(in_.a, 0));
+      const Value high_is_a = m_.Equal(extreme(16), Part(in_.a, 16));
+      // ptxas names one predicate twice where it wants only the first.
+      m_.Write(in_.predicate_out2, 0, high_is_a);
+      m_.Write(in_.predicate_out, 0, low_is_a);
+    }
+    return Result(result);
+  }
+
   Value Saturated(const Operand& operand) {
     const int64_t values = int64_t{1} << 8 * BytesOfInteger(in_.to);
     const int64_t least = in_.to % 2 != 0 ? -values / 2 : 0;
@@ -251,13 +282,32 @@ class Semantics {
            Left(Word(in_.c), 2 * bits);
   }
 
-  // Each digit of operand b picks a byte of a and c, or with its top bit that byte's sign.
+  // The 4-bit digit for one byte of PRMT's result. The modes are those of PTX's prmt, and make all
+  // four from the low two bits of operand b.
+  Value Selector(int byte) {
+    if (in_.function == kPermuteByDigits) return Right(Word(in_.b), 4 * byte);
+    const Value start = m_.Low(Word(in_.b), 2);
+    switch (in_.function) {
+      case kForwardExtract:
+        return start + K(byte);
+      case kBackwardExtract:
+        return m_.Low(start - K(byte), 3);
+      case kReplicateByte:
+        return start;
+      case kEdgeClampLeft:
+        return Most(start, K(byte));
+      case kEdgeClampRight:
+        return Least(start, K(byte));
+      default:
+        return Left(m_.Low(start, 1), 1) + K(byte % 2);
+    }
+  }
+  // Each digit picks a byte of a and c, or with its top bit that byte's sign.
   Value Permuted() {
     Value result = K(0);
     for (int byte = 0; byte < 4; ++byte) {
-      const auto digit = [&](int low, int bits) {
-        return Field(Word(in_.b), 4 * byte + low, bits);
-      };
+      const Value selector = Selector(byte);
+      const auto digit = [&](int low, int bits) { return Field(selector, low, bits); };
       const Value source = m_.Select(digit(2, 1), Word(in_.c), Word(in_.a));
       const Value picked = m_.Low(m_.ShiftRight(source, Left(digit(0, 2), 3)), 8);
       result = result + Left(m_.Select(digit(3, 1), Right(picked, 7) * K(0xff), picked), 8 * byte);

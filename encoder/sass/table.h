@@ -75,7 +75,8 @@ struct OperandSpec {
   // Of an address: `descriptor` or `base`.
   Operand Instruction::*uniform = nullptr;
   Bits uniform_bits;
-  int64_t refused = -1;  // A number that the architecture lacks.
+  bool zero_may_be_pair = false;  // Of an address: RZ.64 is legal.
+  int64_t refused = -1;           // A number that the architecture lacks.
 };
 
 struct Choice {

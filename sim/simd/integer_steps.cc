@@ -207,6 +207,7 @@ DOORBELL_STEP(PredicateLogic) {
 
 StepFunction ChooseIntegerStep(const Instruction& in, Step& step) {
   const bool is_signed = in.is_signed != 0;
+  if (in.packed != 0) return nullptr;
   switch (in.op) {
     case Op::kMov:
       return in.size == sass::kB64 ? Move<2> : Move<1>;
