@@ -40,7 +40,7 @@ Pipe PipeOf(const Instruction& in, const Architecture& architecture) {
       return Pipe::kFma;
     case kImadWide: case kImadHi:
       return Pipe::kWide;
-    case kHadd2: case kHmul2: case kHfma2: case kHmnmx2: case kHmnmx3: case kHset2: case kHsetp2:
+    case kHadd2: case kHmul2: case kHfma2: case kHmnmx2: case kHset2: case kHsetp2:
       return Pipe::kHalf;
     case kHfma2Mma:
       return Pipe::kHalfMma;
