@@ -1,6 +1,6 @@
 #include "tools/cubin_finder.h"
 
-#include <unistd.h>
+#include <absl/cleanup/cleanup.h>
 
 #include <cstdlib>
 #include <filesystem>
@@ -58,9 +58,10 @@ void VisitLibrary(const std::string& path, size_t every, const CubinVisitor& vis
   if (cuobjdump == nullptr) throw Error("DOORBELL_CUOBJDUMP must name cuobjdump");
   const Bytes fatbins = FatbinsIn(ReadFile(path, kLargestFile), every);
   if (fatbins.empty()) return;
-  const fs::path scratch = fs::temp_directory_path() / fmt::format("cubins-{}", getpid());
-  fs::create_directories(scratch);
-  WriteFiles({{scratch / "all.fatbin", fatbins}});
+  std::string scratch = fs::temp_directory_path() / "cubins-XXXXXX";
+  if (mkdtemp(scratch.data()) == nullptr) throw Error("cannot make " + scratch);
+  const absl::Cleanup remove = [&] { fs::remove_all(scratch); };
+  WriteFiles({{scratch + "/all.fatbin", fatbins}});
   for (const Target* target : kTargets) {
     const cubin::Finished run =
         cubin::RunProcess({cuobjdump, "-xelf", std::string(target->name), "all.fatbin"}, scratch,
@@ -68,7 +69,6 @@ void VisitLibrary(const std::string& path, size_t every, const CubinVisitor& vis
     if (!run.succeeded) throw Error("cuobjdump failed: " + run.output);
   }
   VisitFolder(scratch, path, 1, visit);
-  fs::remove_all(scratch);
 }
 
 }  // namespace

@@ -128,6 +128,21 @@ TEST(Control, ACountedWaitCoversWhatCameBeforeTheOldestThatItLetsFinish) {
   EXPECT_EQ(leaving("SB4, 0x1"), "refuted");
 }
 
+TEST(Control, OnSm90ADmmaHasLandedLongAfterItHasReadItsSources) {
+  const auto after = [](const Target& target, const std::string& wait, int last_stall) {
+    Lines lines = {"[B------:R1:W5:-:S02] DMMA" + std::string(target.sm == 90 ? ".8x8x4" : ".884") +
+                       " R8, R0, R2, RZ",
+                   "[B" + wait + ":R-:W-:-:S10] NOP"};
+    lines.insert(lines.end(), 22, Stalled(10, "NOP"));
+    lines.insert(lines.end(), {Stalled(last_stall, "NOP"), Stalled(1, "MOV R4, R8")});
+    return Verdict(target, lines);
+  };
+  EXPECT_EQ(after(kSm90, "-1----", 8), "proved");
+  EXPECT_EQ(after(kSm90, "-1----", 7), "unknown");
+  EXPECT_EQ(after(kSm90, "------", 8), "refuted");
+  EXPECT_EQ(after(kSm86, "-1----", 8), "refuted");
+}
+
 TEST(Control, AnMmasSourceIsFreeOnceALoadHasReplacedIt) {
   const auto after = [](const std::string& load) {
     return Verdict(kSm86, {Stalled(1, "HMMA.16816.F32 R8, R4, R2, RZ"),

@@ -22,11 +22,24 @@ struct Architecture {
   bool is_published;  // NAK has figures for it.
   // Only there does ptxas count on what HoldsUntilSourcesAreRead says.
   bool barriers_hold;
+  // The least that ptxas keeps where it waits only until a DMMA has read its sources.
+  std::optional<int> dmma_latency;
 };
 
 const Architecture& ArchitectureOf(const Target& target) {
-  static constexpr Architecture kAmpere{Pipe::kVariable, Pipe::kVariable, 5, 5, true, true};
-  static constexpr Architecture kHopper{Pipe::kDouble, Pipe::kToUniform, 1, 3, false, false};
+  static constexpr Architecture kAmpere{.doubles = Pipe::kVariable,
+                                        .r2ur = Pipe::kVariable,
+                                        .after_exit = 5,
+                                        .after_return = 5,
+                                        .is_published = true,
+                                        .barriers_hold = true};
+  static constexpr Architecture kHopper{.doubles = Pipe::kDouble,
+                                        .r2ur = Pipe::kToUniform,
+                                        .after_exit = 1,
+                                        .after_return = 3,
+                                        .is_published = false,
+                                        .barriers_hold = false,
+                                        .dmma_latency = 238};
   return target.sm == kSm90.sm ? kHopper : kAmpere;
 }
 
@@ -87,6 +100,7 @@ constexpr std::array<std::array<int, kWriters>, kReaders> kReadAfterWrite = {{
 constexpr int kGuardLatency = 13;
 // On sm_90, where it has no scoreboard. This is the least that ptxas keeps.
 constexpr int kR2urLatency = 13;
+// NAK has less than ptxas keeps among HFMA2.MMA and f64 arithmetic.
 constexpr int kNakAmongSlowUnits = 6;
 constexpr int kAfterBarrier = 6;
 constexpr int kAfterJump = 5;
@@ -356,6 +370,11 @@ Wait ImpliedByOrder(const Timed& first, const Timed& later, Wait reached) {
   if (ours == theirs && ours != Queue::kFar) return reached;
   const bool in_memory = first.pipe == Pipe::kMemory && later.pipe == Pipe::kMemory;
   return in_memory ? std::min(reached, Wait::kSourcesRead) : Wait::kNothing;
+}
+
+std::optional<int> LatencyOnceStarted(const Timed& timed) {
+  if (timed.instruction.op != kDmma) return std::nullopt;
+  return ArchitectureOf(*timed.target).dmma_latency;
 }
 
 bool HoldsUntilSourcesAreRead(const Timed& first, const Timed& later) {

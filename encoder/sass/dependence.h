@@ -2,6 +2,7 @@
 #pragma once
 
 #include <bitset>
+#include <optional>
 #include <vector>
 
 #include "encoder/sass/operands.h"
@@ -82,6 +83,10 @@ Wait WaitNeeded(const Timed& first, const Timed& second);
 // How far `first` must have got once `later` has got as far as `reached`, because the two go
 // through one queue in order. ptxas relies on this; the scheduler here does not.
 Wait ImpliedByOrder(const Timed& first, const Timed& later, Wait reached);
+
+// Within how many cycles of reading its sources an instruction of variable latency has written its
+// result, where ptxas counts on that.
+std::optional<int> LatencyOnceStarted(const Timed& timed);
 
 // Whether `later` holds the warp until `first` has read its sources. A BAR without DEFER_BLOCKING
 // does so for a memory instruction, since it goes through the same queue.

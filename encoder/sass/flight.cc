@@ -37,6 +37,7 @@ void Flight::Pass(const Timed& second, bool surely_runs) {
   too_young_ = 0;
   if (surely_runs && first_->pipe == Pipe::kTensor) SettleSources(second);
   if (reached_ == Wait::kResultWritten) return;
+  if (reached_ == Wait::kSourcesRead) CountSinceStart(CyclesOf(in));
   if (surely_runs && in.op == Op::kDepbar) AwaitCount(in);
   if (surely_runs && HoldsUntilSourcesAreRead(*first_, second)) Reach(Wait::kSourcesRead);
   if (!second.HasVariableLatency()) return;
@@ -77,6 +78,13 @@ void Flight::Raise(const Instruction& by, Wait on_read, Wait on_write) {
 void Flight::AwaitCount(const Instruction& depbar) {
   const bool is_counted_out = depbar.number2 == 0 || counts_[depbar.number] > depbar.number2;
   Await(depbar.number3 | (is_counted_out ? 1 << depbar.number : 0));
+}
+
+void Flight::CountSinceStart(int cycles) {
+  const std::optional<int> latency = LatencyOnceStarted(*first_);
+  if (!latency) return;
+  since_start_ += cycles;
+  if (since_start_ >= *latency || rules_ == Rules::kPublished) Reach(Wait::kResultWritten);
 }
 
 // An MMA reads late, but before an instruction of variable latency can write. Whatever next writes

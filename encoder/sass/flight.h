@@ -44,6 +44,7 @@ class Flight {
   void Reach(Wait progress);
   void Raise(const Instruction& by, Wait on_read, Wait on_write);
   void AwaitCount(const Instruction& depbar);
+  void CountSinceStart(int cycles);
   void SettleSources(const Timed& second);
   Wait Implied(const Timed& later, Wait reached) const;
 
@@ -51,7 +52,8 @@ class Flight {
   Rules rules_;
   const CountLimits* limits_;
   int cycles_;
-  Wait reached_;  // How far the first is known to have got.
+  Wait reached_;         // How far the first is known to have got.
+  int since_start_ = 0;  // Cycles since it was known to have read its sources, where that matters.
   // Scoreboards whose reaching zero shows that it has read its sources, or written its result.
   int shows_read_ = 0;
   int shows_written_ = 0;
