@@ -14,7 +14,10 @@ EXAMPLE = Path("examples/dense_stack.plan").resolve()
 FORMAT_1 = Path("testdata/builds/format1").absolute()
 
 # Between them these use every call of the runtime that one run can.
-STAGE = """extern "C" __global__ void stage(int* x) {
+STAGE = """__device__ int calls;
+extern "C" __global__ void stage(int* x) {
+  volatile int stacked[8];
+  stacked[threadIdx.x] = atomicAdd(&calls, 1);
   extern __shared__ int staged[];
   staged[15000 + threadIdx.x] = x[threadIdx.x];
   __syncthreads();
@@ -57,7 +60,8 @@ class CudaTest(CommandTest):
         toolkit.home()
         self.write("stage.cu", STAGE)
         self.doorbell("build", self.write("p.plan", PLAN), "--allow-unknown", "-o", "built")
-        run = ["built", "--allow-unknown", "--set=n=0", "--out=y=y.npy"]
+        run = ["built", "--allow-unknown", "--set=n=0", "--out=y=y.npy",
+               "--out=device-variables=variables.npy"]
         self.on_cuda(*run)
         self.assertEqual(list(np.load(self.directory / "y.npy")), [6, 5])
         (self.directory / "y.npy").unlink()
@@ -70,8 +74,8 @@ class CudaTest(CommandTest):
         self.assertFalse((self.directory / "y.npy").exists())
         declared = Path("host/cuda/api.h").read_text().split("DOORBELL_CUDA_OTHER_CALLS")[0]
         self.assertEqual(set(re.findall(r"X\((cu\w+),", declared)) - set(failed),
-                         {"cuGetErrorName", "cuGetErrorString", "cuGraphAddEmptyNode",
-                          "cuGraphExecKernelNodeSetParams"})
+                         {"cuDriverGetVersion", "cuGetErrorName", "cuGetErrorString",
+                          "cuGraphAddEmptyNode", "cuGraphExecKernelNodeSetParams"})
         self.assertIn("cuGraphAddKernelNode failed while adding launch 2 (stage on line 8, kernel "
                       "stage)", messages)
 
