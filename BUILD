@@ -79,6 +79,7 @@ exports_files(
 
 exports_files(
     [
+        "CHANGELOG.md",
         "LICENSE",
         "MODULE.bazel",
         "README.md",

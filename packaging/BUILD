@@ -5,6 +5,7 @@ load(":package.bzl", "doorbell_package")
     name = name,
     out = out,
     documents = [
+        "//:CHANGELOG.md",
         "//:README.md",
         "//docs",
         "//examples:sources",
