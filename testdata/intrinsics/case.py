@@ -31,6 +31,8 @@ class Case:
     has_small_arguments: bool = False
     # The last argument is a literal in the code, as it would be an immediate in the SASS.
     has_literal: bool = False
+    # The verifier would spend its whole budget on the result, so only the simulator is asked.
+    is_intricate: bool = False
 
 
 def value(name: str, result: str, arguments: Sequence[str], device: str, host: str,

@@ -53,4 +53,5 @@ def cases_by_family(declarations: Declarations) -> dict[str, list[Case]]:
         families[name] += [replace(case, name=f"{case.name} with a literal", has_literal=True)
                            for case in families[name]
                            if len(case.arguments) > 1 and "128" not in case.arguments[-1]]
+    families["library"] = [replace(case, is_intricate=True) for case in families["library"]]
     return families

@@ -94,7 +94,7 @@ class IntrinsicsTest(unittest.TestCase):
                 self.assertEqual([name for reports in done for name in reports[sm].failures], [])
                 # The verifier's arithmetic is judged only where it reaches an answer.
                 if not OPTIONS.pattern:
-                    self.assertLess(counts["launches on parameters that are unknown"],
+                    self.assertLess(counts["launches on parameters that are not proved"],
                                     counts["launches on parameters"] * 3 // 4)
 
 

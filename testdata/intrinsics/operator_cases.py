@@ -1,6 +1,7 @@
 """C++'s own operators and casts, which the host evaluates just as they are written."""
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import product
 
 from case import Case, value
@@ -30,7 +31,8 @@ def cases(_: Declarations) -> Iterator[Case]:
     for integer in INTEGERS:
         for sign in "/%":
             # The least value has no opposite.
-            yield same(f"a {sign} b", integer, integer, where="b != 0 && b != -1")
+            case = same(f"a {sign} b", integer, integer, where="b != 0 && b != -1")
+            yield replace(case, is_intricate="long" in integer)
         for form in INTEGER_FORMS:
             yield same(form, integer, integer)
     for real, form in product(FLOATS, FLOAT_FORMS):

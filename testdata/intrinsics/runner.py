@@ -144,8 +144,8 @@ class Batch:
         if done.returncode != 0 or re.search("not modelled|unknown instruction", done.stdout):
             return f"{plan}: exit status {done.returncode}\n{done.stdout.rstrip()}"
         self.report.counts[f"launches on {name}"] += sum("<<<" in line for line in lines)
-        self.report.counts[f"launches on {name} that are unknown"] += len(
-            set(re.findall(r"\.plan:(\d+):\d+: error: unknown", done.stdout)))
+        self.report.counts[f"launches on {name} that are not proved"] += len(
+            set(re.findall(r"\.plan:(\d+):\d+: (?:error: unknown|note: assumed)", done.stdout)))
         return None
 
     def _run_on_inputs(self, numbers: Sequence[int]) -> str | None:
@@ -191,8 +191,10 @@ class Batch:
     def _run_on_parameters(self, numbers: Sequence[int]) -> str | None:
         lines = ["state byte : u8[1]"]
         for n in numbers:
-            parameters = "".join(f"{name}: u64, " for name in NAMES[:len(self.cases[n].arguments)])
+            case = self.cases[n]
+            parameters = "".join(f"{name}: u64, " for name in NAMES[:len(case.arguments)])
+            waiver = ' assume bounds "the monitor checks it"' if case.is_intricate else ""
             lines.append(f'kernel p{n}({parameters}e: u64, r: u8*) from "sm_{self.sm}.cubin"')
-            lines += [f"p{n}<<<1, 1>>>({', '.join(map(hex, trial))}, byte)  # {self.cases[n].name}"
+            lines += [f"p{n}<<<1, 1>>>({', '.join(map(hex, trial))}, byte){waiver}  # {case.name}"
                       for trial in self.trials[n]]
         return self._run_plan("parameters", lines)
