@@ -1,5 +1,6 @@
 // The operations on Expr, each of which simplifies as it builds.
 #include <algorithm>
+#include <cmath>
 #include <unordered_map>
 
 #include "program/atom_table.h"
@@ -140,9 +141,11 @@ Expr Remainder(const Expr& dividend, const Expr& b) {
   return Make(Kind::kRemainder, {a, b}, range);
 }
 
-// The same value with one atom in it, if it has far more bulk than `range`, which must hold it.
+// The same value with one atom in it, if that has less bulk. `range` must hold the value.
 Expr Sealed(const Expr& value, const Interval& range) {
-  if (value.IsConstant() || value.Bulk() <= 4 * Magnitude(range)) return value;
+  const double least = range.least.ToDouble();
+  const double sealed_bulk = std::abs(least) + (range.most.ToDouble() - least);
+  if (value.IsConstant() || value.Bulk() <= sealed_bulk) return value;
   const Int span = range.most - range.least;
   return range.least + Make(Kind::kRemainder, {value - range.least, span + 1}, {0, span});
 }

@@ -23,6 +23,20 @@ TEST(Params, AreProvedOverTheirWholeRange) {
             "refuted launch at p=2147483648");
 }
 
+TEST(Params, MayBeHashed) {
+  std::string plan = "param h0 : i32 in 0..1000\n";
+  for (int i = 0; i < 9; ++i) {
+    plan += fmt::format("let h{} = (h{} * 1103515245 + 12345) % 2147483648\n", i + 1, i);
+  }
+  EXPECT_EQ(Outcome(plan + "fill(s[(h9 >> 16) % 8], h9)"), "proved");
+}
+
+TEST(Params, ThatOverflowOnlyTheAnalysisAreNoError) {
+  EXPECT_THAT(Outcome("param p : i64 in 0..1 << 62\nparam q : i64 in 0..1 << 62\n"
+                      "require p < 3 && q < 3\nstate y : u8[64]\nfill(y[0..p * q * 4], 1)"),
+              testing::AnyOf("proved", testing::StartsWith("unknown")));
+}
+
 TEST(Params, ComeAfterLoopVariablesInACounterexample) {
   EXPECT_EQ(Outcome("param p : i32 in 0..6\nparam idle : i32 in 0..6\nparam q : i32 in 0..3\n"
                     "for i in 0..4 { fill(s[i + p + q], 0) }"),

@@ -22,8 +22,7 @@ constexpr int kDepthLimit = 120;
 bool IsIntricate(const Expr& value) {
   return value.terms().size() > kTermLimit ||
          std::ranges::any_of(value.terms(), [](const Term& term) {
-           return term.factors.size() > kDegreeLimit || term.factors.back()->depth > kDepthLimit ||
-                  IsHighHalfOfWideProduct(term.factors.back());
+           return term.factors.size() > kDegreeLimit || term.factors.back()->depth > kDepthLimit;
          });
 }
 

@@ -111,12 +111,6 @@ bool IsHopelessProduct(const Expr& a, const Expr& b) {
   return !a.IsConstant() && !b.IsConstant() && WideDegree(a) + WideDegree(b) > 2;
 }
 
-bool IsHighHalfOfWideProduct(const AtomPtr& atom) {
-  if (atom->kind != Kind::kQuotient || atom->operands[1].Bulk() < 0x1p64) return false;
-  const auto is_huge = [](const Term& term) { return Expr(0, {term}).Bulk() >= 0x1p88; };
-  return std::ranges::count_if(atom->operands[0].terms(), is_huge) >= 2;
-}
-
 Expr Reduced(const Expr& value, int bits) {
   std::vector<Term> terms = value.terms();
   for (Term& term : terms) {

@@ -12,12 +12,9 @@ Expr Reduced(const Expr& value, int bits);
 Expr Wrapped(const Expr& value, int bits);
 Expr WrappedSigned(const Expr& value, int bits);
 
-// These two find the steps of dividing 64 bits that may be nearly anything. No solver sees through
-// them, and it is slow to find so.
-// Whether a * b multiplies three such words or more, as division by a variable does.
+// Whether a * b multiplies three or more words that may each be nearly anything, as the slow path
+// of a 64-bit division does. No solver sees through that, and it is slow to find so.
 bool IsHopelessProduct(const Expr& a, const Expr& b);
-// Whether it is the high half of 64 bits times a 64-bit constant, as in division by a constant.
-bool IsHighHalfOfWideProduct(const AtomPtr& atom);
 
 // value / 2^bits. Where that is a compiler's way to divide by a constant, it is that quotient.
 Expr ShiftedRight(const Expr& value, int bits);
