@@ -88,6 +88,7 @@ class AssemblerTest(CommandTest):
             ("joined:", "top:", "label 'top' is already defined"),
             ("MOV R4, RZ", "MOVE R4, RZ", "k.sass:6:5: error: sm_86 has no such instruction"),
             ("MOV R4, RZ", "MOV R4", "k.sass:6:5: error"),
+            ("MOV R4, RZ", "FADD R4, RZ, 1e39", "k.sass:6:5: error"),
             (".param 8", ".param 0", "at least one byte"),
             (".param 8", ".param 8\n.address_in_globals 0 12", "an address must lie in"),
             (".param 8", ".param 8\n.address_in_bank 4 0 0", "an address must lie in"),
@@ -123,11 +124,12 @@ class MonitorTest(CommandTest):
                 IADD3 R4, R2, R2, RZ
                 @P0 EXIT
                 IADD3 R4, R3, R3, RZ
+                STS [RZ], R4
                 EXIT""")
         plan = self.write("p.plan", 'kernel k(both: i32) from "k.sass"\nk<<<1, 1>>>(0)')
         self.doorbell("run", plan)
         self.write("p.plan", 'kernel k(both: i32) from "k.sass"\nk<<<1, 1>>>(1)')
-        self.assertIn("[initialized]", self.doorbell("check", plan, status=3))
+        self.assertIn("[initialized]", self.doorbell("check", plan, status=1))
 
     def test_a_spare_word_counts_wherever_it_may_be_used(self):
         # Each thread writes word 0, and loads words 0 and 1.
@@ -148,9 +150,9 @@ class MonitorTest(CommandTest):
                 ISETP.GT.AND P1, PT, R0, RZ, PT
                 @P1 BRA top
                 EXIT"""
-        use = "@P0 IADD3 R4, R3, R3, RZ"
+        use = "@P0 IADD3 R4, R3, R3, RZ\nSTS [RZ], R4"
         for before, after, trips, status in [
-                ("", use, 0, 0), ("", use, 1, 3), ("", use, 500, 3), (use, "", 500, 3)]:
+                ("", use, 0, 0), ("", use, 1, 1), ("", use, 500, 1), (use, "", 500, 1)]:
             with self.subTest(before=before, trips=trips):
                 self.write("k.sass", kernel.format(before, after))
                 plan = f'kernel k(trips: i32) from "k.sass"\nk<<<1, 1>>>({trips})'

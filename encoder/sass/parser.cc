@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <charconv>
 #include <cmath>
+#include <cmath>
 
 #include "base/diagnostic.h"
 #include "base/floats.h"
@@ -195,6 +196,7 @@ class Attempt {
       if (error != std::errc()) return false;
       rest_.remove_prefix(end - rest_.data());
       bits = EncodeFloat(value, type);
+      if (bits == format.infinity() && !std::isinf(value)) return false;
     }
     if (negative) bits |= format.sign();
     field = static_cast<int64_t>(type == ElementType::kF64 ? bits >> 32 : bits);
