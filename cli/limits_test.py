@@ -50,7 +50,7 @@ class LimitsTest(CommandTest):
     def test_unrolling(self):
         plan = self.write("p.plan", "state s : u8[1 << 40]\n"
                           "for i in 0..1 << 20 { fill(s[i * i], 0) }")
-        self.assertIn("4096", self.refusal("check", plan, status=1))
+        self.assertIn("4096", self.refusal("check", plan, status=3))
 
     def test_launches(self):
         plan = self.write("p.plan", STATE + "for i in 0..(1 << 22) + 1 { fill(s, 0) }")

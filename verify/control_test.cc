@@ -1,6 +1,7 @@
 // Each rule that lets ptxas's code pass, beside the least changes to that code which it must catch.
 #include "verify/control.h"
 
+#include <fmt/core.h>
 #include <gmock/gmock.h>
 
 #include "encoder/sass/codec.h"

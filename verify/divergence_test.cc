@@ -51,7 +51,7 @@ TEST(SkippedBarriers, PutLaterStoresAfterTheRead) {
                      64, 32);
   };
   EXPECT_EQ(outcome("", "BAR.SYNC 0x0"), "proved");
-  EXPECT_EQ(outcome("@!P0 BAR.SYNC 0x0", ""), "refuted initialized");
+  EXPECT_EQ(outcome("@!P0 BAR.SYNC 0x0", ""), "refuted race; refuted initialized");
 }
 
 TEST(SkippedBarriers, HoldUpTheLanesThatAWarpSyncNeeds) {
@@ -210,7 +210,8 @@ TEST(Nop, DoesNotWaitForLanesOnTheirWayToAnExit) {
         LDS R4, [R7])",
                                  in_step, branched_off));
   };
-  EXPECT_EQ(outcome("@P0 STS [R7], R0", ""), "proved");
+  EXPECT_EQ(outcome("@P0 STS [R7], R0\nNOP", ""), "proved");
+  EXPECT_EQ(outcome("@P0 STS [R7], R0", ""), "refuted race");
   EXPECT_EQ(outcome("", "STS [R7], R0"), "unknown race");
 }
 
@@ -414,7 +415,7 @@ TEST(AtomicLoops, MaySetTheirAddressAfterTheLoad) {
   };
   EXPECT_EQ(outcome("MOV R6, UR8"), "proved");
   EXPECT_EQ(outcome("MOV R9, UR8\nIADD3 R6, R9, RZ, RZ"), "proved");
-  EXPECT_EQ(outcome("MOV R6, UR8\n@P0 IADD3 R6, R6, 0x4, RZ"), "refuted race");
+  EXPECT_EQ(outcome("MOV R6, UR8\n@P0 IADD3 R6, R6, 0x4, RZ"), "unknown race");
 }
 
 }  // namespace

@@ -34,7 +34,7 @@ TEST(UnrollingLimit, PastItASafeLoopIsUnknown) {
   EXPECT_EQ(Outcome(s + "for i in 0..4096 { fill(s[i * i], 0) }"), "proved");
   EXPECT_EQ(Outcome(s + "for i in 0..4097 { fill(s[i * i], 0) }"), "unknown progression");
   EXPECT_EQ(Outcome("state s : f32[1 << 24]\nfor i in 0..4097 { fill(s[i * i], 0) }"),
-            "refuted bounds at i=4096; unknown progression");
+            "unknown progression; refuted bounds at i=4096");
   EXPECT_EQ(
       Outcome(s + "for i in 0..999_999 { if i == 500_000 { fill(s[0], 0) }\nfill(s[i % 2], 0) }"),
       "unknown shape");

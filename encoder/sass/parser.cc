@@ -7,7 +7,6 @@
 #include <algorithm>
 #include <charconv>
 #include <cmath>
-#include <cmath>
 
 #include "base/diagnostic.h"
 #include "base/floats.h"

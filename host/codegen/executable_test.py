@@ -320,15 +320,10 @@ class ShapesTest(ProgramTest):
             .kernel k
             .shared 8
             .param 4
-                STS [RZ], RZ
-                MOV R0, c[0x0][0x160]
-                ISETP.EQ.AND P0, PT, R0, RZ, PT
-                LDS.64 R2, [RZ]
-                IADD3 R4, R2, R2, RZ
-                @P0 EXIT
-                IADD3 R4, R3, R3, RZ
+                CS2R.32 R0, SR_CLOCKLO
+                STS [R0], RZ
                 EXIT""")
-        plan = self.write("u.plan", 'kernel k(both: i32) from "k.sass"\nk<<<1, 1>>>(1)')
+        plan = self.write("u.plan", 'kernel k(unused: i32) from "k.sass"\nk<<<1, 1>>>(1)')
         self.tool(DOORBELL, "host", plan, "-o", "u", "--library", status=3)
         self.generate(plan, "u", "library", "--allow-unknown")
         self.assertIn("was `unknown`", (self.directory / "u.h").read_text())
