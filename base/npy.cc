@@ -62,14 +62,14 @@ Bytes FromColumnMajor(const Tensor& tensor) {
   return row_major;
 }
 
-struct Layout {
+struct NpyLayout {
   std::string_view header;
   std::string_view dtype;
   TensorType type;
   ByteView data;  // All that follows the header.
 };
 
-Layout LayoutOf(ByteView file) {
+NpyLayout NpyLayoutOf(ByteView file) {
   if (AsText(file).starts_with("PK\x03\x04")) {
     Reject("it is a zip archive, as .npz and .pt files are; save it as .npy or .safetensors");
   }
@@ -91,17 +91,17 @@ Layout LayoutOf(ByteView file) {
 }  // namespace
 
 std::pair<ByteView, ByteView> SplitNpy(ByteView file) {
-  const Layout first = LayoutOf(file);
+  const NpyLayout first = NpyLayoutOf(file);
   if (first.type.bytes() >= first.data.size()) return {file, {}};
   const ByteView rest = first.data.subspan(first.type.bytes().As<size_t>());
   if (!AsText(rest).starts_with(kMagic)) return {file, {}};
-  const TensorType second = LayoutOf(rest).type;
+  const TensorType second = NpyLayoutOf(rest).type;
   if (second.element != ElementType::kU8 || second.shape.size() != 1) return {file, {}};
   return {file.first(file.size() - rest.size()), rest};
 }
 
 Tensor DecodeNpy(ByteView file) {
-  const auto [header, dtype, type, data] = LayoutOf(file);
+  const auto [header, dtype, type, data] = NpyLayoutOf(file);
   Tensor tensor{type, {data.begin(), data.end()}};
   if (tensor.type.bytes() != data.size()) {
     Reject(fmt::format("it holds {} bytes of data, but {} takes {}", data.size(),

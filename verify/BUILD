@@ -294,6 +294,7 @@ doorbell_library(
         ":other",
         ":replay",
         ":witness",
+        "//encoder/sass:guesses",
     ],
 )
 

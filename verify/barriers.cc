@@ -87,8 +87,8 @@ class Check {
           sass::MayMeetAtBoth(launch_.kernel.code, own_.instruction, another.instruction);
       const Expr warp = linear_ / kWarpSize;
       const auto explain = [&](const Assignment& values) -> std::optional<std::string> {
-        if (may_meet)
-          return std::nullopt;  // PTX allows it in one warp too, but it is not followed.
+        // PTX allows that within one warp too, but it is not followed.
+        if (may_meet) return std::nullopt;
         const Assignment others = other.View(values);
         const auto waits = [&](const Collective& at, const Assignment& who) {
           const auto visits = Visits(launch_, at, who, Choices(values, other));
@@ -173,8 +173,9 @@ class Check {
           launch_.Replay(values, [](const Access&) { return false; });
       if (!trace) return std::nullopt;
       for (const Collective& made : trace->collectives) {
-        if (made.instruction != own_.instruction || !made.guard.Is(1) || !made.lanes.IsConstant())
+        if (made.instruction != own_.instruction || !made.guard.Is(1) || !made.lanes.IsConstant()) {
           continue;
+        }
         const uint64_t mask = made.lanes.constant().LowBits();
         if ((mask >> lane.Evaluate(values).As<int>() & 1) != 0) continue;
         return fmt::format("{} with the mask {:#010x}, which leaves out its own lane",

@@ -27,7 +27,7 @@ std::optional<ControlFinding> Check(const Target& target, Lines lines, bool is_f
   return CheckControl(Kernel(image, target));
 }
 
-std::string Verdict(const Target& target, const Lines& lines) {
+std::string VerdictOn(const Target& target, const Lines& lines) {
   const std::optional<ControlFinding> finding = Check(target, lines);
   return !finding ? "proved" : finding->refutes ? "refuted" : "unknown";
 }
@@ -40,8 +40,8 @@ std::string Stalled(int cycles, const std::string& text) {
 void ExpectLeast(const Target& target, const std::string& first, const std::string& second,
                  int cycles, const std::string& if_sooner) {
   SCOPED_TRACE(first + "; " + second);
-  EXPECT_EQ(Verdict(target, {Stalled(cycles, first), Stalled(5, second)}), "proved");
-  EXPECT_EQ(Verdict(target, {Stalled(cycles - 1, first), Stalled(5, second)}), if_sooner);
+  EXPECT_EQ(VerdictOn(target, {Stalled(cycles, first), Stalled(5, second)}), "proved");
+  EXPECT_EQ(VerdictOn(target, {Stalled(cycles - 1, first), Stalled(5, second)}), if_sooner);
 }
 
 constexpr const char* kHalfOfADouble = "HFMA2.MMA R2, -RZ, RZ, 1.625, 0";
@@ -52,7 +52,7 @@ TEST(Control, APublishedFigureRefutes) {
   ExpectLeast(kSm86, "CS2R R0, SR_CLOCKLO", "MOV R2, R0", 6, "refuted");
   ExpectLeast(kSm86, "VOTEU.ANY UR4, UPT, PT", "MOV R2, UR4", 2, "refuted");
   EXPECT_EQ(
-      Verdict(kSm86, {Stalled(1, "VOTEU.ANY UP0, PT"), Stalled(1, "USEL UR4, URZ, 0x1, UP0")}),
+      VerdictOn(kSm86, {Stalled(1, "VOTEU.ANY UP0, PT"), Stalled(1, "USEL UR4, URZ, 0x1, UP0")}),
       "proved");
 }
 
@@ -86,7 +86,7 @@ TEST(Control, CodeThatDoorbellHadCompiledIsNeverRefuted) {
 
 TEST(Control, OnlyABlockingBarrierFreesSourcesAndNoneDeliversAResult) {
   const auto across = [](const std::string& access, const std::string& barrier) {
-    return Verdict(kSm86, {Stalled(4, access), Stalled(6, barrier), Stalled(1, "MOV R2, RZ")});
+    return VerdictOn(kSm86, {Stalled(4, access), Stalled(6, barrier), Stalled(1, "MOV R2, RZ")});
   };
   EXPECT_EQ(across("STS [R0], R2", "BAR.SYNC 0x0"), "proved");
   EXPECT_EQ(across("LDS R0, [R2]", "BAR.SYNC 0x0"), "proved");
@@ -102,27 +102,28 @@ TEST(Control, ALaterInstructionOfTheSameQueueStandsInForAScoreboard) {
   const std::string reciprocal = "[B------:R-:W0:-:S02] MUFU.RCP R2, R0";
   const std::string exit = "[B0-----:R-:W-:-:S05] @P0 EXIT";
   for (const Target* target : kTargets) {
-    EXPECT_EQ(Verdict(*target, {check, reciprocal, exit}), "proved");
-    EXPECT_EQ(Verdict(*target, {reciprocal, check, exit}), "refuted");
-    EXPECT_EQ(Verdict(*target, {check, "[B------:R-:W0:-:S02] LDS R2, [R0]", exit}), "refuted");
+    EXPECT_EQ(VerdictOn(*target, {check, reciprocal, exit}), "proved");
+    EXPECT_EQ(VerdictOn(*target, {reciprocal, check, exit}), "refuted");
+    EXPECT_EQ(VerdictOn(*target, {check, "[B------:R-:W0:-:S02] LDS R2, [R0]", exit}), "refuted");
     // That these two do not keep their order is only inferred.
-    EXPECT_EQ(Verdict(*target, {check, "[B------:R-:W0:-:S02] S2R R2, SR_TID.X", exit}), "unknown");
+    EXPECT_EQ(VerdictOn(*target, {check, "[B------:R-:W0:-:S02] S2R R2, SR_TID.X", exit}),
+              "unknown");
   }
 }
 
 TEST(Control, GlobalLoadsReturnInAnyOrder) {
-  EXPECT_EQ(Verdict(kSm86, {"[B------:R-:W0:-:S02] LDG.E R0, desc[UR4][R2.64]",
-                            "[B------:R-:W1:-:S02] LDG.E R1, desc[UR4][R2.64+0x4]",
-                            "[B-1----:R-:W-:-:S01] MOV R4, R0"}),
+  EXPECT_EQ(VerdictOn(kSm86, {"[B------:R-:W0:-:S02] LDG.E R0, desc[UR4][R2.64]",
+                              "[B------:R-:W1:-:S02] LDG.E R1, desc[UR4][R2.64+0x4]",
+                              "[B-1----:R-:W-:-:S01] MOV R4, R0"}),
             "refuted");
 }
 
 TEST(Control, ACountedWaitCoversWhatCameBeforeTheOldestThatItLetsFinish) {
   const auto leaving = [](const std::string& count) {
-    return Verdict(kSm90, {Stalled(2, "DMMA.8x8x4 R8, R0, R2, RZ"),
-                           "[B------:R-:W5:-:S02] DMMA.8x8x4 R12, R0, R2, RZ",
-                           "[B------:R-:W5:-:S02] DMMA.8x8x4 R16, R0, R2, RZ",
-                           Stalled(4, "DEPBAR.LE " + count), Stalled(1, "MOV R4, R8")});
+    return VerdictOn(kSm90, {Stalled(2, "DMMA.8x8x4 R8, R0, R2, RZ"),
+                             "[B------:R-:W5:-:S02] DMMA.8x8x4 R12, R0, R2, RZ",
+                             "[B------:R-:W5:-:S02] DMMA.8x8x4 R16, R0, R2, RZ",
+                             Stalled(4, "DEPBAR.LE " + count), Stalled(1, "MOV R4, R8")});
   };
   EXPECT_EQ(leaving("SB5, 0x1"), "proved");
   EXPECT_EQ(leaving("SB5, 0x2"), "refuted");
@@ -136,7 +137,7 @@ TEST(Control, OnSm90ADmmaHasLandedLongAfterItHasReadItsSources) {
                    "[B" + wait + ":R-:W-:-:S10] NOP"};
     lines.insert(lines.end(), 22, Stalled(10, "NOP"));
     lines.insert(lines.end(), {Stalled(last_stall, "NOP"), Stalled(1, "MOV R4, R8")});
-    return Verdict(target, lines);
+    return VerdictOn(target, lines);
   };
   EXPECT_EQ(after(kSm90, "-1----", 8), "proved");
   EXPECT_EQ(after(kSm90, "-1----", 7), "unknown");
@@ -146,8 +147,8 @@ TEST(Control, OnSm90ADmmaHasLandedLongAfterItHasReadItsSources) {
 
 TEST(Control, AnMmasSourceIsFreeOnceALoadHasReplacedIt) {
   const auto after = [](const std::string& load) {
-    return Verdict(kSm86, {Stalled(1, "HMMA.16816.F32 R8, R4, R2, RZ"),
-                           "[B------:R-:W0:-:S02] " + load, "[B0-----:R-:W-:-:S01] MOV R3, RZ"});
+    return VerdictOn(kSm86, {Stalled(1, "HMMA.16816.F32 R8, R4, R2, RZ"),
+                             "[B------:R-:W0:-:S02] " + load, "[B0-----:R-:W-:-:S01] MOV R3, RZ"});
   };
   EXPECT_EQ(after("S2R R3, SR_TID.X"), "proved");
   EXPECT_EQ(after("S2R R2, SR_TID.X"), "refuted");
@@ -156,7 +157,8 @@ TEST(Control, AnMmasSourceIsFreeOnceALoadHasReplacedIt) {
 
 TEST(Control, AReusedOperandMustReachItsReaderUnchanged) {
   const auto between = [](const std::string& keeper, const std::string& middle) {
-    return Verdict(kSm86, {Stalled(6, keeper), Stalled(6, middle), Stalled(6, "FMUL R3, R0, R4")});
+    return VerdictOn(kSm86,
+                     {Stalled(6, keeper), Stalled(6, middle), Stalled(6, "FMUL R3, R0, R4")});
   };
   const std::string keeper = "FMUL R2, R0.reuse, R1";
   EXPECT_EQ(between(keeper, "NOP"), "proved");
@@ -170,9 +172,9 @@ TEST(Control, AReusedOperandMustReachItsReaderUnchanged) {
 
 TEST(Control, AReusedOperandMustHaveLandedInEveryLane) {
   const auto after_load = [](const std::string& operand) {
-    return Verdict(kSm86, {"[B------:R-:W0:-:S02] @P0 LDS R0, [RZ]",
-                           Stalled(1, "@!P0 FMUL R2, " + operand + ", R1"),
-                           "[B0-----:R-:W-:-:S01] FMUL R3, R0, R4"});
+    return VerdictOn(kSm86, {"[B------:R-:W0:-:S02] @P0 LDS R0, [RZ]",
+                             Stalled(1, "@!P0 FMUL R2, " + operand + ", R1"),
+                             "[B0-----:R-:W-:-:S01] FMUL R3, R0, R4"});
   };
   EXPECT_EQ(after_load("R0"), "proved");
   EXPECT_EQ(after_load("R0.reuse"), "unknown");

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "encoder/sass/guesses.h"
 #include "verify/cases.h"
 #include "verify/footprint.h"
 #include "verify/other.h"
@@ -139,9 +140,15 @@ Expr SomeByteOf(const Access& read) { return read.offset + Variable("byte", read
 // Replays every thread of the block, to see that none writes `byte` in time for the read.
 std::optional<Explanation> ExplainUnwritten(const SummarisedLaunch& launch, const Access& read,
                                             Int byte, const Assignment& values) {
+  // An atomic on part of a word swaps all of it, and leaves the rest as it was, written or not.
+  const bool swaps = sass::GuessesForSwap(launch.kernel.code, read.instruction) ||
+                     (read.touch == Touch::kAtomic &&
+                      launch.kernel.code[read.instruction]->function >= sass::kAtomicCas);
+  const Interval bytes = swaps ? Interval{byte / 4 * 4, byte / 4 * 4 + 3} : Interval{byte, byte};
   const auto may_write = [&](const Access& made) {
     return made.space == Space::kShared && made.touch == Touch::kWrite &&
-           !All({LessEqual(made.offset, byte), Less(byte, made.offset + made.width)}).Is(0);
+           !All({LessEqual(made.offset, bytes.most), Less(bytes.least, made.offset + made.width)})
+                .Is(0);
   };
   const Int within = byte - read.offset.Evaluate(values);
   if (!read.used.Contains(within) || launch.graph.may_signal) return std::nullopt;

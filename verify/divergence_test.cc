@@ -397,6 +397,15 @@ TEST(AtomicLoops, MayStartFromAnotherValueInEachThread) {
   EXPECT_EQ(outcome("ATOMS.CAST.SPIN R9, [RZ], R4, R5"), "unknown barrier");
 }
 
+TEST(AtomicLoops, MaySwapAWordOfWhichOnlyHalfIsWritten) {
+  const auto outcome = [](std::string_view store) {
+    return OutcomeOf(fmt::format("{}\nLDS R4, [R7]\nATOMS.CAS R5, [R7], R4, R0", store));
+  };
+  EXPECT_EQ(outcome("STS [R7], RZ"), "proved");
+  EXPECT_EQ(outcome("STS.U16 [R7], RZ"), "unknown initialized");
+  EXPECT_EQ(outcome(""), "refuted initialized");
+}
+
 TEST(AtomicLoops, MaySetTheirAddressAfterTheLoad) {
   // A shared float sum, as ptxas writes it for sm_90.
   const auto outcome = [](std::string_view set_address) {

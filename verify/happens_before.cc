@@ -75,8 +75,10 @@ HappensBefore::HappensBefore(const SummarisedLaunch& launch)
       block_publishes_alike_(BlockPublishesAlike(summary_)) {}
 
 bool HappensBefore::AreInOtherPhases(const Access& a, const Access& b) const {
-  if (!a.clock.phase.IsConstant() || !b.clock.phase.IsConstant() || a.clock.phase == b.clock.phase)
+  if (!a.clock.phase.IsConstant() || !b.clock.phase.IsConstant() ||
+      a.clock.phase == b.clock.phase) {
     return false;
+  }
   const Access& first = a.clock.phase.constant() < b.clock.phase.constant() ? a : b;
   return block_ends_alike_ || first.ends_phase.Is(0);
 }

@@ -203,8 +203,9 @@ bool CheckOwnRaces(const SummarisedLaunch& launch, Prover& prover) {
                           HasOneOwnerPerByte(launch.summary, accesses, prover.solver()))) {
       continue;
     }
-    for (const auto& [a, b] : pairs)
+    for (const auto& [a, b] : pairs) {
       proved &= CheckPair(launch, order, *a, a->is_async, *b, 0, 1, prover);
+    }
   }
   return proved && std::ranges::all_of(groups, [&](const auto& group) {
            return CheckUndefinedPairs(launch, order, group.first, group.first, 0, 1, prover);
@@ -230,8 +231,8 @@ void CheckAliasRaces(const SummarisedLaunch& launch, Prover& prover) {
       CheckCopiedBytes(launch, order, second, first, -gap, slices_overlap, prover);
       for (const Access* a : ours) {
         for (const Access* b : theirs) {
-          if (Conflict(*a, *b))
-            CheckPair(launch, order, *a, false, *b, gap, slices_overlap, prover);
+          if (!Conflict(*a, *b)) continue;
+          CheckPair(launch, order, *a, false, *b, gap, slices_overlap, prover);
         }
       }
       CheckUndefinedPairs(launch, order, first, second, gap, slices_overlap, prover);

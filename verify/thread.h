@@ -32,7 +32,6 @@ class Thread {
   [[noreturn]] void Stop(std::string_view problem) const;
 
   const Setting& setting() const { return setting_; }
-  bool is_replay() const { return solver_ == nullptr; }
   Recorder& recorder() { return recorder_; }
   Banks& banks() { return banks_; }
   State& state() { return *state_; }

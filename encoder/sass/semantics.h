@@ -286,7 +286,7 @@ class Semantics {
   // four from the low two bits of operand b.
   Value Selector(int byte) {
     if (in_.function == kPermuteByDigits) return Right(Word(in_.b), 4 * byte);
-    const Value start = m_.Low(Word(in_.b), 2);
+    Value start = m_.Low(Word(in_.b), 2);
     switch (in_.function) {
       case kForwardExtract:
         return start + K(byte);

@@ -41,7 +41,8 @@ def doorbell(*arguments, check=False):
 def listing_of(source, flags, target, scratch):
     cubin = scratch / "kernel.cubin"
     cubin.unlink(missing_ok=True)
-    doorbell("cubin", source, "--target", target, f"--flags={flags or '-O3'}", "-o", cubin, check=True)
+    doorbell("cubin", source, "--target", target, f"--flags={flags or '-O3'}", "-o", cubin,
+             check=True)
     return doorbell("disasm", cubin, check=True).stdout
 
 
