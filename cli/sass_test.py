@@ -131,6 +131,31 @@ class MonitorTest(CommandTest):
         self.write("p.plan", 'kernel k(both: i32) from "k.sass"\nk<<<1, 1>>>(1)')
         self.assertIn("[initialized]", self.doorbell("check", plan, status=1))
 
+    def test_a_spare_word_is_watched_across_a_barrier(self):
+        kernel = """
+            .kernel k
+            .shared 8
+            .param 4
+                S2R R1, SR_TID.X
+                ISETP.EQ.AND P1, PT, R1, 0x20, PT
+                ISETP.EQ.AND P2, PT, R1, RZ, PT
+                ISETP.NE.AND P0, PT, RZ, c[0x0][0x160], PT
+                {}
+                LDS R2, [RZ]
+                {}
+                SEL R4, R2, RZ, P0
+                @P2 STS [0x4], R4
+                EXIT"""
+        for store, meet, kind in [("", "BAR.SYNC 0x0", "initialized"), ("", "NOP", "initialized"),
+                                  ("@P1 STS [RZ], RZ", "BAR.SYNC 0x0", "race")]:
+            self.write("k.sass", kernel.format(store, meet))
+            for uses in 0, 1:
+                with self.subTest(meet=meet, kind=kind, uses=uses):
+                    plan = self.write("p.plan", f'kernel k(uses: i32) from "k.sass"\nk<<<1, 64>>>'
+                                      f'({uses}) assume race "-" assume initialized "-"')
+                    self.assertEqual(f"({kind})" in self.doorbell("run", plan, status=4 * uses),
+                                     uses == 1)
+
     def test_a_spare_word_counts_wherever_it_may_be_used(self):
         # Each thread writes word 0, and loads words 0 and 1.
         kernel = """

@@ -261,6 +261,7 @@ doorbell_library(
     name = "spare_reads",
     deps = [
         ":code",
+        ":fault",
         ":registers",
         ":spaces",
     ],

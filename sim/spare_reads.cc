@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "sim/fault.h"
+
 namespace doorbell::sim {
 namespace {
 
@@ -19,10 +21,11 @@ struct SpareReads::Logic {
   WarpRegisters& machine() const { return registers; }
   void Use(size_t number, uint32_t lanes) const {
     Word& word = words[number];
+    for (const auto& [lane, fault] : word.faults) {
+      if (HasLane(lanes, lane)) throw Fault(fault);
+    }
     ForEachLane(lanes & std::exchange(word.unchecked, word.unchecked & ~lanes), [&](int lane) {
-      spaces.monitor->Shared(
-          {{word.offset[lane], word.bytes}, sass::Touch::kRead, registers.first_thread() + lane},
-          spaces.shared_written);
+      spaces.monitor->Shared(word.AccessOf(lane, registers.first_thread()), spaces.shared_written);
     });
   }
 
@@ -45,6 +48,26 @@ void SpareReads::Load(const Code::Slot& slot, WarpRegisters& registers) {
           addresses.of[lane] + 4 * word - registers.block().target.first_shared_byte;
     }
   }
+}
+
+void SpareReads::Settle(uint32_t first_thread, Spaces& spaces, bool whole_block) {
+  for (auto& [id, carried] : carried_.registers) {
+    for (const auto& entry : carried) {
+      Word& word = words_[entry.first];
+      ForEachLane(std::exchange(word.unchecked, 0), [&](int lane) {
+        if (!whole_block && spaces.shared_written.Has(word.offset[lane], (1U << word.bytes) - 1))
+          return;
+        try {
+          spaces.monitor->Shared(word.AccessOf(lane, first_thread), spaces.shared_written);
+        } catch (const Fault& fault) {
+          word.faults[lane] = fault.what();
+        }
+      });
+    }
+    std::erase_if(carried, [&](const auto& entry) { return words_[entry.first].faults.empty(); });
+  }
+  std::erase_if(carried_.registers, [](const auto& entry) { return entry.second.empty(); });
+  if (empty()) words_.clear();
 }
 
 void SpareReads::Pass(const Code::Slot& slot, uint32_t lanes, WarpRegisters& registers,

@@ -2,6 +2,8 @@
 // when they are loaded.
 #pragma once
 
+#include <map>
+#include <string>
 #include <vector>
 
 #include "sim/code.h"
@@ -18,7 +20,11 @@ class SpareReads {
   void Load(const Code::Slot& slot, WarpRegisters& registers);
   // Before any instruction runs, with `lanes` at it. Throws Fault.
   void Pass(const Code::Slot& slot, uint32_t lanes, WarpRegisters& registers, Spaces& spaces);
-  // Once lanes have met, the monitor could no longer tell what came before a load.
+  // Just before threads meet, after which the monitor could not tell what came before a load. The
+  // words that are still carried are checked now, and a fault is kept until its word is used. Races
+  // are looked for only if the `whole_block` meets, since a later store could else be blamed for a
+  // word that is never used.
+  void Settle(uint32_t first_thread, Spaces& spaces, bool whole_block);
   void Clear() {
     carried_.registers.clear();
     words_.clear();
@@ -28,7 +34,12 @@ class SpareReads {
   struct Word {
     Register offset;  // In the block's shared memory.
     uint32_t bytes;
-    uint32_t unchecked;  // The lanes that have yet to use it.
+    uint32_t unchecked;                 // The lanes that have yet to use it.
+    std::map<int, std::string> faults;  // By lane, as Settle found them.
+
+    Monitor::Access AccessOf(int lane, uint32_t first_thread) const {
+      return {{offset[lane], bytes}, sass::Touch::kRead, first_thread + lane};
+    }
   };
   struct Logic;
 

@@ -119,7 +119,7 @@ inline bool Warp::RunOne(uint32_t lanes, const Step* untried) {
 
 void Warp::Pass(uint32_t barrier, uint32_t result) {
   paths_.ReleaseBarrier(barrier);
-  spare_reads_.Clear();
+  spare_reads_.Settle(registers_.first_thread(), block_->spaces, /*whole_block=*/true);
   barrier_result_ = result;
 }
 
@@ -269,7 +269,7 @@ void Warp::ExpectNamed(uint32_t lanes, uint32_t mask) {
 }
 
 void Warp::Meet(uint32_t lanes) {
-  spare_reads_.Clear();
+  spare_reads_.Settle(registers_.first_thread(), block_->spaces, /*whole_block=*/false);
   Monitor* monitor = block_->spaces.monitor;
   if (monitor == nullptr || monitor->races() == nullptr) return;
   std::vector<uint32_t> threads;
