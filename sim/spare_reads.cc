@@ -55,8 +55,9 @@ void SpareReads::Settle(uint32_t first_thread, Spaces& spaces, bool whole_block)
     for (const auto& entry : carried) {
       Word& word = words_[entry.first];
       ForEachLane(std::exchange(word.unchecked, 0), [&](int lane) {
-        if (!whole_block && spaces.shared_written.Has(word.offset[lane], (1U << word.bytes) - 1))
+        if (!whole_block && spaces.shared_written.Has(word.offset[lane], (1U << word.bytes) - 1)) {
           return;
+        }
         try {
           spaces.monitor->Shared(word.AccessOf(lane, first_thread), spaces.shared_written);
         } catch (const Fault& fault) {
