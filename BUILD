@@ -8,7 +8,7 @@ package_group(
 package_group(
     name = "base_users",
     includes = [":manifest_users"],
-    packages = ["//program"],
+    packages = ["//program/..."],
 )
 
 # These may use any step.
@@ -17,16 +17,19 @@ package_group(
     packages = [
         "//bench",
         "//compiler/...",
+        "//fixtures",
         "//fuzz",
-        "//testdata",
-        "//tools",
+        "//tools/...",
     ],
 )
 
 package_group(
     name = "manifest_users",
     includes = [":program_users"],
-    packages = ["//sim/..."],
+    packages = [
+        "//program/...",
+        "//sim/...",
+    ],
 )
 
 package_group(

@@ -10,7 +10,10 @@ doorbell_library(
 doorbell_library(
     name = "compare",
     deps = [
+        ":bytes",
+        ":element_type",
         ":floats",
+        ":int",
         ":tensor",
     ],
 )
@@ -64,7 +67,12 @@ doorbell_library(
 
 doorbell_library(
     name = "npy",
-    deps = [":tensor"],
+    deps = [
+        ":bytes",
+        ":diagnostic",
+        ":element_type",
+        ":tensor",
+    ],
 )
 
 doorbell_library(
@@ -75,6 +83,9 @@ doorbell_library(
 doorbell_library(
     name = "safetensors",
     deps = [
+        ":bytes",
+        ":diagnostic",
+        ":element_type",
         ":tensor",
         "//third_party:absl_strings",
         "//third_party:json",
@@ -84,6 +95,8 @@ doorbell_library(
 doorbell_library(
     name = "tensor_files",
     deps = [
+        ":bytes",
+        ":diagnostic",
         ":files",
         ":npy",
         ":safetensors",
@@ -104,36 +117,52 @@ doorbell_library(
     deps = [
         ":bytes",
         ":element_type",
+        ":int",
         "//third_party:fmt",
     ],
 )
 
 doorbell_cc_test(
     name = "digest_test",
-    deps = [":digest"],
+    deps = [
+        ":bytes",
+        ":digest",
+    ],
 )
 
 doorbell_cc_test(
     name = "files_test",
     deps = [
+        ":bytes",
         ":files",
-        "//testdata:errors",
+        "//fixtures:errors",
     ],
 )
 
 doorbell_cc_test(
     name = "numbers_test",
     deps = [
+        ":diagnostic",
+        ":element_type",
         ":floats",
         ":int",
-        "//testdata:property",
+        "//fixtures:property",
     ],
 )
 
 doorbell_cc_test(
     name = "npy_test",
     deps = [
+        ":bytes",
+        ":diagnostic",
+        ":element_type",
         ":npy",
-        "//testdata:errors",
+        ":tensor",
+        "//fixtures:errors",
     ],
+)
+
+doorbell_library(
+    name = "scoped",
+    header_only = True,
 )

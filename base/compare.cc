@@ -2,7 +2,10 @@
 
 #include <cmath>
 
+#include "base/bytes.h"
+#include "base/element_type.h"
 #include "base/floats.h"
+#include "base/int.h"
 
 namespace doorbell {
 namespace {

@@ -1,4 +1,5 @@
 #include "base/digest.h"
+#include "base/bytes.h"
 
 #include <gtest/gtest.h>
 

@@ -9,7 +9,8 @@
 #include <fstream>
 #include <map>
 
-#include "testdata/errors.h"
+#include "base/bytes.h"
+#include "fixtures/errors.h"
 
 namespace {
 
@@ -29,7 +30,7 @@ namespace doorbell {
 namespace {
 
 namespace fs = std::filesystem;
-using testdata::ErrorOf;
+using fixtures::ErrorOf;
 using testing::HasSubstr;
 
 std::string TextOf(const std::string& path) { return std::string(AsText(ReadFile(path, 100))); }

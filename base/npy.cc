@@ -1,4 +1,6 @@
 #include "base/npy.h"
+#include "base/diagnostic.h"
+#include "base/element_type.h"
 
 #include <algorithm>
 #include <charconv>

@@ -3,6 +3,7 @@
 
 #include <utility>
 
+#include "base/bytes.h"
 #include "base/tensor.h"
 
 namespace doorbell {

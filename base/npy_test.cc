@@ -2,7 +2,11 @@
 
 #include <gmock/gmock.h>
 
-#include "testdata/errors.h"
+#include "base/bytes.h"
+#include "base/diagnostic.h"
+#include "base/element_type.h"
+#include "base/tensor.h"
+#include "fixtures/errors.h"
 
 namespace doorbell {
 namespace {
@@ -13,7 +17,7 @@ std::string ErrorFor(const std::string& header, size_t data_bytes) {
   std::string file =
       std::string("\x93NUMPY\x01\x00", 8) + static_cast<char>(header.size()) + '\0' + header;
   file.resize(file.size() + data_bytes);
-  return testdata::ErrorOf([&] { DecodeNpy(AsBytes(file)); });
+  return fixtures::ErrorOf([&] { DecodeNpy(AsBytes(file)); });
 }
 
 TEST(Npy, RoundTripsAndRefusesEveryTruncation) {

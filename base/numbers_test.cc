@@ -1,9 +1,11 @@
 #include <bit>
 #include <cmath>
 
+#include "base/diagnostic.h"
+#include "base/element_type.h"
 #include "base/floats.h"
 #include "base/int.h"
-#include "testdata/property.h"
+#include "fixtures/property.h"
 
 namespace doorbell {
 namespace {
@@ -41,7 +43,7 @@ TEST(Floats, RoundToNearestEven) {
 
 RC_GTEST_PROP(Floats, AgreeWithTheProcessor, ()) {
   const double value =
-      std::ldexp(testdata::PickInt(-(1 << 30), 1 << 30), testdata::PickInt(-190, 110));
+      std::ldexp(fixtures::PickInt(-(1 << 30), 1 << 30), fixtures::PickInt(-190, 110));
   const auto single = static_cast<float>(value);
   RC_ASSERT(EncodeFloat(value, kF32) == std::bit_cast<uint32_t>(single));
   RC_ASSERT(EncodeFloat(value, kF64) == std::bit_cast<uint64_t>(value));

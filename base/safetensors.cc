@@ -1,4 +1,6 @@
 #include "base/safetensors.h"
+#include "base/diagnostic.h"
+#include "base/element_type.h"
 
 #include <absl/strings/ascii.h>
 

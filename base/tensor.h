@@ -5,6 +5,7 @@
 
 #include "base/bytes.h"
 #include "base/element_type.h"
+#include "base/int.h"
 
 namespace doorbell {
 

@@ -2,6 +2,7 @@
 
 #include <list>
 
+#include "base/diagnostic.h"
 #include "base/files.h"
 #include "base/npy.h"
 #include "base/safetensors.h"

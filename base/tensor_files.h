@@ -6,6 +6,7 @@
 #include <set>
 #include <string>
 
+#include "base/bytes.h"
 #include "base/tensor.h"
 
 namespace doorbell {

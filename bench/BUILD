@@ -19,7 +19,7 @@ doorbell_python_binary(
 doorbell_library(
     name = "figure",
     header_only = True,
-    visibility = ["//tools:__pkg__"],
+    visibility = ["//tools/gpu:__pkg__"],
     deps = ["//third_party:fmt"],
 )
 
@@ -40,6 +40,7 @@ doorbell_binary(
         "//compiler:doorbell",
         "//encoder/submit:method_reader",
         "//host/cuda:edges",
+        "//program/build:launch_graph",
     ],
 )
 
@@ -57,7 +58,7 @@ doorbell_binary(
     deps = [
         ":figure",
         "//compiler:doorbell",
-        "//tools:gpu_bench",
+        "//tools/gpu:gpu_bench",
     ],
 )
 
@@ -67,6 +68,7 @@ doorbell_binary(
         ":figure",
         "//compiler:doorbell",
         "//host/placement:pack",
+        "//host/placement:packing",
     ],
 )
 
@@ -75,7 +77,11 @@ doorbell_binary(
     copts = ["-fno-tree-vectorize"],
     deps = [
         ":figure",
+        "//base:floats",
         "//compiler:doorbell",
-        "//sim:gpu",
+        "//sim/core:memory",
+        "//sim/exec:profiler",
+        "//sim/machine:gpu",
+        "//sim/monitor:watch",
     ],
 )

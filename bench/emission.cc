@@ -10,6 +10,7 @@
 #include "compiler/doorbell.h"
 #include "encoder/submit/method_reader.h"
 #include "host/cuda/edges.h"
+#include "program/build/launch_graph.h"
 
 namespace doorbell::bench {
 namespace {

@@ -2,12 +2,12 @@
 // speed.
 #include "bench/figure.h"
 #include "compiler/doorbell.h"
-#include "tools/gpu_bench.h"
+#include "tools/gpu/gpu_bench.h"
 
 namespace doorbell::bench {
 namespace {
 
-constexpr const char* kBenchmarks = "tools/gpu_check_plans/benchmarks.plan";
+constexpr const char* kBenchmarks = "tools/gpu/gpu_check_plans/benchmarks.plan";
 
 struct GemmShape {
   int m, n, k;

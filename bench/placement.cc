@@ -8,6 +8,7 @@
 #include "bench/figure.h"
 #include "compiler/doorbell.h"
 #include "host/placement/pack.h"
+#include "host/placement/packing.h"
 
 namespace doorbell::bench {
 namespace {

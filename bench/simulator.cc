@@ -7,8 +7,10 @@
 #include "base/floats.h"
 #include "bench/figure.h"
 #include "compiler/doorbell.h"
-#include "sim/gpu.h"
-#include "sim/profiler.h"
+#include "sim/core/memory.h"
+#include "sim/exec/profiler.h"
+#include "sim/machine/gpu.h"
+#include "sim/monitor/watch.h"
 
 namespace doorbell {
 namespace {

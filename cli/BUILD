@@ -12,6 +12,7 @@ doorbell_library(
     deps = [
         "//compiler:doorbell",
         "//compiler:host_program",
+        "//host/codegen:generate",
     ],
 )
 
@@ -27,7 +28,22 @@ doorbell_library(
         ":plan_checker",
         ":result_files",
         ":run_build",
+        "//base:bytes",
+        "//base:diagnostic",
+        "//base:files",
+        "//compiler:build_directory",
+        "//compiler:compile",
+        "//compiler:cubins",
+        "//compiler:disassemble",
         "//compiler:host_program",
+        "//compiler:report",
+        "//encoder/cubin:load",
+        "//host/codegen:generate",
+        "//host/cuda:driver",
+        "//program:verdict",
+        "//program/build:manifest",
+        "//sim/core:fault",
+        "//verify/plan:verify",
     ],
 )
 
@@ -37,17 +53,44 @@ doorbell_library(
         ":arguments",
         ":report_files",
         ":result_files",
+        "//base:bytes",
+        "//base:diagnostic",
+        "//compiler:compile",
+        "//compiler:query_dump",
+        "//compiler:report",
+        "//encoder/cubin:load",
+        "//plan:elaborator",
+        "//plan:load",
+        "//program",
     ],
 )
 
 doorbell_library(
     name = "result_files",
-    deps = [":arguments"],
+    deps = [
+        ":arguments",
+        "//base:diagnostic",
+        "//base:files",
+        "//base:paths",
+        "//base:tensor_files",
+        "//compiler:build_directory",
+        "//compiler:host_program",
+        "//compiler:query_dump",
+    ],
 )
 
 doorbell_library(
     name = "report_files",
-    deps = [":arguments"],
+    deps = [
+        ":arguments",
+        "//base:bytes",
+        "//base:diagnostic",
+        "//base:files",
+        "//compiler:report",
+        "//compiler/reports:html",
+        "//compiler/reports:junit",
+        "//compiler/reports:sarif",
+    ],
 )
 
 doorbell_library(name = "out_of_memory")
@@ -64,7 +107,19 @@ doorbell_library(
         ":checkpoints",
         ":progress",
         ":result_files",
+        "//base:bytes",
+        "//base:compare",
+        "//base:diagnostic",
+        "//base:files",
+        "//base:int",
+        "//base:tensor",
+        "//base:tensor_files",
+        "//compiler:runner",
+        "//compiler:simulator",
         "//compiler:trace",
+        "//host/cuda:device",
+        "//program/build:device",
+        "//program/build:manifest",
         "//third_party:absl_strings",
     ],
 )
@@ -74,6 +129,7 @@ doorbell_binary(
     local_defines = ['DOORBELL_VERSION=\\"{}\\"'.format(VERSION)],
     visibility = ["//visibility:public"],
     deps = [
+        ":arguments",
         ":commands",
         ":out_of_memory",
         ":report_files",

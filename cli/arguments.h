@@ -8,6 +8,7 @@
 
 #include "compiler/doorbell.h"
 #include "compiler/host_program.h"
+#include "host/codegen/generate.h"
 
 namespace doorbell::cli {
 

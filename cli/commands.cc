@@ -4,10 +4,25 @@
 #include <filesystem>
 #include <iostream>
 
+#include "base/bytes.h"
+#include "base/diagnostic.h"
+#include "base/files.h"
 #include "cli/plan_checker.h"
 #include "cli/result_files.h"
 #include "cli/run_build.h"
+#include "compiler/build_directory.h"
+#include "compiler/compile.h"
+#include "compiler/cubins.h"
+#include "compiler/disassemble.h"
 #include "compiler/host_program.h"
+#include "compiler/report.h"
+#include "encoder/cubin/load.h"
+#include "host/codegen/generate.h"
+#include "host/cuda/driver.h"
+#include "program/build/manifest.h"
+#include "program/verdict.h"
+#include "sim/core/fault.h"
+#include "verify/plan/verify.h"
 
 namespace doorbell::cli {
 namespace {

@@ -3,6 +3,7 @@
 #include <csignal>
 #include <iostream>
 
+#include "cli/arguments.h"
 #include "cli/commands.h"
 #include "cli/out_of_memory.h"
 #include "cli/report_files.h"

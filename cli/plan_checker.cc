@@ -3,7 +3,10 @@
 #include <iostream>
 #include <utility>
 
+#include "base/diagnostic.h"
 #include "cli/report_files.h"
+#include "compiler/compile.h"
+#include "plan/elaborator.h"
 
 namespace doorbell::cli {
 

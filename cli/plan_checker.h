@@ -5,8 +5,14 @@
 #include <string>
 #include <vector>
 
+#include "base/bytes.h"
 #include "cli/arguments.h"
 #include "cli/result_files.h"
+#include "compiler/query_dump.h"
+#include "compiler/report.h"
+#include "encoder/cubin/load.h"
+#include "plan/load.h"
+#include "program/program.h"
 
 namespace doorbell::cli {
 

@@ -1,4 +1,7 @@
 #include "cli/report_files.h"
+#include "base/bytes.h"
+#include "base/diagnostic.h"
+#include "base/files.h"
 
 #include <algorithm>
 #include <iostream>

@@ -2,6 +2,10 @@
 #pragma once
 
 #include "cli/arguments.h"
+#include "compiler/report.h"
+#include "compiler/reports/html.h"
+#include "compiler/reports/junit.h"
+#include "compiler/reports/sarif.h"
 
 namespace doorbell::cli {
 

@@ -1,4 +1,9 @@
 #include "cli/result_files.h"
+#include "base/diagnostic.h"
+#include "base/tensor_files.h"
+#include "compiler/build_directory.h"
+#include "compiler/host_program.h"
+#include "compiler/query_dump.h"
 
 #include <algorithm>
 #include <filesystem>

@@ -6,6 +6,8 @@
 #include <set>
 #include <string>
 
+#include "base/files.h"
+#include "base/paths.h"
 #include "cli/arguments.h"
 
 namespace doorbell::cli {

@@ -6,9 +6,20 @@
 #include <cmath>
 #include <iostream>
 
+#include "base/bytes.h"
+#include "base/compare.h"
+#include "base/diagnostic.h"
+#include "base/files.h"
+#include "base/int.h"
+#include "base/tensor.h"
+#include "base/tensor_files.h"
 #include "cli/checkpoints.h"
 #include "cli/progress.h"
+#include "compiler/runner.h"
+#include "compiler/simulator.h"
 #include "compiler/trace.h"
+#include "host/cuda/device.h"
+#include "program/build/device.h"
 
 namespace doorbell::cli {
 namespace {

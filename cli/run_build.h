@@ -2,6 +2,7 @@
 
 #include "cli/arguments.h"
 #include "cli/result_files.h"
+#include "program/build/manifest.h"
 
 namespace doorbell::cli {
 

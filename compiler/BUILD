@@ -31,38 +31,53 @@ doorbell_library(
     visibility = ["//fuzz:__pkg__"],
     deps = [
         ":directory_guard",
+        "//base:bytes",
+        "//base:diagnostic",
         "//base:digest",
         "//base:files",
+        "//base:int",
         "//base:interrupts",
         "//encoder/submit:methods",
-        "//program:manifest",
-        "//program:manifest_json",
+        "//program/build:manifest",
+        "//program/build:manifest_json",
         "//third_party:json",
     ],
 )
 
 doorbell_library(
     name = "compile",
+    visibility = ["//compiler/reports:__pkg__"],
     deps = [
+        "//base:diagnostic",
         "//base:digest",
+        "//base:int",
         "//encoder:encode",
         "//host/cuda:edges",
         "//host/placement:place",
-        "//program:launch_list",
-        "//program:manifest",
+        "//program",
+        "//program:obligation_kind",
+        "//program:placement",
+        "//program:tunable",
+        "//program:verdict",
+        "//program/build:launch_graph",
+        "//program/build:launch_list",
+        "//program/build:manifest",
         "//schedule:roll",
-        "//verify",
-        "//verify:emission",
+        "//schedule:tree",
+        "//verify/audit:emission",
+        "//verify/ledger:obligation",
+        "//verify/plan:verify",
     ],
 )
 
 doorbell_library(
     name = "cuda_gpu",
     header_only = True,
-    visibility = ["//tools:__pkg__"],
+    visibility = ["//tools/gpu:__pkg__"],
     deps = [
         ":runner",
         "//host/cuda:device",
+        "//program/build:manifest",
     ],
 )
 
@@ -78,10 +93,16 @@ doorbell_library(
 doorbell_library(
     name = "disassemble",
     deps = [
+        "//base:bytes",
         "//encoder/cubin:listing",
         "//encoder/submit:method_reader",
+        "//encoder/submit:methods",
+        "//encoder/submit:qmd",
+        "//encoder/submit:qmd_layout",
         "//encoder/submit:qmd_reader",
-        "//program:manifest",
+        "//program/build:manifest",
+        "//program/target",
+        "//program/target:image",
     ],
 )
 
@@ -91,30 +112,45 @@ doorbell_library(
     deps = [
         ":compile",
         ":directory_guard",
+        "//base:bytes",
+        "//base:diagnostic",
         "//base:files",
         "//encoder/cubin:flags",
         "//encoder/cubin:load",
         "//encoder/cubin:reader",
         "//host/codegen:generate",
+        "//host/codegen:modules",
+        "//program/build:manifest",
         "//third_party:json",
+        "//verify/plan:verify",
     ],
 )
 
 doorbell_library(
     name = "query_dump",
     deps = [
+        "//base:bytes",
+        "//base:diagnostic",
         "//base:files",
         "//base:paths",
-        "//verify:smt",
+        "//verify/solve:smt",
     ],
 )
 
 doorbell_library(
     name = "random_fill",
-    visibility = ["//tools:__pkg__"],
+    visibility = ["//tools/gpu:__pkg__"],
     deps = [
+        "//base:bytes",
+        "//base:diagnostic",
+        "//base:element_type",
         "//base:floats",
-        "//program:invocation",
+        "//base:int",
+        "//program:buffer",
+        "//program:entry",
+        "//program/build:invocation",
+        "//program/build:manifest",
+        "//program/expr",
     ],
 )
 
@@ -123,7 +159,15 @@ doorbell_library(
     visibility = ["//compiler/reports:__pkg__"],
     deps = [
         ":compile",
+        "//base:diagnostic",
+        "//base:element_type",
+        "//base:int",
+        "//program:buffer",
+        "//program:obligation_kind",
+        "//program:verdict",
+        "//schedule:tree",
         "//third_party:json",
+        "//verify/ledger:obligation",
     ],
 )
 
@@ -132,11 +176,22 @@ doorbell_library(
     deps = [
         ":random_fill",
         ":snapshots",
+        "//base:bytes",
+        "//base:diagnostic",
+        "//base:element_type",
         "//base:floats",
+        "//base:int",
         "//base:spelling",
+        "//base:tensor",
         "//base:tensor_files",
-        "//program:device",
-        "//program:launch_list",
+        "//program:buffer",
+        "//program:entry",
+        "//program/build:device",
+        "//program/build:invocation",
+        "//program/build:launch_list",
+        "//program/build:manifest",
+        "//program/expr",
+        "//program/expr:real",
     ],
 )
 
@@ -144,19 +199,32 @@ doorbell_library(
     name = "simulator",
     deps = [
         ":runner",
+        "//base:bytes",
+        "//encoder/sass:instruction",
         "//encoder/submit:methods",
-        "//program:launch_list",
-        "//sim:fault",
-        "//sim:gpu",
-        "//sim:profiler",
+        "//program:buffer",
+        "//program:placement",
+        "//program/build:device",
+        "//program/build:invocation",
+        "//program/build:launch_list",
+        "//program/build:manifest",
+        "//program/target:image",
+        "//sim/core:fault",
+        "//sim/core:memory",
+        "//sim/exec:profiler",
+        "//sim/machine:gpu",
+        "//sim/monitor:watch",
     ],
 )
 
 doorbell_library(
     name = "snapshots",
     deps = [
+        "//base:bytes",
+        "//base:diagnostic",
         "//host/cuda:device_variables",
-        "//program:device",
+        "//program/build:device",
+        "//program/build:manifest",
         "//third_party:absl_strings",
     ],
 )
@@ -165,7 +233,8 @@ doorbell_library(
     name = "trace",
     visibility = ["//cli:__pkg__"],
     deps = [
-        "//program:device",
+        "//program/build:device",
+        "//program/build:manifest",
         "//third_party:json",
     ],
 )
@@ -178,9 +247,11 @@ doorbell_library(
         "//base:files",
         "//encoder/cubin:assemble",
         "//encoder/cubin:listing",
+        "//encoder/cubin:module",
         "//encoder/cubin:nvcc",
         "//encoder/cubin:reader",
         "//encoder/cubin:writer",
+        "//program/target",
     ],
 )
 
@@ -188,24 +259,37 @@ doorbell_cc_test(
     name = "build_directory_test",
     deps = [
         ":build_directory",
-        "//testdata:errors",
-        "//testdata:pipeline",
+        "//fixtures:errors",
+        "//fixtures:pipeline",
+        "//program/build:manifest",
     ],
 )
 
 doorbell_cc_test(
     name = "ordering_test",
     deps = [
+        ":compile",
+        ":simulator",
+        "//base:bytes",
         "//encoder:encode",
         "//encoder/submit:method_reader",
+        "//fixtures:errors",
+        "//fixtures:pipeline",
+        "//fixtures:property",
+        "//fixtures:random_plan",
         "//host/cuda:edges",
-        "//program:launch_list",
-        "//testdata:errors",
-        "//testdata:pipeline",
-        "//testdata:property",
-        "//testdata:random_plan",
-        "//verify:emission",
-        "//verify:order_audit",
+        "//plan:load",
+        "//program",
+        "//program:obligation_kind",
+        "//program:verdict",
+        "//program/build:invocation",
+        "//program/build:launch_graph",
+        "//program/build:launch_list",
+        "//program/build:manifest",
+        "//program/target:image",
+        "//verify/audit:emission",
+        "//verify/audit:order_audit",
+        "//verify/plan:verify",
     ],
 )
 
@@ -213,8 +297,20 @@ doorbell_cc_test(
     name = "runner_test",
     data = ["//testdata/cubins"],
     deps = [
-        "//program:launch_list",
-        "//testdata:errors",
-        "//testdata:pipeline",
+        ":build_directory",
+        ":compile",
+        ":simulator",
+        "//base:bytes",
+        "//base:element_type",
+        "//fixtures:errors",
+        "//fixtures:pipeline",
+        "//plan:load",
+        "//program:verdict",
+        "//program/build:device",
+        "//program/build:invocation",
+        "//program/build:launch_list",
+        "//program/build:manifest",
+        "//program/target",
+        "//program/target:image",
     ],
 )

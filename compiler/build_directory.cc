@@ -4,12 +4,15 @@
 #include <nlohmann/json.hpp>
 #include <set>
 
+#include "base/bytes.h"
+#include "base/diagnostic.h"
 #include "base/digest.h"
 #include "base/files.h"
+#include "base/int.h"
 #include "base/interrupts.h"
 #include "compiler/directory_guard.h"
 #include "encoder/submit/methods.h"
-#include "program/manifest_json.h"
+#include "program/build/manifest_json.h"
 
 namespace doorbell {
 namespace {

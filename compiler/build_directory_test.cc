@@ -8,8 +8,9 @@
 #include <filesystem>
 #include <thread>
 
-#include "testdata/errors.h"
-#include "testdata/pipeline.h"
+#include "fixtures/errors.h"
+#include "fixtures/pipeline.h"
+#include "program/build/manifest.h"
 
 namespace {
 
@@ -46,8 +47,8 @@ class BuildDirectory : public testing::Test {
   }
 
   const std::string directory_ = testing::TempDir() + "/build";
-  const Build earlier_ = testdata::BuildOf("state s : i32[4]\nfill(s, 1)");
-  const Build later_ = testdata::BuildOf("state s : i32[4]\nfor i in 0..3 { copy(s[i], s[3]) }");
+  const Build earlier_ = fixtures::BuildOf("state s : i32[4]\nfill(s, 1)");
+  const Build later_ = fixtures::BuildOf("state s : i32[4]\nfor i in 0..3 { copy(s[i], s[3]) }");
 };
 
 TEST_F(BuildDirectory, AKillAtAnyStepLeavesTheEarlierBuild) {
@@ -68,7 +69,7 @@ TEST_F(BuildDirectory, AKillAtAnyStepLeavesTheEarlierBuild) {
 TEST_F(BuildDirectory, AKilledFirstBuildIsRefused) {
   mishap = [] { return std::raise(SIGKILL); };
   EXPECT_EXIT(Save(later_, kFiles - 1), testing::KilledBySignal(SIGKILL), "");
-  EXPECT_THAT(testdata::ErrorOf([&] { LoadBuild(directory_); }),
+  EXPECT_THAT(fixtures::ErrorOf([&] { LoadBuild(directory_); }),
               testing::HasSubstr("manifest.json"));
   // No manifest lists the files that it left, but the next build knows them for doorbell's.
   Save(earlier_);
@@ -79,7 +80,7 @@ TEST_F(BuildDirectory, AFullDiskAtAnyStepLeavesTheEarlierBuild) {
   mishap = [] { return ENOSPC; };
   for (int renames = 0; renames < kFiles; ++renames) {
     Save(earlier_);
-    EXPECT_THAT(testdata::ErrorOf([&] { Save(later_, renames); }), testing::HasSubstr("No space"));
+    EXPECT_THAT(fixtures::ErrorOf([&] { Save(later_, renames); }), testing::HasSubstr("No space"));
     EXPECT_EQ(LoadBuild(directory_).qmd, earlier_.qmd);
   }
 }

@@ -4,13 +4,20 @@
 #include <future>
 #include <utility>
 
+#include "base/diagnostic.h"
 #include "base/digest.h"
 #include "encoder/encode.h"
 #include "host/cuda/edges.h"
 #include "host/placement/place.h"
-#include "program/launch_list.h"
+#include "program/build/launch_graph.h"
+#include "program/build/launch_list.h"
+#include "program/obligation_kind.h"
+#include "program/placement.h"
+#include "program/tunable.h"
+#include "program/verdict.h"
 #include "schedule/roll.h"
-#include "verify/emission.h"
+#include "verify/audit/emission.h"
+#include "verify/ledger/obligation.h"
 
 namespace doorbell {
 

@@ -1,8 +1,11 @@
 // The order of the steps.
 #pragma once
 
-#include "program/manifest.h"
-#include "verify/verify.h"
+#include "base/int.h"
+#include "program/build/manifest.h"
+#include "program/program.h"
+#include "schedule/tree.h"
+#include "verify/plan/verify.h"
 
 namespace doorbell {
 

@@ -4,9 +4,11 @@
 #include "base/files.h"
 #include "encoder/cubin/assemble.h"
 #include "encoder/cubin/listing.h"
+#include "encoder/cubin/module.h"
 #include "encoder/cubin/nvcc.h"
 #include "encoder/cubin/reader.h"
 #include "encoder/cubin/writer.h"
+#include "program/target/target.h"
 
 namespace doorbell {
 

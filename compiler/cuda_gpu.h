@@ -2,6 +2,7 @@
 
 #include "compiler/runner.h"
 #include "host/cuda/device.h"
+#include "program/build/manifest.h"
 
 namespace doorbell {
 

@@ -1,8 +1,14 @@
 #include "compiler/disassemble.h"
 
+#include "base/bytes.h"
 #include "encoder/cubin/listing.h"
 #include "encoder/submit/method_reader.h"
+#include "encoder/submit/methods.h"
+#include "encoder/submit/qmd.h"
+#include "encoder/submit/qmd_layout.h"
 #include "encoder/submit/qmd_reader.h"
+#include "program/target/image.h"
+#include "program/target/target.h"
 
 namespace doorbell {
 namespace {

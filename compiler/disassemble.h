@@ -2,7 +2,7 @@
 
 #include <ostream>
 
-#include "program/manifest.h"
+#include "program/build/manifest.h"
 
 namespace doorbell {
 

@@ -3,10 +3,14 @@
 #include <filesystem>
 #include <nlohmann/json.hpp>
 
+#include "base/bytes.h"
+#include "base/diagnostic.h"
 #include "base/files.h"
 #include "compiler/directory_guard.h"
 #include "encoder/cubin/flags.h"
 #include "encoder/cubin/reader.h"
+#include "host/codegen/modules.h"
+#include "program/build/manifest.h"
 
 namespace doorbell {
 namespace {

@@ -1,29 +1,41 @@
 // Which launches may run at once: the barriers, the graph, their audits and the simulator together.
 #include <numeric>
 
+#include "base/bytes.h"
+#include "compiler/compile.h"
+#include "compiler/simulator.h"
 #include "encoder/encode.h"
 #include "encoder/submit/method_reader.h"
+#include "fixtures/errors.h"
+#include "fixtures/pipeline.h"
+#include "fixtures/property.h"
+#include "fixtures/random_plan.h"
 #include "host/cuda/edges.h"
-#include "program/launch_list.h"
-#include "testdata/errors.h"
-#include "testdata/pipeline.h"
-#include "testdata/property.h"
-#include "testdata/random_plan.h"
-#include "verify/emission.h"
-#include "verify/order_audit.h"
+#include "plan/load.h"
+#include "program/build/invocation.h"
+#include "program/build/launch_graph.h"
+#include "program/build/launch_list.h"
+#include "program/build/manifest.h"
+#include "program/obligation_kind.h"
+#include "program/program.h"
+#include "program/target/image.h"
+#include "program/verdict.h"
+#include "verify/audit/emission.h"
+#include "verify/audit/order_audit.h"
+#include "verify/plan/verify.h"
 
 namespace doorbell {
 namespace {
 
-using testdata::ErrorOf;
-using testdata::PickInt;
+using fixtures::ErrorOf;
+using fixtures::PickInt;
 using testing::HasSubstr;
 
 Program Parsed(const std::string& plan) { return ParsePlan("t.plan", plan); }
 
 VerifiedProgram Proved(Program program) {
   const Report report = Check(std::move(program));
-  EXPECT_NE(report.verdict, Verdict::kRefuted) << testdata::Messages(report);
+  EXPECT_NE(report.verdict, Verdict::kRefuted) << fixtures::Messages(report);
   return report.verified ? *report.verified : report.unproved.value();
 }
 VerifiedProgram Proved(const std::string& plan) { return Proved(Parsed(plan)); }
@@ -248,7 +260,7 @@ void HoldAgainstBruteForce(const VerifiedProgram& proved, const std::vector<Para
 }
 
 RC_GTEST_PROP(Ordering, HoldsOnRandomPlansWithTemps, ()) {
-  const std::string plan = testdata::MakeRandomPlan(PickInt).text;
+  const std::string plan = fixtures::MakeRandomPlan(PickInt).text;
   RC_LOG() << plan;
   const Report report = Check(Parsed(plan));
   RC_PRE(report.verified.has_value());

@@ -2,6 +2,8 @@
 
 #include <fnmatch.h>
 
+#include "base/bytes.h"
+#include "base/diagnostic.h"
 #include "base/files.h"
 #include "base/paths.h"
 

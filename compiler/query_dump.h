@@ -3,7 +3,7 @@
 #include <filesystem>
 #include <string>
 
-#include "verify/smt.h"
+#include "verify/solve/smt.h"
 
 namespace doorbell {
 

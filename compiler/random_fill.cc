@@ -3,7 +3,12 @@
 #include <algorithm>
 #include <random>
 
+#include "base/diagnostic.h"
+#include "base/element_type.h"
 #include "base/floats.h"
+#include "base/int.h"
+#include "program/entry.h"
+#include "program/expr/expr.h"
 
 namespace doorbell {
 namespace {

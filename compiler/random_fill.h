@@ -1,6 +1,9 @@
 #pragma once
 
-#include "program/invocation.h"
+#include "base/bytes.h"
+#include "program/buffer.h"
+#include "program/build/invocation.h"
+#include "program/build/manifest.h"
 
 namespace doorbell {
 

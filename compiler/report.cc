@@ -1,4 +1,10 @@
 #include "compiler/report.h"
+#include "base/element_type.h"
+#include "base/int.h"
+#include "program/buffer.h"
+#include "program/obligation_kind.h"
+#include "program/verdict.h"
+#include "schedule/tree.h"
 
 #include <nlohmann/json.hpp>
 

@@ -4,7 +4,9 @@
 #include <variant>
 #include <vector>
 
+#include "base/diagnostic.h"
 #include "compiler/compile.h"
+#include "verify/ledger/obligation.h"
 
 namespace doorbell {
 

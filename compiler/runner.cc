@@ -2,11 +2,17 @@
 
 #include <algorithm>
 
+#include "base/bytes.h"
+#include "base/diagnostic.h"
+#include "base/element_type.h"
 #include "base/floats.h"
 #include "base/spelling.h"
 #include "base/tensor_files.h"
 #include "compiler/random_fill.h"
-#include "program/launch_list.h"
+#include "program/build/launch_list.h"
+#include "program/entry.h"
+#include "program/expr/expr.h"
+#include "program/expr/real.h"
 
 namespace doorbell {
 namespace {

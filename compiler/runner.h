@@ -8,8 +8,13 @@
 #include <variant>
 #include <vector>
 
+#include "base/int.h"
+#include "base/tensor.h"
 #include "compiler/snapshots.h"
-#include "program/device.h"
+#include "program/buffer.h"
+#include "program/build/device.h"
+#include "program/build/invocation.h"
+#include "program/build/manifest.h"
 
 namespace doorbell {
 

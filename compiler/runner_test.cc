@@ -3,23 +3,35 @@
 
 #include <cmath>
 
-#include "program/launch_list.h"
-#include "testdata/errors.h"
-#include "testdata/pipeline.h"
+#include "base/bytes.h"
+#include "base/element_type.h"
+#include "compiler/build_directory.h"
+#include "compiler/compile.h"
+#include "compiler/simulator.h"
+#include "fixtures/errors.h"
+#include "fixtures/pipeline.h"
+#include "plan/load.h"
+#include "program/build/device.h"
+#include "program/build/invocation.h"
+#include "program/build/launch_list.h"
+#include "program/build/manifest.h"
+#include "program/target/image.h"
+#include "program/target/target.h"
+#include "program/verdict.h"
 
 namespace doorbell {
 namespace {
 
-using testdata::ErrorOf;
-using testdata::TensorOf;
-using testdata::ValuesOf;
+using fixtures::ErrorOf;
+using fixtures::TensorOf;
+using fixtures::ValuesOf;
 using testing::ElementsAre;
 using testing::HasSubstr;
 
 // Whatever its verdict, and after a trip through the disk.
 Build Stored(const std::string& text, bool profile = false) {
   const Report report = Check(ParsePlan("testdata/cubins/t.plan", text));
-  EXPECT_NE(report.verdict, Verdict::kRefuted) << testdata::Messages(report);
+  EXPECT_NE(report.verdict, Verdict::kRefuted) << fixtures::Messages(report);
   const Build build = Emit(report.verified ? *report.verified : report.unproved.value(), profile);
   const std::string directory = testing::TempDir() + "/build";
   SaveBuild(build, directory);

@@ -4,10 +4,18 @@
 #include <numeric>
 #include <utility>
 
+#include "base/bytes.h"
+#include "encoder/sass/instruction.h"
 #include "encoder/submit/methods.h"
-#include "program/launch_list.h"
-#include "sim/gpu.h"
-#include "sim/profiler.h"
+#include "program/buffer.h"
+#include "program/build/invocation.h"
+#include "program/build/launch_list.h"
+#include "program/placement.h"
+#include "program/target/image.h"
+#include "sim/core/memory.h"
+#include "sim/exec/profiler.h"
+#include "sim/machine/gpu.h"
+#include "sim/monitor/watch.h"
 
 namespace doorbell {
 namespace {

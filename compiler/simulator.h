@@ -1,7 +1,9 @@
 #pragma once
 
 #include "compiler/runner.h"
-#include "sim/fault.h"
+#include "program/build/device.h"
+#include "program/build/manifest.h"
+#include "sim/core/fault.h"
 
 namespace doorbell {
 

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "base/diagnostic.h"
 #include "host/cuda/device_variables.h"
 
 namespace doorbell {

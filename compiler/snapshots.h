@@ -12,7 +12,9 @@
 #include <string>
 #include <vector>
 
-#include "program/device.h"
+#include "base/bytes.h"
+#include "program/build/device.h"
+#include "program/build/manifest.h"
 
 namespace doorbell {
 

@@ -1,4 +1,5 @@
 #include "compiler/trace.h"
+#include "program/build/manifest.h"
 
 #include <algorithm>
 #include <nlohmann/json.hpp>

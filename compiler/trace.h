@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "program/device.h"
+#include "program/build/device.h"
 
 namespace doorbell {
 

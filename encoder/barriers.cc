@@ -6,8 +6,12 @@
 
 #include <algorithm>
 
-#include "program/launch_list.h"
-#include "program/reach.h"
+#include "base/int.h"
+#include "program/argument.h"
+#include "program/build/launch_list.h"
+#include "program/build/reach.h"
+#include "program/expr/expr.h"
+#include "program/placement.h"
 
 namespace doorbell::encoder {
 namespace {

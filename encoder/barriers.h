@@ -1,6 +1,6 @@
 #pragma once
 
-#include "program/manifest.h"
+#include "program/build/manifest.h"
 
 namespace doorbell::encoder {
 

@@ -5,14 +5,22 @@
 #include <algorithm>
 #include <set>
 
+#include "base/bytes.h"
+#include "base/diagnostic.h"
+#include "base/int.h"
 #include "encoder/barriers.h"
 #include "encoder/kernels/telemetry.h"
 #include "encoder/listing.h"
 #include "encoder/patch_table.h"
 #include "encoder/submit/local_memory.h"
 #include "encoder/submit/pushbuffer_writer.h"
+#include "encoder/submit/qmd.h"
+#include "encoder/submit/qmd_layout.h"
 #include "encoder/submit/qmd_writer.h"
-#include "program/launch_list.h"
+#include "program/build/launch_list.h"
+#include "program/expr/expr.h"
+#include "program/target/image.h"
+#include "program/target/target.h"
 #include "schedule/expand.h"
 
 namespace doorbell::encoder {

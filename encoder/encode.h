@@ -1,8 +1,10 @@
 #pragma once
 
 #include "encoder/submit/methods.h"
-#include "program/manifest.h"
+#include "program/build/manifest.h"
+#include "program/placement.h"
 #include "program/program.h"
+#include "program/verdict.h"
 #include "schedule/tree.h"
 
 namespace doorbell::encoder {

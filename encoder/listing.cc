@@ -1,4 +1,8 @@
 #include "encoder/listing.h"
+#include "base/element_type.h"
+#include "base/int.h"
+#include "program/argument.h"
+#include "program/expr/expr.h"
 
 #include <algorithm>
 

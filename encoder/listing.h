@@ -2,7 +2,7 @@
 
 #include <map>
 
-#include "program/manifest.h"
+#include "program/build/manifest.h"
 #include "schedule/tree.h"
 
 namespace doorbell::encoder {

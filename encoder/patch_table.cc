@@ -3,9 +3,15 @@
 #include <algorithm>
 #include <numeric>
 
+#include "base/bytes.h"
+#include "base/element_type.h"
 #include "encoder/submit/method_reader.h"
+#include "encoder/submit/qmd_layout.h"
 #include "encoder/submit/qmd_writer.h"
-#include "program/launch_list.h"
+#include "program/argument.h"
+#include "program/build/launch_list.h"
+#include "program/expr/expr.h"
+#include "program/target/target.h"
 
 namespace doorbell::encoder {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <span>
 
-#include "program/manifest.h"
+#include "program/build/manifest.h"
 
 namespace doorbell::encoder {
 

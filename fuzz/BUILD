@@ -5,12 +5,16 @@ doorbell_binary(
     name = "fuzzer",
     linkopts = ["-fsanitize=fuzzer"],
     tags = ["manual"],
-    deps = [":parsers"],
+    deps = [
+        ":parsers",
+        "//base:diagnostic",
+    ],
 )
 
 doorbell_library(
     name = "parsers",
     deps = [
+        "//base:bytes",
         "//base:npy",
         "//base:safetensors",
         "//compiler:build_directory",
@@ -19,6 +23,9 @@ doorbell_library(
         "//encoder/cubin:reader",
         "//encoder/cubin:writer",
         "//encoder/submit:channel_reader",
+        "//encoder/submit:qmd",
         "//plan:load",
+        "//program",
+        "//program/build:manifest",
     ],
 )

@@ -10,7 +10,10 @@
 #include "encoder/cubin/reader.h"
 #include "encoder/cubin/writer.h"
 #include "encoder/submit/channel_reader.h"
+#include "encoder/submit/qmd.h"
 #include "plan/load.h"
+#include "program/build/manifest.h"
+#include "program/program.h"
 
 namespace doorbell::fuzz {
 namespace {

@@ -11,15 +11,32 @@ doorbell_library(
     visibility = ["//:drivers"],
     deps = [
         ":extrapolate",
+        ":number",
         ":signature",
+        ":slice",
         ":tabulate",
+        "//base:bytes",
+        "//base:diagnostic",
         "//base:digest",
+        "//base:element_type",
         "//base:floats",
+        "//base:int",
+        "//base:tensor",
         "//encoder/cubin:load",
+        "//encoder/kernels:call",
         "//encoder/kernels:cast_pairs",
         "//encoder/kernels:elementwise",
         "//encoder/kernels:gemm",
         "//encoder/kernels:gemm_tile32",
+        "//program",
+        "//program:argument",
+        "//program:buffer",
+        "//program:entry",
+        "//program:obligation_kind",
+        "//program/expr",
+        "//program/expr:real",
+        "//program/target",
+        "//program/target:image",
     ],
 )
 
@@ -27,11 +44,31 @@ doorbell_library(
     name = "elaborator",
     parts = ["calls.cc"],
     deps = [
+        ":builder",
         ":evaluator",
         ":expression_parser",
         ":includes",
+        ":lexer",
         ":mistakes",
+        ":number",
+        ":signature",
+        ":slice",
+        ":syntax",
+        "//base:diagnostic",
+        "//base:element_type",
+        "//base:int",
         "//base:spelling",
+        "//base:tensor",
+        "//encoder/cubin:load",
+        "//program",
+        "//program:argument",
+        "//program:buffer",
+        "//program:entry",
+        "//program:obligation_kind",
+        "//program:tunable",
+        "//program/expr",
+        "//program/target",
+        "//program/target:image",
     ],
 )
 
@@ -39,27 +76,47 @@ doorbell_library(
     name = "evaluator",
     deps = [
         ":builder",
+        ":lexer",
+        ":number",
+        ":slice",
         ":syntax",
+        "//base:diagnostic",
+        "//base:element_type",
+        "//base:int",
         "//base:spelling",
+        "//program/expr",
+        "//program/expr:real",
         "//third_party:absl_strings",
     ],
 )
 
 doorbell_library(
     name = "expression_parser",
-    deps = [":syntax"],
+    deps = [
+        ":lexer",
+        ":syntax",
+        "//base:diagnostic",
+    ],
 )
 
 doorbell_library(
     name = "extrapolate",
-    deps = ["//program"],
+    deps = [
+        "//program",
+        "//program:argument",
+        "//program/expr",
+    ],
 )
 
 doorbell_library(
     name = "includes",
     deps = [
+        ":lexer",
         ":mistakes",
         ":parser",
+        ":syntax",
+        "//base:bytes",
+        "//base:diagnostic",
         "//base:files",
     ],
 )
@@ -78,14 +135,25 @@ doorbell_library(
     deps = [
         ":elaborator",
         ":includes",
+        ":mistakes",
+        ":syntax",
+        "//base:bytes",
+        "//base:diagnostic",
         "//base:files",
+        "//base:int",
         "//base:spelling",
+        "//encoder/cubin:load",
+        "//program",
+        "//program:tunable",
     ],
 )
 
 doorbell_library(
     name = "mistakes",
-    deps = [":syntax"],
+    deps = [
+        ":syntax",
+        "//base:diagnostic",
+    ],
 )
 
 doorbell_library(
@@ -96,9 +164,12 @@ doorbell_library(
 doorbell_library(
     name = "number",
     deps = [
+        "//base:diagnostic",
         "//base:element_type",
         "//base:floats",
-        "//program:real",
+        "//base:int",
+        "//program/expr",
+        "//program/expr:real",
     ],
 )
 
@@ -106,8 +177,11 @@ doorbell_library(
     name = "parser",
     deps = [
         ":expression_parser",
+        ":lexer",
         ":mistakes",
         ":recovery",
+        ":syntax",
+        "//base:diagnostic",
         "//base:spelling",
         "//program:buffer",
     ],
@@ -118,31 +192,59 @@ doorbell_library(
     deps = [
         ":number",
         ":slice",
+        "//base:bytes",
+        "//base:diagnostic",
+        "//base:element_type",
+        "//program:argument",
+        "//program:entry",
+        "//program:obligation_kind",
+        "//program/expr",
+        "//program/expr:real",
+        "//program/target:image",
     ],
 )
 
 doorbell_library(
     name = "slice",
-    deps = ["//program"],
+    deps = [
+        "//base:diagnostic",
+        "//base:element_type",
+        "//program",
+        "//program:buffer",
+        "//program/expr",
+    ],
 )
 
 doorbell_library(
     name = "syntax",
     header_only = True,
-    deps = [":lexer"],
+    deps = [
+        ":lexer",
+        "//base:diagnostic",
+    ],
 )
 
 doorbell_library(
     name = "tabulate",
-    deps = ["//program:expr"],
+    deps = [
+        "//base:diagnostic",
+        "//base:int",
+        "//program/expr",
+    ],
 )
 
 doorbell_cc_test(
     name = "load_test",
     deps = [
+        ":elaborator",
         ":load",
-        "//testdata:errors",
-        "//testdata:pipeline",
+        "//base:bytes",
+        "//base:diagnostic",
+        "//compiler:compile",
+        "//fixtures:errors",
+        "//fixtures:pipeline",
+        "//program/build:manifest",
+        "//program/expr",
     ],
 )
 
@@ -150,8 +252,18 @@ doorbell_cc_test(
     name = "builder_test",
     deps = [
         ":builder",
-        "//testdata:errors",
-        "//testdata:pipeline",
+        ":load",
+        ":slice",
+        "//base:element_type",
+        "//compiler:compile",
+        "//compiler:report",
+        "//compiler:simulator",
+        "//fixtures:errors",
+        "//fixtures:pipeline",
+        "//program",
+        "//program/build:manifest",
+        "//program/expr",
+        "//schedule:tree",
     ],
 )
 
@@ -159,10 +271,20 @@ doorbell_cc_test(
     name = "floats_test",
     data = ["//testdata/cubins"],
     deps = [
+        ":builder",
+        ":load",
+        ":number",
+        ":slice",
+        "//base:element_type",
         "//base:floats",
-        "//testdata:errors",
-        "//testdata:pipeline",
-        "//testdata:property",
+        "//base:int",
+        "//compiler:compile",
+        "//compiler:simulator",
+        "//fixtures:errors",
+        "//fixtures:pipeline",
+        "//fixtures:property",
+        "//program/expr",
+        "//program/expr:real",
     ],
 )
 
@@ -173,8 +295,26 @@ doorbell_cc_test(
         "//testdata/cubins",
     ],
     deps = [
-        "//testdata:errors",
-        "//testdata:pipeline",
-        "//testdata:tools",
+        ":builder",
+        ":load",
+        ":signature",
+        ":slice",
+        "//base:bytes",
+        "//base:element_type",
+        "//compiler:compile",
+        "//compiler:simulator",
+        "//encoder/cubin:load",
+        "//fixtures:errors",
+        "//fixtures:pipeline",
+        "//fixtures:tools",
+        "//program",
+        "//program:argument",
+        "//program:buffer",
+        "//program:obligation_kind",
+        "//program:verdict",
+        "//program/expr:real",
+        "//program/target:image",
+        "//verify/ledger:obligation",
+        "//verify/plan:verify",
     ],
 )

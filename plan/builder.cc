@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "base/bytes.h"
 #include "plan/extrapolate.h"
 
 namespace doorbell {

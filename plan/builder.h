@@ -15,8 +15,23 @@
 #include <string>
 #include <tuple>
 
+#include "base/diagnostic.h"
+#include "base/element_type.h"
+#include "base/int.h"
+#include "base/tensor.h"
 #include "encoder/cubin/load.h"
+#include "plan/number.h"
 #include "plan/signature.h"
+#include "plan/slice.h"
+#include "program/argument.h"
+#include "program/buffer.h"
+#include "program/entry.h"
+#include "program/expr/expr.h"
+#include "program/expr/real.h"
+#include "program/obligation_kind.h"
+#include "program/program.h"
+#include "program/target/image.h"
+#include "program/target/target.h"
 
 namespace doorbell {
 

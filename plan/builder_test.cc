@@ -2,14 +2,24 @@
 
 #include <gmock/gmock.h>
 
-#include "testdata/errors.h"
-#include "testdata/pipeline.h"
+#include "base/element_type.h"
+#include "compiler/compile.h"
+#include "compiler/report.h"
+#include "compiler/simulator.h"
+#include "fixtures/errors.h"
+#include "fixtures/pipeline.h"
+#include "plan/load.h"
+#include "plan/slice.h"
+#include "program/build/manifest.h"
+#include "program/expr/expr.h"
+#include "program/program.h"
+#include "schedule/tree.h"
 
 namespace doorbell {
 namespace {
 
 using enum ElementType;
-using testdata::Outcome;
+using fixtures::Outcome;
 using testing::HasSubstr;
 
 TEST(Builder, GivesTheSameBytesAsTheLanguage) {
@@ -27,7 +37,7 @@ TEST(Builder, GivesTheSameBytesAsTheLanguage) {
   });
   plan.Copy(y[0].Range(2, 4), k);
   const Build built = Emit(Check(std::move(plan).Finish()).verified.value());
-  EXPECT_EQ(built.manifest.sha256, testdata::BuildOf(R"(
+  EXPECT_EQ(built.manifest.sha256, fixtures::BuildOf(R"(
       weight w : f16[4, 64, 64]
       input x : f32[32, 64]
       output y : f32[32, 64]
@@ -56,14 +66,14 @@ TEST(Builder, RefusesAnIndexThatOutlivesItsLoop) {
   const Slice s = plan.State("s", kF32, {4});
   Expr kept;
   plan.For("i", 0, 4, [&](const Expr& i) { kept = i; });
-  EXPECT_THAT(testdata::ErrorOf([&] { plan.Fill(s[kept], 0); }), HasSubstr("outside its loop"));
+  EXPECT_THAT(fixtures::ErrorOf([&] { plan.Fill(s[kept], 0); }), HasSubstr("outside its loop"));
 }
 
 TEST(Builder, RefusesASliceThatWasCheckedOnlyInAnotherBlock) {
   Builder plan;
   Slice s = plan.State("s", kF32, {4});
   plan.If(0, [&] { s = plan.Let(s[4]); });
-  EXPECT_THAT(testdata::ErrorOf([&] { plan.Fill(s, 0); }), HasSubstr("outside the block"));
+  EXPECT_THAT(fixtures::ErrorOf([&] { plan.Fill(s, 0); }), HasSubstr("outside the block"));
 }
 
 std::string KernelFor(const std::string& launch) {
@@ -108,7 +118,7 @@ TEST(RepeatFromSamples, RollsAnAffineBody) {
   EXPECT_EQ(schedule::Templates(report.verified->claims().schedule.tree).size(), 2);
   Simulator gpu(Emit(*report.verified));
   gpu.Run();
-  std::vector<int32_t> s = testdata::ValuesOf<int32_t>(gpu.Read("s"));
+  std::vector<int32_t> s = fixtures::ValuesOf<int32_t>(gpu.Read("s"));
   s.resize(12);
   EXPECT_THAT(s, testing::ElementsAre(1, 1, 0, 0, 0, 1, -1, -1, 0, -2, -2, 1));
 }

@@ -1,9 +1,19 @@
 // The built-in launches: their types, and the choice of a kernel for each.
+#include "base/diagnostic.h"
+#include "base/element_type.h"
+#include "base/int.h"
+#include "encoder/kernels/call.h"
 #include "encoder/kernels/cast_pairs.h"
 #include "encoder/kernels/elementwise.h"
 #include "encoder/kernels/gemm.h"
 #include "encoder/kernels/gemm_tile32.h"
 #include "plan/builder.h"
+#include "plan/number.h"
+#include "plan/slice.h"
+#include "program/buffer.h"
+#include "program/expr/expr.h"
+#include "program/obligation_kind.h"
+#include "program/program.h"
 
 namespace doorbell {
 namespace {

@@ -3,9 +3,24 @@
 #include <array>
 #include <span>
 
+#include "base/diagnostic.h"
+#include "base/element_type.h"
 #include "base/spelling.h"
+#include "encoder/cubin/load.h"
+#include "plan/builder.h"
 #include "plan/elaborator.h"
+#include "plan/evaluator.h"
 #include "plan/includes.h"
+#include "plan/lexer.h"
+#include "plan/number.h"
+#include "plan/signature.h"
+#include "plan/slice.h"
+#include "plan/syntax.h"
+#include "program/argument.h"
+#include "program/entry.h"
+#include "program/expr/expr.h"
+#include "program/obligation_kind.h"
+#include "program/target/image.h"
 
 namespace doorbell {
 namespace {

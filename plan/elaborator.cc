@@ -6,7 +6,15 @@
 #include <algorithm>
 #include <utility>
 
+#include "base/diagnostic.h"
+#include "base/element_type.h"
+#include "base/int.h"
+#include "base/tensor.h"
 #include "plan/expression_parser.h"
+#include "plan/slice.h"
+#include "program/buffer.h"
+#include "program/expr/expr.h"
+#include "program/target/target.h"
 
 namespace doorbell {
 namespace {

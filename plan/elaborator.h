@@ -5,8 +5,16 @@
 #include <string>
 #include <vector>
 
+#include "encoder/cubin/load.h"
+#include "plan/builder.h"
 #include "plan/evaluator.h"
 #include "plan/mistakes.h"
+#include "plan/number.h"
+#include "plan/signature.h"
+#include "plan/syntax.h"
+#include "program/entry.h"
+#include "program/program.h"
+#include "program/tunable.h"
 
 namespace doorbell {
 

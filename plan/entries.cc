@@ -2,8 +2,18 @@
 #include <algorithm>
 #include <utility>
 
+#include "base/diagnostic.h"
+#include "base/element_type.h"
+#include "base/int.h"
 #include "plan/builder.h"
+#include "plan/number.h"
 #include "plan/tabulate.h"
+#include "program/buffer.h"
+#include "program/entry.h"
+#include "program/expr/expr.h"
+#include "program/expr/real.h"
+#include "program/obligation_kind.h"
+#include "program/program.h"
 
 namespace doorbell {
 namespace {

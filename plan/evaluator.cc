@@ -8,6 +8,7 @@
 #include <limits>
 #include <utility>
 
+#include "base/diagnostic.h"
 #include "base/spelling.h"
 
 namespace doorbell {

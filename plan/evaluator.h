@@ -5,8 +5,15 @@
 #include <variant>
 #include <vector>
 
+#include "base/element_type.h"
+#include "base/int.h"
 #include "plan/builder.h"
+#include "plan/lexer.h"
+#include "plan/number.h"
+#include "plan/slice.h"
 #include "plan/syntax.h"
+#include "program/expr/expr.h"
+#include "program/expr/real.h"
 
 namespace doorbell {
 

@@ -5,6 +5,8 @@
 #include <utility>
 #include <vector>
 
+#include "base/diagnostic.h"
+#include "plan/lexer.h"
 #include "plan/syntax.h"
 
 namespace doorbell::plan {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "program/expr/expr.h"
 #include "program/program.h"
 
 namespace doorbell {

@@ -2,9 +2,16 @@
 #include <algorithm>
 #include <utility>
 
+#include "base/diagnostic.h"
+#include "base/element_type.h"
 #include "base/floats.h"
+#include "base/int.h"
 #include "plan/builder.h"
+#include "plan/number.h"
 #include "plan/tabulate.h"
+#include "program/expr/expr.h"
+#include "program/expr/real.h"
+#include "program/program.h"
 
 namespace doorbell {
 namespace {

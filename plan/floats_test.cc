@@ -5,17 +5,27 @@
 #include <cmath>
 #include <fstream>
 
+#include "base/element_type.h"
 #include "base/floats.h"
-#include "testdata/errors.h"
-#include "testdata/pipeline.h"
-#include "testdata/property.h"
+#include "base/int.h"
+#include "compiler/compile.h"
+#include "compiler/simulator.h"
+#include "fixtures/errors.h"
+#include "fixtures/pipeline.h"
+#include "fixtures/property.h"
+#include "plan/builder.h"
+#include "plan/load.h"
+#include "plan/number.h"
+#include "plan/slice.h"
+#include "program/expr/expr.h"
+#include "program/expr/real.h"
 
 namespace doorbell {
 namespace {
 
-using testdata::ErrorOf;
-using testdata::PickInt;
-using testdata::ValuesOf;
+using fixtures::ErrorOf;
+using fixtures::PickInt;
+using fixtures::ValuesOf;
 using testing::ElementsAre;
 using testing::HasSubstr;
 
@@ -25,11 +35,11 @@ constexpr const char* kBuffers =
 Report Checked(const std::string& text) {
   return Check(ParsePlan("testdata/cubins/t.plan", kBuffers + text));
 }
-std::string Outcome(const std::string& text) { return testdata::Outcome(Checked(text)); }
+std::string Outcome(const std::string& text) { return fixtures::Outcome(Checked(text)); }
 std::string ErrorFor(const std::string& text) {
   return ErrorOf([&] { Checked(text); });
 }
-Simulator Running(const std::string& text) { return Simulator(testdata::BuildOf(kBuffers + text)); }
+Simulator Running(const std::string& text) { return Simulator(fixtures::BuildOf(kBuffers + text)); }
 
 // A kernel whose parameters take 1, 16 and 8 bytes.
 std::string Kernel(const std::string& middle, const std::string& clauses = "") {
@@ -155,7 +165,7 @@ std::string Required(const char* type, const char* condition, const std::string&
   std::ofstream(directory + "/idle.sass")
       << fmt::format(".kernel idle\n.registers 8\n.param {}\n[B------:R-:W-:-:S05] EXIT ;\n",
                      SizeOf(ParseElementType(type).value()));
-  return testdata::Outcome(Check(ParsePlan(
+  return fixtures::Outcome(Check(ParsePlan(
       directory + "/t.plan", fmt::format("kernel idle(x: {}) from \"idle.sass\" requires {}\n{}",
                                          type, condition, launch))));
 }

@@ -4,7 +4,10 @@
 #include <filesystem>
 #include <set>
 
+#include "base/bytes.h"
+#include "base/diagnostic.h"
 #include "base/files.h"
+#include "plan/lexer.h"
 #include "plan/parser.h"
 
 namespace doorbell::plan {

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "plan/mistakes.h"
+#include "plan/syntax.h"
 
 namespace doorbell::plan {
 

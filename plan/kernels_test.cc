@@ -1,9 +1,27 @@
 // Declaring and launching users' kernels.
 #include <gmock/gmock.h>
 
-#include "testdata/errors.h"
-#include "testdata/pipeline.h"
-#include "testdata/tools.h"
+#include "base/bytes.h"
+#include "base/element_type.h"
+#include "compiler/compile.h"
+#include "compiler/simulator.h"
+#include "encoder/cubin/load.h"
+#include "fixtures/errors.h"
+#include "fixtures/pipeline.h"
+#include "fixtures/tools.h"
+#include "plan/builder.h"
+#include "plan/load.h"
+#include "plan/signature.h"
+#include "plan/slice.h"
+#include "program/argument.h"
+#include "program/buffer.h"
+#include "program/expr/real.h"
+#include "program/obligation_kind.h"
+#include "program/program.h"
+#include "program/target/image.h"
+#include "program/verdict.h"
+#include "verify/ledger/obligation.h"
+#include "verify/plan/verify.h"
 
 namespace doorbell {
 namespace {
@@ -77,13 +95,13 @@ TEST(Launches, MeetWhatTheKernelRequires) {
 }
 
 TEST(Kernels, AreLoadedForTheFinalTarget) {
-  EXPECT_THAT(testdata::ErrorOf([] { Bounded(kSignature, "\ntarget sm_90"); }),
+  EXPECT_THAT(fixtures::ErrorOf([] { Bounded(kSignature, "\ntarget sm_90"); }),
               HasSubstr("compiled for sm_86, and the target is sm_90"));
 }
 
 TEST(Errors, NameTheirCause) {
   const auto error = [](const std::string& signature, const std::string& rest) {
-    return testdata::ErrorOf([&] { Bounded(signature, rest); });
+    return fixtures::ErrorOf([&] { Bounded(signature, rest); });
   };
   EXPECT_THAT(error("tag: i8", ""), HasSubstr("its image takes 3, of 1, 16, 8 bytes [SIGNATURE]"));
   EXPECT_THAT(error("tag: i8, p: {i32, f32}, out: f32*", ""),
@@ -121,7 +139,7 @@ TEST(Errors, NameTheirCause) {
 }
 
 std::string Saxpy(const std::string& rest) {
-  return testdata::Outcome(
+  return fixtures::Outcome(
       "state x : f32[1000]\nstate y : f32[1000]\n"
       "kernel saxpy(n: i32, a: f32, x: const f32*, y: f32*) from \"testdata/saxpy.cu\"\n" +
       rest);
@@ -156,7 +174,7 @@ TEST(Builder, LaunchesAKernelWithAParam) {
   Simulator gpu(Emit(Check(std::move(plan).Finish()).verified.value()));
   gpu.Set("rate", 3);
   gpu.Run();
-  EXPECT_THAT(testdata::ValuesOf<float>(gpu.Read("sum")), ElementsAre(3, 9));
+  EXPECT_THAT(fixtures::ValuesOf<float>(gpu.Read("sum")), ElementsAre(3, 9));
 }
 
 TEST(Assumptions, WaiveOneKindForOneLaunch) {
@@ -173,7 +191,7 @@ TEST(Assumptions, WaiveOneKindForOneLaunch) {
 
 TEST(Assumptions, OfInitializedKeepATempThroughItsLoop) {
   const auto claims = [](const std::string& clause) {
-    return testdata::ClaimsOf(
+    return fixtures::ClaimsOf(
         Bounded(kSignature,
                 "\ntemp a : f32[96]\ntemp b : f32[96]\nfor i in 0..2 { fill(b, 0)\n"
                 "k<<<1, 96>>>(0, {0, 0}, a) " +
@@ -183,7 +201,7 @@ TEST(Assumptions, OfInitializedKeepATempThroughItsLoop) {
   EXPECT_EQ(waived.placement.regions.arena.bytes, 1024);
   waived.placement = claims("").placement;
   EXPECT_EQ(waived.placement.regions.arena.bytes, 512);
-  EXPECT_THAT(testdata::Outcome(verify::Verify(waived)), HasSubstr("refuted placement"));
+  EXPECT_THAT(fixtures::Outcome(verify::Verify(waived)), HasSubstr("refuted placement"));
 }
 
 // Its code is no instruction at all, so nothing is ever known of it.
@@ -202,7 +220,7 @@ Report WithOpaqueKernel(const std::vector<Assumption>& assumptions, bool then_mi
 TEST(UnknownLaunches, HideNoRefutationAndAreHiddenByNoAssumption) {
   EXPECT_TRUE(WithOpaqueKernel({}, false).unproved);
   EXPECT_FALSE(WithOpaqueKernel({}, false).verified);
-  EXPECT_THAT(testdata::Outcome(WithOpaqueKernel({}, true)), HasSubstr("refuted initialized"));
+  EXPECT_THAT(fixtures::Outcome(WithOpaqueKernel({}, true)), HasSubstr("refuted initialized"));
   EXPECT_FALSE(WithOpaqueKernel({}, true).unproved);
   EXPECT_EQ(WithOpaqueKernel({{ObligationKind::kBounds, "so"}}, false).verdict, Verdict::kUnknown);
 }

@@ -1,8 +1,22 @@
 // The Builder's launches of users' kernels, and what built-in launches share with them.
 #include <algorithm>
 
+#include "base/diagnostic.h"
 #include "base/digest.h"
+#include "base/element_type.h"
+#include "base/int.h"
+#include "encoder/cubin/load.h"
 #include "plan/builder.h"
+#include "plan/number.h"
+#include "plan/signature.h"
+#include "plan/slice.h"
+#include "program/argument.h"
+#include "program/buffer.h"
+#include "program/entry.h"
+#include "program/expr/expr.h"
+#include "program/obligation_kind.h"
+#include "program/program.h"
+#include "program/target/image.h"
 
 namespace doorbell {
 namespace {

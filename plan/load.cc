@@ -2,9 +2,15 @@
 
 #include <algorithm>
 
+#include "base/bytes.h"
+#include "base/diagnostic.h"
 #include "base/files.h"
+#include "base/int.h"
 #include "base/spelling.h"
 #include "plan/includes.h"
+#include "plan/mistakes.h"
+#include "plan/syntax.h"
+#include "program/tunable.h"
 
 namespace doorbell {
 namespace {

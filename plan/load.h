@@ -5,7 +5,9 @@
 #include <string>
 #include <string_view>
 
+#include "encoder/cubin/load.h"
 #include "plan/elaborator.h"
+#include "program/program.h"
 
 namespace doorbell {
 

@@ -2,8 +2,14 @@
 
 #include <gmock/gmock.h>
 
-#include "testdata/errors.h"
-#include "testdata/pipeline.h"
+#include "base/bytes.h"
+#include "base/diagnostic.h"
+#include "compiler/compile.h"
+#include "fixtures/errors.h"
+#include "fixtures/pipeline.h"
+#include "plan/elaborator.h"
+#include "program/build/manifest.h"
+#include "program/expr/expr.h"
 
 namespace doorbell {
 namespace {
@@ -23,7 +29,7 @@ int64_t Value(const std::string& expression, const Overrides& overrides = {}) {
 }
 
 std::string ErrorFor(const std::string& text) {
-  return testdata::ErrorOf(
+  return fixtures::ErrorOf(
       [&] { Check(ParsePlan("t.plan", "state s : f32[8, 4]\nstate h : f16[8, 4]\n" + text)); });
 }
 
@@ -49,19 +55,19 @@ TEST(Expressions, FloatsRoundOnceToTheirType) {
 
 TEST(Overrides, ReachDerivedConstants) {
   EXPECT_EQ(Value("B", {{{"A", "1 << 4"}}}), 32);
-  EXPECT_THAT(testdata::ErrorOf([] { Value("B", {{{"C", "1"}}}); }), HasSubstr("no constant 'C'"));
-  EXPECT_THAT(testdata::ErrorOf([] { Value("B", {{{"A", "1 2"}}}); }), HasSubstr("-D A:1:3"));
-  EXPECT_THAT(testdata::ErrorOf([] { Value("B", {.target = "sm_70"}); }),
+  EXPECT_THAT(fixtures::ErrorOf([] { Value("B", {{{"C", "1"}}}); }), HasSubstr("no constant 'C'"));
+  EXPECT_THAT(fixtures::ErrorOf([] { Value("B", {{{"A", "1 2"}}}); }), HasSubstr("-D A:1:3"));
+  EXPECT_THAT(fixtures::ErrorOf([] { Value("B", {.target = "sm_70"}); }),
               HasSubstr("'sm_70' is not supported"));
 }
 
 TEST(Files, ReadTheSameHoweverTheyAreSaved) {
   const Build clean =
-      testdata::BuildOf("state s : f32[4]\nfor i in 0..4 {\n  fill(s[i], 1.5)\n}\n");
+      fixtures::BuildOf("state s : f32[4]\nfor i in 0..4 {\n  fill(s[i], 1.5)\n}\n");
   for (const char* saved :
        {"\xEF\xBB\xBFstate s : f32[4]\r\nfor i in 0..4 {\r\n\tfill(s[i], 1.5)  # \xC3\xA9\r\n}",
         "\rstate\ts:f32[4]\r\rfor i in 0 .. 4\r{ fill(\r s[i], # why\r value = 1.5,\r) }\r \r"}) {
-    EXPECT_EQ(testdata::BuildOf(saved).manifest.sha256, clean.manifest.sha256);
+    EXPECT_EQ(fixtures::BuildOf(saved).manifest.sha256, clean.manifest.sha256);
   }
 }
 
@@ -216,7 +222,7 @@ TEST(Errors, SuggestANameThatIsNear) {
        {"fill(t, 0)", "relu(s)", "proc f() { fill(late, 0) }\ntemp lane : f32[1]\nf()"}) {
     EXPECT_THAT(ErrorFor(far), testing::Not(HasSubstr("did you mean")));
   }
-  EXPECT_THAT(testdata::ErrorOf([] { Value("B", {{{"a", "1"}}}); }), HasSubstr("mean 'A'?"));
+  EXPECT_THAT(fixtures::ErrorOf([] { Value("B", {{{"a", "1"}}}); }), HasSubstr("mean 'A'?"));
 }
 
 TEST(Limits, StopWhatGrowsExponentially) {

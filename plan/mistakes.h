@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "base/diagnostic.h"
 #include "plan/syntax.h"
 
 namespace doorbell::plan {

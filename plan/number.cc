@@ -4,6 +4,7 @@
 #include <cmath>
 #include <vector>
 
+#include "base/diagnostic.h"
 #include "base/floats.h"
 
 namespace doorbell {

@@ -6,7 +6,9 @@
 #include <variant>
 
 #include "base/element_type.h"
-#include "program/real.h"
+#include "base/int.h"
+#include "program/expr/expr.h"
+#include "program/expr/real.h"
 
 namespace doorbell {
 

@@ -5,6 +5,7 @@
 
 #include "base/spelling.h"
 #include "plan/expression_parser.h"
+#include "plan/lexer.h"
 #include "plan/recovery.h"
 #include "program/buffer.h"
 

@@ -1,6 +1,8 @@
 #pragma once
 
+#include "base/diagnostic.h"
 #include "plan/mistakes.h"
+#include "plan/syntax.h"
 
 namespace doorbell::plan {
 

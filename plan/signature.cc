@@ -1,4 +1,6 @@
 #include "plan/signature.h"
+#include "base/bytes.h"
+#include "base/diagnostic.h"
 
 #include <algorithm>
 

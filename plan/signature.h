@@ -5,8 +5,15 @@
 #include <variant>
 #include <vector>
 
+#include "base/element_type.h"
 #include "plan/number.h"
 #include "plan/slice.h"
+#include "program/argument.h"
+#include "program/entry.h"
+#include "program/expr/expr.h"
+#include "program/expr/real.h"
+#include "program/obligation_kind.h"
+#include "program/target/image.h"
 
 namespace doorbell {
 

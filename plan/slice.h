@@ -3,6 +3,9 @@
 #include <string>
 #include <vector>
 
+#include "base/element_type.h"
+#include "program/buffer.h"
+#include "program/expr/expr.h"
 #include "program/program.h"
 
 namespace doorbell {

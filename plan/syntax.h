@@ -3,6 +3,7 @@
 
 #include <vector>
 
+#include "base/diagnostic.h"
 #include "plan/lexer.h"
 
 namespace doorbell::plan {

@@ -1,4 +1,6 @@
 #include "plan/tabulate.h"
+#include "base/diagnostic.h"
+#include "base/int.h"
 
 namespace doorbell {
 

@@ -4,7 +4,7 @@
 #include <string_view>
 #include <vector>
 
-#include "program/expr.h"
+#include "program/expr/expr.h"
 
 namespace doorbell {
 

@@ -6,7 +6,8 @@
 #include <string>
 
 #include "base/element_type.h"
-#include "program/expr.h"
+#include "base/int.h"
+#include "program/expr/expr.h"
 
 namespace doorbell {
 

@@ -5,6 +5,9 @@
 #include <string>
 #include <string_view>
 
+#include "base/bytes.h"
+#include "base/diagnostic.h"
+#include "base/int.h"
 #include "base/tensor.h"
 
 namespace doorbell {

@@ -4,7 +4,11 @@
 #include <string>
 #include <vector>
 
-#include "program/real.h"
+#include "base/diagnostic.h"
+#include "base/element_type.h"
+#include "base/int.h"
+#include "program/expr/expr.h"
+#include "program/expr/real.h"
 
 namespace doorbell {
 

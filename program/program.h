@@ -6,12 +6,16 @@
 #include <variant>
 #include <vector>
 
+#include "base/diagnostic.h"
+#include "base/element_type.h"
 #include "program/argument.h"
 #include "program/buffer.h"
 #include "program/entry.h"
-#include "program/image.h"
+#include "program/expr/expr.h"
+#include "program/expr/real.h"
 #include "program/obligation_kind.h"
-#include "program/target.h"
+#include "program/target/image.h"
+#include "program/target/target.h"
 #include "program/tunable.h"
 
 namespace doorbell {

@@ -8,12 +8,18 @@ doorbell_library(
     deps = [
         ":tree",
         "//base:bytes",
+        "//base:int",
     ],
 )
 
 doorbell_library(
     name = "periods",
-    deps = ["//program"],
+    deps = [
+        "//base:int",
+        "//program",
+        "//program:argument",
+        "//program/expr",
+    ],
 )
 
 doorbell_library(
@@ -21,14 +27,24 @@ doorbell_library(
     deps = [
         ":periods",
         ":tree",
+        "//base:diagnostic",
+        "//base:element_type",
+        "//base:int",
         "//program",
+        "//program:argument",
+        "//program/expr",
     ],
 )
 
 doorbell_library(
     name = "tree",
     visibility = ["//:schedule_tree_users"],
-    deps = ["//program:argument"],
+    deps = [
+        "//base:diagnostic",
+        "//base:int",
+        "//program:argument",
+        "//program/expr",
+    ],
 )
 
 doorbell_cc_test(
@@ -36,8 +52,13 @@ doorbell_cc_test(
     deps = [
         ":expand",
         ":roll",
-        "//testdata:pipeline",
-        "//testdata:property",
-        "//testdata:random_plan",
+        ":tree",
+        "//base:bytes",
+        "//base:diagnostic",
+        "//fixtures:pipeline",
+        "//fixtures:property",
+        "//fixtures:random_plan",
+        "//plan:load",
+        "//program",
     ],
 )

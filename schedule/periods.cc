@@ -1,4 +1,6 @@
 #include "schedule/periods.h"
+#include "program/argument.h"
+#include "program/expr/expr.h"
 
 #include <set>
 

@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "base/int.h"
 #include "program/program.h"
 
 namespace doorbell::schedule {

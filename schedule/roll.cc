@@ -4,6 +4,11 @@
 #include <functional>
 #include <set>
 
+#include "base/diagnostic.h"
+#include "base/element_type.h"
+#include "base/int.h"
+#include "program/argument.h"
+#include "program/expr/expr.h"
 #include "schedule/periods.h"
 
 namespace doorbell::schedule {

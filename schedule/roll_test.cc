@@ -1,9 +1,14 @@
 #include "schedule/roll.h"
 
+#include "base/bytes.h"
+#include "base/diagnostic.h"
+#include "fixtures/pipeline.h"
+#include "fixtures/property.h"
+#include "fixtures/random_plan.h"
+#include "plan/load.h"
+#include "program/program.h"
 #include "schedule/expand.h"
-#include "testdata/pipeline.h"
-#include "testdata/property.h"
-#include "testdata/random_plan.h"
+#include "schedule/tree.h"
 
 namespace doorbell::schedule {
 namespace {
@@ -91,7 +96,7 @@ TEST(Expand, ScopesEachDeltaToOneLaunchAndOneWidth) {
 }
 
 RC_GTEST_PROP(Roll, ExpandsToThePlainlyUnrolledLaunches, ()) {
-  testdata::RandomPlan plan = testdata::MakeRandomPlan(testdata::PickInt);
+  fixtures::RandomPlan plan = fixtures::MakeRandomPlan(fixtures::PickInt);
   RC_LOG() << plan.text;
   // Every slice is then in range or below 0, and a launch that is never in range is left out.
   for (size_t at; (at = plan.text.find("i32[24]")) != std::string::npos;) {
@@ -107,7 +112,7 @@ RC_GTEST_PROP(Roll, ExpandsToThePlainlyUnrolledLaunches, ()) {
   auto expected = plan.launches.begin();
   Expand(tree, bases, [&](const LaunchTemplate& launch, ByteView block) {
     const std::string& kernel = program.images[launch.image].name;
-    const auto address = [&](const testdata::Span& span) {
+    const auto address = [&](const fixtures::Span& span) {
       return bases[span.buffer] + 4 * span.first;
     };
     RC_ASSERT(kernel.starts_with(expected->from ? "copy_b" : "fill_b"));

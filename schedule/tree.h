@@ -11,7 +11,10 @@
 #include <variant>
 #include <vector>
 
+#include "base/diagnostic.h"
+#include "base/int.h"
 #include "program/argument.h"
+#include "program/expr/expr.h"
 
 namespace doorbell::schedule {
 

@@ -14,16 +14,23 @@ doorbell_library(
     name = "nvdisasm",
     visibility = ["//encoder/sass:__pkg__"],
     deps = [
+        "//base:bytes",
+        "//base:diagnostic",
         "//base:files",
-        "//program:target",
+        "//program/target",
     ],
 )
 
 doorbell_library(
     name = "control_survey",
     deps = [
+        "//encoder/sass:codec",
+        "//encoder/sass:flow",
+        "//encoder/sass:instruction",
         "//encoder/sass:printer",
-        "//verify:control",
+        "//program/target",
+        "//program/target:image",
+        "//verify/cfg:control",
     ],
 )
 
@@ -31,9 +38,13 @@ doorbell_library(
     name = "form_survey",
     deps = [
         ":nvdisasm",
+        "//base:bytes",
         "//encoder/sass:codec",
         "//encoder/sass:flow",
+        "//encoder/sass:instruction",
         "//encoder/sass:printer",
+        "//encoder/sass:table",
+        "//program/target",
     ],
 )
 
@@ -42,10 +53,17 @@ doorbell_library(
     visibility = ["//encoder/sass:__pkg__"],
     deps = [
         ":nvdisasm",
+        "//base:bytes",
+        "//base:diagnostic",
         "//encoder/cubin:writer",
         "//encoder/sass:codec",
         "//encoder/sass:flow",
+        "//encoder/sass:instruction",
+        "//encoder/sass:operands",
         "//encoder/sass:printer",
+        "//encoder/sass:table",
+        "//program/target",
+        "//program/target:image",
         "//third_party:absl_strings",
     ],
 )
@@ -56,9 +74,15 @@ doorbell_library(
         ":control_survey",
         ":form_survey",
         ":life_ranges",
+        "//base:bytes",
+        "//base:diagnostic",
         "//base:digest",
         "//encoder/cubin:elf_file",
+        "//encoder/cubin:module",
         "//encoder/cubin:reader",
+        "//encoder/sass:flow",
+        "//program/target",
+        "//program/target:image",
     ],
 )
 
@@ -67,6 +91,9 @@ doorbell_binary(
     deps = [
         ":cubin_finder",
         ":sass_survey",
+        "//base:bytes",
+        "//base:diagnostic",
+        "//program/target",
         "//third_party:absl_strings",
     ],
 )
@@ -74,9 +101,11 @@ doorbell_binary(
 doorbell_library(
     name = "cubin_finder",
     deps = [
+        "//base:bytes",
+        "//base:diagnostic",
         "//base:files",
         "//encoder/cubin:process",
-        "//program:target",
+        "//program/target",
     ],
 )
 
@@ -87,7 +116,8 @@ doorbell_cc_test(
     deps = [
         ":cubin_finder",
         ":sass_survey",
-        "//testdata:tools",
+        "//base:bytes",
+        "//fixtures:tools",
     ],
 )
 
@@ -96,110 +126,16 @@ doorbell_cc_test(
     timeout = "long",
     data = ["//testdata:kernels"],
     deps = [
+        ":control_survey",
         ":sass_survey",
+        "//base:bytes",
         "//encoder/cubin:assemble",
         "//encoder/cubin:listing",
+        "//encoder/cubin:module",
         "//encoder/cubin:nvcc",
         "//encoder/cubin:reader",
         "//encoder/cubin:writer",
-        "//testdata:tools",
+        "//fixtures:tools",
+        "//program/target",
     ],
-)
-
-doorbell_library(
-    name = "cublas",
-    deps = ["//host/cuda:driver"],
-)
-
-doorbell_library(
-    name = "gpu_rig",
-    deps = [
-        "//compiler:random_fill",
-        "//host/cuda:kernels",
-        "//program:launch_list",
-    ],
-)
-
-doorbell_library(
-    name = "gpu_bench",
-    visibility = ["//bench:__pkg__"],
-    deps = [
-        ":cublas",
-        ":gpu_rig",
-        "//base:compare",
-        "//bench:figure",
-        "//compiler:cuda_gpu",
-    ],
-)
-
-doorbell_library(
-    name = "gpu_check_hosts",
-    deps = [
-        "//base:files",
-        "//encoder/cubin:process",
-        "//host/codegen:interface",
-        "//program:device",
-    ],
-)
-
-doorbell_python_test(
-    name = "gpu_bench_test",
-    data = [
-        "cublas.h",
-        "cublas_check.cpp",
-        "cublas_stand_in.cpp",
-        "gpu_check_bundle.py",
-        "gpu_check_hosts.py",
-        "gpu_check_plans/benchmarks.plan",
-        "gpu_check_run.sh",
-        ":gpu_check_run",
-        "//cli:doorbell",
-        "//host/cuda:api.h",
-        "//sim/libcuda:libcuda.so.1",
-        "//testdata:toolkit.py",
-        "//testdata/references",
-    ],
-    tags = ["unsanitized"],
-)
-
-doorbell_python_test(
-    name = "gpu_check_hosts_test",
-    data = glob(["gpu_check_plans/*"]) + [
-        "gpu_check_bundle.py",
-        "gpu_check_hosts.py",
-        "gpu_check_run.sh",
-        ":gpu_check_run",
-        "//host/codegen:harness",
-        "//testdata/references",
-    ],
-    tags = ["unsanitized"],
-)
-
-doorbell_binary(
-    name = "gpu_check_run",
-    # It proves nothing, so the bundle can do without Z3.
-    linkopts = ["-Wl,--as-needed"],
-    deps = [
-        ":gpu_bench",
-        ":gpu_check_hosts",
-        "//compiler:doorbell",
-        "//host/cuda:context",
-        "//third_party:json",
-    ],
-)
-
-doorbell_python_test(
-    name = "gpu_check_test",
-    data = glob(["gpu_check_plans/*"]) + [
-        "gpu_check_bundle.py",
-        "gpu_check_hosts.py",
-        "gpu_check_run.sh",
-        ":gpu_check_run",
-        "//cli:doorbell",
-        "//sim/libcuda:libcuda.so.1",
-        "//testdata:kernels",
-        "//testdata:toolkit.py",
-        "//testdata/references",
-    ],
-    tags = ["unsanitized"],
 )

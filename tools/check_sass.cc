@@ -4,7 +4,9 @@
 
 #include <cstdio>
 
+#include "base/bytes.h"
 #include "base/diagnostic.h"
+#include "program/target/target.h"
 #include "tools/cubin_finder.h"
 #include "tools/sass_survey.h"
 

@@ -6,8 +6,9 @@
 #include <utility>
 
 #include "encoder/sass/codec.h"
+#include "encoder/sass/instruction.h"
 #include "encoder/sass/printer.h"
-#include "verify/control.h"
+#include "verify/cfg/control.h"
 
 namespace doorbell::tools {
 namespace {

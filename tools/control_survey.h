@@ -8,8 +8,8 @@
 #include <string_view>
 
 #include "encoder/sass/flow.h"
-#include "program/image.h"
-#include "program/target.h"
+#include "program/target/image.h"
+#include "program/target/target.h"
 
 namespace doorbell::tools {
 

@@ -3,12 +3,16 @@
 
 #include <filesystem>
 
+#include "base/bytes.h"
 #include "encoder/cubin/assemble.h"
 #include "encoder/cubin/listing.h"
+#include "encoder/cubin/module.h"
 #include "encoder/cubin/nvcc.h"
 #include "encoder/cubin/reader.h"
 #include "encoder/cubin/writer.h"
-#include "testdata/tools.h"
+#include "fixtures/tools.h"
+#include "program/target/target.h"
+#include "tools/control_survey.h"
 #include "tools/sass_survey.h"
 
 namespace doorbell::tools {

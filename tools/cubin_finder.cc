@@ -9,7 +9,7 @@
 #include "base/diagnostic.h"
 #include "base/files.h"
 #include "encoder/cubin/process.h"
-#include "program/target.h"
+#include "program/target/target.h"
 
 namespace doorbell::tools {
 namespace {

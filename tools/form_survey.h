@@ -11,7 +11,9 @@
 
 #include "base/bytes.h"
 #include "encoder/sass/flow.h"
+#include "encoder/sass/instruction.h"
 #include "encoder/sass/table.h"
+#include "program/target/target.h"
 
 namespace doorbell::tools {
 

@@ -4,7 +4,8 @@
 
 #include <filesystem>
 
-#include "testdata/tools.h"
+#include "base/bytes.h"
+#include "fixtures/tools.h"
 #include "tools/cubin_finder.h"
 #include "tools/sass_survey.h"
 

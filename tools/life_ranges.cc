@@ -10,12 +10,15 @@
 #include <map>
 #include <set>
 
+#include "base/bytes.h"
 #include "base/diagnostic.h"
 #include "encoder/cubin/writer.h"
 #include "encoder/sass/codec.h"
 #include "encoder/sass/flow.h"
+#include "encoder/sass/instruction.h"
 #include "encoder/sass/operands.h"
 #include "encoder/sass/printer.h"
+#include "program/target/image.h"
 #include "tools/nvdisasm.h"
 
 namespace doorbell::tools {

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "encoder/sass/table.h"
+#include "program/target/target.h"
 
 namespace doorbell::tools {
 

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "base/bytes.h"
-#include "program/target.h"
+#include "program/target/target.h"
 
 namespace doorbell::tools {
 

@@ -7,7 +7,9 @@
 #include "base/diagnostic.h"
 #include "base/digest.h"
 #include "encoder/cubin/elf_file.h"
+#include "encoder/cubin/module.h"
 #include "encoder/cubin/reader.h"
+#include "encoder/sass/flow.h"
 #include "tools/life_ranges.h"
 
 namespace doorbell::tools {

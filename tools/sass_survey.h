@@ -6,6 +6,9 @@
 #include <string>
 #include <vector>
 
+#include "base/bytes.h"
+#include "program/target/image.h"
+#include "program/target/target.h"
 #include "tools/control_survey.h"
 #include "tools/form_survey.h"
 

@@ -3,7 +3,9 @@
 
 #include <fstream>
 
-#include "testdata/pipeline.h"
+#include "compiler/compile.h"
+#include "fixtures/pipeline.h"
+#include "plan/load.h"
 
 namespace doorbell::verify {
 namespace {
@@ -20,7 +22,7 @@ std::string OutcomeOf(const std::string& body, int threads = 32, int first = 16)
       {}
       EXIT)",
                                                                first, body);
-  return testdata::Outcome(Check(
+  return fixtures::Outcome(Check(
       ParsePlan(testing::TempDir() + "/k.plan",
                 fmt::format("state y : i32[1]\nkernel k(y: i32*) from \"k.sass\"\nk<<<1, {}>>>(y)",
                             threads))));

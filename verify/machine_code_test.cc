@@ -1,23 +1,34 @@
 // Verdicts on machine code that is not a built-in.
 #include <fstream>
 
-#include "testdata/custom_kernel.h"
-#include "testdata/pipeline.h"
-#include "testdata/property.h"
+#include "base/element_type.h"
+#include "base/int.h"
+#include "compiler/compile.h"
+#include "compiler/simulator.h"
+#include "encoder/kernels/assembler.h"
+#include "encoder/sass/instruction.h"
+#include "fixtures/custom_kernel.h"
+#include "fixtures/pipeline.h"
+#include "fixtures/property.h"
+#include "plan/load.h"
+#include "program/buffer.h"
+#include "program/expr/expr.h"
+#include "program/program.h"
+#include "verify/plan/verify.h"
 
 namespace doorbell::verify {
 namespace {
 
 using namespace sass;
+using fixtures::CustomLaunch;
+using fixtures::Outcome;
+using fixtures::PickInt;
 using kernels::Assembler;
-using testdata::CustomLaunch;
-using testdata::Outcome;
-using testdata::PickInt;
 using testing::HasSubstr;
 using Body = std::function<void(Assembler&)>;
 
 Report Saxpy(Int blocks, Int n, int64_t words, Role y = Role::kState) {
-  return Check(CustomLaunch(testdata::CompiledByNvcc("saxpy"), {blocks, 1, 1}, {256, 1, 1})
+  return Check(CustomLaunch(fixtures::CompiledByNvcc("saxpy"), {blocks, 1, 1}, {256, 1, 1})
                    .Scalar(ElementType::kI32, n)
                    .Scalar(ElementType::kU32, 0)
                    .Pointer("x", Role::kInput, words)
@@ -27,7 +38,7 @@ Report Saxpy(Int blocks, Int n, int64_t words, Role y = Role::kState) {
 
 TEST(Nvcc, Saxpy) {
   EXPECT_EQ(Outcome(Saxpy(4, 1000, 1000)), "proved");
-  EXPECT_THAT(testdata::Messages(Saxpy(4, 1001, 1000)),
+  EXPECT_THAT(fixtures::Messages(Saxpy(4, 1001, 1000)),
               HasSubstr("block (3, 0, 0) thread (232, 0, 0) reads bytes 4000..4004 of x (0x00a0: "
                         "LDG.E R2, [R2.64] in custom), but it has only bytes 0..4000"));
   EXPECT_EQ(Outcome(Saxpy(4, 1000, 1000, Role::kWeight)), "refuted readonly");
@@ -35,14 +46,14 @@ TEST(Nvcc, Saxpy) {
   EXPECT_EQ(Outcome(Saxpy(4, Int::Pow2(31), 1000)), "refuted launch");
   // One block more, and the signed index turns negative, passing the guard.
   EXPECT_EQ(Outcome(Saxpy(1 << 23, 1000, 1000)), "proved");
-  EXPECT_THAT(testdata::Messages(Saxpy((1 << 23) + 1, 1000, 1000)),
+  EXPECT_THAT(fixtures::Messages(Saxpy((1 << 23) + 1, 1000, 1000)),
               HasSubstr("block (8388608, 0, 0) thread (0, 0, 0) reads bytes -8589934592.."));
 }
 
 TEST(Nvcc, CarryChains) {
   constexpr int64_t kCount = (int64_t{5} << 32) + 7;
   const auto outcome = [&](Int skip) {
-    return Outcome(Check(CustomLaunch(testdata::CompiledByNvcc("wide_index"),
+    return Outcome(Check(CustomLaunch(fixtures::CompiledByNvcc("wide_index"),
                                       {CeilDiv(Int(kCount), 96), 1, 1}, {96, 1, 1})
                              .Pointer("y", Role::kOutput, kCount)
                              .Pointer("x", Role::kInput, kCount + 0xfffffff0)
@@ -395,7 +406,7 @@ TEST(Obstacles, AreUnknownAndNamed) {
   const auto message = [](const Body& body) {
     const Report report = Check(OneBlock(body).program());
     EXPECT_EQ(Outcome(report), "unknown bounds");
-    return testdata::Messages(report);
+    return fixtures::Messages(report);
   };
   EXPECT_THAT(message([](Assembler& a) { a.Emit({.op = Op::kBar, .number2 = 32}); }),
               HasSubstr("a barrier for part of a block"));
@@ -410,7 +421,7 @@ TEST(Obstacles, AreUnknownAndNamed) {
 
   Program damaged = OneBlock([](Assembler&) {}).program();
   damaged.images[0].code[0x30] = 0xff;
-  EXPECT_THAT(testdata::Messages(Check(damaged)), HasSubstr("unknown instruction 0x0030"));
+  EXPECT_THAT(fixtures::Messages(Check(damaged)), HasSubstr("unknown instruction 0x0030"));
   EXPECT_EQ(OutcomeOf([](Assembler& a) { a.Mov(R(4), a.Parameter(8)); }), "refuted bounds");
 }
 
@@ -523,13 +534,13 @@ RC_GTEST_PROP(RandomKernels, GetTheVerdictOfTheirRun, ()) {
                          kThreads, kThreads)
                     .UnprovedBuild());
   gpu.Run();
-  const std::vector<uint32_t> run = testdata::ValuesOf<uint32_t>(gpu.Read("y"));
+  const std::vector<uint32_t> run = fixtures::ValuesOf<uint32_t>(gpu.Read("y"));
   const std::set<uint32_t> indices(run.begin(), run.end());
   const Body store = kernel([](Assembler& a) { StoreAt(a, R(4)); });
   const auto outcome = [&](int64_t words) {
     constexpr unsigned kSmallBudget = 50'000;
     return Outcome(
-        Verify(testdata::ClaimsOf(OneBlock(store, kThreads, words).program()), kSmallBudget));
+        Verify(fixtures::ClaimsOf(OneBlock(store, kThreads, words).program()), kSmallBudget));
   };
   const std::string fitting = outcome(*indices.rbegin() + 1);
   const std::string too_small = outcome(*indices.rbegin());

@@ -1,8 +1,13 @@
 // Proofs over params, entries and tunables.
 #include <gmock/gmock.h>
 
-#include "testdata/errors.h"
-#include "testdata/pipeline.h"
+#include "compiler/compile.h"
+#include "fixtures/errors.h"
+#include "fixtures/pipeline.h"
+#include "plan/load.h"
+#include "program/expr/expr.h"
+#include "schedule/tree.h"
+#include "verify/plan/verify.h"
 
 namespace doorbell::verify {
 namespace {
@@ -10,10 +15,10 @@ namespace {
 using testing::HasSubstr;
 
 std::string Outcome(const std::string& text) {
-  return testdata::Outcome("state s : i32[8, 16]\ntemp t : i32[16]\n" + text);
+  return fixtures::Outcome("state s : i32[8, 16]\ntemp t : i32[16]\n" + text);
 }
 std::string ErrorFor(const std::string& text) {
-  return testdata::ErrorOf([&] { Outcome(text); });
+  return fixtures::ErrorOf([&] { Outcome(text); });
 }
 
 TEST(Params, AreProvedOverTheirWholeRange) {
@@ -72,11 +77,11 @@ TEST(Initialized, HoldsForEveryParam) {
 TEST(Loops, StayRolledWhenAParamIsTheStep) {
   const std::string plan =
       "state v : i32[1 << 30]\nparam n : i32 in 1..99\nfor i in 0..1_000_000 { fill(v[i * n], n) }";
-  EXPECT_EQ(testdata::Outcome(plan), "proved");
-  Claims claims = testdata::ClaimsOf(plan);
+  EXPECT_EQ(fixtures::Outcome(plan), "proved");
+  Claims claims = fixtures::ClaimsOf(plan);
   Expr& step = std::get<schedule::Repeat>(claims.schedule.tree).adjustments.at(0).by_params;
   step = Min(step, 200);
-  EXPECT_EQ(testdata::Outcome(Verify(std::move(claims))), "refuted progression at i=1 n=51");
+  EXPECT_EQ(fixtures::Outcome(Verify(std::move(claims))), "refuted progression at i=1 n=51");
 }
 
 TEST(Entries, AreProvedApart) {

@@ -1,15 +1,24 @@
 // Verdicts on whole plans.
 #include <set>
 
-#include "testdata/pipeline.h"
-#include "testdata/property.h"
-#include "testdata/random_plan.h"
-#include "verify/verify.h"
+#include "base/element_type.h"
+#include "compiler/compile.h"
+#include "compiler/simulator.h"
+#include "fixtures/pipeline.h"
+#include "fixtures/property.h"
+#include "fixtures/random_plan.h"
+#include "plan/load.h"
+#include "program/buffer.h"
+#include "program/obligation_kind.h"
+#include "program/program.h"
+#include "program/verdict.h"
+#include "verify/ledger/obligation.h"
+#include "verify/plan/verify.h"
 
 namespace doorbell::verify {
 namespace {
 
-using namespace testdata;
+using namespace fixtures;
 
 TEST(Bounds, AWrongIndexIsRefutedEvenInsideTheBuffer) {
   EXPECT_EQ(Outcome("state s : f32[4, 4]\nfor j in 0..5 { fill(s[0, j], 0) }"),

@@ -1,21 +1,33 @@
 // Verdicts on random kernels, as nvcc compiles them, against runs under the simulator's monitor.
 #include <algorithm>
 
-#include "testdata/pipeline.h"
-#include "testdata/property.h"
-#include "testdata/random_cubins.h"
-#include "testdata/tools.h"
+#include "base/element_type.h"
+#include "compiler/simulator.h"
+#include "fixtures/pipeline.h"
+#include "fixtures/property.h"
+#include "fixtures/random_cubins.h"
+#include "fixtures/random_kernel.h"
+#include "fixtures/tools.h"
+#include "plan/load.h"
+#include "program/buffer.h"
+#include "program/build/manifest.h"
+#include "program/obligation_kind.h"
+#include "program/program.h"
+#include "program/verdict.h"
+#include "sim/core/fault.h"
+#include "verify/ledger/obligation.h"
+#include "verify/plan/verify.h"
 
 namespace doorbell::verify {
 namespace {
 
-using testdata::PickInt;
+using fixtures::PickInt;
 
 constexpr unsigned kSmallBudget = 100'000;
 
 // The first fault of a run, or nothing. An unproved build is watched for races too.
 std::string FaultOf(const Program& program) {
-  Build build = testdata::UnprovedBuildOf(program);
+  Build build = fixtures::UnprovedBuildOf(program);
   build.manifest.verdict = Verdict::kUnknown;
   Simulator gpu(std::move(build));
   gpu.FillRandomly(PickInt(0, 1000));
@@ -30,17 +42,17 @@ std::string FaultOf(const Program& program) {
 TEST(RandomKernels, GetTheVerdictOfTheirRun) {
   DOORBELL_NEED_TOOL("CUDA_HOME");
   const rc::detail::TestParams& params = rc::detail::configuration().testParams;
-  const std::vector<testdata::RandomCubin> cubins = testdata::CompileRandomKernels(
+  const std::vector<fixtures::RandomCubin> cubins = fixtures::CompileRandomKernels(
       testing::TempDir(), params.seed, std::clamp(params.maxSuccess / 40, 24, 1000));
   std::map<Verdict, int> counts;
   EXPECT_TRUE(rc::check([&] {
-    const testdata::RandomCubin& cubin = cubins[PickInt(0, static_cast<int>(cubins.size()) - 1)];
-    const testdata::RandomLaunches launches = testdata::MakeRandomLaunches(cubin.path, PickInt);
+    const fixtures::RandomCubin& cubin = cubins[PickInt(0, static_cast<int>(cubins.size()) - 1)];
+    const fixtures::RandomLaunches launches = fixtures::MakeRandomLaunches(cubin.path, PickInt);
     const std::string plan = fmt::format("target {}\n{}", cubin.target, launches.plan);
     const Program program = ParsePlan("random.plan", plan);
-    const Verification result = Verify(testdata::ClaimsOf(program), kSmallBudget);
+    const Verification result = Verify(fixtures::ClaimsOf(program), kSmallBudget);
     const std::string fault = FaultOf(program);
-    RC_LOG() << cubin.kernel.source << plan << testdata::Messages(result) << "\n" << fault;
+    RC_LOG() << cubin.kernel.source << plan << fixtures::Messages(result) << "\n" << fault;
     ++counts[result.verdict];
     if (result.verdict == Verdict::kProved) RC_ASSERT(fault.empty());
     // A barrier that only some lanes reach is undefined, and the run may happen to get through it.

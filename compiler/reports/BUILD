@@ -6,8 +6,9 @@ doorbell_library(
     deps = [
         ":markup",
         ":scale",
+        "//base:int",
         "//third_party:fmt",
-        "//verify:evidence",
+        "//verify/ledger:evidence",
     ],
 )
 
@@ -21,7 +22,17 @@ doorbell_library(
         ":memory_view",
         ":schedule_view",
         ":style",
+        "//base:diagnostic",
+        "//base:element_type",
+        "//base:int",
+        "//compiler:compile",
         "//compiler:report",
+        "//program:buffer",
+        "//program:obligation_kind",
+        "//program:tunable",
+        "//program:verdict",
+        "//schedule:tree",
+        "//verify/ledger:obligation",
     ],
 )
 
@@ -30,13 +41,21 @@ doorbell_library(
     visibility = ["//compiler:__pkg__"],
     deps = [
         ":markup",
+        "//base:diagnostic",
+        "//base:element_type",
+        "//compiler:compile",
         "//compiler:report",
+        "//program:buffer",
+        "//program:obligation_kind",
+        "//program:verdict",
+        "//verify/ledger:obligation",
     ],
 )
 
 doorbell_library(
     name = "markup",
     deps = [
+        "//base:diagnostic",
         "//base:int",
         "//third_party:absl_strings",
         "//third_party:json",
@@ -54,8 +73,18 @@ doorbell_library(
     deps = [
         ":markup",
         ":scale",
+        "//base:bytes",
+        "//base:element_type",
+        "//base:int",
         "//host/placement:lifetimes",
-        "//verify",
+        "//host/placement:packing",
+        "//program:buffer",
+        "//program:obligation_kind",
+        "//program:placement",
+        "//program:verdict",
+        "//program/target",
+        "//schedule:tree",
+        "//verify/plan:verify",
     ],
 )
 
@@ -65,9 +94,16 @@ doorbell_library(
     deps = [
         ":markup",
         ":meanings",
+        "//base:diagnostic",
+        "//base:element_type",
+        "//compiler:compile",
         "//compiler:report",
+        "//program:buffer",
+        "//program:obligation_kind",
+        "//program:verdict",
         "//third_party:absl_strings",
         "//third_party:json",
+        "//verify/ledger:obligation",
     ],
 )
 
@@ -81,8 +117,19 @@ doorbell_library(
     name = "schedule_view",
     deps = [
         ":markup",
+        "//base:diagnostic",
+        "//base:element_type",
+        "//base:int",
+        "//program",
+        "//program:argument",
+        "//program:buffer",
+        "//program:obligation_kind",
+        "//program:verdict",
+        "//program/expr",
+        "//schedule:tree",
         "//third_party:fmt",
-        "//verify",
+        "//verify/ledger:obligation",
+        "//verify/plan:verify",
     ],
 )
 
@@ -107,5 +154,8 @@ genrule(
 
 doorbell_cc_test(
     name = "evidence_view_test",
-    deps = [":evidence_view"],
+    deps = [
+        ":evidence_view",
+        "//verify/ledger:evidence",
+    ],
 )

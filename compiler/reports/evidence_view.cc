@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "base/int.h"
 #include "compiler/reports/markup.h"
 #include "compiler/reports/scale.h"
 

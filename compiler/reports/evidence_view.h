@@ -1,6 +1,6 @@
 #pragma once
 
-#include "verify/evidence.h"
+#include "verify/ledger/evidence.h"
 
 namespace doorbell::reports {
 

@@ -1,4 +1,5 @@
 #include "compiler/reports/evidence_view.h"
+#include "verify/ledger/evidence.h"
 
 #include <gmock/gmock.h>
 

@@ -2,12 +2,22 @@
 
 #include <algorithm>
 
+#include "base/diagnostic.h"
+#include "base/element_type.h"
+#include "base/int.h"
+#include "compiler/compile.h"
 #include "compiler/reports/evidence_view.h"
 #include "compiler/reports/markup.h"
 #include "compiler/reports/meanings.h"
 #include "compiler/reports/memory_view.h"
 #include "compiler/reports/schedule_view.h"
 #include "compiler/reports/style.h"
+#include "program/buffer.h"
+#include "program/obligation_kind.h"
+#include "program/tunable.h"
+#include "program/verdict.h"
+#include "schedule/tree.h"
+#include "verify/ledger/obligation.h"
 
 namespace doorbell {
 namespace {

@@ -2,7 +2,14 @@
 
 #include <map>
 
+#include "base/diagnostic.h"
+#include "base/element_type.h"
+#include "compiler/compile.h"
 #include "compiler/reports/markup.h"
+#include "program/buffer.h"
+#include "program/obligation_kind.h"
+#include "program/verdict.h"
+#include "verify/ledger/obligation.h"
 
 namespace doorbell {
 namespace {

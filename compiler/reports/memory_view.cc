@@ -1,8 +1,18 @@
 #include "compiler/reports/memory_view.h"
 
+#include "base/bytes.h"
+#include "base/element_type.h"
+#include "base/int.h"
 #include "compiler/reports/markup.h"
 #include "compiler/reports/scale.h"
 #include "host/placement/lifetimes.h"
+#include "host/placement/packing.h"
+#include "program/buffer.h"
+#include "program/obligation_kind.h"
+#include "program/placement.h"
+#include "program/target/target.h"
+#include "program/verdict.h"
+#include "schedule/tree.h"
 
 namespace doorbell::reports {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "verify/verify.h"
+#include "verify/plan/verify.h"
 
 namespace doorbell::reports {
 

@@ -6,8 +6,15 @@
 #include <filesystem>
 #include <nlohmann/json.hpp>
 
+#include "base/diagnostic.h"
+#include "base/element_type.h"
+#include "compiler/compile.h"
 #include "compiler/reports/markup.h"
 #include "compiler/reports/meanings.h"
+#include "program/buffer.h"
+#include "program/obligation_kind.h"
+#include "program/verdict.h"
+#include "verify/ledger/obligation.h"
 
 namespace doorbell {
 namespace {

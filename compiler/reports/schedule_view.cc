@@ -5,7 +5,17 @@
 #include <algorithm>
 #include <span>
 
+#include "base/diagnostic.h"
+#include "base/element_type.h"
+#include "base/int.h"
 #include "compiler/reports/markup.h"
+#include "program/argument.h"
+#include "program/buffer.h"
+#include "program/expr/expr.h"
+#include "program/obligation_kind.h"
+#include "program/program.h"
+#include "program/verdict.h"
+#include "schedule/tree.h"
 
 namespace doorbell::reports {
 namespace {

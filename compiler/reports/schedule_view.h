@@ -1,6 +1,7 @@
 #pragma once
 
-#include "verify/verify.h"
+#include "verify/ledger/obligation.h"
+#include "verify/plan/verify.h"
 
 namespace doorbell::reports {
 

@@ -24,6 +24,7 @@ doorbell_library(
     name = "flags",
     visibility = ["//:writer_users"],
     deps = [
+        "//base:bytes",
         "//base:diagnostic",
         "//base:files",
         "//third_party:absl_strings",
@@ -39,7 +40,8 @@ doorbell_library(
     name = "lines",
     deps = [
         ":elf_file",
-        "//program:image",
+        "//base:bytes",
+        "//program/target:image",
         "//third_party:dw",
     ],
 )
@@ -52,14 +54,16 @@ doorbell_library(
     ],
     deps = [
         ":assemble",
+        ":module",
         ":nvcc",
         ":reader",
         ":symbols",
         ":writer",
+        "//base:bytes",
         "//base:diagnostic",
         "//base:files",
-        "//program:image",
-        "//program:target",
+        "//program/target",
+        "//program/target:image",
     ],
 )
 
@@ -67,8 +71,8 @@ doorbell_library(
     name = "module",
     header_only = True,
     deps = [
-        "//program:image",
-        "//program:target",
+        "//program/target",
+        "//program/target:image",
     ],
 )
 
@@ -78,7 +82,10 @@ doorbell_library(
         ":elf_file",
         ":format",
         ":module",
+        "//base:bytes",
         "//base:diagnostic",
+        "//program/target",
+        "//program/target:image",
     ],
 )
 
@@ -96,7 +103,7 @@ doorbell_library(
         "//base:digest",
         "//base:files",
         "//base:interrupts",
-        "//program:target",
+        "//program/target",
         "//third_party:absl_strings",
         "//third_party:fmt",
     ],
@@ -113,12 +120,16 @@ doorbell_library(
 doorbell_library(
     name = "reader",
     deps = [
+        ":elf_file",
         ":format",
         ":lines",
         ":module",
         ":module_data",
+        "//base:bytes",
         "//base:diagnostic",
         "//base:digest",
+        "//program/target",
+        "//program/target:image",
     ],
 )
 
@@ -127,6 +138,7 @@ doorbell_library(
     deps = [
         ":module",
         "//base:diagnostic",
+        "//program/target:image",
         "//third_party:fmt",
     ],
 )
@@ -147,12 +159,18 @@ doorbell_library(
         ":format",
         ":module",
         ":sass_lines",
+        "//base:bytes",
+        "//base:diagnostic",
         "//base:digest",
         "//base:files",
         "//encoder/sass:codec",
+        "//encoder/sass:instruction",
         "//encoder/sass:operands",
         "//encoder/sass:parser",
         "//encoder/sass:scheduler",
+        "//encoder/sass:table",
+        "//program/target",
+        "//program/target:image",
     ],
 )
 
@@ -160,10 +178,15 @@ doorbell_library(
     name = "listing",
     deps = [
         ":module",
+        "//base:bytes",
         "//base:diagnostic",
         "//encoder/sass:codec",
+        "//encoder/sass:instruction",
         "//encoder/sass:parser",
         "//encoder/sass:printer",
+        "//encoder/sass:table",
+        "//program/target",
+        "//program/target:image",
         "//third_party:absl_strings",
     ],
 )
@@ -182,9 +205,12 @@ doorbell_cc_test(
     deps = [
         ":load",
         ":process",
+        "//base:bytes",
         "//base:files",
-        "//testdata:errors",
-        "//testdata:tools",
+        "//fixtures:errors",
+        "//fixtures:tools",
+        "//program/target",
+        "//program/target:image",
     ],
 )
 
@@ -192,11 +218,14 @@ doorbell_cc_test(
     name = "reader_test",
     data = ["//testdata/cubins"],
     deps = [
+        ":module",
         ":reader",
         ":symbols",
+        "//base:bytes",
         "//base:digest",
         "//base:files",
-        "//testdata:errors",
+        "//fixtures:errors",
+        "//program/target:image",
     ],
 )
 
@@ -205,9 +234,11 @@ doorbell_library(
     visibility = ["//visibility:private"],
     deps = [
         ":dialect",
+        ":format",
+        "//base:bytes",
         "//base:diagnostic",
-        "//program:image",
-        "//program:target",
+        "//program/target",
+        "//program/target:image",
     ],
 )
 
@@ -216,7 +247,7 @@ doorbell_library(
     deps = [
         ":format",
         "//base:bytes",
-        "//program:target",
+        "//program/target",
     ],
 )
 
@@ -236,8 +267,12 @@ doorbell_library(
         ":attribute_writer",
         ":dialect",
         ":elf_builder",
+        ":format",
         ":module",
+        "//base:bytes",
         "//base:diagnostic",
+        "//program/target",
+        "//program/target:image",
     ],
 )
 
@@ -245,12 +280,14 @@ doorbell_cc_test(
     name = "writer_test",
     data = ["//testdata/cubins"],
     deps = [
+        ":module",
         ":process",
         ":reader",
         ":symbols",
         ":writer",
         "//base:files",
-        "//testdata:errors",
-        "//testdata:tools",
+        "//fixtures:errors",
+        "//fixtures:tools",
+        "//program/target:image",
     ],
 )

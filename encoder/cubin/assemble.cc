@@ -4,14 +4,19 @@
 #include <charconv>
 #include <sstream>
 
+#include "base/bytes.h"
+#include "base/diagnostic.h"
 #include "base/digest.h"
 #include "base/files.h"
 #include "encoder/cubin/format.h"
 #include "encoder/cubin/sass_lines.h"
 #include "encoder/sass/codec.h"
+#include "encoder/sass/instruction.h"
 #include "encoder/sass/operands.h"
 #include "encoder/sass/parser.h"
 #include "encoder/sass/scheduler.h"
+#include "encoder/sass/table.h"
+#include "program/target/image.h"
 
 namespace doorbell::cubin {
 namespace {

@@ -4,6 +4,7 @@
 #include <string>
 
 #include "encoder/cubin/module.h"
+#include "program/target/target.h"
 
 namespace doorbell::cubin {
 

@@ -2,6 +2,7 @@
 
 #include "base/diagnostic.h"
 #include "encoder/cubin/dialect.h"
+#include "encoder/cubin/format.h"
 
 namespace doorbell::cubin {
 namespace {

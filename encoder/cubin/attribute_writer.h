@@ -1,7 +1,8 @@
 #pragma once
 
-#include "program/image.h"
-#include "program/target.h"
+#include "base/bytes.h"
+#include "program/target/image.h"
+#include "program/target/target.h"
 
 namespace doorbell::cubin {
 

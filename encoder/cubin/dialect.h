@@ -5,7 +5,7 @@
 
 #include "base/bytes.h"
 #include "encoder/cubin/format.h"
-#include "program/target.h"
+#include "program/target/target.h"
 
 namespace doorbell::cubin {
 

@@ -5,6 +5,7 @@
 #include <absl/strings/str_split.h>
 #include <unistd.h>
 
+#include "base/bytes.h"
 #include "base/diagnostic.h"
 #include "base/files.h"
 

@@ -1,4 +1,5 @@
 #include "encoder/cubin/lines.h"
+#include "base/bytes.h"
 
 #include <elfutils/libdw.h>
 

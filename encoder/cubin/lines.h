@@ -3,7 +3,7 @@
 #include <map>
 
 #include "encoder/cubin/elf_file.h"
-#include "program/image.h"
+#include "program/target/image.h"
 
 namespace doorbell::cubin {
 

@@ -6,8 +6,11 @@
 
 #include "base/diagnostic.h"
 #include "encoder/sass/codec.h"
+#include "encoder/sass/instruction.h"
 #include "encoder/sass/parser.h"
 #include "encoder/sass/printer.h"
+#include "encoder/sass/table.h"
+#include "program/target/image.h"
 
 namespace doorbell::cubin {
 namespace {

@@ -3,7 +3,9 @@
 
 #include <string>
 
+#include "base/bytes.h"
 #include "encoder/cubin/module.h"
+#include "program/target/target.h"
 
 namespace doorbell::cubin {
 

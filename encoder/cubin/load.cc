@@ -6,6 +6,7 @@
 #include "base/diagnostic.h"
 #include "base/files.h"
 #include "encoder/cubin/assemble.h"
+#include "encoder/cubin/module.h"
 #include "encoder/cubin/nvcc.h"
 #include "encoder/cubin/reader.h"
 #include "encoder/cubin/symbols.h"

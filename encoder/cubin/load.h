@@ -6,8 +6,9 @@
 #include <string>
 #include <tuple>
 
-#include "program/image.h"
-#include "program/target.h"
+#include "base/bytes.h"
+#include "program/target/image.h"
+#include "program/target/target.h"
 
 namespace doorbell {
 

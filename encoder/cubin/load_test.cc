@@ -6,14 +6,14 @@
 
 #include "base/files.h"
 #include "encoder/cubin/process.h"
-#include "testdata/errors.h"
-#include "testdata/tools.h"
+#include "fixtures/errors.h"
+#include "fixtures/tools.h"
 
 namespace doorbell::cubin {
 namespace {
 
 namespace fs = std::filesystem;
-using testdata::ErrorOf;
+using fixtures::ErrorOf;
 using testing::HasSubstr;
 
 std::string Refusal(const KernelSource& source) {
@@ -119,6 +119,9 @@ __global__ void __launch_bounds__(BOUND + MORE) k() {})"),
 TEST_F(Nvcc, FollowsWhereEachIncludeLeadsToday) {
   const std::string head = R"(#if __has_include("local.h")
 #include "local.h"
+#include "program/target/image.h"
+#include "program/target/target.h"
+#include "base/bytes.h"
 #else
 #include <conf/bound.h>
 #endif)";

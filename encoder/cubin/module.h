@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "program/image.h"
-#include "program/target.h"
+#include "program/target/image.h"
+#include "program/target/target.h"
 
 namespace doorbell {
 

@@ -4,6 +4,7 @@
 
 #include "base/diagnostic.h"
 #include "encoder/cubin/format.h"
+#include "program/target/target.h"
 
 namespace doorbell::cubin {
 namespace {

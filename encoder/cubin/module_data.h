@@ -1,7 +1,9 @@
 #pragma once
 
+#include "base/bytes.h"
 #include "encoder/cubin/elf_file.h"
 #include "encoder/cubin/module.h"
+#include "program/target/image.h"
 
 namespace doorbell::cubin {
 

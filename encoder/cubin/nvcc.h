@@ -4,7 +4,7 @@
 #include <string>
 
 #include "base/bytes.h"
-#include "program/target.h"
+#include "program/target/target.h"
 
 namespace doorbell::cubin {
 

@@ -4,9 +4,12 @@
 
 #include "base/diagnostic.h"
 #include "base/digest.h"
+#include "encoder/cubin/elf_file.h"
 #include "encoder/cubin/format.h"
 #include "encoder/cubin/lines.h"
 #include "encoder/cubin/module_data.h"
+#include "program/target/image.h"
+#include "program/target/target.h"
 
 namespace doorbell::cubin {
 namespace {

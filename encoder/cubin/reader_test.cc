@@ -4,15 +4,18 @@
 
 #include <random>
 
+#include "base/bytes.h"
 #include "base/digest.h"
 #include "base/files.h"
+#include "encoder/cubin/module.h"
 #include "encoder/cubin/symbols.h"
-#include "testdata/errors.h"
+#include "fixtures/errors.h"
+#include "program/target/image.h"
 
 namespace doorbell::cubin {
 namespace {
 
-using testdata::ErrorOf;
+using fixtures::ErrorOf;
 using testing::ElementsAre;
 using testing::HasSubstr;
 

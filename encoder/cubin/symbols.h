@@ -3,6 +3,7 @@
 #include <string>
 
 #include "encoder/cubin/module.h"
+#include "program/target/image.h"
 
 namespace doorbell::cubin {
 

@@ -8,6 +8,9 @@
 #include "encoder/cubin/attribute_writer.h"
 #include "encoder/cubin/dialect.h"
 #include "encoder/cubin/elf_builder.h"
+#include "encoder/cubin/format.h"
+#include "program/target/image.h"
+#include "program/target/target.h"
 
 namespace doorbell::cubin {
 namespace {

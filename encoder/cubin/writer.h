@@ -1,5 +1,6 @@
 #pragma once
 
+#include "base/bytes.h"
 #include "encoder/cubin/module.h"
 
 namespace doorbell::cubin {

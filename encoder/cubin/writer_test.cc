@@ -5,11 +5,13 @@
 #include <regex>
 
 #include "base/files.h"
+#include "encoder/cubin/module.h"
 #include "encoder/cubin/process.h"
 #include "encoder/cubin/reader.h"
 #include "encoder/cubin/symbols.h"
-#include "testdata/errors.h"
-#include "testdata/tools.h"
+#include "fixtures/errors.h"
+#include "fixtures/tools.h"
+#include "program/target/image.h"
 
 namespace doorbell::cubin {
 namespace {
@@ -52,9 +54,9 @@ TEST_P(Rewritten, ReadsBackTheSame) {
 
 TEST_P(Rewritten, KernelsMustAgreeOnWhatTheyShare) {
   module_.kernels[1].globals[0] ^= 1;
-  EXPECT_THAT(testdata::ErrorOf([&] { WriteCubin(module_); }), HasSubstr("cannot share a cubin"));
+  EXPECT_THAT(fixtures::ErrorOf([&] { WriteCubin(module_); }), HasSubstr("cannot share a cubin"));
   module_.kernels[1] = module_.kernels[0];
-  EXPECT_THAT(testdata::ErrorOf([&] { WriteCubin(module_); }), HasSubstr("twice"));
+  EXPECT_THAT(fixtures::ErrorOf([&] { WriteCubin(module_); }), HasSubstr("twice"));
 }
 
 // From `start` up to the next blank line.

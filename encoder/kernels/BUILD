@@ -8,16 +8,22 @@ package(default_visibility = [
 doorbell_library(
     name = "assembler",
     deps = [
+        "//encoder/sass:instruction",
         "//encoder/sass:operands",
         "//encoder/sass:scheduler",
-        "//program:target",
+        "//program/target",
     ],
 )
 
 doorbell_library(
     name = "call",
     header_only = True,
-    deps = ["//program"],
+    deps = [
+        "//program",
+        "//program:argument",
+        "//program/target",
+        "//program/target:image",
+    ],
 )
 
 [doorbell_library(
@@ -56,6 +62,7 @@ doorbell_library(
     deps = [
         ":assembler",
         "//base:element_type",
+        "//encoder/sass:instruction",
     ],
 )
 
@@ -66,6 +73,11 @@ doorbell_library(
         ":call",
         ":conversion",
         ":image_builder",
+        "//base:element_type",
+        "//encoder/sass:instruction",
+        "//program/expr",
+        "//program/target",
+        "//program/target:image",
     ],
 )
 
@@ -76,6 +88,9 @@ doorbell_library(
         ":gemm_any",
         ":gemm_tile32",
         ":gemm_tiled",
+        "//base:int",
+        "//program/expr",
+        "//program/target",
     ],
 )
 
@@ -83,22 +98,25 @@ doorbell_library(
     name = "image_builder",
     deps = [
         ":telemetry",
+        "//base:bytes",
         "//base:diagnostic",
         "//base:digest",
         "//encoder/sass:codec",
         "//encoder/sass:instruction",
         "//encoder/sass:operands",
-        "//program:image",
-        "//program:target",
+        "//program/target",
+        "//program/target:image",
     ],
 )
 
 doorbell_library(
     name = "telemetry",
     deps = [
+        "//base:bytes",
         "//encoder/sass:codec",
-        "//program:image",
-        "//program:target",
+        "//encoder/sass:instruction",
+        "//program/target",
+        "//program/target:image",
     ],
 )
 
@@ -107,8 +125,14 @@ doorbell_cc_test(
     deps = [
         ":cast_pairs",
         ":gemm_tile32",
+        ":image_builder",
         ":telemetry",
+        "//base:bytes",
+        "//base:element_type",
         "//encoder/sass:codec",
-        "//testdata:errors",
+        "//encoder/sass:instruction",
+        "//fixtures:errors",
+        "//program/target",
+        "//program/target:image",
     ],
 )

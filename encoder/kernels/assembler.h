@@ -4,8 +4,9 @@
 #include <cstddef>
 #include <vector>
 
+#include "encoder/sass/instruction.h"
 #include "encoder/sass/scheduler.h"
-#include "program/target.h"
+#include "program/target/target.h"
 
 namespace doorbell::kernels {
 

@@ -4,7 +4,10 @@
 #include <string>
 #include <vector>
 
+#include "program/argument.h"
 #include "program/program.h"
+#include "program/target/image.h"
+#include "program/target/target.h"
 
 namespace doorbell::kernels {
 

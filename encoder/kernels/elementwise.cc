@@ -6,6 +6,9 @@
 #include "encoder/kernels/assembler.h"
 #include "encoder/kernels/conversion.h"
 #include "encoder/kernels/image_builder.h"
+#include "encoder/sass/instruction.h"
+#include "program/target/image.h"
+#include "program/target/target.h"
 
 namespace doorbell::kernels {
 namespace {

@@ -3,7 +3,9 @@
 // last.
 #pragma once
 
+#include "base/element_type.h"
 #include "encoder/kernels/call.h"
+#include "program/expr/expr.h"
 
 namespace doorbell::kernels {
 

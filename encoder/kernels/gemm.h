@@ -1,7 +1,10 @@
 // The choice among the GEMM kernels, all of which give the same bits.
 #pragma once
 
+#include "base/int.h"
 #include "encoder/kernels/call.h"
+#include "program/expr/expr.h"
+#include "program/target/target.h"
 
 namespace doorbell::kernels {
 

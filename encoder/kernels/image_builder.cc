@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/bytes.h"
 #include "base/diagnostic.h"
 #include "base/digest.h"
 #include "encoder/kernels/telemetry.h"

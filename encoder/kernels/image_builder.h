@@ -6,8 +6,8 @@
 #include <string>
 
 #include "encoder/sass/instruction.h"
-#include "program/image.h"
-#include "program/target.h"
+#include "program/target/image.h"
+#include "program/target/target.h"
 
 namespace doorbell::kernels {
 

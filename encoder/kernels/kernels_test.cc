@@ -1,16 +1,22 @@
 #include <gmock/gmock.h>
 
+#include "base/bytes.h"
+#include "base/element_type.h"
 #include "encoder/kernels/cast_pairs.h"
 #include "encoder/kernels/gemm_tile32.h"
+#include "encoder/kernels/image_builder.h"
 #include "encoder/kernels/telemetry.h"
 #include "encoder/sass/codec.h"
-#include "testdata/errors.h"
+#include "encoder/sass/instruction.h"
+#include "fixtures/errors.h"
+#include "program/target/image.h"
+#include "program/target/target.h"
 
 namespace doorbell::kernels {
 namespace {
 
 using enum sass::Op;
-using testdata::ErrorOf;
+using fixtures::ErrorOf;
 using testing::HasSubstr;
 
 std::vector<sass::Op> OpsOf(const Image& image) {

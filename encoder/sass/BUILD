@@ -16,10 +16,12 @@ doorbell_library(
 doorbell_library(
     name = "codec",
     deps = [
+        ":instruction",
         ":operands",
         ":table",
         "//base:bytes",
         "//base:diagnostic",
+        "//program/target",
     ],
 )
 
@@ -27,14 +29,19 @@ doorbell_library(
     name = "dependence",
     deps = [
         ":flow",
+        ":instruction",
         ":operands",
-        "//program:target",
+        "//program/target",
     ],
 )
 
 doorbell_library(
     name = "flight",
-    deps = [":dependence"],
+    deps = [
+        ":dependence",
+        ":instruction",
+        ":operands",
+    ],
 )
 
 doorbell_library(
@@ -49,6 +56,7 @@ doorbell_library(
     name = "guesses",
     deps = [
         ":flow",
+        ":instruction",
         ":operands",
     ],
 )
@@ -62,10 +70,13 @@ doorbell_library(
     name = "parser",
     deps = [
         ":codec",
+        ":instruction",
         ":printer",
         ":table",
         "//base:diagnostic",
+        "//base:element_type",
         "//base:floats",
+        "//program/target",
         "//third_party:absl_strings",
     ],
 )
@@ -74,8 +85,12 @@ doorbell_library(
     name = "printer",
     deps = [
         ":codec",
+        ":instruction",
         ":table",
+        "//base:bytes",
+        "//base:element_type",
         "//base:floats",
+        "//program/target",
         "//third_party:fmt",
     ],
 )
@@ -86,9 +101,11 @@ doorbell_library(
     deps = [
         ":dependence",
         ":flow",
+        ":instruction",
+        ":operands",
         "//base:bytes",
         "//base:diagnostic",
-        "//program:target",
+        "//program/target",
     ],
 )
 
@@ -106,7 +123,7 @@ doorbell_library(
     ],
     deps = [
         ":instruction",
-        "//program:target",
+        "//program/target",
     ],
 )
 
@@ -114,6 +131,7 @@ doorbell_library(
     name = "meeting",
     deps = [
         ":flow",
+        ":instruction",
         ":operands",
     ],
 )
@@ -122,6 +140,7 @@ doorbell_library(
     name = "spare_words",
     deps = [
         ":flow",
+        ":instruction",
         ":operands",
         ":semantics",
     ],
@@ -131,9 +150,13 @@ doorbell_cc_test(
     name = "nvdisasm_test",
     deps = [
         ":codec",
+        ":instruction",
         ":parser",
         ":printer",
-        "//testdata:tools",
+        ":table",
+        "//base:bytes",
+        "//fixtures:tools",
+        "//program/target",
         "//tools:life_ranges",
         "//tools:nvdisasm",
     ],
@@ -143,15 +166,22 @@ doorbell_cc_test(
     name = "codec_test",
     deps = [
         ":codec",
+        ":instruction",
         ":printer",
-        "//testdata:custom_kernel",
-        "//testdata:errors",
+        ":table",
+        "//fixtures:custom_kernel",
+        "//fixtures:errors",
+        "//program/target",
     ],
 )
 
 doorbell_cc_test(
     name = "scheduler_test",
-    deps = [":scheduler"],
+    deps = [
+        ":instruction",
+        ":scheduler",
+        "//program/target",
+    ],
 )
 
 doorbell_cc_test(
@@ -159,15 +189,22 @@ doorbell_cc_test(
     deps = [
         ":dependence",
         ":parser",
+        "//program/target",
     ],
 )
 
 doorbell_cc_test(
     name = "flow_test",
-    deps = [":flow"],
+    deps = [
+        ":flow",
+        ":instruction",
+    ],
 )
 
 doorbell_cc_test(
     name = "guesses_test",
-    deps = [":guesses"],
+    deps = [
+        ":guesses",
+        ":instruction",
+    ],
 )

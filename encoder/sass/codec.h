@@ -6,7 +6,9 @@
 #include <vector>
 
 #include "base/bytes.h"
+#include "encoder/sass/instruction.h"
 #include "encoder/sass/table.h"
+#include "program/target/target.h"
 
 namespace doorbell::sass {
 

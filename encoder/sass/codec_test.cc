@@ -2,9 +2,12 @@
 
 #include <gmock/gmock.h>
 
+#include "encoder/sass/instruction.h"
 #include "encoder/sass/printer.h"
-#include "testdata/custom_kernel.h"
-#include "testdata/errors.h"
+#include "encoder/sass/table.h"
+#include "fixtures/custom_kernel.h"
+#include "fixtures/errors.h"
+#include "program/target/target.h"
 
 namespace doorbell::sass {
 namespace {
@@ -12,12 +15,12 @@ namespace {
 using testing::HasSubstr;
 
 std::string ErrorFor(const Instruction& instruction) {
-  return testdata::ErrorOf([&] { Encode(instruction, kSm86); });
+  return fixtures::ErrorOf([&] { Encode(instruction, kSm86); });
 }
 
 TEST(Codec, ReadsAndRewritesWhatNvccWrote) {
   for (const char* kernel : {"saxpy", "wide_index"}) {
-    for (const auto& [word, text] : testdata::ReadWords(kernel)) {
+    for (const auto& [word, text] : fixtures::ReadWords(kernel)) {
       const Instruction instruction = Decode(word, kSm86).value();
       EXPECT_EQ(Print(instruction, 0, kSm86), text);
       EXPECT_EQ(WordToString(Encode(instruction, kSm86)), WordToString(word));
@@ -53,7 +56,7 @@ TEST(Codec, PlacesControlCodesAndDescriptorsAsPtxasDoes) {
 }
 
 TEST(Codec, EveryBitOfAWordCounts) {
-  for (const testdata::ListedWord& listed : testdata::ReadWords("wide_index")) {
+  for (const fixtures::ListedWord& listed : fixtures::ReadWords("wide_index")) {
     for (int bit = 0; bit < 128; ++bit) {
       EXPECT_NE(Decode(listed.word ^ Word{1} << bit, kSm86), Decode(listed.word, kSm86))
           << listed.text << ' ' << bit;

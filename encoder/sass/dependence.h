@@ -5,8 +5,9 @@
 #include <optional>
 #include <vector>
 
+#include "encoder/sass/instruction.h"
 #include "encoder/sass/operands.h"
-#include "program/target.h"
+#include "program/target/target.h"
 
 namespace doorbell::sass {
 

@@ -3,6 +3,7 @@
 #include <gtest/gtest.h>
 
 #include "encoder/sass/parser.h"
+#include "program/target/target.h"
 
 namespace doorbell::sass {
 namespace {

@@ -1,4 +1,5 @@
 #include "encoder/sass/flight.h"
+#include "encoder/sass/operands.h"
 
 #include <algorithm>
 

@@ -11,6 +11,7 @@
 #include <optional>
 
 #include "encoder/sass/dependence.h"
+#include "encoder/sass/instruction.h"
 
 namespace doorbell::sass {
 

@@ -1,4 +1,5 @@
 #include "encoder/sass/flow.h"
+#include "encoder/sass/instruction.h"
 
 #include <gmock/gmock.h>
 

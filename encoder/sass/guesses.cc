@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "encoder/sass/instruction.h"
 #include "encoder/sass/operands.h"
 
 namespace doorbell::sass {

@@ -1,4 +1,5 @@
 #include "encoder/sass/guesses.h"
+#include "encoder/sass/instruction.h"
 
 #include <gtest/gtest.h>
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "encoder/sass/flow.h"
+#include "encoder/sass/instruction.h"
 
 namespace doorbell::sass {
 

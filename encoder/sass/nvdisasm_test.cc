@@ -1,10 +1,14 @@
 // Holds the tables against NVIDIA's disassembler, with random words from every row.
 #include <random>
 
+#include "base/bytes.h"
 #include "encoder/sass/codec.h"
+#include "encoder/sass/instruction.h"
 #include "encoder/sass/parser.h"
 #include "encoder/sass/printer.h"
-#include "testdata/tools.h"
+#include "encoder/sass/table.h"
+#include "fixtures/tools.h"
+#include "program/target/target.h"
 #include "tools/life_ranges.h"
 #include "tools/nvdisasm.h"
 

@@ -9,6 +9,7 @@
 #include <cmath>
 
 #include "base/diagnostic.h"
+#include "base/element_type.h"
 #include "base/floats.h"
 #include "encoder/sass/codec.h"
 #include "encoder/sass/printer.h"

@@ -3,7 +3,9 @@
 #include <functional>
 #include <string_view>
 
+#include "encoder/sass/instruction.h"
 #include "encoder/sass/table.h"
+#include "program/target/target.h"
 
 namespace doorbell::sass {
 

@@ -5,6 +5,8 @@
 #include <cmath>
 #include <utility>
 
+#include "base/bytes.h"
+#include "base/element_type.h"
 #include "base/floats.h"
 #include "encoder/sass/codec.h"
 

@@ -2,7 +2,9 @@
 
 #include <string>
 
+#include "encoder/sass/instruction.h"
 #include "encoder/sass/table.h"
+#include "program/target/target.h"
 
 namespace doorbell::sass {
 

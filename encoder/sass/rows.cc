@@ -1,4 +1,5 @@
 #include "encoder/sass/rows.h"
+#include "encoder/sass/instruction.h"
 
 #include <algorithm>
 #include <bit>

@@ -1,6 +1,7 @@
 // The notation in which the tables are written.
 #pragma once
 
+#include "encoder/sass/instruction.h"
 #include "encoder/sass/table.h"
 
 namespace doorbell::sass::rows {

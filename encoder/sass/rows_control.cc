@@ -1,5 +1,7 @@
 // Branches, calls and barriers.
+#include "encoder/sass/instruction.h"
 #include "encoder/sass/rows.h"
+#include "encoder/sass/table.h"
 
 namespace doorbell::sass::rows {
 namespace {

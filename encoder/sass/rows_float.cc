@@ -1,5 +1,7 @@
 // Float arithmetic and conversions.
+#include "encoder/sass/instruction.h"
 #include "encoder/sass/rows.h"
+#include "encoder/sass/table.h"
 
 namespace doorbell::sass::rows {
 namespace {

@@ -1,5 +1,7 @@
 // Moves, integer arithmetic, bits and predicates.
+#include "encoder/sass/instruction.h"
 #include "encoder/sass/rows.h"
+#include "encoder/sass/table.h"
 
 namespace doorbell::sass::rows {
 namespace {

@@ -1,7 +1,9 @@
 // Loads, stores, atomics and fences.
 #include <algorithm>
 
+#include "encoder/sass/instruction.h"
 #include "encoder/sass/rows.h"
+#include "encoder/sass/table.h"
 
 namespace doorbell::sass::rows {
 namespace {

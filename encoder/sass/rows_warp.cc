@@ -1,5 +1,7 @@
 // Instructions that work across the lanes of a warp.
+#include "encoder/sass/instruction.h"
 #include "encoder/sass/rows.h"
+#include "encoder/sass/table.h"
 
 namespace doorbell::sass::rows {
 

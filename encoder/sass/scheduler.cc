@@ -5,6 +5,7 @@
 #include "base/bytes.h"
 #include "base/diagnostic.h"
 #include "encoder/sass/dependence.h"
+#include "encoder/sass/operands.h"
 
 namespace doorbell::sass {
 namespace {

@@ -3,7 +3,8 @@
 #include <vector>
 
 #include "encoder/sass/flow.h"
-#include "program/target.h"
+#include "encoder/sass/instruction.h"
+#include "program/target/target.h"
 
 namespace doorbell::sass {
 

@@ -1,4 +1,6 @@
 #include "encoder/sass/scheduler.h"
+#include "encoder/sass/instruction.h"
+#include "program/target/target.h"
 
 #include <gtest/gtest.h>
 

@@ -14,6 +14,7 @@
 #include <vector>
 
 #include "encoder/sass/flow.h"
+#include "encoder/sass/instruction.h"
 #include "encoder/sass/operands.h"
 #include "encoder/sass/semantics.h"
 

@@ -10,7 +10,7 @@
 #include <vector>
 
 #include "encoder/sass/instruction.h"
-#include "program/target.h"
+#include "program/target/target.h"
 
 namespace doorbell::sass {
 

@@ -9,7 +9,12 @@ doorbell_library(
         ":method_reader",
         ":methods",
         ":qmd",
+        ":qmd_layout",
         ":qmd_reader",
+        "//base:diagnostic",
+        "//program:placement",
+        "//program/build:manifest",
+        "//program/target",
     ],
 )
 
@@ -18,7 +23,7 @@ doorbell_library(
     header_only = True,
     deps = [
         "//base:bytes",
-        "//program:target",
+        "//program/target",
     ],
 )
 
@@ -26,7 +31,10 @@ doorbell_library(
     name = "method_reader",
     deps = [
         ":methods",
-        "//program:manifest",
+        "//base:bytes",
+        "//base:diagnostic",
+        "//program:placement",
+        "//program/build:manifest",
     ],
 )
 
@@ -42,30 +50,59 @@ doorbell_library(
         ":local_memory",
         ":methods",
         ":qmd",
-        "//program:manifest",
+        "//base:bytes",
+        "//base:diagnostic",
+        "//base:int",
+        "//program:placement",
+        "//program/build:manifest",
     ],
 )
 
 doorbell_library(
     name = "qmd",
     header_only = True,
-    deps = ["//program:manifest"],
+    deps = [
+        "//base:bytes",
+        "//program:placement",
+        "//program/build:manifest",
+    ],
 )
 
 doorbell_library(
     name = "qmd_layout",
-    deps = [":qmd"],
+    deps = [
+        ":qmd",
+        "//program/target",
+    ],
 )
 
 doorbell_library(
     name = "qmd_reader",
-    deps = [":qmd_layout"],
+    deps = [
+        ":qmd",
+        ":qmd_layout",
+        "//base:bytes",
+        "//base:diagnostic",
+        "//program:placement",
+        "//program/build:manifest",
+        "//program/target",
+    ],
 )
 
 doorbell_library(
     name = "qmd_writer",
     visibility = ["//:writer_users"],
-    deps = [":qmd_layout"],
+    deps = [
+        ":qmd",
+        ":qmd_layout",
+        "//base:bytes",
+        "//base:diagnostic",
+        "//base:int",
+        "//program:placement",
+        "//program/build:manifest",
+        "//program/target",
+        "//program/target:image",
+    ],
 )
 
 doorbell_cc_test(
@@ -75,8 +112,15 @@ doorbell_cc_test(
         ":local_memory",
         ":method_reader",
         ":pushbuffer_writer",
+        ":qmd",
+        ":qmd_layout",
         ":qmd_reader",
         ":qmd_writer",
-        "//testdata:errors",
+        "//base:bytes",
+        "//base:diagnostic",
+        "//fixtures:errors",
+        "//program:placement",
+        "//program/build:manifest",
+        "//program/target",
     ],
 )

@@ -2,9 +2,12 @@
 
 #include <optional>
 
+#include "base/diagnostic.h"
 #include "encoder/submit/local_memory.h"
 #include "encoder/submit/method_reader.h"
+#include "encoder/submit/qmd_layout.h"
 #include "encoder/submit/qmd_reader.h"
+#include "program/target/target.h"
 
 namespace doorbell::submit {
 namespace {

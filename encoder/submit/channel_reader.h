@@ -3,6 +3,8 @@
 
 #include "encoder/submit/methods.h"
 #include "encoder/submit/qmd.h"
+#include "program/build/manifest.h"
+#include "program/placement.h"
 
 namespace doorbell::submit {
 

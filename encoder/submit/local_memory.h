@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/bytes.h"
-#include "program/target.h"
+#include "program/target/target.h"
 
 namespace doorbell::submit {
 

@@ -1,4 +1,5 @@
 #include "encoder/submit/method_reader.h"
+#include "base/diagnostic.h"
 
 #include <algorithm>
 

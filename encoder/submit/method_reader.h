@@ -4,8 +4,10 @@
 #include <functional>
 #include <string_view>
 
+#include "base/bytes.h"
 #include "encoder/submit/methods.h"
-#include "program/manifest.h"
+#include "program/build/manifest.h"
+#include "program/placement.h"
 
 namespace doorbell::submit {
 

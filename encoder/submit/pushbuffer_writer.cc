@@ -1,7 +1,11 @@
 #include "encoder/submit/pushbuffer_writer.h"
 
+#include "base/bytes.h"
+#include "base/diagnostic.h"
+#include "base/int.h"
 #include "encoder/submit/local_memory.h"
 #include "encoder/submit/qmd.h"
+#include "program/placement.h"
 
 namespace doorbell::submit {
 namespace {

@@ -3,7 +3,7 @@
 #include <span>
 
 #include "encoder/submit/methods.h"
-#include "program/manifest.h"
+#include "program/build/manifest.h"
 
 namespace doorbell::submit {
 

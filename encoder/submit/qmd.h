@@ -3,7 +3,9 @@
 
 #include <array>
 
-#include "program/manifest.h"
+#include "base/bytes.h"
+#include "program/build/manifest.h"
+#include "program/placement.h"
 
 namespace doorbell::submit {
 

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "encoder/submit/qmd.h"
+#include "program/target/target.h"
 
 namespace doorbell::submit {
 

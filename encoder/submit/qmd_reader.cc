@@ -1,4 +1,6 @@
 #include "encoder/submit/qmd_reader.h"
+#include "base/diagnostic.h"
+#include "program/build/manifest.h"
 
 #include <algorithm>
 

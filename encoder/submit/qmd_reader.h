@@ -1,6 +1,10 @@
 #pragma once
 
+#include "base/bytes.h"
+#include "encoder/submit/qmd.h"
 #include "encoder/submit/qmd_layout.h"
+#include "program/placement.h"
+#include "program/target/target.h"
 
 namespace doorbell::submit {
 

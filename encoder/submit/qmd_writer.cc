@@ -1,4 +1,6 @@
 #include "encoder/submit/qmd_writer.h"
+#include "base/diagnostic.h"
+#include "base/int.h"
 
 #include <algorithm>
 

@@ -2,7 +2,13 @@
 
 #include <span>
 
+#include "base/bytes.h"
+#include "encoder/submit/qmd.h"
 #include "encoder/submit/qmd_layout.h"
+#include "program/build/manifest.h"
+#include "program/placement.h"
+#include "program/target/image.h"
+#include "program/target/target.h"
 
 namespace doorbell::submit {
 

@@ -1,17 +1,24 @@
 #include <gmock/gmock.h>
 
+#include "base/bytes.h"
+#include "base/diagnostic.h"
 #include "encoder/submit/channel_reader.h"
 #include "encoder/submit/local_memory.h"
 #include "encoder/submit/method_reader.h"
 #include "encoder/submit/pushbuffer_writer.h"
+#include "encoder/submit/qmd.h"
+#include "encoder/submit/qmd_layout.h"
 #include "encoder/submit/qmd_reader.h"
 #include "encoder/submit/qmd_writer.h"
-#include "testdata/errors.h"
+#include "fixtures/errors.h"
+#include "program/build/manifest.h"
+#include "program/placement.h"
+#include "program/target/target.h"
 
 namespace doorbell::submit {
 namespace {
 
-using testdata::ErrorOf;
+using fixtures::ErrorOf;
 using testing::HasSubstr;
 
 constexpr Qmd kQmd{.geometry = {{0x7fffffff, 65535, 3}, {128, 2, 1}},

@@ -32,6 +32,12 @@ doorbell_library(
     deps = [
         ":bindings",
         ":interface",
+        "//base:element_type",
+        "//program:buffer",
+        "//program:obligation_kind",
+        "//program:tunable",
+        "//program:verdict",
+        "//program/build:manifest",
         "//third_party:json",
     ],
 )
@@ -41,16 +47,29 @@ doorbell_library(
     deps = [
         ":c_text",
         ":interface",
+        "//base:element_type",
+        "//base:int",
+        "//program:buffer",
+        "//program:entry",
+        "//program:obligation_kind",
+        "//program:verdict",
+        "//program/build:manifest",
+        "//program/expr",
     ],
 )
 
 doorbell_library(
     name = "body",
     deps = [
+        ":c_text",
         ":interface",
         ":steps",
-        "//program:launch_list",
-        "//program:manifest",
+        "//base:element_type",
+        "//program:argument",
+        "//program:entry",
+        "//program/build:launch_list",
+        "//program/build:manifest",
+        "//program/expr",
     ],
 )
 
@@ -67,9 +86,17 @@ doorbell_library(
     deps = [
         ":api_json",
         ":bindings",
+        ":c_text",
+        ":interface",
         ":modules",
         ":runtime_files",
         ":tables",
+        "//base:diagnostic",
+        "//base:element_type",
+        "//program:buffer",
+        "//program:obligation_kind",
+        "//program:verdict",
+        "//program/build:manifest",
         "//third_party:absl_strings",
     ],
 )
@@ -77,9 +104,15 @@ doorbell_library(
 doorbell_library(
     name = "interface",
     deps = [
+        "//base:diagnostic",
+        "//base:element_type",
+        "//base:tensor",
         "//host/cuda:device_variables",
-        "//program:launch_list",
-        "//program:manifest",
+        "//program:buffer",
+        "//program:entry",
+        "//program:tunable",
+        "//program/build:launch_list",
+        "//program/build:manifest",
     ],
 )
 
@@ -87,11 +120,13 @@ doorbell_library(
     name = "modules",
     deps = [
         ":c_text",
+        "//base:bytes",
         "//host/cuda:api",
         "//host/cuda:device_variables",
         "//host/cuda:proved_modules",
-        "//program:device",
-        "//program:manifest",
+        "//program/build:device",
+        "//program/build:manifest",
+        "//program/target:image",
     ],
 )
 
@@ -99,7 +134,12 @@ doorbell_library(
     name = "steps",
     deps = [
         ":c_text",
-        "//program:manifest",
+        "//base:int",
+        "//program:argument",
+        "//program:entry",
+        "//program/build:manifest",
+        "//program/expr",
+        "//program/expr:real",
     ],
 )
 
@@ -107,9 +147,21 @@ doorbell_library(
     name = "tables",
     deps = [
         ":body",
+        ":c_text",
         ":interface",
         ":modules",
+        "//base:bytes",
+        "//base:diagnostic",
+        "//base:element_type",
+        "//base:int",
         "//base:tensor_files",
+        "//program:buffer",
+        "//program:obligation_kind",
+        "//program:placement",
+        "//program:tunable",
+        "//program:verdict",
+        "//program/build:manifest",
+        "//program/target",
         "//third_party:absl_strings",
     ],
 )
@@ -125,7 +177,7 @@ filegroup(
     ],
     visibility = [
         "//examples:__pkg__",
-        "//tools:__pkg__",
+        "//tools/gpu:__pkg__",
     ],
 )
 

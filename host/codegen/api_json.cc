@@ -2,7 +2,12 @@
 
 #include <nlohmann/json.hpp>
 
+#include "base/element_type.h"
 #include "host/codegen/bindings.h"
+#include "program/buffer.h"
+#include "program/obligation_kind.h"
+#include "program/tunable.h"
+#include "program/verdict.h"
 
 namespace doorbell::codegen {
 namespace {

@@ -3,6 +3,7 @@
 #include <string>
 
 #include "host/codegen/interface.h"
+#include "program/build/manifest.h"
 
 namespace doorbell::codegen {
 

@@ -2,7 +2,14 @@
 
 #include <fmt/format.h>
 
+#include "base/element_type.h"
+#include "base/int.h"
 #include "host/codegen/c_text.h"
+#include "program/buffer.h"
+#include "program/entry.h"
+#include "program/expr/expr.h"
+#include "program/obligation_kind.h"
+#include "program/verdict.h"
 
 namespace doorbell::codegen {
 namespace {

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "host/codegen/interface.h"
+#include "program/build/manifest.h"
 
 namespace doorbell::codegen {
 

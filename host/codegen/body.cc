@@ -2,9 +2,14 @@
 
 #include <fmt/format.h>
 
+#include "base/element_type.h"
+#include "host/codegen/c_text.h"
 #include "host/codegen/interface.h"
 #include "host/codegen/steps.h"
-#include "program/launch_list.h"
+#include "program/argument.h"
+#include "program/build/launch_list.h"
+#include "program/entry.h"
+#include "program/expr/expr.h"
 
 namespace doorbell::codegen {
 namespace {

@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "program/manifest.h"
+#include "program/build/manifest.h"
 
 namespace doorbell::codegen {
 

@@ -7,10 +7,17 @@
 #include <algorithm>
 #include <set>
 
+#include "base/diagnostic.h"
+#include "base/element_type.h"
 #include "host/codegen/api_json.h"
 #include "host/codegen/bindings.h"
+#include "host/codegen/c_text.h"
+#include "host/codegen/interface.h"
 #include "host/codegen/runtime_files.h"
 #include "host/codegen/tables.h"
+#include "program/buffer.h"
+#include "program/obligation_kind.h"
+#include "program/verdict.h"
 
 namespace doorbell::codegen {
 namespace {

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "host/codegen/modules.h"
+#include "program/build/manifest.h"
 
 namespace doorbell::codegen {
 

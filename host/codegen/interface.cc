@@ -5,8 +5,11 @@
 #include <algorithm>
 #include <set>
 
+#include "base/diagnostic.h"
 #include "host/cuda/device_variables.h"
-#include "program/launch_list.h"
+#include "program/build/launch_list.h"
+#include "program/entry.h"
+#include "program/tunable.h"
 
 namespace doorbell::codegen {
 namespace {

@@ -5,7 +5,10 @@
 #include <string>
 #include <vector>
 
-#include "program/manifest.h"
+#include "base/element_type.h"
+#include "base/tensor.h"
+#include "program/buffer.h"
+#include "program/build/manifest.h"
 
 namespace doorbell::codegen {
 

@@ -6,6 +6,7 @@
 #include "host/cuda/api.h"
 #include "host/cuda/device_variables.h"
 #include "host/cuda/proved_modules.h"
+#include "program/target/image.h"
 
 namespace doorbell::codegen {
 namespace {

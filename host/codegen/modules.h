@@ -4,9 +4,10 @@
 #include <string>
 #include <vector>
 
+#include "base/bytes.h"
 #include "host/codegen/c_text.h"
-#include "program/device.h"
-#include "program/manifest.h"
+#include "program/build/device.h"
+#include "program/build/manifest.h"
 
 namespace doorbell::codegen {
 

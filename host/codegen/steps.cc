@@ -1,4 +1,6 @@
 #include "host/codegen/steps.h"
+#include "program/argument.h"
+#include "program/expr/real.h"
 
 #include <algorithm>
 

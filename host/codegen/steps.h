@@ -5,8 +5,11 @@
 #include <string>
 #include <vector>
 
+#include "base/int.h"
 #include "host/codegen/c_text.h"
-#include "program/manifest.h"
+#include "program/build/manifest.h"
+#include "program/entry.h"
+#include "program/expr/expr.h"
 
 namespace doorbell::codegen {
 

@@ -6,8 +6,19 @@
 #include <algorithm>
 #include <numeric>
 
+#include "base/bytes.h"
+#include "base/diagnostic.h"
+#include "base/element_type.h"
+#include "base/int.h"
 #include "base/tensor_files.h"
 #include "host/codegen/body.h"
+#include "host/codegen/c_text.h"
+#include "program/buffer.h"
+#include "program/obligation_kind.h"
+#include "program/placement.h"
+#include "program/target/target.h"
+#include "program/tunable.h"
+#include "program/verdict.h"
 
 namespace doorbell::codegen {
 namespace {

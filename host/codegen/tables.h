@@ -5,6 +5,7 @@
 
 #include "host/codegen/interface.h"
 #include "host/codegen/modules.h"
+#include "program/build/manifest.h"
 
 namespace doorbell::codegen {
 

@@ -8,7 +8,7 @@ exports_files(
     visibility = [
         "//cli:__pkg__",
         "//sim/libcuda:__pkg__",
-        "//tools:__pkg__",
+        "//tools/gpu:__pkg__",
     ],
 )
 
@@ -18,6 +18,7 @@ doorbell_library(
     visibility = [
         "//host/codegen:__pkg__",
         "//sim/libcuda:__pkg__",
+        "//tools/gpu:__pkg__",
     ],
 )
 
@@ -33,8 +34,9 @@ doorbell_python_test(
 doorbell_library(
     name = "context",
     deps = [
+        ":api",
         ":driver",
-        "//program:target",
+        "//program/target",
     ],
 )
 
@@ -49,10 +51,19 @@ doorbell_library(
 doorbell_library(
     name = "device",
     deps = [
+        ":api",
+        ":context",
         ":driver",
         ":graph",
         ":kernels",
-        "//program:device",
+        ":proved_modules",
+        "//base:bytes",
+        "//program:buffer",
+        "//program:placement",
+        "//program/build:device",
+        "//program/build:invocation",
+        "//program/build:manifest",
+        "//program/target",
     ],
 )
 
@@ -63,38 +74,56 @@ doorbell_library(
         "//host/codegen:__pkg__",
     ],
     deps = [
+        "//base:diagnostic",
+        "//encoder/cubin:module",
         "//encoder/cubin:reader",
         "//encoder/cubin:writer",
-        "//program:device",
+        "//program:placement",
+        "//program/build:device",
+        "//program/build:manifest",
+        "//program/target:image",
     ],
 )
 
 doorbell_library(
     name = "edges",
     deps = [
-        "//program:launch_graph",
-        "//program:launch_list",
-        "//program:manifest",
-        "//program:reach",
+        "//program:placement",
+        "//program/build:launch_graph",
+        "//program/build:launch_list",
+        "//program/build:manifest",
+        "//program/build:reach",
     ],
 )
 
 doorbell_library(
     name = "graph",
     deps = [
+        ":api",
         ":context",
+        ":driver",
         ":edges",
-        "//program:launch_list",
+        "//base:bytes",
+        "//program/build:invocation",
+        "//program/build:launch_graph",
+        "//program/build:launch_list",
+        "//program/build:manifest",
+        "//program/expr",
+        "//program/target",
     ],
 )
 
 doorbell_library(
     name = "kernels",
     deps = [
+        ":api",
         ":context",
+        ":driver",
         ":proved_modules",
+        "//base:bytes",
         "//encoder/cubin:format",
-        "//program:manifest",
+        "//program/build:manifest",
+        "//program/target:image",
         "//third_party:elf",
     ],
 )
@@ -106,10 +135,14 @@ doorbell_library(
         "//host/codegen:__pkg__",
     ],
     deps = [
+        "//base:bytes",
+        "//base:diagnostic",
         "//base:digest",
+        "//encoder/cubin:module",
         "//encoder/cubin:reader",
         "//encoder/cubin:writer",
-        "//program:manifest",
+        "//program/build:manifest",
+        "//program/target:image",
     ],
 )
 
@@ -122,8 +155,20 @@ doorbell_cc_test(
     ],
     env = {"LD_LIBRARY_PATH": "sim/libcuda"},
     deps = [
+        ":api",
         ":context",
-        "//testdata:errors",
-        "//testdata:pipeline",
+        ":driver",
+        "//base:bytes",
+        "//base:tensor",
+        "//base:tensor_files",
+        "//compiler:cuda_gpu",
+        "//compiler:runner",
+        "//compiler:simulator",
+        "//fixtures:errors",
+        "//fixtures:pipeline",
+        "//plan:load",
+        "//program/build:manifest",
+        "//program/expr",
+        "//program/target:image",
     ],
 )

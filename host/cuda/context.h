@@ -4,8 +4,9 @@
 #include <string>
 #include <vector>
 
+#include "host/cuda/api.h"
 #include "host/cuda/driver.h"
-#include "program/target.h"
+#include "program/target/target.h"
 
 namespace doorbell::cuda {
 

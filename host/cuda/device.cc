@@ -1,7 +1,15 @@
 #include "host/cuda/device.h"
 
+#include "base/bytes.h"
+#include "host/cuda/api.h"
+#include "host/cuda/context.h"
 #include "host/cuda/graph.h"
 #include "host/cuda/kernels.h"
+#include "host/cuda/proved_modules.h"
+#include "program/buffer.h"
+#include "program/build/invocation.h"
+#include "program/placement.h"
+#include "program/target/target.h"
 
 namespace doorbell {
 namespace cuda {

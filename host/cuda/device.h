@@ -1,7 +1,8 @@
 #pragma once
 
 #include "host/cuda/driver.h"
-#include "program/device.h"
+#include "program/build/device.h"
+#include "program/build/manifest.h"
 
 namespace doorbell {
 

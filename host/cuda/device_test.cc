@@ -1,17 +1,29 @@
 #include <gmock/gmock.h>
 
+#include "base/bytes.h"
+#include "base/tensor.h"
+#include "base/tensor_files.h"
+#include "compiler/cuda_gpu.h"
+#include "compiler/runner.h"
+#include "compiler/simulator.h"
+#include "fixtures/errors.h"
+#include "fixtures/pipeline.h"
+#include "host/cuda/api.h"
 #include "host/cuda/context.h"
-#include "testdata/errors.h"
-#include "testdata/pipeline.h"
+#include "host/cuda/driver.h"
+#include "plan/load.h"
+#include "program/build/manifest.h"
+#include "program/expr/expr.h"
+#include "program/target/image.h"
 
 namespace doorbell {
 namespace {
 
-using testdata::ErrorOf;
+using fixtures::ErrorOf;
 using testing::HasSubstr;
 
 Build Unproved(const std::string& text) {
-  return testdata::UnprovedBuildOf(ParsePlan("testdata/cubins/t.plan", text));
+  return fixtures::UnprovedBuildOf(ParsePlan("testdata/cubins/t.plan", text));
 }
 
 TEST(Cuda, ReplaysAgreeWithTheSimulator) {
@@ -57,14 +69,14 @@ TEST(Cuda, ReplaysAgreeWithTheSimulator) {
 
 // The simulated driver runs the newest node that is ready, so a missing edge would show.
 TEST(Cuda, ManyLaunchesWaitForMany) {
-  CudaGpu gpu(testdata::BuildOf(R"(
+  CudaGpu gpu(fixtures::BuildOf(R"(
       state s : i32[6]
       output y : i32[2, 6]
       for i in 0..6 { fill(s[i], i + 1) }
       for i in 0..2 { copy(y[i], s) }
       fill(s, 0))"));
   gpu.Run();
-  EXPECT_THAT(testdata::ValuesOf<int32_t>(gpu.Read("y")),
+  EXPECT_THAT(fixtures::ValuesOf<int32_t>(gpu.Read("y")),
               testing::ElementsAre(1, 2, 3, 4, 5, 6, 1, 2, 3, 4, 5, 6));
 }
 
@@ -105,7 +117,7 @@ TEST(Cuda, GlobalsAndBanksComeWithEitherCubin) {
   for (int round = 0; round < 2; ++round) {
     CudaGpu gpu(build);
     gpu.Run();
-    EXPECT_THAT(testdata::ValuesOf<int32_t>(gpu.Read("out")), testing::ElementsAre(22, 23, 13));
+    EXPECT_THAT(fixtures::ValuesOf<int32_t>(gpu.Read("out")), testing::ElementsAre(22, 23, 13));
     for (Image& image : build.images) image.cubin.clear();
   }
 }
@@ -120,14 +132,14 @@ TEST(Cuda, ASnapshotCarriesVariablesFromOneDeviceToAnother) {
   simulator.Run();
   gpu.Write(name, simulator.Read(name));
   gpu.Run();
-  EXPECT_THAT(testdata::ValuesOf<int32_t>(gpu.Read("out")), testing::ElementsAre(24, 25, 13));
+  EXPECT_THAT(fixtures::ValuesOf<int32_t>(gpu.Read("out")), testing::ElementsAre(24, 25, 13));
   gpu.Write(name, first);
   gpu.Run();
-  EXPECT_THAT(testdata::ValuesOf<int32_t>(gpu.Read("out")), testing::ElementsAre(22, 23, 13));
+  EXPECT_THAT(fixtures::ValuesOf<int32_t>(gpu.Read("out")), testing::ElementsAre(22, 23, 13));
 }
 
 TEST(Cuda, NamesADriverThatIsTooOld) {
-  const Build of_cuda_13 = testdata::BuildOf("state s : i32[1]\nfill(s, 1)");
+  const Build of_cuda_13 = fixtures::BuildOf("state s : i32[1]\nfill(s, 1)");
   setenv("DOORBELL_LIBCUDA_VERSION", "12040", 1);
   EXPECT_THAT(ErrorOf([&] { CudaGpu{of_cuda_13}; }),
               HasSubstr("too old: it is for CUDA 12.4, and the cubins need CUDA 13"));
@@ -136,7 +148,7 @@ TEST(Cuda, NamesADriverThatIsTooOld) {
 }
 
 TEST(Cuda, NamesAStackThatTheGpuCannotBack) {
-  Build build = testdata::BuildOf("state s : i32[1]\nfill(s, 1)");
+  Build build = fixtures::BuildOf("state s : i32[1]\nfill(s, 1)");
   build.images[0].local_bytes = 200'000;
   EXPECT_THAT(ErrorOf([&] { CudaGpu{build}; }),
               HasSubstr("has a stack of 200000 bytes, which takes 25804800000"));
@@ -150,7 +162,7 @@ TEST(Cuda, RefusesACubinThatIsNotWhatWasProved) {
 }
 
 TEST(Cuda, LeavesNoContextCurrent) {
-  CudaGpu gpu(testdata::BuildOf("state s : i32[1]\nfill(s, 1)"));
+  CudaGpu gpu(fixtures::BuildOf("state s : i32[1]\nfill(s, 1)"));
   gpu.Run();
   cuda::CUcontext context = nullptr;
   EXPECT_EQ(cuda::TheDriver().cuCtxPopCurrent.Try(&context), cuda::CUDA_ERROR_INVALID_CONTEXT);

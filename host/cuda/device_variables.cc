@@ -4,8 +4,12 @@
 #include <set>
 #include <span>
 
+#include "base/diagnostic.h"
+#include "encoder/cubin/module.h"
 #include "encoder/cubin/reader.h"
 #include "encoder/cubin/writer.h"
+#include "program/placement.h"
+#include "program/target/image.h"
 
 namespace doorbell::cuda {
 namespace {

@@ -4,7 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "program/device.h"
+#include "program/build/device.h"
+#include "program/build/manifest.h"
 
 namespace doorbell::cuda {
 

@@ -4,8 +4,9 @@
 #include <bitset>
 #include <utility>
 
-#include "program/launch_list.h"
-#include "program/reach.h"
+#include "program/build/launch_list.h"
+#include "program/build/reach.h"
+#include "program/placement.h"
 
 namespace doorbell::cuda {
 namespace {

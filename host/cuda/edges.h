@@ -1,7 +1,7 @@
 #pragma once
 
-#include "program/launch_graph.h"
-#include "program/manifest.h"
+#include "program/build/launch_graph.h"
+#include "program/build/manifest.h"
 
 namespace doorbell::cuda {
 

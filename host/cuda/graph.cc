@@ -2,7 +2,9 @@
 
 #include <array>
 
+#include "host/cuda/driver.h"
 #include "host/cuda/edges.h"
+#include "program/build/launch_graph.h"
 
 namespace doorbell::cuda {
 namespace {

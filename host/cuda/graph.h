@@ -3,8 +3,14 @@
 #include <optional>
 #include <vector>
 
+#include "base/bytes.h"
+#include "host/cuda/api.h"
 #include "host/cuda/context.h"
-#include "program/launch_list.h"
+#include "program/build/invocation.h"
+#include "program/build/launch_list.h"
+#include "program/build/manifest.h"
+#include "program/expr/expr.h"
+#include "program/target/target.h"
 
 namespace doorbell::cuda {
 

@@ -4,7 +4,10 @@
 
 #include <map>
 
+#include "base/bytes.h"
 #include "encoder/cubin/format.h"
+#include "host/cuda/driver.h"
+#include "program/target/image.h"
 
 namespace doorbell::cuda {
 namespace {

@@ -2,9 +2,10 @@
 
 #include <vector>
 
+#include "host/cuda/api.h"
 #include "host/cuda/context.h"
 #include "host/cuda/proved_modules.h"
-#include "program/manifest.h"
+#include "program/build/manifest.h"
 
 namespace doorbell::cuda {
 

@@ -3,9 +3,12 @@
 #include <algorithm>
 #include <map>
 
+#include "base/diagnostic.h"
 #include "base/digest.h"
+#include "encoder/cubin/module.h"
 #include "encoder/cubin/reader.h"
 #include "encoder/cubin/writer.h"
+#include "program/target/image.h"
 
 namespace doorbell::cuda {
 namespace {

@@ -3,7 +3,8 @@
 
 #include <vector>
 
-#include "program/manifest.h"
+#include "base/bytes.h"
+#include "program/build/manifest.h"
 
 namespace doorbell::cuda {
 

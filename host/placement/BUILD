@@ -6,6 +6,9 @@ doorbell_library(
     deps = [
         ":packing",
         "//program",
+        "//program:argument",
+        "//program:obligation_kind",
+        "//program/expr",
         "//schedule:tree",
     ],
 )
@@ -23,12 +26,16 @@ doorbell_cc_test(
     name = "pack_test",
     deps = [
         ":pack",
+        ":packing",
         ":skyline",
-        "//testdata:property",
+        "//fixtures:property",
     ],
 )
 
-doorbell_library(name = "packing")
+doorbell_library(
+    name = "packing",
+    visibility = ["//:drivers"],
+)
 
 doorbell_library(
     name = "skyline",
@@ -41,8 +48,15 @@ doorbell_library(
     deps = [
         ":lifetimes",
         ":pack",
+        ":packing",
+        "//base:bytes",
+        "//base:int",
         "//program",
+        "//program:buffer",
         "//program:placement",
+        "//program/expr",
+        "//program/target",
+        "//program/target:image",
         "//schedule:tree",
     ],
 )
@@ -51,6 +65,8 @@ doorbell_cc_test(
     name = "place_test",
     deps = [
         ":place",
-        "//testdata:pipeline",
+        "//compiler:compile",
+        "//fixtures:pipeline",
+        "//plan:load",
     ],
 )

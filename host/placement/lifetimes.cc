@@ -1,4 +1,7 @@
 #include "host/placement/lifetimes.h"
+#include "program/argument.h"
+#include "program/expr/expr.h"
+#include "program/obligation_kind.h"
 
 #include <algorithm>
 #include <set>

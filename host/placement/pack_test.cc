@@ -3,13 +3,14 @@
 #include <algorithm>
 #include <numeric>
 
+#include "fixtures/property.h"
+#include "host/placement/packing.h"
 #include "host/placement/skyline.h"
-#include "testdata/property.h"
 
 namespace doorbell::placement {
 namespace {
 
-using testdata::PickInt;
+using fixtures::PickInt;
 
 bool Clash(const Block& a, const Block& b) {
   return a.lifetime.Overlaps(b.lifetime) && a.offset < b.end() && b.offset < a.end();

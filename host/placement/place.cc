@@ -1,7 +1,14 @@
 #include "host/placement/place.h"
 
+#include "base/bytes.h"
+#include "base/int.h"
 #include "host/placement/lifetimes.h"
 #include "host/placement/pack.h"
+#include "host/placement/packing.h"
+#include "program/buffer.h"
+#include "program/expr/expr.h"
+#include "program/target/image.h"
+#include "program/target/target.h"
 
 namespace doorbell::placement {
 namespace {

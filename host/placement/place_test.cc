@@ -4,7 +4,9 @@
 
 #include <fstream>
 
-#include "testdata/pipeline.h"
+#include "compiler/compile.h"
+#include "fixtures/pipeline.h"
+#include "plan/load.h"
 
 namespace doorbell::placement {
 namespace {
@@ -15,7 +17,7 @@ uint64_t ArenaFor(const std::string& launches) {
       "test.plan",
       "state s : f32[4, 64]\ntemp a : f32[4, 64]\ntemp b : f32[4, 64]\ntemp c : f32[4, 64]\n" +
           launches));
-  EXPECT_EQ(testdata::Outcome(report), "proved");
+  EXPECT_EQ(fixtures::Outcome(report), "proved");
   return report.arena_bytes / 1024;
 }
 
@@ -62,7 +64,7 @@ TEST(Place, KeepsATempThatIsNotProvedWritten) {
         "kernel put(t: i32*, at: const i32*) from \"put.sass\"\ninput at : i32[4] in 0..4\n"
         "temp t : i32[4]\ntemp u : i32[4]\nstate s : i32[4]\nfor i in 0..4 { fill(u, 7)\n" +
             loop + " }\n" + after));
-    return fmt::format("{}, {} bytes", testdata::Outcome(report), report.arena_bytes);
+    return fmt::format("{}, {} bytes", fixtures::Outcome(report), report.arena_bytes);
   };
   const std::string scatter = "put<<<1, 1>>>(t, at[i])";
   EXPECT_EQ(outcome("fill(t, 0)\n" + scatter, "copy(s, t)"), "proved, 256 bytes");

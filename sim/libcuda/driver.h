@@ -8,9 +8,14 @@
 #include <string>
 #include <vector>
 
+#include "base/bytes.h"
 #include "encoder/cubin/module.h"
+#include "host/cuda/api.h"
+#include "program/build/manifest.h"
+#include "program/target/image.h"
+#include "program/target/target.h"
+#include "sim/core/memory.h"
 #include "sim/libcuda/call.h"
-#include "sim/memory.h"
 
 namespace doorbell::libcuda {
 

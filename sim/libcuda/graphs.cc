@@ -1,7 +1,11 @@
 // Graphs of kernel nodes and empty nodes.
 #include <set>
 
+#include "base/bytes.h"
 #include "base/files.h"
+#include "host/cuda/api.h"
+#include "sim/libcuda/call.h"
+#include "sim/libcuda/driver.h"
 #include "sim/libcuda/launch.h"
 
 namespace doorbell::libcuda {

@@ -2,10 +2,22 @@
 
 #include <algorithm>
 
+#include "base/bytes.h"
 #include "encoder/submit/local_memory.h"
+#include "encoder/submit/methods.h"
 #include "encoder/submit/pushbuffer_writer.h"
+#include "encoder/submit/qmd.h"
+#include "encoder/submit/qmd_layout.h"
 #include "encoder/submit/qmd_writer.h"
-#include "sim/gpu.h"
+#include "host/cuda/api.h"
+#include "program/build/manifest.h"
+#include "program/placement.h"
+#include "program/target/image.h"
+#include "program/target/target.h"
+#include "sim/core/fault.h"
+#include "sim/core/memory.h"
+#include "sim/libcuda/call.h"
+#include "sim/machine/gpu.h"
 
 namespace doorbell::libcuda {
 namespace {

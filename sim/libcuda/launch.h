@@ -1,5 +1,7 @@
 #pragma once
 
+#include "host/cuda/api.h"
+#include "program/target/image.h"
 #include "sim/libcuda/driver.h"
 
 namespace doorbell::libcuda {

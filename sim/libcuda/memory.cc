@@ -1,6 +1,12 @@
 // Allocations, copies and memsets.
 #include <algorithm>
 
+#include "base/bytes.h"
+#include "host/cuda/api.h"
+#include "program/placement.h"
+#include "program/target/target.h"
+#include "sim/core/memory.h"
+#include "sim/libcuda/call.h"
 #include "sim/libcuda/driver.h"
 
 namespace doorbell::libcuda {

@@ -5,10 +5,18 @@
 #include <algorithm>
 #include <filesystem>
 
+#include "base/bytes.h"
+#include "base/diagnostic.h"
 #include "base/files.h"
 #include "encoder/cubin/format.h"
+#include "encoder/cubin/module.h"
 #include "encoder/cubin/nvcc.h"
 #include "encoder/cubin/reader.h"
+#include "host/cuda/api.h"
+#include "program/target/image.h"
+#include "sim/core/memory.h"
+#include "sim/libcuda/call.h"
+#include "sim/libcuda/driver.h"
 #include "sim/libcuda/launch.h"
 
 namespace doorbell::libcuda {

@@ -1,4 +1,6 @@
 // The driver's version, and its calls and errors by name.
+#include "host/cuda/api.h"
+#include "sim/libcuda/call.h"
 #include "sim/libcuda/driver.h"
 
 namespace doorbell::libcuda {

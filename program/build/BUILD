@@ -1,0 +1,126 @@
+load("//tools:cc.bzl", "doorbell_library")
+
+# A finished build, and how it is stored.
+package(default_visibility = ["//:manifest_users"])
+
+doorbell_library(
+    name = "device",
+    header_only = True,
+    deps = [
+        ":invocation",
+        ":manifest",
+        "//base:bytes",
+        "//program:placement",
+    ],
+)
+
+doorbell_library(
+    name = "invocation",
+    deps = [
+        ":manifest",
+        "//base:bytes",
+        "//base:diagnostic",
+        "//base:element_type",
+        "//base:int",
+        "//program:argument",
+        "//program:buffer",
+        "//program:entry",
+        "//program:obligation_kind",
+        "//program:verdict",
+        "//program/expr",
+    ],
+)
+
+doorbell_library(
+    name = "iteration_range",
+    deps = [
+        "//base:int",
+        "//program:argument",
+        "//program/expr",
+    ],
+)
+
+doorbell_library(
+    name = "launch_graph",
+    header_only = True,
+)
+
+doorbell_library(
+    name = "launch_list",
+    deps = [
+        ":invocation",
+        ":manifest",
+        "//base:bytes",
+        "//base:diagnostic",
+        "//base:element_type",
+        "//base:int",
+        "//program:argument",
+        "//program/expr",
+    ],
+)
+
+doorbell_library(
+    name = "manifest",
+    header_only = True,
+    deps = [
+        "//base:bytes",
+        "//program:argument",
+        "//program:buffer",
+        "//program:entry",
+        "//program:obligation_kind",
+        "//program:placement",
+        "//program:tunable",
+        "//program:verdict",
+        "//program/expr",
+        "//program/target",
+        "//program/target:image",
+    ],
+)
+
+doorbell_library(
+    name = "manifest_json",
+    parts = [
+        "attachments.cc",
+        "entries_json.cc",
+        "entries_json.h",
+        "expr_json.cc",
+        "expr_json.h",
+    ],
+    deps = [
+        ":manifest",
+        "//base:bytes",
+        "//base:diagnostic",
+        "//base:digest",
+        "//base:element_type",
+        "//base:int",
+        "//base:tensor",
+        "//program:argument",
+        "//program:buffer",
+        "//program:entry",
+        "//program:obligation_kind",
+        "//program:placement",
+        "//program:tunable",
+        "//program:verdict",
+        "//program/expr",
+        "//program/expr:real",
+        "//program/target",
+        "//program/target:image",
+        "//third_party:absl_strings",
+        "//third_party:json",
+    ],
+)
+
+doorbell_library(
+    name = "reach",
+    deps = [
+        ":iteration_range",
+        ":manifest",
+        "//base:int",
+        "//program:argument",
+        "//program:buffer",
+        "//program:obligation_kind",
+        "//program:placement",
+        "//program:verdict",
+        "//program/expr",
+    ],
+)

@@ -1,0 +1,220 @@
+// images.bin and launches.bin.
+#include <algorithm>
+
+#include "base/bytes.h"
+#include "base/diagnostic.h"
+#include "base/element_type.h"
+#include "base/int.h"
+#include "program/argument.h"
+#include "program/buffer.h"
+#include "program/build/entries_json.h"
+#include "program/build/expr_json.h"
+#include "program/build/manifest.h"
+#include "program/build/manifest_json.h"
+#include "program/obligation_kind.h"
+#include "program/placement.h"
+#include "program/target/image.h"
+#include "program/target/target.h"
+#include "program/verdict.h"
+
+namespace doorbell {
+namespace {
+
+Bytes BytesFrom(const Json& json) { return json.get_binary(); }
+
+// Kernels of one file share its cubin, so `cubins` holds each once.
+Json ImageToJson(const Image& image, Json& cubins) {
+  // By position, so that a new field of Image cannot be forgotten here.
+  const auto& [name, code, registers, shared_bytes, barriers, parameter_bytes, sha256, parameters,
+               local_bytes, max_threads, banks, globals, relocations, branch_targets, lines, cubin,
+               global_pointers, required_block, is_from_ptxas] = image;
+  const Json file = Json::binary(cubin);
+  const auto found = std::find(cubins.begin(), cubins.end(), file) - cubins.begin();
+  if (std::cmp_equal(found, cubins.size())) cubins.push_back(file);
+  Json json = {{"name", name},
+               {"code", Json::binary(code)},
+               {"registers", registers},
+               {"shared_bytes", shared_bytes},
+               {"barriers", barriers},
+               {"parameter_bytes", parameter_bytes},
+               {"sha256", sha256},
+               {"local_bytes", local_bytes},
+               {"globals", Json::binary(globals)},
+               {"branch_targets", branch_targets},
+               {"cubin", found},
+               {"global_pointers", global_pointers}};
+  if (max_threads) json["max_threads"] = *max_threads;
+  if (required_block) json["required_block"] = *required_block;
+  if (is_from_ptxas) json["is_from_ptxas"] = true;
+  for (const char* list : {"parameters", "banks", "relocations", "lines"}) {
+    json[list] = Json::array();
+  }
+  for (const ParameterSlot& slot : parameters) {
+    json["parameters"].push_back({slot.position, slot.size});
+  }
+  for (const auto& [number, bytes] : banks) json["banks"].push_back({number, Json::binary(bytes)});
+  for (const Relocation& r : relocations) {
+    json["relocations"].push_back({r.bank, r.position, r.offset});
+  }
+  for (const auto& [at, line] : lines) json["lines"].push_back({at, line.file, line.line});
+  return json;
+}
+
+Image ImageFrom(const Json& json, const Json& cubins) {
+  Image image{.name = json.at("name"),
+              .code = BytesFrom(json.at("code")),
+              .registers = json.at("registers"),
+              .shared_bytes = json.at("shared_bytes"),
+              .barriers = json.at("barriers"),
+              .parameter_bytes = json.at("parameter_bytes"),
+              .sha256 = json.at("sha256"),
+              .local_bytes = json.at("local_bytes"),
+              .globals = BytesFrom(json.at("globals")),
+              .cubin = BytesFrom(cubins.at(json.at("cubin").get<size_t>()))};
+  json.at("branch_targets").get_to(image.branch_targets);
+  json.at("global_pointers").get_to(image.global_pointers);
+  if (json.contains("max_threads")) image.max_threads = json["max_threads"].get<uint32_t>();
+  if (json.contains("required_block")) image.required_block = json["required_block"].get<Dim3>();
+  image.is_from_ptxas = json.value("is_from_ptxas", false);
+  for (const Json& slot : json.at("parameters")) {
+    image.parameters.push_back({slot.at(0), slot.at(1)});
+  }
+  for (const Json& bank : json.at("banks")) image.banks[bank.at(0)] = BytesFrom(bank.at(1));
+  for (const Json& r : json.at("relocations")) {
+    image.relocations.push_back({r.at(0), r.at(1), r.at(2)});
+  }
+  for (const Json& line : json.at("lines")) image.lines[line.at(0)] = {line.at(1), line.at(2)};
+  return image;
+}
+
+Json LaunchToJson(const ListedLaunch& launch, ExprWriter& write) {
+  Json json = {
+      {"site", launch.site},
+      {"kernel", launch.kernel},
+      {"grid", Json::array({write(launch.grid[0]), write(launch.grid[1]), write(launch.grid[2])})},
+      {"block", launch.block},
+      {"dynamic_shared_bytes", launch.dynamic_shared_bytes},
+      {"barriers", launch.barriers},
+      {"repeats", Json::array()},
+      {"arguments", Json::array()}};
+  for (const auto& [first, last, count] : launch.repeats) {
+    json["repeats"].push_back({first, last, ToJson(count)});
+  }
+  for (const Argument& argument : launch.arguments) {
+    Json written = {{"position", argument.position},
+                    {"type", NameOf(argument.type)},
+                    {"value", write(argument.value)}};
+    if (const auto& bound = argument.bound) {
+      written.update({{"buffer", bound->buffer},
+                      {"bytes", write(bound->bytes)},
+                      {"const", bound->is_const},
+                      {"text", bound->text},
+                      {"range", ToJson(bound->elements)}});
+    }
+    json["arguments"].push_back(std::move(written));
+  }
+  return json;
+}
+
+ListedLaunch LaunchFrom(const Json& json, const ExprReader& read, const Build& build) {
+  const Json& grid = json.at("grid");
+  ListedLaunch launch{json.at("site"),
+                      json.at("kernel"),
+                      {read(grid.at(0)), read(grid.at(1)), read(grid.at(2))},
+                      json.at("block").get<Dim3>(),
+                      json.at("dynamic_shared_bytes")};
+  launch.barriers = json.value("barriers", launch.barriers);
+  const Manifest& manifest = build.manifest;
+  ExpectOfBuild(launch.site < manifest.sites.size() && launch.kernel < build.images.size(),
+                "a launch has no site or kernel");
+  for (const Json& repeat : json.at("repeats")) {
+    launch.repeats.push_back({repeat.at(0), repeat.at(1), IntFrom(repeat.at(2))});
+  }
+  for (const Json& written : json.at("arguments")) {
+    Argument argument{"", written.at("position"), ElementTypeFrom(written.at("type")),
+                      read(written.at("value"))};
+    ExpectOfBuild(Int(argument.position) + SizeOf(argument.type) <=
+                      build.images[launch.kernel].parameter_bytes,
+                  "an argument lies outside its kernel's parameters");
+    if (written.contains("buffer")) {
+      const size_t buffer = written["buffer"];
+      ExpectOfBuild(buffer < manifest.buffers.size(), "a slice has no buffer");
+      argument.bound = {buffer,
+                        read(written.at("bytes")),
+                        written.at("const"),
+                        written.at("text"),
+                        manifest.buffers[buffer].buffer.type.element,
+                        RangeFrom(written.at("range"))};
+    }
+    launch.arguments.push_back(std::move(argument));
+  }
+  return launch;
+}
+
+// Every template of a repeat's body names that repeat, so a walk ends after the stated count.
+void ExpectNesting(const std::vector<ListedLaunch>& list, uint64_t launches) {
+  Int total = 0;
+  for (size_t i = 0; i < list.size(); ++i) {
+    Int copies = 1;
+    for (size_t depth = 0; depth < list[i].repeats.size(); ++depth) {
+      const RepeatSpan& span = list[i].repeats[depth];
+      const auto shares = [&](size_t other) {
+        return other < list.size() && list[other].repeats.size() > depth &&
+               std::equal(list[i].repeats.data(), &span + 1, list[other].repeats.data());
+      };
+      ExpectOfBuild(span.count > 1 && (span.first == i || shares(i - 1)) &&
+                        (span.last == i || shares(i + 1)) && span.first <= i && i <= span.last,
+                    "the repeats of its launches do not nest");
+      copies *= span.count;
+    }
+    total += copies;
+  }
+  ExpectOfBuild(total == launches && total <= kLaunchLimit, "its count of launches is wrong");
+}
+
+void ExpectToSuit(const Image& image, const PlacedKernel& kernel, const Regions& regions) {
+  ExpectOfBuild(image.sha256 == kernel.sha256 && image.globals.size() == kernel.globals.bytes &&
+                    (image.globals.empty() || regions.globals.Contains(kernel.globals)) &&
+                    AddressesLieInTheirData(image),
+                "a kernel is not its image");
+}
+
+}  // namespace
+
+Bytes EncodeImages(const std::vector<Image>& images) {
+  Json cubins = Json::array();
+  Json written = Json::array();
+  for (const Image& image : images) written.push_back(ImageToJson(image, cubins));
+  return Json::to_cbor({{"images", std::move(written)}, {"cubins", std::move(cubins)}});
+}
+
+Bytes EncodeLaunches(const std::vector<ListedLaunch>& launches) {
+  ExprWriter write;
+  Json written = Json::array();
+  for (const ListedLaunch& launch : launches) written.push_back(LaunchToJson(launch, write));
+  return Json::to_cbor({{"atoms", write.atoms()}, {"launches", std::move(written)}});
+}
+
+void DecodeAttachments(ByteView images, ByteView launches, Build& build) {
+  const Manifest& manifest = build.manifest;
+  try {
+    const Json kernels = Json::from_cbor(images.begin(), images.end());
+    ExpectOfBuild(kernels.at("images").size() == manifest.kernels.size(), "a kernel has no image");
+    for (const PlacedKernel& kernel : manifest.kernels) {
+      build.images.push_back(
+          ImageFrom(kernels["images"].at(build.images.size()), kernels.at("cubins")));
+      ExpectToSuit(build.images.back(), kernel, manifest.regions);
+    }
+    const Json list = Json::from_cbor(launches.begin(), launches.end());
+    const ExprReader read(list.at("atoms"));
+    std::vector<ListedLaunch>& listed = build.launches.emplace();
+    for (const Json& launch : list.at("launches")) {
+      listed.push_back(LaunchFrom(launch, read, build));
+    }
+    ExpectNesting(listed, manifest.launches);
+  } catch (const Json::exception& error) {
+    throw Error(fmt::format("bad images.bin or launches.bin: {}", error.what()), "BUILD");
+  }
+}
+
+}  // namespace doorbell

@@ -1,0 +1,99 @@
+#include "program/build/invocation.h"
+#include "base/bytes.h"
+#include "base/diagnostic.h"
+#include "base/element_type.h"
+#include "program/argument.h"
+#include "program/buffer.h"
+#include "program/obligation_kind.h"
+#include "program/verdict.h"
+
+namespace doorbell {
+namespace {
+
+// `launch` proves this, but a build made with --allow-unknown may lack that proof.
+void ExpectGridsToFit(const Build& build, const Invocation& run) {
+  if (!build.launches || build.manifest.verdict != Verdict::kUnknown) return;
+  for (const ListedLaunch& launch : *build.launches) {
+    const SiteLabel& site = build.manifest.sites[launch.site];
+    if (site.entry != run.entry || IsSent(launch.grid).Evaluate(run.values) == 0) continue;
+    for (size_t axis = 0; axis < 3; ++axis) {
+      const Int extent = launch.grid[axis].Evaluate(run.values);
+      if (Interval{1, build.manifest.target->max_grid[axis]}.Contains(extent)) continue;
+      throw Error(fmt::format("these params make grid.{} of {} on line {} {}, which does not fit",
+                              "xyz"[axis], site.name, site.line, extent),
+                  "PARAM");
+    }
+  }
+}
+
+void Apply(const BytePatch& patch, size_t depth, uint64_t offset, Assignment& values,
+           Bytes& component) {
+  if (depth == patch.repeats.size()) {
+    const uint64_t value = patch.value.Evaluate(values).LowBits();
+    std::memcpy(&component[offset], &value, patch.bytes);
+    return;
+  }
+  const auto [count, stride] = patch.repeats[depth];
+  Int& counter = values[RepeatCounter(depth, count)];
+  for (uint64_t i = 0; i < count; ++i) {
+    counter = i;
+    Apply(patch, depth + 1, offset + i * stride, values, component);
+  }
+}
+
+}  // namespace
+
+void ExpectInRange(const Param& param, Int value) {
+  if (param.range.Contains(value)) return;
+  throw Error(fmt::format("param {} is {}, but its range is {}..{}", param.name, value,
+                          param.range.least, param.range.most + 1),
+              "PARAM");
+}
+
+Assignment Assign(const Manifest& manifest, size_t entry, const ParamValues& given) {
+  Assignment values;
+  for (const Param& param : manifest.entries.at(entry).params) {
+    const auto found = given.find(param.name);
+    if (found == given.end()) {
+      if (param.range.least == param.range.most) continue;
+      throw Error(fmt::format("param {} : {} has not been given", param.name, NameOf(param.type)),
+                  "PARAM");
+    }
+    ExpectInRange(param, found->second);
+    values[param.variable()] = found->second;
+  }
+  for (const Derived& derived : manifest.derived) {
+    const Int value = derived.formula.EvaluateAs(derived.type, values);
+    values[derived.variable] = value;
+  }
+  return values;
+}
+
+const Condition* FindUnmet(const Entry& entry, const Assignment& values) {
+  for (const Condition& condition : entry.conditions) {
+    if (condition.holds.Evaluate(values) == 0) return &condition;
+  }
+  return nullptr;
+}
+
+Invocation Invoke(const Build& build, size_t entry, const ParamValues& given) {
+  Invocation run{entry, Assign(build.manifest, entry, given)};
+  const Entry& declared = build.manifest.entries[entry];
+  if (const Condition* unmet = FindUnmet(declared, run.values)) {
+    throw Error(
+        fmt::format("at {}: {}", DescribeParams(declared.params, run.values), unmet->message),
+        "REQUIRE", unmet->location);
+  }
+  ExpectGridsToFit(build, run);
+  return run;
+}
+
+void ApplyPatches(const Invocation& run, Build& build) {
+  Assignment values = run.values;
+  for (const BytePatch& patch : build.manifest.patches) {
+    if (patch.entry != run.entry) continue;
+    Apply(patch, 0, patch.offset, values, patch.in_pushbuffer ? build.pushbuffer : build.qmd);
+  }
+}
+
+}  // namespace doorbell

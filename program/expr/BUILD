@@ -1,0 +1,38 @@
+load("//tools:cc.bzl", "doorbell_cc_test", "doorbell_library")
+
+# Expressions over loop variables and params.
+package(default_visibility = ["//:manifest_users"])
+
+doorbell_library(
+    name = "expr",
+    parts = [
+        "atom_table.cc",
+        "atom_table.h",
+        "expr_ops.cc",
+    ],
+    deps = [
+        "//base:diagnostic",
+        "//base:int",
+    ],
+)
+
+doorbell_library(
+    name = "real",
+    deps = [
+        ":expr",
+        "//base:diagnostic",
+        "//base:element_type",
+        "//base:floats",
+        "//base:int",
+    ],
+)
+
+doorbell_cc_test(
+    name = "expr_test",
+    deps = [
+        ":expr",
+        "//base:diagnostic",
+        "//base:int",
+        "//fixtures:property",
+    ],
+)

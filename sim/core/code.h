@@ -1,0 +1,33 @@
+// A build's program region, decoded once.
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "encoder/sass/instruction.h"
+#include "encoder/sass/spare_words.h"
+#include "program/build/manifest.h"
+
+namespace doorbell::sim {
+
+struct Code {
+  explicit Code(const Build& build);
+
+  // The word at `at`, with its offset from `entry`.
+  std::string Describe(int64_t at, int64_t entry) const;
+
+  struct Slot {
+    std::optional<sass::Instruction> instruction;  // Empty if it is unknown or not modelled.
+    uint32_t registers_needed = 0;
+    uint8_t live_words = 0;      // Those of its result that count as read at once.
+    bool starts_atomic = false;  // See sass::AtomicAfterLoad.
+    sass::SpareRole spare;
+    bool guesses_for_swap = false;  // See sass::GuessesForSwap.
+  };
+
+  const Build& build;
+  sass::Code instructions;
+  std::vector<Slot> slots;
+};
+
+}  // namespace doorbell::sim

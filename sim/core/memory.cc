@@ -1,0 +1,66 @@
+#include "sim/core/memory.h"
+#include "base/diagnostic.h"
+#include "base/int.h"
+#include "program/buffer.h"
+
+#include <algorithm>
+#include <new>
+
+namespace doorbell::sim {
+
+Memory::Memory(const Manifest& manifest) {
+  Int total = Int(manifest.regions.arena.bytes) + manifest.regions.semaphores.bytes +
+              manifest.regions.globals.bytes;
+  for (const PlacedBuffer& placed : manifest.buffers) {
+    if (placed.buffer.role != Role::kTemp) total += placed.region().bytes;
+  }
+  if (total > kMemoryLimit) {
+    throw LimitError(fmt::format("the buffers take {} bytes, and the simulator holds at most {}",
+                                 total, kMemoryLimit));
+  }
+  Map(manifest.regions.globals);
+  std::ranges::fill(Map(manifest.regions.arena), kPoison);
+  for (const PlacedBuffer& placed : manifest.buffers) {
+    if (placed.buffer.role == Role::kTemp) continue;
+    const std::span<uint8_t> bytes = Map(placed.region());
+    if (StartsUndefined(placed.buffer.role)) std::ranges::fill(bytes, kPoison);
+    std::ranges::copy(placed.buffer.contents, bytes.begin());
+  }
+}
+
+std::span<uint8_t> Memory::Of(const PlacedBuffer& buffer) {
+  return {Find(buffer.region()), buffer.region().bytes};
+}
+
+std::span<uint8_t> Memory::Map(Region region) {
+  if (region.bytes == 0) return {};
+  const auto above = mappings_.lower_bound(region.end());
+  if (above != mappings_.begin() && std::prev(above)->second.region.Overlaps(region)) {
+    throw Error(fmt::format("bad manifest: buffers overlap at {:#x}", region.base), "BUILD");
+  }
+  // calloc leaves pages untouched, so a large state costs only what is used of it.
+  auto* data = static_cast<uint8_t*>(std::calloc(region.bytes, 1));
+  if (data == nullptr) throw std::bad_alloc();
+  mappings_[region.base] = {region, std::unique_ptr<uint8_t, Free>(data)};
+  return {data, region.bytes};
+}
+
+void Memory::Unmap(uint64_t base) { mappings_.erase(base); }
+
+uint8_t* Memory::Find(Region region) const {
+  const Mapping* mapping = Below(region.base);
+  if (mapping == nullptr || !mapping->region.Contains(region)) return nullptr;
+  return mapping->data.get() + (region.base - mapping->region.base);
+}
+
+Region Memory::MappingAround(uint64_t address) const {
+  const Mapping* mapping = Below(address);
+  return mapping != nullptr && address < mapping->region.end() ? mapping->region : Region{};
+}
+
+const Memory::Mapping* Memory::Below(uint64_t address) const {
+  const auto above = mappings_.upper_bound(address);
+  return above == mappings_.begin() ? nullptr : &std::prev(above)->second;
+}
+
+}  // namespace doorbell::sim

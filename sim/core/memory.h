@@ -1,0 +1,48 @@
+#pragma once
+
+#include <cstdlib>
+#include <map>
+#include <memory>
+#include <span>
+
+#include "program/build/manifest.h"
+#include "program/placement.h"
+
+namespace doorbell::sim {
+
+inline constexpr uint64_t kMemoryLimit = uint64_t{16} << 30;
+// Fills whatever starts undefined. As any float, it is a NaN.
+inline constexpr uint8_t kPoison = 0xFF;
+
+// Global memory: the arena and the other buffers, each at its address, and nothing between them.
+class Memory {
+ public:
+  Memory() = default;
+  // Statics hold their contents, temps and outputs are poisoned, and the rest is zero.
+  explicit Memory(const Manifest& manifest);
+
+  // Null unless all of `region` lies in one mapping.
+  uint8_t* Find(Region region) const;
+  // Empty if the address is in none.
+  Region MappingAround(uint64_t address) const;
+  std::span<uint8_t> Of(const PlacedBuffer& buffer);
+
+  // New bytes are zero. Throws Error if some are mapped already.
+  std::span<uint8_t> Map(Region region);
+  void Unmap(uint64_t base);
+
+ private:
+  struct Free {
+    void operator()(uint8_t* data) const { std::free(data); }
+  };
+  struct Mapping {
+    Region region;
+    std::unique_ptr<uint8_t, Free> data;
+  };
+
+  const Mapping* Below(uint64_t address) const;
+
+  std::map<uint64_t, Mapping> mappings_;
+};
+
+}  // namespace doorbell::sim

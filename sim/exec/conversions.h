@@ -1,0 +1,12 @@
+// Conversions among floats and integers.
+#pragma once
+
+#include "encoder/sass/instruction.h"
+#include "sim/exec/registers.h"
+
+namespace doorbell::sim {
+
+// Returns false, having done nothing, for any other instruction.
+bool ExecuteConversion(const sass::Instruction& instruction, WarpRegisters& registers);
+
+}  // namespace doorbell::sim

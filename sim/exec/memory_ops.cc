@@ -1,0 +1,331 @@
+#include "sim/exec/memory_ops.h"
+
+#include <utility>
+
+#include "base/bytes.h"
+#include "encoder/sass/meeting.h"
+#include "encoder/sass/operands.h"
+#include "encoder/sass/semantics.h"
+#include "program/placement.h"
+#include "sim/core/fault.h"
+#include "sim/core/lanes.h"
+#include "sim/numerics/atomics.h"
+
+namespace doorbell::sim {
+namespace {
+
+using sass::Instruction;
+using sass::Op;
+using sass::Space;
+using sass::Touch;
+
+// Finds each lane's bytes for one instruction.
+class Resolver {
+ public:
+  Resolver(const Instruction& in, sass::MemoryUse use, WarpRegisters& registers, Spaces& spaces)
+      : use(use),
+        is_strong(sass::StrengthOf(in) != sass::Strength::kWeak),
+        in_(in),
+        block_(registers.block()),
+        first_thread_(registers.first_thread()),
+        spaces_(spaces) {
+    sass::Semantics semantics(in, registers);
+    const bool is_far = use.space == Space::kGlobal || use.space == Space::kGeneric;
+    addresses = is_far ? semantics.FarAddress() : semantics.NearAddress();
+    if (is_far && registers.Scalar(in.descriptor, 1) == kUndefinedWord) {
+      throw Fault("the memory descriptor has not been loaded");
+    }
+  }
+
+  Space SpaceOf(int lane) const {
+    if (use.space != Space::kGeneric) return use.space;
+    const Region byte{addresses.of[lane], 1};
+    return block_.regions.shared_window.Contains(byte)  ? Space::kShared
+           : block_.regions.local_window.Contains(byte) ? Space::kLocal
+                                                        : Space::kGlobal;
+  }
+
+  // A shared access has its offset from the block's first byte.
+  Monitor::Access AccessOf(int lane) const {
+    const Space space = SpaceOf(lane);
+    uint64_t address = addresses.of[lane];
+    if (use.space == Space::kGeneric && space != Space::kGlobal) {
+      address -=
+          (space == Space::kShared ? block_.regions.shared_window : block_.regions.local_window)
+              .base;
+    }
+    if (space == Space::kShared) address -= block_.target.first_shared_byte;
+    return {{address, static_cast<uint64_t>(use.bytes)},
+            use.touch,
+            first_thread_ + lane,
+            used,
+            is_strong};
+  }
+
+  uint8_t* Find(int lane, const Monitor::Access& access, bool is_watched = true) const {
+    const Region& bytes = access.bytes;
+    const Space space = SpaceOf(lane);
+    if ((bytes.base & (use.bytes - 1)) != 0) Fail(lane, "misaligned");
+    if (space == Space::kConstant) {
+      return const_cast<uint8_t*>(block_.Constant(in_.b.bank, bytes.base, bytes.bytes));
+    }
+    if (space == Space::kLocal) {
+      const Region stack{kStackTop - block_.qmd.local_bytes, block_.qmd.local_bytes};
+      if (!stack.Contains(bytes)) Fail(lane, "outside its stack");
+      return &spaces_.local[access.thread * stack.bytes + bytes.base - stack.base];
+    }
+    Monitor* monitor = is_watched ? spaces_.monitor : nullptr;
+    if (space == Space::kShared) {
+      if (!Region{0, spaces_.shared.size()}.Contains(bytes)) Fail(lane, "unmapped");
+      if (monitor != nullptr) monitor->Shared(access, spaces_.shared_written);
+      return &spaces_.shared[bytes.base];
+    }
+    // The address of a __constant__ variable or a __grid_constant__ parameter lies in its bank.
+    for (const size_t bank : {0, 3}) {
+      const Region& bound = block_.qmd.banks[bank];
+      if (!bound.Contains(bytes) || use.touch != Touch::kRead) continue;
+      return const_cast<uint8_t*>(block_.Constant(bank, bytes.base - bound.base, bytes.bytes));
+    }
+    if (monitor != nullptr) monitor->Global(access);
+    uint8_t* found = spaces_.global.Find(bytes);
+    if (found == nullptr) Fail(lane, "unmapped");
+    if (spaces_.conflicts != nullptr) spaces_.conflicts->Touch(bytes, use.touch != Touch::kRead);
+    return found;
+  }
+  uint8_t* Find(int lane) const { return Find(lane, AccessOf(lane)); }
+
+  void Stored(int lane, const uint8_t* data) const {
+    if (spaces_.monitor != nullptr && SpaceOf(lane) == Space::kGlobal) {
+      spaces_.monitor->Stored(AccessOf(lane).bytes, data);
+    }
+  }
+
+  sass::MemoryUse use;
+  Lanes addresses;
+  uint32_t used = 0xffff;
+  bool is_strong;
+
+ private:
+  [[noreturn]] void Fail(int lane, std::string_view problem) const {
+    constexpr std::array kNames = {"global", "shared", "local", "constant", "generic"};
+    throw Fault(fmt::format("lane {} {} {} bytes at {} address {:#x}, which is {}", lane,
+                            use.touch == Touch::kRead ? "reads" : "writes", use.bytes,
+                            kNames[static_cast<size_t>(use.space)], addresses.of[lane], problem));
+  }
+
+  const Instruction& in_;
+  const BlockView& block_;
+  uint32_t first_thread_;
+  Spaces& spaces_;
+};
+
+uint32_t LoadWord(const uint8_t* from, uint8_t size) {
+  switch (size) {
+    case sass::kU8:
+      return *from;
+    case sass::kS8:
+      return static_cast<uint32_t>(int32_t{Load<int8_t>(from)});
+    case sass::kU16:
+      return Load<uint16_t>(from);
+    case sass::kS16:
+      return Load<int16_t>(from);
+    default:
+      return Load<uint32_t>(from);
+  }
+}
+
+void ExecuteLoad(const Instruction& in, const Resolver& memory, WarpRegisters& registers) {
+  std::array<const uint8_t*, kWarpSize> from;
+  ForEachLane(registers.enabled(), [&](int lane) { from[lane] = memory.Find(lane); });
+  for (int word = 0; 4 * word < memory.use.bytes; ++word) {
+    Register loaded{};
+    ForEachLane(registers.enabled(),
+                [&](int lane) { loaded[lane] = LoadWord(from[lane] + size_t{4} * word, in.size); });
+    registers.Set(in.d, word, loaded);
+  }
+}
+
+void ExecuteStore(const Instruction& in, const Resolver& memory, WarpRegisters& registers) {
+  std::array<uint8_t*, kWarpSize> to;
+  ForEachLane(registers.enabled(), [&](int lane) { to[lane] = memory.Find(lane); });
+  for (int word = 0; 4 * word < memory.use.bytes; ++word) {
+    const Register stored = registers.Get(in.b, word);
+    ForEachLane(registers.enabled(), [&](int lane) {
+      if (memory.use.bytes >= 4) return Store(to[lane] + size_t{4} * word, stored[lane]);
+      std::memcpy(to[lane], &stored[lane], memory.use.bytes);
+    });
+  }
+  ForEachLane(registers.enabled(), [&](int lane) { memory.Stored(lane, to[lane]); });
+}
+
+// Lane 8j + r names row r of matrix j.
+void MoveMatrices(const Instruction& in, const Resolver& memory, WarpRegisters& registers) {
+  registers.NeedWholeWarp();
+  for (int matrix = 0; matrix < 1 << in.log2_matrices; ++matrix) {
+    Register words = registers.Get(in.b, matrix);
+    auto* fragment = reinterpret_cast<uint8_t*>(words.data());
+    const auto move = [&](uint8_t* held, uint8_t* shared, size_t bytes) {
+      in.op == Op::kLdsm ? std::memcpy(held, shared, bytes) : std::memcpy(shared, held, bytes);
+    };
+    for (int row = 0; row < 8; ++row) {
+      uint8_t* shared = memory.Find(8 * matrix + row);
+      if (in.transposed == 0) move(fragment + 16 * row, shared, 16);
+      for (int column = 0; column < 8 && in.transposed != 0; ++column) {
+        move(fragment + 16 * column + 2 * row, shared + 2 * column, 2);
+      }
+    }
+    registers.Set(in.d, matrix, words);
+  }
+}
+
+// Lanes take their turns in order.
+void ExecuteAtomic(const Instruction& in, const Resolver& memory, WarpRegisters& registers) {
+  const int words = memory.use.bytes / 4;
+  const auto cells_of = [&](const sass::Operand& operand) {
+    std::array<Cell, kWarpSize> cells{};
+    for (int word = 0; word < words; ++word) {
+      const Register part = registers.Get(operand, word);
+      for (int lane = 0; lane < kWarpSize; ++lane) cells[lane] |= Cell{part[lane]} << 32 * word;
+    }
+    return cells;
+  };
+  const auto b = cells_of(in.b);
+  const auto c = cells_of(in.c);
+  const bool tests = in.function == sass::kAtomicCasTest;
+  std::array<Cell, kWarpSize> results{};
+  const uint32_t done = LanesWhere(registers.enabled(), [&](int lane) {
+    // A generic atomic declines these, and the code then takes another way.
+    const Space space = memory.SpaceOf(lane);
+    if (space == Space::kLocal || (space == Space::kShared && IsFloatAtomic(in))) return false;
+    uint8_t* cell = memory.Find(lane);
+    Cell old = 0;
+    std::memcpy(&old, cell, memory.use.bytes);
+    const Cell after = AfterAtomic(in, old, b[lane], c[lane]);
+    std::memcpy(cell, &after, memory.use.bytes);
+    memory.Stored(lane, cell);
+    results[lane] = tests ? static_cast<Cell>(old == b[lane]) : old;
+    return true;
+  });
+  for (int word = 0; word < words; ++word) {
+    registers.Write(in.d, word, Lanes::Each([&](int lane) { return results[lane] >> 32 * word; }));
+  }
+  registers.SetMask(in.predicate_out, done);
+}
+
+void QuerySpace(const Instruction& in, const Resolver& memory, WarpRegisters& registers) {
+  const Space asked =
+      std::array{Space::kGlobal, Space::kLocal, Space::kShared, Space::kShared}[in.function];
+  const uint32_t inside =
+      LanesWhere(kAllLanes, [&](int lane) { return memory.SpaceOf(lane) == asked; });
+  registers.SetMask(in.predicate_out, inside);
+  // What it puts there is not known.
+  registers.Write(in.d, 0, WarpRegisters::Constant(kUndefinedWord));
+}
+
+}  // namespace
+
+bool MemoryUnit::Execute(const Code::Slot& slot, WarpRegisters& registers) {
+  const Instruction& in = *slot.instruction;
+  if (in.op == Op::kLdgsts) {
+    StartCopy(in, registers);
+  } else if (const std::optional<sass::MemoryUse> use = sass::MemoryUseOf(in)) {
+    Resolver memory(in, *use, registers, *spaces_);
+    if (in.op == Op::kLdsm || in.op == Op::kStsm) {
+      MoveMatrices(in, memory, registers);
+    } else if (use->touch == Touch::kRead) {
+      for (int word = 0; word < 4; ++word) {
+        if ((slot.live_words >> word & 1) == 0) memory.used &= ~(0xfU << 4 * word);
+      }
+      if (slot.starts_atomic) memory.use.touch = Touch::kAtomic;
+      memory.is_strong |= slot.guesses_for_swap;
+      ExecuteLoad(in, memory, registers);
+    } else {
+      (use->touch == Touch::kWrite ? ExecuteStore : ExecuteAtomic)(in, memory, registers);
+    }
+  } else if (in.op == Op::kQspc) {
+    QuerySpace(in, {in, {Space::kGeneric, Touch::kRead, 1}, registers, *spaces_}, registers);
+  } else if (in.op == Op::kLdgdepbar) {
+    group_scoreboard_ = in.control.write_barrier;
+    ++open_group_;
+  } else if (in.op == Op::kDepbar) {
+    if (in.number == group_scoreboard_) Land(in.number2);
+    Await(in.number3);
+  } else {
+    // Memory here has no caches, and keeps one order.
+    return in.op == Op::kMembar || in.op == Op::kErrbar || in.op == Op::kCctl;
+  }
+  return true;
+}
+
+void MemoryUnit::StartCopy(const Instruction& in, WarpRegisters& registers) {
+  if (!HasRoomForCopies()) {
+    throw Fault(
+        fmt::format("the warp has started {} copies without waiting for them", kMostCopies));
+  }
+  const int bytes = sass::BytesOf(in.size);
+  Resolver from(in, {Space::kGlobal, Touch::kRead, bytes}, registers, *spaces_);
+  const Resolver to(in, {Space::kShared, Touch::kWrite, bytes}, registers, *spaces_);
+  const uint32_t reading = registers.Mask(in.predicate_in);
+  Copies& copies = NextCopies();
+  copies.data = {};
+  copies.watched_reads.clear();
+  ForEachLane(registers.enabled(), [&](int lane) {
+    const Monitor::Access write = to.AccessOf(lane);
+    to.Find(lane, write, /*is_watched=*/false);
+    copies.offsets[lane] = write.bytes.base;
+    if (!HasLane(reading, lane)) return;
+    Monitor::Access read = from.AccessOf(lane);
+    const uint64_t zeros = in.function != 0 ? read.bytes.base % bytes : 0;
+    read.bytes = {read.bytes.base - zeros, bytes - zeros};
+    std::memcpy(&copies.data[lane * bytes], from.Find(lane, read), read.bytes.bytes);
+    if (spaces_->monitor != nullptr && spaces_->monitor->BeginCopy(read)) {
+      copies.watched_reads.push_back(read);
+    }
+  });
+  StartCopies(registers.first_thread(), registers.enabled(), bytes);
+}
+
+MemoryUnit::Copies& MemoryUnit::NextCopies() {
+  if (started_ < copies_.size()) return copies_[started_];
+  // Moving the rest down now costs less than a copy for each that has landed.
+  if (landed_ > 2 * (started_ - landed_)) {
+    std::move(copies_.begin() + landed_, copies_.end(), copies_.begin());
+    started_ -= std::exchange(landed_, 0);
+    return copies_[started_];
+  }
+  return copies_.emplace_back();
+}
+
+void MemoryUnit::StartCopies(uint32_t first_thread, uint32_t lanes, uint32_t bytes) {
+  Copies& copies = copies_[started_++];
+  copies.first_thread = first_thread;
+  copies.lanes = lanes;
+  copies.bytes = bytes;
+  copies.group = open_group_;
+}
+
+void MemoryUnit::Land(size_t groups_left) {
+  for (; landed_ < started_ && copies_[landed_].group + groups_left < open_group_; ++landed_) {
+    const Copies& copies = copies_[landed_];
+    for (const Monitor::Access& read : copies.watched_reads) spaces_->monitor->EndCopy(read);
+    copies.bytes == 16 ? Land<16>(copies) : copies.bytes == 8 ? Land<8>(copies) : Land<4>(copies);
+  }
+}
+
+template <int kBytes>
+void MemoryUnit::Land(const Copies& copies) {
+  const uint64_t plain_bytes = spaces_->shared_window().addresses.bytes;
+  uint8_t* shared = spaces_->shared.data();
+  ForEachLane(copies.lanes, [&](int lane) {
+    const uint64_t offset = copies.offsets[lane];
+    if (offset + kBytes <= plain_bytes) {
+      spaces_->shared_written.MarkAlone(offset, (1 << kBytes) - 1);
+    } else {
+      spaces_->monitor->Shared({{offset, kBytes}, Touch::kWrite, copies.first_thread + lane},
+                               spaces_->shared_written);
+    }
+    std::memcpy(shared + offset, &copies.data[lane * kBytes], kBytes);
+  });
+}
+
+}  // namespace doorbell::sim

@@ -1,0 +1,59 @@
+// The memory that all warps of a block can touch.
+#pragma once
+
+#include <array>
+#include <vector>
+
+#include "base/bytes.h"
+#include "program/placement.h"
+#include "program/target/target.h"
+#include "sim/core/memory.h"
+#include "sim/core/written.h"
+#include "sim/monitor/conflicts.h"
+#include "sim/monitor/monitor.h"
+
+namespace doorbell::sim {
+
+// Bytes that need no check of an access but that it is aligned and, if it reads, that they are
+// written.
+struct Window {
+  Region addresses;
+  uint8_t* data = nullptr;
+  Written* written = nullptr;  // Null if that is not watched.
+  uint64_t first_written = 0;  // The place there of the first byte.
+};
+
+class Spaces {
+ public:
+  Spaces(Memory& global, uint64_t first_shared_byte, size_t shared_bytes, size_t local_bytes,
+         ConflictMonitor* conflicts, Monitor* monitor);
+  Spaces(const Spaces&) = delete;
+
+  void BeginBlock(const Dim3& id, uint32_t threads);
+
+  // Either is empty if each access there has to be looked at more closely.
+  const Window& shared_window() const { return shared_window_; }
+  const Window& GlobalWindow(uint64_t address, bool writes) {
+    for (const Window& window : windows_[writes ? 1 : 0]) {
+      if (address - window.addresses.base < window.addresses.bytes) return window;
+    }
+    return Open(address, writes);
+  }
+
+  Memory& global;
+  Bytes shared;  // The block's own, from the target's first_shared_byte.
+  Written shared_written;
+  Bytes local;                 // Each thread's stack in turn.
+  ConflictMonitor* conflicts;  // Null if the launch is ordered with every other.
+  Monitor* monitor;            // Null if nothing says what the launch may touch.
+  // A warp's access on its way to or from registers, lane after lane.
+  alignas(64) std::array<uint8_t, 16 * kWarpSize> staged{};
+
+ private:
+  const Window& Open(uint64_t address, bool writes);
+
+  Window shared_window_;
+  std::array<std::vector<Window>, 2> windows_;  // For reads, then for writes.
+};
+
+}  // namespace doorbell::sim

@@ -1,0 +1,187 @@
+load("//tools:cc.bzl", "doorbell_cc_test", "doorbell_library")
+
+# Warps, blocks, grids, and the front end that reads the queues.
+package(default_visibility = [
+    "//:drivers",
+    "//sim/libcuda:__subpackages__",
+])
+
+doorbell_library(
+    name = "gpu",
+    deps = [
+        ":grid",
+        "//base:bytes",
+        "//base:diagnostic",
+        "//encoder/sass:flow",
+        "//encoder/submit:channel_reader",
+        "//encoder/submit:qmd",
+        "//program/build:launch_list",
+        "//program/build:manifest",
+        "//sim/core:code",
+        "//sim/core:fault",
+        "//sim/core:memory",
+        "//sim/core:options",
+        "//sim/fast:routine",
+        "//sim/monitor",
+        "//sim/monitor:conflicts",
+        "//sim/monitor:watch",
+    ],
+)
+
+doorbell_library(
+    name = "grid",
+    parts = [
+        "block.cc",
+        "block.h",
+    ],
+    deps = [
+        ":lane_groups",
+        ":warp",
+        "//base:bytes",
+        "//encoder/sass:instruction",
+        "//encoder/submit:qmd",
+        "//program/build:manifest",
+        "//program/target",
+        "//sim/core:code",
+        "//sim/core:fault",
+        "//sim/core:lanes",
+        "//sim/core:memory",
+        "//sim/core:options",
+        "//sim/exec:places",
+        "//sim/exec:profiler",
+        "//sim/fast:routine",
+        "//sim/monitor",
+        "//sim/monitor:conflicts",
+        "//sim/monitor:races",
+    ],
+)
+
+doorbell_library(
+    name = "lane_groups",
+    deps = [
+        "//encoder/sass:instruction",
+        "//program/target",
+        "//sim/core:lanes",
+    ],
+)
+
+doorbell_library(
+    name = "warp",
+    copts = ["-O3"],
+    deps = [
+        ":lane_groups",
+        "//encoder/sass:flow",
+        "//encoder/sass:instruction",
+        "//encoder/sass:meeting",
+        "//encoder/sass:semantics",
+        "//program/target",
+        "//sim/core:code",
+        "//sim/core:fault",
+        "//sim/core:lanes",
+        "//sim/exec:collectives",
+        "//sim/exec:conversions",
+        "//sim/exec:float_ops",
+        "//sim/exec:memory_ops",
+        "//sim/exec:places",
+        "//sim/exec:profiler",
+        "//sim/exec:registers",
+        "//sim/exec:spaces",
+        "//sim/exec:spare_reads",
+        "//sim/fast:routine",
+        "//sim/fast:step",
+        "//sim/monitor",
+        "//sim/monitor:hazards",
+    ],
+)
+
+doorbell_cc_test(
+    name = "gpu_test",
+    deps = [
+        ":gpu",
+        "//base:bytes",
+        "//base:element_type",
+        "//compiler:simulator",
+        "//encoder/kernels:assembler",
+        "//encoder/sass:codec",
+        "//encoder/sass:instruction",
+        "//encoder/sass:printer",
+        "//fixtures:custom_kernel",
+        "//fixtures:errors",
+        "//fixtures:pipeline",
+        "//fixtures:property",
+        "//program:buffer",
+        "//program:placement",
+        "//program/build:manifest",
+        "//program/target",
+        "//sim/core:fault",
+        "//sim/core:memory",
+        "//sim/exec:registers",
+        "//sim/monitor:conflicts",
+    ],
+)
+
+doorbell_cc_test(
+    name = "profiler_test",
+    deps = [
+        ":gpu",
+        "//compiler:simulator",
+        "//encoder/kernels:assembler",
+        "//encoder/sass:instruction",
+        "//fixtures:custom_kernel",
+        "//fixtures:pipeline",
+        "//program:buffer",
+        "//program/build:device",
+        "//program/build:manifest",
+        "//sim/core:memory",
+        "//sim/exec:profiler",
+    ],
+)
+
+doorbell_cc_test(
+    name = "grid_test",
+    deps = [
+        ":grid",
+        "//compiler:simulator",
+        "//encoder/kernels:assembler",
+        "//encoder/sass:instruction",
+        "//fixtures:custom_kernel",
+        "//fixtures:errors",
+        "//fixtures:pipeline",
+        "//program:buffer",
+        "//program:obligation_kind",
+        "//program/build:device",
+        "//program/build:manifest",
+    ],
+)
+
+doorbell_cc_test(
+    name = "step_test",
+    deps = [
+        ":warp",
+        "//base:bytes",
+        "//encoder/sass:codec",
+        "//encoder/sass:flow",
+        "//encoder/sass:instruction",
+        "//encoder/sass:operands",
+        "//encoder/sass:printer",
+        "//encoder/sass:table",
+        "//encoder/submit:qmd",
+        "//fixtures:property",
+        "//program:entry",
+        "//program:placement",
+        "//program/target",
+        "//sim/core:code",
+        "//sim/core:fault",
+        "//sim/core:lanes",
+        "//sim/core:memory",
+        "//sim/core:options",
+        "//sim/core:written",
+        "//sim/exec:memory_ops",
+        "//sim/exec:places",
+        "//sim/exec:registers",
+        "//sim/exec:spaces",
+        "//sim/fast:routine",
+        "//sim/fast:step",
+        "//sim/monitor",
+    ],
+)

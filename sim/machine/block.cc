@@ -1,0 +1,159 @@
+#include "sim/machine/block.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "base/bytes.h"
+#include "encoder/sass/instruction.h"
+#include "encoder/submit/qmd.h"
+#include "program/build/manifest.h"
+#include "program/target/target.h"
+#include "sim/core/fault.h"
+#include "sim/core/lanes.h"
+#include "sim/exec/places.h"
+#include "sim/fast/routine.h"
+#include "sim/machine/lane_groups.h"
+#include "sim/monitor/monitor.h"
+#include "sim/monitor/races.h"
+
+namespace doorbell::sim {
+namespace {
+
+uint32_t CheckedThreads(const submit::Qmd& qmd, const Target& target) {
+  const auto& [grid, block] = qmd.geometry;
+  const uint64_t threads = uint64_t{block[0]} * block[1] * block[2];
+  bool fits = threads <= target.max_threads && qmd.registers <= target.max_registers_per_thread &&
+              qmd.shared_bytes >= target.reserved_shared_bytes;
+  for (size_t axis = 0; axis < 3; ++axis) {
+    fits = fits && grid[axis] >= 1 && grid[axis] <= target.max_grid[axis] && block[axis] >= 1 &&
+           block[axis] <= target.max_block[axis];
+  }
+  if (!fits) {
+    throw Fault(
+        "its QMD asks for a grid, block, registers or shared memory that the hardware cannot give");
+  }
+  return threads;
+}
+
+BlockState StateOf(const GridRun& run, uint32_t threads) {
+  const Manifest& manifest = run.code.build.manifest;
+  const Target& target = *manifest.target;
+  return {
+      run.code,
+      static_cast<int64_t>(run.qmd.program_address - manifest.regions.program.base) /
+          sass::kWordBytes,
+      {target, run.qmd, run.banks, manifest.regions},
+      {run.memory, target.first_shared_byte, run.qmd.shared_bytes - target.reserved_shared_bytes,
+       size_t{threads} * run.qmd.local_bytes, run.conflicts, run.monitor}};
+}
+
+}  // namespace
+
+Block::Block(const GridRun& run, const Routine* routine)
+    : run_(run),
+      threads_(CheckedThreads(run.qmd, *run.code.build.manifest.target)),
+      state_(StateOf(run, threads_)) {
+  if (run.options.profiler != nullptr) state_.counts.resize(run.code.slots.size());
+  const Checks checks = run.monitor != nullptr ? run.monitor->checks() : Checks{};
+  if (checks.control) state_.timings.emplace(run.code, state_.entry);
+  state_.view.checks_barriers = checks.barrier;
+  if (routine != nullptr && routine->Fits(run.qmd, run.banks)) {
+    routine->FillRows(state_.view);
+    state_.steps = routine->steps();
+    state_.undefined.assign(routine->undefined().begin(), routine->undefined().end());
+  } else {
+    const RowOffset end = RowOffsetOf(sass::R(static_cast<int>(run.qmd.registers)));
+    for (RowOffset row = kUniforms; row < end; row += kRowBytes) state_.undefined.push_back(row);
+  }
+  warps_.reserve(AlignUp(threads_, kWarpSize) / kWarpSize);
+  for (uint32_t first = 0; first < threads_; first += kWarpSize) {
+    warps_.emplace_back(state_, first,
+                        kAllLanes >> (kWarpSize - std::min<uint32_t>(threads_ - first, kWarpSize)));
+  }
+}
+
+uint64_t Block::Run(const Dim3& id) {
+  state_.view.BeginBlock(id);
+  state_.spaces.BeginBlock(id, threads_);
+  state_.barriers.assign(run_.qmd.barriers, {});
+  for (Warp& warp : warps_) warp.Reset();
+  for (bool moved = true; std::exchange(moved, false);) {
+    for (Warp& warp : warps_) moved |= warp.paths().alive() != 0 && TakeTurn(warp);
+    for (uint32_t barrier = 0; barrier < state_.barriers.size(); ++barrier) {
+      moved |= TryToOpen(barrier);
+    }
+  }
+  for (const Warp& warp : warps_) {
+    if (warp.paths().alive() != 0) Deadlock(warp);
+  }
+  return state_.view.executed;
+}
+
+bool Block::TakeTurn(Warp& warp) {
+  try {
+    const bool moved = warp.Run();
+    if (moved && state_.view.executed > run_.block_budget) {
+      throw Fault(
+          fmt::format("the block has not ended after {} warp instructions", run_.block_budget));
+    }
+    return moved;
+  } catch (const Fault& fault) {
+    Fail(warp, warp.at(), fault.what());
+  }
+}
+
+// A warp has arrived once all its lanes that have not exited have.
+bool Block::TryToOpen(uint32_t number) {
+  Barrier& barrier = state_.barriers[number];
+  uint32_t alive = 0;
+  uint32_t waiting = 0;
+  for (size_t i = 0; i < warps_.size() && barrier.voters > 0; ++i) {
+    const LaneGroups& paths = warps_[i].paths();
+    if (paths.alive() == 0) continue;
+    alive |= 1U << i;
+    if (paths.WaitingAt(number) == paths.alive()) waiting |= 1U << i;
+  }
+  const uint32_t arrived = waiting | barrier.passers;
+  const bool is_full =
+      barrier.expected == 0
+          ? (alive & ~arrived) == 0
+          : std::cmp_greater_equal(kWarpSize * std::popcount(arrived), barrier.expected);
+  if (arrived == 0 || !is_full) return false;
+  const uint32_t result = std::array<uint32_t, 3>{barrier.ayes, barrier.ayes == barrier.voters,
+                                                  barrier.ayes != 0}[barrier.reduction];
+  ForEachLane(waiting, [&](int warp) { warps_[warp].Pass(number, result); });
+  if (RaceDetector* races = run_.monitor != nullptr ? run_.monitor->races() : nullptr) {
+    std::vector<uint32_t> met;
+    std::vector<uint32_t> exited;
+    for (uint32_t thread = 0; thread < threads_; ++thread) {
+      const auto warp = static_cast<int>(thread / kWarpSize);
+      const bool is_alive =
+          HasLane(warps_[warp].paths().alive(), static_cast<int>(thread % kWarpSize));
+      // A warp that arrived without waiting may have exited since.
+      if (HasLane(barrier.passers, warp) || (is_alive && HasLane(arrived, warp))) {
+        met.push_back(thread);
+      } else if (!is_alive) {
+        exited.push_back(thread);
+      }
+    }
+    barrier.expected == 0 ? races->MeetAll(exited) : races->Meet(met);
+  }
+  barrier = {};
+  return true;
+}
+
+void Block::Deadlock(const Warp& warp) const {
+  const LaneGroups::Path& path =
+      *std::ranges::max_element(warp.paths().paths(), {}, &LaneGroups::Path::waits);
+  Fail(warp, path.at - 1,
+       fmt::format("lanes {:#010x} wait for ever, since other threads wait elsewhere (barrier)",
+                   path.lanes));
+}
+
+void Block::Fail(const Warp& warp, int64_t at, std::string_view problem) const {
+  const Dim3& id = state_.view.id;
+  throw Fault(fmt::format("block ({}, {}, {}), warp {}, at {}: {}", id[0], id[1], id[2],
+                          &warp - warps_.data(), run_.code.Describe(at, state_.entry), problem));
+}
+
+}  // namespace doorbell::sim

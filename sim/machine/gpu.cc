@@ -1,0 +1,168 @@
+#include "sim/machine/gpu.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "base/diagnostic.h"
+#include "encoder/sass/flow.h"
+#include "encoder/submit/channel_reader.h"
+#include "encoder/submit/qmd.h"
+#include "program/build/launch_list.h"
+#include "sim/core/code.h"
+#include "sim/fast/routine.h"
+#include "sim/machine/grid.h"
+#include "sim/monitor/conflicts.h"
+#include "sim/monitor/monitor.h"
+
+namespace doorbell::sim {
+namespace {
+
+// So many launches that nothing orders are held back at a time.
+constexpr size_t kHeldLaunches = 4096;
+
+// Launches run as late as the bytes allow, and the newest first, so that a missing wait shows. On
+// the clock, each starts when it is sent, as if the GPU had room for them all.
+class Gpu : public submit::Channel {
+ public:
+  Gpu(const Build& build, Memory& memory, uint64_t block_budget, Watch* watch,
+      const Options& options)
+      : manifest_(build.manifest),
+        code_(build),
+        routines_(code_, options.simd),
+        memory_(memory),
+        block_budget_(block_budget),
+        watch_(watch),
+        options_(options) {
+    execution_.semaphores.resize(std::max(manifest_.regions.semaphores.bytes, kReportBytes));
+  }
+
+  void Launch(const submit::Qmd& qmd, const submit::Banks& banks) override {
+    if (is_waiting_ || held_.size() == kHeldLaunches) RunHeld(/*sealed=*/false);
+    Held& launch = held_.emplace_back(Held{execution_.sites.size(), qmd, banks, clock_});
+    execution_.sites.push_back(qmd.site);
+    if (watch_ != nullptr) Naming(launch, [&] { launch.listed = watch_->TakeLaunch(); });
+  }
+
+  void WaitForIdle() override {
+    is_waiting_ = true;
+    awaited_ = execution_.sites.size();
+  }
+
+  void InvalidateData() override {
+    if (awaited_ == execution_.sites.size()) RunHeld(/*sealed=*/true);
+  }
+
+  void Execute(const submit::Semaphore& semaphore) override {
+    if (is_waiting_) RunHeld(/*sealed=*/false);
+    uint8_t* word = SemaphoreAt(semaphore.word.base);
+    const size_t payload_bytes = std::min<size_t>(semaphore.word.bytes, sizeof semaphore.payload);
+    if ((semaphore.flags & submit::kRelease) == 0) {
+      if (std::memcmp(word, &semaphore.payload, payload_bytes) == 0) return;
+      throw Fault(
+          fmt::format("the channel waits for ever on the semaphore at {:#x}", semaphore.word.base));
+    }
+    std::memcpy(word, &semaphore.payload, payload_bytes);
+    if (semaphore.word.bytes == kReportBytes) Store(word + 8, clock_);
+  }
+
+  Execution Finish() {
+    const auto done = Load<uint32_t>(execution_.semaphores.data());
+    if (done != manifest_.submissions) {
+      throw Fault(
+          fmt::format("the semaphore ends at {}, not at {}, so the host would wait for ever", done,
+                      manifest_.submissions));
+    }
+    if (is_waiting_ ? !held_.empty() : awaited_ != execution_.sites.size()) {
+      throw Fault(fmt::format("nothing waits for launch {} before the last release",
+                              is_waiting_ ? held_[0].index : awaited_));
+    }
+    if (watch_ != nullptr) watch_->Finish();
+    return std::move(execution_);
+  }
+
+ private:
+  struct Held {
+    uint64_t index;
+    submit::Qmd qmd;
+    submit::Banks banks;
+    uint64_t start;
+    SentLaunch listed;  // If there is a watch.
+  };
+
+  uint8_t* SemaphoreAt(uint64_t address) {
+    return &execution_.semaphores[address - manifest_.regions.semaphores.base];
+  }
+
+  // If `sealed`, later launches are ordered after these and see their writes.
+  void RunHeld(bool sealed) {
+    const bool alone = sealed && held_.size() == 1 && conflicts_.empty();
+    for (; !held_.empty(); held_.pop_back()) {
+      Naming(held_.back(), [&] { Run(held_.back(), alone ? nullptr : &conflicts_); });
+    }
+    if (std::exchange(is_waiting_, false)) clock_ = last_end_;
+    if (sealed && !conflicts_.empty()) conflicts_.Clear();
+  }
+
+  void Run(const Held& launch, ConflictMonitor* conflicts) {
+    Monitor* monitor = watch_ != nullptr ? &watch_->BeginLaunch(launch.listed) : nullptr;
+    if (conflicts != nullptr) conflicts->BeginLaunch(launch.index);
+    // A monitor keeps accesses within the slices, which can then stand for them.
+    if (conflicts != nullptr && monitor != nullptr) {
+      for (const Grant& grant : monitor->grants()) conflicts->Touch(grant.bytes, !grant.is_const);
+      conflicts = nullptr;
+    }
+    const uint64_t end =
+        launch.start + RunGrid({code_, launch.qmd, launch.banks, memory_, conflicts, block_budget_,
+                                monitor, options_, routines_});
+    last_end_ = std::max(last_end_, end);
+    if (launch.qmd.end_report != 0) {
+      Store(SemaphoreAt(launch.qmd.end_report), std::array{uint64_t{0}, end});
+    }
+  }
+
+  void Naming(const Held& launch, const std::function<void()>& step) const {
+    try {
+      step();
+    } catch (const Fault& fault) {
+      throw Fault(fmt::format("launch {}{}: {}", launch.index, Label(launch.qmd), fault.what()));
+    }
+  }
+
+  std::string Label(const submit::Qmd& qmd) const {
+    const auto kernel = std::ranges::find(manifest_.kernels, qmd.program_address,
+                                          [](auto& k) { return k.code.base; });
+    if (qmd.site >= manifest_.sites.size() || kernel == manifest_.kernels.end()) return "";
+    const SiteLabel& site = manifest_.sites[qmd.site];
+    return fmt::format(" ({} on line {}, kernel {})", site.name, site.line, kernel->name);
+  }
+
+  const Manifest& manifest_;
+  Code code_;
+  Routines routines_;
+  Memory& memory_;
+  uint64_t block_budget_;
+  Watch* watch_;
+  const Options& options_;
+  std::vector<Held> held_;
+  uint64_t awaited_ = 0;     // How many launches a wait has followed.
+  bool is_waiting_ = false;  // Whether it has followed those that are held.
+  ConflictMonitor conflicts_;
+  uint64_t clock_ = 0;
+  uint64_t last_end_ = 0;
+  Execution execution_;
+};
+
+}  // namespace
+
+Execution Submit(const Build& build, Memory& memory, uint64_t block_budget, Watch* watch,
+                 const Options& options) {
+  Gpu gpu(build, memory, block_budget, watch, options);
+  try {
+    submit::ReadChannel(build, gpu);
+  } catch (const Error& error) {
+    throw Fault(error.what());
+  }
+  return gpu.Finish();
+}
+
+}  // namespace doorbell::sim

@@ -1,0 +1,25 @@
+// A GPU on the CPU. It knows a build only by its bytes and by where the manifest maps them.
+#pragma once
+
+#include "base/bytes.h"
+#include "program/build/manifest.h"
+#include "sim/core/fault.h"
+#include "sim/core/memory.h"
+#include "sim/core/options.h"
+#include "sim/monitor/watch.h"
+
+namespace doorbell::sim {
+
+// Warp instructions after which a block counts as endless.
+inline constexpr uint64_t kBlockBudget = uint64_t{1} << 28;
+
+struct Execution {
+  Bytes semaphores;             // The clock in their timestamps counts warp instructions.
+  std::vector<uint32_t> sites;  // Of each launch, from its QMD.
+};
+
+// Rings the doorbell, and returns once the last submission's semaphore is released. Throws Fault.
+Execution Submit(const Build& build, Memory& memory, uint64_t block_budget = kBlockBudget,
+                 Watch* watch = nullptr, const Options& options = {});
+
+}  // namespace doorbell::sim

@@ -1,0 +1,123 @@
+#include "sim/machine/grid.h"
+
+#include <algorithm>
+#include <exception>
+#include <mutex>
+#include <thread>
+
+#include "program/target/target.h"
+#include "sim/machine/block.h"
+
+namespace doorbell::sim {
+namespace {
+
+// In warp instructions: what a thread takes on at a time, and the least that is worth starting one.
+constexpr uint64_t kBatch = 1 << 14;
+constexpr uint64_t kLeastShare = 1 << 16;
+
+// Hands out blocks in order. Of those that fail, the first is the one that counts, as it would be
+// with one thread.
+class Grid {
+ public:
+  explicit Grid(const GridRun& run)
+      : run_(run),
+        routine_(run.routines.At(run.qmd.program_address)),
+        size_(run.qmd.geometry.grid),
+        end_(uint64_t{size_[0]} * size_[1] * size_[2]) {}
+
+  uint64_t Run() {
+    Block block(run_, routine_);
+    // The first block shows how much work there is.
+    RunBatch(block);
+    const uint64_t each = std::max<uint64_t>(executed_, 1);
+    batch_ = kBatch / each + 1;
+    const uint64_t shares = (end_ - std::min(next_, end_)) / (kLeastShare / each + 1);
+    {
+      std::vector<std::jthread> helpers;
+      while (helpers.size() + 1 < shares && helpers.size() + 1 < MostThreads()) {
+        helpers.emplace_back([this] { Help(); });
+      }
+      Work(block);
+    }
+    if (failure_) std::rethrow_exception(failure_);
+    return executed_;
+  }
+
+ private:
+  // Only where it is proved that no order of the blocks differs from another. Even then the sum
+  // that float atomics make, and what any atomic returns, would depend on the order.
+  uint64_t MostThreads() const {
+    static const unsigned kCores = std::thread::hardware_concurrency();
+    const bool is_order_free = run_.monitor != nullptr && run_.monitor->checks().is_proved &&
+                               run_.conflicts == nullptr && routine_ != nullptr &&
+                               !routine_->has_global_atomics();
+    return !is_order_free ? 1 : run_.options.threads > 0 ? run_.options.threads : kCores;
+  }
+
+  void Help() {
+    try {
+      Block block(run_, routine_);
+      Work(block);
+    } catch (...) {
+      Fail(0);
+    }
+  }
+
+  void Work(Block& block) {
+    while (RunBatch(block)) continue;
+    if (run_.options.profiler == nullptr) return;
+    const std::lock_guard lock(mutex_);
+    run_.options.profiler->Add(run_.qmd.site, run_.code, block.counts());
+  }
+
+  // Returns false if there was none left.
+  bool RunBatch(Block& block) {
+    std::unique_lock lock(mutex_);
+    if (next_ >= end_) return false;
+    const uint64_t first = next_;
+    const uint64_t last = next_ = std::min(first + batch_, end_);
+    lock.unlock();
+    uint64_t executed = 0;
+    uint64_t number = first;
+    try {
+      for (; number < last; ++number) executed += block.Run(IdOf(number));
+      const std::lock_guard again(mutex_);
+      executed_ += executed;
+      if (run_.options.progress) run_.options.progress(last - first);
+    } catch (...) {
+      Fail(std::min(number, last - 1));
+    }
+    return true;
+  }
+
+  Dim3 IdOf(uint64_t number) const {
+    const uint64_t row = number / size_[0];
+    return {static_cast<uint32_t>(number % size_[0]), static_cast<uint32_t>(row % size_[1]),
+            static_cast<uint32_t>(row / size_[1])};
+  }
+
+  // With the exception in hand.
+  void Fail(uint64_t number) {
+    const std::lock_guard lock(mutex_);
+    if (number >= end_) return;
+    end_ = number;
+    failure_ = std::current_exception();
+  }
+
+  const GridRun& run_;
+  const Routine* routine_;
+  Dim3 size_;
+  uint64_t batch_ = 1;  // In blocks.
+
+  std::mutex mutex_;  // For what follows.
+  uint64_t end_;      // Or the first block that has failed.
+  uint64_t next_ = 0;
+  uint64_t executed_ = 0;
+  std::exception_ptr failure_;
+};
+
+}  // namespace
+
+uint64_t RunGrid(const GridRun& run) { return Grid(run).Run(); }
+
+}  // namespace doorbell::sim

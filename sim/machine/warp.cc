@@ -1,0 +1,283 @@
+#include "sim/machine/warp.h"
+
+#include <utility>
+
+#include "encoder/sass/flow.h"
+#include "encoder/sass/meeting.h"
+#include "encoder/sass/semantics.h"
+#include "program/target/target.h"
+#include "sim/core/fault.h"
+#include "sim/core/lanes.h"
+#include "sim/exec/collectives.h"
+#include "sim/exec/conversions.h"
+#include "sim/exec/float_ops.h"
+#include "sim/monitor/monitor.h"
+
+namespace doorbell::sim {
+namespace {
+
+using sass::Instruction;
+using sass::Op;
+using Waits = LaneGroups::Waits;
+
+// Instructions after which other lanes and warps get a turn, in case these wait for them.
+constexpr uint64_t kTurn = 1 << 12;
+
+}  // namespace
+
+bool ExecuteGenerally(const Code::Slot& slot, WarpRegisters& registers, MemoryUnit& memory) {
+  const Instruction& in = *slot.instruction;
+  if (in.op == Op::kR2ur) {
+    // Its predicate tells the lanes whose value is not the one that it takes.
+    const Register values = registers.Get(in.a);
+    const uint32_t taken = values[std::countr_zero(registers.enabled())];
+    registers.SetMask(in.predicate_out,
+                      LanesWhere(kAllLanes, [&](int lane) { return values[lane] != taken; }));
+  }
+  return sass::Semantics(in, registers).Execute() || ExecuteFloat(in, registers) ||
+         ExecuteConversion(in, registers) || ExecuteCollective(in, registers) ||
+         memory.Execute(slot, registers);
+}
+
+Warp::Warp(BlockState& block, uint32_t first_thread, uint32_t lanes)
+    : block_(&block),
+      launched_(lanes),
+      registers_(block.view, first_thread),
+      memory_(block.spaces) {}
+
+void Warp::Reset() {
+  registers_.Reset(block_->undefined);
+  barrier_result_ = 0;
+  memory_.Reset();
+  paths_.Reset(block_->entry, launched_);
+  hazards_.Reset();
+  spare_reads_.Clear();
+  yielded_at_.reset();
+}
+
+bool Warp::Run() {
+  uint64_t& executed = block_->view.executed;
+  const uint64_t start = executed;
+  while (const std::optional<LaneGroups::Path> path = paths_.Take(yielded_at_)) {
+    const int64_t others = paths_.NextAbove(path->at);
+    for (at_ = path->at;; ++at_) {
+      const Step* untried = RunSteps(path->lanes, others);
+      if (at_ == others || !RunOne(path->lanes, untried)) break;
+    }
+    if (at_ == others) paths_.Put({at_, path->lanes});
+    if (executed - start < kTurn) continue;
+    // Lanes that have had a whole turn while others could have run go last in the next.
+    yielded_at_ = others != INT64_MAX ? std::optional(others - 1) : std::nullopt;
+    break;
+  }
+  return executed != start;
+}
+
+inline const Step* Warp::RunSteps(uint32_t lanes, int64_t end) {
+  const std::span<const Step> steps = block_->steps;
+  const auto index = static_cast<uint64_t>(at_ - block_->entry);
+  if (index >= steps.size()) return nullptr;
+  const Step* const first = &steps[index];
+  if (!block_->counts.empty() || block_->timings || !spare_reads_.empty()) return first;
+  const Step* const stop = first + std::min<uint64_t>(end - at_, steps.size() - index);
+  const Step* step = first;
+  for (; step != stop && !step->interrupts; ++step) {
+    const uint32_t enabled = lanes & registers_.Mask(step->guard);
+    if (enabled != 0 && !step->run(*step, registers_, memory_, enabled | step->also_enabled)) break;
+  }
+  at_ += step - first;
+  block_->view.executed += step - first;
+  return step->interrupts ? step : nullptr;
+}
+
+inline bool Warp::RunOne(uint32_t lanes, const Step* untried) {
+  const Code::Slot& slot = Fetch();
+  const Instruction& in = *slot.instruction;
+  const uint32_t enabled = lanes & registers_.Mask(in.guard);
+  ++block_->view.executed;
+  memory_.Await(in.control.wait_mask);
+  if (!block_->counts.empty()) Count(in, enabled, registers_, block_->counts[at_]);
+  if (block_->timings) hazards_.Issue(*block_->timings, at_, lanes, enabled);
+  if (!spare_reads_.empty()) spare_reads_.Pass(slot, lanes, registers_, block_->spaces);
+  if (sass::TestsConvergence(in)) {
+    TestConvergence(in, lanes, enabled & registers_.Mask(in.predicate_in));
+    return false;
+  }
+  if (enabled == 0) return true;
+  registers_.Enable(enabled);
+  if (in.op == Op::kExit && (enabled & registers_.Mask(in.predicate_in)) == paths_.alive()) {
+    paths_.Exit(enabled);
+    return false;
+  }
+  if (in.op >= Op::kBra && in.op <= Op::kBar) {
+    Steer(in, lanes, enabled);
+    return false;
+  }
+  if (untried == nullptr ||
+      !untried->run(*untried, registers_, memory_, enabled | untried->also_enabled)) {
+    Compute(slot);
+  }
+  return true;
+}
+
+void Warp::Pass(uint32_t barrier, uint32_t result) {
+  paths_.ReleaseBarrier(barrier);
+  spare_reads_.Settle(registers_.first_thread(), block_->spaces, /*whole_block=*/true);
+  barrier_result_ = result;
+}
+
+inline const Code::Slot& Warp::Fetch() {
+  if (at_ < 0 || at_ >= std::ssize(block_->code.slots)) throw Fault("no code is mapped there");
+  const Code::Slot& slot = block_->code.slots[at_];
+  if (!slot.instruction) throw Fault("unknown instruction, or one that is not modelled");
+  if (slot.registers_needed > block_->view.qmd.registers) {
+    throw Fault(fmt::format("it needs {} registers, and the QMD gives {}", slot.registers_needed,
+                            block_->view.qmd.registers));
+  }
+  return slot;
+}
+
+void Warp::Compute(const Code::Slot& slot) {
+  const Instruction& in = *slot.instruction;
+  // A load that a step has run found all its words written, and no race was looked for.
+  if (slot.spare.loads != 0 && block_->spaces.monitor != nullptr) {
+    spare_reads_.Load(slot, registers_);
+  }
+  if (in.op < Op::kB2r && ExecuteGenerally(slot, registers_, memory_)) return;
+  if (in.op == Op::kB2r) {
+    registers_.Write(in.d, 0, WarpRegisters::Constant(barrier_result_));
+    registers_.SetMask(in.predicate_out, barrier_result_ != 0 ? kAllLanes : 0);
+  }
+  // Where the lanes are known to run together, a NOP is all that is left of __syncwarp.
+  if (in.op == Op::kNop) Meet(registers_.enabled());
+}
+
+void Warp::Steer(const Instruction& in, uint32_t lanes, uint32_t enabled) {
+  if (in.op != Op::kBar) enabled &= registers_.Mask(in.predicate_in);
+  paths_.Put({at_ + 1, lanes & ~enabled});
+  if (enabled == 0) return;
+  if (in.op == Op::kBar) return Arrive(in, enabled);
+  sass::Jumps(in.op) ? Jump(in, enabled) : Converge(in, enabled);
+  if (in.op == Op::kBra) return;
+  for (const uint32_t met : paths_.Release()) Meet(met);
+}
+
+void Warp::TestConvergence(const Instruction& in, uint32_t lanes, uint32_t enabled) {
+  const uint32_t named = registers_.Scalar(in.a, 0) ^ (in.a.negated ? kAllLanes : 0);
+  const uint32_t mask = in.a.kind == sass::Operand::Kind::kNone ? kAllLanes : named;
+  // Under a guard, the mask is a guess that the guard checks.
+  if (block_->view.checks_barriers && in.guard == sass::kPt) ExpectNamed(lanes, mask);
+  const bool is_converged = enabled == lanes && (mask & paths_.alive() & ~lanes) == 0;
+  const bool jumps = is_converged == (in.function == sass::kBranchIfConverged);
+  paths_.Put({jumps ? sass::TargetOf(in, at_) : at_ + 1, lanes});
+}
+
+void Warp::Jump(const Instruction& in, uint32_t enabled) {
+  if (in.op == Op::kExit) return paths_.Exit(enabled);
+  if (in.op == Op::kBpt) throw Fault("the kernel traps");
+  if (sass::HasTarget(in)) {
+    if (in.number == -sass::kWordBytes) throw Fault("it branches to itself for ever");
+    return paths_.Put({sass::TargetOf(in, at_), enabled});
+  }
+  const Lanes distances = registers_.GetWide(in.a, 2) + WarpRegisters::Constant(in.number);
+  ForEachLane(enabled, [&](int lane) {
+    if (distances.of[lane] % sass::kWordBytes != 0) {
+      throw Fault("it jumps into the middle of a word");
+    }
+    paths_.Put({at_ + 1 + distances.SignedAt(lane) / sass::kWordBytes, 1U << lane});
+  });
+}
+
+void Warp::Converge(const Instruction& in, uint32_t enabled) {
+  const auto number = static_cast<uint32_t>(in.number2);
+  Register& wanted = paths_.Convergence(number);
+  const Register given = registers_.Get(in.b);
+  switch (in.op) {
+    case Op::kBsync:
+      paths_.Seclude(enabled, 0);
+      return paths_.Put({at_ + 1, enabled, Waits::kConvergence, number});
+    case Op::kWarpsync:
+      return ForEachLane(enabled, [&](int lane) {
+        const bool names_lanes = in.b.kind != sass::Operand::Kind::kNone;
+        const uint32_t mask = names_lanes ? given[lane] : kAllLanes;
+        if (block_->view.checks_barriers) {
+          ExpectNamed(1U << lane, mask);
+          ExpectNoneWaitElsewhere(mask);
+        }
+        paths_.Seclude(1U << lane, sass::RunsMasksApart(in) ? mask : 0);
+        paths_.Put({at_ + 1, 1U << lane, Waits::kLanes, mask});
+      });
+    case Op::kEndCollective:
+      paths_.Seclude(enabled, 0);
+      break;
+    case Op::kBssy:
+      if (enabled == kAllLanes) {
+        wanted.fill(enabled);
+      } else {
+        ForEachLane(enabled, [&](int lane) { wanted[lane] = enabled; });
+      }
+      break;
+    case Op::kBreak:
+      for (uint32_t& lanes : wanted) lanes &= ~enabled;
+      break;
+    case Op::kBmovFrom:
+      registers_.Set(in.d, 0, wanted);
+      if (in.function != 0) ForEachLane(enabled, [&](int lane) { wanted[lane] = 0; });
+      break;
+    case Op::kBmovTo:
+      ForEachLane(enabled, [&](int lane) { wanted[lane] = given[lane]; });
+      break;
+    default:
+      break;
+  }
+  paths_.Put({at_ + 1, enabled});
+}
+
+void Warp::Arrive(const Instruction& in, uint32_t enabled) {
+  if (in.number >= std::ssize(block_->barriers)) {
+    throw Fault(fmt::format("the QMD gives {} barriers", block_->barriers.size()));
+  }
+  Barrier& barrier = block_->barriers[in.number];
+  // Parts of a block that name their size may meet from different places.
+  if (block_->view.checks_barriers && in.number2 == 0 && barrier.voters != 0 && barrier.at != at_ &&
+      !sass::MayMeetAtBoth(block_->code.instructions, barrier.at, at_)) {
+    throw Fault(fmt::format("lanes {:#010x} reach it, while other threads wait at {} (barrier)",
+                            enabled, block_->code.Describe(barrier.at, block_->entry)));
+  }
+  paths_.Seclude(enabled, 0);
+  barrier.at = at_;
+  barrier.expected = in.number2;
+  barrier.reduction = in.variant;
+  barrier.voters += std::popcount(enabled);
+  barrier.ayes += std::popcount(enabled & registers_.Mask(in.predicate_in));
+  if (in.function != sass::kBarrierArrive) {
+    return paths_.Put({at_ + 1, enabled, Waits::kBarrier, static_cast<uint32_t>(in.number)});
+  }
+  barrier.passers |= 1U << registers_.first_thread() / kWarpSize;
+  paths_.Put({at_ + 1, enabled});
+}
+
+void Warp::ExpectNoneWaitElsewhere(uint32_t mask) const {
+  for (const LaneGroups::Path& path : paths_.paths()) {
+    if (path.waits != Waits::kLanes || path.key != mask || path.at == at_ + 1) continue;
+    throw Fault(fmt::format("it is reached while lanes {:#010x} wait at {} (barrier)", path.lanes,
+                            block_->code.Describe(path.at - 1, block_->entry)));
+  }
+}
+
+void Warp::ExpectNamed(uint32_t lanes, uint32_t mask) {
+  if ((lanes & ~mask) == 0) return;
+  throw Fault(fmt::format("lane {} gives the mask {:#010x}, which leaves it out (barrier)",
+                          std::countr_zero(lanes & ~mask), mask));
+}
+
+void Warp::Meet(uint32_t lanes) {
+  spare_reads_.Settle(registers_.first_thread(), block_->spaces, /*whole_block=*/false);
+  Monitor* monitor = block_->spaces.monitor;
+  if (monitor == nullptr || monitor->races() == nullptr) return;
+  std::vector<uint32_t> threads;
+  ForEachLane(lanes, [&](int lane) { threads.push_back(registers_.first_thread() + lane); });
+  monitor->races()->Meet(threads);
+}
+
+}  // namespace doorbell::sim

@@ -1,0 +1,87 @@
+// Runs one warp: fetches its instructions, follows its branches, and stops at barriers.
+#pragma once
+
+#include "encoder/sass/instruction.h"
+#include "sim/core/code.h"
+#include "sim/exec/memory_ops.h"
+#include "sim/exec/places.h"
+#include "sim/exec/profiler.h"
+#include "sim/exec/registers.h"
+#include "sim/exec/spaces.h"
+#include "sim/exec/spare_reads.h"
+#include "sim/fast/routine.h"
+#include "sim/fast/step.h"
+#include "sim/machine/lane_groups.h"
+#include "sim/monitor/hazards.h"
+
+namespace doorbell::sim {
+
+// One of a block's barriers, since it last opened.
+struct Barrier {
+  uint32_t expected = 0;  // Threads; 0 for all that have not exited.
+  uint32_t passers = 0;   // A bit for each warp that arrived and did not wait.
+  uint8_t reduction = sass::kBarrierCount;
+  uint32_t voters = 0;
+  uint32_t ayes = 0;
+  int64_t at = 0;  // Where the last of them came.
+};
+
+struct BlockState {
+  const Code& code;
+  int64_t entry;
+  BlockView view;
+  Spaces spaces;
+  std::vector<Barrier> barriers;
+  CountsByInstruction counts;      // Empty unless the run is profiled.
+  std::optional<Timings> timings;  // If `control` is checked.
+  std::span<const Step> steps;     // From the entry. Empty if the kernel has none that can be used.
+  std::vector<RowOffset> undefined;  // What a warp must reset.
+};
+
+// The general path, for any instruction that does not steer. Returns false if it is none of the
+// arithmetic, collective or memory instructions. Throws Fault.
+bool ExecuteGenerally(const Code::Slot& slot, WarpRegisters& registers, MemoryUnit& memory);
+
+class Warp {
+ public:
+  Warp(BlockState& block, uint32_t first_thread, uint32_t lanes);
+
+  void Reset();
+  // For a while, or until no lane can go on. Returns whether any could. Throws Fault.
+  bool Run();
+  void Pass(uint32_t barrier, uint32_t result);
+
+  const LaneGroups& paths() const { return paths_; }
+  // Of the instruction in hand.
+  int64_t at() const { return at_; }
+
+ private:
+  // Goes as far towards `end` as steps alone can. Returns the next, unless it has declined.
+  const Step* RunSteps(uint32_t lanes, int64_t end);
+  // Returns false if that was the end of the path.
+  bool RunOne(uint32_t lanes, const Step* untried);
+  const Code::Slot& Fetch();
+  void Compute(const Code::Slot& slot);
+  // Puts `lanes` back, each where the instruction sends it.
+  void Steer(const sass::Instruction& instruction, uint32_t lanes, uint32_t enabled);
+  void Jump(const sass::Instruction& instruction, uint32_t enabled);
+  void TestConvergence(const sass::Instruction& instruction, uint32_t lanes, uint32_t enabled);
+  void Converge(const sass::Instruction& instruction, uint32_t enabled);
+  void Arrive(const sass::Instruction& instruction, uint32_t enabled);
+  void ExpectNoneWaitElsewhere(uint32_t mask) const;
+  static void ExpectNamed(uint32_t lanes, uint32_t mask);
+  void Meet(uint32_t lanes);
+
+  BlockState* block_;
+  uint32_t launched_;
+  WarpRegisters registers_;
+  MemoryUnit memory_;
+  LaneGroups paths_;
+  HazardDetector hazards_;
+  SpareReads spare_reads_;
+  int64_t at_ = 0;
+  std::optional<int64_t> yielded_at_;
+  uint32_t barrier_result_ = 0;
+};
+
+}  // namespace doorbell::sim

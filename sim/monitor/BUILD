@@ -1,0 +1,91 @@
+load("//tools:cc.bzl", "doorbell_cc_test", "doorbell_library")
+
+# Watches a run for what was assumed or left unproved.
+package(default_visibility = [
+    "//:drivers",
+    "//sim/exec:__subpackages__",
+    "//sim/fast:__subpackages__",
+    "//sim/machine:__subpackages__",
+])
+
+doorbell_library(
+    name = "conflicts",
+    deps = [
+        "//program:placement",
+        "//program/build:manifest",
+        "//sim/core:fault",
+    ],
+)
+
+doorbell_library(
+    name = "hazards",
+    deps = [
+        "//encoder/sass:dependence",
+        "//encoder/sass:flight",
+        "//program:entry",
+        "//sim/core:code",
+        "//sim/core:fault",
+    ],
+)
+
+doorbell_library(
+    name = "monitor",
+    deps = [
+        ":races",
+        "//base:bytes",
+        "//base:element_type",
+        "//base:int",
+        "//encoder/sass:operands",
+        "//program:buffer",
+        "//program:placement",
+        "//program/build:manifest",
+        "//program/target",
+        "//sim/core:fault",
+        "//sim/core:written",
+    ],
+)
+
+doorbell_library(
+    name = "races",
+    deps = [
+        "//encoder/sass:operands",
+        "//program:placement",
+        "//program/target",
+        "//sim/core:fault",
+        "//sim/core:lanes",
+    ],
+)
+
+doorbell_library(
+    name = "watch",
+    deps = [
+        ":monitor",
+        "//program:buffer",
+        "//program:obligation_kind",
+        "//program:verdict",
+        "//program/build:invocation",
+        "//program/build:launch_list",
+        "//program/build:manifest",
+        "//sim/core:fault",
+    ],
+)
+
+doorbell_cc_test(
+    name = "monitor_test",
+    deps = [
+        ":monitor",
+        ":races",
+        "//compiler:simulator",
+        "//encoder/kernels:assembler",
+        "//encoder/sass:instruction",
+        "//encoder/sass:operands",
+        "//fixtures:custom_kernel",
+        "//fixtures:errors",
+        "//fixtures:pipeline",
+        "//program:buffer",
+        "//program:obligation_kind",
+        "//program:verdict",
+        "//program/build:manifest",
+        "//sim/core:fault",
+    ],
+)

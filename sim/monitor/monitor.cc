@@ -1,0 +1,176 @@
+#include "sim/monitor/monitor.h"
+
+#include <algorithm>
+
+#include "base/bytes.h"
+#include "base/element_type.h"
+#include "base/int.h"
+#include "sim/core/fault.h"
+
+namespace doorbell::sim {
+namespace {
+
+using sass::Touch;
+
+[[noreturn]] void Object(const Monitor::Access& access, std::string_view where, int64_t offset,
+                         std::string_view problem, std::string_view kind) {
+  throw Fault(fmt::format("thread {} {} bytes {}..{} of {}, {} ({})", access.thread,
+                          access.touch == Touch::kRead ? "reads" : "writes", offset,
+                          offset + static_cast<int64_t>(access.bytes.bytes), where, problem, kind));
+}
+
+uint64_t Distance(const Grant& grant, uint64_t address) {
+  return address < grant.bytes.base ? grant.bytes.base - address
+                                    : address - std::min(address, grant.bytes.end());
+}
+
+}  // namespace
+
+void Monitor::BeginLaunch(std::vector<Grant> grants, uint64_t shared_bytes, Checks checks) {
+  checks_ = checks;
+  shared_bytes_ = shared_bytes;
+  grants_ = std::move(grants);
+  granted_written_.clear();
+  may_change_.clear();
+  for (const Grant& grant : grants_) {
+    may_change_.push_back(MayChange(grant.bytes));
+    Written* written = granted_written_.emplace_back(
+        grant.undefined_buffer ? &written_[*grant.undefined_buffer] : nullptr);
+    if (written != nullptr && grant.bytes.bytes != 0) {
+      written->Cover(grant.bytes.end() - grant.buffer_base);
+    }
+  }
+  races_.reset();
+  if (checks.race) races_.emplace(RaceLimits{});
+}
+
+void Monitor::BeginBlock(const Dim3& id, uint32_t threads) {
+  if (!races_) return;
+  races_->BeginBlock(id, threads);
+  being_copied_.clear();
+}
+
+bool Monitor::MayChange(Region bytes) const {
+  return std::ranges::any_of(
+      grants_, [&](const Grant& grant) { return !grant.is_const && grant.bytes.Overlaps(bytes); });
+}
+
+std::pair<const Grant*, Written*> Monitor::PlainGrant(uint64_t address, bool writes) const {
+  const auto found = std::ranges::find_if(grants_, [&](const Grant& grant) {
+    return grant.bytes.Contains({address, 1}) && !(writes && grant.is_const);
+  });
+  if (found == grants_.end()) return {};
+  const size_t index = found - grants_.begin();
+  const auto complicates = [&](const Grant& other) {
+    return other.bytes.Overlaps(found->bytes) &&
+           (other.undefined_buffer != found->undefined_buffer ||
+            (writes && other.ranged != nullptr));
+  };
+  if ((races_ && may_change_[index]) || std::ranges::any_of(grants_, complicates)) return {};
+  return {&*found, granted_written_[index]};
+}
+
+// Returns false for a read of something unwritten.
+bool Monitor::Note(Written& written, uint64_t offset, const Access& access) {
+  const uint32_t bytes = ((1U << access.bytes.bytes) - 1) & access.used;
+  if (access.touch == Touch::kWrite) written.Mark(offset, bytes);
+  return written.Has(offset, bytes);
+}
+
+void Monitor::Global(const Access& access) {
+  const auto offset_in = [&](const Grant& grant) {
+    return static_cast<int64_t>(access.bytes.base - grant.bytes.base);
+  };
+  for (size_t i = 0; i < grants_.size(); ++i) {
+    const Grant& grant = grants_[i];
+    if (!grant.bytes.Contains(access.bytes) || (grant.is_const && access.touch != Touch::kRead)) {
+      continue;
+    }
+    if (granted_written_[i] != nullptr &&
+        !Note(*granted_written_[i], access.bytes.base - grant.buffer_base, access)) {
+      Object(access, grant.text, offset_in(grant), "which nothing has written", "initialized");
+    }
+    if (races_ && may_change_[i]) CheckRace(false, access, grant.text, offset_in(grant));
+    return;
+  }
+  if (grants_.empty()) {
+    Object(access, "global memory", static_cast<int64_t>(access.bytes.base),
+           "but it was given none", "bounds");
+  }
+  const Grant& nearest = *std::ranges::min_element(grants_, {}, [&](const Grant& grant) {
+    return std::pair(!grant.bytes.Contains(access.bytes), Distance(grant, access.bytes.base));
+  });
+  if (nearest.bytes.Contains(access.bytes)) {
+    Object(access, nearest.text, offset_in(nearest), "which is read-only", "readonly");
+  }
+  Object(access, nearest.text, offset_in(nearest),
+         fmt::format("which has only bytes 0..{}", nearest.bytes.bytes), "bounds");
+}
+
+void Monitor::Stored(Region bytes, const uint8_t* data) const {
+  for (const Grant& grant : grants_) {
+    if (grant.ranged == nullptr || !grant.bytes.Contains(bytes)) continue;
+    // The whole elements that it touched.
+    const ElementType type = grant.ranged->type.element;
+    const uint64_t size = SizeOf(type);
+    for (uint64_t at = bytes.base / size * size; at < bytes.end(); at += size) {
+      const Int bits = LoadUnsigned(data + static_cast<int64_t>(at - bytes.base), size);
+      const Int value = RangeOf(type).least < 0 ? WrapSigned(bits, 8 * SizeOf(type)) : bits;
+      if (grant.ranged->elements->Contains(value)) continue;
+      throw Fault(fmt::format("it stores {} in {}{}, outside its range (bounds)", value,
+                              grant.ranged->name,
+                              grant.ranged->type.IndexOfByte(at - grant.buffer_base)));
+    }
+  }
+}
+
+void Monitor::Shared(const Access& access, Written& written) {
+  const auto offset = static_cast<int64_t>(access.bytes.base);
+  if (access.bytes.end() > shared_bytes_) {
+    Object(access, "shared memory", offset,
+           fmt::format("which has only bytes 0..{}", shared_bytes_), "bounds");
+  }
+  if (races_) CheckRace(true, access, "shared memory", offset);
+  if (!Note(written, offset, access)) {
+    Object(access, "shared memory", offset, "which nothing has written", "initialized");
+  }
+}
+
+bool Monitor::BeginCopy(const Access& read) {
+  if (!races_ || !MayChange(read.bytes)) return false;
+  being_copied_.emplace(read.bytes.base, read.bytes.bytes);
+  return true;
+}
+
+void Monitor::EndCopy(const Access& read) {
+  being_copied_.erase(being_copied_.find({read.bytes.base, read.bytes.bytes}));
+  // So that another thread's store needs a barrier after the wait, too.
+  Global(read);
+}
+
+bool Monitor::IsBeingCopied(Region bytes) const {
+  constexpr uint64_t kWidestCopy = 16;  // And each is aligned to its width.
+  return std::any_of(being_copied_.lower_bound({bytes.base / kWidestCopy * kWidestCopy, 0}),
+                     being_copied_.lower_bound({bytes.end(), 0}), [&](const auto& copy) {
+                       return bytes.Overlaps({copy.first, copy.second});
+                     });
+}
+
+void Monitor::CheckRace(bool is_shared, const Access& access, std::string_view where,
+                        int64_t offset) {
+  if (!is_shared && access.touch != Touch::kRead && IsBeingCopied(access.bytes)) {
+    Object(access, where, offset, "which a cp.async may still be reading", "race");
+  }
+  if (const auto other = races_->Access(is_shared, access.bytes, access.used, access.touch,
+                                        access.thread, access.is_strong)) {
+    Object(access, where, offset, fmt::format("which {} with no barrier between", *other), "race");
+  }
+}
+
+std::optional<uint64_t> Monitor::FirstUnwritten(size_t buffer, uint64_t bytes) const {
+  const auto found = written_.find(buffer);
+  return found != written_.end() ? found->second.FirstUnwritten(bytes)
+                                 : Written().FirstUnwritten(bytes);
+}
+
+}  // namespace doorbell::sim

@@ -1,0 +1,90 @@
+// Watches a run, and faults where it breaks an obligation. It never changes a value.
+#pragma once
+
+#include <map>
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "encoder/sass/operands.h"
+#include "program/buffer.h"
+#include "program/build/manifest.h"
+#include "program/placement.h"
+#include "program/target/target.h"
+#include "sim/core/written.h"
+#include "sim/monitor/races.h"
+
+namespace doorbell::sim {
+
+// Bytes that a launch may touch.
+struct Grant {
+  Region bytes;
+  bool is_const = false;
+  std::string text;
+  // For a temp or an output: which it is, so that two at one address are told apart, and its base.
+  std::optional<size_t> undefined_buffer;
+  uint64_t buffer_base = 0;
+  const Buffer* ranged = nullptr;  // A temp or a state whose elements must keep to a range.
+};
+
+// What is costly to look for, and so is looked for only where it has not been proved absent.
+struct Checks {
+  bool race = false;
+  bool barrier = false;
+  bool control = false;
+  // Nothing is assumed or unknown, so blocks meet only through atomics.
+  bool is_proved = false;
+};
+
+class Monitor {
+ public:
+  // One lane's access.
+  struct Access {
+    Region bytes;
+    sass::Touch touch;
+    uint32_t thread;
+    uint32_t used = 0xffff;  // A bit for each byte that is not thrown away.
+    bool is_strong = false;  // A relaxed or volatile load or store.
+  };
+
+  void BeginLaunch(std::vector<Grant> grants, uint64_t shared_bytes, Checks checks);
+  void BeginBlock(const Dim3& id, uint32_t threads);
+  const Checks& checks() const { return checks_; }
+  const std::vector<Grant>& grants() const { return grants_; }
+  uint64_t shared_bytes() const { return shared_bytes_; }
+  // The grant that holds `address`, and its record if it has one, where nothing else needs
+  // checking of an access inside it. Otherwise null.
+  std::pair<const Grant*, Written*> PlainGrant(uint64_t address, bool writes) const;
+  // Both throw Fault. Unless races are checked, several blocks may call them at once.
+  void Global(const Access& access);
+  void Shared(const Access& access, Written& written);
+  // After a store or an atomic has left these bytes there.
+  void Stored(Region bytes, const uint8_t* data) const;
+  // A cp.async may read its source at any time between these two. The first returns false if no
+  // store could race with it, or races are not checked, and the second must then not be called.
+  bool BeginCopy(const Access& read);
+  void EndCopy(const Access& read);
+  // Null unless races are checked.
+  RaceDetector* races() { return races_ ? &*races_ : nullptr; }
+
+  // The first byte of a temp or an output, of so many, that nothing has written.
+  std::optional<uint64_t> FirstUnwritten(size_t buffer, uint64_t bytes) const;
+
+ private:
+  bool MayChange(Region bytes) const;
+  static bool Note(Written& written, uint64_t offset, const Access& access);
+  bool IsBeingCopied(Region bytes) const;
+  void CheckRace(bool is_shared, const Access& access, std::string_view where, int64_t offset);
+
+  Checks checks_;
+  std::vector<Grant> grants_;
+  std::vector<Written*> granted_written_;
+  std::vector<bool> may_change_;
+  std::map<size_t, Written> written_;
+  uint64_t shared_bytes_ = 0;
+  std::optional<RaceDetector> races_;
+  std::multiset<std::pair<uint64_t, uint64_t>> being_copied_;  // Addresses and sizes.
+};
+
+}  // namespace doorbell::sim

@@ -1,0 +1,267 @@
+#include "sim/monitor/monitor.h"
+
+#include <gmock/gmock.h>
+
+#include "compiler/simulator.h"
+#include "encoder/kernels/assembler.h"
+#include "encoder/sass/instruction.h"
+#include "encoder/sass/operands.h"
+#include "fixtures/custom_kernel.h"
+#include "fixtures/errors.h"
+#include "fixtures/pipeline.h"
+#include "program/buffer.h"
+#include "program/build/manifest.h"
+#include "program/obligation_kind.h"
+#include "program/verdict.h"
+#include "sim/core/fault.h"
+#include "sim/monitor/races.h"
+
+namespace doorbell::sim {
+namespace {
+
+using namespace sass;
+using kernels::Assembler;
+using testing::ContainsRegex;
+using testing::HasSubstr;
+using Body = std::function<void(Assembler&)>;
+
+// Two warps. R0 holds the thread's number, and P0 whether it is below `few`.
+std::vector<Instruction> KernelOf(int few, const Body& body) {
+  Assembler a;
+  a.Special(R(0), kTidX);
+  a.CompareSigned(P(0), R(0), kLt, Imm(few));
+  body(a);
+  a.Exit();
+  return a.Finish();
+}
+
+// Its one parameter points to a word for each thread.
+Build BuildOf(const std::vector<Instruction>& code, Role role = Role::kState) {
+  return fixtures::CustomLaunch(code, {1, 1, 1}, {64, 1, 1}, 256)
+      .Pointer("x", role, 64)
+      .UnprovedBuild();
+}
+
+// With no assumption, the verdict is `unknown`.
+std::string FaultOf(Build build, std::optional<ObligationKind> assumed) {
+  if (assumed) build.manifest.sites[0].assumptions.push_back({*assumed, "on trust"});
+  build.manifest.verdict = assumed ? Verdict::kAssumed : Verdict::kUnknown;
+  try {
+    Simulator(std::move(build)).Run();
+  } catch (const Fault& fault) {
+    return fault.what();
+  }
+  return "";
+}
+
+std::string FaultOf(const std::vector<Instruction>& code, std::optional<ObligationKind> assumed) {
+  return FaultOf(BuildOf(code), assumed);
+}
+
+// It faults where `kind` is assumed or unknown, and is not looked for where it is proved.
+void ExpectFault(const std::vector<Instruction>& code, ObligationKind kind, const char* pattern) {
+  EXPECT_THAT(FaultOf(code, kind), ContainsRegex(pattern));
+  EXPECT_THAT(FaultOf(code, std::nullopt), ContainsRegex(pattern));
+  EXPECT_EQ(FaultOf(code, ObligationKind::kAlignment), "");
+}
+
+Body OnEachSide(const Instruction& in) {
+  return [in](Assembler& a) {
+    for (const Operand& guard : {P(0), !P(0)}) {
+      Instruction guarded = in;
+      guarded.guard = guard;
+      a.Emit(guarded);
+    }
+  };
+}
+
+TEST(Barrier, ThreadsMustWaitAtOneInstruction) {
+  for (const int few : {5, 32}) {
+    ExpectFault(KernelOf(few, OnEachSide({.op = Op::kBar})), ObligationKind::kBarrier,
+                R"(other threads wait at 0x00.0: @P0 BAR.* \(barrier\))");
+  }
+  EXPECT_EQ(FaultOf(KernelOf(64, OnEachSide({.op = Op::kBar})), std::nullopt), "");
+}
+
+TEST(Barrier, NeedsNoThreadThatHasExited) {
+  const Body body = [](Assembler& a) {
+    a.Exit(P(0));
+    a.Emit({.op = Op::kBar});
+    a.Emit({.op = Op::kWarpsync, .b = Imm(-1)});
+    a.Emit({.op = Op::kBar});
+  };
+  EXPECT_EQ(FaultOf(KernelOf(5, body), std::nullopt), "");
+}
+
+TEST(Barrier, NamedLanesMustMeetAtOneInstruction) {
+  const Body body = OnEachSide({.op = Op::kWarpsync, .b = Imm(-1)});
+  ExpectFault(KernelOf(5, body), ObligationKind::kBarrier,
+              R"(lanes 0x0000001f wait at 0x00.0: @P0 WARPSYNC.* \(barrier\))");
+  EXPECT_EQ(FaultOf(KernelOf(32, body), std::nullopt), "");
+}
+
+TEST(Barrier, AShuffleNeedsItsSourceLane) {
+  const Body body = OnEachSide({.op = Op::kShfl,
+                                .d = R(4),
+                                .a = R(0),
+                                .b = Imm(1),
+                                .c = Imm(31),
+                                .function = kShuffleButterfly});
+  ExpectFault(KernelOf(5, body), ObligationKind::kBarrier,
+              R"(lane 4 reads from lane 5, which is not there \(barrier\))");
+  EXPECT_EQ(FaultOf(KernelOf(6, body), std::nullopt), "");
+}
+
+Instruction& Last(std::vector<Instruction>& code, Op op) {
+  return *std::find_if(code.rbegin(), code.rend(), [&](auto& in) { return in.op == op; });
+}
+
+TEST(Control, FindsAMissingWaitOrCycle) {
+  const std::vector<Instruction> right = KernelOf(5, [](Assembler& a) {
+    a.Add(R(4), R(0), R(0));
+    a.Add(R(5), R(4), R(4));
+    a.MulAdd(R(6), R(5), R(5), kRz);
+  });
+  EXPECT_EQ(FaultOf(right, std::nullopt), "");
+  std::vector<Instruction> code = right;
+  Last(code, Op::kIsetp).control.wait_mask = 0;
+  ExpectFault(code, ObligationKind::kControl, R"(ISETP.* does not wait for .*S2R.* \(control\))");
+  code = right;
+  --Last(code, Op::kIadd3).control.stall;
+  ExpectFault(code, ObligationKind::kControl, "IMAD.* issues 4 cycles after .*IADD3.* needs 5");
+}
+
+TEST(Control, FollowsEachLanesOwnPath) {
+  // Only lanes that take the branch miss the wait.
+  const auto fault = [](int few) {
+    std::vector<Instruction> code = KernelOf(few, [](Assembler& a) {
+      a.Special(R(4), kLaneId);
+      a.Emit({.op = Op::kBra, .guard = P(0), .number = kWordBytes});
+      a.Add(R(5), R(4), R(4));
+      a.MulAdd(R(6), R(4), R(4), kRz);
+    });
+    Last(code, Op::kBra).control.wait_mask = Last(code, Op::kImad).control.wait_mask = 0;
+    Last(code, Op::kIadd3).control.wait_mask = 0x3f;
+    return FaultOf(code, ObligationKind::kControl);
+  };
+  EXPECT_EQ(fault(0), "");
+  EXPECT_THAT(fault(5), ContainsRegex("IMAD.* does not wait for .*S2R R4"));
+}
+
+TEST(Bounds, ASliceMustLieInItsBuffer) {
+  const auto fault = [](int offset) {
+    Build build = BuildOf(KernelOf(0, [](Assembler&) {}), Role::kTemp);
+    build.launches->at(0).arguments.at(0).value = offset;
+    return FaultOf(std::move(build), std::nullopt);
+  };
+  EXPECT_EQ(fault(0), "");
+  for (const int offset : {-512, -4, 4}) {
+    EXPECT_THAT(fault(offset), HasSubstr("its slice x lies outside x (bounds)"));
+  }
+}
+
+TEST(Races, TheLoadOfAnAtomicLoopIsPartOfIt) {
+  const auto kernel = [](const Operand& compared) {
+    return KernelOf(1, [&](Assembler& a) {
+      a.Emit({.op = Op::kSts, .guard = P(0), .a = kRz, .b = kRz, .size = kB32});
+      a.Emit({.op = Op::kBar});
+      a.Emit({.op = Op::kLds, .d = R(4), .a = kRz, .size = kB32});
+      a.Mov(R(6), kRz);
+      a.Emit({.op = Op::kAtoms,
+              .d = R(5),
+              .a = R(6),
+              .b = compared,
+              .c = R(0),
+              .function = kAtomicCasTest});
+    });
+  };
+  EXPECT_EQ(FaultOf(kernel(R(4)), std::nullopt), "");
+  EXPECT_THAT(FaultOf(kernel(R(6)), std::nullopt), HasSubstr("(race)"));
+}
+
+TEST(Races, ACopyReadsItsSourceUntilItIsAwaited) {
+  // Each thread copies its word, and after `between` stores to that word or to another thread's.
+  const auto kernel = [](const std::vector<Op>& between, bool stores_own) {
+    return KernelOf(0, [&](Assembler& a) {
+      a.Mov(R(6), Imm(4));
+      a.MulAdd(R(7), R(0), R(6), kRz);
+      a.WideMulAdd(R(2), R(0), R(6), a.Parameter(0));
+      a.Emit({.op = Op::kLdgsts,
+              .a = WithPart(R(2), kPair),
+              .b = R(7),
+              .descriptor = Assembler::kDescriptor,
+              .size = kB32,
+              .hint = 1});
+      a.Emit({.op = Op::kLdgdepbar});
+      for (const Op op : between) a.Emit({.op = op, .function = op == Op::kDepbar});
+      if (!stores_own) a.Add(R(0), !R(0), Imm(63));
+      a.WideMulAdd(R(4), R(0), R(6), a.Parameter(0));
+      a.Store(R(0), kB32, R(4));
+    });
+  };
+  EXPECT_EQ(FaultOf(kernel({Op::kDepbar}, true), std::nullopt), "");
+  EXPECT_EQ(FaultOf(kernel({Op::kDepbar, Op::kBar}, false), std::nullopt), "");
+  for (const bool stores_own : {false, true}) {
+    ExpectFault(kernel({Op::kBar}, stores_own), ObligationKind::kRace,
+                R"(thread 0 writes .* which a cp.async may still be reading \(race\))");
+  }
+}
+
+TEST(Races, AStoreToACopysSourceNeedsABarrierAfterTheWait) {
+  Monitor monitor;
+  monitor.BeginLaunch({{{256, 64}, false, "x"}}, 0, {.race = true});
+  monitor.BeginBlock({}, 2);
+  const Monitor::Access read{{256, 8}, Touch::kRead, 0};
+  const auto store = [&](uint64_t address) { monitor.Global({{address, 4}, Touch::kWrite, 1}); };
+  monitor.Global(read);
+  ASSERT_TRUE(monitor.BeginCopy(read));
+  monitor.races()->MeetAll();
+  store(264);
+  EXPECT_THAT(fixtures::ErrorOf([&] { store(260); }), HasSubstr("may still be reading"));
+  monitor.EndCopy(read);
+  EXPECT_THAT(fixtures::ErrorOf([&] { store(260); }), HasSubstr("read with no barrier between"));
+}
+
+TEST(Races, AreFollowedInAllTheThreadsThatTheQmdGives) {
+  Build build = BuildOf(KernelOf(1, [](Assembler& a) {
+    a.Emit({.op = Op::kSts, .guard = P(0), .a = kRz, .b = R(0), .size = kB32});
+    a.Emit({.op = Op::kWarpsync, .b = Imm(-1)});
+    a.Emit({.op = Op::kLds, .d = R(4), .a = kRz, .size = kB32});
+  }));
+  build.launches->at(0).block = {1, 1, 1};
+  EXPECT_THAT(FaultOf(std::move(build), std::nullopt),
+              ContainsRegex("thread 32 reads .* which thread 0 of .* wrote"));
+}
+
+TEST(Races, AreFoundWithBlocksThatAreNoLongerNamed) {
+  RaceDetector races({.named = 100});
+  const auto touch = [&](uint64_t byte, Touch how) {
+    return races.Access(false, {byte, 1}, 1, how, 3).value_or("");
+  };
+  for (uint32_t block = 0; block < 1000; ++block) {
+    races.BeginBlock({block, 0, 0}, 32);
+    EXPECT_EQ(touch(3 * block, Touch::kWrite) + touch(3 * block + 1, Touch::kRead), "");
+    EXPECT_EQ(touch(1 << 20, Touch::kAtomic), "");
+  }
+  races.BeginBlock({1000, 0, 0}, 32);
+  EXPECT_EQ(touch(3 * 999, Touch::kRead), "thread 3 of block (999, 0, 0) wrote");
+  EXPECT_EQ(touch(3, Touch::kRead), "an earlier block wrote");
+  EXPECT_EQ(touch(4, Touch::kRead) + touch(5, Touch::kWrite), "");
+  EXPECT_EQ(touch(7, Touch::kAtomic), "an earlier block read");
+}
+
+TEST(Races, ABlockPastTheLimitFaults) {
+  RaceDetector races({.held = 100});
+  races.BeginBlock({}, 32);
+  const auto write = [&](uint64_t word) {
+    races.Access(false, {4 * word, 4}, 15, Touch::kWrite, 0);
+  };
+  for (int again = 0; again < 1000; ++again) write(0);
+  EXPECT_THAT(fixtures::ErrorOf([&] {
+                for (int word = 0; word < 100; ++word) write(word);
+              }),
+              HasSubstr("over 100 distinct accesses"));
+}
+
+}  // namespace
+}  // namespace doorbell::sim

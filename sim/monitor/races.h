@@ -1,0 +1,83 @@
+// Finds races among the threads of one launch, whose blocks run one after another.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "encoder/sass/operands.h"
+#include "program/placement.h"
+#include "program/target/target.h"
+#include "sim/core/lanes.h"
+
+namespace doorbell::sim {
+
+// In events, each of which is one thread's access to one word, and takes 16 bytes.
+struct RaceLimits {
+  // Past this, blocks that have ended are remembered by 4 bits a byte, and can no longer be named.
+  size_t named = size_t{1} << 22;
+  size_t held = size_t{1} << 27;  // One block that passes this faults.
+};
+
+class RaceDetector {
+ public:
+  explicit RaceDetector(RaceLimits limits = {}) : limits_(limits) {}
+
+  void BeginBlock(const Dim3& id, uint32_t threads);
+  // These threads have met, and each now comes after whatever any of them came after.
+  void Meet(const std::vector<uint32_t>& threads);
+  // All but those that have `exited` have met. An exit orders nothing, so what those did comes
+  // before only if they had met one of the others since.
+  void MeetAll(const std::vector<uint32_t>& exited = {});
+
+  // Describes an earlier access that races with this one, if there is one. `used` has a bit for
+  // each of the bytes that counts. Throws Fault.
+  std::optional<std::string> Access(bool is_shared, Region bytes, uint32_t used, sass::Touch touch,
+                                    uint32_t thread, bool is_strong = false);
+
+ private:
+  static constexpr size_t kPageWords = 256;
+  template <typename Cell>
+  using Pages = std::unordered_map<uint64_t, std::array<Cell, kPageWords>>;
+
+  // A strong store counts as an atomic.
+  enum class Kind : uint8_t { kRead, kWrite, kAtomic, kStrongRead };
+  static Kind KindOf(sass::Touch touch, bool is_strong);
+  static bool Clash(Kind a, Kind b);
+  static const char* VerbOf(Kind kind);
+
+  struct Event {
+    uint32_t next;   // In its word's list. The first event is not one, and ends every list.
+    uint32_t block;  // In `blocks_`.
+    uint32_t time;
+    uint16_t thread;
+    Kind kind;
+    uint8_t bytes;  // A bit for each of the word's.
+  };
+  // For each word, enough of the accesses so far to show any race.
+  struct History {
+    Pages<uint32_t> lists;
+    std::vector<Event> events = {Event{}};
+    uint32_t unused = 0;  // A list of its own.
+  };
+
+  bool ComesBefore(const Event& event, uint32_t thread) const;
+  std::optional<std::string> Note(History& history, uint64_t word, Event event);
+  std::optional<std::string> CheckForgotten(uint64_t word, const Event& event) const;
+  void Forget();
+
+  RaceLimits limits_;
+  History global_;
+  History shared_;
+  Pages<uint16_t> forgotten_;  // For each word, 4 bits of bytes for each Kind.
+  std::vector<Dim3> blocks_;   // Those that events name. The last is running.
+  uint32_t now_ = 0;           // Counts the block's meetings.
+  uint32_t all_met_ = 0;       // What happened before this time comes before everything now.
+  // In place of that, for each thread that has missed a barrier by its exit.
+  std::vector<std::optional<uint32_t>> last_met_;
+  // For each thread, the time before which each other's accesses come before its own.
+  std::vector<std::vector<uint32_t>> seen_;
+};
+
+}  // namespace doorbell::sim

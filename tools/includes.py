@@ -1,0 +1,153 @@
+"""Checks that each C++ file includes the headers whose names it uses, and that each target depends
+on the owners of just those headers. Bazel's `visibility` holds a layer only if both are true.
+
+    tools/includes.py [--fix]
+"""
+import argparse
+import ast
+import functools
+import re
+import subprocess
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+# It stands for all that it includes.
+UMBRELLA = "compiler/doorbell.h"
+MACROS = {"doorbell_library", "doorbell_binary", "doorbell_cc_test", "cc_library"}
+INCLUDE = re.compile(r'^#include "(.+)"\n', re.M)
+NOT_CODE = re.compile(r'R"(\w*)\(.*?\)\1"|//[^\n]*|\'(?:\\.|[^\'])\'|"(?:\\.|[^"\\\n])*"', re.S)
+# clang-format starts what is declared in a namespace at the left margin.
+DECLARED = re.compile(r"^(?:struct|class|enum class|enum) ([A-Z]\w+) *[{:]|^using ([A-Z]\w+) =|"
+                      r"^inline constexpr .*?\b(k[A-Z]\w+)\b(?:\[\])? *[={]|"
+                      r"^[a-zA-Z][\w:<>,&* ]*? ([A-Z]\w+)\(", re.M)
+USED = re.compile(r"(?<![.\w])(?<!->)[kA-Z]\w+")
+
+
+@dataclass
+class Target:
+    label: str
+    files: list[str]
+    call: ast.Call
+
+    def argument(self, name: str) -> ast.keyword | None:
+        return next((given for given in self.call.keywords if given.arg == name), None)
+
+    def strings(self, name: str) -> list[str]:
+        given = self.argument(name)
+        items = given.value.elts if given and isinstance(given.value, ast.List) else []
+        return [item.value for item in items if isinstance(item, ast.Constant)]
+
+
+def tracked(*patterns: str) -> list[str]:
+    listed = subprocess.check_output(
+        ["git", "ls-files", "--cached", "--others", "--exclude-standard", *patterns], text=True)
+    return sorted({name for name in listed.splitlines() if Path(name).exists()})
+
+
+@functools.cache
+def code_of(file: str) -> str:
+    return NOT_CODE.sub("", Path(file).read_text())
+
+
+def includes_of(file: str) -> set[str]:
+    return {name for name in INCLUDE.findall(Path(file).read_text()) if Path(name).exists()}
+
+
+@functools.cache
+def reachable_from(file: str) -> set[str]:
+    return {far for near in includes_of(file) for far in {near} | reachable_from(near)}
+
+
+@functools.cache
+def names_in(file: str) -> set[str]:
+    return {name for found in DECLARED.findall(code_of(file)) for name in found if name}
+
+
+def missing_includes(file: str) -> set[str]:
+    """A source may rely on what its own header includes."""
+    own_header = str(Path(file).with_suffix(".h"))
+    listed = includes_of(file) | (includes_of(own_header) if Path(own_header).exists() else set())
+    if UMBRELLA in listed:
+        listed |= reachable_from(UMBRELLA)
+    unexplained = set(USED.findall(code_of(file))).difference(*map(names_in, listed | {file}))
+    return {header for header in reachable_from(file) - listed if names_in(header) & unexplained}
+
+
+def add_includes(file: str, headers: set[str]) -> None:
+    text = Path(file).read_text()
+    end = list(INCLUDE.finditer(text))[-1].end()
+    added = "".join(f'#include "{header}"\n' for header in headers)
+    Path(file).write_text(text[:end] + added + text[end:])
+
+
+def targets_in(build_file: str) -> list[Target]:
+    package = Path(build_file).parent
+    targets = []
+    for statement in ast.parse(Path(build_file).read_text()).body:
+        call = getattr(statement, "value", None)
+        if not isinstance(call, ast.Call) or getattr(call.func, "id", "") not in MACROS:
+            continue
+        name = ast.literal_eval(call.keywords[0].value)
+        target = Target(f"//{package}:{name}", [], call)
+        own = [f"{name}.h", f"{name}.cc", *target.strings("parts")]
+        target.files = [str(package / file) for file in own if (package / file).exists()]
+        targets.append(target)
+    return targets
+
+
+def stated_deps(target: Target) -> set[str]:
+    package = target.label.split(":")[0]
+    return {package + dep if dep.startswith(":") else
+            dep if ":" in dep else f"{dep}:{Path(dep).name}" for dep in target.strings("deps")}
+
+
+def right_deps(target: Target, owners: dict[str, str]) -> set[str]:
+    """What owns no header, such as a system library, stays as it is stated."""
+    included = {owners[header] for file in target.files for header in includes_of(file)
+                if header in owners}
+    return (included | stated_deps(target).difference(owners.values())) - {target.label}
+
+
+def set_deps(lines: list[str], target: Target, deps: set[str]) -> None:
+    """Leaves the layout to buildifier, and every other line's number as it was."""
+    package = target.label.split(":")[0] + ":"
+    labels = sorted(dep.replace(package, ":") for dep in deps)
+    text = f"deps = {labels},\n" if deps else ""
+    stated = target.argument("deps")
+    if stated is None:
+        last = (target.call.end_lineno or 0) - 1
+        lines[last] = lines[last].rstrip()[:-1] + ("" if lines[last][0] == ")" else ",") + text + ")\n"
+    else:
+        span = range(stated.lineno - 1, stated.end_lineno or 0)
+        lines[span.start:span.stop] = [text] + [""] * (len(span) - 1)
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--fix", action="store_true", help="then run clang-format and buildifier")
+    fixes = parser.parse_args().fix
+    builds = {file: targets_in(file) for file in tracked("*/BUILD")}
+    targets = [target for in_one in builds.values() for target in in_one]
+    owners = {file: target.label for target in targets for file in target.files if file[-1] == "h"}
+    faults = []
+    for file in [file for target in targets for file in target.files]:
+        if missing := missing_includes(file):
+            faults.append(f"{file}: include {', '.join(sorted(missing))}")
+            if fixes:
+                add_includes(file, missing)
+    for build_file, in_one in builds.items():
+        lines = Path(build_file).read_text().splitlines(keepends=True)
+        for target in in_one:
+            deps = right_deps(target, owners)
+            if differing := deps ^ stated_deps(target):
+                faults.append(f"{build_file}: {target.label} must add or drop {sorted(differing)}")
+                set_deps(lines, target, deps)
+                if fixes:
+                    Path(build_file).write_text("".join(lines))
+    print(*faults, sep="\n", end="\n" if faults else "")
+    return int(bool(faults) and not fixes)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,241 @@
+#include "verify/audit/emission.h"
+
+#include <algorithm>
+
+#include "base/bytes.h"
+#include "base/diagnostic.h"
+#include "base/element_type.h"
+#include "encoder/submit/channel_reader.h"
+#include "encoder/submit/method_reader.h"
+#include "encoder/submit/methods.h"
+#include "encoder/submit/qmd.h"
+#include "program/argument.h"
+#include "program/buffer.h"
+#include "program/build/launch_list.h"
+#include "program/expr/expr.h"
+#include "program/obligation_kind.h"
+#include "program/placement.h"
+#include "program/program.h"
+#include "program/target/image.h"
+#include "program/target/target.h"
+#include "program/verdict.h"
+#include "verify/audit/order_audit.h"
+#include "verify/audit/patch_audit.h"
+#include "verify/ledger/instance.h"
+#include "verify/plan/cursor.h"
+
+namespace doorbell::verify {
+namespace {
+
+void Expect(bool condition, std::string_view problem) {
+  if (!condition) throw Error(std::string(problem));
+}
+
+class Audit : public submit::Channel {
+ public:
+  Audit(const VerifiedProgram& proved, const Build& build)
+      : claims_(proved.claims()),
+        build_(build),
+        cursor_(proved.instances()),
+        listed_(*build.launches) {}
+
+  void Launch(const submit::Qmd& qmd, const submit::Banks& banks) override {
+    ExpectOfLaunch(!cursor_.done(), "is not in the plan");
+    ExpectOfLaunch(ordered_ == launches_ || !listed_.after_barrier(),
+                   "is not ordered after those before it, with caches invalidated");
+    const Manifest& manifest = build_.manifest;
+    const uint64_t end_report =
+        manifest.regions.semaphores.base + StartReportOffset(launches_) + kReportBytes;
+    ExpectOfLaunch(qmd.end_report == (manifest.profiled ? end_report : 0), "stamps another report");
+    const Instance& instance = cursor_.instance();
+    const Image& image = claims_.program.images[instance.image];
+    const Target& target = *claims_.program.target;
+    // What depends on params is left to AuditPatches, here and below.
+    const auto is_stored = [](uint32_t stored, const Expr& extent) {
+      return !extent.IsConstant() || extent.Is(stored);
+    };
+    ExpectOfLaunch(std::ranges::equal(qmd.geometry.grid, instance.grid, is_stored) &&
+                       std::ranges::equal(qmd.geometry.block, instance.block, is_stored),
+                   "has another geometry");
+    ExpectOfLaunch(qmd.registers == image.registers && qmd.barriers == image.barriers &&
+                       qmd.site == instance.site && qmd.local_bytes >= image.local_bytes &&
+                       qmd.shared_bytes >= instance.dynamic_shared_bytes + image.shared_bytes +
+                                               target.reserved_shared_bytes,
+                   "has other resources");
+    CheckKernel(qmd, banks, image);
+    CheckBank(qmd.geometry, banks[0], image);
+    cursor_.Advance();
+    listed_.Advance();
+    ++launches_;
+  }
+
+  void WaitForIdle() override { ended_ = launches_; }
+  void InvalidateData() override { ordered_ = ended_; }
+
+  void Execute(const submit::Semaphore& semaphore) override {
+    Expect((semaphore.flags & submit::kRelease) != 0, "the channel waits on a semaphore");
+    if (semaphore.word.base != build_.manifest.regions.semaphores.base) return;
+    Expect(semaphore.payload == ++submissions_, "a submission releases the wrong value");
+    Expect((semaphore.flags & submit::kWaitFirst) != 0,
+           "a submission's release does not wait for its launches");
+    released_ = launches_;
+  }
+
+  void Finish() const {
+    const Manifest& manifest = build_.manifest;
+    Expect(cursor_.done(), fmt::format("only {} launches are sent", launches_));
+    Expect(released_ == launches_, "no release follows the last launch");
+    Expect(manifest.launches == launches_ && manifest.launch_references == launches_ &&
+               manifest.submissions == submissions_ &&
+               build_.gpfifo.size() == submissions_ * submit::kEntryBytes,
+           "the manifest's counts are wrong");
+  }
+
+ private:
+  void ExpectOfLaunch(bool condition, std::string_view problem) const {
+    if (!condition) throw Error(fmt::format("launch {} {}", launches_, problem));
+  }
+
+  // The list has been audited, so it says which kernel of the manifest this is.
+  void CheckKernel(const submit::Qmd& qmd, const submit::Banks& banks, const Image& image) {
+    const size_t index = (*build_.launches)[cursor_.ordinal()].kernel;
+    const PlacedKernel& kernel = build_.manifest.kernels[index];
+    ExpectOfLaunch(qmd.program_address == kernel.code.base, "runs other code");
+    for (uint32_t number = 1; number < submit::kBankCount; ++number) {
+      const auto placed = kernel.banks.find(number);
+      ExpectOfLaunch(placed == kernel.banks.end() ? qmd.banks[number].bytes == 0
+                                                  : qmd.banks[number] == placed->second,
+                     "binds other constant banks");
+    }
+    if (!checked_kernels_.insert(index).second) return;
+    const ByteView code = submit::Fetch(
+        build_, &Build::program,
+        {qmd.program_address, image.code.size() + claims_.program.target->prefetch_bytes});
+    ExpectOfLaunch(std::ranges::equal(code.first(image.code.size()), image.code),
+                   "runs other code");
+    std::map<uint32_t, Bytes> constants = image.banks;
+    for (const auto& [bank, position, offset] : image.relocations) {
+      Store(&constants.at(bank).at(position), kernel.globals.base + offset);
+    }
+    for (const auto& [number, bytes] : constants) {
+      ExpectOfLaunch(number < banks.size() && AsText(banks[number]).starts_with(AsText(bytes)) &&
+                         build_.manifest.regions.program.Contains(qmd.banks[number]),
+                     "has other constants");
+    }
+  }
+
+  void CheckBank(const Geometry& geometry, ByteView bank, const Image& image) {
+    const Target::Bank& layout = claims_.program.target->bank;
+    ExpectOfLaunch(bank.size() >= layout.parameters + image.parameter_bytes,
+                   "has too small a constant bank");
+    ExpectOfLaunch(Load<Dim3>(&bank[layout.block_dim]) == geometry.block &&
+                       Load<Dim3>(&bank[layout.grid_dim]) == geometry.grid,
+                   "has another geometry in its constant bank");
+    ExpectOfLaunch(Load<uint64_t>(&bank[layout.descriptor]) == 0,
+                   "has a memory descriptor other than 0");
+    ExpectOfLaunch(layout.cluster_dim == 0 ||
+                       Load<Dim3>(&bank[layout.cluster_dim + 2 * sizeof(Dim3)]) == geometry.grid,
+                   "has another grid of clusters");
+    ExpectOfLaunch(Load<uint32_t>(&bank[layout.dynamic_shared_bytes]) ==
+                           cursor_.instance().dynamic_shared_bytes &&
+                       Load<uint32_t>(&bank[layout.stack_pointer]) == kStackTop,
+                   "has another stack or shared size in its constant bank");
+    parameters_.assign(bank.size() - layout.parameters, 0);
+    const std::vector<Argument>& arguments = cursor_.instance().arguments;
+    if (cursor_.ordinal() == is_patched_.size()) {
+      std::ranges::transform(arguments, std::back_inserter(is_patched_.emplace_back()),
+                             DependsOnRun, &Argument::value);
+    }
+    for (size_t i = 0; i < arguments.size(); ++i) {
+      const auto& [name, position, type, source, bound] = arguments[i];
+      const uint64_t base = bound ? claims_.placement.buffers[bound->buffer] : 0;
+      const uint64_t value = is_patched_[cursor_.ordinal()][i]
+                                 ? LoadUnsigned(&bank[layout.parameters + position], SizeOf(type))
+                                 : base + source.Evaluate(cursor_.iteration()).LowBits();
+      std::memcpy(&parameters_[position], &value, SizeOf(type));
+    }
+    ExpectOfLaunch(std::ranges::equal(bank.subspan(layout.parameters), parameters_),
+                   "has other parameters");
+  }
+
+  const Claims& claims_;
+  const Build& build_;
+  Cursor cursor_;
+  ListCursor listed_;  // In step with it. AuditOrder finds that its barriers are enough.
+  std::vector<std::vector<bool>> is_patched_;  // By instance, then argument.
+  std::set<size_t> checked_kernels_;
+  Bytes parameters_;
+  // Counts of launches: sent, waited for, then made visible, and reported to the host.
+  uint64_t launches_ = 0;
+  uint64_t ended_ = 0;
+  uint64_t ordered_ = 0;
+  uint64_t released_ = 0;
+  uint64_t submissions_ = 0;
+};
+
+// Only kernels of one cubin share their globals.
+void CheckGlobals(const Build& build) {
+  const Manifest& manifest = build.manifest;
+  for (size_t i = 0; i < build.images.size(); ++i) {
+    const Image& image = build.images[i];
+    const Region& own = manifest.kernels[i].globals;
+    Expect(own.bytes == image.globals.size(), "a kernel's globals have another size");
+    if (own.bytes == 0) continue;
+    Expect(manifest.regions.globals.Contains(own) && own.base % kGlobalsAlignment == 0,
+           "a kernel's globals are not where they were placed");
+    for (size_t j = 0; j < i; ++j) {
+      const Region& other = manifest.kernels[j].globals;
+      const bool are_siblings = !image.cubin.empty() && image.cubin == build.images[j].cubin;
+      Expect(are_siblings ? own == other : !own.Overlaps(other),
+             "kernels share their globals wrongly");
+    }
+  }
+}
+
+void CheckManifest(const Claims& claims, const Build& build) {
+  const Manifest& manifest = build.manifest;
+  for (const auto& [name, member] : kRegions) {
+    const Region& room = claims.placement.regions.*member;
+    const Region& used = manifest.regions.*member;
+    Expect(used.base == room.base && used.bytes <= room.bytes,
+           fmt::format("the {} region is not where it was placed", name));
+  }
+  Expect(manifest.regions.arena == claims.placement.regions.arena,
+         "the arena is not as it was placed");
+  for (const auto& [name, bytes, region] : kComponents) {
+    Expect((build.*bytes).size() <= (manifest.regions.*region).bytes,
+           fmt::format("{}.bin overruns its region", name));
+  }
+  const auto same = [](const PlacedBuffer& placed, const Buffer& b) {
+    const Buffer& a = placed.buffer;
+    return a.name == b.name && a.role == b.role && a.type == b.type && a.contents == b.contents &&
+           a.elements == b.elements && a.entry == b.entry;
+  };
+  Expect(
+      std::ranges::equal(manifest.buffers, claims.program.buffers, same) &&
+          std::ranges::equal(manifest.buffers, claims.placement.buffers, {}, &PlacedBuffer::base),
+      "the buffers are not as they were placed");
+}
+
+}  // namespace
+
+Obligation AuditEmission(const VerifiedProgram& proved, const Build& build,
+                         const std::map<size_t, LaunchGraph>& graphs) {
+  try {
+    Expect(build.images.size() == build.manifest.kernels.size(), "a kernel has no image");
+    AuditLaunchList(proved, build);
+    Audit audit(proved, build);
+    submit::ReadChannel(build, audit);
+    audit.Finish();
+    CheckManifest(proved.claims(), build);
+    CheckGlobals(build);
+    Expect(build.manifest.verdict == proved.verdict(), "the manifest has another verdict");
+    AuditPatches(proved, build);
+    AuditOrder(proved, build, graphs);
+    return {ObligationKind::kEmission};
+  } catch (const Error& error) {
+    return {ObligationKind::kEmission, {}, Verdict::kRefuted, error.what()};
+  }
+}
+
+}  // namespace doorbell::verify

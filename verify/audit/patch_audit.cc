@@ -1,0 +1,258 @@
+#include "verify/audit/patch_audit.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "base/bytes.h"
+#include "base/diagnostic.h"
+#include "base/element_type.h"
+#include "base/int.h"
+#include "encoder/submit/method_reader.h"
+#include "encoder/submit/methods.h"
+#include "encoder/submit/qmd.h"
+#include "encoder/submit/qmd_layout.h"
+#include "encoder/submit/qmd_reader.h"
+#include "program/argument.h"
+#include "program/entry.h"
+#include "program/expr/expr.h"
+#include "program/placement.h"
+#include "program/program.h"
+#include "program/target/target.h"
+#include "schedule/tree.h"
+#include "verify/ledger/instance.h"
+#include "verify/ledger/prover.h"
+#include "verify/plan/cursor.h"
+#include "verify/solve/solver.h"
+
+namespace doorbell::verify {
+namespace {
+
+void Expect(bool condition, std::string_view problem) {
+  if (!condition) throw Error(std::string(problem));
+}
+
+// Whether `a` and `b` agree modulo 2^(8 * bytes), for every iteration and param.
+bool AreCongruent(const Expr& a, const Expr& b, int bytes, Solver& solver) {
+  const Int modulus = Int::Pow2(8 * bytes);
+  return (a - b).CommonDivisor() % modulus == 0 ||
+         solver.IsImpossible(Not(Between(0, (a - b) % modulus, 0)));
+}
+
+class PatchAudit {
+ public:
+  PatchAudit(const VerifiedProgram& proved, const Build& build)
+      : claims_(proved.claims()), build_(build), cursor_(proved.instances()) {
+    for (const BytePatch& patch : build.manifest.patches) {
+      if (std::ranges::count(patch.repeats, 0, &BytePatch::Repeat::count) != 0) continue;
+      Await({&patch, std::vector<uint64_t>(patch.repeats.size())});
+    }
+  }
+
+  void Run() {
+    uint64_t qmd_address = 0;
+    submit::ReadMethods(build_, [&](const submit::MethodCall& call) {
+      if (call.method == submit::kSendPcasA) qmd_address = call.value * submit::kQmdAlignment;
+      if (call.method == submit::kSendSignalingPcas2B) Launch(qmd_address, call);
+    });
+    Expect(places_.empty(), "a patch sets bytes that depend on no param");
+  }
+
+ private:
+  struct Place {
+    const BytePatch* patch;
+    std::vector<uint64_t> counters;
+  };
+  enum Origin { kQmd, kBank, kStart };
+  struct Field {
+    Origin origin;
+    uint64_t offset;
+    int bytes;
+    Expr value;
+    const BytePatch* patch = nullptr;  // The last that was found to give that value.
+    bool follows_repeats = false;
+  };
+
+  void Await(Place place) {
+    const BytePatch& patch = *place.patch;
+    const Regions& regions = build_.manifest.regions;
+    uint64_t address = (patch.in_pushbuffer ? regions.pushbuffer : regions.qmd).base + patch.offset;
+    for (size_t depth = 0; depth < patch.repeats.size(); ++depth) {
+      address += place.counters[depth] * patch.repeats[depth].stride;
+    }
+    Expect(places_.emplace(address, std::move(place)).second, "two patches set the same bytes");
+  }
+
+  void AwaitNext(Place place) {
+    for (size_t depth = place.counters.size(); depth-- > 0; place.counters[depth] = 0) {
+      if (++place.counters[depth] < place.patch->repeats[depth].count) {
+        return Await(std::move(place));
+      }
+    }
+  }
+
+  void Launch(uint64_t address, const submit::MethodCall& start) {
+    const Instance& launch = cursor_.instance();
+    const Target& target = *claims_.program.target;
+    const submit::QmdLayout& layout = submit::QmdLayoutOf(target);
+    const BuiltEntry& entry = build_.manifest.entries[claims_.program.sites[launch.site].entry];
+    Expect(start.submission - entry.first_submission < entry.submissions,
+           "a launch is sent by another entry");
+    const Region bank =
+        submit::ReadBank0(target, submit::Fetch(build_, &Build::qmd, {address, layout.bytes}));
+    Expect(address >= free_from_ && bank.base >= address + layout.bytes,
+           "launches share bytes that a patch may set");
+    free_from_ = bank.end();
+    const auto word =
+        Load<uint32_t>(submit::Fetch(build_, &Build::pushbuffer, {start.address, 4}).data());
+    // Only then does a word of 0 in its place do nothing. The channel has fixed its other bits.
+    Expect(word >> submit::kOpcodeShift == submit::kImmediate, "a launch starts with a data word");
+    if (cursor_.ordinal() == fields_.size()) fields_.push_back(FieldsOf(launch, word));
+    const std::array origins = {address, bank.base, start.address};
+    for (Field& field : fields_[cursor_.ordinal()]) {
+      Take(origins[field.origin] + field.offset, field);
+    }
+    cursor_.Advance();
+  }
+
+  // Those that depend on params.
+  std::vector<Field> FieldsOf(const Instance& launch, uint32_t starting_word) const {
+    const Target::Bank& bank = claims_.program.target->bank;
+    std::vector<Field> fields = {{kStart, 0, 4, IsSent(launch.grid) * starting_word}};
+    for (size_t axis = 0; axis < 3; ++axis) {
+      const Expr& extent = launch.grid[axis];
+      const auto& [name, high, low] = submit::QmdLayoutOf(*claims_.program.target).grid[axis];
+      fields.push_back({kQmd, static_cast<uint64_t>(low / 8), (high + 1 - low) / 8, extent});
+      fields.push_back({kBank, bank.grid_dim + 4 * axis, 4, extent});
+      if (bank.cluster_dim != 0) {
+        fields.push_back({kBank, bank.cluster_dim + 2 * sizeof(Dim3) + 4 * axis, 4, extent});
+      }
+    }
+    for (const Argument& argument : launch.arguments) {
+      const uint64_t base = argument.bound ? claims_.placement.buffers[argument.bound->buffer] : 0;
+      fields.push_back({kBank, bank.parameters + argument.position, SizeOf(argument.type),
+                        argument.value + base});
+    }
+    std::erase_if(fields, [](const Field& field) { return !DependsOnRun(field.value); });
+    return fields;
+  }
+
+  void Take(uint64_t address, Field& field) {
+    constexpr std::string_view kOutOfStep = "a patch repeats out of step with its launch";
+    const Instance& launch = cursor_.instance();
+    auto place = places_.extract(address);
+    Expect(!place.empty(), "bytes that depend on a param have no patch");
+    const auto& [patch, counters] = place.mapped();
+    if (std::exchange(field.patch, patch) != patch) {
+      Expect(std::cmp_equal(patch->bytes, field.bytes) &&
+                 patch->entry == claims_.program.sites[launch.site].entry,
+             "a patch has the wrong width or entry");
+      Expect(AreCongruent(patch->value, field.value, field.bytes, solver_),
+             "a patch has the wrong value");
+      field.follows_repeats = std::ranges::any_of(patch->value.Variables(), IsRepeatCounter);
+      Expect(!field.follows_repeats ||
+                 std::ranges::equal(patch->repeats, launch.repeats,
+                                    [](auto& a, auto& b) { return a.count == b.count; }),
+             kOutOfStep);
+    }
+    for (size_t depth = 0; field.follows_repeats && depth < counters.size(); ++depth) {
+      const auto found = cursor_.iteration().find(launch.counters()[depth]);
+      Expect(counters[depth] == (found == cursor_.iteration().end() ? 0 : found->second),
+             kOutOfStep);
+    }
+    AwaitNext(std::move(place.mapped()));
+  }
+
+  const Claims& claims_;
+  const Build& build_;
+  Cursor cursor_;
+  Solver solver_;
+  // The next place of each patch, by address. It is taken out as its launch claims it.
+  std::map<uint64_t, Place> places_;
+  std::vector<std::vector<Field>> fields_;  // By instance.
+  uint64_t free_from_ = 0;
+};
+
+void CheckEntries(const Program& program, const Manifest& manifest) {
+  const auto same_entry = [](const BuiltEntry& a, const Entry& b) {
+    return a.name == b.name && a.params == b.params &&
+           std::ranges::equal(a.conditions, b.conditions, {}, &Condition::holds, &Condition::holds);
+  };
+  Expect(std::ranges::equal(manifest.entries, program.entries, same_entry) &&
+             manifest.derived == program.derived && manifest.tunables == program.tunables,
+         "the entries, params or tunables are not the plan's");
+  uint64_t next = 0;
+  for (const BuiltEntry& entry : manifest.entries) {
+    Expect(entry.first_submission == next && entry.submissions > 0,
+           "the entries do not share out the submissions");
+    next += entry.submissions;
+  }
+  Expect(next == manifest.submissions, "the entries do not share out the submissions");
+}
+
+// The list leaves out a scalar that is always 0.
+bool SameArguments(const ListedLaunch& listed, const Instance& launch, Solver& solver) {
+  size_t matched = 0;
+  for (const Argument& argument : launch.arguments) {
+    const int size = SizeOf(argument.type);
+    const auto found = std::ranges::find(listed.arguments, argument.position, &Argument::position);
+    const bool is_listed = found != listed.arguments.end();
+    const Argument claimed = is_listed ? *found : Argument{.type = argument.type};
+    matched += is_listed ? 1 : 0;
+    if (SizeOf(claimed.type) != size || claimed.bound.has_value() != argument.bound.has_value() ||
+        !AreCongruent(claimed.value, argument.value, size, solver)) {
+      return false;
+    }
+    const auto facts = [](const Bound& b) {
+      return std::tie(b.buffer, b.is_const, b.text, b.type, b.elements);
+    };
+    if (argument.bound && (facts(*claimed.bound) != facts(*argument.bound) ||
+                           !AreCongruent(claimed.bound->bytes, argument.bound->bytes, 8, solver))) {
+      return false;
+    }
+  }
+  return matched == listed.arguments.size();
+}
+
+}  // namespace
+
+void AuditPatches(const VerifiedProgram& proved, const Build& build) {
+  const Program& program = proved.claims().program;
+  CheckEntries(program, build.manifest);
+  if (program.entries.size() == 1 && program.entries[0].params.empty()) {
+    return Expect(build.manifest.patches.empty(), "a patch sets bytes that depend on no param");
+  }
+  PatchAudit(proved, build).Run();
+}
+
+void AuditLaunchList(const VerifiedProgram& proved, const Build& build) {
+  const Program& program = proved.claims().program;
+  const std::vector<Instance>& instances = proved.instances();
+  const auto same_site = [](const SiteLabel& a, const Site& b) {
+    return a.assumptions == b.assumptions && a.entry == b.entry;
+  };
+  Expect(std::ranges::equal(build.manifest.sites, program.sites, same_site),
+         "the sites are not the plan's");
+  Expect(build.launches && build.launches->size() == instances.size(),
+         "the list has another number of launches");
+  Solver solver;
+  std::set<std::pair<size_t, size_t>> same_images;
+  for (size_t i = 0; i < instances.size(); ++i) {
+    const ListedLaunch& listed = (*build.launches)[i];
+    const Instance& launch = instances[i];
+    const auto expect = [&](bool condition, std::string_view what) {
+      if (!condition) throw Error(fmt::format("template {} of the list has {}", i, what));
+    };
+    expect(listed.site == launch.site && listed.repeats == launch.repeats, "another place");
+    expect(!same_images.emplace(listed.kernel, launch.image).second ||
+               (listed.kernel < build.images.size() &&
+                build.images[listed.kernel] == program.images[launch.image]),
+           "another image");
+    expect(
+        listed.grid == launch.grid && listed.dynamic_shared_bytes == launch.dynamic_shared_bytes &&
+            std::ranges::equal(listed.block, launch.block, {}, [](uint32_t n) { return Int(n); }),
+        "another geometry");
+    expect(SameArguments(listed, launch, solver), "other arguments");
+  }
+}
+
+}  // namespace doorbell::verify

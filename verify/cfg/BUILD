@@ -1,0 +1,98 @@
+load("//tools:cc.bzl", "doorbell_cc_test", "doorbell_library")
+
+# A kernel's decoded code and its control flow.
+package(default_visibility = ["//verify:__subpackages__"])
+
+doorbell_library(
+    name = "control",
+    visibility = [
+        "//:drivers",
+        "//verify:__subpackages__",
+    ],
+    deps = [
+        ":kernel",
+        ":operand_reuse",
+        ":timed_code",
+        "//encoder/sass:dependence",
+        "//encoder/sass:flight",
+        "//encoder/sass:flow",
+        "//encoder/sass:instruction",
+        "//program/target",
+    ],
+)
+
+doorbell_library(
+    name = "operand_reuse",
+    deps = [
+        ":timed_code",
+        "//encoder/sass:codec",
+        "//encoder/sass:dependence",
+        "//encoder/sass:flow",
+        "//encoder/sass:instruction",
+        "//encoder/sass:operands",
+    ],
+)
+
+doorbell_library(
+    name = "timed_code",
+    deps = [
+        "//encoder/sass:dependence",
+        "//encoder/sass:flight",
+        "//encoder/sass:flow",
+        "//encoder/sass:instruction",
+        "//program/target",
+    ],
+)
+
+doorbell_cc_test(
+    name = "control_test",
+    deps = [
+        ":control",
+        ":kernel",
+        "//base:bytes",
+        "//encoder/sass:codec",
+        "//encoder/sass:instruction",
+        "//encoder/sass:parser",
+        "//program/target",
+        "//program/target:image",
+    ],
+)
+
+doorbell_library(
+    name = "graph",
+    deps = [
+        ":kernel",
+        "//base:diagnostic",
+        "//encoder/sass:flow",
+        "//encoder/sass:instruction",
+        "//encoder/sass:operands",
+        "//encoder/sass:spare_words",
+        "//verify/ledger:obstacle",
+    ],
+)
+
+doorbell_library(
+    name = "kernel",
+    deps = [
+        "//base:bytes",
+        "//encoder/sass:codec",
+        "//encoder/sass:flow",
+        "//encoder/sass:instruction",
+        "//encoder/sass:meeting",
+        "//encoder/sass:operands",
+        "//encoder/sass:printer",
+        "//encoder/sass:spare_words",
+        "//program/target",
+        "//program/target:image",
+    ],
+)
+
+doorbell_library(
+    name = "padding",
+    deps = [
+        ":graph",
+        ":kernel",
+        "//encoder/sass:instruction",
+        "//encoder/sass:operands",
+    ],
+)

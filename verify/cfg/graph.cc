@@ -1,0 +1,238 @@
+#include "verify/cfg/graph.h"
+
+#include <algorithm>
+#include <map>
+#include <utility>
+
+#include "base/diagnostic.h"
+#include "encoder/sass/flow.h"
+#include "encoder/sass/spare_words.h"
+#include "verify/ledger/obstacle.h"
+
+namespace doorbell::verify {
+namespace {
+
+using sass::Instruction;
+using sass::Op;
+using Node = FlowGraph::Node;
+
+constexpr size_t kNodeLimit = 1 << 18;
+
+class Inliner {
+ public:
+  explicit Inliner(const Kernel& kernel) : kernel_(kernel) {}
+
+  std::vector<Node> Run() {
+    NodeAt(0, {});
+    for (size_t i = 0; i < nodes_.size(); ++i) {
+      if (i > kNodeLimit) {
+        throw Obstacle(kernel_.image.name + " is too large once its calls are inlined");
+      }
+      Node linked = Linked(nodes_[i].at, Returns(stacks_[i]));
+      nodes_[i] = std::move(linked);
+    }
+    return std::move(nodes_);
+  }
+
+ private:
+  using Returns = std::vector<int64_t>;
+
+  int NodeAt(int64_t at, const Returns& returns) {
+    const auto [entry, is_new] = numbers_.emplace(std::pair(at, returns), nodes_.size());
+    if (is_new) {
+      nodes_.push_back({at});
+      stacks_.push_back(returns);
+    }
+    return entry->second;
+  }
+
+  Node Linked(int64_t at, Returns returns) {
+    if (at < 0 || at >= std::ssize(kernel_.code)) return {at, "control can run past"};
+    if (!kernel_.code[at]) return {at, "unknown instruction"};
+    const Instruction& in = *kernel_.code[at];
+    Node node{at};
+    if (sass::MayFallThrough(in)) node.next = NodeAt(at + 1, returns);
+    if (in.op == Op::kBpt && node.next == FlowGraph::kNone && !kernel_.successors[at].empty()) {
+      node.targets = {NodeAt(at + 1, returns)};  // It is a breakpoint.
+    } else if (in.op == Op::kExit || in.op == Op::kBpt) {
+      node.targets = {FlowGraph::kExit};
+    } else if (in.op == Op::kRet) {
+      if (returns.empty()) return {at, "a return with no call, at"};
+      const int64_t back = returns.back();
+      returns.pop_back();
+      node.targets = {NodeAt(back, returns)};
+    } else if (in.op == Op::kBrx) {
+      for (const int to : kernel_.successors[at]) node.targets.push_back(NodeAt(to, returns));
+    } else if (sass::Jumps(in.op)) {
+      if (!sass::HasTarget(in)) return {at, "a call through a pointer, at"};
+      // RET is held to this later, so a wrong guess proves nothing.
+      if (in.op == Op::kCall && sass::IsRealCall(kernel_.code, at)) {
+        if (std::ranges::count(returns, at + 1) > 0) return {at, "recursion, at"};
+        returns.push_back(at + 1);
+      }
+      node.targets = {NodeAt(sass::TargetOf(in, at), returns)};
+    }
+    return node;
+  }
+
+  const Kernel& kernel_;
+  std::vector<Node> nodes_;
+  std::vector<Returns> stacks_;
+  std::map<std::pair<int64_t, Returns>, int> numbers_;
+};
+
+std::vector<Node> InReversePostorder(std::vector<Node> nodes) {
+  std::vector<int> place(nodes.size(), FlowGraph::kNone);
+  std::vector<bool> seen(nodes.size());
+  int last = static_cast<int>(nodes.size());
+  for (std::vector<int> open = {0}; !open.empty();) {
+    seen[open.back()] = true;
+    const std::vector<int> edges = nodes[open.back()].Edges();
+    if (const auto fresh = std::ranges::find_if(edges, [&](int to) { return !seen[to]; });
+        fresh != edges.end()) {
+      open.push_back(*fresh);
+    } else {
+      place[open.back()] = --last;
+      open.pop_back();
+    }
+  }
+  // A node that turned out to have a problem has left some unreached.
+  std::vector<Node> sorted(nodes.size() - last);
+  const auto renumber = [&](int& to) {
+    to = to == FlowGraph::kNone || to == FlowGraph::kExit ? to : place[to] - last;
+  };
+  for (size_t i = 0; i < nodes.size(); ++i) {
+    if (!seen[i]) continue;
+    renumber(nodes[i].next);
+    std::ranges::for_each(nodes[i].targets, renumber);
+    sorted[place[i] - last] = std::move(nodes[i]);
+  }
+  return sorted;
+}
+
+// Outer heads come first, so inner loops overwrite their marks.
+void FindLoops(std::vector<Node>& nodes, const Kernel& kernel) {
+  std::vector<std::vector<int>> sources(nodes.size());
+  for (int from = 0; from < std::ssize(nodes); ++from) {
+    for (const int to : nodes[from].Edges()) sources[to].push_back(from);
+  }
+  for (int head = 0; head < std::ssize(nodes); ++head) {
+    std::vector<int> open;
+    std::ranges::copy_if(sources[head], std::back_inserter(open),
+                         [&](int from) { return from >= head; });
+    if (open.empty()) continue;
+    nodes[head].outer_loop = std::exchange(nodes[head].loop, head);
+    while (!open.empty()) {
+      const int member = open.back();
+      open.pop_back();
+      if (member < head) {
+        throw Obstacle("a loop with two ways in, at " + kernel.Describe(nodes[head].at));
+      }
+      if (std::exchange(nodes[member].loop, head) == head) continue;
+      open.insert(open.end(), sources[member].begin(), sources[member].end());
+    }
+  }
+}
+
+// Whether the analysis reads this source, given whether anything needs the result.
+bool IsRead(const Instruction& in, sass::Operand Instruction::*source, bool result_is_needed,
+            bool stores_matter) {
+  if (const auto use = sass::MemoryUseOf(in); use && in.op != Op::kLdgsts) {
+    const bool is_far = use->space == sass::Space::kGlobal || use->space == sass::Space::kGeneric;
+    return (source != &Instruction::b && source != &Instruction::c) ||
+           (stores_matter && is_far && sass::IsStore(in.op));
+  }
+  if (in.op == Op::kShfl) return source != &Instruction::a || result_is_needed;
+  if (in.op == Op::kVote && result_is_needed && sass::IsBallot(in)) return true;
+  if (in.op == Op::kBmovTo || (in.op == Op::kBar && source != &Instruction::guard)) return false;
+  if (in.op >= Op::kLdg || (in.op >= Op::kMovm && source == &Instruction::guard)) return true;
+  return result_is_needed && (in.op < Op::kShfl || source == &Instruction::guard);
+}
+
+// Whether it decides if a spare word is used.
+bool SteersSpareWords(const Instruction& in, sass::Operand Instruction::*source,
+                      sass::SpareRole role) {
+  if (source == &Instruction::guard) return role.touches;
+  const bool combines = sass::CombinesComparison(in);
+  if (!role.relays || !(combines || in.op == Op::kSel || in.op == Op::kFsel)) return false;
+  return source == &Instruction::predicate_in || in.op == Op::kIsetp;
+}
+
+void FindNeeded(std::vector<Node>& nodes, const Kernel& kernel, bool stores_matter) {
+  std::vector<std::vector<sass::RegisterUse>> uses(nodes.size());
+  for (size_t i = 0; i < nodes.size(); ++i) {
+    if (nodes[i].problem.empty()) uses[i] = sass::UsesOf(*kernel.code[nodes[i].at]);
+  }
+  for (bool grew = true; std::exchange(grew, false);) {
+    for (size_t i = nodes.size(); i-- > 0;) {
+      Node& node = nodes[i];
+      if (!node.problem.empty()) continue;
+      const Instruction& in = *kernel.code[node.at];
+      const bool guard_matters = !kernel.StrayConstants(node.at).empty();
+      RegisterSet needed;
+      RegisterSet live;
+      for (const int to : node.Edges()) {
+        needed.Absorb(nodes[to].needed);
+        live.Absorb(nodes[to].live);
+      }
+      for (const sass::RegisterUse& use : uses[i]) {
+        if (!use.IsWrite()) continue;
+        node.result_is_needed |= needed.Has(use.id);
+        if (in.guard != sass::kPt) continue;
+        needed.Set(use.id, false);
+        live.Set(use.id, false);
+      }
+      for (const sass::RegisterUse& use : uses[i]) {
+        if (use.IsWrite()) continue;
+        live.Set(use.id);
+        if (IsRead(in, use.operand, node.result_is_needed, stores_matter) ||
+            SteersSpareWords(in, use.operand, kernel.spare_roles[node.at]) ||
+            (guard_matters && use.operand == &Instruction::guard)) {
+          needed.Set(use.id);
+        }
+      }
+      grew |= node.needed.Absorb(needed);
+      grew |= node.live.Absorb(live);
+    }
+  }
+}
+
+// A fence orders nothing unless some thread acts on a flag. Shared memory has no strong loads, so
+// there any load that is repeated may be one.
+bool MaySignal(const std::vector<Node>& nodes, const Kernel& kernel) {
+  bool has_fence = false;
+  bool reads_flag = false;
+  for (const Node& node : nodes) {
+    if (!node.problem.empty()) continue;
+    const Instruction& in = *kernel.code[node.at];
+    has_fence |= in.op == Op::kMembar;
+    reads_flag |= node.result_is_needed && (sass::StrengthOf(in) != sass::Strength::kWeak ||
+                                            (in.op == Op::kLds && node.loop != FlowGraph::kNone));
+  }
+  return has_fence && reads_flag;
+}
+
+}  // namespace
+
+std::vector<int> Node::Edges() const {
+  std::vector<int> edges = targets;
+  edges.push_back(next);
+  std::erase_if(edges, [](int to) { return to == kNone || to == kExit; });
+  return edges;
+}
+
+FlowGraph::FlowGraph(const Kernel& kernel, bool stores_matter)
+    : nodes(InReversePostorder(Inliner(kernel).Run())) {
+  FindLoops(nodes, kernel);
+  FindNeeded(nodes, kernel, stores_matter);
+  may_signal = MaySignal(nodes, kernel);
+}
+
+bool FlowGraph::IsIn(int node, int loop) const {
+  if (node == kExit) return false;
+  int inner = nodes[node].loop;
+  while (inner != loop && inner != kNone) inner = nodes[inner].outer_loop;
+  return inner == loop;
+}
+
+}  // namespace doorbell::verify

@@ -1,0 +1,68 @@
+// A kernel's control flow with every call inlined, its loops, and the registers that matter.
+#pragma once
+
+#include <bitset>
+#include <string>
+#include <vector>
+
+#include "encoder/sass/instruction.h"
+#include "encoder/sass/operands.h"
+#include "verify/cfg/kernel.h"
+
+namespace doorbell::verify {
+
+class RegisterSet {
+ public:
+  bool Has(const sass::RegisterId& id) const { return bits_[IndexOf(id)]; }
+  void Set(const sass::RegisterId& id, bool member = true) { bits_[IndexOf(id)] = member; }
+  // Returns whether it grew.
+  bool Absorb(const RegisterSet& other) {
+    const bool grows = (other.bits_ & ~bits_).any();
+    bits_ |= other.bits_;
+    return grows;
+  }
+
+ private:
+  // 256 general registers, then room for 64 of each other file.
+  static size_t IndexOf(const sass::RegisterId& id) {
+    return id.number +
+           (id.file == sass::Operand::Kind::kRegister ? 0 : 128 + 64 * static_cast<int>(id.file));
+  }
+
+  std::bitset<448> bits_;
+};
+
+struct FlowGraph {
+  static constexpr int kNone = -1;
+  static constexpr int kExit = INT32_MAX;
+
+  struct Node {
+    int64_t at = 0;       // Its instruction.
+    std::string problem;  // If not empty, it cannot be followed.
+    int next = kNone;
+    std::vector<int> targets;
+    int loop = kNone;        // The head of the innermost loop that holds it; itself, for a head.
+    int outer_loop = kNone;  // For a head, the loop around its own.
+    // Those that may decide an address or a branch, from here and from the next instruction on.
+    RegisterSet needed;
+    bool result_is_needed = false;
+    RegisterSet live;  // Those that anything may read from here on.
+
+    // The nodes that it may lead to.
+    std::vector<int> Edges() const;
+  };
+
+  // With `stores_matter`, what is stored to global memory is needed too. Throws Obstacle.
+  FlowGraph(const Kernel& kernel, bool stores_matter);
+  FlowGraph(const FlowGraph&) = delete;
+  FlowGraph(FlowGraph&&) = default;
+
+  // Every node is in the loop kNone.
+  bool IsIn(int node, int loop) const;
+
+  // Whether threads may order their accesses by a fence and a flag, which the analysis cannot see.
+  bool may_signal = false;
+  std::vector<Node> nodes;  // Each before all that it leads to, but along a loop's way back.
+};
+
+}  // namespace doorbell::verify

@@ -1,0 +1,354 @@
+#include "verify/exec/memory_steps.h"
+
+#include <algorithm>
+
+#include "base/element_type.h"
+#include "encoder/sass/flow.h"
+#include "encoder/sass/instruction.h"
+#include "encoder/sass/meeting.h"
+#include "encoder/sass/semantics.h"
+#include "program/argument.h"
+#include "program/buffer.h"
+#include "program/target/target.h"
+#include "verify/cfg/kernel.h"
+#include "verify/exec/opaque_values.h"
+#include "verify/exec/path_conditions.h"
+#include "verify/exec/recorder.h"
+#include "verify/exec/setting.h"
+#include "verify/exec/state.h"
+#include "verify/exec/words.h"
+
+namespace doorbell::verify {
+namespace {
+
+using sass::Instruction;
+using sass::Op;
+
+constexpr size_t kPointeeLimit = 64;
+
+}  // namespace
+
+MemorySteps::MemorySteps(Thread& thread)
+    : thread_(thread), paddings_(FindPaddings(thread.setting().graph, thread.setting().kernel)) {
+  for (const auto& [copy, padding] : paddings_) zero_counts_.try_emplace(padding.counter);
+}
+
+void MemorySteps::NoteResult(int node) {
+  if (const auto count = zero_counts_.find(node); count != zero_counts_.end()) {
+    count->second = Wrapped(thread_.Read(thread_.instruction().d), 32);
+  }
+}
+
+bool MemorySteps::Step(int node) {
+  const Instruction& in = thread_.instruction();
+  if (in.op == Op::kLdgsts) {
+    Copy(node);
+  } else if (const std::optional<sass::MemoryUse> use = sass::MemoryUseOf(in)) {
+    Move(*use, thread_.setting().graph.nodes[node]);
+  } else if (in.op == Op::kLdgdepbar) {
+    if (in.control.write_barrier != 0) thread_.Stop("copies that are not counted on scoreboard 0");
+    thread_.SetClock(kGroups, thread_.state().clock().groups + 1);
+  } else if (in.op == Op::kDepbar) {
+    if (in.number == 0) thread_.SetClock(kLanded, thread_.state().clock().groups - in.number2);
+  } else if (in.op == Op::kQspc && !thread_.recorder().is_trial) {
+    const Space asked =
+        std::array{Space::kGlobal, Space::kLocal, Space::kShared, Space::kShared}[in.function];
+    Expr is_there;
+    for (const Pointee& pointee : PointeesOf(sass::Space::kGeneric)) {
+      if ((pointee.space == Space::kDeviceData ? Space::kGlobal : pointee.space) == asked) {
+        is_there = Any({is_there, pointee.condition});
+      }
+      // It reads nothing, but `bounds` must show that the address has not strayed from its origin.
+      Access asked_about = AccessAt(pointee, Touch::kRead, 1);
+      asked_about.used = {0, -1};
+      thread_.recorder().Add(std::move(asked_about), thread_.state(),
+                             All({thread_.guard(), pointee.condition}));
+    }
+    thread_.WriteOpaque();
+    thread_.Write(in.predicate_out, 0, is_there);
+  } else {
+    return in.op == Op::kMembar || in.op == Op::kErrbar || in.op == Op::kCctl;
+  }
+  return true;
+}
+
+void MemorySteps::CheckConstants() {
+  const Instruction& in = thread_.instruction();
+  for (const auto member : thread_.setting().kernel.StrayConstants(thread_.index())) {
+    const sass::Operand& operand = in.*member;
+    const int width = 4 * sass::WordsOf(in, member);
+    thread_.recorder().Add(
+        AccessAt({Space::kConstant, operand.bank, operand.value}, Touch::kRead, width),
+        thread_.state(), thread_.guard());
+  }
+}
+
+std::vector<MemorySteps::Pointee> MemorySteps::PointeesOf(sass::Space space) {
+  const Instruction& in = thread_.instruction();
+  const Kernel& kernel = thread_.setting().kernel;
+  sass::Semantics semantics(in, thread_);
+  std::vector<Pointee> pointees;
+  if (space == sass::Space::kConstant) {
+    return {{Space::kConstant, in.b.bank, semantics.NearAddress()}};
+  }
+  if (space == sass::Space::kShared || space == sass::Space::kLocal) {
+    pointees = {{space == sass::Space::kShared ? Space::kShared : Space::kLocal, 0,
+                 semantics.NearAddress()}};
+  } else if (!thread_.recorder().is_trial) {
+    Resolve(semantics.FarAddress(), 1, pointees);
+    for (int word = 0; word < 2 && in.descriptor.kind != sass::Operand::Kind::kNone; ++word) {
+      if (thread_.Read(in.descriptor, word) !=
+          thread_.banks().Word(0, kernel.target.bank.descriptor + 4 * word)) {
+        thread_.Stop("a memory descriptor that is not the launch's");
+      }
+    }
+  }
+  for (Pointee& pointee : pointees) {
+    const bool is_near = pointee.space == Space::kShared || pointee.space == Space::kLocal;
+    if (is_near && space == sass::Space::kGlobal) {
+      thread_.Stop("a global access to shared or local memory");
+    }
+    if (pointee.space == Space::kShared) {
+      pointee.offset = pointee.offset - kernel.target.first_shared_byte;
+    }
+    if (pointee.space == Space::kLocal) {
+      pointee.offset = pointee.offset - (kStackTop - kernel.image.local_bytes);
+    }
+  }
+  return pointees;
+}
+
+// Where paths with different pointers have met, the address is taken apart path by path.
+void MemorySteps::Resolve(const Expr& address, const Expr& condition,
+                          std::vector<Pointee>& pointees) {
+  Recorder& recorder = thread_.recorder();
+  if (recorder.Reach(thread_.state(), All({thread_.guard(), condition})) == PathConditions::kNever)
+    return;
+  const Expr reduced = Reduced(address, 64);
+  const auto& origins = thread_.banks().origins();
+  const auto has_pointer = [&](const Expr& expr) {
+    return std::ranges::any_of(expr.Variables(), [&](auto& v) { return origins.contains(v); });
+  };
+  for (const auto& [pointer, origin] : origins) {
+    if (reduced.CoefficientOf(pointer) != origin.scale) continue;
+    const Expr offset = reduced - Expr(pointer) * origin.scale;
+    if (!has_pointer(offset)) {
+      return pointees.push_back(
+          {origin.space, origin.source, WrappedSigned(offset, 64), condition});
+    }
+  }
+  const std::vector<AtomPtr> atoms = reduced.Atoms();
+  // The outermost choice goes first. One among offsets may be all that keeps a carry from
+  // rejoining.
+  for (const bool needs_pointer : {true, false}) {
+    for (auto atom = atoms.rbegin();
+         atom != atoms.rend() && pointees.size() < kPointeeLimit && has_pointer(reduced); ++atom) {
+      if ((*atom)->kind != Atom::Kind::kSelect) continue;
+      const std::vector<Expr>& parts = (*atom)->operands;
+      if (needs_pointer && !has_pointer(parts[1]) && !has_pointer(parts[2])) continue;
+      Resolve(reduced.Choosing(parts[0], true), All({condition, parts[0]}), pointees);
+      return Resolve(reduced.Choosing(parts[0], false), All({condition, Not(parts[0])}), pointees);
+    }
+  }
+  if (thread_.CannotHappen(condition)) return;
+  thread_.Stop("an address that is not one pointer argument plus an offset");
+}
+
+Access MemorySteps::AccessAt(const Pointee& pointee, Touch touch, int width) {
+  return {.instruction = thread_.index(),
+          .space = pointee.space,
+          .source = pointee.source,
+          .touch = touch,
+          .width = width,
+          .offset = pointee.offset,
+          .length = width,
+          .used = {0, width - 1},
+          .strength = sass::StrengthOf(thread_.instruction())};
+}
+
+bool MemorySteps::StartsAtomicLoop() {
+  const size_t load = thread_.index();
+  const auto& code = thread_.setting().kernel.code;
+  const std::optional<size_t> atomic = sass::AtomicAfterLoad(code, load);
+  if (!atomic) return false;
+  const auto address = [&](size_t at) {
+    sass::Semantics semantics(*code[at], thread_);
+    return code[load]->op == Op::kLds ? semantics.NearAddress() : semantics.FarAddress();
+  };
+  const Expr loaded_from = address(load);
+  // The atomic's address may be set after the load, so the steps between run on a copy.
+  State& state = thread_.state();
+  State ahead = state;
+  thread_.Begin(ahead, load);
+  thread_.WriteOpaque();
+  for (size_t at = load + 1; at < *atomic; ++at) {
+    if (!thread_.Begin(ahead, at).Is(0)) thread_.Compute();
+  }
+  thread_.Begin(ahead, *atomic);
+  const bool is_same = address(*atomic) == loaded_from;
+  thread_.Begin(state, load);
+  return is_same;
+}
+
+void MemorySteps::Move(const sass::MemoryUse& use, const FlowGraph::Node& node) {
+  const Instruction& in = thread_.instruction();
+  const Setting& setting = thread_.setting();
+  const bool is_matrix = in.op == Op::kLdsm || in.op == Op::kStsm;
+  const Expr gives_address =
+      is_matrix ? Less(thread_.Special(sass::kLaneId), 8 << in.log2_matrices) : 1;
+  const std::vector<Pointee> pointees = PointeesOf(use.space);
+  const bool starts_atomic = StartsAtomicLoop();
+  const unsigned spare = setting.kernel.spare_roles[thread_.index()].loads;
+  for (const Pointee& pointee : pointees) {
+    Access access = AccessAt(pointee, starts_atomic ? Touch::kAtomic : use.touch, use.bytes);
+    if (starts_atomic) access.strength = sass::Strength::kDevice;
+    if (access.touch == Touch::kRead && !is_matrix && !in.uniform) {
+      const unsigned live =
+          (setting.kernel.live_words[thread_.index()] & ~spare) % (1U << (use.bytes + 3) / 4);
+      access.used = {4 * std::countr_zero(live),
+                     std::min<int>(4 * std::bit_width(live), use.bytes) - 1};
+    }
+    if (use.touch == Touch::kWrite && pointee.space == Space::kGlobal &&
+        setting.buffers[setting.launch.arguments[pointee.source].bound->buffer].elements) {
+      for (int word = 0; 4 * word < use.bytes; ++word) {
+        access.stored.push_back(thread_.Read(in.b, word));
+      }
+    }
+    const bool is_plain_constant =
+        pointee.space == Space::kConstant && pointee.offset.IsConstant() &&
+        pointee.offset.constant() + use.bytes <= setting.kernel.BankSize(pointee.source) &&
+        pointee.offset.constant() % use.bytes == 0;
+    if (is_plain_constant) continue;
+    const Expr happens = All({thread_.guard(), pointee.condition, gives_address});
+    thread_.recorder().Add(access, thread_.state(), happens);
+    for (int word = 0; spare >> word != 0; ++word) {
+      if ((spare >> word & 1) == 0) continue;
+      access.used = {4 * word, std::min(4 * word + 4, use.bytes) - 1};
+      thread_.recorder().AddSpare(access, {in.d.kind, in.d.value + word}, thread_.state(), happens);
+    }
+  }
+  if (!node.result_is_needed) return;
+  // Other threads' atomics may come between those that load one address, so they need not agree.
+  if (use.touch == Touch::kRead && !is_matrix && !starts_atomic && !pointees.empty()) {
+    return Load(pointees, use.bytes);
+  }
+  thread_.WriteOpaque();
+  // A generic atomic acts on global memory, and may decline anything else.
+  const auto is_global = [](const Pointee& pointee) { return pointee.space == Space::kGlobal; };
+  if (in.op == Op::kAtom && !pointees.empty() && std::ranges::all_of(pointees, is_global)) {
+    thread_.Write(in.predicate_out, 0, 1);
+  }
+}
+
+void MemorySteps::Copy(int node) {
+  const Instruction& in = thread_.instruction();
+  const int bytes = sass::BytesOf(in.size);
+  Recorder& recorder = thread_.recorder();
+  for (const Pointee& pointee : PointeesOf(sass::Space::kGlobal)) {
+    Access read = AccessAt(pointee, Touch::kRead, bytes);
+    if (in.function != 0) LeaveOutZeros(read, paddings_.at(node));
+    recorder.Add(std::move(read), thread_.state(),
+                 All({thread_.guard(), pointee.condition, thread_.Read(in.predicate_in)}));
+  }
+  Access write = AccessAt(PointeesOf(sass::Space::kShared).front(), Touch::kWrite, bytes);
+  write.is_async = true;
+  recorder.Add(std::move(write), thread_.state(), thread_.guard());
+}
+
+void MemorySteps::LeaveOutZeros(Access& read, const Padding& padding) {
+  if (read.space != Space::kGlobal) thread_.Stop("a padded copy of __device__ data");
+  // `alignment` then holds what is left of the address to the copy's width.
+  const std::optional<Expr>& count = zero_counts_.at(padding.counter);
+  const Expr low_bits =
+      (thread_.setting().launch.arguments[read.source].value + read.offset) % read.width;
+  const Expr zeros = count.value_or(low_bits);
+  if (!count) read.odd_padding = Not(Equal(low_bits, padding.constant));
+  read.offset = read.offset - zeros;
+  read.length = read.width - zeros;
+}
+
+// With no race, threads that load one address between the same barriers get one value. A strong
+// load may meet a strong store without a race.
+SharedBy MemorySteps::ScopeOfLoad() const {
+  const bool is_strong = sass::StrengthOf(thread_.instruction()) != sass::Strength::kWeak;
+  return is_strong && thread_.setting().kernel.has_strong_writes ? SharedBy::kThread
+                                                                 : SharedBy::kBlock;
+}
+
+void MemorySteps::Load(const std::vector<Pointee>& pointees, int bytes) {
+  const Instruction& in = thread_.instruction();
+  for (int offset = 0; offset < bytes; offset += 4) {
+    Expr value = Loaded(pointees[0], offset, std::min(bytes, 4));
+    for (const Pointee& pointee : std::span(pointees).subspan(1)) {
+      value = Select(pointee.condition, Loaded(pointee, offset, std::min(bytes, 4)), value);
+    }
+    if (bytes < 4) value = (in.size % 2 != 0 ? WrappedSigned : Wrapped)(value, 8 * bytes);
+    thread_.Write(in.d, offset / 4, value);
+  }
+}
+
+Expr MemorySteps::Loaded(const Pointee& pointee, int offset, int bytes) {
+  const Expr at = pointee.offset + offset;
+  const Interval any{0, Int::Pow2(8 * bytes) - 1};
+  if (pointee.space == Space::kConstant) {
+    const Expr within = bytes == 4 ? 0 : at % 4;
+    return Thread::ShiftRight(thread_.banks().Word(pointee.source, at - within), within * 8);
+  }
+  OpaqueValues& opaque = thread_.recorder().opaque;
+  if (pointee.space != Space::kGlobal) {
+    return opaque.Make(any, pointee.space == Space::kLocal ? SharedBy::kThread : ScopeOfLoad(),
+                       {at});
+  }
+  const Bound& bound = *thread_.setting().launch.arguments[pointee.source].bound;
+  const int size = SizeOf(bound.type);
+  // In its own type's range, it need not be wrapped when it is compared.
+  const bool is_plain_integer = size == bytes && !IsFloat(bound.type);
+  if (!bound.elements) {
+    return Element(pointee, at, bytes, is_plain_integer ? RangeOf(bound.type) : any);
+  }
+  // An access is aligned to its width, or is refuted for that.
+  if (size > bytes) {
+    const bool is_whole = sass::BytesOf(thread_.instruction().size) >= size;
+    const Expr within = is_whole ? offset % size : at % size;
+    if (!within.IsConstant()) return Element(pointee, at, bytes, any);
+    return Element(pointee, at - within, size, *bound.elements) /
+           Int::Pow2(8 * within.constant().As<int>());
+  }
+  if (size == bytes) return Element(pointee, at, size, *bound.elements);
+  Expr value;
+  for (int low = 0; low < bytes; low += size) {
+    value = value + Wrapped(Element(pointee, at + low, size, *bound.elements), 8 * size) *
+                        Int::Pow2(8 * low);
+  }
+  return value;
+}
+
+Expr MemorySteps::Element(const Pointee& pointee, const Expr& offset, int bytes, Interval range) {
+  const Setting& setting = thread_.setting();
+  const Argument& pointer = setting.launch.arguments[pointee.source];
+  const Role role = setting.buffers[pointer.bound->buffer].role;
+  OpaqueValues& opaque = thread_.recorder().opaque;
+  if (!IsReadOnly(role)) return opaque.Make(range, ScopeOfLoad(), {offset});
+  if (const Expr first = pointer.value + offset; first.IsConstant() && !setting.chosen.empty()) {
+    Int value = 0;
+    int found = 0;
+    for (; found < bytes; ++found) {
+      const auto byte = setting.chosen.find({pointer.bound->buffer, first.constant() + found});
+      if (byte == setting.chosen.end()) break;
+      value += Int::Pow2(8 * found) * byte->second;
+    }
+    if (found == bytes) return range.least < 0 ? WrapSigned(value, 8 * bytes) : value;
+  }
+  auto& known = constants_[{pointee.source, bytes}];
+  if (const auto found = known.find(offset);
+      found != known.end() && found->second.range() == range) {
+    return found->second;
+  }
+  const auto cell = role == Role::kStatic
+                        ? std::nullopt
+                        : std::optional(OpaqueValue::Cell{pointee.source, offset, bytes});
+  return known.insert_or_assign(offset, opaque.Make(range, SharedBy::kAll, {offset}, cell))
+      .first->second;
+}
+
+}  // namespace doorbell::verify

@@ -1,0 +1,57 @@
+// What a thread's loads, stores and atomics touch, and what is known of the values that it loads.
+#pragma once
+
+#include "base/bytes.h"
+#include "base/int.h"
+#include "encoder/sass/operands.h"
+#include "program/expr/expr.h"
+#include "verify/cfg/graph.h"
+#include "verify/cfg/padding.h"
+#include "verify/exec/thread.h"
+#include "verify/trace/trace.h"
+
+namespace doorbell::verify {
+
+class MemorySteps {
+ public:
+  explicit MemorySteps(Thread& thread);
+
+  // For the thread's instruction in hand. Returns false if it is no matter of memory. Throws
+  // Obstacle.
+  bool Step(int node);
+  // After any other has been computed, since it may be a padded copy's count of zeros.
+  void NoteResult(int node);
+  // Records the constant operands of any other instruction, where they lie outside their bank.
+  void CheckConstants();
+
+ private:
+  // One of the places that an address may be, and when it is that one.
+  struct Pointee {
+    Space space;
+    size_t source;
+    Expr offset;
+    Expr condition = 1;
+  };
+
+  std::vector<Pointee> PointeesOf(sass::Space space);
+  void Resolve(const Expr& address, const Expr& condition, std::vector<Pointee>& pointees);
+  Access AccessAt(const Pointee& pointee, Touch touch, int width);
+  bool StartsAtomicLoop();
+  void Move(const sass::MemoryUse& use, const FlowGraph::Node& node);
+  void Copy(int node);
+  void LeaveOutZeros(Access& read, const Padding& padding);
+  // Of a value that is loaded from memory that others may write.
+  SharedBy ScopeOfLoad() const;
+  void Load(const std::vector<Pointee>& pointees, int bytes);
+  // Congruent to the word at `offset`, or to as much of it as `bytes` says.
+  Expr Loaded(const Pointee& pointee, int offset, int bytes);
+  Expr Element(const Pointee& pointee, const Expr& offset, int bytes, Interval range);
+
+  Thread& thread_;
+  std::map<int, Padding> paddings_;
+  std::map<int, std::optional<Expr>> zero_counts_;  // The latest from each Padding's counter.
+  // What has been loaded from memory that does not change, by pointer, size and offset.
+  std::map<std::pair<size_t, int>, std::map<Expr, Variable, ExprOrder>> constants_;
+};
+
+}  // namespace doorbell::verify

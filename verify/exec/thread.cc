@@ -1,0 +1,219 @@
+#include "verify/exec/thread.h"
+
+#include <algorithm>
+#include <bit>
+
+#include "base/diagnostic.h"
+#include "encoder/sass/operands.h"
+#include "encoder/sass/semantics.h"
+#include "program/target/target.h"
+
+namespace doorbell::verify {
+namespace {
+
+using sass::Instruction;
+using sass::Op;
+using sass::Operand;
+using Kind = Operand::Kind;
+
+// A value more intricate than this, such as a hash, is not worth following.
+constexpr size_t kTermLimit = 96;
+constexpr size_t kDegreeLimit = 3;
+constexpr int kDepthLimit = 120;
+
+bool IsIntricate(const Expr& value) {
+  return value.terms().size() > kTermLimit ||
+         std::ranges::any_of(value.terms(), [](const Term& term) {
+           return term.factors.size() > kDegreeLimit || term.factors.back()->depth > kDepthLimit;
+         });
+}
+
+// One case for each count, so that no product or quotient has two unknown sides.
+template <typename Shift>
+Expr ByCount(const Expr& bits, Shift shift) {
+  const auto [least, most] = bits.Range();
+  const int last = std::clamp<Int>(most, 0, 64).As<int>();
+  Expr result = shift(last);
+  for (int count = last - 1; count >= std::max<Int>(least, 0); --count) {
+    result = Select(LessEqual(bits, count), shift(count), result);
+  }
+  return result;
+}
+
+}  // namespace
+
+Thread::Thread(const Setting& setting, Recorder& recorder, Solver* solver)
+    : setting_(setting),
+      recorder_(recorder),
+      solver_(solver),
+      banks_(setting, recorder.opaque),
+      division_(recorder.opaque) {}
+
+const Expr& Thread::Begin(State& state, size_t index) {
+  state_ = &state;
+  index_ = index;
+  return guard_ = Held(instruction().guard, 0);
+}
+
+void Thread::Compute() {
+  const Instruction& in = instruction();
+  try {
+    if (const std::optional<Expr> value = KnownFloat(in)) return Write(in.d, 0, *value);
+    if ((in.op == Op::kImad || in.op == Op::kImadWide || in.op == Op::kImadHi) &&
+        IsHopelessProduct(Read(in.a), Read(in.b))) {
+      return WriteOpaque();
+    }
+    if (in.op == Op::kImadHi && in.is_signed == 0 && in.extended == 0 &&
+        in.predicate_out == sass::kPt && Read(in.c, 0).Is(0) && Read(in.c, 1).Is(0)) {
+      const auto estimate = division_.Estimate(Wrapped(Read(in.a), 32), Wrapped(Read(in.b), 32));
+      if (estimate) return Write(in.d, 0, *estimate);
+    }
+    if (in.op == Op::kR2ur && !in.predicate_out.IsHardwired()) {
+      // It tells the lanes whose value is not the one that is taken. A trial cannot tell.
+      const bool may_differ = recorder_.is_trial || recorder_.opaque.DiffersByLane(Read(in.a));
+      Write(in.predicate_out, 0, may_differ ? Expr(recorder_.opaque.Make({0, 1})) : 0);
+    }
+    if (sass::Semantics(in, *this).Execute()) return;
+  } catch (const LimitError&) {
+    // Its results are then as unknown as a float's.
+  }
+  if (in.op < Op::kFadd || in.op >= Op::kShfl) return WriteOpaque();
+  // Its value is not worked out, but lanes with the same inputs get the same.
+  std::vector<Expr> inputs;
+  for (const sass::RegisterUse& use : sass::UsesOf(in)) {
+    if (!use.IsWrite()) inputs.push_back(Read({use.id.file, use.id.number}));
+  }
+  WriteOpaque(SharedBy::kBlock, inputs);
+}
+
+std::optional<Expr> Thread::KnownFloat(const Instruction& in) {
+  if (in.op == Op::kI2f || in.op == Op::kMufu || in.op == Op::kF2i) {
+    return division_.Convert(in, Read(in.b));
+  }
+  // -0 * 0 + x is x, which is how sm_90 loads some constants.
+  const auto is_plain = [&](int64_t half) {
+    return (half & 0x7fff) <= (in.bf16 != 0 ? 0x7f80 : 0x7c00);
+  };
+  const bool loads_constant = (in.op == Op::kHfma2Mma || in.op == Op::kHfma2) &&
+                              in.a == !sass::kRz && in.b == sass::kRz &&
+                              in.c.kind == Kind::kImmediate && in.flush == 0 && in.saturates == 0 &&
+                              in.relu == 0 && is_plain(in.c.value) && is_plain(in.c.value >> 16);
+  return loads_constant ? std::optional<Expr>(in.c.value) : std::nullopt;
+}
+
+void Thread::WriteOpaque(SharedBy scope, const std::vector<Expr>& inputs) {
+  for (const sass::RegisterUse& use : sass::UsesOf(instruction())) {
+    if (!use.IsWrite()) continue;
+    const Operand written{use.id.file, use.id.number};
+    Write(written, 0,
+          recorder_.opaque.Make({0, written.IsPredicate() ? 1 : UINT32_MAX}, scope, inputs));
+  }
+}
+
+Expr Thread::Read(const Operand& operand, int word) {
+  const Expr value = Held(operand, word);
+  return guard_.IsConstant() ? value : value.Choosing(guard_, true);
+}
+
+Expr Thread::Held(const Operand& operand, int word) {
+  if (operand.kind == Kind::kImmediate) return operand.value;
+  if (operand.kind == Kind::kConstant) {
+    return banks_.Word(operand.bank, operand.value + int64_t{4} * word);
+  }
+  Expr value = operand.IsPredicate() ? 1 : 0;
+  if (!operand.IsHardwired() && operand.kind != Kind::kNone) {
+    const RegisterId id{operand.kind, operand.value + word};
+    const auto [entry, is_undefined] = state_->registers.try_emplace(id);
+    if (is_undefined) entry->second = recorder_.opaque.For(id);
+    recorder_.KeepUniform(*state_, id, entry->second);
+    value = entry->second;
+  }
+  return operand.IsPredicate() && operand.negated ? 1 - value : value;
+}
+
+void Thread::Write(const Operand& operand, int word, const Expr& value) {
+  if (operand.IsHardwired() || operand.kind == Kind::kNone) return;
+  const RegisterId id{operand.kind, operand.value + word};
+  // A predicate is exactly 0 or 1, and must stay so.
+  Expr kept = operand.IsPredicate() ? value : Reduced(value, 32);
+  if (!guard_.Is(1)) kept = doorbell::Select(guard_, kept, Held(operand, word));
+  kept = division_.Simplified(kept);
+  if (IsIntricate(kept)) kept = Function({0, operand.IsPredicate() ? 1 : UINT32_MAX}, {kept});
+  state_->registers[id] = std::move(kept);
+}
+
+Expr Thread::Special(int64_t number) {
+  const ThreadIds& ids = setting_.ids;
+  Expr lane = ids.Linear(setting_.launch.block) % kWarpSize;
+  if (number >= sass::kTidX && number < sass::kTidX + 3) return ids.thread[number - sass::kTidX];
+  if (number >= sass::kCtaidX && number < sass::kCtaidX + 3) {
+    return ids.block[number - sass::kCtaidX];
+  }
+  switch (number) {
+    case sass::kLaneId:
+      return lane;
+    case sass::kSpecialZero:
+    case sass::kClusterBlock:  // No launch has clusters.
+      return 0;
+    case sass::kSharedWindowHigh:
+      return banks_.shared_window_high();
+    default:
+      return recorder_.opaque.Make({0, UINT32_MAX});
+  }
+}
+
+Expr Thread::ShiftLeft(const Expr& value, const Expr& bits) {
+  return ByCount(bits, [&](int count) { return value * Int::Pow2(count); });
+}
+
+Expr Thread::ShiftRight(const Expr& value, const Expr& bits) {
+  return ByCount(bits, [&](int count) { return ShiftedRight(value, count); });
+}
+
+Expr Thread::Logic(int64_t table, const Expr& a, const Expr& b, const Expr& c) {
+  return BitwiseLogic(table, {a, b, c}, [&](Interval range) { return Function(range, {a, b, c}); });
+}
+
+Expr Thread::CountOnes(const Expr& value) {
+  if (value.IsConstant()) return std::popcount(value.constant().LowBits());
+  return Function({0, BitWidth(value).Range().most}, {value});
+}
+
+Expr Thread::BitWidth(const Expr& value) {
+  const auto width = [](Int v) {
+    return std::bit_width(std::clamp<Int>(v, 0, UINT32_MAX).LowBits());
+  };
+  return Function({width(value.Range().least), width(value.Range().most)}, {value});
+}
+
+Expr Thread::Reverse(const Expr& value) {
+  constexpr int kSpelledBits = 16;
+  const int width = BitWidth(value).Range().most.As<int>();
+  if (width > kSpelledBits && !value.IsConstant()) return Function({0, UINT32_MAX}, {value});
+  Expr reversed;
+  for (int bit = 0; bit < width; ++bit) {
+    reversed = reversed + Wrapped(value / Int::Pow2(bit), 1) * Int::Pow2(31 - bit);
+  }
+  return reversed;
+}
+
+Expr Thread::Function(Interval range, const std::vector<Expr>& inputs) {
+  if (range.least == range.most) return range.least;
+  return recorder_.opaque.Make(range, SharedBy::kAll, inputs);
+}
+
+void Thread::SetClock(ClockPart part, const Expr& value) {
+  Expr& held = state_->registers[IdOf(part)];
+  held = doorbell::Select(guard_, value, held);
+}
+
+bool Thread::CannotHappen(const Expr& condition) {
+  const Expr happens = recorder_.paths.ToExpr(recorder_.Reach(*state_, All({guard_, condition})));
+  return solver_ == nullptr ? happens.Is(0) : solver_->IsPlainlyImpossible(happens);
+}
+
+void Thread::Stop(std::string_view problem) const {
+  throw Obstacle(fmt::format("{}: {}", problem, setting_.kernel.Describe(index_)));
+}
+
+}  // namespace doorbell::verify

@@ -1,0 +1,85 @@
+// One GPU thread's registers, run on expressions, as the Machine of sass::Semantics.
+//
+// A register is wrapped only where an instruction reads it as signed or unsigned. A pointer
+// argument is a variable, so an address is that variable plus an offset. Loaded values and float
+// results are unknowns.
+#pragma once
+
+#include "base/int.h"
+#include "encoder/sass/instruction.h"
+#include "program/expr/expr.h"
+#include "verify/exec/banks.h"
+#include "verify/exec/division.h"
+#include "verify/exec/recorder.h"
+#include "verify/exec/setting.h"
+#include "verify/exec/state.h"
+#include "verify/exec/words.h"
+#include "verify/ledger/obstacle.h"
+#include "verify/solve/solver.h"
+#include "verify/trace/trace.h"
+
+namespace doorbell::verify {
+
+class Thread {
+ public:
+  using Value = Expr;
+
+  Thread(const Setting& setting, Recorder& recorder, Solver* solver);
+
+  // Makes the instruction at `index` the one in hand, in `state`. Returns its guard.
+  const Expr& Begin(State& state, size_t index);
+  // For the instruction in hand, if it touches no memory and needs no other thread.
+  void Compute();
+  // Its results become unknowns.
+  void WriteOpaque(SharedBy scope = SharedBy::kThread, const std::vector<Expr>& inputs = {});
+  // Moves a part of the thread's clock, where the guard holds.
+  void SetClock(ClockPart part, const Expr& value);
+  // Whether it plainly never runs with `condition` true.
+  bool CannotHappen(const Expr& condition);
+  [[noreturn]] void Stop(std::string_view problem) const;
+
+  const Setting& setting() const { return setting_; }
+  Recorder& recorder() { return recorder_; }
+  Banks& banks() { return banks_; }
+  State& state() { return *state_; }
+  size_t index() const { return index_; }
+  const sass::Instruction& instruction() const { return *setting_.kernel.code[index_]; }
+  const Expr& guard() const { return guard_; }
+
+  Expr Read(const sass::Operand& operand, int word = 0);  // Given that the guard holds.
+  void Write(const sass::Operand& operand, int word, const Expr& value);
+  Expr Special(int64_t number);
+  static Expr Constant(int64_t value) { return value; }
+  static Expr Low(const Expr& value, int bits) { return Wrapped(value, bits); }
+  static Expr Signed(const Expr& value) { return WrappedSigned(value, 32); }
+  static Expr ShiftLeft(const Expr& value, const Expr& bits);
+  static Expr ShiftRight(const Expr& value, const Expr& bits);
+  static Expr Less(const Expr& a, const Expr& b) { return doorbell::Less(a, b); }
+  static Expr Equal(const Expr& a, const Expr& b) { return doorbell::Equal(a, b); }
+  static Expr Both(const Expr& p, const Expr& q) { return All({p, q}); }
+  static Expr Either(const Expr& p, const Expr& q) { return Any({p, q}); }
+  static Expr Select(const Expr& p, const Expr& a, const Expr& b) {
+    return SelectOrCompare(p, a, b);
+  }
+  Expr Logic(int64_t table, const Expr& a, const Expr& b, const Expr& c);
+  Expr CountOnes(const Expr& value);
+  Expr BitWidth(const Expr& value);
+  Expr Reverse(const Expr& value);
+
+ private:
+  Expr Held(const sass::Operand& operand, int word);
+  std::optional<Expr> KnownFloat(const sass::Instruction& in);
+  // An unknown that is a function of `inputs`.
+  Expr Function(Interval range, const std::vector<Expr>& inputs);
+
+  const Setting& setting_;
+  Recorder& recorder_;
+  Solver* solver_;  // Null in a replay.
+  Banks banks_;
+  Division division_;
+  State* state_ = nullptr;
+  size_t index_ = 0;
+  Expr guard_ = 1;
+};
+
+}  // namespace doorbell::verify

@@ -1,0 +1,98 @@
+#include "verify/exec/uniforms.h"
+#include "verify/cfg/graph.h"
+#include "verify/exec/opaque_values.h"
+#include "verify/exec/path_conditions.h"
+#include "verify/exec/recorder.h"
+#include "verify/exec/setting.h"
+#include "verify/exec/words.h"
+
+namespace doorbell::verify {
+namespace {
+
+using sass::Instruction;
+using sass::Op;
+using Kind = sass::Operand::Kind;
+
+bool Gathers(const Instruction& in, const std::set<int64_t>& open_barriers) {
+  if (in.guard != sass::kPt || in.predicate_in != sass::kPt) return false;
+  if (in.op == Op::kWarpsync) return in.b.kind == Kind::kNone || in.b == sass::Imm(-1);
+  return in.op == Op::kBar || (in.op == Op::kBsync && open_barriers.contains(in.number2));
+}
+
+}  // namespace
+
+void Uniforms::Part(std::map<int, std::vector<State>>& sides) {
+  for (auto& [to, states] : sides) {
+    for (const auto& [elsewhere, others] : sides) {
+      if (elsewhere == to && others.size() == 1) continue;
+      for (State& state : states) Spoil(state, to, elsewhere);
+    }
+  }
+}
+
+void Uniforms::Spoil(State& state, int to, int elsewhere) {
+  if (to == FlowGraph::kExit || elsewhere == FlowGraph::kExit) return;
+  const RegisterSet& needed = thread_.setting().graph.nodes[to].needed;
+  Recorder& recorder = thread_.recorder();
+  OpenBarriers open;
+  for (const auto& [number, convergence] : state.converging) {
+    if (recorder.paths.Both(convergence.left, recorder.Reach(state)) == PathConditions::kNever) {
+      open.insert(number);
+    }
+  }
+  // A BSYNC need not hold either side for one that yields or breaks on its way there.
+  for (size_t before = 0; !open.empty() && open.size() != before;) {
+    before = open.size();
+    for (const int side : {to, elsewhere}) open = StretchFrom(side, open).kept;
+  }
+  std::set<RegisterId> spoilt;
+  for (const Write& write : StretchFrom(elsewhere, open).writes) {
+    const auto held = state.registers.find(write.use.id);
+    if (held != state.registers.end() && needed.Has(held->first) && !Reloads(write, held->second)) {
+      spoilt.insert(held->first);
+    }
+  }
+  for (const RegisterId& id : spoilt) state.registers[id] = recorder.AnyUniform(state, id);
+  recorder.spoilt_uniforms += spoilt.size();
+}
+
+const Uniforms::Stretch& Uniforms::StretchFrom(int node, const OpenBarriers& open) {
+  const auto [entry, is_new] = stretches_.try_emplace({node, open});
+  Stretch& stretch = entry->second;
+  if (!is_new) return stretch;
+  stretch.kept = open;
+  const Setting& setting = thread_.setting();
+  std::vector<bool> seen(setting.graph.nodes.size());
+  for (std::vector<int> ahead = {node}; !ahead.empty();) {
+    const int number = ahead.back();
+    ahead.pop_back();
+    if (number == FlowGraph::kNone || number == FlowGraph::kExit || seen[number]) continue;
+    seen[number] = true;
+    const FlowGraph::Node& here = setting.graph.nodes[number];
+    if (!here.problem.empty()) continue;
+    const Instruction& in = *setting.kernel.code[here.at];
+    if (Gathers(in, open)) continue;
+    if (in.op == Op::kYield) stretch.kept.clear();
+    if (in.op == Op::kBreak) stretch.kept.erase(in.number2);
+    ahead.push_back(here.next);
+    ahead.insert(ahead.end(), here.targets.begin(), here.targets.end());
+    if (!IsUniform(in.d.kind) && !IsUniform(in.predicate_out.kind) &&
+        !IsUniform(in.predicate_out2.kind)) {
+      continue;
+    }
+    for (const sass::RegisterUse& use : sass::UsesOf(in)) {
+      if (use.IsWrite() && IsUniform(use.id.file)) stretch.writes.push_back({&in, use});
+    }
+  }
+  return stretch;
+}
+
+bool Uniforms::Reloads(const Write& write, const Expr& held) {
+  const Instruction& in = *write.instruction;
+  const bool loads_constant = (in.op == Op::kMov && in.b.kind == Kind::kImmediate) ||
+                              (in.op == Op::kLdc && in.size >= sass::kB32 &&
+                               (in.a.kind == Kind::kNone || in.a.IsHardwired()));
+  return loads_constant && Reduced(thread_.Read(in.b, write.use.word) - held, 32).Is(0);
+}
+
+}  // namespace doorbell::verify

@@ -1,0 +1,44 @@
+// A warp has one of each uniform register, although the analysis gives each thread its own.
+#pragma once
+
+#include "encoder/sass/instruction.h"
+#include "encoder/sass/operands.h"
+#include "program/expr/expr.h"
+#include "verify/exec/state.h"
+#include "verify/exec/thread.h"
+#include "verify/ledger/evidence.h"
+
+namespace doorbell::verify {
+
+class Uniforms {
+ public:
+  explicit Uniforms(Thread& thread) : thread_(thread) {}
+
+  // The lanes of a warp go different ways, to the nodes of `sides`, and any side may run first. On
+  // each, what another may overwrite before it waits for the rest becomes unknown.
+  void Part(std::map<int, std::vector<State>>& sides);
+  // The same, for groups of lanes that leave a WARPSYNC for `node` one after another.
+  void TakeTurns(State& state, int node) { Spoil(state, node, node); }
+
+ private:
+  struct Write {
+    const sass::Instruction* instruction;
+    sass::RegisterUse use;
+  };
+  using OpenBarriers = std::set<int64_t>;  // The convergence barriers that await the other side.
+  // What lanes may do from some node on, until the warp is gathered.
+  struct Stretch {
+    std::vector<Write> writes;  // To uniform registers.
+    OpenBarriers kept;          // Those that they neither yield nor break from.
+  };
+
+  void Spoil(State& state, int to, int elsewhere);
+  const Stretch& StretchFrom(int node, const OpenBarriers& open);
+  // ptxas loads a constant again wherever it likes.
+  bool Reloads(const Write& write, const Expr& held);
+
+  Thread& thread_;
+  std::map<std::pair<int, OpenBarriers>, Stretch> stretches_;
+};
+
+}  // namespace doorbell::verify

@@ -1,0 +1,171 @@
+#include "verify/exec/walker.h"
+
+#include "base/diagnostic.h"
+#include "base/int.h"
+#include "encoder/sass/flow.h"
+#include "encoder/sass/instruction.h"
+#include "encoder/sass/meeting.h"
+#include "verify/exec/path_conditions.h"
+#include "verify/exec/sync_steps.h"
+#include "verify/exec/words.h"
+#include "verify/ledger/obstacle.h"
+
+namespace doorbell::verify {
+
+using sass::Op;
+
+namespace {
+
+// The Logic of sass::Carried.
+struct SpareLogic {
+  PathConditions::Id Both(PathConditions::Id a, PathConditions::Id b) const {
+    return paths.Both(a, b);
+  }
+  PathConditions::Id Either(PathConditions::Id a, PathConditions::Id b) const {
+    return paths.Either(a, b);
+  }
+  PathConditions::Id Unless(PathConditions::Id a) const { return paths.Unless(a); }
+  PathConditions::Id Where(const sass::Operand& predicate) const {
+    return paths.Where(&predicate == &thread.instruction().guard ? thread.guard()
+                                                                 : thread.Read(predicate));
+  }
+  Thread& machine() const { return thread; }
+  void Use(size_t word, PathConditions::Id where) const {
+    thread.recorder().Use(word, thread.state(), where);
+  }
+
+  Thread& thread;
+  PathConditions& paths = thread.recorder().paths;
+};
+
+}  // namespace
+
+Walker::Walker(const Setting& setting, Recorder& recorder, Solver* solver, int64_t step_limit)
+    : setting(setting),
+      recorder(recorder),
+      is_replay(solver == nullptr),
+      solver_(solver),
+      thread_(setting, recorder, solver),
+      memory_(thread_),
+      uniforms_(thread_),
+      steps_left_(step_limit) {}
+
+Walker::Exits Walker::Run(int loop, int first, State state) {
+  const FlowGraph& graph = setting.graph;
+  Exits exits;
+  Exits pending;
+  pending[first].push_back(std::move(state));
+  while (!pending.empty()) {
+    auto entry = pending.extract(pending.begin());
+    const int node = entry.key();
+    State merged = Merged(node, std::move(entry.mapped()));
+    const bool opens_loop = node != loop && graph.nodes[node].loop == node;
+    for (auto& [to, states] :
+         opens_loop ? RunLoop(*this, node, std::move(merged)) : Step(node, std::move(merged))) {
+      for (State& next : states) {
+        if (next.reach == PathConditions::kNever) continue;
+        if (to == FlowGraph::kExit && loop == FlowGraph::kNone) {
+          recorder.End(next);
+        } else {
+          (to != loop && graph.IsIn(to, loop) ? pending : exits)[to].push_back(std::move(next));
+        }
+      }
+    }
+  }
+  return exits;
+}
+
+State Walker::Merged(int node, std::vector<State> states) {
+  const RegisterSet needed =
+      node == FlowGraph::kExit ? RegisterSet() : setting.graph.nodes[node].needed;
+  return Merge(std::move(states), needed, recorder.paths, recorder.opaque);
+}
+
+bool Walker::IsImpossible(const Expr& condition) {
+  return is_replay ? condition.Is(0) : solver_->IsPlainlyImpossible(condition);
+}
+
+Walker::Exits Walker::Step(int number, State state) {
+  const FlowGraph::Node& node = setting.graph.nodes[number];
+  if (--steps_left_ < 0) throw LimitError("there are too many instructions to follow");
+  if (!node.problem.empty()) {
+    if (IsImpossible(recorder.paths.ToExpr(recorder.Reach(state)))) return {};
+    throw Obstacle(fmt::format("{} {}", node.problem, setting.kernel.Describe(node.at)));
+  }
+  const bool may_run = !thread_.Begin(state, node.at).Is(0);
+  if (!state.spare_words.registers.empty()) {
+    std::erase_if(state.spare_words.registers,
+                  [&](const auto& carrier) { return !node.live.Has(carrier.first); });
+    SpareLogic logic{thread_};
+    state.spare_words.Pass(thread_.instruction(), setting.kernel.spare_roles[node.at].relays,
+                           PathConditions::kAlways, logic);
+  }
+  if (may_run || sass::TestsConvergence(thread_.instruction())) {
+    if (sass::Jumps(thread_.instruction().op)) return Jump(node, state);
+    const bool is_needed = node.result_is_needed;
+    if (!StepTogether(thread_, is_needed) && !memory_.Step(number) && is_needed) {
+      thread_.Compute();
+      memory_.NoteResult(number);
+    }
+    memory_.CheckConstants();
+    if (thread_.instruction().op == Op::kWarpsync && !state.apart.empty() && !recorder.is_trial) {
+      uniforms_.TakeTurns(state, node.next);
+    }
+  }
+  Exits exits;
+  exits[node.next].push_back(std::move(state));
+  return exits;
+}
+
+Walker::Exits Walker::Jump(const FlowGraph::Node& node, State& state) {
+  const sass::Instruction& in = thread_.instruction();
+  PathConditions& paths = recorder.paths;
+  Expr taken = All({thread_.guard(), thread_.Read(in.predicate_in)});
+  const bool tests_lanes = sass::TestsConvergence(in);
+  const bool is_sure = taken.Is(1);
+  const Divergence found = tests_lanes ? TestDivergence(thread_, is_sure) : Divergence();
+  if (tests_lanes) {
+    taken = in.function == sass::kBranchIfDiverged ? found.is_diverged : Not(found.is_diverged);
+  }
+  Exits exits;
+  PathConditions::Id left = state.reach;
+  bool parts_lanes = false;
+  const auto send = [&](int to, const Expr& condition) {
+    parts_lanes = parts_lanes || (!recorder.is_trial && recorder.opaque.DiffersByLane(condition));
+    const PathConditions::Id where = paths.Where(condition);
+    const PathConditions::Id reach = paths.Both(left, where);
+    left = paths.Both(left, paths.Unless(where));
+    if (paths.Both(reach, recorder.context) == PathConditions::kNever) return;
+    if (to == FlowGraph::kExit && node.loop == FlowGraph::kNone && recorder.HasAllLanes(state)) {
+      recorder.gone = paths.Either(recorder.gone, reach);
+    }
+    State& sent = exits[to].emplace_back(state);
+    sent.reach = reach;
+    if (in.op == Op::kBpt && to == FlowGraph::kExit) sent.registers[IdOf(kPhase)] = kTrapped;
+    if (tests_lanes && is_sure && (to == node.next) == (in.function == sass::kBranchIfDiverged)) {
+      recorder.Gather(sent, found.still_apart);
+    }
+  };
+  if (in.op == Op::kRet || in.op == Op::kBrx) {
+    const Expr offset =
+        Reduced(Wrapped(thread_.Read(in.a, 0), 32) + thread_.Read(in.a, 1) * Int::Pow2(32), 64) +
+        (node.at + 1) * sass::kWordBytes + in.number;
+    std::vector<Expr> strays = {taken};
+    for (const int to : node.targets) {
+      strays.push_back(Not(Equal(offset, setting.graph.nodes[to].at * sass::kWordBytes)));
+    }
+    // The real run sees to what a trial leaves open.
+    if (!recorder.is_trial && !thread_.CannotHappen(All(strays))) {
+      thread_.Stop("a jump to an address that is not known");
+    }
+    for (size_t i = 0; i + 1 < node.targets.size(); ++i) {
+      send(node.targets[i], All({taken, Not(strays[i + 1])}));
+    }
+  }
+  if (!node.targets.empty()) send(node.targets.back(), taken);
+  if (node.next != FlowGraph::kNone) send(node.next, 1);
+  if (parts_lanes) uniforms_.Part(exits);
+  return exits;
+}
+
+}  // namespace doorbell::verify

@@ -1,0 +1,190 @@
+#include "verify/launch/checkers/footprint.h"
+
+#include <algorithm>
+
+#include "encoder/sass/operands.h"
+#include "verify/solve/cases.h"
+#include "verify/solve/enumerator.h"
+#include "verify/trace/summary.h"
+
+namespace doorbell::verify {
+namespace {
+
+// Otherwise a walk would take "for some value" for "for every value".
+bool IsClosed(const Summary& summary, const Access& access, const Expr& expr) {
+  const std::vector<Variable> digits = summary.DigitsOf(access);
+  return std::ranges::all_of(expr.Variables(),
+                             [&](auto& v) { return std::ranges::count(digits, v) > 0; });
+}
+
+// True wherever the guard may be.
+Expr Widened(const Summary& summary, const Access& access) {
+  const Atom* atom = access.guard.AsAtom();
+  std::vector<Expr> parts = atom != nullptr && atom->kind == Atom::Kind::kAll
+                                ? atom->operands
+                                : std::vector{access.guard};
+  std::erase_if(parts, [&](const Expr& part) { return !IsClosed(summary, access, part); });
+  return All(parts);
+}
+
+// Visits the bytes that an access may touch, with the values of `more`.
+bool VisitTouched(const Summary& summary, const Access& access, const Substitution& fixed,
+                  std::vector<Expr> more, int64_t& budget,
+                  const std::function<void(Interval, std::span<const Int>)>& visit) {
+  const bool is_exact = IsClosed(summary, access, access.offset);
+  const Interval spread = is_exact ? Interval{0, 0} : access.offset.Range();
+  more.push_back(is_exact ? access.offset.Substitute(fixed) : 0);
+  return Enumerate(Widened(summary, access).Substitute(fixed), more, budget,
+                   [&](std::span<const Int> values) {
+                     visit({values.back() + spread.least + access.used.least,
+                            values.back() + spread.most + access.used.most},
+                           values);
+                   });
+}
+
+class SharedWalk {
+ public:
+  explicit SharedWalk(const SummarisedLaunch& launch)
+      : summary_(launch.summary),
+        size_((launch.instance.dynamic_shared_bytes + launch.kernel.image.shared_bytes)
+                  .As<int64_t>()) {
+    std::set<Variable> mentioned;
+    for (const Access& access : summary_.trace.accesses) {
+      if (access.space != Space::kShared) continue;
+      accesses_.push_back(&access);
+      for (const Expr& expr :
+           {access.offset, access.guard, access.sure_guard, access.clock.phase}) {
+        mentioned.merge(expr.Variables());
+      }
+      for (const Variable& loop : access.loops) loop_starts_.try_emplace(loop, accesses_.size());
+    }
+    std::ranges::copy_if(summary_.block_digits, std::back_inserter(blocks_),
+                         [&](auto& d) { return mentioned.contains(d); });
+  }
+
+  std::optional<UnwrittenRead> Run() {
+    // Its order of threads rests on there being a race otherwise, which a strong store escapes.
+    const auto is_strong_store = [](const Access* a) {
+      return a->touch == Touch::kWrite && a->IsStrong();
+    };
+    if (std::ranges::any_of(accesses_, is_strong_store)) return std::nullopt;
+    if (CountCases(blocks_) * (size_ + 1000) > budget_) return std::nullopt;
+    for (Int index = 0; index < CountCases(blocks_); index += 1) {
+      const Assignment block = NthCase(blocks_, index);
+      std::optional<UnwrittenRead> found = InBlock(block);
+      if (!found || found->read != nullptr) return found;
+    }
+    return UnwrittenRead();
+  }
+
+ private:
+  // The phase, then the place in a thread's own order. Where that puts two threads the wrong way
+  // round, there is a race, or a barrier of their warp that keeps them in step.
+  std::vector<Expr> TimeOf(size_t index, const Expr& phase) const {
+    std::vector<Expr> time = {phase};
+    for (const Variable& loop : accesses_[index]->loops) {
+      time.insert(time.end(), {loop_starts_.at(loop), loop});
+    }
+    time.emplace_back(index + 1);
+    return time;
+  }
+
+  std::optional<UnwrittenRead> InBlock(const Assignment& block) {
+    const Substitution fixed(block.begin(), block.end());
+    std::vector<std::vector<Int>> first_written(size_);
+    for (size_t i = 0; i < accesses_.size(); ++i) {
+      const Access& store = *accesses_[i];
+      if (store.sure_guard.Is(0)) continue;
+      const Expr phase = summary_.SurePhaseOf(store);
+      std::vector<Expr> exprs = TimeOf(i, phase.Substitute(fixed));
+      exprs.push_back(store.offset.Substitute(fixed));
+      const auto note = [&](std::span<const Int> values) {
+        const std::span<const Int> time = values.first(values.size() - 1);
+        for (int64_t byte = std::max<Int>(values.back(), 0).As<int64_t>();
+             byte < std::min<Int>(values.back() + store.width, size_); ++byte) {
+          std::vector<Int>& first = first_written[byte];
+          if (first.empty() || std::ranges::lexicographical_compare(time, first)) {
+            first.assign(time.begin(), time.end());
+          }
+        }
+      };
+      if (!IsClosed(summary_, store, store.sure_guard) ||
+          !IsClosed(summary_, store, store.offset) || !IsClosed(summary_, store, phase) ||
+          !Enumerate(store.sure_guard.Substitute(fixed), exprs, budget_, note)) {
+        return std::nullopt;
+      }
+    }
+    UnwrittenRead found;
+    for (size_t i = 0; i < accesses_.size() && found.read == nullptr; ++i) {
+      const Access& read = *accesses_[i];
+      if (!read.Reads()) continue;
+      std::vector<Expr> exprs = TimeOf(i, read.clock.phase.Substitute(fixed));
+      const size_t parts = exprs.size();
+      const std::vector<Variable> digits = Joined(read.loops, summary_.thread_digits);
+      exprs.insert(exprs.end(), digits.begin(), digits.end());
+      const auto check = [&](Interval bytes, std::span<const Int> values) {
+        for (Int byte = std::max<Int>(bytes.least, 0);
+             byte <= std::min<Int>(bytes.most, size_ - 1) && found.read == nullptr; byte += 1) {
+          const std::vector<Int>& first = first_written[byte.As<size_t>()];
+          if (!first.empty() && std::ranges::lexicographical_compare(first, values.first(parts))) {
+            continue;
+          }
+          found = {&read, block, byte};
+          for (size_t d = 0; d < digits.size(); ++d) found.values[digits[d]] = values[parts + d];
+        }
+      };
+      if (!IsClosed(summary_, read, read.clock.phase) ||
+          !VisitTouched(summary_, read, fixed, exprs, budget_, check)) {
+        return std::nullopt;
+      }
+    }
+    return found;
+  }
+
+  const Summary& summary_;
+  int64_t size_;
+  std::vector<const Access*> accesses_;
+  std::map<Variable, size_t> loop_starts_;
+  std::vector<Variable> blocks_;
+  int64_t budget_ = kEnumerationBudget;
+};
+
+}  // namespace
+
+std::optional<ByteRuns> SureWrites(const SummarisedLaunch& launch, size_t argument) {
+  ByteRuns runs;
+  int64_t budget = kEnumerationBudget;
+  for (const Access& store : launch.summary.trace.accesses) {
+    if (store.space != Space::kGlobal || store.source != argument || store.sure_guard.Is(0)) {
+      continue;
+    }
+    const auto add = [&](std::span<const Int> offset) {
+      runs.Add({offset[0], offset[0] + store.width - 1});
+    };
+    if (!IsClosed(launch.summary, store, store.sure_guard) ||
+        !IsClosed(launch.summary, store, store.offset) ||
+        !Enumerate(store.sure_guard, {store.offset}, budget, add)) {
+      return std::nullopt;
+    }
+  }
+  return runs;
+}
+
+std::optional<ByteRuns> MayTouch(const SummarisedLaunch& launch,
+                                 const std::vector<const Access*>& accesses, Int size) {
+  ByteRuns runs;
+  int64_t budget = kEnumerationBudget;
+  const auto add = [&](Interval bytes, std::span<const Int>) {
+    runs.Add({std::max<Int>(bytes.least, 0), std::min(bytes.most, size - 1)});
+  };
+  for (const Access* access : accesses) {
+    if (!VisitTouched(launch.summary, *access, {}, {}, budget, add)) return std::nullopt;
+  }
+  return runs;
+}
+
+std::optional<UnwrittenRead> FindUnwrittenShared(const SummarisedLaunch& launch) {
+  return SharedWalk(launch).Run();
+}
+
+}  // namespace doorbell::verify

@@ -1,0 +1,28 @@
+// What a small launch reads and writes, found by walking every thread and trip of its summary.
+#pragma once
+
+#include "base/int.h"
+#include "program/expr/expr.h"
+#include "verify/launch/replay.h"
+#include "verify/solve/byte_runs.h"
+#include "verify/trace/trace.h"
+
+namespace doorbell::verify {
+
+// Each gives nothing if the launch is too large, or rests on loop variables or params.
+
+// The bytes of a pointer's slice that are written for sure.
+std::optional<ByteRuns> SureWrites(const SummarisedLaunch& launch, size_t argument);
+// At least the bytes that `accesses` touch, within 0..size.
+std::optional<ByteRuns> MayTouch(const SummarisedLaunch& launch,
+                                 const std::vector<const Access*>& accesses, Int size);
+
+// A read of shared memory that no store is sure to come before.
+struct UnwrittenRead {
+  const Access* read = nullptr;  // Null if there is none.
+  Assignment values;
+  Int byte;
+};
+std::optional<UnwrittenRead> FindUnwrittenShared(const SummarisedLaunch& launch);
+
+}  // namespace doorbell::verify

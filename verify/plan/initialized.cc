@@ -1,0 +1,338 @@
+// For a byte that is read, doorbell proposes iterations that may have written it, and Z3 checks
+// that one of them always has. If Z3 finds a byte that none has, a search of all earlier iterations
+// either confirms that, or supplies one more to propose. Where Z3 struggles and the launches are
+// few enough, they are walked instead.
+#include "verify/plan/initialized.h"
+
+#include <algorithm>
+
+#include "base/int.h"
+#include "encoder/sass/operands.h"
+#include "program/argument.h"
+#include "program/buffer.h"
+#include "program/expr/expr.h"
+#include "program/obligation_kind.h"
+#include "verify/launch/replay.h"
+#include "verify/ledger/evidence.h"
+#include "verify/plan/buffer_uses.h"
+#include "verify/plan/cursor.h"
+#include "verify/solve/bisect.h"
+#include "verify/solve/byte_runs.h"
+#include "verify/solve/solver.h"
+#include "verify/solve/witness.h"
+#include "verify/trace/trace.h"
+
+namespace doorbell::verify {
+namespace {
+
+constexpr auto kKind = ObligationKind::kInitialized;
+constexpr int kRounds = 64;
+constexpr int kWalkLimit = 1 << 20;
+constexpr int kSearchBudget = 20'000;
+
+// A moment of the run: an instance in some iteration, or the end.
+struct Moment {
+  size_t ordinal;
+  std::vector<RepeatSpan> repeats;
+  std::vector<Expr> iteration;
+};
+
+class BufferCheck {
+ public:
+  BufferCheck(const Buffer& buffer, Context run, const std::vector<Instance>& instances,
+              LaunchChecker& launches, Prover& prover)
+      : buffer_(buffer),
+        run_(std::move(run)),
+        instances_(instances),
+        launches_(launches),
+        prover_(prover) {}
+
+  void Add(size_t ordinal, size_t argument, bool finely) {
+    const Instance& instance = instances_[ordinal];
+    const Effect effect = launches_.EffectOf(instance, argument, finely);
+    const auto add = [&](const std::vector<Effect::Piece>& pieces, std::vector<Use>& uses,
+                         bool is_sure) {
+      for (const auto& [first, bytes] : pieces) {
+        const Use& use = uses.emplace_back(
+            Use{ordinal, argument, instance.arguments[argument].value + first, bytes, is_sure});
+        has_params_ = has_params_ || DependsOnRun(use.offset) || DependsOnRun(use.bytes);
+      }
+    };
+    add(effect.may_read, reads_, false);
+    add(effect.must_write, writes_, true);
+    if (effect.may_write != effect.must_write) add(effect.may_write, writes_, false);
+  }
+
+  void Run() {
+    for (Use& write : writes_) {
+      if (write.is_sure) FindRun(write);
+    }
+    if (buffer_.role == Role::kOutput) {
+      reads_.push_back({instances_.size(), 0, 0, buffer_.type.bytes()});
+    }
+    for (const Use& read : reads_) {
+      if (read.ordinal == instances_.size()) {
+        Check(read, {read.ordinal}, {buffer_.location, run_});
+      } else {
+        const Instance& reader = instances_[read.ordinal];
+        Check(read,
+              {read.ordinal, reader.repeats, {reader.counters().begin(), reader.counters().end()}},
+              reader.place);
+      }
+    }
+  }
+
+ private:
+  void Check(const Use& read, const Moment& moment, const Place& place) {
+    const Expr unsettled = prover_.Unsettled(kKind, place);
+    const Interval hull = read.Hull();
+    if (hull.least > hull.most || unsettled.Is(0)) return;
+    const Variable byte("byte", hull);
+    std::vector<Expr> unwritten = {place.context.reached, unsettled, read.Holds(byte),
+                                   Not(WrittenInRuns(byte, moment))};
+    if (prover_.solver().IsPlainlyImpossible(All(unwritten))) return;
+    for (const Use& write : writes_) {
+      if (!walked_gaps_ && write.is_sure && write.done_after >= moment.ordinal &&
+          write.Hull().Meets(hull)) {
+        unwritten.push_back(Not(WrittenByGuesses(write, byte, moment)));
+      }
+    }
+    for (int round = 1; round <= kRounds; ++round) {
+      const Answer gap = FindGap(read, All(unwritten), byte, place, round == kRounds);
+      if (gap.status == Answer::kNone) return;
+      if (gap.status == Answer::kUnknown) break;
+      const Int found = Expr(byte).Evaluate(gap.values);
+      const auto [write, search] = FindWriter(found, moment, gap.values);
+      if (write == nullptr) {
+        if (const auto message = Explain(read, found, gap.values)) {
+          return prover_.Refuted(kKind, place, *message, gap.values);
+        }
+      }
+      if (write == nullptr || search.status == Answer::kUnknown || !write->is_sure) break;
+      Substitution iteration;
+      for (const Variable& counter : instances_[write->ordinal].counters()) {
+        iteration[counter] = Expr(counter).Evaluate(search.values);
+      }
+      unwritten.push_back(Not(WrittenBy(*write, iteration, byte, moment)));
+    }
+    prover_.Unknown(
+        kKind, place,
+        fmt::format(
+            "cannot show that {0} is written in time; fill({0}, 0) beforehand would settle it",
+            buffer_.name));
+  }
+
+  // The first iteration and byte for which `unwritten` holds.
+  Answer FindGap(const Use& read, const Expr& unwritten, const Variable& byte, const Place& place,
+                 bool is_last_round) {
+    Solver& solver = prover_.solver();
+    if (!walked_gaps_ && !has_params_ &&
+        (is_last_round || solver.FindQuickly(unwritten).status == Answer::kUnknown) &&
+        CountLaunches(instances_) <= kWalkLimit) {
+      walked_gaps_ = WalkForGaps(instances_, reads_, writes_);
+      prover_.NoteMethod(fmt::format(
+          "that {} is written in time was decided by walking every launch", buffer_.name));
+    }
+    if (!walked_gaps_) {
+      std::vector<Variable> order = place.SearchOrder(unwritten);
+      order.push_back(byte);
+      return solver.Find(unwritten, order);
+    }
+    const auto gap = walked_gaps_->find(&read - reads_.data());
+    if (gap == walked_gaps_->end()) return {Answer::kNone};
+    Answer found{Answer::kFound, gap->second.iteration};
+    found.values[byte] = gap->second.byte;
+    return found;
+  }
+
+  // A write that fills its hull is, once it is over, just a run of bytes. Runs merge, which keeps
+  // queries small however many launches tile a buffer.
+  void FindRun(Use& write) {
+    const Interval hull = write.Hull();
+    if (hull.least > hull.most) return;
+    if (write.offset.IsConstant() && write.bytes.IsConstant()) {
+      write.done_after = write.ordinal;
+    } else {
+      const Variable byte("byte", hull);
+      if (!prover_.solver().IsPlainlyImpossible(
+              Not(WrittenByGuesses(write, byte, {instances_.size()})))) {
+        return;
+      }
+      const std::vector<RepeatSpan>& repeats = instances_[write.ordinal].repeats;
+      write.done_after = repeats.empty() ? write.ordinal : repeats.front().last;
+    }
+    coming_runs_.emplace(write.done_after, hull);
+  }
+
+  // Moments must come in order.
+  Expr WrittenInRuns(const Variable& byte, const Moment& moment) {
+    while (!coming_runs_.empty() && coming_runs_.begin()->first < moment.ordinal) {
+      written_.Add(coming_runs_.begin()->second);
+      coming_runs_.erase(coming_runs_.begin());
+    }
+    std::vector<Expr> runs;
+    for (const Interval& run : written_.Meeting(byte.range())) {
+      runs.push_back(Between(run.least, byte, run.most));
+    }
+    return Any(runs);
+  }
+
+  size_t SharedDepth(const Use& write, const Moment& moment) const {
+    const std::vector<RepeatSpan>& repeats = instances_[write.ordinal].repeats;
+    return std::ranges::mismatch(repeats, moment.repeats).in1 - repeats.begin();
+  }
+
+  // Whether that iteration of `write` comes before `moment` and holds `byte`.
+  Expr WrittenBy(const Use& write, const Substitution& iteration, const Expr& byte,
+                 const Moment& moment) const {
+    std::vector<Expr> shared;
+    for (size_t depth = 0; depth < SharedDepth(write, moment); ++depth) {
+      shared.push_back(iteration.at(instances_[write.ordinal].counters()[depth]));
+    }
+    return All({AtWitness(write.Holds(byte), iteration),
+                ComesBefore(shared, moment.iteration, write.ordinal < moment.ordinal)});
+  }
+
+  // The writer may be in the reader's own iteration of some outer repeats, the last of them perhaps
+  // one earlier, and wherever the strides say in the rest.
+  Expr WrittenByGuesses(const Use& write, const Expr& byte, const Moment& moment) const {
+    const std::vector<Variable>& counters = instances_[write.ordinal].counters();
+    std::vector<Expr> ways;
+    for (size_t tied = 0; tied <= SharedDepth(write, moment); ++tied) {
+      for (int back = 0; back <= (tied > 0 ? 1 : 0); ++back) {
+        Substitution fixed;
+        for (size_t depth = 0; depth < tied; ++depth) {
+          fixed[counters[depth]] = moment.iteration[depth] - (depth + 1 == tied ? back : 0);
+        }
+        const std::vector<Variable> rest(counters.begin() + static_cast<ptrdiff_t>(tied),
+                                         counters.end());
+        for (const bool latest : {false, true}) {
+          if (latest && write.bytes.IsConstant()) continue;
+          Substitution iteration =
+              IterationWitness(write.offset.Substitute(fixed), byte, rest, latest);
+          iteration.insert(fixed.begin(), fixed.end());
+          ways.push_back(WrittenBy(write, iteration, byte, moment));
+        }
+      }
+    }
+    return Any(ways);
+  }
+
+  // Without Z3: an earlier write whose slice may hold `byte`, or null if there is surely none.
+  std::pair<const Use*, Answer> FindWriter(Int byte, Moment moment,
+                                           const Assignment& values) const {
+    for (Expr& counter : moment.iteration) counter = counter.Evaluate(values);
+    for (const Use& write : writes_) {
+      std::vector<Variable> counters = instances_[write.ordinal].counters();
+      Substitution itself;
+      for (const Variable& counter : counters) itself[counter] = counter;
+      std::ranges::stable_sort(counters, std::greater(), [&](auto& counter) {
+        return Abs(write.offset.CoefficientOf(counter));
+      });
+      const Expr written = WrittenBy(write, itself, byte, moment);
+      Substitution params;
+      for (const Variable& variable : written.Variables()) {
+        if (!IsRepeatCounter(variable)) params[variable] = Expr(variable).Evaluate(values);
+      }
+      const Answer search = Bisect(written.Substitute(params), counters, kSearchBudget);
+      if (search.status != Answer::kNone) return {&write, search};
+    }
+    return {nullptr, {Answer::kNone}};
+  }
+
+  // Finds the thread that reads `byte`, and replays it.
+  std::optional<Explanation> Explain(const Use& read, Int byte, const Assignment& values) {
+    if (read.ordinal == instances_.size()) {
+      const Stretch whole = {0, buffer_.type.bytes()};
+      return Explanation(
+          fmt::format("output {} is not written in full: nothing writes {}", buffer_.name,
+                      ElementAt(byte)),
+          Evidence{
+              buffer_.name, whole, {whole, "the run returns"}, {}, Evidence::Unit::kBytes, byte});
+    }
+    const Instance reader = instances_[read.ordinal].Iteration(values);
+    try {
+      return ExplainRead(launches_.Summarised(reader), read, byte, values);
+    } catch (const Obstacle&) {
+      return std::nullopt;
+    }
+  }
+
+  std::optional<Explanation> ExplainRead(const SummarisedLaunch& launch, const Use& read, Int byte,
+                                         const Assignment& values) {
+    const Instance& reader = launch.instance;
+    const bool is_also_written = std::ranges::any_of(writes_, [&](const Use& write) {
+      return write.ordinal == read.ordinal && write.Holds(byte).Evaluate(values) != 0;
+    });
+    const auto is_store = [](const Access& access) {
+      return access.space == Space::kGlobal && access.touch == Touch::kWrite;
+    };
+    for (const Access& access : launch.summary.trace.accesses) {
+      if (access.space != Space::kGlobal || !access.Reads() || access.source != read.argument) {
+        continue;
+      }
+      const Expr reads_it =
+          All({access.guard, Between(access.used.least,
+                                     byte - reader.arguments[read.argument].value - access.offset,
+                                     access.used.most)});
+      const Answer thread = prover_.solver().Find(reads_it, {}, launch.summary.DigitsOf(access));
+      if (thread.status != Answer::kFound) continue;
+      const std::optional<Trace> trace = launch.ReplayUpTo(access, thread.values);
+      // The launch may have written it: in this thread, or in another before a barrier.
+      if (!trace || (is_also_written &&
+                     (launch.graph.may_signal || !trace->accesses.back().clock.phase.Is(0) ||
+                      !trace->accesses.back().clock.warp_phase.Is(0) ||
+                      std::ranges::any_of(trace->accesses, is_store)))) {
+        continue;
+      }
+      Evidence evidence = launch.EvidenceOf(access, thread.values);
+      evidence.unwritten = byte - reader.arguments[read.argument].value.Evaluate(values);
+      return Explanation(fmt::format("{}, but nothing has written {}",
+                                     launch.Describe(access, thread.values), ElementAt(byte)),
+                         evidence);
+    }
+    return std::nullopt;
+  }
+
+  std::string ElementAt(Int byte) const { return buffer_.name + buffer_.type.IndexOfByte(byte); }
+
+  const Buffer& buffer_;
+  Context run_;
+  bool has_params_ = false;  // A walk would try only their least values.
+  const std::vector<Instance>& instances_;
+  LaunchChecker& launches_;
+  Prover& prover_;
+  std::vector<Use> reads_;
+  std::vector<Use> writes_;
+  std::multimap<size_t, Interval> coming_runs_;
+  ByteRuns written_;
+  std::optional<std::map<size_t, Gap>> walked_gaps_;
+};
+
+}  // namespace
+
+void CheckInitialized(const Program& program, const std::vector<Instance>& instances,
+                      LaunchChecker& launches, Prover& prover) {
+  std::map<size_t, std::vector<std::pair<size_t, size_t>>> mentions;
+  for (size_t ordinal = 0; ordinal < instances.size(); ++ordinal) {
+    const std::vector<Argument>& arguments = instances[ordinal].arguments;
+    for (size_t i = 0; i < arguments.size(); ++i) {
+      if (arguments[i].bound) mentions[arguments[i].bound->buffer].emplace_back(ordinal, i);
+    }
+  }
+  for (size_t index = 0; index < program.buffers.size(); ++index) {
+    const Buffer& buffer = program.buffers[index];
+    const auto check = [&](bool finely) {
+      BufferCheck one(buffer, program.ContextOf(buffer.entry.value_or(0)), instances, launches,
+                      prover);
+      for (const auto& [ordinal, argument] : mentions[index]) one.Add(ordinal, argument, finely);
+      one.Run();
+    };
+    if (!StartsUndefined(buffer.role) || prover.Tentatively([&] { check(false); })) continue;
+    prover.NoteMethod(fmt::format(
+        "which bytes of {} each launch touches was sought by walking its threads", buffer.name));
+    check(true);
+  }
+}
+
+}  // namespace doorbell::verify

@@ -1,0 +1,186 @@
+#include "verify/plan/source_checks.h"
+#include "base/diagnostic.h"
+#include "base/int.h"
+#include "program/argument.h"
+#include "program/entry.h"
+#include "program/expr/expr.h"
+#include "program/obligation_kind.h"
+#include "verify/ledger/evidence.h"
+
+namespace doorbell::verify {
+namespace {
+
+using enum ObligationKind;
+
+// When a guessed body and a sample differ.
+struct Difference {
+  const std::vector<Site>& sites;
+  std::vector<Expr> in_shape;
+  std::vector<Expr> in_arguments;
+  Substitution index;
+
+  Expr Differs(const Expr& guessed, const Expr& sampled, const Expr& reached) const {
+    return All({reached, Not(Equal(guessed.Substitute(index), sampled))});
+  }
+
+  void Compare(const Launch& guess, const Launch& sample, const Expr& reached) {
+    if (guess.image != sample.image || guess.arguments.size() != sample.arguments.size() ||
+        sites[guess.site].assumptions != sites[sample.site].assumptions) {
+      return in_shape.push_back(reached);
+    }
+    in_shape.push_back(Differs(guess.shared_bytes, sample.shared_bytes, reached));
+    for (size_t axis = 0; axis < 3; ++axis) {
+      in_shape.push_back(Differs(guess.grid[axis], sample.grid[axis], reached));
+      in_shape.push_back(Differs(guess.block[axis], sample.block[axis], reached));
+    }
+    for (size_t i = 0; i < guess.arguments.size(); ++i) {
+      const Argument& a = guess.arguments[i];
+      const Argument& b = sample.arguments[i];
+      const bool alike = a.type == b.type && a.position == b.position &&
+                         a.bound.has_value() == b.bound.has_value();
+      in_arguments.push_back(alike ? Differs(a.value, b.value, reached) : reached);
+      if (!a.bound || !b.bound) continue;
+      in_arguments.push_back(a.bound->buffer == b.bound->buffer &&
+                                     a.bound->is_const == b.bound->is_const &&
+                                     a.bound->elements == b.bound->elements
+                                 ? Differs(a.bound->bytes, b.bound->bytes, reached)
+                                 : reached);
+    }
+  }
+
+  void Compare(const Loop& guess, const Loop& sample, const Expr& reached) {
+    if (guess.counter != sample.counter) return in_shape.push_back(reached);
+    in_shape.push_back(Differs(guess.trips, sample.trips, reached));
+    Compare(guess.body, sample.body, All({reached, Less(sample.counter, sample.trips)}));
+  }
+
+  void Compare(const Branch& guess, const Branch& sample, const Expr& reached) {
+    in_shape.push_back(Differs(guess.condition, sample.condition, reached));
+    Compare(guess.if_true, sample.if_true, All({reached, sample.condition}));
+    Compare(guess.if_false, sample.if_false, All({reached, Not(sample.condition)}));
+  }
+
+  void Compare(const Block& guess, const Block& sample, const Expr& reached) {
+    if (guess.size() != sample.size()) return in_shape.push_back(reached);
+    for (size_t i = 0; i < guess.size(); ++i) {
+      if (guess[i].index() != sample[i].index()) return in_shape.push_back(reached);
+      std::visit(
+          [&]<typename T>(const T& guessed) { Compare(guessed, std::get<T>(sample[i]), reached); },
+          guess[i]);
+    }
+  }
+};
+
+void CheckSamplesIn(const Block& block, const Context& context, const std::vector<Site>& sites,
+                    Prover& prover);
+
+void CheckSampledLoop(const Loop& loop, const Context& outer, const std::vector<Site>& sites,
+                      Prover& prover) {
+  for (size_t index = 0; index < loop.samples.size(); ++index) {
+    Context context = outer;
+    context.loops.push_back({loop.variable.name, index});
+    CheckSamplesIn(loop.samples[index], context, sites, prover);
+    Difference difference{.sites = sites, .index = {{loop.counter, index}}};
+    difference.Compare(loop.body, loop.samples[index], 1);
+    const Place place = Place::InSource(loop.location, context);
+    prover.Decide(kShape, place, Any(difference.in_shape), [](auto&) {
+      return "the body does not make the launches that it makes for index 0";
+    });
+    prover.Decide(kProgression, place, Any(difference.in_arguments), [](auto&) {
+      return "the body's arguments do not follow the step from index 0 to index 1";
+    });
+  }
+  if (!loop.trips.Is(loop.samples.size())) {
+    prover.Unknown(kShape, Place::InSource(loop.location, outer),
+                   fmt::format("only the first {} indices of an opaque body are compared; use For, "
+                               "whose index is symbolic",
+                               loop.samples.size()));
+  }
+}
+
+void CheckSamplesIn(const Block& block, const Context& context, const std::vector<Site>& sites,
+                    Prover& prover) {
+  for (const Statement& statement : block) {
+    if (const auto* branch = std::get_if<Branch>(&statement)) {
+      CheckSamplesIn(branch->if_true, context.Where(branch->condition), sites, prover);
+      CheckSamplesIn(branch->if_false, context.Where(Not(branch->condition)), sites, prover);
+    } else if (const auto* loop = std::get_if<Loop>(&statement)) {
+      if (loop->samples.empty()) {
+        CheckSamplesIn(loop->body, context.Inside(loop->counter, loop->trips, loop->variable),
+                       sites, prover);
+      } else {
+        CheckSampledLoop(*loop, context, sites, prover);
+      }
+    }
+  }
+}
+
+// Otherwise everything would be proved, and nothing could run.
+void ExpectSatisfiable(const std::vector<Condition>& conditions, Prover& prover) {
+  Expr so_far = 1;
+  for (const Condition& condition : conditions) {
+    if (!condition.is_assumed) continue;
+    so_far = All({so_far, condition.holds});
+    if (!prover.solver().IsImpossible(so_far)) continue;
+    throw Error(fmt::format("whatever the params are, {}", condition.message), "REQUIRE",
+                condition.location);
+  }
+}
+
+}  // namespace
+
+void CheckRequirements(const Program& program, Prover& prover) {
+  ExpectSatisfiable(program.shared_conditions, prover);
+  for (const Entry& entry : program.entries) ExpectSatisfiable(entry.conditions, prover);
+  for (const auto& [context, requirement] : program.requirements) {
+    const Place place = Place::InSource(requirement.location, context);
+    const Requirement& failing = requirement;
+    At(place.location, [&] {
+      prover.Decide(kLaunch, place, Not(failing.condition),
+                    [&](const Assignment& values) -> std::string {
+                      throw Error(place.Describe(values) + failing.message, failing.code);
+                    });
+    });
+  }
+}
+
+void CheckPreconditions(const Program& program, Prover& prover) {
+  for (const InContext<Condition>& precondition : program.preconditions) {
+    const Condition& check = precondition.check;
+    At(check.location, [&] {
+      prover.Decide(kLaunch, Place::InSource(check.location, precondition.context),
+                    Not(check.holds), [&](const Assignment&) { return check.message; });
+    });
+  }
+}
+
+void CheckIndices(const Program& program, Prover& prover) {
+  for (const InContext<IndexCheck>& index : program.indices) {
+    const IndexCheck& check = index.check;
+    const auto explain = [&](const Assignment& values) {
+      const Int first = check.first.Evaluate(values);
+      const Int end = check.last ? check.last->Evaluate(values) : first + 1;
+      const Int extent = check.extent.Evaluate(values);
+      const std::string what =
+          check.last ? fmt::format("range {}..{}", first, end) : fmt::format("index {}", first);
+      return Explanation(fmt::format("{} of {} does not lie in 0..{}", what, check.text, extent),
+                         Evidence{.space = check.text,
+                                  .allowed = {0, extent},
+                                  .touch = {{first, end}},
+                                  .unit = Evidence::Unit::kIndices});
+    };
+    At(check.location, [&] {
+      const Expr inside =
+          check.last
+              ? All({Between(0, check.first, *check.last), Between(0, *check.last, check.extent)})
+              : Between(0, check.first, check.extent - 1);
+      prover.Decide(kBounds, Place::InSource(check.location, index.context), Not(inside), explain);
+    });
+  }
+}
+
+void CheckSamples(const Program& program, Prover& prover) {
+  CheckSamplesIn(program.body, {}, program.sites, prover);
+}
+
+}  // namespace doorbell::verify

@@ -1,0 +1,17 @@
+#pragma once
+
+#include "program/program.h"
+#include "schedule/tree.h"
+#include "verify/ledger/instance.h"
+#include "verify/ledger/prover.h"
+
+namespace doorbell::verify {
+
+// `shape`: cuts the program's loops where the schedule says that it did, and proves that every
+// iteration of each piece makes the same launches with the same geometry. Unless `shape` is then
+// proved, the result is not the program.
+std::vector<Instance> Unfold(const Program& program,
+                             const std::vector<std::vector<schedule::Segment>>& cuts,
+                             Prover& prover);
+
+}  // namespace doorbell::verify

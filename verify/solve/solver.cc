@@ -1,0 +1,74 @@
+#include "verify/solve/solver.h"
+
+#include "base/int.h"
+#include "verify/solve/digits.h"
+
+namespace doorbell::verify {
+namespace {
+
+constexpr int kWalkBudget = 20'000;
+// Of the budget, for a query that is only a short cut or a tidier counterexample.
+constexpr unsigned kQuickShare = 20;
+
+}  // namespace
+
+Answer Solver::Ask(const Expr& condition, Encoding encoding, unsigned budget) {
+  if (condition.IsConstant()) return {condition.Is(0) ? Answer::kNone : Answer::kFound};
+  const DigitForm form = ToDigitForm(condition);
+  const Answer in_digits = smt_.Check(form.condition, encoding, budget);
+  Answer answer{in_digits.status};
+  if (answer.status != Answer::kFound) return answer;
+  for (const auto& [variable, original] : form.originals) {
+    if (!variable.range().Contains(answer.values[variable] = original.Evaluate(in_digits.values))) {
+      return {};
+    }
+  }
+  return condition.Evaluate(answer.values) != 0 ? answer : Answer{};
+}
+
+Answer Solver::FindQuickly(const Expr& condition) {
+  const auto [known, is_new] = answers_.try_emplace(condition);
+  if (is_new) known->second = Ask(condition, Encoding::kIntegers, budget_ / kQuickShare + 1);
+  return known->second;
+}
+
+Answer Solver::FindAny(const Expr& condition) {
+  Answer answer = FindQuickly(condition);
+  if (answer.status != Answer::kUnknown || !exhausted_.insert(condition).second) return answer;
+  answer = Ask(condition, Encoding::kBitVectors, budget_);
+  if (answer.status == Answer::kUnknown) answer = Ask(condition, Encoding::kIntegers, budget_);
+  if (answer.status == Answer::kUnknown) {
+    answer = Bisect(condition, {}, kWalkBudget);
+    if (answer.status != Answer::kUnknown) ++walks_;
+  }
+  return answers_[condition] = answer;
+}
+
+Answer Solver::Find(const Expr& condition, const std::vector<Variable>& order,
+                    const std::vector<Variable>& details) {
+  Answer best = FindAny(condition);
+  if (best.status != Answer::kFound) return best;
+  Expr rest = condition;
+  for (const Variable& variable : order) Lower(variable, &Solver::FindAny, rest, best.values);
+  for (const Variable& variable : details) Lower(variable, &Solver::FindQuickly, rest, best.values);
+  return best;
+}
+
+void Solver::Lower(const Variable& variable, Answer (Solver::*find)(const Expr&), Expr& condition,
+                   Assignment& values) {
+  Int& value = values.try_emplace(variable, variable.range().least).first->second;
+  // The least value is the likeliest, so it is tried before any halving.
+  for (Int least = variable.range().least, limit = least; least < value;
+       limit = least + (value - least) / 2) {
+    const Answer lower = (this->*find)(All({condition, LessEqual(variable, limit)}));
+    if (lower.status != Answer::kFound) {
+      least = limit + 1;
+      continue;
+    }
+    value = variable.range().least;  // Unless the condition mentions it.
+    for (const auto& [other, other_value] : lower.values) values[other] = other_value;
+  }
+  condition = condition.Substitute({{variable, value}});
+}
+
+}  // namespace doorbell::verify

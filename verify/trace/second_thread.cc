@@ -1,0 +1,55 @@
+#include "verify/trace/second_thread.h"
+
+namespace doorbell::verify {
+namespace {
+
+Variable Twin(const Variable& variable) { return {"other " + variable.name(), variable.range()}; }
+
+}  // namespace
+
+SecondThread::SecondThread(const Summary& summary, const std::vector<Variable>& digits,
+                           SharedBy shared)
+    : trace_(summary.trace), shared_(shared) {
+  for (const Variable& digit : digits) renamed_[digit] = digits_.emplace_back(Twin(digit));
+}
+
+bool SecondThread::Renames(const Variable& variable) {
+  if (renamed_.contains(variable)) return true;
+  const auto found = trace_.opaque.find(variable);
+  if (found == trace_.opaque.end() || kept_.contains(variable)) return false;
+  bool differs = found->second.scope < shared_;
+  for (const Variable& input : found->second.depends_on) differs |= Renames(input);
+  if (differs) renamed_[variable] = Twin(variable);
+  if (!differs) kept_.insert(variable);
+  return differs;
+}
+
+Expr SecondThread::operator()(const Expr& expr) {
+  for (const Variable& variable : expr.Variables()) Renames(variable);
+  return expr.Substitute(renamed_);
+}
+
+Expr SecondThread::Differs(const Extents& ids) {
+  std::vector<Expr> by_axis;
+  for (const Expr& id : ids) by_axis.push_back(Not(Equal(id, (*this)(id))));
+  return Any(by_axis);
+}
+
+Expr SecondThread::LoadsAgree() {
+  std::vector<Expr> facts;
+  for (const auto& [variable, twin] : renamed_) {
+    const auto found = trace_.opaque.find(variable);
+    if (found == trace_.opaque.end() || !found->second.cell) continue;
+    const Expr& offset = found->second.cell->offset;
+    facts.push_back(Any({Not(Equal(offset, offset.Substitute(renamed_))), Equal(variable, twin)}));
+  }
+  return All(facts);
+}
+
+Assignment SecondThread::View(const Assignment& values) const {
+  Assignment view = values;
+  for (const auto& [variable, other] : renamed_) view[variable] = other.Evaluate(values);
+  return view;
+}
+
+}  // namespace doorbell::verify
