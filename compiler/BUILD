@@ -261,7 +261,6 @@ doorbell_cc_test(
         ":build_directory",
         "//fixtures:errors",
         "//fixtures:pipeline",
-        "//program/build:manifest",
     ],
 )
 
@@ -270,7 +269,6 @@ doorbell_cc_test(
     deps = [
         ":compile",
         ":simulator",
-        "//base:bytes",
         "//encoder:encode",
         "//encoder/submit:method_reader",
         "//fixtures:errors",
@@ -278,18 +276,10 @@ doorbell_cc_test(
         "//fixtures:property",
         "//fixtures:random_plan",
         "//host/cuda:edges",
-        "//plan:load",
-        "//program",
-        "//program:obligation_kind",
-        "//program:verdict",
-        "//program/build:invocation",
         "//program/build:launch_graph",
         "//program/build:launch_list",
-        "//program/build:manifest",
-        "//program/target:image",
         "//verify/audit:emission",
         "//verify/audit:order_audit",
-        "//verify/plan:verify",
     ],
 )
 
@@ -300,17 +290,8 @@ doorbell_cc_test(
         ":build_directory",
         ":compile",
         ":simulator",
-        "//base:bytes",
-        "//base:element_type",
         "//fixtures:errors",
         "//fixtures:pipeline",
-        "//plan:load",
-        "//program:verdict",
-        "//program/build:device",
-        "//program/build:invocation",
         "//program/build:launch_list",
-        "//program/build:manifest",
-        "//program/target",
-        "//program/target:image",
     ],
 )

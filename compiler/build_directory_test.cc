@@ -10,7 +10,6 @@
 
 #include "fixtures/errors.h"
 #include "fixtures/pipeline.h"
-#include "program/build/manifest.h"
 
 namespace {
 

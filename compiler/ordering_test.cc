@@ -1,7 +1,6 @@
 // Which launches may run at once: the barriers, the graph, their audits and the simulator together.
 #include <numeric>
 
-#include "base/bytes.h"
 #include "compiler/compile.h"
 #include "compiler/simulator.h"
 #include "encoder/encode.h"
@@ -11,18 +10,10 @@
 #include "fixtures/property.h"
 #include "fixtures/random_plan.h"
 #include "host/cuda/edges.h"
-#include "plan/load.h"
-#include "program/build/invocation.h"
 #include "program/build/launch_graph.h"
 #include "program/build/launch_list.h"
-#include "program/build/manifest.h"
-#include "program/obligation_kind.h"
-#include "program/program.h"
-#include "program/target/image.h"
-#include "program/verdict.h"
 #include "verify/audit/emission.h"
 #include "verify/audit/order_audit.h"
-#include "verify/plan/verify.h"
 
 namespace doorbell {
 namespace {

@@ -3,21 +3,12 @@
 
 #include <cmath>
 
-#include "base/bytes.h"
-#include "base/element_type.h"
 #include "compiler/build_directory.h"
 #include "compiler/compile.h"
 #include "compiler/simulator.h"
 #include "fixtures/errors.h"
 #include "fixtures/pipeline.h"
-#include "plan/load.h"
-#include "program/build/device.h"
-#include "program/build/invocation.h"
 #include "program/build/launch_list.h"
-#include "program/build/manifest.h"
-#include "program/target/image.h"
-#include "program/target/target.h"
-#include "program/verdict.h"
 
 namespace doorbell {
 namespace {

@@ -2,18 +2,10 @@
 
 #include <gmock/gmock.h>
 
-#include "base/element_type.h"
-#include "compiler/compile.h"
-#include "compiler/report.h"
-#include "compiler/simulator.h"
 #include "fixtures/errors.h"
 #include "fixtures/pipeline.h"
 #include "plan/load.h"
 #include "plan/slice.h"
-#include "program/build/manifest.h"
-#include "program/expr/expr.h"
-#include "program/program.h"
-#include "schedule/tree.h"
 
 namespace doorbell {
 namespace {

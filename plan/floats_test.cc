@@ -5,11 +5,6 @@
 #include <cmath>
 #include <fstream>
 
-#include "base/element_type.h"
-#include "base/floats.h"
-#include "base/int.h"
-#include "compiler/compile.h"
-#include "compiler/simulator.h"
 #include "fixtures/errors.h"
 #include "fixtures/pipeline.h"
 #include "fixtures/property.h"
@@ -17,8 +12,6 @@
 #include "plan/load.h"
 #include "plan/number.h"
 #include "plan/slice.h"
-#include "program/expr/expr.h"
-#include "program/expr/real.h"
 
 namespace doorbell {
 namespace {

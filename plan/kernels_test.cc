@@ -1,11 +1,6 @@
 // Declaring and launching users' kernels.
 #include <gmock/gmock.h>
 
-#include "base/bytes.h"
-#include "base/element_type.h"
-#include "compiler/compile.h"
-#include "compiler/simulator.h"
-#include "encoder/cubin/load.h"
 #include "fixtures/errors.h"
 #include "fixtures/pipeline.h"
 #include "fixtures/tools.h"
@@ -13,15 +8,6 @@
 #include "plan/load.h"
 #include "plan/signature.h"
 #include "plan/slice.h"
-#include "program/argument.h"
-#include "program/buffer.h"
-#include "program/expr/real.h"
-#include "program/obligation_kind.h"
-#include "program/program.h"
-#include "program/target/image.h"
-#include "program/verdict.h"
-#include "verify/ledger/obligation.h"
-#include "verify/plan/verify.h"
 
 namespace doorbell {
 namespace {

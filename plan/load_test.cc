@@ -2,14 +2,9 @@
 
 #include <gmock/gmock.h>
 
-#include "base/bytes.h"
-#include "base/diagnostic.h"
-#include "compiler/compile.h"
 #include "fixtures/errors.h"
 #include "fixtures/pipeline.h"
 #include "plan/elaborator.h"
-#include "program/build/manifest.h"
-#include "program/expr/expr.h"
 
 namespace doorbell {
 namespace {

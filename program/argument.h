@@ -48,10 +48,10 @@ struct RepeatSpan {
 
 // Counts the iterations of a repeat that lies inside `depth` others.
 inline Variable RepeatCounter(size_t depth, Int count) {
-  return {fmt::format("iteration {}", depth), {0, count - 1}};
+  return {fmt::format("iteration {}", depth), {0, count - 1}, depth};
 }
 inline bool IsRepeatCounter(const Variable& variable) {
-  return variable.name().starts_with("iteration ");
+  return variable.repeat_depth().has_value();
 }
 
 // Whether an expression in repeats' counters also depends on what each run is given.

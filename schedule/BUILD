@@ -53,12 +53,8 @@ doorbell_cc_test(
         ":expand",
         ":roll",
         ":tree",
-        "//base:bytes",
-        "//base:diagnostic",
         "//fixtures:pipeline",
         "//fixtures:property",
         "//fixtures:random_plan",
-        "//plan:load",
-        "//program",
     ],
 )

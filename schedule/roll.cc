@@ -193,13 +193,13 @@ class Roller {
     // Obstacles that an outer loop could remove by unrolling itself.
     Obstacle outer;
     std::string why;
-    const std::string own_name = RepeatCounter(scope.repeats, trips).name();
+    const auto is_own = [&](const Variable& c) { return c.repeat_depth() == scope.repeats; };
     for (const Cut& cut : RolledCuts(CandidatePeriods(loop), trips)) {
       if (!Affordable(cut, scope)) continue;
       Outcome outcome = Apply(loop, cut, scope, out);
       if (!outcome) return outcome;
       // With its own counter blameless, no other cut would help.
-      if (std::erase_if(outcome->counters, [&](auto& c) { return c.name() == own_name; }) == 0) {
+      if (std::erase_if(outcome->counters, is_own) == 0) {
         return outcome;
       }
       if (why.empty()) why = outcome->reason;

@@ -1,12 +1,8 @@
 #include "schedule/roll.h"
 
-#include "base/bytes.h"
-#include "base/diagnostic.h"
 #include "fixtures/pipeline.h"
 #include "fixtures/property.h"
 #include "fixtures/random_plan.h"
-#include "plan/load.h"
-#include "program/program.h"
 #include "schedule/expand.h"
 #include "schedule/tree.h"
 

@@ -12,8 +12,8 @@ import sys
 from dataclasses import dataclass
 from pathlib import Path
 
-# It stands for all that it includes.
-UMBRELLA = "compiler/doorbell.h"
+# These stand for all that they include: the public API, and the way that tests reach other layers.
+UMBRELLAS = ("compiler/doorbell.h", "fixtures/")
 MACROS = {"doorbell_library", "doorbell_binary", "doorbell_cc_test", "cc_library"}
 INCLUDE = re.compile(r'^#include "(.+)"\n', re.M)
 NOT_CODE = re.compile(r'R"(\w*)\(.*?\)\1"|//[^\n]*|\'(?:\\.|[^\'])\'|"(?:\\.|[^"\\\n])*"', re.S)
@@ -68,8 +68,7 @@ def missing_includes(file: str) -> set[str]:
     """A source may rely on what its own header includes."""
     own_header = str(Path(file).with_suffix(".h"))
     listed = includes_of(file) | (includes_of(own_header) if Path(own_header).exists() else set())
-    if UMBRELLA in listed:
-        listed |= reachable_from(UMBRELLA)
+    listed = listed.union(*(reachable_from(name) for name in listed if name.startswith(UMBRELLAS)))
     unexplained = set(USED.findall(code_of(file))).difference(*map(names_in, listed | {file}))
     return {header for header in reachable_from(file) - listed if names_in(header) & unexplained}
 
@@ -117,7 +116,8 @@ def set_deps(lines: list[str], target: Target, deps: set[str]) -> None:
     stated = target.argument("deps")
     if stated is None:
         last = (target.call.end_lineno or 0) - 1
-        lines[last] = lines[last].rstrip()[:-1] + ("" if lines[last][0] == ")" else ",") + text + ")\n"
+        comma = "" if lines[last].startswith(")") else ","
+        lines[last] = f"{lines[last].rstrip()[:-1]}{comma}{text})\n"
     else:
         span = range(stated.lineno - 1, stated.end_lineno or 0)
         lines[span.start:span.stop] = [text] + [""] * (len(span) - 1)

@@ -3,9 +3,7 @@
 
 #include <fstream>
 
-#include "compiler/compile.h"
 #include "fixtures/pipeline.h"
-#include "plan/load.h"
 
 namespace doorbell::verify {
 namespace {

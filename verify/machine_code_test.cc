@@ -1,20 +1,9 @@
 // Verdicts on machine code that is not a built-in.
 #include <fstream>
 
-#include "base/element_type.h"
-#include "base/int.h"
-#include "compiler/compile.h"
-#include "compiler/simulator.h"
-#include "encoder/kernels/assembler.h"
-#include "encoder/sass/instruction.h"
 #include "fixtures/custom_kernel.h"
 #include "fixtures/pipeline.h"
 #include "fixtures/property.h"
-#include "plan/load.h"
-#include "program/buffer.h"
-#include "program/expr/expr.h"
-#include "program/program.h"
-#include "verify/plan/verify.h"
 
 namespace doorbell::verify {
 namespace {

@@ -1,13 +1,8 @@
 // Proofs over params, entries and tunables.
 #include <gmock/gmock.h>
 
-#include "compiler/compile.h"
 #include "fixtures/errors.h"
 #include "fixtures/pipeline.h"
-#include "plan/load.h"
-#include "program/expr/expr.h"
-#include "schedule/tree.h"
-#include "verify/plan/verify.h"
 
 namespace doorbell::verify {
 namespace {

@@ -1,19 +1,9 @@
 // Verdicts on whole plans.
 #include <set>
 
-#include "base/element_type.h"
-#include "compiler/compile.h"
-#include "compiler/simulator.h"
 #include "fixtures/pipeline.h"
 #include "fixtures/property.h"
 #include "fixtures/random_plan.h"
-#include "plan/load.h"
-#include "program/buffer.h"
-#include "program/obligation_kind.h"
-#include "program/program.h"
-#include "program/verdict.h"
-#include "verify/ledger/obligation.h"
-#include "verify/plan/verify.h"
 
 namespace doorbell::verify {
 namespace {

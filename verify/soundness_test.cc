@@ -1,22 +1,11 @@
 // Verdicts on random kernels, as nvcc compiles them, against runs under the simulator's monitor.
 #include <algorithm>
 
-#include "base/element_type.h"
-#include "compiler/simulator.h"
 #include "fixtures/pipeline.h"
 #include "fixtures/property.h"
 #include "fixtures/random_cubins.h"
 #include "fixtures/random_kernel.h"
 #include "fixtures/tools.h"
-#include "plan/load.h"
-#include "program/buffer.h"
-#include "program/build/manifest.h"
-#include "program/obligation_kind.h"
-#include "program/program.h"
-#include "program/verdict.h"
-#include "sim/core/fault.h"
-#include "verify/ledger/obligation.h"
-#include "verify/plan/verify.h"
 
 namespace doorbell::verify {
 namespace {

@@ -171,7 +171,6 @@ doorbell_cc_test(
         ":table",
         "//fixtures:custom_kernel",
         "//fixtures:errors",
-        "//program/target",
     ],
 )
 

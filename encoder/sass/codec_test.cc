@@ -7,7 +7,6 @@
 #include "encoder/sass/table.h"
 #include "fixtures/custom_kernel.h"
 #include "fixtures/errors.h"
-#include "program/target/target.h"
 
 namespace doorbell::sass {
 namespace {

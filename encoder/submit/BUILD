@@ -117,7 +117,6 @@ doorbell_cc_test(
         ":qmd_reader",
         ":qmd_writer",
         "//base:bytes",
-        "//base:diagnostic",
         "//fixtures:errors",
         "//program:placement",
         "//program/build:manifest",

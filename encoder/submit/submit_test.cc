@@ -1,7 +1,6 @@
 #include <gmock/gmock.h>
 
 #include "base/bytes.h"
-#include "base/diagnostic.h"
 #include "encoder/submit/channel_reader.h"
 #include "encoder/submit/local_memory.h"
 #include "encoder/submit/method_reader.h"

@@ -83,6 +83,10 @@ doorbell_library(
 
 doorbell_library(
     name = "generate",
+    visibility = [
+        "//:drivers",
+        "//cli:__pkg__",
+    ],
     deps = [
         ":api_json",
         ":bindings",

@@ -99,9 +99,8 @@ int Steps::Compute(const AtomPtr& atom) {
   const Variable variable(atom);
   if (params_.contains(variable)) return Add("PARAM", params_.at(variable));
   if (derived_.contains(variable)) return OfDerived(*derived_.at(variable));
-  const std::string& name = variable.name();
-  if (IsRepeatCounter(variable)) return Add("COUNTER", std::stoi(name.substr(name.find(' '))));
-  throw std::logic_error("an entry depends on " + name + ", which it is not given");
+  if (const auto depth = variable.repeat_depth()) return Add("COUNTER", static_cast<int>(*depth));
+  throw std::logic_error("an entry depends on " + variable.name() + ", which it is not given");
 }
 
 int Steps::OfDerived(const Derived& derived) {

@@ -1,20 +1,10 @@
 #include <gmock/gmock.h>
 
-#include "base/bytes.h"
-#include "base/tensor.h"
-#include "base/tensor_files.h"
-#include "compiler/cuda_gpu.h"
-#include "compiler/runner.h"
-#include "compiler/simulator.h"
 #include "fixtures/errors.h"
 #include "fixtures/pipeline.h"
 #include "host/cuda/api.h"
 #include "host/cuda/context.h"
 #include "host/cuda/driver.h"
-#include "plan/load.h"
-#include "program/build/manifest.h"
-#include "program/expr/expr.h"
-#include "program/target/image.h"
 
 namespace doorbell {
 namespace {

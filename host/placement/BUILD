@@ -65,8 +65,6 @@ doorbell_cc_test(
     name = "place_test",
     deps = [
         ":place",
-        "//compiler:compile",
         "//fixtures:pipeline",
-        "//plan:load",
     ],
 )

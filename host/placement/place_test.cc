@@ -4,9 +4,7 @@
 
 #include <fstream>
 
-#include "compiler/compile.h"
 #include "fixtures/pipeline.h"
-#include "plan/load.h"
 
 namespace doorbell::placement {
 namespace {

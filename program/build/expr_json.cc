@@ -1,6 +1,7 @@
 #include "program/build/expr_json.h"
 #include "base/diagnostic.h"
 #include "base/int.h"
+#include "program/argument.h"
 
 #include <array>
 
@@ -10,6 +11,13 @@ namespace {
 // By Atom::Kind.
 constexpr std::array<const char*, 7> kAtomNames = {"variable", "quotient", "is_negative", "is_zero",
                                                    "all",      "select",   "remainder"};
+
+// A file marks a repeat's counter by its name alone.
+Variable StoredVariable(const std::string& name, const Interval& range) {
+  const size_t depth = std::strtoul(name.c_str() + (name.find(' ') + 1), nullptr, 10);
+  return {name, range,
+          name == RepeatCounter(depth, 1).name() ? std::optional(depth) : std::nullopt};
+}
 
 }  // namespace
 
@@ -79,7 +87,7 @@ Expr ExprReader::AtomFrom(const Json& json) const {
   if (kind == "variable") {
     const std::optional<Interval> range = RangeFrom(json.at(2));
     ExpectOfBuild(range.has_value(), "a variable has no range");
-    return Variable(json.at(1).get<std::string>(), *range);
+    return StoredVariable(json.at(1).get<std::string>(), *range);
   }
   // Not `/`, which would refuse a divisor that has simplified to 0.
   if (kind == "quotient") return operand(1).Is(0) ? 0 : operand(0) / operand(1);

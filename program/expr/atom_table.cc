@@ -76,7 +76,9 @@ AtomPtr InternAtom(Atom atom) {
   if (atom.depth > kMaxDepth) {
     throw LimitError(fmt::format("an expression nests more than {} deep", kMaxDepth));
   }
-  const auto identity = [](const Atom& a) { return std::tie(a.kind, a.name, a.range, a.operands); };
+  const auto identity = [](const Atom& a) {
+    return std::tie(a.kind, a.name, a.range, a.repeat_depth, a.operands);
+  };
   Table& table = TheTable();
   const std::lock_guard lock(table.mutex);
   for (auto [entry, end] = table.atoms.equal_range(atom.hash); entry != end; ++entry) {

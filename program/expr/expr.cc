@@ -48,13 +48,14 @@ Expr Scaled(const Expr& expr, Int multiple) {
 
 }  // namespace
 
-Variable::Variable(std::string name, Interval range) {
+Variable::Variable(std::string name, Interval range, std::optional<size_t> repeat_depth) {
   if (range.least > range.most) throw std::logic_error("variable " + name + " has no values");
-  atom_ = InternAtom({.name = std::move(name), .range = range});
+  atom_ = InternAtom({.name = std::move(name), .range = range, .repeat_depth = repeat_depth});
 }
 
 const std::string& Variable::name() const { return atom_->name; }
 const Interval& Variable::range() const { return atom_->range; }
+std::optional<size_t> Variable::repeat_depth() const { return atom_->repeat_depth; }
 bool operator<(const Variable& a, const Variable& b) { return AtomPrecedes(a.atom_, b.atom_); }
 
 Expr::Expr(const Variable& variable)

@@ -25,14 +25,17 @@ struct Atom;
 // Equal atoms are one object, so pointers compare them.
 using AtomPtr = std::shared_ptr<const Atom>;
 
-// Two variables are the same if their names and ranges are.
+// Two variables are the same if their names, ranges and repeat depths are.
 class Variable {
  public:
-  Variable(std::string name, Interval range);
+  // `repeat_depth` makes it the counter of a repeat that lies inside so many others.
+  Variable(std::string name, Interval range, std::optional<size_t> repeat_depth = std::nullopt);
   explicit Variable(AtomPtr atom) : atom_(std::move(atom)) {}
 
+  // For people and for files. Nothing is derived from it.
   const std::string& name() const;
   const Interval& range() const;
+  std::optional<size_t> repeat_depth() const;
   const AtomPtr& atom() const { return atom_; }
 
   friend bool operator==(const Variable&, const Variable&) = default;
@@ -119,6 +122,7 @@ struct Atom {
   std::vector<Expr> operands;
   std::string name;
   Interval range;
+  std::optional<size_t> repeat_depth;
   int depth = 0;
   uint64_t hash = 0;
 };

@@ -2,22 +2,11 @@
 
 #include <gmock/gmock.h>
 
-#include "base/bytes.h"
-#include "base/element_type.h"
-#include "compiler/simulator.h"
-#include "encoder/kernels/assembler.h"
-#include "encoder/sass/codec.h"
-#include "encoder/sass/instruction.h"
 #include "encoder/sass/printer.h"
 #include "fixtures/custom_kernel.h"
 #include "fixtures/errors.h"
 #include "fixtures/pipeline.h"
 #include "fixtures/property.h"
-#include "program/buffer.h"
-#include "program/build/manifest.h"
-#include "program/placement.h"
-#include "program/target/target.h"
-#include "sim/core/fault.h"
 #include "sim/core/memory.h"
 #include "sim/exec/registers.h"
 #include "sim/monitor/conflicts.h"

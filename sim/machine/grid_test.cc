@@ -6,16 +6,9 @@
 #include <set>
 #include <thread>
 
-#include "compiler/simulator.h"
-#include "encoder/kernels/assembler.h"
-#include "encoder/sass/instruction.h"
 #include "fixtures/custom_kernel.h"
 #include "fixtures/errors.h"
 #include "fixtures/pipeline.h"
-#include "program/buffer.h"
-#include "program/build/device.h"
-#include "program/build/manifest.h"
-#include "program/obligation_kind.h"
 
 namespace doorbell::sim {
 namespace {

@@ -2,14 +2,8 @@
 
 #include <gtest/gtest.h>
 
-#include "compiler/simulator.h"
-#include "encoder/kernels/assembler.h"
-#include "encoder/sass/instruction.h"
 #include "fixtures/custom_kernel.h"
 #include "fixtures/pipeline.h"
-#include "program/buffer.h"
-#include "program/build/device.h"
-#include "program/build/manifest.h"
 #include "sim/core/memory.h"
 #include "sim/machine/gpu.h"
 

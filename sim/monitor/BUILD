@@ -75,17 +75,9 @@ doorbell_cc_test(
     deps = [
         ":monitor",
         ":races",
-        "//compiler:simulator",
-        "//encoder/kernels:assembler",
-        "//encoder/sass:instruction",
         "//encoder/sass:operands",
         "//fixtures:custom_kernel",
         "//fixtures:errors",
         "//fixtures:pipeline",
-        "//program:buffer",
-        "//program:obligation_kind",
-        "//program:verdict",
-        "//program/build:manifest",
-        "//sim/core:fault",
     ],
 )

@@ -2,18 +2,10 @@
 
 #include <gmock/gmock.h>
 
-#include "compiler/simulator.h"
-#include "encoder/kernels/assembler.h"
-#include "encoder/sass/instruction.h"
 #include "encoder/sass/operands.h"
 #include "fixtures/custom_kernel.h"
 #include "fixtures/errors.h"
 #include "fixtures/pipeline.h"
-#include "program/buffer.h"
-#include "program/build/manifest.h"
-#include "program/obligation_kind.h"
-#include "program/verdict.h"
-#include "sim/core/fault.h"
 #include "sim/monitor/races.h"
 
 namespace doorbell::sim {

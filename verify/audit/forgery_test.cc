@@ -3,27 +3,12 @@
 
 #include <fstream>
 
-#include "base/bytes.h"
-#include "base/element_type.h"
-#include "base/tensor.h"
-#include "encoder/encode.h"
 #include "encoder/sass/codec.h"
 #include "encoder/sass/instruction.h"
 #include "encoder/sass/table.h"
 #include "fixtures/pipeline.h"
-#include "plan/load.h"
-#include "program/buffer.h"
 #include "program/build/launch_list.h"
-#include "program/build/manifest.h"
-#include "program/expr/expr.h"
-#include "program/obligation_kind.h"
-#include "program/placement.h"
-#include "program/target/target.h"
-#include "program/verdict.h"
-#include "schedule/tree.h"
 #include "verify/audit/emission.h"
-#include "verify/ledger/obligation.h"
-#include "verify/plan/verify.h"
 
 namespace doorbell::verify {
 namespace {

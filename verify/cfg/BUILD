@@ -65,6 +65,7 @@ doorbell_library(
         "//base:diagnostic",
         "//encoder/sass:flow",
         "//encoder/sass:instruction",
+        "//encoder/sass:meeting",
         "//encoder/sass:operands",
         "//encoder/sass:spare_words",
         "//verify/ledger:obstacle",

@@ -6,6 +6,7 @@
 
 #include "base/diagnostic.h"
 #include "encoder/sass/flow.h"
+#include "encoder/sass/meeting.h"
 #include "encoder/sass/spare_words.h"
 #include "verify/ledger/obstacle.h"
 
