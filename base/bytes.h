@@ -21,7 +21,7 @@ T Load(const uint8_t* from) {
   return value;
 }
 
-// Of `size` bytes, up to 8.
+// Reads a little-endian unsigned integer of `size` bytes, up to 8.
 inline uint64_t LoadUnsigned(const uint8_t* from, size_t size) {
   uint64_t value = 0;
   std::memcpy(&value, from, size);

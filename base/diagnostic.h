@@ -1,3 +1,10 @@
+// Errors, and the places in source text that they point at. A rendered one looks like this:
+//
+//   a.plan:1:15: error: 'N' is not declared; names are declared before use [NAME]
+//     input x : f32[N]
+//                   ^
+//
+// docs/errors.md lists every code, and tools/lint fails if it lacks one.
 #pragma once
 
 #include <fmt/core.h>
@@ -24,12 +31,13 @@ struct Location {
   int column = 0;                          // In bytes, from 1.
   std::shared_ptr<const Location> caller;  // In a proc, the call that it was inlined at.
 
-  // Equal for the same place under the same calls, and in source order.
+  // A key that sorts locations in source order. Two keys are equal if they name the same place,
+  // reached through the same calls of procs.
   using OrderKey = std::vector<std::tuple<std::string, int, int>>;
   OrderKey Key() const;
 
   static Location OfFile(std::string name);
-  // As a default argument, the place of the C++ call.
+  // Used as a default argument, this gives the file and line of the C++ call.
   static Location Caller(const char* file = __builtin_FILE(), int line = __builtin_LINE());
 };
 
@@ -49,12 +57,12 @@ class Error : public std::runtime_error {
 
   const std::string& code() const { return code_; }
   const Location& location() const { return location_; }
-  // The innermost place that knows a location wins.
+  // Sets the location unless there is one already, so the innermost caller of At wins.
   void LocateAt(const Location& location);
-  // The others that were found in the same input.
+  // The other errors that were found in the same input.
   const std::vector<Error>& later() const { return later_; }
   void Add(Error later) { later_.push_back(std::move(later)); }
-  // With all the later ones.
+  // The text of this error, and then of each of later().
   std::string Render() const;
 
  private:

@@ -6,7 +6,7 @@
 
 namespace doorbell {
 
-// In lower-case hexadecimal.
+// Returns the digest in lower-case hexadecimal.
 std::string Sha256(ByteView bytes);
 
 }  // namespace doorbell

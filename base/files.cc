@@ -43,7 +43,8 @@ void Write(FILE* file, const FileToWrite& request) {
   if (std::fflush(file) != 0) Fail("write", request.path);
 }
 
-// Whether it is written where it is, having no contents to replace.
+// Whether the path is a pipe, a device or a descriptor. Those are written in place, since they have
+// no contents to replace.
 bool IsStream(const std::string& path) {
   std::error_code missing;
   return DescriptorOf(path) || fs::is_other(path, missing);
@@ -108,7 +109,8 @@ class StagedFile {
   const std::string& name() const { return name_; }
 
  private:
-  // Takes the first name that is free: threads share a process id, and so may containers.
+  // Creates the temporary file under the first name that is free. The process id alone is not
+  // unique: threads share it, and so may containers.
   File Create(mode_t mode) {
     for (size_t ordinal = 0;; ++ordinal) {
       const fs::path path =
@@ -145,7 +147,8 @@ void PublishEach(std::list<StagedFile>& staged) {
   for (StagedFile& file : staged) file.Publish();
 }
 
-// All the earlier files leave before any new one comes. The first leaves first and comes last.
+// Moves every earlier file away before it publishes any new one, so that old and new never mix. The
+// first file is removed first and published last, so its presence shows that the set is whole.
 void PublishUnmixed(std::list<StagedFile>& staged) {
   std::list<StagedFile> earlier;
   try {
@@ -221,7 +224,7 @@ void ExpectWritable(const std::string& path) {
   if (fs::is_directory(path, missing)) Fail("write", path, EISDIR);
   if (access(path.c_str(), W_OK) != 0 && errno != ENOENT) Fail("write", path);
   if (IsStream(path)) return;
-  // The path's own directory comes first, or `missing/../name` would pass for `name`.
+  // Check the directory as it is spelt too. FollowLinks alone would accept `missing/../name`.
   if (access((fs::path(path).parent_path() / ".").c_str(), F_OK) != 0 ||
       access(FollowLinks(path).parent_path().c_str(), W_OK) != 0) {
     Fail("write", path);

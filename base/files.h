@@ -31,7 +31,8 @@ struct FileToWrite {
 void WriteFiles(const std::vector<FileToWrite>& files);
 
 // WriteFiles for files that are wrong unless they match, such as C code and its header. Not even
-// SIGKILL leaves new ones beside old ones. It may leave some missing, and then the first is.
+// SIGKILL leaves new ones beside old ones. SIGKILL may leave some files missing. If any is missing,
+// so is the first of `files`.
 void WriteMatchingFiles(const std::vector<FileToWrite>& files);
 
 }  // namespace doorbell

@@ -48,7 +48,8 @@ class Int {
     return a;
   }
   friend Int operator-(Int a, Int b) { return a + -b; }
-  // Rounds down; `%` follows it.
+  // Division rounds down, so a remainder has the sign of the divisor: -7 / 2 is -4, and -7 % 2 is
+  // 1.
   friend Int operator/(Int a, Int b);
   friend Int operator%(Int a, Int b);
   Int& operator+=(Int other) { return *this = *this + other; }

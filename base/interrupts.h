@@ -1,4 +1,4 @@
-// Ctrl-C and its kin, put off until what a process has started or staged is cleared away.
+// Defers Ctrl-C and similar signals until child processes and temporary files are cleared away.
 //
 //   const InterruptGuard guard;      // First, so that it goes last.
 //   const ScratchDirectory scratch;
@@ -10,7 +10,8 @@
 namespace doorbell {
 
 // While any guard lives, SIGINT, SIGTERM, SIGHUP and SIGQUIT are only noted, and the last guard to
-// go sends the signal again. A signal that the program ignores or handles itself is left alone.
+// be destroyed sends the signal again. A signal that the program ignores or handles itself is left
+// alone.
 class InterruptGuard {
  public:
   InterruptGuard();

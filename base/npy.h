@@ -9,8 +9,8 @@
 namespace doorbell {
 
 Tensor DecodeNpy(ByteView file);
-// The file's first array, and a second that is a row of bytes. If there is no such second, the
-// first is the whole file.
+// Splits a file into its first array and a following row of u8, which is a snapshot of __device__
+// variables. If no such row follows, returns the whole file and an empty view.
 std::pair<ByteView, ByteView> SplitNpy(ByteView file);
 Bytes EncodeNpy(const Tensor& tensor);
 

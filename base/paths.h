@@ -18,7 +18,8 @@ std::optional<int> DescriptorOf(const std::string& path);
 
 // Equal for all paths to one file, hard links too, whether or not it exists yet.
 struct FileIdentity {
-  // Of the file, or else of the nearest directory above it that exists.
+  // The device and inode are the file's. If it is missing, they are those of the nearest directory
+  // above it that exists.
   uint64_t device = 0;
   uint64_t inode = 0;
   std::string missing;  // The rest of the path from there.

@@ -15,8 +15,8 @@ std::optional<std::string> LoneSafetensor(ByteView file);
 bool HasSafetensor(ByteView file, const std::string& name);
 // The tensor called `name`, or the only one in the file if `name` is empty.
 Tensor DecodeSafetensor(ByteView file, const std::string& name);
-// Keeps the metadata and the other tensors, of whatever type, of an `earlier` file that is not
-// empty.
+// `earlier` is the file that is being replaced, or empty. Its metadata and its other tensors are
+// kept, whatever their types.
 Bytes EncodeSafetensors(const std::map<std::string, Tensor>& tensors, ByteView earlier = {});
 
 }  // namespace doorbell

@@ -4,7 +4,7 @@
 
 namespace doorbell::verify {
 
-// Gives a variable another value for as long as it lives.
+// Gives a variable another value until this object is destroyed.
 template <typename T>
 class Scoped {
  public:

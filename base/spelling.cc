@@ -10,7 +10,8 @@ namespace {
 
 constexpr size_t kEditLimit = 2;
 
-// By adding, dropping, changing or swapping letters, whatever their case.
+// Whether at most `edits` edits turn `a` into `b`, ignoring case. An edit adds, drops or changes a
+// letter, or swaps two neighbours.
 bool IsWithin(std::string_view a, std::string_view b, size_t edits) {
   const auto same = [](char x, char y) { return absl::ascii_tolower(x) == absl::ascii_tolower(y); };
   const size_t common = std::ranges::mismatch(a, b, same).in1 - a.begin();
@@ -27,7 +28,7 @@ bool IsWithin(std::string_view a, std::string_view b, size_t edits) {
 }  // namespace
 
 std::string SuggestionFor(std::string_view written, const std::vector<std::string_view>& known) {
-  // Any short name is near any other.
+  // Allow one edit for every three letters, or any short name would match any other.
   for (size_t edits = 0; edits <= std::min(written.size() / 3, kEditLimit); ++edits) {
     for (const std::string_view name : known) {
       if (IsWithin(written, name, edits)) return fmt::format("; did you mean '{}'?", name);

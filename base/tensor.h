@@ -18,7 +18,7 @@ struct TensorType {
   Int bytes() const;
   // As a plan writes it: "f32[4, 256]".
   std::string ToString() const;
-  // Of the element that holds this byte: "[1, 17]".
+  // The index of the element that holds this byte, such as "[1, 17]".
   std::string IndexOfByte(Int byte) const;
   friend bool operator==(const TensorType&, const TensorType&) = default;
 };

@@ -11,19 +11,19 @@
 
 namespace doorbell {
 
-// What a snapshot of the kernels' __device__ variables is called, where a state's name would stand.
-// No name in a plan has a hyphen. It is the one tensor that may join another in a .npy file, where
-// it comes second, as when numpy.save is called twice. numpy.load gives the first.
+// The name under which a snapshot of the kernels' __device__ variables is saved. It cannot clash
+// with a buffer, since no name in a plan has a hyphen. Only this tensor may share a .npy file with
+// another. It comes second, as when numpy.save is called twice, so numpy.load gives the other.
 inline constexpr const char* kDeviceVariables = "device-variables";
 
 bool IsSafetensors(const std::string& path);
 
-// Read once, for as many tensors as are taken from it.
+// A file that is read once, however many tensors are taken from it.
 class TensorFile {
  public:
   explicit TensorFile(std::string path);
 
-  // As ReadTensor.
+  // Chooses the tensor as ReadTensor does.
   Tensor Read(const std::string& name) const;
   // The tensor's name, if this is a .safetensors file of just one.
   std::optional<std::string> LoneName() const;
@@ -38,11 +38,11 @@ class TensorFile {
 // In a .safetensors file, the tensor called `name`, or the only one if `name` is empty.
 Tensor ReadTensor(const std::string& path, const std::string& name = {});
 
-// Throws Error if a file of that name cannot hold so many.
+// Throws Error if the path's format cannot hold `count` tensors.
 void ExpectRoomForTensors(const std::string& path, size_t count);
 
-// Takes the tensors for each path, by name, and writes all the files or none. Those that are
-// `checkpoints` are .safetensors files which keep their metadata and their other tensors.
+// Takes the tensors for each path, by name, and writes all the files or none. `checkpoints` names
+// the .safetensors files that keep their metadata and their other tensors.
 void WriteTensors(const std::map<std::string, std::map<std::string, Tensor>>& files,
                   const std::set<std::string>& checkpoints = {});
 

@@ -185,7 +185,8 @@ Variable Builder::NewCounter(const std::string& name, Int most_trips, const Loca
   if (depth >= kLoopDepthLimit) {
     throw Error(fmt::format("loops nest at most {} deep", kLoopDepthLimit), "LIMIT", at);
   }
-  // Named by depth, so that each sample of a body gives equal expressions.
+  // The name includes the depth rather than a serial number, so that each sample of a body gives
+  // equal expressions.
   return {fmt::format("{}#{}", name, depth), {0, std::max<Int>(most_trips, 1) - 1}};
 }
 

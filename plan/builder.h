@@ -85,17 +85,19 @@ class Builder {
   // Limits the elements of the buffer that was declared last to begin..end.
   Slice InRange(const Slice& buffer, Int begin, Int end, const Location& at = Location::Caller());
 
-  // Given for each run. They may appear in arguments, slices and grids.
+  // Declares a number that is given for each run. It may appear in arguments, slices and grids.
   Expr Param(const std::string& name, ElementType type, Int begin, Int end,
              const Location& at = Location::Caller());
   Real FloatParam(const std::string& name, ElementType type,
                   const Location& at = Location::Caller());
-  // What is declared outside is shared. A plan with entries has no launches outside them.
+  // Declares an entry point. Buffers and params that are declared outside all entries are shared. A
+  // plan with entries has no launches outside them.
   void Entry(const std::string& name, const Body& body, const Location& at = Location::Caller());
 
-  // Checks the slice's indices here, whether or not it is used. The result is for this block only.
+  // Checks the slice's indices here, whether or not it is used. The slice that it returns may be
+  // used only within the current block.
   Slice Let(Slice slice, const Location& at = Location::Caller());
-  // The plan is in error if the condition is false where it is reached. One on params is
+  // The plan is in error if the condition is false where it is reached. A condition on params is
   // instead assumed by proofs, and checked at each run.
   void Require(const Expr& condition, const std::string& message,
                const Location& at = Location::Caller());
@@ -109,9 +111,9 @@ class Builder {
   }
   void If(const Expr& condition, const Body& if_true, const Body& if_false = {},
           const Location& at = Location::Caller());
-  // For a body that needs a plain number. The loop is rolled from body(0) and body(1), and every
-  // index up to kUnrollLimit is compared with that; past it the verdict is unknown. Reports call
-  // the index "i". Inside, built-ins use the kernels that suit any alignment.
+  // A loop whose body needs its index as a plain number. The loop is rolled from body(0) and
+  // body(1), and every index up to kUnrollLimit is compared with that; past it the verdict is
+  // unknown. Reports call the index "i". Inside, built-ins use the kernels that suit any alignment.
   void RepeatFromSamples(int64_t count, const std::function<void(int64_t)>& body,
                          const Location& at = Location::Caller());
 
@@ -127,7 +129,7 @@ class Builder {
 
   ImportedKernel Import(const std::string& name, std::vector<KernelParameter> signature,
                         const KernelSource& source, const Location& at = Location::Caller());
-  // Internal, as Image is.
+  // This overload is not public, since Image is not.
   ImportedKernel Import(const std::string& name, std::vector<KernelParameter> signature,
                         const Image& image, const Location& at = Location::Caller());
   void LaunchKernel(const ImportedKernel& kernel, const LaunchOptions& options,
@@ -140,11 +142,11 @@ class Builder {
   friend class Elaborator;
   friend class Evaluator;
 
-  // The first slice is the one written.
+  // A built-in's slices, each with its parameter's name. The first is the one that it writes.
   using Operands = std::vector<std::pair<const char*, Slice>>;
 
   struct Binding;
-  // What an entry declares, or the top level.
+  // The declarations of one entry, or of the top level.
   struct Scope : doorbell::Entry {
     std::set<std::string> names;
     std::set<Variable> mentioned;     // Params.
@@ -160,12 +162,15 @@ class Builder {
   Slice Declare(Buffer buffer);
   size_t AddBuffer(Buffer buffer);
   void ClaimName(const std::string& name, std::string_view kind);
-  // Returns false if the requirement is sure to fail, which is no error where it is never reached.
+  // Requires a condition wherever `premise` holds and this place is reached. It throws if that is
+  // sure to fail, and otherwise leaves any doubt to the verifier. Returns false if the condition is
+  // false outright, as it may be in code that is never reached.
   bool Demand(Requirement requirement, const Expr& premise, const Location& at);
   void AddLaunch(const std::string& name, const Operands& operands,
                  const std::vector<Requirement>& requirements,
                  const std::function<kernels::Call()>& choose, const Location& at);
-  // In bytes, as far as the choice of a kernel may rely on it.
+  // The slice's offset in bytes, for choosing a kernel by alignment. Inside RepeatFromSamples it is
+  // any multiple of the element size.
   Expr OffsetOf(const Slice& slice) const;
 
   Block Record(Context context, const Body& body);
@@ -179,16 +184,17 @@ class Builder {
   void Append(Site site, Launch launch);
 
   // In floats.cc.
-  // ValueAs, for a number that may vary.
+  // Like ValueAs, but the number may depend on params and loop variables.
   Expr BitsOf(ElementType type, const Number& number);
-  // BitsOf for an argument, which must fit in a float type wherever its launch `is_sent`.
+  // The bits of an argument. For a float type, it also checks that the value fits wherever the
+  // launch `is_sent`.
   Expr Passed(const std::string& name, ElementType type, const Number& number, const Expr& is_sent,
               const Location& at);
   // The value that a kernel gets for a parameter of a float type.
   Number Received(ElementType type, const Number& number);
-  // Real::EvaluateAs, for a float that may vary.
+  // Like Real::EvaluateAs, but the float may depend on params and loop variables.
   Expr Computed(const Real& real, ElementType type);
-  // Real::Fits, for a float that may depend on params but not on loop variables.
+  // Like Real::Fits, but the float may depend on params. It must not depend on loop variables.
   Expr ComputedFits(const Real& real, ElementType type);
   void CheckAtEachRun(FloatCheck check, const Context& sent);
 
@@ -198,7 +204,7 @@ class Builder {
   std::vector<Variable> CountersIn(const std::set<Variable>& variables) const;
   std::set<Variable> ParamsIn(const Expr& expr) const;
   void ExpectInScope(const Expr& expr, const Location& at);
-  // In scope, and the same in every run.
+  // Like ExpectInScope, but also throws if the expression depends on a param.
   void ExpectFixed(const Expr& expr, std::string_view what, const Location& at);
   size_t OwnBuffer(size_t index);
   doorbell::Entry WithShared(Scope scope) const;

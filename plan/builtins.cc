@@ -138,7 +138,8 @@ void Builder::GemmTile32(const Slice& c, const Slice& a, const Slice& b, const L
 void Builder::AddLaunch(const std::string& name, const Operands& operands,
                         const std::vector<Requirement>& requirements,
                         const std::function<Call()>& choose, const Location& at) {
-  // A wrong index is refuted, and must not turn into an error about sizes.
+  // Sizes are required to agree only where the indices are in range. A wrong index should be
+  // refuted, not reported as an error about sizes.
   Expr premise = 1;
   for (const auto& [parameter, slice] : operands) {
     premise = All({premise, Let(slice, at).in_range_});

@@ -29,7 +29,7 @@ using plan::Expression;
 using plan::Sentence;
 using Kind = Expression::Kind;
 
-// Of sentences and expressions, over all calls of procs.
+// The most sentences and expressions that all calls of procs together may expand to.
 constexpr size_t kInlinedPartsLimit = 1 << 20;
 constexpr std::array<std::string_view, 6> kBuiltIns = {"cast", "gemm",       "copy",
                                                        "fill", "cast_pairs", "gemm_tile32"};

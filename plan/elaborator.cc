@@ -50,7 +50,7 @@ Program Elaborator::Run(const std::vector<Sentence>& sentences, plan::Mistakes m
   return program;
 }
 
-// Before all else, since a kernel is loaded where it is declared.
+// The target is chosen before any statement is read, since a kernel is loaded where it is declared.
 void Elaborator::ChooseTarget(const std::vector<Sentence>& sentences) {
   const auto named = std::ranges::find(sentences, Sentence::Kind::kTarget, &Sentence::kind);
   if (!overrides_.target.empty()) {
@@ -60,7 +60,7 @@ void Elaborator::ChooseTarget(const std::vector<Sentence>& sentences) {
       builder_.program_.target =
           At(named->name.location, [&] { return &TargetNamed(named->name.text); });
     } catch (const Error& error) {
-      // Under any other target, its kernels would seem mistakes; so that ends the search.
+      // Stop at this error. Going on with another target would report every kernel as wrong too.
       mistakes_.Add(error);
       mistakes_.ThrowAny();
     }

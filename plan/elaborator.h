@@ -23,7 +23,8 @@ struct Overrides {
   std::string target;                            // Empty to follow the plan.
 };
 
-// Says each sentence of a plan to a Builder, for one choice of its tunables.
+// Turns a parsed plan into calls of a Builder, for one choice of its tunables. A Sentence is a
+// statement as it was written, and to Say one is to make its calls.
 class Elaborator {
  public:
   using Expression = plan::Expression;
@@ -37,7 +38,7 @@ class Elaborator {
 
   // Throws the `mistakes` found so far, with any more that it finds.
   Program Run(const std::vector<Sentence>& sentences, plan::Mistakes mistakes);
-  // These are as far as Run got.
+  // If Run threw, these two hold what it had met by then.
   const std::vector<Tunable>& tunables() const { return tunables_; }
   const std::set<std::string>& overridden() const { return overridden_; }
 

@@ -160,7 +160,8 @@ doorbell::Entry Builder::WithShared(Scope scope) const {
     }
   }
   std::vector<doorbell::Param> params = shared_.params;
-  // One with a single value is a constant, so nothing tells whether it was mentioned.
+  // A param with a single value becomes a constant in expressions, so its mentions cannot be seen.
+  // Every entry takes it.
   std::erase_if(params, [&](const doorbell::Param& param) {
     return param.range.least != param.range.most && !scope.mentioned.contains(param.variable());
   });

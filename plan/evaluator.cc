@@ -195,7 +195,7 @@ Value Evaluator::FloatOperation(const Expression& expression, std::string_view s
   if (op < Real::Op::kLess) return Folded(expression, result);
   if (const std::optional<Expr> exact = CompareExactly(op, a, b)) return *exact;
   const Expr truth = builder_.Computed(result, ElementType::kU8);
-  // A proof could not tell which way it goes, and would refute what never happens.
+  // A proof takes such a comparison to go either way, so it could refute a case that never happens.
   if (!is_in_require_ && !builder_.ParamsIn(truth).empty()) {
     throw Error("floats that depend on a param can be compared only in a require", "TYPE");
   }

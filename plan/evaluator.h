@@ -29,15 +29,18 @@ class Evaluator {
   void OpenScope() { scopes_.emplace_back(); }
   void CloseScope() { scopes_.pop_back(); }
   void Define(const plan::Token& name, Value value);
-  // Marks which names have been declared so far.
+  // How many names have been declared so far. A proc or a kernel keeps this, so that it later sees
+  // only the top-level names declared before it.
   size_t horizon() const { return definitions_; }
-  // Runs `body` where only `names` are in scope, and behind them the top level up to `horizon`.
+  // Runs `body` with only `names` in scope, and the top-level names that were declared before
+  // `horizon`. `names` hides those.
   void InFrame(size_t horizon, const Names& names, const Builder::Body& body);
 
   Value Evaluate(const Expression& expression);
   // These throw Error for a value of another kind.
   Expr Integer(const Expression& expression);
-  // An integer in which floats that depend on params may be compared.
+  // Evaluates the condition of a `require`. Only there may floats that depend on params be
+  // compared.
   Expr Required(const Expression& expression);
   Int Constant(const Expression& expression);
   Number NumberOf(const Expression& expression);
@@ -61,12 +64,13 @@ class Evaluator {
   Expr IntegerOperation(const Expression& expression, const Expr& a, const Expr& b);
   Value FloatOperation(const Expression& expression, std::string_view symbol, const Real& a,
                        const Real& b);
-  // As a double, if it is constant.
+  // Returns `real` as a double if it is constant, and otherwise unchanged.
   Value Folded(const Expression& expression, const Real& real);
   Value Function(const Expression& call);
   Slice Indexed(const Expression& expression);
   Slice Viewed(const Expression& expression);
-  // `value` if `condition` may hold, and otherwise 1, in code that is then in error or unreached.
+  // Requires `condition`, and returns `value`. If the condition is false outright it returns 1, so
+  // that a bad divisor or shift count is never used.
   Expr Provided(const Expr& condition, const char* problem, const Expr& value,
                 const Expression& at);
 

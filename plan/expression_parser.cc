@@ -9,7 +9,7 @@ namespace {
 using enum Token::Kind;
 using Kind = Expression::Kind;
 
-// C's, with 0 for a token that is no binary operator.
+// C's precedence, in which higher binds tighter. It is 0 for a token that is no binary operator.
 int Precedence(const Token& token) {
   constexpr std::array<std::pair<std::string_view, int>, 15> kLevels = {{{"||", 1},
                                                                          {"&&", 2},

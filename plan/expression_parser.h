@@ -11,15 +11,16 @@
 
 namespace doorbell::plan {
 
-// Of blocks and expressions together.
+// How deeply blocks and expressions may nest, counted together.
 inline constexpr int kNestingLimit = 256;
 
 // Reads the parts of statements: values, types and signatures. Throws Error at the first mistake.
+// docs/grammar.md has the grammar.
 class ExpressionParser {
  public:
   explicit ExpressionParser(std::shared_ptr<const SourceFile> source) : lexer_(std::move(source)) {}
 
-  // The source as one value, such as that of a -D.
+  // Parses the whole source as one expression, such as the value of a -D.
   Expression Whole();
 
  protected:
@@ -46,7 +47,7 @@ class ExpressionParser {
   Token Name(std::string_view what = "a name");
   void SkipLineEnds();
 
-  // Up to and including `close`.
+  // Parses a list of `item` with commas between, up to and including `close`.
   void Items(Item item, std::string_view close, std::vector<Expression>& items);
   Expression Braces(Item item);
   Expression Keyword(const Token& name, Expression operand) const;
@@ -69,7 +70,7 @@ class ExpressionParser {
   Expression Finish(Expression::Kind kind, Token token, std::vector<Expression> operands,
                     Location start) const;
   Expression Join(Expression::Kind kind, Token token, Expression first, Expression second) const;
-  // Its name may be left out.
+  // Parses a struct's field in a signature: a type, after an optional `name:`.
   Expression Field();
   Expression ParameterType();
   Expression BinaryAbove(int level);

@@ -5,8 +5,8 @@
 
 namespace doorbell {
 
-// The body that is `first` where `counter` is 0, and whose arguments move as far in each iteration
-// as they do from `first` to `second`. Whatever else differs is taken from `first`.
+// Guesses a loop's body from its first two iterations: each argument becomes first + (second -
+// first) * counter. Whatever else differs between the two is taken from `first`.
 Block Extrapolate(Block first, const Block& second, const Expr& counter);
 
 }  // namespace doorbell

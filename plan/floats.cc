@@ -106,7 +106,8 @@ Expr Builder::ComputedFits(const Real& real, ElementType type) {
 void Builder::CheckAtEachRun(FloatCheck check, const Context& sent) {
   const auto fits_at = [&](const Substitution& iteration) {
     Expr is_sent = sent.reached.Substitute(iteration);
-    // Loops that the float does not follow may be too long to tabulate. Take it that they reach it.
+    // Loops that the float does not depend on may be too long to tabulate. Assume that some
+    // iteration of them sends the launch.
     if (!CountersIn(is_sent.Variables()).empty()) is_sent = 1;
     return Any({Not(is_sent), ComputedFits(check.value.Substitute(iteration), check.type)});
   };

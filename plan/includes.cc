@@ -45,7 +45,8 @@ class Includer {
     return missing ? fs::path(path) : real;
   }
 
-  // Without the file, every name that it declares would seem a mistake; so that ends the search.
+  // A file that cannot be included ends the search for errors, since every name that it declares
+  // would be reported as undeclared.
   void Include(const Expression& string) {
     try {
       At(string.start, [&] { AddFile(string); });

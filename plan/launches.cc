@@ -70,7 +70,8 @@ ImportedKernel Builder::Import(const std::string& name, std::vector<KernelParame
 ImportedKernel Builder::Import(const std::string& name, std::vector<KernelParameter> signature,
                                const Image& image, const Location& at) {
   At(at, [&] { CheckSignature(name, signature, image); });
-  // With no cubin, nothing short tells that two images are the same in every field.
+  // Kernels of one cubin and name share an image. An image with no cubin has no cheap key, so it is
+  // always added afresh.
   const std::string key = image.cubin.empty()
                               ? fmt::format("image {}", program_.images.size())
                               : fmt::format("{} {}", Sha256(image.cubin), image.name);

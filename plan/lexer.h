@@ -27,7 +27,8 @@ class Lexer {
   explicit Lexer(std::shared_ptr<const SourceFile> source) : source_(std::move(source)) {}
 
   Token Next();
-  // After an error. It counts from 0, and may be the one past the last.
+  // Skips to the start of `line`, to go on after an error. `line` counts from 0, and may be one
+  // past the last.
   void ResumeAt(size_t line);
 
  private:

@@ -48,7 +48,7 @@ Program ElaborateEveryChoice(const std::string& name, std::string_view text,
   plan::Mistakes mistakes;
   const std::vector<plan::Sentence> sentences =
       plan::ParseWithIncludes(name, text, kPlanBytesLimit, mistakes, sources.includes);
-  // More likely a failed export than a program, and it must not pass as proved.
+  // An empty plan is more likely a failed export than a program, so it must not pass as proved.
   if (sentences.empty()) {
     mistakes.ThrowAny();
     throw Error("the plan is empty", "SYNTAX", {MakeSource(name, text), 1, 1});

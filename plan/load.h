@@ -1,4 +1,10 @@
-// The plan language.
+// Reads the plan language. The text goes through these steps:
+//
+//   lexer -> parser -> includes     Sentences: the statements as they were written
+//   elaborator and evaluator        names and types are settled, and a Builder is called
+//   builder                         a Program
+//
+// The last two run once for each choice of the tunables.
 #pragma once
 
 #include <set>
@@ -14,14 +20,15 @@ namespace doorbell {
 inline constexpr uint64_t kPlanBytesLimit = 8 << 20;
 inline constexpr int kCombinationLimit = 256;  // Of tunables.
 
-// What plans have read besides their own text. Plans that share one compile each file once.
+// What plans have read besides their own text. Plans that share a PlanSources compile each file
+// once.
 struct PlanSources {
   std::set<std::string> includes;
   cubin::KernelLoader kernels;
 };
 
 // Both throw one Error that holds all the mistakes. `name` is what messages call the text, and the
-// paths in it are relative to that.
+// paths in the text are relative to that name's directory.
 Program ParsePlan(const std::string& name, std::string_view text, const Overrides& overrides = {});
 Program LoadPlan(const std::string& path, const Overrides& overrides = {});
 // The same, for a caller that needs to know the files that were read, even if it throws.

@@ -6,13 +6,13 @@
 namespace doorbell::plan {
 namespace {
 
-// A proc's is the same mistake wherever it is called.
+// Ignores the calls that lead there, so that a mistake in a proc is reported once.
 Location::OrderKey::value_type PlaceOf(const Error& error) { return error.location().Key().back(); }
 
 }  // namespace
 
 void Mistakes::Add(const Error& error) {
-  // It has been thrown from here, and is on its way out.
+  // An error with later ones came from ThrowAny, and was caught by an outer block. Pass it on.
   if (!error.later().empty()) throw Error(error);
   if (std::ranges::count(errors_, PlaceOf(error), PlaceOf) == 0) errors_.push_back(error);
   if (error.code() == "LIMIT" || errors_.size() >= kMistakeLimit) ThrowAny();

@@ -14,14 +14,14 @@ inline constexpr size_t kMistakeLimit = 20;
 // The errors in a plan, kept so that one run reports them all.
 class Mistakes {
  public:
-  // Throws them all if the plan is past a limit, or they are.
+  // Records the error. If it is a LIMIT, or there are now kMistakeLimit errors, throws them all.
   void Add(const Error& error);
-  // Its declaration failed, so that whatever mentions it would only echo that error.
+  // Marks a name whose declaration failed. A statement that uses it would only echo that error.
   void Spoil(std::string_view name) { spoilt_.emplace(name); }
-  // Leaves out the sentence's blocks.
+  // Whether the sentence uses a spoilt name. The statements in its blocks are not looked at.
   bool IsSpoilt(const Sentence& sentence) const;
 
-  // The first in source order, with the rest as its later ones.
+  // If there are errors, throws the first in source order, with the rest as its later().
   void ThrowAny() const;
 
  private:

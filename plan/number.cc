@@ -20,7 +20,7 @@ Expr RoundedQuotient(const Expr& value, Int unit) {
   return (value + (unit / 2 - 1) + value / unit % 2) / unit;
 }
 
-// The bits for a `magnitude` in 2^exponent..2^(exponent + 1).
+// The float's bits for a `magnitude` that lies in 2^exponent..2^(exponent + 1).
 Expr BitsInBinade(const Expr& magnitude, int exponent, const FloatFormat& format) {
   const int dropped = exponent - format.fraction_bits;
   const Int unit = Int::Pow2(std::abs(dropped));
@@ -29,7 +29,8 @@ Expr BitsInBinade(const Expr& magnitude, int exponent, const FloatFormat& format
              format.infinity());
 }
 
-// Exact, so it neither rounds twice nor needs the integer to be known yet.
+// The bits of the float nearest to `integer`, as an expression. It is exact, so it never rounds
+// twice, and the integer may still be symbolic.
 Expr FloatBits(const Expr& integer, const FloatFormat& format) {
   const Expr magnitude = Max(integer, -integer);
   Expr bits = 0;
@@ -42,7 +43,7 @@ Expr FloatBits(const Expr& integer, const FloatFormat& format) {
   return bits + Less(integer, 0) * format.sign();
 }
 
-// For a whole number that is below 2^126 in magnitude.
+// Converts a whole number that is below 2^126 in magnitude.
 Int ToInt(double whole) {
   const double high = std::trunc(whole * 0x1p-63);
   return Int(static_cast<int64_t>(high)) * Int::Pow2(63) +

@@ -6,7 +6,7 @@
 
 namespace doorbell::plan {
 
-// Leaves out each statement that is in error.
+// Parses one file. A statement that is in error is added to `mistakes`, and left out of the result.
 std::vector<Sentence> ParseSentences(std::shared_ptr<const SourceFile> source, Mistakes& mistakes);
 
 }  // namespace doorbell::plan

@@ -39,7 +39,7 @@ struct KernelParameter {
   std::vector<KernelParameter> fields;
 };
 
-// As C lays it out.
+// A parameter's size and alignment, as C lays it out.
 struct Layout {
   uint32_t size = 0;
   uint32_t alignment = 1;
@@ -56,7 +56,7 @@ struct SharedBytes {
   Expr bytes;
 };
 
-// A vector is a struct.
+// One argument of a launch. A vector holds the fields of a struct.
 struct KernelArgument
     : std::variant<Expr, double, Real, Slice, SharedBytes, std::vector<KernelArgument>> {
   using variant::variant;

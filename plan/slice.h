@@ -10,8 +10,9 @@
 
 namespace doorbell {
 
-// Contiguous, row-major elements of a buffer. Its indices are checked, for every iteration, at the
-// place where a Builder is given it.
+// Contiguous, row-major elements of a buffer. If `w` is f32[12, 100], then w[l] is f32[100] at byte
+// 400 * l, and w[l].Range(10, 30) is f32[20] at byte 400 * l + 40. The indices are checked for
+// every iteration, at the place where a Builder is given the slice.
 class Slice {
  public:
   Slice operator[](const Expr& index) const;
@@ -19,7 +20,7 @@ class Slice {
   Slice Range(const Expr& first, const Expr& last) const;
   // The same bytes, with another type or shape.
   Slice As(ElementType type, std::vector<Expr> shape) const;
-  // What messages call it.
+  // The same slice, with the text that messages call it by.
   Slice Named(std::string text) const;
 
   ElementType type() const { return type_; }
@@ -32,7 +33,8 @@ class Slice {
   friend class Builder;
 
   Slice(size_t buffer, const Buffer& declared);
-  // Without the leading dimension, starting at row `first`.
+  // The slice at row `first`, without the leading dimension. It notes a check of that index, or of
+  // the range first..last.
   Slice Row(const Expr& first, const std::optional<Expr>& last) const;
 
   size_t buffer_;
@@ -43,7 +45,7 @@ class Slice {
   bool is_view_ = false;
   Expr in_range_ = 1;
   Expr checked_where_ = 1;  // When the indices that have been recorded are checked.
-  // Not yet recorded in a program.
+  // Checks that Builder::Let has yet to record in the program.
   std::vector<IndexCheck> indices_;
   std::vector<Requirement> requirements_;
 };

@@ -35,6 +35,7 @@ struct Expression {
   int depth = 0;
 };
 
+// One statement. What `parts` and `clauses` hold depends on its kind, as listed below.
 struct Sentence {
   enum class Kind {
     kTarget,
@@ -61,7 +62,7 @@ struct Sentence {
   std::vector<Sentence> otherwise;
   std::vector<Expression> clauses;
 
-  // Its operand, or null.
+  // The operand of the clause that starts with `word`, or null if there is none.
   const Expression* Clause(std::string_view word) const {
     for (const Expression& clause : clauses) {
       if (clause.token.text == word) return clause.operands.data();

@@ -10,11 +10,13 @@ namespace doorbell {
 
 inline constexpr int kTableLimit = 1024;
 
-// Takes whether the first of two halves is meant, and the result for each.
+// Combines the results for the low and the high half of a counter's range. `is_low` holds when the
+// counter lies in the low half.
 using JoinHalves = std::function<Expr(const Expr& is_low, const Expr& low, const Expr& high)>;
 
-// Joins the value of `leaf` in every iteration of `counters`. Past kTableLimit iterations it throws
-// a LimitError about `what`.
+// Evaluates `leaf` in every iteration of `counters`, and joins the results into one expression.
+// With Select as `join`, a counter i in 0..2 gives Select(i <= 0, leaf(0), leaf(1)). Past
+// kTableLimit iterations it throws a LimitError about `what`.
 Expr Tabulate(const std::vector<Variable>& counters, std::string_view what,
               const std::function<Expr(const Substitution&)>& leaf, const JoinHalves& join);
 

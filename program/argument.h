@@ -18,12 +18,12 @@ struct Bound {
   bool is_const = false;
   std::string text;                     // As the user wrote the slice.
   ElementType type = ElementType::kU8;  // The buffer's own, whatever the slice is viewed as.
-  // What a load of one whole element may rely on. A view has none, but a store through it must
-  // still keep to Buffer::elements.
+  // The range that a load of one whole element may rely on. A view made by `as` has none, but a
+  // store through it must still keep to Buffer::elements.
   std::optional<Interval> elements;
 };
 
-// A struct is an argument for each of its fields.
+// One number or pointer that a launch passes. A struct becomes one Argument for each of its fields.
 struct Argument {
   std::string name;
   uint32_t position = 0;                 // Bytes from the first parameter.
@@ -62,7 +62,8 @@ inline bool DependsOnRun(const Expr& expr) {
   return false;
 }
 
-// With every repeat's counter at 0, but those in `counters`. Params stay symbolic.
+// Substitutes `counters` into the expression, and 0 for every other repeat's counter. Params stay
+// symbolic.
 inline Expr AtIteration(const Expr& expr, Substitution counters = {}) {
   for (const Variable& variable : expr.Variables()) {
     if (IsRepeatCounter(variable)) counters.try_emplace(variable, 0);

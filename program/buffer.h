@@ -39,7 +39,8 @@ struct Buffer {
   std::optional<size_t> entry;       // The only one that has it; nothing if it is shared.
 };
 
-// Says which is the first element of `data` that lies outside the buffer's range, if any does.
+// Returns a message about the first element of `data` that lies outside the buffer's range, if any
+// does.
 std::optional<std::string> FindStrayElement(const Buffer& buffer, ByteView data);
 
 }  // namespace doorbell

@@ -30,6 +30,8 @@ struct Derived {
   friend bool operator==(const Derived&, const Derived&) = default;
 };
 
+// Something that must hold: a `require` on params, a kernel's `requires`, or the check that a float
+// fits its type.
 struct Condition {
   Expr holds;
   std::string message;  // For when it does not.

@@ -38,7 +38,8 @@ inline std::optional<ObligationKind> ParseObligationKind(std::string_view name) 
   return static_cast<ObligationKind>(found - kObligationNames.begin());
 }
 
-// What a kernel's code must meet. Only these can be assumed: no bytes can be made without the rest.
+// What a kernel's code must meet. Only these can be waived by `assume`, since no build can be made
+// unless the other kinds hold.
 inline constexpr std::array kKernelObligations = {
     ObligationKind::kBounds, ObligationKind::kAlignment, ObligationKind::kReadonly,
     ObligationKind::kRace,   ObligationKind::kBarrier,   ObligationKind::kInitialized,

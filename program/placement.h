@@ -1,3 +1,5 @@
+// Where everything lies in the GPU's address space. host/placement chooses it, and the verifier
+// checks it. Each buffer has addresses of its own, except that temps share the arena.
 #pragma once
 
 #include <array>
@@ -52,10 +54,10 @@ inline constexpr std::array<NamedRegion, 10> kRegions = {{
     {"globals", &Regions::globals},
 }};
 
-// Of the globals of each cubin.
+// The alignment of each cubin's __device__ variables within Regions::globals.
 inline constexpr uint64_t kGlobalsAlignment = 4096;
 
-// `build` refuses more; `check` takes any number.
+// The most launches that a build may hold. `check` takes any number.
 inline constexpr uint64_t kLaunchLimit = uint64_t{1} << 22;
 
 struct Placement {

@@ -1,4 +1,15 @@
-// A plan after names and types are settled. Loop variables and params stay symbolic.
+// A plan after names and types are settled. Loop variables and params stay symbolic. With
+// `weight w : f32[12, 100]`, this loop
+//
+//   for l in 2..10 step 2 { scale<<<1, 100>>>(y, w[l]) }
+//
+// becomes, in Program::body,
+//
+//   Loop{counter = c in 0..4, trips = 4, variable = {"l", 2 + 2 * c}, body = {
+//     Launch{grid = 1, block = 100, arguments = {y at byte 0, w at byte 800 + 800 * c}}}}
+//
+// Program::indices gets the IndexCheck that 2 + 2 * c lies in 0..12, with the Context of the loop's
+// body. The front end only records such checks. The verifier settles them.
 #pragma once
 
 #include <array>
@@ -39,7 +50,8 @@ struct Site {
   size_t entry = 0;
 };
 
-// A loop's variable as the source counts it, or a param.
+// A name that a counterexample gives a value for: a loop's variable as the source counts it, or a
+// param.
 struct LoopValue {
   std::string name;
   Expr value;
@@ -54,8 +66,8 @@ struct Loop {
   LoopValue variable;
   Block body;
   Location location;
-  // For RepeatFromSamples: what the opaque body did at each index that was tried. `body` is then
-  // only a guess from the first two.
+  // Only for RepeatFromSamples: what the caller's function launched at each index that was tried.
+  // `body` is then only a guess from the first two.
   std::vector<Block> samples;
 };
 
@@ -70,7 +82,7 @@ struct Statement : std::variant<Launch, Loop, Branch> {
   using variant::variant;
 };
 
-// A place in the program, and when control reaches it.
+// A place in the program: the loops around it, and the condition under which it is reached.
 struct Context {
   std::vector<Variable> counters;  // Outermost first.
   std::vector<LoopValue> loops;
@@ -81,7 +93,7 @@ struct Context {
   Context Where(const Expr& condition) const {
     return {counters, loops, All({reached, condition}), params, entry};
   }
-  // The same place, in any run of `whole`.
+  // The same place, with the entry's params in scope and its requires known to hold.
   Context In(const Entry& whole) const {
     Context inner = *this;
     std::vector<Expr> known = {reached};
@@ -152,7 +164,7 @@ struct Program {
   std::vector<Tunable> tunables;
   std::vector<Program> alternatives;  // For every other choice of the tunables.
 
-  // Outside all loops, in any run of that entry.
+  // The context at the top level of an entry, outside all its loops.
   Context ContextOf(size_t entry) const { return Context().In(entries[entry]); }
 };
 

@@ -15,7 +15,8 @@ struct Tunable {
   friend bool operator==(const Tunable&, const Tunable&) = default;
 };
 
-// Such as "with BLOCK = 128: ", or nothing for none.
+// The start of a message about one choice, such as "with BLOCK = 128: ". It is empty if there are
+// no tunables.
 inline std::string DescribeChoice(const std::vector<Tunable>& tunables) {
   std::string text;
   for (const Tunable& tunable : tunables) {

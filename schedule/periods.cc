@@ -62,14 +62,15 @@ void CollectPeriods(const Block& block, const Variable& counter, std::set<Int>& 
 std::vector<Int> CandidatePeriods(const Loop& loop) {
   std::set<Int> found;
   CollectPeriods(loop.body, loop.counter, found);
-  // Some quotients never change within the loop, so any subset of the periods may be the one.
+  // Some quotients never change within the loop, so the true period may be the least common
+  // multiple of any subset.
   std::set<Int> candidates = {1};
   for (const Int period : found) {
     for (const Int other : std::set(candidates)) {
       const Int both = period / Gcd(period, other) * other;
       if (both <= kUnrollLimit) candidates.insert(both);
     }
-    // The largest is the likeliest to serve them all.
+    // Keep the largest, which is the likeliest to be a multiple of all the periods.
     while (candidates.size() > kMaxCandidates) candidates.erase(std::prev(candidates.end(), 2));
   }
   return {candidates.begin(), candidates.end()};

@@ -36,6 +36,8 @@ struct Scope {
   size_t repeats = 0;  // The loops around that stay rolled.
 };
 
+// The part of the schedule that some statements make. `parameters` has, for each template, the
+// arguments that are not constant, from which enclosing repeats take their deltas.
 struct Piece {
   std::vector<Node> nodes;
   std::vector<std::vector<std::pair<Slot, Expr>>> parameters;  // By template.
@@ -72,7 +74,8 @@ Outcome MustBeSteady(const Expr& expr, const Scope& scope, std::string_view reas
   return Obstacle{std::move(counters), std::string(reason)};
 }
 
-// At most one counter, times anything that depends on params alone.
+// Whether the term changes by a fixed step: it has at most one counter, times factors that depend
+// on params alone.
 bool IsStraight(const Term& term) {
   int counters = 0;
   for (const AtomPtr& factor : term.factors) {
@@ -190,7 +193,7 @@ class Roller {
     const Int trips = varying_trips.Evaluate();
     if (trips < 2) return Apply(loop, {{1, trips}}, scope, out);
 
-    // Obstacles that an outer loop could remove by unrolling itself.
+    // Collects the outer loops' counters that are in the way. Unrolling those loops may help.
     Obstacle outer;
     std::string why;
     const auto is_own = [&](const Variable& c) { return c.repeat_depth() == scope.repeats; };
@@ -198,7 +201,7 @@ class Roller {
       if (!Affordable(cut, scope)) continue;
       Outcome outcome = Apply(loop, cut, scope, out);
       if (!outcome) return outcome;
-      // With its own counter blameless, no other cut would help.
+      // If this loop's own counter is not in the way, no other cut of it would help.
       if (std::erase_if(outcome->counters, is_own) == 0) {
         return outcome;
       }
@@ -215,7 +218,8 @@ class Roller {
     return Apply(loop, BestGuess(loop, trips, scope), scope, out, /*regardless=*/true);
   }
 
-  // The cut that suits the loop's start, so that the verifier names the iteration that is odd.
+  // For a loop that can be neither rolled nor unrolled: a cut that fits its first iterations, so
+  // that the verifier names the first iteration that breaks the pattern.
   Cut BestGuess(const Loop& loop, Int trips, const Scope& scope) {
     for (const Cut& cut : RolledCuts(CandidatePeriods(loop), trips)) {
       Cut prefix = cut;
@@ -227,7 +231,8 @@ class Roller {
     return {{trips, 1}};
   }
 
-  // Adds to `out` only if it succeeds.
+  // Rolls `loop` with this cut, and adds the result to `out` only if that succeeds. With
+  // `regardless`, whatever this loop's counter does is not counted as an obstacle.
   Outcome Apply(const Loop& loop, const Cut& cut, const Scope& outer, Piece& out,
                 bool regardless = false) {
     Piece whole{.cuts = {cut}, .is_guess = regardless};

@@ -5,9 +5,10 @@
 
 namespace doorbell::schedule {
 
-// Keeps each loop rolled if it can, peeling its ends or widening it by its period, and otherwise
-// unrolls it. A loop too long to unroll is rolled from its first iterations all the same, for the
-// verifier to prove or to find the iteration that differs.
+// Turns the program's loops into repeats. A loop that does not change by fixed steps is peeled at
+// its ends or widened by its period, and failing that is unrolled. If it is too long to unroll, it
+// is rolled as its first iterations suggest. The verifier then either proves that guess, or finds
+// the iteration that differs.
 Schedule Roll(const Program& program);
 
 }  // namespace doorbell::schedule

@@ -1,6 +1,15 @@
-// The affine launch tree. A loop's body is held once, with what changes in each iteration.
+// The schedule: a plan's launches as a tree. A loop's body is held once, with what changes in each
+// iteration. With `weight w : f16[48, 256, 256]`, whose layers take 131,072 bytes each:
 //
-//   for l in 0..48 { gemm(y, h, w[l]) }   is   Repeat(48, {launch 0, w's pointer, +1 layer}, gemm)
+//   copy(y, x)              Append
+//   for l in 0..48 {          LaunchTemplate copy
+//     cast(h, y)              Repeat 48 times, adding 131072 to the third pointer of launch 1
+//     gemm(y, h, w[l])          Append
+//   }                             LaunchTemplate cast    (launch 0 of the body)
+//                                 LaunchTemplate gemm    (launch 1, patched to point at y, h, w[0])
+//
+// Three templates stand for 97 launches. A template's *ordinal* is its position among the templates
+// of a tree or of a repeat's body, from 0, with each inner body counted once.
 #pragma once
 
 #include <array>
@@ -26,6 +35,7 @@ struct Slot {
   friend auto operator<=>(const Slot&, const Slot&) = default;
 };
 
+// The value of one parameter, in the first iteration of every repeat around the launch.
 struct Patch {
   Slot slot;
   int64_t value = 0;             // Modulo the width. For a pointer, its offset.
@@ -33,6 +43,8 @@ struct Patch {
   Expr by_params;                // Added to the value in each run.
 };
 
+// One launch, or one in each iteration of the repeats around it. `site` and `image` are indices
+// into Program::sites and Program::images.
 struct LaunchTemplate {
   size_t site = 0;
   size_t image = 0;
@@ -40,10 +52,12 @@ struct LaunchTemplate {
   std::array<Int, 3> block;
   std::vector<Patch> patches;  // What no patch covers is 0.
   Int shared_bytes;            // Dynamic.
-  // By the pointer's position. Their sizes are in terms of params and of RepeatCounters.
+  // The slice of each pointer, by the pointer's position. A slice's size may depend on params and
+  // on RepeatCounters.
   std::map<uint32_t, Bound> bounds;
 };
 
+// How one parameter of one launch changes from each iteration of a repeat to the next.
 struct Adjustment {
   size_t launch = 0;  // Its ordinal among the templates of the repeat's body.
   Slot slot;
@@ -69,18 +83,20 @@ struct Node : std::variant<Empty, LaunchTemplate, Append, Repeat> {
   using variant::variant;
 };
 
-// These two keep a tree minimal: no Empty or Append inside an Append, no count below 2 and no zero
-// delta.
+// These two constructors keep a tree minimal. They leave no Empty or Append inside an Append, no
+// count below 2 and no zero delta.
 Node MakeAppend(std::vector<Node> parts);
 Node MakeRepeat(Int count, std::vector<Adjustment> adjustments, Node body);
 
 // The nodes that run one after another: an Append's parts, nothing for Empty, or the node itself.
 std::vector<const Node*> Sequence(const Node& node);
-// In ordinal order.
+// Every template under the node, in the order of their ordinals.
 std::vector<const LaunchTemplate*> Templates(const Node& node);
 Int CountLaunches(const Node& node);
 
-// Consecutive trips of a source loop: `count` iterations, each of `period` trips.
+// Consecutive trips of a source loop, held as a repeat of `count` iterations whose body covers
+// `period` trips. A loop of 9 trips with the first peeled and the rest widened by 2 is cut into the
+// segments {1, 1} and {4, 2}.
 struct Segment {
   Int count;
   Int period;
@@ -94,7 +110,7 @@ struct Note {
 struct Schedule {
   Node tree;
   // How the tree follows from the program: for each loop, in the order that a walk meets it, the
-  // segments that it was cut into. The verifier takes this as a claim.
+  // segments that it was cut into. The verifier checks this, and does not trust it.
   std::vector<std::vector<Segment>> cuts;
   std::vector<Note> notes;  // Why loops were unrolled.
   // Some loop could be neither rolled nor unrolled, so the tree may not follow the program.

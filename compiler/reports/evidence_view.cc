@@ -11,7 +11,7 @@
 namespace doorbell::reports {
 namespace {
 
-// In percent of the width: room for a number under each end.
+// The least gap between two ticks, in percent of the width. It leaves room for a number under each.
 constexpr double kLeastGap = 12;
 constexpr size_t kDigitsInGap = 9;
 
@@ -91,7 +91,8 @@ class Drawing {
 
   Stretch Unwritten() const { return {*evidence_.unwritten, *evidence_.unwritten + 1}; }
 
-  // What is unwritten, what two threads share or what lies outside; or else the whole of it.
+  // The parts of `touched` to mark: the unwritten byte, what two threads share, or what lies
+  // outside the allowed stretch. If there is no such part, all of it is marked.
   std::vector<Stretch> Trouble(const Stretch& touched) const {
     if (evidence_.unwritten) return {Unwritten()};
     std::vector<Stretch> parts;

@@ -47,7 +47,8 @@ std::string SourceText(const Location& location) {
   return Escaped(line.substr(0, kLineBytesShown)) + (line.size() > kLineBytesShown ? "…" : "");
 }
 
-// `more` is HTML.
+// One card for an error or an obligation. `more` is HTML that follows the message, and is not
+// escaped.
 std::string Finding(std::string_view verdict, std::string_view kind, const Location& location,
                     std::string_view message, const std::string& more) {
   const std::string line = SourceText(location);
@@ -58,7 +59,7 @@ std::string Finding(std::string_view verdict, std::string_view kind, const Locat
       line.empty() ? "" : "<pre>" + line + "</pre>", Escaped(message), more, '\n');
 }
 
-// The worst first.
+// A card for each obligation that is not proved, the worst first.
 std::string Findings(const Report& report) {
   std::string html;
   for (const Verdict verdict : {Verdict::kRefuted, Verdict::kUnknown, Verdict::kAssumed}) {

@@ -78,7 +78,7 @@ class Suite {
 
   void AddCase(std::string name, const Location& at, const std::string& outcome) {
     ++tally_.tests;
-    // Readers follow a case from run to run by its name, so none may repeat.
+    // CI systems follow a case from run to run by its name, so none may repeat.
     if (const int uses = ++names_[name]; uses > 1) name += fmt::format(" ({})", uses);
     cases_ += fmt::format(R"(    <testcase classname="{}" name="{}" file="{}"{}>{}</testcase>{})",
                           Escaped(file_), Escaped(name), Escaped(at.file ? at.file->name : file_),

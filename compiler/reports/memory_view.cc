@@ -19,7 +19,8 @@ namespace {
 
 using placement::Lifetime;
 
-// In pixels: room for a name, and what is shared out by size.
+// In pixels: the least height of a temp, which fits its name, and the further height that temps
+// share in proportion to their sizes.
 constexpr double kLeastHeight = 18;
 constexpr double kSpreadHeight = 180;
 constexpr size_t kMostTicks = 16;

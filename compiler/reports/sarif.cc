@@ -25,7 +25,8 @@ constexpr const char* kSchema =
     "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json";
 constexpr std::string_view kErrorRule = "error";
 
-// Braces would be placeholders (section 3.11.5), and [text](target) a link (3.11.6).
+// Escapes SARIF's markup. Braces would be placeholders (section 3.11.5), and [text](target) a link
+// (3.11.6).
 Json Message(std::string_view text) {
   return {
       {"text", absl::StrReplaceAll(std::string(text), {{"{", "{{"}, {"}", "}}"}, {"](", "] ("}})}};

@@ -8,7 +8,7 @@
 namespace doorbell::reports {
 
 // Places numbers along an axis so that four bytes can be seen beside four gigabytes: each gap
-// between neighbours gets `least_gap`, and its share of `spread` besides.
+// between neighbours gets `least_gap`, plus a share of `spread` in proportion to its size.
 inline std::map<Int, double> PlaceOnAxis(const std::set<Int>& numbers, double least_gap,
                                          double spread) {
   std::map<Int, double> places;

@@ -28,7 +28,7 @@ using schedule::Repeat;
 constexpr size_t kGroupSize = 64;
 constexpr size_t kLaunchesListed = 10'000;
 
-// A statement's indices have their own columns.
+// Groups obligations by line, since those of a launch's indices have other columns than the launch.
 Location::OrderKey LineKey(Location location) {
   location.column = 0;
   return location.Key();
@@ -156,7 +156,7 @@ class Drawing {
     ++ordinal_;
   }
 
-  // Each slice, and each scalar that moves.
+  // HTML for each slice, and for each scalar that a repeat changes.
   std::string Arguments(const LaunchTemplate& launch) {
     std::map<uint32_t, std::string> moves;
     for (const auto& [depth, adjustment] : steps_[ordinal_]) {

@@ -14,7 +14,7 @@
 namespace doorbell::codegen {
 namespace {
 
-// Halves travel as their bits.
+// C has no f16 or bf16, so those are passed as uint16_t.
 std::string CElement(ElementType element) {
   if (element == ElementType::kF32) return "float";
   if (element == ElementType::kF64) return "double";
@@ -45,7 +45,7 @@ std::string RangeText(const std::optional<Interval>& range) {
   return range ? fmt::format(" in {}..{}", range->least, range->most + 1) : "";
 }
 
-// As the plan declares it.
+// A comment for the header that shows the buffer as the plan declares it.
 std::string Declaration(const Buffer& buffer) {
   return fmt::format("// {} {} : {}{}\n", NameOf(buffer.role), buffer.name, buffer.type.ToString(),
                      RangeText(buffer.elements));
@@ -146,7 +146,8 @@ class Binder {
     if (kept.role == Role::kState) BindGetter("get_state_" + kept.name, index, kept.type);
   }
 
-  // The plan's names never stand alone, since they may be C's keywords or macros.
+  // The plan's names always get a prefix such as in_ or out_, since they may be C's keywords or
+  // macros.
   void BindEntry(size_t index) {
     const EntryPoint& entry = interface_.entries[index];
     std::string comment;

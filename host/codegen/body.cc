@@ -68,7 +68,8 @@ class BodyWriter {
     return fmt::format("{}:{}", included_as.empty() ? variant_.plan_name : included_as, line);
   }
 
-  // Returns the innermost, or -1.
+  // Adds a row for each of these repeats that has none. Returns the innermost's index, or -1 if
+  // there are no repeats.
   int AddLoops(const std::vector<RepeatSpan>& repeats) {
     int outer = -1;
     for (size_t depth = 0; depth < repeats.size(); ++depth) {

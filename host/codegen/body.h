@@ -15,7 +15,8 @@ struct Numbered {
   std::vector<size_t> kernels;
 };
 
-// An rt_body: the entry's checks, steps, loops and launches. Each loop's body is held once.
+// The C initialiser of an rt_body: the entry's checks, steps, loops and launches. Each loop's body
+// is held once.
 std::string BodyRow(const Numbered& variant, size_t entry);
 
 }  // namespace doorbell::codegen

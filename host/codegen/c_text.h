@@ -13,9 +13,10 @@ using Items = std::vector<std::string>;
 
 // A string literal that holds exactly these bytes, on as many lines as it needs.
 std::string Quoted(std::string_view bytes);
-// For text that the runtime puts in JSON, or on one line, as it is.
+// A string literal of the text escaped as in JSON, so that the runtime can print it in JSON or on
+// one line as it is.
 std::string QuotedLabel(const std::string& text);
-// A constant that an rt_int takes.
+// A C constant with this value, for an rt_int.
 std::string Literal(Int value);
 template <typename Numbers>
 Items NumberItems(const Numbers& numbers) {
@@ -25,7 +26,7 @@ Items NumberItems(const Numbers& numbers) {
 }
 // A pointer to a constant array of `type`, or NULL.
 std::string ArrayOf(std::string_view type, const Items& items);
-// The number of items, then that pointer.
+// Two initialisers: the number of items, and then ArrayOf them.
 std::string ListOf(std::string_view type, const Items& items);
 
 }  // namespace doorbell::codegen

@@ -22,7 +22,7 @@
 namespace doorbell::codegen {
 namespace {
 
-// Each file comes once, after those that it includes.
+// Appends a file of the runtime to `text`, after the files that it includes. None comes twice.
 void JoinRuntime(const std::string& name, std::set<std::string>& joined, std::string& text) {
   constexpr std::string_view kInclude = "#include \"host/codegen/runtime/";
   if (!joined.insert(name).second) return;
@@ -106,7 +106,8 @@ std::map<std::string, std::string> Generate(const Request& request) {
   }
   const Build& first = request.variants.front();
   const Bindings bindings = BindingsOf(interface, first, request.prefix);
-  // The code does not include the header, whose name C might not be able to spell.
+  // NAME.c repeats the declarations and does not include NAME.h, since an #include cannot spell
+  // every file name.
   return {{".c", code + bindings.declarations + bindings.definitions},
           {".h", fmt::format(kHeaderForm, Banner(request), Runtime("api.h", request.prefix),
                              bindings.declarations)},

@@ -1,4 +1,12 @@
-// A proved plan as C that needs only libc and the driver. docs/host.md has what users see of it.
+// Writes a proved plan as C that needs only libc and the driver. docs/host.md has what users see.
+// The text of a library is, in order:
+//
+//   runtime/*.c    the same for every plan, joined into one file
+//   modules.h      the proved cubins, as strings
+//   tables.h       rt_program: the plan's buffers, entries, loops and launches, as constant tables
+//   bindings.h     a typed function for each array type and entry, which calls the runtime
+//
+// An executable or a server has more of the runtime, and no bindings.
 #pragma once
 
 #include <map>
@@ -21,10 +29,10 @@ struct Request {
   SourcesByCubin sources;
 };
 
-// Throws Error unless names may start with it.
+// Throws Error unless the generated C names can start with `prefix`.
 void CheckPrefix(const std::string& prefix);
 
-// The files, by extension. Throws Error for a plan that has no one interface.
+// Returns each file's text, by its extension. Throws Error if the variants' interfaces differ.
 std::map<std::string, std::string> Generate(const Request& request);
 
 }  // namespace doorbell::codegen

@@ -58,7 +58,8 @@ struct Interface {
   std::vector<Kept> kept;
   std::optional<size_t> snapshot_type;  // []u8, if any kernel has __device__ variables.
 
-  // Of a buffer that is not a temp or a static.
+  // The index in `types` of the buffer's array type. A temp's or a static's may be missing, which
+  // gives types.size().
   size_t TypeOf(const Buffer& buffer) const;
   friend bool operator==(const Interface&, const Interface&) = default;
 };

@@ -26,7 +26,7 @@ class Modules {
   // what was proved.
   std::vector<size_t> Add(const Build& build);
 
-  // The cubins' bytes, which the rows below name.
+  // C definitions of the cubins' bytes, which ModuleRows refers to by name.
   std::string Definitions() const;
   Items ModuleRows() const;
   Items KernelRows() const;

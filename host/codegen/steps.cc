@@ -40,7 +40,7 @@ void Steps::StartLaunch() {
   by_atom_[1].clear();
 }
 
-// In the order of Expr::Evaluate, so that the same partial results overflow.
+// Adds and multiplies in the order of Expr::Evaluate, so that the same partial results overflow.
 int Steps::Of(const Expr& expr) {
   int sum = expr.constant() != 0 || expr.IsConstant() ? Constant(expr.constant()) : -1;
   for (const Term& term : expr.terms()) {
@@ -118,7 +118,7 @@ int Steps::OfDerived(const Derived& derived) {
   return Add("ROUND", stack.back(), static_cast<int>(derived.type));
 }
 
-// Expr::Atoms gives operands first, so theirs is known.
+// Call this in the order of Expr::Atoms, which gives operands first. Their answers are then known.
 bool Steps::HasCounter(const AtomPtr& atom) {
   bool& has = has_counter_[atom];
   has = atom->kind == Atom::Kind::kVariable && IsRepeatCounter(Variable(atom));

@@ -13,17 +13,20 @@
 
 namespace doorbell::codegen {
 
-// An entry's expressions as the runtime's steps. What they have in common is computed once.
+// An entry's expressions as the runtime's steps. A step is one operation on earlier steps, and what
+// expressions have in common is computed once. For `pos / 8 + i`, the quotient is computed once for
+// a call, and the loop's counter `i` is added once for each launch.
 class Steps {
  public:
   Steps(const Manifest& manifest, size_t entry);
 
-  // Adds all of the expression that no loop counter enters. That must be done for every expression
-  // before the first launch is started, since those steps are taken once for a whole call.
+  // Adds steps for the parts of the expression that depend on no loop counter. That must be done
+  // for every expression before the first launch is started, since those steps are taken once for a
+  // whole call.
   void AddRunParts(const Expr& expr);
   // Forgets the steps that depend on counters: a launch takes only its own.
   void StartLaunch();
-  // The step that has its value.
+  // Adds any steps that the expression lacks, and returns the index of the one with its value.
   int Of(const Expr& expr);
 
   const Items& rows() const { return rows_; }
@@ -41,7 +44,7 @@ class Steps {
   std::map<AtomPtr, bool> has_counter_;
   Items rows_;
   bool is_in_launch_ = false;
-  // For the run, then for the launch.
+  // The steps made so far: [0] has those of the whole call, and [1] those of the current launch.
   std::array<std::map<std::string, int>, 2> by_row_;
   std::array<std::map<AtomPtr, int>, 2> by_atom_;
 };

@@ -60,7 +60,7 @@ Items EntryRows(const Interface& interface) {
   return rows;
 }
 
-// The class lists the choices, which is how a user learns them.
+// A tunable's class is the text "tunable(128,256)", from which a user learns its choices.
 Items TunableRows(const std::vector<Build>& variants) {
   Items rows;
   for (const Tunable& tunable : variants.front().manifest.tunables) {
@@ -128,7 +128,8 @@ class VariantWriter {
                        buffer.contents.empty() ? "NULL" : NameOfContents(buffer.contents));
   }
 
-  // Variants mostly have the same statics.
+  // The name of a C array with these bytes. Variants mostly have the same statics, so equal
+  // contents are defined once.
   std::string NameOfContents(const Bytes& contents) {
     const auto [found, is_new] =
         statics_.emplace(contents, fmt::format("rt_static_{}", statics_.size()));

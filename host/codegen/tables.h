@@ -9,8 +9,8 @@
 
 namespace doorbell::codegen {
 
-// The definition of rt_program, as runtime/program.h declares it. It adds to `modules`, and must
-// follow their definitions.
+// The definition of rt_program, as runtime/program.h declares it. It adds the variants' kernels to
+// `modules`. In the output, the result must follow modules.Definitions().
 std::string ProgramTables(const std::vector<Build>& variants, const Interface& interface,
                           const std::string& plan_name, Modules& modules);
 

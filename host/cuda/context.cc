@@ -48,7 +48,7 @@ Context::~Context() {
   try {
     Close();
   } catch (const DriverError&) {
-    // Whoever cares has called Close, or has an earlier error in hand.
+    // A caller that wants this failure calls Close itself. Any other is handling an earlier error.
   }
 }
 
@@ -75,8 +75,8 @@ void Context::Close() {
       if (!first) first = std::current_exception();
     }
   };
-  // Others may hold the primary context too, so its release cannot be counted on to free anything.
-  // Entering it is therefore worth a second try.
+  // Other code may hold the primary context too, so releasing it may free nothing. Each resource
+  // must be freed inside it, so try twice to enter it.
   for (int tries = 0; tries < 2 && !releases_.empty(); ++tries) {
     attempt([&] {
       Within([&] {

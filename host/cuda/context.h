@@ -16,7 +16,7 @@ struct Gpu {
   int sm = 0;
 };
 
-// All that the driver shows. Throws DriverError, as everything here does.
+// Every GPU that the driver shows. Throws DriverError, as everything here does.
 std::vector<Gpu> ListGpus();
 
 // The primary context of the first GPU of an architecture, and what has been made in it.
@@ -25,14 +25,15 @@ class Context {
   explicit Context(const Target& target);
   Context(const Context&) = delete;
   Context& operator=(const Context&) = delete;
-  // Closes, with no word of a failure.
+  // Calls Close, and ignores any failure.
   ~Context();
 
   CUdevice device() const { return device_; }
 
   // Makes the context current for `action` alone, so that the caller's own stays as it was.
   void Within(const std::function<void()>& action);
-  // Within the context, newest first.
+  // Registers something for Close to release. Close runs these with the context current, newest
+  // first.
   void OnClose(std::function<void()> release) { releases_.push_back(std::move(release)); }
   // Releases everything, and then throws the first failure, if there was one.
   void Close();

@@ -15,7 +15,8 @@ namespace doorbell {
 namespace cuda {
 namespace {
 
-// As in the simulator, so that no result depends on what the memory held before.
+// Temps and outputs start as this byte, as in the simulator, so that no result depends on what the
+// memory held before.
 constexpr uint8_t kUndefined = 0xFF;
 
 class CudaDevice : public Device {

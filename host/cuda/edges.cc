@@ -66,7 +66,8 @@ LaunchGraph GraphOfConflicts(const Build& build, size_t entry) {
     }
     std::bitset<kFineGraphLimit> after;
     std::vector<uint32_t> awaited;
-    // Those since the barrier are known to be independent, even where only params show it.
+    // Skip the launches since the last launch barrier. The encoder found them independent, even
+    // where their regions overlap and only params keep them apart.
     for (size_t earlier = own.phase_start; earlier-- > 0;) {
       if (after[earlier] || !MayConflict(launches[earlier], own)) continue;
       awaited.push_back(earlier);

@@ -9,7 +9,8 @@
 namespace doorbell::cuda {
 namespace {
 
-// When several launches wait for a group of more, one empty node gathers it and saves them edges.
+// When several launches wait for the same group of more than this many, an empty node gathers the
+// group, to save edges.
 constexpr size_t kDirectEdges = 4;
 
 // NOLINTNEXTLINE(performance-no-int-to-ptr): so the driver wants them.
@@ -24,7 +25,8 @@ EntryGraph::EntryGraph(const Build& build, const Loaded& loaded, const Invocatio
   for (ListCursor cursor(list); !cursor.done(); cursor.Advance()) {
     const ListedLaunch& launch = list[cursor.ordinal()];
     if (build.manifest.sites[launch.site].entry != first.entry) continue;
-    // A node needs some grid. It stays disabled for as long as it has these values.
+    // The driver needs a grid even for a launch that is not sent. The node stays disabled while it
+    // has these placeholders.
     nodes_.push_back(
         {&launch, cursor.index(), {{1, 1, 1}, Bytes(build.images[launch.kernel].parameter_bytes)}});
   }
@@ -32,7 +34,8 @@ EntryGraph::EntryGraph(const Build& build, const Loaded& loaded, const Invocatio
   const Driver& driver = TheDriver();
   const std::string making = "making the graph of " + name_;
   const std::string freeing = "freeing the graph of " + name_;
-  // Kept, since the executable's nodes are named by the graph's.
+  // The graph must outlive its instantiation: the executable's nodes are named by the graph's
+  // handles.
   CUgraph graph = nullptr;
   driver.cuGraphCreate(making, &graph, 0);
   context.OnClose([=] { TheDriver().cuGraphDestroy(freeing, graph); });

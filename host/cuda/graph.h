@@ -14,14 +14,14 @@
 
 namespace doorbell::cuda {
 
-// Where a build is on the GPU, by its indices.
+// The driver's handle for each of a build's kernels, and the address of each of its buffers.
 struct Loaded {
   std::vector<CUfunction> kernels;
   std::vector<CUdeviceptr> buffers;
 };
 
 // An entry as a CUDA graph: a node for each launch that any run may send, and the edges of
-// FindEdges. All of it works within the context, which owns the handles.
+// FindEdges. Every member must be called with the context current. The context owns the handles.
 class EntryGraph {
  public:
   EntryGraph(const Build& build, const Loaded& loaded, const Invocation& first, Context& context);

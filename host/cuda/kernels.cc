@@ -46,8 +46,8 @@ void ExpectRoomForStack(const Image& image, CUdevice device) {
       image.name, image.local_bytes, needed, sms * threads, memory));
 }
 
-// An old driver says only that the image is invalid. It is asked all the same, since NVIDIA does
-// not promise that it will refuse.
+// An old driver says only that the image is invalid, so this names the real cause. The version is
+// checked only after a failure, since an old driver may accept the cubin.
 void ExpectLoaded(std::string_view call, CUresult result, const Bytes& cubin, const Image& image) {
   if (result == CUDA_SUCCESS) return;
   const std::string failure = DescribeFailure(call, result, "loading kernel " + image.name);

@@ -9,14 +9,14 @@
 
 namespace doorbell::cuda {
 
-// Each has one item for each of the build's kernels.
+// Both lists are indexed by the build's kernels.
 struct KernelHandles {
   std::vector<CUfunction> functions;
   std::vector<CUmodule> modules;
 };
 
-// Within the context. Throws DriverError, with the cause, if the driver is too old for a cubin or
-// the GPU too small for a stack.
+// The context must be current. Throws DriverError, with the cause, if the driver is too old for a
+// cubin or the GPU too small for a stack.
 KernelHandles LoadKernels(const Build& build, const std::vector<ProvedModule>& modules,
                           Context& context);
 

@@ -13,7 +13,8 @@
 namespace doorbell::cuda {
 namespace {
 
-// Lines, and who compiled it, are left out, since nothing runs by them.
+// Whether the module has the proved image. Source lines and is_from_ptxas are not compared, since
+// they do not affect what runs.
 bool Holds(const Module& module, Image proved) {
   const auto found = std::ranges::find(module.kernels, proved.name, &Image::name);
   if (found == module.kernels.end()) return false;

@@ -14,7 +14,7 @@ struct ProvedModule {
   std::vector<size_t> kernels;
 };
 
-// nvcc's own cubin where there is one, since it holds attributes that doorbell does not model.
+// Uses nvcc's own cubin where there is one, since it holds attributes that doorbell does not model.
 // Throws Error if that is not what was proved.
 std::vector<ProvedModule> ProvedModules(const Build& build);
 

@@ -12,7 +12,8 @@ namespace {
 using schedule::LaunchTemplate;
 using schedule::Patch;
 
-// The buffers given to any launch whose reads are not shown to be written in time.
+// The buffers of launches for which `initialized` is not proved. Such a launch may read what an
+// earlier iteration left.
 std::set<size_t> ReadOnTrust(const schedule::Node& tree, const std::vector<Site>& sites,
                              bool carries_all) {
   std::set<size_t> buffers;

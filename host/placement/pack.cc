@@ -11,12 +11,14 @@ constexpr uint64_t kToleratedShare = 50;  // One part in so many over the goal.
 constexpr size_t kSearchedBlockLimit = 2048;
 constexpr int kHalvings = 6;
 
-// In steps of about 2 ns. It grows as a cube, so that a plan with few temps pays next to nothing.
+// The search's budget, in steps of about 2 ns. It grows with the cube of the number of blocks, so
+// that a plan with few temps pays next to nothing.
 int64_t BudgetFor(size_t blocks) {
   return std::min<int64_t>(100 * static_cast<int64_t>(blocks * blocks * blocks), 1'000'000'000);
 }
 
-// Down to `goal` if it can, and otherwise as far as halving the difference gets.
+// Searches for a packing no higher than `goal`. Failing that, it bisects between `goal` and the
+// present height.
 void Lower(std::vector<Block>& blocks, uint64_t goal) {
   if (HeightOf(blocks) <= goal + goal / kToleratedShare || blocks.size() > kSearchedBlockLimit ||
       PackWithin(blocks, goal, BudgetFor(blocks.size()))) {
@@ -28,7 +30,8 @@ void Lower(std::vector<Block>& blocks, uint64_t goal) {
   }
 }
 
-// The indices of blocks that a chain of overlapping lifetimes links.
+// Splits the blocks' indices into groups whose lifetimes are linked by overlaps. No two groups are
+// live together, so each can be packed alone.
 std::vector<std::vector<size_t>> LinkedGroups(const std::vector<Block>& blocks) {
   std::vector<std::pair<size_t, size_t>> starts(blocks.size());
   for (size_t i = 0; i < blocks.size(); ++i) starts[i] = {blocks[i].lifetime.first, i};

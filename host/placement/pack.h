@@ -4,7 +4,8 @@
 
 namespace doorbell::placement {
 
-// Greedily, and then by a search wherever that leaves more than 2% over the peak load.
+// Sets each block's offset. It packs greedily, and then searches for better wherever the height is
+// more than 2% over the peak load.
 void Pack(std::vector<Block>& blocks);
 
 }  // namespace doorbell::placement

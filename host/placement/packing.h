@@ -1,4 +1,12 @@
-// Offsets for blocks with lifetimes, such that those which are live together share no byte.
+// Gives offsets to blocks of memory, so that those which are live together share no byte. Time
+// is counted in launch templates. Here `c` reuses the bytes of `a`, which is dead by then:
+//
+//   block  lifetime  bytes  offset      offset  time: 0 1 2 3
+//   a      {0, 1}    512    0              512          b b
+//   b      {1, 2}    256    512            256        a a c c
+//   c      {2, 3}    512    0                0        a a c c
+//
+// The height is 768 bytes. So is the peak load, so no packing is better.
 #pragma once
 
 #include <cstddef>
@@ -24,11 +32,12 @@ struct Block {
   uint64_t end() const { return offset + bytes; }
 };
 
+// The bytes that the packing needs: the highest end of any block.
 uint64_t HeightOf(const std::vector<Block>& blocks);
-// The most that is live at once, which no packing can beat.
+// The most bytes that are live at once. No packing's height can be less.
 uint64_t PeakLoad(const std::vector<Block>& blocks);
 
-// Largest first, each at the lowest offset that is free throughout its life.
+// Places the largest block first, and each at the lowest offset that is free throughout its life.
 void PackGreedily(std::vector<Block>& blocks);
 
 }  // namespace doorbell::placement

@@ -15,7 +15,8 @@ namespace {
 
 constexpr uint64_t kMiB = uint64_t{1} << 20;
 constexpr uint64_t kGiB = uint64_t{1} << 30;
-// Unmapped, so that an overrun faults instead of reaching the next buffer.
+// A gap after each buffer and region is left unmapped, so that an overrun faults instead of
+// reaching the next buffer.
 constexpr uint64_t kGap = 64 << 10;
 
 class AddressSpace {
@@ -50,7 +51,7 @@ Placement Place(const Program& program, const schedule::Node& tree, bool carries
 
   Placement placement;
   Regions& regions = placement.regions;
-  // Each is aligned to its size, and 16 MiB windows lie where NVK has them.
+  // Each window is aligned to its size. Windows of 16 MiB lie where Mesa's NVK driver has them.
   const uint64_t window = program.target->window_bytes;
   regions.shared_window = {AlignUp(0xFE00'0000, window), window};
   regions.local_window = {regions.shared_window.end(), window};

@@ -1,7 +1,9 @@
-// Time is cut into sections, and blocks are dropped onto a skyline over them. Each step takes one
-// section in a valley, and tries each block that could lie on the floor there, and then none.
-// The bound on each section, and the split into independent stretches, follow Moffitt's MiniMalloc
-// (ASPLOS 2023). Restarts go first to the sections that have failed most.
+// A backtracking search that stacks blocks from the bottom up. Time is cut into sections, and each
+// has a floor: the offset below which nothing more will be placed. The floors form a skyline, and a
+// valley is a run of equal floors that is lower than its neighbours. Each step takes one section in
+// a valley. It tries each block that could lie on the floor there, and then tries leaving the floor
+// empty. The bound on each section, and the split into independent stretches, follow Moffitt's
+// MiniMalloc (ASPLOS 2023). After a restart, the sections that have failed most are taken first.
 #include "host/placement/skyline.h"
 
 #include <algorithm>
@@ -85,7 +87,7 @@ class Search {
 
   bool HasGivenUp() const { return dead_ends_left_ < 0 || budget_ < 0; }
 
-  // The longest-lived go first, give or take.
+  // Ranks the longest-lived items first, with up to 20% of noise so that each restart differs.
   void Shuffle() {
     for (Item& item : items_) item.rank = (item.end - item.begin) * (5120 + random_() % 1024);
   }
@@ -186,7 +188,8 @@ class Search {
     return all_fit;
   }
 
-  // Gives up space that nothing can use. Returns whether there was any.
+  // Raises each floor to the lowest offset at which an item could still lie. Returns whether any
+  // rose.
   bool RaiseFloors(int begin, int end) {
     const size_t mark = trail_.size();
     for (Section& section : Stretch(begin, end)) {
@@ -195,7 +198,8 @@ class Search {
     return trail_.size() > mark;
   }
 
-  // Those over the section that has the fewest choices for its failures, in the order to try them.
+  // Picks the section to branch on: the one with the fewest choices, favouring those that have
+  // failed often. Returns the items of `level` that cover it, in the order to try them.
   std::vector<Item*> FewestChoices(std::vector<Item*> level, int begin, int end) {
     for (Section& section : Stretch(begin, end)) section.choices = 0;
     for (const Item* item : level) {

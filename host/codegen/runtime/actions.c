@@ -21,7 +21,8 @@ static bool rt_do_restore(struct rt_server* server, int count, char** words) {
   return is_read;
 }
 
-// The file of a state's --in may take one value of that state's type, as its next checkpoint.
+// Whether `store` may write this path. It must not overwrite a file that the command line uses,
+// except that a state's --in file may take one value of that state's type, as its next checkpoint.
 static bool rt_may_store(struct rt_server* server, const char* path,
                          const struct rt_fetched* fetched) {
   struct rt_use use = {.is_written = true, .state = -1};
@@ -65,7 +66,8 @@ static bool rt_project(struct rt_server* server, const struct rt_value* tuple, i
   return rt_api_project(server->ctx, &value->object, tuple->object, field) == 0;
 }
 
-// The newer dialect names one result, and the older names each output.
+// Futhark's protocol has two dialects of `call`. The newer names one result, and the older names
+// each output.
 static bool rt_do_call(struct rt_server* server, int count, char** words) {
   const struct rt_entry* entry = rt_find_entry(server, words[0]);
   if (entry == NULL) return false;
@@ -163,7 +165,7 @@ static bool rt_do_new(struct rt_server* server, int count, char** words) {
   return is_made;
 }
 
-// An index or a shape.
+// Parses an index or a shape: one number for each dimension of `type`.
 static bool rt_parse_sizes(struct rt_server* server, const struct rt_type* type, int count,
                            char** words, int64_t* sizes) {
   if (count != type->rank) {

@@ -25,7 +25,8 @@ struct futhark_context_config;
 struct futhark_context_config* futhark_context_config_new(void);
 void futhark_context_config_free(struct futhark_context_config* cfg);
 
-// Debugging logs, and waits after each launch, so that a fault names its launch.
+// With debugging on, the context logs, and waits after each launch, so that a fault names its
+// launch.
 void futhark_context_config_set_debugging(struct futhark_context_config* cfg, int flag);
 void futhark_context_config_set_profiling(struct futhark_context_config* cfg, int flag);
 void futhark_context_config_set_logging(struct futhark_context_config* cfg, int flag);
@@ -52,7 +53,8 @@ int futhark_context_free(struct futhark_context* ctx);
 
 // Waits for all work, and reports whatever failed after its own call had succeeded.
 int futhark_context_sync(struct futhark_context* ctx);
-// The message of this thread's last failure, once; else NULL. The caller frees it.
+// Returns the message of this thread's last failure and forgets it, or NULL if there is none. The
+// caller frees it.
 char* futhark_context_get_error(struct futhark_context* ctx);
 // Gives back to the driver the memory that is kept for reuse.
 int futhark_context_clear_caches(struct futhark_context* ctx);

@@ -26,7 +26,7 @@ static void rt_release_array(struct rt_array* array) {
   free(array);
 }
 
-// It has no memory yet.
+// Makes an array's record, with no device memory yet.
 static struct rt_array* rt_describe_array(struct futhark_context* ctx, int type_index,
                                           const int64_t* shape) {
   const struct rt_type* type = &rt_program.types[type_index];
@@ -53,7 +53,7 @@ static struct rt_array* rt_allocate_array(struct futhark_context* ctx, int type,
   return NULL;
 }
 
-// For the end of a chain that fills a new array.
+// Returns a new array if filling it succeeded. Otherwise releases it and returns NULL.
 static struct rt_array* rt_array_if(bool is_filled, struct rt_array* array) {
   if (!is_filled) rt_release_array(array);
   return is_filled ? array : NULL;
@@ -73,8 +73,9 @@ static void rt_find_bounds(struct rt_array* array, const char* data) {
   array->has_bounds = true;
 }
 
-// Knowing the bounds now saves a call from waiting for the GPU to learn them. They are taken from
-// a copy, since the caller's memory may change before an asynchronous upload reads it.
+// Uploads the data. If the type may have a range, it also notes the least and greatest element,
+// which saves a later call from reading the array back. Those are taken from a copy, since the
+// caller's memory may change before an asynchronous upload reads it.
 static bool rt_fill_array(struct futhark_context* ctx, struct rt_array* array, const void* data) {
   const char* what = array->type->name;
   if (array->bytes == 0) return true;

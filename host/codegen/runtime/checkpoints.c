@@ -19,7 +19,7 @@ static void rt_write_snapshot(FILE* out, const struct rt_snapshot* snapshot) {
   putc('\n', out);
 }
 
-// -1, with nothing taken, if what follows is not a digit.
+// Returns the digit's value. If what follows is no digit, takes nothing and returns -1.
 static int rt_take_hex_digit(struct rt_reader* reader) {
   const char* digit = memchr(rt_hex_digits, rt_peek(reader, 0), sizeof rt_hex_digits - 1);
   if (digit != NULL) rt_take(reader);
@@ -36,7 +36,7 @@ static bool rt_accept_snapshot_mark(struct rt_reader* reader) {
   return *rest == '\0';
 }
 
-// Of the value that has just been read, if it has one. The caller frees it even if this fails.
+// Reads the snapshot that follows a value, if there is one. The caller frees it even if this fails.
 static bool rt_read_snapshot(struct rt_reader* reader, struct rt_snapshot* snapshot) {
   if (!rt_accept_snapshot_mark(reader)) return true;
   struct rt_tensor bytes = {0};

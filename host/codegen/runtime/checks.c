@@ -98,7 +98,8 @@ static bool rt_check_overlaps(struct futhark_context* ctx, const struct rt_run* 
   return true;
 }
 
-// `launch` proves this, but a program made with --allow-unknown may lack that proof.
+// Checks that each grid fits the hardware. The `launch` obligation proves that, but a program made
+// with --allow-unknown may lack that proof.
 static bool rt_check_grids(struct futhark_context* ctx, const struct rt_run* run) {
   for (int i = 0; i < run->body->launch_count; ++i) {
     const struct rt_launch* launch = &run->body->launches[i];
@@ -112,7 +113,8 @@ static bool rt_check_grids(struct futhark_context* ctx, const struct rt_run* run
   return true;
 }
 
-// It also computes all that depends on the params alone.
+// Checks the params' ranges, the requires and the grids. On the way it computes every step that
+// depends on params alone.
 static bool rt_check_params(struct futhark_context* ctx, const struct rt_entry* entry,
                             struct rt_run* run) {
   const struct rt_body* body = run->body;

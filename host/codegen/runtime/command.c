@@ -3,10 +3,10 @@
 
 #include "host/codegen/runtime/options.c"
 
-// If it fails, the context has the reason.
+// The executable's or the server's own work. If it fails, the context has the reason.
 typedef bool rt_work(struct futhark_context* ctx, const struct rt_options* options);
 
-// The one value that a file holds. The caller frees it even if this fails.
+// Reads the one value that a file holds. The caller frees it even if this fails.
 static bool rt_read_kept(struct futhark_context* ctx, int kept, const char* path,
                          struct rt_value* value) {
   FILE* file = fopen(path, "rb");
@@ -19,7 +19,8 @@ static bool rt_read_kept(struct futhark_context* ctx, int kept, const char* path
   return is_read;
 }
 
-// `first` is the first state that came with a snapshot, or NULL. It takes a reference.
+// Fails if `state` carries another snapshot than `*first`, the first state that came with one. If
+// `*first` is NULL, this state becomes it, and gains a reference.
 static bool rt_check_agreement(struct futhark_context* ctx, const char* path,
                                struct rt_array* state, struct rt_array** first) {
   if (state->globals.bytes == NULL) return true;
@@ -36,7 +37,8 @@ static bool rt_check_agreement(struct futhark_context* ctx, const char* path,
                    path);
 }
 
-// Takes each --in. If that gives the __device__ variables, those that states carry are dropped.
+// Sets each weight and state that has an --in. If --in names the __device__ variables too, the
+// snapshots that states carry are dropped.
 static bool rt_set_from_files(struct futhark_context* ctx, const struct rt_files* files) {
   const int last = rt_program.kept_count - 1;
   const bool takes_carried = !rt_is_globals(last) || files[last].in == NULL;
@@ -77,7 +79,8 @@ static bool rt_work_in_context(const struct rt_options* options, rt_work* work) 
 // Returns the exit status.
 static int rt_main(int argc, char** argv, bool is_server, rt_work* work) {
   struct rt_options options = {.is_server = is_server};
-  // A limit on the size of files is then a failed write, which cleans up after itself.
+  // With SIGXFSZ ignored, passing the limit on a file's size is a failed write, which cleans up
+  // after itself.
   signal(SIGXFSZ, SIG_IGN);
   const bool is_done =
       rt_configure(&options, argc, argv) &&

@@ -32,7 +32,8 @@ void futhark_context_config_set_logging(struct futhark_context_config* cfg, int 
   if (cfg != NULL) cfg->logging = flag != 0;
 }
 
-// The setters return nothing, so the context reports a failure.
+// Copies `text` into `*kept`. The setters cannot report a lack of memory, so futhark_context_new
+// does.
 static void rt_keep_string(struct futhark_context_config* cfg, char** kept, const char* text) {
   free(*kept);
   *kept = text == NULL ? NULL : strdup(text);
@@ -67,7 +68,7 @@ const char* futhark_get_tuning_param_class(int index) {
   return futhark_get_tuning_param_name(index) ? rt_program.tunables[index].class_name : NULL;
 }
 
-// -1 if there is none.
+// Returns the tunable's index, or -1 if there is none.
 static int rt_tunable_named(const char* name) {
   int index = rt_program.tunable_count - 1;
   while (index >= 0 && strcmp(rt_program.tunables[index].name, name) != 0) --index;

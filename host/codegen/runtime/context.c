@@ -22,7 +22,8 @@ struct futhark_context_config {
   rt_cu_context cuda_context;
   bool has_stream;
   rt_cu_stream stream;
-  // The proved ones, but in an experiment.
+  // The cubins and __device__ variables to load: the proved ones, unless an experiment replaces
+  // them.
   const struct rt_blob* modules;
   int global_count;
   const struct rt_global* globals;
@@ -93,7 +94,8 @@ RT_PRINTF(2, 3) static void rt_log(struct futhark_context* ctx, const char* form
   fputc('\n', ctx->log);
 }
 
-// Never the same for two threads, as a pthread_t is once the first has ended.
+// A number that no other thread ever gets. A pthread_t would not do, since it is reused once its
+// thread has ended.
 static uint64_t rt_this_thread(void) {
   static uint64_t count;
   static __thread uint64_t number;
@@ -101,20 +103,22 @@ static uint64_t rt_this_thread(void) {
   return number;
 }
 
-// The link that points at this thread's, or else the last, which is NULL.
+// Returns the link to this thread's unread failure. If it has none, that is the NULL link at the
+// list's end.
 static struct rt_unread** rt_link_to_unread(struct futhark_context* ctx) {
   struct rt_unread** link = &ctx->unread;
   while (*link != NULL && (*link)->thread != rt_this_thread()) link = &(*link)->older;
   return link;
 }
 
-// NULL if the thread has none, or there was no memory for it.
+// This thread's unread failure. NULL if it has none, or there was no memory to record it.
 static struct rt_failure* rt_failure_of_thread(struct futhark_context* ctx) {
   struct rt_unread* unread = *rt_link_to_unread(ctx);
   return unread != NULL ? &unread->failure : NULL;
 }
 
-// Of one call's failures the first is kept, since the rest follow from it.
+// Records a failure, and returns false. Only a call's first failure is kept, since the rest follow
+// from it.
 RT_PRINTF(3, 4)
 static bool rt_fail(struct futhark_context* ctx, int status, const char* format, ...) {
   if (ctx->status != FUTHARK_SUCCESS) return false;
@@ -153,7 +157,8 @@ static bool rt_check(struct futhark_context* ctx, unsigned result, const char* c
   return rt_fail(ctx, failure.status, "%s", failure.message);
 }
 
-// For what follows work that cannot be taken back. Its call succeeds, and the next sync fails.
+// Like rt_check, for a driver call that follows work which cannot be taken back. The API call still
+// succeeds, and the next sync reports the failure.
 static bool rt_check_late(struct futhark_context* ctx, unsigned result, const char* call,
                           const char* doing, const char* what) {
   if (result != 0 && ctx->late.status == FUTHARK_SUCCESS) {
@@ -183,7 +188,8 @@ static bool rt_is_given(struct futhark_context* ctx, const void* argument, const
   return argument != NULL;
 }
 
-// False if there is no context. rt_leave must follow, whatever this returns.
+// Starts an API call by taking the lock. Returns false if `ctx` is NULL. rt_leave must follow,
+// whatever this returns.
 static bool rt_lock(struct futhark_context* ctx) {
   if (ctx == NULL) return false;
   pthread_mutex_lock(&ctx->lock);
@@ -209,7 +215,7 @@ static bool rt_enter(struct futhark_context* ctx) {
   return rt_fail(ctx, ctx->set_up.status, "%s", ctx->set_up.message);
 }
 
-// Returns the call's status.
+// Ends the API call that rt_lock or rt_enter started, and returns its status.
 static int rt_leave(struct futhark_context* ctx) {
   if (ctx == NULL) return FUTHARK_PROGRAM_ERROR;
   rt_pop(ctx);

@@ -4,7 +4,8 @@
 
 #include "host/codegen/runtime/profile.c"
 
-// For a caller that waits on its own stream, and never on the context.
+// Past this many staged bytes, rt_stage waits and frees them. They would otherwise pile up for a
+// caller that waits on its own stream, and never on the context.
 enum { RT_MAX_STAGED_BYTES = 16 << 20 };
 
 // A copy of the data that lasts until the next wait.

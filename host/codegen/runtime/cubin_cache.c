@@ -51,7 +51,8 @@ static bool rt_add_to_cache(struct rt_text* cache, const struct rt_text* key, in
          rt_add_field(cache, cubin->bytes, cubin->size);
 }
 
-// A version of 0 says that there is no NVRTC to disagree with. It then becomes the cubin's.
+// Looks for the cubin with this key that NVRTC `*version` made. A version of 0 means that NVRTC is
+// not installed: any version then matches, and is stored in `*version`.
 static bool rt_find_cached(const struct rt_text* cache, const struct rt_text* key, int* version,
                            struct rt_text* cubin) {
   const size_t start = strlen(RT_CACHE_MARK);

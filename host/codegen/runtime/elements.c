@@ -46,7 +46,7 @@ static int rt_least_exponent(enum rt_element element) {
   return 1 - (int)(rt_infinity(element) >> rt_elements[element].fraction_bits) / 2;
 }
 
-// To nearest even. A NaN has every bit set but the sign.
+// Rounds to nearest, ties to even. A NaN has every bit set but the sign.
 static uint64_t rt_encode_float(enum rt_element element, double value) {
   if (isnan(value)) return rt_top_bit(element) - 1;
   const uint64_t sign = signbit(value) ? rt_top_bit(element) : 0;
@@ -72,7 +72,7 @@ static double rt_decode_float(enum rt_element element, uint64_t bits) {
                       (int)doublings + rt_least_exponent(element) - fraction_bits);
 }
 
-// Returned whole, so that it can stand in the arguments of printf.
+// A short string that is returned by value, so that a call can stand in the arguments of printf.
 struct rt_words {
   char text[RT_MAX_RANK * 22 + 1];
 };

@@ -30,7 +30,8 @@ static bool rt_bind_arrays(struct futhark_context* ctx, const struct rt_entry* e
   return true;
 }
 
-// The proof keeps a state to its range. Nothing is known of an output until it is read back.
+// Updates what is known of the elements of the arrays that a call writes. The proof shows that a
+// state stays in its range. Nothing is known of an output until it is read back.
 static void rt_note_writes(struct futhark_context* ctx, const struct rt_body* body,
                            const struct rt_operands* operands) {
   for (int i = 0; i < body->buffer_count; ++i) {
@@ -67,7 +68,8 @@ static bool rt_call(struct futhark_context* ctx, int index, const struct rt_oper
   }
   rt_note_writes(ctx, body, operands);
   rt_log(ctx, "calling %s", entry->name);
-  // A graph is sent whole or not at all.
+  // Only launches that are sent one at a time can fail part-way. A graph is sent whole or not at
+  // all.
   bool has_sent_any = false;
   const bool is_sent = ctx->cfg->debugging || rt_is_profiling(ctx)
                            ? rt_walk(ctx, &run, rt_send_alone, &has_sent_any)

@@ -30,7 +30,7 @@ static int rt_choose_entry(struct futhark_context* ctx, const char* name) {
   return -1;
 }
 
-// Those that the entry needs, and that --in has not given.
+// Reads the weights that the entry needs, and that --in has not given.
 static bool rt_read_weights(struct futhark_context* ctx, struct rt_reader* reader, int entry) {
   const struct rt_variant* variant = ctx->loaded->variant;
   const struct rt_body* body = &variant->bodies[entry];

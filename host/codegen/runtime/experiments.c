@@ -1,5 +1,6 @@
-// Writes out the kernels' sources, and replaces proved modules with others. In a file, each source
-// follows a line that names its module.
+// Experiments: the flags from --dump-cuda to --nvrtc-option. This writes out the kernels' sources,
+// and replaces proved modules with others. In a file, each source follows a line that names its
+// module.
 #pragma once
 
 #include "host/codegen/runtime/recompiling.c"
@@ -102,7 +103,8 @@ static bool rt_dump_source(struct rt_experiment* experiment, int module, enum rt
   return is_dumped;
 }
 
-// Any other file may be a source, or a header that NVRTC reads.
+// A dump may replace only an earlier dump or an empty file. Any other may be a source, or a header
+// that NVRTC reads.
 static bool rt_holds_only_a_dump(const char* path) {
   struct stat status;
   if (rt_names_descriptor(path) || stat(path, &status) != 0 || status.st_size == 0) return true;
@@ -154,7 +156,8 @@ static bool rt_replace_modules(struct rt_experiment* experiment) {
          rt_write_cache(compiler->cache_file, &compiler->new_cache);
 }
 
-// PTX replaces a module with no help from its source, or from the flags that go with that.
+// Fails if a flag needs sources that were not embedded. --load-ptx does not: it uses neither the
+// source nor its flags.
 static bool rt_check_for_sources(const struct rt_experiment* experiment) {
   const char* flag = experiment->dump_cuda                    ? "--dump-cuda"
                      : experiment->dump_ptx                   ? "--dump-ptx"

@@ -26,7 +26,7 @@ static bool rt_load_global(struct futhark_context* ctx, const struct rt_global* 
   if (!rt_load_module(ctx, global->module, "loading variable", global->name)) return false;
   const unsigned result = ctx->driver.call_cuModuleGetGlobal(
       &loaded->address, &loaded->bytes, ctx->modules[global->module], global->symbol);
-  // An experiment may have edited it away.
+  // An experiment's edited source may no longer have the variable.
   const bool is_gone = result == RT_CUDA_ERROR_NOT_FOUND && ctx->cfg->modules != rt_program.modules;
   if (!is_gone && !rt_check_loading(ctx, result, "cuModuleGetGlobal", global->module,
                                     "loading variable", global->name)) {
@@ -54,8 +54,9 @@ static void rt_free_globals(struct futhark_context* ctx) {
   free(ctx->globals);
 }
 
-// Addresses differ from one context to the next, so a snapshot holds how far each that the loader
-// filled in has moved. `sign` is -1 on the way there, and 1 on the way back.
+// Addresses differ from one context to the next. So for each pointer that the loader filled in, a
+// snapshot holds its distance from its first value. `sign` is -1 to make that distance from a
+// pointer, and 1 to make the pointer again.
 static void rt_rebase_pointers(const struct futhark_context* ctx, int index, char* value,
                                int sign) {
   const struct rt_global* global = &ctx->cfg->globals[index];
@@ -72,7 +73,8 @@ static void rt_rebase_pointers(const struct futhark_context* ctx, int index, cha
   }
 }
 
-// It waits for the GPU. The caller frees the bytes even if this fails.
+// Saves the globals that have changed, which waits for the GPU. The caller frees the bytes even if
+// this fails.
 static bool rt_take_snapshot(struct futhark_context* ctx, struct rt_snapshot* snapshot) {
   for (int i = 0; i < ctx->cfg->global_count; ++i) {
     const struct rt_loaded_global* loaded = &ctx->globals[i];
@@ -121,7 +123,7 @@ static bool rt_parse_snapshot(struct futhark_context* ctx, struct rt_blob rest,
   return true;
 }
 
-// `saved` is NULL for the first value.
+// Writes one global. If `saved` is NULL, it gets its first value again.
 static bool rt_restore_global(struct futhark_context* ctx, int index, const char* saved) {
   const struct rt_loaded_global* loaded = &ctx->globals[index];
   char* value = rt_stage(ctx, saved != NULL ? saved : loaded->first_value, loaded->bytes);
@@ -147,8 +149,8 @@ static bool rt_restore_snapshot(struct futhark_context* ctx, const struct rt_sna
   return true;
 }
 
-// A state that came with no snapshot may be a first state, or a checkpoint that has lost the rest.
-// Which it is matters only if kernels write a global, and that shows once they have.
+// Warns if a state was set without a snapshot, and kernels have since changed a global. That state
+// may be a checkpoint whose globals were lost. If no kernel writes a global, nothing was lost.
 static void rt_warn_of_restarted_globals(struct futhark_context* ctx) {
   if (ctx->state_without_globals == NULL || ctx->globals_are_new) return;
   struct rt_snapshot snapshot = {NULL, 0};

@@ -1,4 +1,4 @@
-// An entry as a CUDA graph, with a node for each launch that any call may send. Between replays it
+// An entry as a CUDA graph, with a node for each launch that any call may send. Between calls it
 // updates the nodes that differ, and disables those whose grid is empty.
 #pragma once
 
@@ -35,8 +35,9 @@ static bool rt_note_node(struct futhark_context* ctx, const struct rt_instance* 
   return true;
 }
 
-// A phase is the launches between two barriers. Each depends on the whole phase before, through an
-// empty node if both are wide, so that edges grow only as nodes do.
+// Adds the nodes a group at a time, where a group is the launches between two launch barriers. Each
+// node depends on the whole group before. If both groups have several nodes, an empty node goes
+// between, so that the edges grow only as fast as the nodes.
 static bool rt_add_nodes(struct futhark_context* ctx, struct rt_graph* graph) {
   const rt_cu_node* awaited = NULL;
   size_t awaited_count = 0;

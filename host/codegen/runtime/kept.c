@@ -30,7 +30,7 @@ static bool rt_may_write(const struct rt_body* body, int kept) {
 }
 
 // For a call that failed after some of its work was sent. Nobody can tell how much of that ran, so
-// its message names the states, and they are refused until they are set again.
+// the failure's message names the states, and they are refused until they are set again.
 static void rt_spoil_states(struct futhark_context* ctx, int entry) {
   for (int kept = 0; kept < rt_program.kept_count; ++kept) {
     if (!rt_may_write(&ctx->loaded->variant->bodies[entry], kept)) continue;

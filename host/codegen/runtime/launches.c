@@ -41,7 +41,7 @@ static struct rt_instance rt_instantiate(const struct rt_run* run, const struct 
   const rt_int* values = run->frame.values;
   int bit = launch->loop < 0 ? 0 : run->body->loops[launch->loop].depth + 1;
   while (bit > 0 && run->frame.counters[bit - 1] == 0) --bit;
-  // One that is not sent still has a node in the graph, and that needs some grid.
+  // A launch that is not sent still has a node in the graph, and that needs some grid.
   struct rt_instance instance = {launch,
                                  rt_is_sent(run, launch),
                                  (launch->barriers >> bit & 1) != 0,
@@ -71,7 +71,7 @@ static int rt_next_launch(struct rt_run* run, int ordinal) {
   return ordinal + 1;
 }
 
-// The instance's parameters last only until it returns.
+// Called for each launch in each iteration. `instance->parameters` is valid only until it returns.
 typedef bool rt_visitor(struct futhark_context* ctx, const struct rt_instance* instance,
                         size_t index, void* data);
 
@@ -88,7 +88,7 @@ static bool rt_walk(struct futhark_context* ctx, struct rt_run* run, rt_visitor*
   return true;
 }
 
-// A launch as the driver takes it. It points into itself.
+// A launch as the driver takes it. It holds pointers to its own fields, so it must not be copied.
 struct rt_packed {
   struct rt_request request;
   size_t size;
@@ -110,7 +110,8 @@ static rt_cu_request rt_pack(const struct futhark_context* ctx, const struct rt_
   return (rt_cu_request)&packed->request;
 }
 
-// In place of a graph, within which nothing can be timed or waited for. The data is a bool.
+// An rt_visitor that sends one launch by itself. Profiling and debugging use it, since nothing
+// within a graph can be timed or waited for. `has_sent_any` points at a bool.
 static bool rt_send_alone(struct futhark_context* ctx, const struct rt_instance* instance,
                           size_t index, void* has_sent_any) {
   if (!instance->is_sent) return true;

@@ -32,14 +32,15 @@ struct futhark_context* futhark_context_new(struct futhark_context_config* cfg) 
   return ctx;
 }
 
-// After rt_pop, which may add one.
+// Makes any failure that rt_check_late put off the failure of this call. Call it after rt_pop,
+// which may add such a failure.
 static void rt_report_late_failure(struct futhark_context* ctx) {
   if (ctx->late.status != FUTHARK_SUCCESS) rt_fail(ctx, ctx->late.status, "%s", ctx->late.message);
   ctx->late.status = FUTHARK_SUCCESS;
 }
 
-// Others may hold the CUDA context too, so its release cannot be counted on to free anything. That
-// makes entering it worth a second try.
+// Frees all that is on the GPU. Other code may hold the CUDA context too, so releasing it may free
+// nothing. Each resource must be freed inside it, so this tries twice to enter it.
 static void rt_leave_device(struct futhark_context* ctx) {
   if (!rt_push(ctx)) rt_push(ctx);
   rt_warn_of_restarted_globals(ctx);
@@ -85,7 +86,8 @@ int futhark_context_free(struct futhark_context* ctx) {
 
 int futhark_context_sync(struct futhark_context* ctx) {
   if (ctx == NULL) return FUTHARK_PROGRAM_ERROR;
-  // Each look costs a copy, so there is one after the first call, and one when the context ends.
+  // Checking the globals costs a copy. So it is done only at the first sync after a call, and when
+  // the context ends.
   if (rt_enter(ctx) && rt_finish_work(ctx) && !ctx->globals_are_new &&
       !ctx->has_looked_at_globals) {
     ctx->has_looked_at_globals = true;

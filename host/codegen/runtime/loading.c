@@ -12,7 +12,7 @@ struct rt_loaded {
   struct rt_block** statics;  // By buffer, as the addresses are.
   rt_address* addresses;
   struct rt_graph* graphs;  // By entry.
-  // Room for any call's.
+  // Scratch space for one call: the values of its steps, and one launch's parameters.
   rt_int* values;
   unsigned char* parameters;
 };
@@ -79,7 +79,7 @@ static bool rt_load_variant(struct futhark_context* ctx, struct rt_loaded* loade
   return rt_load_kernels(ctx, loaded);
 }
 
-// The driver lets a graph that is still running finish.
+// This needs no wait, since the driver lets a graph that is still running finish.
 static void rt_unload_variant(struct futhark_context* ctx) {
   struct rt_loaded* loaded = ctx->loaded;
   if (loaded == NULL) return;

@@ -22,7 +22,8 @@ static void rt_free_spare_blocks(struct futhark_context* ctx) {
   }
 }
 
-// One with the same tag is best: a repeated call then gets the same addresses, and patches nothing.
+// Takes a spare block of exactly this size, or returns NULL. It prefers the same tag: a repeated
+// call then gets the same addresses, and patches no node of its graph.
 static struct rt_block* rt_take_spare_block(struct futhark_context* ctx, size_t bytes,
                                             const char* tag) {
   struct rt_block** found = NULL;

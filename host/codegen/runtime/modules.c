@@ -3,14 +3,14 @@
 
 #include "host/codegen/runtime/context.c"
 
-// As cuDriverGetVersion counts. Byte 8 of a cubin is its ABI: nvcc 12 writes 7, and nvcc 13
-// writes 8.
+// The oldest driver for this image, in the units of cuDriverGetVersion. Byte 8 of a cubin is its
+// ABI: nvcc 12 writes 7, and nvcc 13 writes 8.
 static int rt_driver_needed_by(const char* image) {
   return strncmp(image, "\177ELF", 4) == 0 && image[8] >= 8 ? 13000 : 12000;
 }
 
-// An old driver says only that the image is invalid. It is asked all the same, since NVIDIA does
-// not promise that it will refuse.
+// An old driver says only that the image is invalid, so this names the real cause. The version is
+// checked only after a failure, since an old driver may accept the cubin.
 static bool rt_check_loading(struct futhark_context* ctx, unsigned result, const char* call,
                              int module, const char* doing, const char* what) {
   if (result == 0) return true;

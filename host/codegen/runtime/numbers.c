@@ -32,12 +32,12 @@ static bool rt_parse_float(enum rt_element element, const char* text, uint64_t* 
   }
   if (!isdigit((unsigned char)*rest) && *rest != '.') return false;
   char* end = NULL;
-  // By way of a double, an f32 would be rounded twice.
+  // An f32 is parsed with strtof. Going through a double would round it twice.
   *bits = rt_encode_float(element, element == RT_F32 ? strtof(text, &end) : strtod(text, &end));
   return end != text && *end == '\0';
 }
 
-// It takes the underscores and the type's suffix out of `text`.
+// Parses a number of that type. It edits `text`, removing underscores and the type's suffix.
 static bool rt_parse_number(enum rt_element element, char* text, uint64_t* bits) {
   size_t length = 0;
   for (const char* from = text; *from != '\0'; ++from) {

@@ -7,7 +7,7 @@
 #include "host/codegen/runtime/uses.c"
 #include "host/codegen/runtime/values.c"
 
-// A flag with a letter is known by it.
+// The keys of the flags that have no letter. Any other flag's key is its letter.
 enum {
   RT_PRINT_PARAMS = 256,
   RT_PARAM_FLAG,
@@ -229,7 +229,7 @@ static bool rt_configure(struct rt_options* options, int argc, char** argv) {
   if (!rt_note_standing_uses(&options->uses) || !rt_parse_flags(options, argc, argv)) return false;
   if (options->is_finished) return true;
   if (!rt_check_files(options)) return false;
-  // A dump runs nothing, so it needs no leave.
+  // A dump runs no kernel, so it does not need --allow-unproved.
   options->is_finished = experiment->dump_cuda != NULL || experiment->dump_ptx != NULL;
   const bool replaces = !options->is_finished && rt_replaces_kernels(experiment);
   if (replaces && !options->allows_unproved) {

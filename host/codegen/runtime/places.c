@@ -44,7 +44,8 @@ static bool rt_follow_links(const char* path, struct rt_path* end) {
   return false;
 }
 
-// Such a path stands for a file that is open already, whose name may be gone.
+// Whether the path is one such as /dev/stdout. It stands for a file that is open already, whose
+// name may be gone.
 static bool rt_names_descriptor(const char* path) {
   return strncmp(path, "/dev/std", 8) == 0 || strncmp(path, "/dev/fd/", 8) == 0 ||
          strncmp(path, "/proc/", 6) == 0;
@@ -75,7 +76,8 @@ static struct rt_place rt_place_of(const struct stat* status) {
   return (struct rt_place){S_ISREG(status->st_mode), status->st_dev, status->st_ino, ""};
 }
 
-// It also fails if nothing could be written there, so that no run is spent in vain.
+// Finds the file that a write to `path` would reach. It fails if that cannot be written, so that no
+// run is wasted.
 static bool rt_find_place_to_write(const char* path, struct rt_place* place) {
   struct stat status;
   *place = (struct rt_place){0};

@@ -31,7 +31,8 @@ static bool rt_start_event(struct futhark_context* ctx, const char* centre, cons
          RT_CUDA(ctx, "timing", centre, cuEventRecord, event->start, ctx->stream);
 }
 
-// Always true, so that it can end a chain. An event that never gets here is not reported.
+// Always returns true, so that it can end a chain of &&. An event that never gets here is not
+// reported.
 static bool rt_end_event(struct futhark_context* ctx) {
   if (!rt_is_profiling(ctx)) return true;
   struct rt_event* event = &ctx->events[ctx->event_count - 1];

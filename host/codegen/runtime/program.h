@@ -1,12 +1,20 @@
-// The tables that describe a plan. They refer to each other by index, and a list follows its
-// length. Labels and places are escaped as in JSON.
+// The tables that describe a plan. The generator fills them in, and the runtime interprets them.
+//
+//   rt_program -> rt_variant (one for each choice of the tunables) -> rt_body (one for each entry)
+//
+// For `for l in 0..48 { k<<<1, 32>>>(w[l]) }`, a body has one rt_launch and one rt_loop of 48
+// trips. Its rt_steps multiply the loop's counter by the bytes of a layer, and the launch's
+// rt_argument adds that to the address of w.
+//
+// Tables refer to each other by index, and each list comes after its length. Labels and places are
+// escaped as in JSON.
 #pragma once
 
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
-// For a function that only some plans call.
+// Marks a function that only some plans call, so that the others compile without a warning.
 #define RT_OPTIONAL static __attribute__((unused))
 #define RT_PRINTF(text, first) __attribute__((format(printf, text, first)))
 
@@ -14,7 +22,7 @@
 __extension__ typedef __int128 rt_int;
 #define RT_WIDE(high, low) ((rt_int)(high) * ((rt_int)1 << 64) + (low))
 
-// A loop makes two trips at least, and an entry 2^22 launches at most.
+// Loops nest at most 22 deep: each makes at least two trips, and an entry at most 2^22 launches.
 enum { RT_MAX_RANK = 16, RT_MAX_DEPTH = 22 };
 
 // clang-format off

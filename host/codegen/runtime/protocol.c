@@ -1,4 +1,4 @@
-// Futhark's server protocol, on any pair of files. No command ends it.
+// Futhark's server protocol, on any pair of files. Only the end of the input stops the server.
 #pragma once
 
 #include "host/codegen/runtime/actions.c"

@@ -3,13 +3,13 @@
 
 #include "host/codegen/runtime/variables.c"
 
-// Always true, so that it can end a chain.
+// Prints a line. Always returns true, so that it can end a chain of &&.
 static bool rt_say(struct rt_server* server, const char* line) {
   fprintf(server->out, "%s\n", line);
   return true;
 }
 
-// Each has only a name to look up, or nothing.
+// A command whose only argument, if it has one, is a name to look up.
 typedef bool rt_query(struct rt_server* server, const char* name);
 
 static bool rt_query_entry_points(struct rt_server* server, const char* unused) {

@@ -38,7 +38,7 @@ static int rt_take(struct rt_reader* reader) {
   return next;
 }
 
-// Past any byte order mark.
+// Makes a reader, and skips any byte order mark.
 static struct rt_reader rt_reader_of(FILE* file) {
   struct rt_reader reader = {.file = file};
   if (rt_peek(&reader, 0) == 0xEF && rt_peek(&reader, 1) == 0xBB && rt_peek(&reader, 2) == 0xBF) {
@@ -88,7 +88,7 @@ static bool rt_read_word(struct rt_reader* reader, const char* expected, char* w
   return length != 0 || rt_unexpected(reader, expected);
 }
 
-// Memory is taken as data arrives, so that a false size costs nothing.
+// Memory is taken as data arrives, so a header that claims a huge size costs nothing.
 static bool rt_make_room(struct rt_reader* reader, struct rt_tensor* tensor, size_t more) {
   if (tensor->bytes + more <= reader->capacity) return true;
   const size_t capacity = 2 * tensor->bytes + more;
@@ -119,7 +119,8 @@ static bool rt_read_element(struct rt_reader* reader, struct rt_tensor* tensor) 
   return true;
 }
 
-// A size of the shape is 0 until a row has set it.
+// Reads nested brackets from dimension `depth` on. Each size in the shape is 0 until the first row
+// sets it, and later rows must agree.
 static bool rt_read_rows(struct rt_reader* reader, struct rt_tensor* tensor, int depth) {
   if (depth == tensor->type->rank) return rt_read_element(reader, tensor);
   if (!rt_expect(reader, '[')) return false;

@@ -54,7 +54,7 @@ static bool rt_mentions_any(const struct rt_text* text, const char* const* words
   return *words != NULL;
 }
 
-// The target, the name, the options and the source, on lines.
+// Writes the cache's key: the target, the name, the options and the source, each starting a line.
 static bool rt_describe_job(const struct rt_compiler* compiler, const struct rt_source* source,
                             struct rt_text* text) {
   char target[32];
@@ -74,7 +74,8 @@ static bool rt_describe_job(const struct rt_compiler* compiler, const struct rt_
 // its PTX, which is made afresh and shows all that they changed. The cache then spares only ptxas.
 static bool rt_compile_through_cache(struct rt_compiler* compiler, const struct rt_source* source,
                                      struct rt_text* key, struct rt_text* cubin) {
-  // A backslash may join two lines into any of the others.
+  // Words that suggest a file or the clock is read. A backslash at a line's end counts too, since
+  // it could split any of them.
   static const char* const reading[] = {"include", "import", "embed", "pch", "__DATE",
                                         "__TIME",  "\\\n",   "\\\r",  NULL};
   static const char* const read_by_ptxas[] = {"options-file", "optf", NULL};

@@ -30,7 +30,7 @@ struct rt_output {
   struct rt_path destination, temporary;
 };
 
-// These wait until the temporary files are gone.
+// These signals are put off until the temporary files are gone.
 static const int rt_ending_signals[] = {SIGHUP, SIGINT, SIGPIPE, SIGQUIT, SIGTERM};
 enum { RT_ENDING_SIGNAL_COUNT = sizeof rt_ending_signals / sizeof rt_ending_signals[0] };
 static volatile sig_atomic_t rt_held_signal;
@@ -54,14 +54,15 @@ static void rt_begin_saving(struct rt_saving* saving) {
   }
 }
 
-// The reason is errno's.
+// Records the first failure, with errno as its reason.
 static void rt_cannot_write(struct rt_saving* saving, const char* path) {
   if (saving->error[0] != '\0') return;
   snprintf(saving->error, sizeof saving->error, "cannot write '%.800s': %s", path, strerror(errno));
 }
 
-// `replaced` is NULL for a new file. Otherwise the file is private until it has that one's owner
-// and mode, and if it cannot have its group, no other group gets that one's rights.
+// `replaced` is NULL for a new file. Otherwise the temporary file is private until it has the
+// replaced file's owner and mode. If it cannot have that file's group, it gives its own group no
+// rights.
 static FILE* rt_open_temporary(struct rt_output* output, const struct stat* replaced) {
   if (!rt_follow_links(output->path, &output->destination)) return NULL;
   struct rt_path path;
@@ -116,8 +117,8 @@ static bool rt_close_output(struct rt_saving* saving) {
   return saving->error[0] == '\0';
 }
 
-// NULL once anything has failed. The file lasts until the next is opened, and the path must last
-// as long as the saving.
+// Opens the next file of the set, or returns NULL once anything has failed. The file lasts until
+// the next is opened, and the path must last as long as the saving.
 static FILE* rt_open_output(struct rt_saving* saving, const char* path) {
   if (!rt_close_output(saving)) return NULL;
   struct rt_output* output = calloc(1, sizeof *output);

@@ -21,7 +21,7 @@ static void rt_free_global_list(struct rt_global_list* list) {
   free(list->items);
 }
 
-// It starts with the proved ones.
+// Starts the list with the variables of the proved modules.
 static bool rt_start_global_list(struct rt_global_list* list) {
   list->items = calloc(rt_program.global_count + 1, sizeof *list->items);
   if (list->items == NULL) return rt_complain("the host is out of memory");
@@ -30,7 +30,8 @@ static bool rt_start_global_list(struct rt_global_list* list) {
   return true;
 }
 
-// It is named as the generator would name it.
+// Adds a variable unless it is listed. It is named as the generator would name it: a second `calls`
+// is `calls#2`.
 static bool rt_list_global(struct rt_global_list* list, int module, const char* symbol,
                            size_t length) {
   int namesakes = 0;

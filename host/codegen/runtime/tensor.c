@@ -44,7 +44,7 @@ static const char* rt_print_rows(FILE* out, const struct rt_tensor* tensor, int 
   return data;
 }
 
-// The caller asks the file whether it failed.
+// Reports no failure itself, so the caller must check ferror.
 static void rt_write_tensor(FILE* out, const struct rt_tensor* tensor, bool is_binary) {
   const int rank = tensor->type->rank;
   const char* name = rt_elements[tensor->type->element].name;

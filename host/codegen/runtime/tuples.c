@@ -9,7 +9,7 @@ struct rt_tuple {
   struct rt_array* fields[];
 };
 
-// Its fields are NULL.
+// Makes a tuple whose fields are all NULL.
 static struct rt_tuple* rt_allocate_tuple(struct futhark_context* ctx, int type_index) {
   const struct rt_type* type = &rt_program.types[type_index];
   struct rt_tuple* tuple =
@@ -64,7 +64,8 @@ RT_OPTIONAL int rt_api_free_tuple(struct futhark_context* ctx, void* tuple) {
   return rt_leave(ctx);
 }
 
-// Each field's shape, then its elements. Returns the length, and with `to` NULL does no more.
+// Writes each field's shape and then its elements, and returns the length in bytes. With `to` NULL
+// it only measures.
 static size_t rt_serialise(struct futhark_context* ctx, const struct rt_tuple* tuple, char* to) {
   size_t length = 0;
   for (int i = 0; i < tuple->type->field_count; ++i) {

@@ -14,7 +14,7 @@ struct rt_value {
 
 static int rt_index_of(const struct rt_type* type) { return (int)(type - rt_program.types); }
 
-// -1 if there is none.
+// This and rt_kept_named return an index, or -1 if nothing has that name.
 static int rt_entry_named(const char* name) {
   int index = rt_program.entry_count - 1;
   while (index >= 0 && strcmp(rt_program.entries[index].name, name) != 0) --index;
@@ -27,7 +27,8 @@ static int rt_kept_named(const char* name) {
   return index;
 }
 
-// A failure of the program's own, which is then reported as the library's are.
+// Objects to a command or an input, outside any API call. The failure is then reported as the
+// library's are. It yields false.
 #define RT_OBJECT(ctx, ...) ((ctx)->status = FUTHARK_SUCCESS, RT_REFUSE(ctx, __VA_ARGS__))
 
 static void rt_free_value(struct futhark_context* ctx, struct rt_value* value) {
@@ -36,7 +37,8 @@ static void rt_free_value(struct futhark_context* ctx, struct rt_value* value) {
   *value = (struct rt_value){NULL, 0, NULL};
 }
 
-// It waits, so that the tensor may be freed. The caller frees the value even if this fails.
+// Uploads a tensor and waits, so that the tensor may be freed. The caller frees the value even if
+// this fails.
 static bool rt_value_of_tensor(struct futhark_context* ctx, const struct rt_tensor* tensor,
                                struct rt_value* value) {
   *value = (struct rt_value){tensor->type, 0, NULL};
@@ -128,7 +130,7 @@ static void rt_save_value(FILE* file, const struct rt_fetched_value* value) {
   rt_write_snapshot(file, &value->globals);
 }
 
-// What rt_api_call takes for it.
+// The value as rt_api_call takes it: a scalar's address, or the array.
 static const void* rt_as_argument(const struct rt_value* value) {
   return value->type->kind == RT_SCALAR ? &value->bits : value->object;
 }

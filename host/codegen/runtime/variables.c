@@ -18,7 +18,8 @@ struct rt_server {
   int fresh;  // How many the command in progress has made. They go if it fails.
 };
 
-// The link that points at it, or else the last, which is NULL.
+// Returns the link to the variable of that name. If there is none, that is the NULL link at the
+// list's end.
 static struct rt_variable** rt_link_to(struct rt_server* server, const char* name) {
   struct rt_variable** link = &server->newest;
   while (*link != NULL && strcmp((*link)->name, name) != 0) link = &(*link)->older;
@@ -32,7 +33,7 @@ static void rt_unlink(struct rt_server* server, struct rt_variable** link) {
   free(variable);
 }
 
-// It has no type until the command gives it a value, and until then cannot be read.
+// Makes a new variable. It has no type and cannot be read until the command gives it a value.
 static struct rt_value* rt_declare(struct rt_server* server, const char* name) {
   if (*rt_link_to(server, name) != NULL) {
     RT_OBJECT(server->ctx, "there is a variable '%s' already", name);
@@ -92,5 +93,5 @@ static const struct rt_entry* rt_find_entry(struct rt_server* server, const char
   return index < 0 ? NULL : &rt_program.entries[index];
 }
 
-// A command's words after its name. If it fails, the context has the reason.
+// Carries out a command, given the words after its name. If it fails, the context has the reason.
 typedef bool rt_handler(struct rt_server* server, int count, char** words);
