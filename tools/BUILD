@@ -57,6 +57,7 @@ doorbell_library(
         "//base:diagnostic",
         "//encoder/cubin:writer",
         "//encoder/sass:codec",
+        "//encoder/sass:effects",
         "//encoder/sass:flow",
         "//encoder/sass:instruction",
         "//encoder/sass:operands",

@@ -14,6 +14,7 @@
 #include "base/diagnostic.h"
 #include "encoder/cubin/writer.h"
 #include "encoder/sass/codec.h"
+#include "encoder/sass/effects.h"
 #include "encoder/sass/flow.h"
 #include "encoder/sass/instruction.h"
 #include "encoder/sass/operands.h"
@@ -128,8 +129,8 @@ bool IsSpurious(const Instruction& in, const std::string& use) {
 
 // As the instruction at `index` of a kernel in which each one leads to the next.
 Instruction LeadingOn(Instruction in, int64_t index) {
-  if (sass::HasTarget(in)) in.number = 0;
-  if (in.op == Op::kRet) in.number = -(index + 1) * sass::kWordBytes;
+  if (sass::HasTarget(in)) in.distance = 0;
+  if (in.op == Op::kRet) in.distance = -(index + 1) * sass::kWordBytes;
   if (sass::Jumps(in.op) && in.guard.IsHardwired()) in.guard = sass::P(0);
   return in;
 }

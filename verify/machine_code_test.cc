@@ -90,8 +90,8 @@ TEST(Shared, NeedsBarriersBoundsAndWrites) {
               .a = R(7),
               .b = Imm(mask),
               .c = kRz,
-              .number = 0x3c});  // Exclusive or.
-      a.Emit({.op = Op::kLds, .d = R(4), .a = R(7), .number = offset, .size = kB32});
+              .truth_table = 0x3c});  // Exclusive or.
+      a.Emit({.op = Op::kLds, .d = R(4), .a = R(7), .offset = offset, .size = kB32});
     });
   };
   EXPECT_EQ(exchange(true, 0, 0x84), "proved");
@@ -129,7 +129,7 @@ void StartCopy(
           .b = R(7),
           .descriptor = Assembler::kDescriptor,
           .size = kB32,
-          .hint = 1});
+          .fills_l1 = true});
   before_commit(a);
   a.Emit({.op = Op::kLdgdepbar});
 }
@@ -138,7 +138,7 @@ TEST(Copies, ReadTheirSourceUntilTheyLand) {
   const auto outcome = [](bool waits, bool reverses) {
     return OutcomeOf([=](Assembler& a) {
       StartCopy(a);
-      if (waits) a.Emit({.op = Op::kDepbar, .function = 1});
+      if (waits) a.Emit({.op = Op::kDepbar});
       a.Emit({.op = Op::kBar});
       a.Add(R(4), !R(0), Imm(63));
       StoreAt(a, reverses ? R(4) : R(0));
@@ -164,15 +164,8 @@ TEST(Copies, MeetAnAccessAfterThemThatRepeatsOneBefore) {
   EXPECT_EQ(outcome(true), "refuted race");
 }
 
-// Values of an instruction's `ordering`.
-enum Ordering : uint8_t {
-  kWeak = 0,
-  kConstant = 4,
-  kStrongSmPrivate = 4,  // For all but loads.
-  kStrongSm = 5,
-  kStrongGpu = 7,
-  kConstantGpu = 15
-};
+using enum Ordering;
+constexpr Ordering kConstant = kStrongSmPrivate;  // As a load prints it.
 
 // An access at R2, which loads R4 or gives R0.
 Instruction AtPointer(Op op, uint8_t size, Ordering ordering, int offset = 0) {
@@ -181,7 +174,7 @@ Instruction AtPointer(Op op, uint8_t size, Ordering ordering, int offset = 0) {
           .a = WithPart(R(2), kPair),
           .b = op == Op::kLdg ? Operand() : R(0),
           .descriptor = Assembler::kDescriptor,
-          .number = offset,
+          .offset = offset,
           .size = size,
           .ordering = ordering};
 }
@@ -243,7 +236,11 @@ TEST(SpaceQueries, AreAnsweredOnlyWithinBounds) {
     return OutcomeOf([=](Assembler& a) {
       a.Mov(R(6), Imm(index));
       PointAt(a, R(6));
-      a.Emit({.op = Op::kQspc, .d = kRz, .predicate_out = P(0), .a = R(2), .function = kIsShared});
+      a.Emit({.op = Op::kQspc,
+              .d = kRz,
+              .predicate_out = P(0),
+              .a = R(2),
+              .queried_space = kIsShared});
       a.Mov(R(6), Imm(1000));
       StoreAt(a, R(6), P(0));
     });
@@ -285,10 +282,10 @@ TEST(Shared, IsCoveredOnlyByTheStoresThatReachIt) {
     return OutcomeOf(
         [=](Assembler& a) {
           for (const int at : {0, second}) {
-            a.Emit({.op = Op::kSts, .a = R(7), .b = R(0), .number = at, .size = kB32});
+            a.Emit({.op = Op::kSts, .a = R(7), .b = R(0), .offset = at, .size = kB32});
           }
           a.Emit({.op = Op::kBar});
-          a.Emit({.op = Op::kLds, .d = R(4), .a = R(7), .number = offset, .size = kB32});
+          a.Emit({.op = Op::kLds, .d = R(4), .a = R(7), .offset = offset, .size = kB32});
           StoreAt(a, R(0));
           a.Store(R(4), kB32, R(2));
         },
@@ -305,13 +302,8 @@ TEST(Collectives, NeedTheWholeWarp) {
         [=](Assembler& a) {
           a.CompareSigned(P(0), R(0), kGe, Imm(active));
           a.Exit(P(0));
-          a.Emit({.op = Op::kHmma,
-                  .d = R(8),
-                  .a = kRz,
-                  .b = kRz,
-                  .c = kRz,
-                  .to = kF32,
-                  .function = 16});
+          a.Emit(
+              {.op = Op::kHmma, .d = R(8), .a = kRz, .b = kRz, .c = kRz, .to = kF32, .mma_k = 16});
         },
         threads);
   };
@@ -328,8 +320,7 @@ TEST(Collectives, NeedLanesThatALoopPartedToBeGathered) {
       a.CompareSigned(P(0), R(0), kLt, Imm(100));
       a.BranchIf(P(0), top);
       if (gathers) a.Emit({.op = Op::kWarpsync, .b = Imm(-1)});
-      a.Emit(
-          {.op = Op::kHmma, .d = R(8), .a = kRz, .b = kRz, .c = kRz, .to = kF32, .function = 16});
+      a.Emit({.op = Op::kHmma, .d = R(8), .a = kRz, .b = kRz, .c = kRz, .to = kF32, .mma_k = 16});
     });
   };
   EXPECT_EQ(outcome(true), "proved");
@@ -397,7 +388,7 @@ TEST(Obstacles, AreUnknownAndNamed) {
     EXPECT_EQ(Outcome(report), "unknown bounds");
     return fixtures::Messages(report);
   };
-  EXPECT_THAT(message([](Assembler& a) { a.Emit({.op = Op::kBar, .number2 = 32}); }),
+  EXPECT_THAT(message([](Assembler& a) { a.Emit({.op = Op::kBar, .barrier_threads = 32}); }),
               HasSubstr("a barrier for part of a block"));
   EXPECT_THAT(message([](Assembler& a) { a.Load(R(4), kB32, R(8)); }),
               HasSubstr("not one pointer argument plus an offset"));
@@ -416,10 +407,10 @@ TEST(Obstacles, AreUnknownAndNamed) {
 
 Instruction RandomInteger() {
   const auto reg = [] { return R(PickInt(8, 11)); };
-  const auto flag = [] { return static_cast<uint8_t>(PickInt(0, 1)); };
+  const auto flag = [] { return PickInt(0, 1) != 0; };
   const Operand constant =
       Imm(*rc::gen::element(-1, 3, 40, 0xf0f, INT32_MIN, INT32_MAX, -77, 1 << 29));
-  const Operand b = flag() != 0 ? reg() : constant;
+  const Operand b = flag() ? reg() : constant;
   const Operand guard = PickInt(0, 4) == 0 ? P(0) : kPt;
   const auto compare = static_cast<uint8_t>(PickInt(kLt, kGe));
   switch (PickInt(0, 8)) {
@@ -446,7 +437,7 @@ Instruction RandomInteger() {
               .a = reg(),
               .b = b,
               .c = reg(),
-              .carry_in = flag() != 0 ? P(0) : !P(0),
+              .carry_in = flag() ? P(0) : !P(0),
               .extended = 1};
     case 4:
       return {.op = Op::kLea,
@@ -455,7 +446,7 @@ Instruction RandomInteger() {
               .b = b,
               .c = reg(),
               .carry_in = P(0),
-              .number = PickInt(0, 31),
+              .shift = PickInt(0, 31),
               .extended = 1,
               .high = 1};
     case 5:
@@ -468,14 +459,14 @@ Instruction RandomInteger() {
               .right = flag(),
               .high = flag(),
               .wraps = flag(),
-              .function = static_cast<uint8_t>(PickInt(0, 3))};
+              .shift_type = static_cast<ShiftType>(PickInt(0, 3))};
     case 6:
       return {.op = Op::kLop3,
               .d = reg(),
               .a = reg(),
               .b = constant,
               .c = kRz,
-              .number = PickInt(0, 255)};
+              .truth_table = PickInt(0, 255)};
     case 7:
       return {.op = Op::kIsetp,
               .predicate_out = P(0),
@@ -493,7 +484,7 @@ Instruction RandomInteger() {
               .b = b,
               .predicate_in = P(0),
               .compare = compare,
-              .combine = static_cast<uint8_t>(PickInt(kAnd, kXor)),
+              .combine = static_cast<Combine>(PickInt(kAnd, kXor)),
               .is_signed = flag()};
   }
 }

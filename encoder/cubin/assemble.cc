@@ -219,7 +219,7 @@ class KernelAssembler {
       AppendBytes(image_.code, unknown_.contains(at) ? unknown_[at] : sass::Encode(in, target_));
       image_.registers = std::max<uint32_t>(image_.registers, sass::RegistersNeeded(in));
       if (in.op == sass::Op::kBar) {
-        image_.barriers = std::max<uint32_t>(image_.barriers, in.number + 1);
+        image_.barriers = std::max<uint32_t>(image_.barriers, in.barrier + 1);
       }
     }
     image_.registers =

@@ -48,7 +48,7 @@ void Assembler::Emit(Instruction instruction) {
 void Assembler::Mov(Operand d, Operand value) { Emit({.op = Op::kMov, .d = d, .b = value}); }
 
 void Assembler::Special(Operand d, int special_register) {
-  Emit({.op = Op::kS2r, .d = d, .number = special_register});
+  Emit({.op = Op::kS2r, .d = d, .special_register = special_register});
 }
 
 void Assembler::Add(Operand d, Operand a, Operand b) {
@@ -75,7 +75,7 @@ void Assembler::ShiftRight(Operand d, Operand a, int bits) {
         .c = a,
         .right = 1,
         .high = 1,
-        .function = kShiftU32});
+        .shift_type = kShiftU32});
 }
 
 void Assembler::Bits(Operand d, Operand a, int low, int count) {
@@ -85,7 +85,7 @@ void Assembler::Bits(Operand d, Operand a, int low, int count) {
         .a = low > 0 ? d : a,
         .b = Imm((1 << count) - 1),
         .c = kRz,
-        .number = kAndTable});
+        .truth_table = kAndTable});
 }
 
 void Assembler::PickBytes(Operand d, Operand a, int selector) {
@@ -100,14 +100,14 @@ void Assembler::ElementAddress(Operand d, uint32_t position, Operand index, int 
         .predicate_out = kCarry,
         .a = index,
         .b = Parameter(position),
-        .number = shift});
+        .shift = shift});
   Emit({.op = Op::kLea,
         .d = high(d),
         .a = index,
         .b = Parameter(position + 4),
         .c = high(index),
         .carry_in = kCarry,
-        .number = shift,
+        .shift = shift,
         .extended = 1,
         .high = 1});
 }
@@ -127,7 +127,7 @@ void Assembler::CompareSigned(Operand out, Operand a, Compare compare, Operand b
 }
 
 void Assembler::Hmma(Operand d, Operand a, Operand b) {
-  Emit({.op = Op::kHmma, .d = d, .a = a, .b = b, .c = d, .to = kF32, .function = 16});
+  Emit({.op = Op::kHmma, .d = d, .a = a, .b = b, .c = d, .to = kF32, .mma_k = 16});
 }
 
 void Assembler::Widen(Operand d, Operand b, Halves half) {
@@ -140,7 +140,7 @@ void Assembler::Load(Operand d, Size size, Operand address, int64_t offset, Oper
         .d = d,
         .a = WithPart(address, kPair),
         .descriptor = kDescriptor,
-        .number = offset,
+        .offset = offset,
         .size = size});
 }
 
@@ -150,13 +150,13 @@ void Assembler::Store(Operand value, Size size, Operand address, int64_t offset,
         .a = WithPart(address, kPair),
         .b = value,
         .descriptor = kDescriptor,
-        .number = offset,
+        .offset = offset,
         .size = size});
 }
 
 void Assembler::BranchIf(Operand condition, size_t target) {
   const int64_t distance = static_cast<int64_t>(target) - std::ssize(code_) - 1;
-  Emit({.op = Op::kBra, .guard = condition, .number = distance * kWordBytes});
+  Emit({.op = Op::kBra, .guard = condition, .distance = distance * kWordBytes});
 }
 
 void Assembler::Exit(Operand guard) { Emit({.op = Op::kExit, .guard = guard}); }

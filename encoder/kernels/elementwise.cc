@@ -160,7 +160,7 @@ class Elementwise {
                  .a = R(kScratch),
                  .b = Imm(1 << bit),
                  .c = Imm(kWarpSize - 1),
-                 .function = kShuffleButterfly});
+                 .shuffle = kShuffleButterfly});
         a_.Select(lower, kSpare, R(kScratch), lower);
         a_.Select(upper, kSpare, upper, R(kScratch));
       }

@@ -71,20 +71,20 @@ void Stage(Assembler& a, int offset) {
   a.Load(R(kQuadA), kB128, kFromA, offset);
   a.Load(R(kQuadB), kB128, kFromB, offset);
   a.Emit({.op = Op::kBar});  // The previous stage has been read.
-  a.Emit({.op = Op::kSts, .a = kStaging, .b = R(kQuadA), .number = shared, .size = kB128});
+  a.Emit({.op = Op::kSts, .a = kStaging, .b = R(kQuadA), .offset = shared, .size = kB128});
   a.Emit(
-      {.op = Op::kSts, .a = kStaging, .b = R(kQuadB), .number = shared + kSharedB, .size = kB128});
+      {.op = Op::kSts, .a = kStaging, .b = R(kQuadB), .offset = shared + kSharedB, .size = kB128});
   a.Emit({.op = Op::kBar});
   for (const int column : {0, kStageBytes / 2}) {
     a.Emit({.op = Op::kLdsm,
             .d = R(kQuadA),
             .a = kFragmentA,
-            .number = shared + column,
+            .offset = shared + column,
             .log2_matrices = 2});
     a.Emit({.op = Op::kLdsm,
             .d = R(kQuadB),
             .a = kFragmentB,
-            .number = shared + kSharedB + column,
+            .offset = shared + kSharedB + column,
             .log2_matrices = 2});
     for (const int half : {0, 1}) {
       a.Hmma(R(kSums + 4 * half), R(kQuadA), R(kQuadB + 2 * half));

@@ -47,7 +47,10 @@ class TiledGemm {
     FillRing();
     PointAtFragments();
     for (int word = 0; word < 8 * down_ * across_; word += 2) {
-      a_.Emit({.op = Op::kCs2r, .d = R(Sums(0, 0) + word), .number = kSpecialZero, .size = kB64});
+      a_.Emit({.op = Op::kCs2r,
+               .d = R(Sums(0, 0) + word),
+               .special_register = kSpecialZero,
+               .size = kB64});
     }
     MainLoop();
     StoreSums();
@@ -96,7 +99,7 @@ class TiledGemm {
   }
   void XorAnd(Operand d, Operand a, Operand b, Operand mask) {
     constexpr int kTable = (0xf0 ^ 0xaa) & 0xcc;
-    a_.Emit({.op = Op::kLop3, .d = d, .a = a, .b = mask, .c = b, .number = kTable});
+    a_.Emit({.op = Op::kLop3, .d = d, .a = a, .b = mask, .c = b, .truth_table = kTable});
   }
 
   // Each kind of instruction is done for all panels in turn, since nothing hides this latency.
@@ -166,7 +169,8 @@ class TiledGemm {
 
   // Copies what lies `ahead` stages past the pointers, as one group.
   void CopyStage(Code& code, int ahead, Operand to, int64_t slot) const {
-    constexpr uint8_t kWholeLine = 2;  // L2 fetches all 128 bytes, since the rest is wanted next.
+    // L2 fetches all 128 bytes, since the rest is wanted next.
+    constexpr sass::Prefetch kWholeLine = sass::Prefetch::k128Bytes;
     for (int panel = 0; panel < panels_; ++panel) {
       for (int slab = 0; slab < slabs_; ++slab) {
         code.push_back({.op = Op::kLdgsts,
@@ -174,8 +178,8 @@ class TiledGemm {
                         .b = to,
                         .predicate_in = P(slab),
                         .descriptor = Assembler::kDescriptor,
-                        .number = int64_t{kSlabPitch} * (ahead * slabs_ + slab),
-                        .number2 = Slab(panel, slab) + slot,
+                        .offset = int64_t{kSlabPitch} * (ahead * slabs_ + slab),
+                        .shared_offset = static_cast<int>(Slab(panel, slab) + slot),
                         .size = kB128,
                         .prefetch = kWholeLine,
                         .control = {.read_barrier = kPointersRead}});
@@ -208,7 +212,7 @@ class TiledGemm {
            .d = R(Fragment(step % 2, panel)),
            .a = R(kLaneAddresses + (panel < down_ ? 0 : 2) + step % 2),
            .base = slot,
-           .number = Slab(panel, step / 2),
+           .offset = Slab(panel, step / 2),
            .log2_matrices = 2,
            .control = {.write_barrier = static_cast<uint8_t>(kFragmentsLoaded + step % 2)}});
     }
@@ -272,9 +276,7 @@ class TiledGemm {
     }
   }
 
-  void AwaitCopies(int groups_left) {
-    a_.Emit({.op = Op::kDepbar, .number2 = groups_left, .function = 1});
-  }
+  void AwaitCopies(int groups_left) { a_.Emit({.op = Op::kDepbar, .most_pending = groups_left}); }
 
   // Each step loads the fragments of the next. So before a stage's last step the block has read all
   // of it, and one barrier both frees its slot and publishes the stage after.

@@ -22,7 +22,7 @@ Image BuildImage(Image image, std::span<const sass::Instruction> code, const Tar
     }
     image.registers = std::max<uint32_t>(image.registers, sass::RegistersNeeded(code[i]));
     if (code[i].op == sass::Op::kBar) {
-      image.barriers = std::max<uint32_t>(image.barriers, code[i].number + 1);
+      image.barriers = std::max<uint32_t>(image.barriers, code[i].barrier + 1);
     }
   }
   image.sha256 = Sha256(image.code);

@@ -12,7 +12,7 @@ Telemetry CountTelemetry(ByteView code, const Target& target) {
     if (!instruction) continue;
     const Op op = instruction->op;
     const bool is_support =
-        op == Op::kNop || (op == Op::kBra && instruction->number == -sass::kWordBytes) ||
+        op == Op::kNop || (op == Op::kBra && instruction->distance == -sass::kWordBytes) ||
         (op == Op::kLdc && instruction->uniform &&
          (!target.constant_operands || instruction->b == sass::Const(target.bank.descriptor)));
     ++(is_support ? counts.support_instructions : counts.instructions);

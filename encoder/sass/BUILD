@@ -8,14 +8,23 @@ doorbell_library(
 )
 
 doorbell_library(
+    name = "effects",
+    deps = [":instruction"],
+)
+
+doorbell_library(
     name = "semantics",
     header_only = True,
-    deps = [":instruction"],
+    deps = [
+        ":effects",
+        ":instruction",
+    ],
 )
 
 doorbell_library(
     name = "codec",
     deps = [
+        ":effects",
         ":instruction",
         ":operands",
         ":table",
@@ -28,6 +37,7 @@ doorbell_library(
 doorbell_library(
     name = "dependence",
     deps = [
+        ":effects",
         ":flow",
         ":instruction",
         ":operands",
@@ -47,6 +57,7 @@ doorbell_library(
 doorbell_library(
     name = "flow",
     deps = [
+        ":effects",
         ":instruction",
         ":operands",
     ],
@@ -55,6 +66,7 @@ doorbell_library(
 doorbell_library(
     name = "guesses",
     deps = [
+        ":effects",
         ":flow",
         ":instruction",
         ":operands",
@@ -63,7 +75,10 @@ doorbell_library(
 
 doorbell_library(
     name = "operands",
-    deps = [":instruction"],
+    deps = [
+        ":effects",
+        ":instruction",
+    ],
 )
 
 doorbell_library(
@@ -100,6 +115,7 @@ doorbell_library(
     visibility = ["//:writer_users"],
     deps = [
         ":dependence",
+        ":effects",
         ":flow",
         ":instruction",
         ":operands",
@@ -123,6 +139,7 @@ doorbell_library(
     ],
     deps = [
         ":instruction",
+        "//base:bytes",
         "//program/target",
     ],
 )
@@ -130,15 +147,16 @@ doorbell_library(
 doorbell_library(
     name = "meeting",
     deps = [
+        ":effects",
         ":flow",
         ":instruction",
-        ":operands",
     ],
 )
 
 doorbell_library(
     name = "spare_words",
     deps = [
+        ":effects",
         ":flow",
         ":instruction",
         ":operands",

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/diagnostic.h"
+#include "encoder/sass/effects.h"
 #include "encoder/sass/operands.h"
 
 namespace doorbell::sass {
@@ -31,8 +32,8 @@ Operand Canonical(Operand operand) {
 
 Word PackOperand(const OperandSpec& spec, const Instruction& in) {
   Word word = 0;
-  if (spec.number != nullptr) {
-    word |= spec.number_bits.Put(in.*spec.number / (IsDistance(spec) ? kBranchUnit : 1));
+  if (spec.number) {
+    word |= spec.number_bits.Put(spec.number.Get(in) / (IsDistance(spec) ? kBranchUnit : 1));
   }
   if (spec.member == nullptr) return word;
   const Operand& operand = in.*spec.member;
@@ -44,10 +45,10 @@ Word PackOperand(const OperandSpec& spec, const Instruction& in) {
 }
 
 void UnpackOperand(const OperandSpec& spec, Word word, Instruction& out) {
-  if (spec.number != nullptr) {
-    out.*spec.number = IsDistance(spec) ? spec.number_bits.GetSigned(word) * kBranchUnit
-                       : spec.codec == Codec::kAddress ? spec.number_bits.GetSigned(word)
-                                                       : spec.number_bits.Get(word);
+  if (spec.number) {
+    spec.number.Set(out, IsDistance(spec) ? spec.number_bits.GetSigned(word) * kBranchUnit
+                         : spec.codec == Codec::kAddress ? spec.number_bits.GetSigned(word)
+                                                         : spec.number_bits.Get(word));
   }
   if (spec.member == nullptr) return;
   const bool is_signed = spec.bits.width >= 16;
@@ -65,8 +66,8 @@ void UnpackOperand(const OperandSpec& spec, Word word, Instruction& out) {
 Word Pack(const Encoding& encoding, const Instruction& in) {
   Word word = encoding.fixed | kGuardBits.Put(in.guard.value + (in.guard.negated ? 8 : 0));
   for (const auto& [member, bits, choices] : encoding.modifiers) {
-    if (member == nullptr) continue;
-    const auto choice = std::ranges::find(choices, in.*member, &Choice::value);
+    if (!member) continue;
+    const auto choice = std::ranges::find(choices, member.Get(in), &Choice::value);
     if (choice != choices.end()) word |= bits.Put(choice->encoded);
   }
   for (const OperandSpec& operand : encoding.operands) word |= PackOperand(operand, in);
@@ -85,7 +86,7 @@ std::optional<Instruction> Unpack(const Encoding& encoding, Word word) {
   for (const auto& [member, bits, choices] : encoding.modifiers) {
     const auto choice = std::ranges::find(choices, bits.Get(word), &Choice::encoded);
     if (choice == choices.end()) return std::nullopt;
-    if (member != nullptr) out.*member = choice->value;
+    if (member) member.Set(out, choice->value);
   }
   for (const OperandSpec& operand : encoding.operands) UnpackOperand(operand, word, out);
   out.control = {byte(kStall),       byte(kKeepsIssuing) == 0, byte(kWriteBarrier),
@@ -95,13 +96,13 @@ std::optional<Instruction> Unpack(const Encoding& encoding, Word word) {
 
 const char* OperandFlaw(const OperandSpec& spec, const Instruction& in) {
   if (spec.codec == Codec::kSpecialRegister &&
-      (SpecialRegisterName(in.number).empty() || in.number == spec.refused)) {
+      (SpecialRegisterName(in.special_register).empty() || in.special_register == spec.refused)) {
     return "the special register is unknown";
   }
-  if (spec.codec == Codec::kBranch && in.number % kWordBytes != 0) {
+  if (spec.codec == Codec::kBranch && in.distance % kWordBytes != 0) {
     return "the target is inside a word";
   }
-  if (spec.text == "SB" && in.number >= kScoreboards) return "there is no such scoreboard";
+  if (spec.text == "SB" && in.scoreboard >= kScoreboards) return "there is no such scoreboard";
   if (spec.member == nullptr) return nullptr;
   const Operand& operand = in.*spec.member;
   if (spec.part.width > 0 && !PartSuffix(spec, operand.part)) return "an operand has no such part";
@@ -169,7 +170,7 @@ const char* Flaw(const Encoding& encoding, const Instruction& in) {
 // The driver keeps some shared memory for each block, and says in two words of bank 0 where it is.
 // Cooperative groups' tiles of several warps meet there. doorbell sets none aside.
 bool AsksForReservedSharedMemory(const Instruction& in, const Target& target) {
-  const int64_t first = target.sm == kSm86.sm ? 0x120 : 0x68;
+  const int64_t first = target.bank.reserved_shared_place;
   return std::ranges::any_of(std::array{in.b, in.c}, [&](const Operand& operand) {
     return operand.kind == Kind::kConstant && operand.bank == 0 &&
            (operand.value == first || operand.value == first + 4);
@@ -223,8 +224,8 @@ bool IsModelled(const Instruction& instruction, const Target& target) {
   const Encoding& encoding = EncodingOf(instruction, target);
   if (AsksForReservedSharedMemory(instruction, target)) return false;
   const auto is_known = [&](const ModifierSpec& m) {
-    return m.member == nullptr ||
-           std::ranges::find(m.choices, instruction.*m.member, &Choice::value)->modelled;
+    return !m.member ||
+           std::ranges::find(m.choices, m.member.Get(instruction), &Choice::value)->modelled;
   };
   return encoding.modelled && std::ranges::all_of(encoding.modifiers, is_known) &&
          std::ranges::all_of(encoding.operands, [&](const OperandSpec& spec) {
@@ -234,7 +235,7 @@ bool IsModelled(const Instruction& instruction, const Target& target) {
 
 bool IsAtDefault(const OperandSpec& spec, const Instruction& instruction) {
   return spec.member != nullptr ? instruction.*spec.member == Instruction().*spec.member
-                                : instruction.*spec.number == 0;
+                                : spec.number.Get(instruction) == 0;
 }
 
 std::vector<std::optional<Instruction>> DecodeModelled(ByteView code, const Target& target) {

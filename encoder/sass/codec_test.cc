@@ -69,7 +69,7 @@ TEST(Codec, CutsNothingToFit) {
               HasSubstr("does not fit"));
   EXPECT_THAT(ErrorFor({.op = Op::kMov, .d = R(0), .b = Const(0x162)}), HasSubstr("misaligned"));
   EXPECT_THAT(ErrorFor({.op = Op::kMov, .d = R(0), .a = R(1), .b = kRz}), HasSubstr("wrong kind"));
-  EXPECT_THAT(ErrorFor({.op = Op::kLds, .d = R(0), .a = R(1), .number = 1 << 23}),
+  EXPECT_THAT(ErrorFor({.op = Op::kLds, .d = R(0), .a = R(1), .offset = 1 << 23}),
               HasSubstr("does not fit"));
 }
 

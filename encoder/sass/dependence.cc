@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 
+#include "encoder/sass/effects.h"
 #include "encoder/sass/flow.h"
 
 namespace doorbell::sass {
@@ -67,7 +68,7 @@ Pipe PipeOf(const Instruction& in, const Architecture& architecture) {
     case kR2ur:
       return architecture.r2ur;
     case kVote:
-      return in.variant != 0 ? Pipe::kToUniform : Pipe::kAlu;
+      return in.writes_uniform ? Pipe::kToUniform : Pipe::kAlu;
     case kS2r: case kLdc: case kMufu: case kFchk: case kFlo: case kPopc: case kBrev: case kF2f: case kF2i:
     case kMatch: case kI2f: case kFrnd: case kRedux: case kB2r: case kBmovFrom: case kBmovTo: case kDmma:
       return Pipe::kVariable;
@@ -379,7 +380,7 @@ std::optional<int> LatencyOnceStarted(const Timed& timed) {
 
 bool HoldsUntilSourcesAreRead(const Timed& first, const Timed& later) {
   const Instruction& in = later.instruction;
-  const bool blocks_at_once = in.op == kBar && in.function == kBarrierSync && in.hint != 0;
+  const bool blocks_at_once = in.op == kBar && in.barrier_mode == kBarrierSync && in.blocks_at_once;
   return blocks_at_once && ArchitectureOf(*first.target).barriers_hold &&
          first.pipe == Pipe::kMemory && QueueOf(first) != Queue::kNone;
 }

@@ -77,8 +77,9 @@ void Flight::Raise(const Instruction& by, Wait on_read, Wait on_write) {
 // `DEPBAR.LE SBs, n` leaves at most n instructions on scoreboard s. If more than n were counted,
 // one of those has finished, and so has the first.
 void Flight::AwaitCount(const Instruction& depbar) {
-  const bool is_counted_out = depbar.number2 == 0 || counts_[depbar.number] > depbar.number2;
-  Await(depbar.number3 | (is_counted_out ? 1 << depbar.number : 0));
+  const bool is_counted_out =
+      depbar.most_pending == 0 || counts_[depbar.scoreboard] > depbar.most_pending;
+  Await(depbar.drained_scoreboards | (is_counted_out ? 1 << depbar.scoreboard : 0));
 }
 
 void Flight::CountSinceStart(int cycles) {

@@ -50,15 +50,13 @@ void AddBreakpointEdges(const Code& code, Graph& graph) {
 }  // namespace
 
 bool HasTarget(const Instruction& in) {
-  return in.op == Op::kBra || in.op == Op::kBssy || (in.op == Op::kWarpsync && in.function != 0) ||
+  return in.op == Op::kBra || in.op == Op::kBssy || (in.op == Op::kWarpsync && in.collective) ||
          (in.op == Op::kCall && in.a.kind == Operand::Kind::kNone);
 }
 
-bool Jumps(Op op) { return op >= Op::kBra && op <= Op::kBpt; }
-
 bool MayFallThrough(const Instruction& in) {
   return !Jumps(in.op) || in.guard != kPt || in.predicate_in != kPt ||
-         (in.op == Op::kBra && in.function >= kBranchIfDiverged);
+         in.branch_mode == kBranchIfDiverged || in.branch_mode == kBranchIfConverged;
 }
 
 bool IsRealCall(const Code& code, int64_t call) {
@@ -107,7 +105,7 @@ std::optional<size_t> AtomicAfterLoad(const Code& code, size_t index) {
     const Instruction& in = *code[at];
     if (!MemoryUseOf(in)) continue;
     const bool fits = in.op == (load.op == Op::kLds ? Op::kAtoms : Op::kAtom) &&
-                      in.function == kAtomicCasTest && in.b == load.d &&
+                      in.atomic == kAtomicCasTest && in.b == load.d &&
                       BytesOfAtomic(in.size) == BytesOf(load.size);
     return fits ? std::optional(at) : std::nullopt;
   }

@@ -5,6 +5,7 @@
 #include <optional>
 #include <vector>
 
+#include "encoder/sass/effects.h"
 #include "encoder/sass/instruction.h"
 
 namespace doorbell::sass {
@@ -13,14 +14,12 @@ using Code = std::vector<std::optional<Instruction>>;
 // By byte offset, as in an Image.
 using BranchTargets = std::map<uint32_t, std::vector<uint32_t>>;
 
-// The index that `number` names, for the instruction at `index`. It may lie outside the code.
+// The index that `distance` names, for the instruction at `index`. It may lie outside the code.
 constexpr int64_t TargetOf(const Instruction& instruction, int64_t index) {
-  return index + 1 + instruction.number / kWordBytes;
+  return index + 1 + instruction.distance / kWordBytes;
 }
 
 bool HasTarget(const Instruction& instruction);
-// Whether it may leave the straight line.
-bool Jumps(Op op);
 bool MayFallThrough(const Instruction& instruction);
 // ptxas also writes CALL for a long jump. A real call has just put its return address in a
 // register.

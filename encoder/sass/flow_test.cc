@@ -12,7 +12,7 @@ constexpr Instruction kExit{.op = Op::kExit};
 constexpr Instruction kReturn{.op = Op::kRet, .a = R(4)};
 
 Instruction Call(int64_t from, int64_t to) {
-  return {.op = Op::kCall, .number = (to - from - 1) * kWordBytes};
+  return {.op = Op::kCall, .distance = (to - from - 1) * kWordBytes};
 }
 Instruction ReturnTo(int64_t index) {
   return {.op = Op::kMov, .d = R(4), .b = Imm(index * kWordBytes)};

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "encoder/sass/effects.h"
 #include "encoder/sass/instruction.h"
 #include "encoder/sass/operands.h"
 
@@ -27,7 +28,7 @@ bool GuessesForSwap(const Code& code, size_t index) {
     if (code[swap]->op == Op::kBar || !MayFallThrough(*code[swap])) return false;
   }
   if (swap == end || !code[swap]) return false;
-  if (code[swap]->function != kAtomicCas && code[swap]->function != kAtomicCasTest) return false;
+  if (code[swap]->atomic != kAtomicCas && code[swap]->atomic != kAtomicCasTest) return false;
 
   std::set<RegisterId> derived;  // From the loaded value.
   for (size_t at = index; at < swap; ++at) {

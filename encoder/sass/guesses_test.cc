@@ -9,11 +9,11 @@ namespace {
 constexpr Instruction kLoad{.op = Op::kLds, .d = R(2), .a = R(0), .size = kB32};
 constexpr Instruction kCopy{.op = Op::kMov, .d = R(4), .b = R(2)};
 constexpr Instruction kSwap{
-    .op = Op::kAtoms, .d = R(6), .a = R(0), .b = R(4), .c = R(5), .function = kAtomicCas};
+    .op = Op::kAtoms, .d = R(6), .a = R(0), .b = R(4), .c = R(5), .atomic = kAtomicCas};
 
 TEST(GuessesForSwap, FollowsTheValueToWhatIsCompared) {
   EXPECT_TRUE(GuessesForSwap({kLoad, kCopy, kSwap}, 0));
-  const Instruction leaves_early{.op = Op::kBra, .guard = P(0), .number = 2 * kWordBytes};
+  const Instruction leaves_early{.op = Op::kBra, .guard = P(0), .distance = 2 * kWordBytes};
   EXPECT_TRUE(GuessesForSwap({kLoad, leaves_early, kCopy, kSwap}, 0));
 }
 

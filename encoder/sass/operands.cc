@@ -55,15 +55,17 @@ Widths WidthsOf(const Instruction& in) {
     case kFrnd:
       return {FloatWords(in.from), 1, FloatWords(in.from)};
     case kHmma: {
-      const int column = in.function / (in.from == kMmaTf32 ? 4 : 8);
+      const int column = in.mma_k / (in.from == kMmaTf32 ? 4 : 8);
       const int sums = in.to == kF32 ? 4 : 2;
       return {sums, 2 * column, column, sums};
     }
     case kImma:
-      return {2 * in.variant, in.variant * in.function / 16, in.function / 16, 2 * in.variant};
-    case kDmma:
-      return in.function == 0 ? Widths{4, 2, 2, 4}
-                              : Widths{8, 2 << in.function, 1 << in.function, 8};
+      return {in.mma_m / 4, in.mma_m * in.mma_k / 128, in.mma_k / 16, in.mma_m / 4};
+    case kDmma: {
+      const int shape = static_cast<int>(in.dmma_shape);
+      return in.dmma_shape == DoubleMmaShape::k8x8x4 ? Widths{4, 2, 2, 4}
+                                                     : Widths{8, 2 << shape, 1 << shape, 8};
+    }
     case kQspc:
       return {1, AddressWords(in)};
     case kBrx:
@@ -125,45 +127,5 @@ int RegistersNeeded(const Instruction& instruction) {
   }
   return static_cast<int>(needed);
 }
-
-std::optional<MemoryUse> MemoryUseOf(const Instruction& in) {
-  const auto plain = [&](Space space) {
-    return MemoryUse{space, IsStore(in.op) ? Touch::kWrite : Touch::kRead,
-                     in.op == kLdsm || in.op == kStsm ? 16 : BytesOf(in.size)};
-  };
-  const auto atomic = [&](Space space) {
-    return MemoryUse{space, Touch::kAtomic, BytesOfAtomic(in.size)};
-  };
-  switch (in.op) {
-    case kLdg:
-    case kStg:
-    case kLdgsts:
-      return plain(Space::kGlobal);
-    case kLds:
-    case kSts:
-    case kLdsm:
-    case kStsm:
-      return plain(Space::kShared);
-    case kLdl:
-    case kStl:
-      return plain(Space::kLocal);
-    case kLd:
-    case kSt:
-      return plain(Space::kGeneric);
-    case kLdc:
-      return plain(Space::kConstant);
-    case kAtomg:
-    case kRed:
-      return atomic(Space::kGlobal);
-    case kAtoms:
-      return atomic(Space::kShared);
-    case kAtom:
-      return atomic(Space::kGeneric);
-    default:
-      return std::nullopt;
-  }
-}
-
-bool IsStore(Op op) { return op == kStg || op == kSts || op == kStl || op == kSt || op == kStsm; }
 
 }  // namespace doorbell::sass

@@ -1,10 +1,10 @@
-// The registers and memory that an instruction reads and writes.
+// The registers that an instruction reads and writes.
 #pragma once
 
 #include <array>
-#include <optional>
 #include <vector>
 
+#include "encoder/sass/effects.h"
 #include "encoder/sass/instruction.h"
 
 namespace doorbell::sass {
@@ -48,18 +48,5 @@ std::vector<RegisterUse> UsesOf(const Instruction& instruction);
 
 // The count that a launch must ask for to run `instruction`.
 int RegistersNeeded(const Instruction& instruction);
-
-enum class Space : uint8_t { kGlobal, kShared, kLocal, kConstant, kGeneric };
-enum class Touch : uint8_t { kRead, kWrite, kAtomic };
-
-struct MemoryUse {
-  Space space;
-  Touch touch;
-  int bytes;  // For each lane that gives an address.
-};
-
-// What happens at the address in operand a. LDGSTS also writes as many shared bytes at operand b.
-std::optional<MemoryUse> MemoryUseOf(const Instruction& instruction);
-bool IsStore(Op op);
 
 }  // namespace doorbell::sass

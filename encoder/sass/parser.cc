@@ -45,7 +45,7 @@ class Attempt {
     for (const ModifierSpec& modifier : encoding.modifiers) {
       const Choice* choice = Suffix(modifier.choices);
       if (choice == nullptr) return std::nullopt;
-      if (modifier.member != nullptr) in_.*modifier.member = choice->value;
+      if (modifier.member) modifier.member.Set(in_, choice->value);
     }
     return Operands(encoding.operands, true);
   }
@@ -71,8 +71,9 @@ class Attempt {
       case Codec::kAddress:
         return Address(spec);
       case Codec::kSpecialRegister:
-        for (in_.number = 0; in_.number <= kSpecialZero; ++in_.number) {
-          const std::string_view name = SpecialRegisterName(in_.number);
+        for (in_.special_register = 0; in_.special_register <= kSpecialZero;
+             ++in_.special_register) {
+          const std::string_view name = SpecialRegisterName(in_.special_register);
           if (!name.empty() && TakeWord(name)) return true;
         }
         return false;
@@ -82,18 +83,23 @@ class Attempt {
         if (!Take("{")) return false;
         for (int64_t member = 0; Integer(member) && member >= 0 && member < kScoreboards;
              Take(",")) {
-          in_.*spec.number |= 1 << member;
+          spec.number.Set(in_, spec.number.Get(in_) | 1 << member);
         }
         return Take("}");
       case Codec::kText:
         return TakeWord(spec.text);
-      default:
-        return Take(spec.text) && Integer(in_.*spec.number);
+      case Codec::kNumber:
+      case Codec::kDistance:
+        break;
     }
+    int64_t number = 0;
+    if (!Take(spec.text) || !Integer(number)) return false;
+    spec.number.Set(in_, number);
+    return true;
   }
 
   bool Value(const OperandSpec& spec) {
-    Operand& operand = in_.*spec.member = {spec.kind};
+    Operand& operand = in_.*spec.member = {spec.kind, 0};
     if (spec.kind == Kind::kImmediate) return Immediate(spec.literal, operand.value);
     operand.negated = Take({&spec.negation, 1});
     operand.absolute = Take("|");
@@ -129,8 +135,8 @@ class Attempt {
   bool Address(const OperandSpec& spec) {
     const bool is_described = spec.uniform == &Instruction::descriptor;
     if (is_described) in_.descriptor = descriptor_;
-    if (is_described && Take("policy[")) in_.variant = 1;
-    if (is_described && (in_.variant != 0 || Take("desc[")) &&
+    if (is_described && Take("policy[")) in_.has_cache_policy = true;
+    if (is_described && (in_.has_cache_policy || Take("desc[")) &&
         !(Register(Kind::kUniform, in_.descriptor) && Take("]"))) {
       return false;
     }
@@ -142,11 +148,12 @@ class Attempt {
       if (!Register(Kind::kUniform, in_.*spec.uniform)) return false;
       Take("+");
     }
-    int64_t& offset = in_.*spec.number;
+    int64_t offset = 0;
     // An address that is only a number is printed without a sign.
     if (Integer(offset) && operand == kRz && offset >> spec.number_bits.width == 0) {
       offset = spec.number_bits.GetSigned(spec.number_bits.Put(offset));
     }
+    spec.number.Set(in_, offset);
     return Take("]");
   }
 
@@ -165,7 +172,7 @@ class Attempt {
       }
       target = (*find_label_)(name);
     }
-    return !__builtin_sub_overflow(target, next_offset_, &in_.number);
+    return !__builtin_sub_overflow(target, next_offset_, &in_.distance);
   }
 
   bool Immediate(Literal literal, int64_t& value) {

@@ -52,7 +52,7 @@ class Printer {
     text += ImadAlias(in_);
     for (const auto& [member, bits, choices] : encoding.modifiers) {
       for (const Choice& choice : choices) {
-        if (member == nullptr || choice.value == in_.*member) text += choice.suffix;
+        if (!member || choice.value == member.Get(in_)) text += choice.suffix;
       }
     }
     bool is_first = true;
@@ -65,7 +65,7 @@ class Printer {
 
  private:
   std::string PrintOperand(const OperandSpec& spec) const {
-    const int64_t number = spec.number != nullptr ? in_.*spec.number : 0;
+    const int64_t number = spec.number ? spec.number.Get(in_) : 0;
     switch (spec.codec) {
       case Codec::kValue:
       case Codec::kIndexedConstant:
@@ -118,14 +118,14 @@ class Printer {
 
   std::string Address(const OperandSpec& spec) const {
     const Operand& operand = in_.*spec.member;
-    const int64_t offset = in_.*spec.number;
+    const int64_t offset = spec.number.Get(in_);
     const bool is_described = spec.uniform == &Instruction::descriptor;
     const bool has_base = spec.uniform != nullptr && !is_described;
     std::string inside;
     const auto add = [&](const std::string& term) { inside += (inside.empty() ? "" : "+") + term; };
     const bool is_far = has_base && spec.part.width == 1;
     const bool is_spelled = exact_ || PrintsDescriptors(target_);
-    const bool shows_zero = is_spelled || (in_.op == Op::kLdgsts && in_.function != 0);
+    const bool shows_zero = is_spelled || in_.zero_fills;
     if (!operand.IsHardwired() || (has_base ? is_far && shows_zero : offset == 0)) {
       add(RegisterName(Kind::kRegister, operand.value) + PartSuffix(spec, operand.part).value());
     }
@@ -139,8 +139,8 @@ class Printer {
       add(fmt::format("{:#x}",
                       is_absolute ? spec.number_bits.Get(spec.number_bits.Put(offset)) : offset));
     }
-    if (!is_described || (!is_spelled && in_.variant == 0)) return "[" + inside + "]";
-    return fmt::format("{}[UR{}][{}]", exact_ && in_.variant != 0 ? "policy" : "desc",
+    if (!is_described || (!is_spelled && !in_.has_cache_policy)) return "[" + inside + "]";
+    return fmt::format("{}[UR{}][{}]", exact_ && in_.has_cache_policy ? "policy" : "desc",
                        in_.descriptor.value, inside);
   }
 

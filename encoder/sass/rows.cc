@@ -94,7 +94,7 @@ Field Field::Float() const {
 }
 Field Field::Half() const { return Float().With(&Field::parts, kHalfParts).As(Literal::kHalves); }
 Field Field::Parts(int low, std::string_view suffixes) const {
-  return With(&Field::parts, suffixes).With(&Field::part, Choose(nullptr, low, suffixes).bits);
+  return With(&Field::parts, suffixes).With(&Field::part, Choose({}, low, suffixes).bits);
 }
 
 Field Value(Operand I::*member, Kind kind, Bits bits) {
@@ -107,19 +107,19 @@ Field Output(Operand I::*member, int low) { return Value(member, Kind::kPredicat
 Field Input(Operand I::*member, int low) {
   return Output(member, low).With(&Field::negate, Bits{low + 3, 1}).With(&Field::negation, '!');
 }
-Field Number(Bits bits, int64_t I::*member, std::string_view prefix) {
+Field Number(Bits bits, Member member, std::string_view prefix) {
   return {{.codec = Codec::kNumber, .text = prefix, .number = member, .number_bits = bits}};
 }
 Field Text(std::string_view text) { return {{.codec = Codec::kText, .text = text}}; }
 
-ModifierSpec Choose(uint8_t I::*member, Bits bits, std::string_view suffixes) {
+ModifierSpec Choose(Member member, Bits bits, std::string_view suffixes) {
   return {member, bits, ParseChoices(suffixes)};
 }
-ModifierSpec Choose(uint8_t I::*member, int low, std::string_view suffixes) {
+ModifierSpec Choose(Member member, int low, std::string_view suffixes) {
   const auto last = static_cast<unsigned>(std::ranges::count(suffixes, '|'));
   return Choose(member, Bits{low, static_cast<int>(std::bit_width(last))}, suffixes);
 }
-ModifierSpec Suffix(std::string_view text) { return Choose(nullptr, 0, text); }
+ModifierSpec Suffix(std::string_view text) { return Choose({}, 0, text); }
 
 void Table::Add(const Row& row, bool uniform) {
   if (row.forms.empty() || row.forms == "u") {

@@ -48,11 +48,11 @@ Field Source(Operand I::*member, int reuse);
 Field Output(Operand I::*member, int low);
 // A predicate, with its negation in the next bit.
 Field Input(Operand I::*member, int low);
-Field Number(Bits bits, int64_t I::*member = &I::number, std::string_view prefix = {});
+Field Number(Bits bits, Member member, std::string_view prefix = {});
 Field Text(std::string_view text);
 
-ModifierSpec Choose(uint8_t I::*member, Bits bits, std::string_view suffixes);
-ModifierSpec Choose(uint8_t I::*member, int low, std::string_view suffixes);
+ModifierSpec Choose(Member member, Bits bits, std::string_view suffixes);
+ModifierSpec Choose(Member member, int low, std::string_view suffixes);
 // A suffix that is always there.
 ModifierSpec Suffix(std::string_view text);
 

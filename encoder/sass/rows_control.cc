@@ -11,56 +11,55 @@ using enum Op;
 // clang-format off
 void AddJumps(Table& t) {
   const Field condition = Input(&I::predicate_in, 87).Optional();
-  const Field target = Number(t.dialect.branch).With(&Field::codec, Codec::kBranch);
+  const Field target = Number(t.dialect.branch, &I::distance).With(&Field::codec, Codec::kBranch);
   const Field pair = Register(&I::a, 24);
-  const ModifierSpec depth = Choose(&I::hint, 85, "|INC*|DEC*");
-  const ModifierSpec noinc = Choose(&I::hint, 86, "|NOINC");
-  t.Add({kBra, "BRA", 0x947, "", 0, {depth, Choose(&I::function, 32, "|U|DIV|CONV")}, {condition, target}});
-  t.Add({kBra, "BRA", 0x947, "u", 0, {depth, Choose(&I::function, 32, "?|?|DIV|CONV")},
+  const ModifierSpec depth = Choose(&I::call_depth, 85, "|INC*|DEC*");
+  const ModifierSpec noinc = Choose(&I::keeps_call_depth, 86, "|NOINC");
+  t.Add({kBra, "BRA", 0x947, "", 0, {depth, Choose(&I::branch_mode, 32, "|U|DIV|CONV")}, {condition, target}});
+  t.Add({kBra, "BRA", 0x947, "u", 0, {depth, Choose(&I::branch_mode, 32, "?|?|DIV|CONV")},
          {condition, Uniform(&I::a, 24).With(&Field::negate, Bits{30, 1}).With(&Field::negation, '~'), target}});
   const Field distance = target.With(&Field::codec, Codec::kDistance).Joined().Optional();
   t.Add({kBrx, "BRX", 0x949, "", 0, {depth}, {condition, pair, distance}});
   t.Add({kBrx, "BRXU", 0x958, "u", 0, {depth}, {condition, Uniform(&I::a, 24), distance}});
   t.Add({kCall, "CALL.REL", 0x944, "", 0, {noinc}, {condition, target}});
   t.Add({kCall, "CALL.REL", 0x344, "", 0, {noinc}, {condition, pair, target.Joined()}});
-  t.Add({kCall, "*CALL.ABS", 0x343, "", 0, {Choose(&I::variant, 0, "=1"), noinc}, {condition, pair}});
-  t.Add({kRet, "RET.REL", 0x950, "", 0, {Choose(&I::hint, 86, "|NODEC")}, {condition, pair, target.Joined()}});
+  t.Add({kCall, "*CALL.ABS", 0x343, "", 0, {Choose(&I::is_absolute, 0, "=1"), noinc}, {condition, pair}});
+  t.Add({kRet, "RET.REL", 0x950, "", 0, {Choose(&I::keeps_call_depth, 86, "|NODEC")}, {condition, pair, target.Joined()}});
   t.Add({kExit, "EXIT", 0x94d, "", 0, {}, {condition}});
-  t.Add({kBpt, "BPT.TRAP", 0x95c, "", 0x300000, {}, {Number({34, 3}).Optional()}});
+  t.Add({kBpt, "BPT.TRAP", 0x95c, "", 0x300000, {}, {Number({34, 3}, &I::trap_code).Optional()}});
 }
 
 void AddConvergence(Table& t) {
   const Field condition = Input(&I::predicate_in, 87).Optional();
-  const Field barrier = Number({16, 4}, &I::number2, "B");
-  const Field target = Number(t.dialect.branch).With(&Field::codec, Codec::kBranch);
+  const Field barrier = Number({16, 4}, &I::convergence_barrier, "B");
+  const Field target = Number(t.dialect.branch, &I::distance).With(&Field::codec, Codec::kBranch);
   t.Add({kBssy, "BSSY", 0x945, "", 0, {}, {condition, barrier, target.With(&Field::number_bits, Bits{34, 30})}});
   t.Add({kBsync, "BSYNC", 0x941, "", 0, {}, {condition, barrier}});
   t.Add({kBreak, "BREAK", 0x942, "", 0, {}, {condition, barrier}});
-  const Field saved = Number({24, 4}, &I::number2, "B");
-  t.Add({kBmovFrom, "BMOV.32", 0x355, "", 0, {Choose(&I::function, 84, "|CLEAR")}, {Register(&I::d, 16), saved}});
+  const Field saved = Number({24, 4}, &I::convergence_barrier, "B");
+  t.Add({kBmovFrom, "BMOV.32", 0x355, "", 0, {Choose(&I::clears, 84, "|CLEAR")}, {Register(&I::d, 16), saved}});
   t.Add({kBmovTo, "BMOV.32", 0x356, "", 0, {}, {saved, Register(&I::b, 32)}});
   // Operand b names the lanes; without it, all are meant. See RunsMasksApart for the suffixes.
-  t.AddOn(86, {kWarpsync, "WARPSYNC", 0x148, "1", 0, {Choose(&I::variant, 86, "|EXCLUSIVE")}, {condition, Source(&I::b, -1)}});
+  t.AddOn(86, {kWarpsync, "WARPSYNC", 0x148, "1", 0, {Choose(&I::exclusive, 86, "|EXCLUSIVE")}, {condition, Source(&I::b, -1)}});
   t.AddOn(86, {kWarpsync, "WARPSYNC", 0x148, "456", 0, {}, {condition, Source(&I::b, -1).As(Literal::kBits)}});
-  const ModifierSpec collective = Choose(&I::function, 86, "?|COLLECTIVE");
-  t.AddOn(90, {kWarpsync, "WARPSYNC", 0x348, "", 0, {Choose(&I::variant, 85, "|EXCLUSIVE")}, {condition, Register(&I::b, 24)}});
+  const ModifierSpec collective = Choose(&I::collective, 86, "?|COLLECTIVE");
+  t.AddOn(90, {kWarpsync, "WARPSYNC", 0x348, "", 0, {Choose(&I::exclusive, 85, "|EXCLUSIVE")}, {condition, Register(&I::b, 24)}});
   t.AddOn(90, {kWarpsync, "WARPSYNC", 0x348, "", 0, {collective}, {condition, Register(&I::b, 24), target}});
   t.AddOn(90, {kWarpsync, "WARPSYNC.ALL", 0x948, "", 0, {}, {condition}});
   t.AddOn(90, {kWarpsync, "WARPSYNC", 0x948, "", 0, {collective, Suffix("ALL")}, {condition, target}});
   t.AddOn(90, {kEndCollective, "ENDCOLLECTIVE", 0x91b, "", 0, {}, {condition}});
   t.Add({kYield, "YIELD", 0x946, "", 0, {}, {condition}});
-  t.Add({kNanosleep, "NANOSLEEP", 0x15d, "1456", 0, {Choose(&I::hint, 85, "|WARP")}, {condition, Source(&I::b, -1).As(Literal::kBits)}});
+  t.Add({kNanosleep, "NANOSLEEP", 0x15d, "1456", 0, {Choose(&I::whole_warp, 85, "|WARP")}, {condition, Source(&I::b, -1).As(Literal::kBits)}});
   t.Add({kNop, "NOP", 0x918, "", 0, {}, {}});
 }
 
-// `number` is the barrier and `number2` the threads that it waits for, 0 meaning all.
 void AddBlockBarriers(Table& t) {
-  const ModifierSpec defer = Choose(&I::hint, 80, "=1|DEFER_BLOCKING=0");
-  const Field id = Number({54, 4});
-  const Field threads = Number({42, 12}, &I::number2);
+  const ModifierSpec defer = Choose(&I::blocks_at_once, 80, "=1|DEFER_BLOCKING=0");
+  const Field id = Number({54, 4}, &I::barrier);
+  const Field threads = Number({42, 12}, &I::barrier_threads);
   t.Add({kBar, "BAR.SYNC", 0xb1d, "", 0, {defer}, {id, threads.Optional()}});
-  t.Add({kBar, "BAR", 0xb1d, "", 0, {Choose(&I::function, 77, "?|ARV")}, {id, threads}});
-  t.Add({kBar, "BAR", 0xb1d, "", 0, {Choose(&I::function, 77, "?|?|RED"), Choose(&I::variant, 74, "POPC|AND|OR"), defer},
+  t.Add({kBar, "BAR", 0xb1d, "", 0, {Choose(&I::barrier_mode, 77, "?|ARV")}, {id, threads}});
+  t.Add({kBar, "BAR", 0xb1d, "", 0, {Choose(&I::barrier_mode, 77, "?|?|RED"), Choose(&I::barrier_reduction, 74, "POPC|AND|OR"), defer},
          {id, threads.Optional(), Input(&I::predicate_in, 87)}});
   t.Add({kBar, "*BAR.SYNC", 0x51d, "", 0, {defer}, {Register(&I::b, 32), threads.Optional()}});
   t.Add({kB2r, "B2R.RESULT", 0x31c, "", 0x4000, {}, {Register(&I::d, 16), Output(&I::predicate_out, 81).Optional()}});

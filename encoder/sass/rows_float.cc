@@ -15,8 +15,8 @@ struct FloatModifiers {
   ModifierSpec fmz = Choose(&I::flush, Bits{76, 1, 80, 1}, "|FMZ|FTZ");
   ModifierSpec sat = Choose(&I::saturates, 77, "|SAT");
   ModifierSpec compare = Choose(&I::compare, 76, "F|LT|EQ|LE|GT|NE|GE|NUM|NAN|LTU|EQU|LEU|GTU|NEU|GEU|T");
-  ModifierSpec nan = Choose(&I::function, 81, "|NAN");
-  ModifierSpec xorsign = Choose(&I::variant, 82, "?|XORSIGN");
+  ModifierSpec nan = Choose(&I::keeps_nan, 81, "|NAN");
+  ModifierSpec xorsign = Choose(&I::xors_signs, 82, "?|XORSIGN");
 };
 
 // ptxas never negates an operand of XORSIGN, so what that would do to the sign is not known.
@@ -28,8 +28,7 @@ void AddSingles(Table& t) {
   const Field x = a.Float();
   const Field y = b.Float();
   t.Add({kFadd, "FADD", 0x021, "1237", 0, {ftz, round, sat}, {d, x, y.Reuse(2)}});
-  // `function` is 4 more than the power of two that scales the product.
-  t.Add({kFmul, "FMUL", 0x020, "1456", 0, {fmz, Choose(&I::function, 84, "?|D8|D4|D2||M2|M4|M8"), round, sat}, {d, x, y}});
+  t.Add({kFmul, "FMUL", 0x020, "1456", 0, {fmz, Choose(&I::product_scale, 84, "?|D8|D4|D2|=0|M2|M4|M8"), round, sat}, {d, x, y}});
   t.Add({kFfma, "FFMA", 0x023, "1234567", 0, {fmz, round, sat}, {d, x, y, c.Float()}});
   t.Add({kFmnmx, "FMNMX", 0x009, "1456", 0, {ftz, nan}, {d, x, y, in}});
   t.Add({kFmnmx, "FMNMX", 0x009, "1456", 0, {ftz, nan, xorsign}, {d, NeverNegated(x), NeverNegated(y), in}});
@@ -37,10 +36,10 @@ void AddSingles(Table& t) {
   t.Add({kFset, "FSET.BF", 0x00a, "1456", 0, {compare, ftz, combine}, {d, x, y, in}});
   t.Add({kFsetp, "FSETP", 0x00b, "1456", 0, {compare, ftz, combine}, {out, out2, x, y, in}});
   t.Add({kFchk, "FCHK", 0x102, "1456", 0, {}, {out, x, y}});
-  t.Add({kMufu, "MUFU", 0x108, "1456", 0, {Choose(&I::function, 74, "COS|SIN|EX2|LG2|RCP|RSQ|?|?|SQRT|TANH")}, {d, y}});
-  t.Add({kMufu, "MUFU", 0x108, "1456", 0, {Choose(&I::function, 74, "?|?|?|?|?|?|RCP64H|RSQ64H")}, {d, y.As(Literal::kF64)}});
+  t.Add({kMufu, "MUFU", 0x108, "1456", 0, {Choose(&I::mufu, 74, "COS|SIN|EX2|LG2|RCP|RSQ|?|?|SQRT|TANH")}, {d, y}});
+  t.Add({kMufu, "MUFU", 0x108, "1456", 0, {Choose(&I::mufu, 74, "?|?|?|?|?|?|RCP64H|RSQ64H")}, {d, y.As(Literal::kF64)}});
   t.Add({kMufu, "MUFU", 0x108, "156", 0,
-         {Choose(&I::function, 74, "COS|SIN|EX2|LG2|RCP|RSQ|?|?|SQRT|TANH"),
+         {Choose(&I::mufu, 74, "COS|SIN|EX2|LG2|RCP|RSQ|?|?|SQRT|TANH"),
           Choose(&I::from, 72, t.On(86, "?|?|F16=1", "?|F16=1|BF16=4"))}, {d, y.Parts(60, "|H1")}});
 }
 
@@ -81,11 +80,11 @@ void AddHalves(Table& t) {
          {d, whole(a), whole(b), whole(c), in.Optional().Unmodelled()}});
   t.Add({kHmnmx2, "HMNMX2", 0x040, "1456", 0, {bf16, ftz, nan}, {d, x, y, in}});
   t.Add({kHmnmx2, "HMNMX2", 0x040, "1456", 0, {bf16, ftz, nan, xorsign}, {d, NeverNegated(x), NeverNegated(y), in}});
-  t.AddOn(90, {kHmnmx3, "VHMNMX", 0x047, "1456", 0, {bf16, ftz, nan, Choose(&I::variant, 82, "|XORSIGN*")}, {d, x, y, c.Half().With(&Field::part, Bits{76, 2}), in}});
+  t.AddOn(90, {kHmnmx3, "VHMNMX", 0x047, "1456", 0, {bf16, ftz, nan, Choose(&I::xors_signs, 82, "|XORSIGN*")}, {d, x, y, c.Half().With(&Field::part, Bits{76, 2}), in}});
   const ModifierSpec tested = Choose(&I::bf16, 65, t.On(90, "|BF16_V2", ""));
   const ModifierSpec joined = Choose(&I::combine, 69, "AND|OR|XOR");
-  t.Add({kHset2, "HSET2", 0x033, "1237", 0, {tested, Choose(&I::function, 71, "|BF"), compare, ftz, joined}, {d, x, y.Reuse(2), in}});
-  t.Add({kHsetp2, "HSETP2", 0x034, "1237", 0, {tested, compare, Choose(&I::function, 71, "|H_AND"), ftz, joined},
+  t.Add({kHset2, "HSET2", 0x033, "1237", 0, {tested, Choose(&I::gives_float, 71, "|BF"), compare, ftz, joined}, {d, x, y.Reuse(2), in}});
+  t.Add({kHsetp2, "HSETP2", 0x034, "1237", 0, {tested, compare, Choose(&I::ands_halves, 71, "|H_AND"), ftz, joined},
          {out, out2, x, y.Reuse(2), in}});
 }
 
@@ -107,7 +106,7 @@ void AddConversions(Table& t) {
   t.Add({kF2f, "F2F", 0x110, "1456", 0, {to(t.On(90, "?|F16|?|?|BF16", "?|F16")), from("?|?|?|F64"), round}, {d, wide}});
 
   const ModifierSpec whole = Choose(&I::rounding, 78, "|FLOOR|CEIL|TRUNC");
-  const ModifierSpec ntz = Choose(&I::function, 77, "|NTZ");
+  const ModifierSpec ntz = Choose(&I::nan_to_zero, 77, "|NTZ");
   const auto to_integer = [](std::string_view types) { return Choose(&I::to, Bits{72, 1, 75, 2}, types); };
   const ModifierSpec narrow = to_integer("U8|S8|U16|S16|U32|");
   const ModifierSpec to_long = to_integer("?|?|?|?|?|?|U64|S64");
@@ -146,7 +145,7 @@ void AddConversions(Table& t) {
   t.AddOn(90, {kF2fpTf32, "F2FP", 0x03e, "1456", 0x24050ff,
                {packing[1], Suffix("TF32.F32.PACK_B"), packing[4]}, {d, b.As(Literal::kF32)}, 0xff000000});
   t.Add({kF2ip, "F2IP", 0x043, "1234567", 0,
-         {Choose(&I::to, 76, "U8|S8"), Suffix("F32"), Choose(&I::function, 74, "|NTZ"), Choose(&I::relu, 75, "|RELU")},
+         {Choose(&I::to, 76, "U8|S8"), Suffix("F32"), Choose(&I::nan_to_zero, 74, "|NTZ"), Choose(&I::relu, 75, "|RELU")},
          {d, a, b.As(Literal::kF32), c.As(Literal::kF32).With(&Field::parts, "=0")}});
 }
 // clang-format on

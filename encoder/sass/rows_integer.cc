@@ -13,7 +13,7 @@ void AddMoves(Table& t) {
   const auto [d, a, b, c, out, out2, in, sign, combine] = Common();
   const Field bits = b.As(Literal::kBits);
   const Field ud = Uniform(&I::d, 16);
-  const Field special = Number({72, 8}).With(&Field::codec, Codec::kSpecialRegister).With(&Field::refused, t.dialect.sm < 90 ? kClusterBlock : -1);
+  const Field special = Number({72, 8}, &I::special_register).With(&Field::codec, Codec::kSpecialRegister).With(&Field::refused, t.dialect.sm < 90 ? kClusterBlock : -1);
   const ModifierSpec size = Choose(&I::size, 73, "U8|S8|U16|S16||64");
   const Field constant = Value(&I::b, Kind::kConstant, {38, 16});
   const auto indexed = [&](int width) {
@@ -23,18 +23,18 @@ void AddMoves(Table& t) {
   t.Add({kMov, "MOV", 0x002, "1456", 0xf00, {}, {d, bits}});
   t.Add({kMov, "UMOV", 0x082, "46", 0, {}, {ud, bits}}, true);
   t.AddWithTwin({kSel, "SEL", 0x007, "1456", 0, {}, {d, a, bits, in}}, "USEL", "14");
-  t.Add({kPrmt, "PRMT", 0x016, "1234567", 0, {Choose(&I::function, 72, "|F4E|B4E|RC8|ECL|ECR|RC16")},
+  t.Add({kPrmt, "PRMT", 0x016, "1234567", 0, {Choose(&I::permute, 72, "|F4E|B4E|RC8|ECL|ECR|RC16")},
          {d, a, bits, c.As(Literal::kBits)}});
   t.Add({kPrmt, "UPRMT", 0x896, "u", 0, {}, {ud, Uniform(&I::a, 24), Value(&I::b, Kind::kImmediate, {32, 32}).As(Literal::kBits), Uniform(&I::c, 64)}}, true);
   t.Add({kPrmt, "UPRMT", 0x296, "u", 0, {}, {ud, Uniform(&I::a, 24), Uniform(&I::b, 32), Uniform(&I::c, 64)}}, true);
-  const ModifierSpec byte = Choose(&I::function, 76, "|B1|B2|B3");
+  const ModifierSpec byte = Choose(&I::byte, 76, "|B1|B2|B3");
   t.Add({kP2r, "P2R", 0x003, "4", 0, {byte}, {d, Text("PR"), a, t.dialect.sm == 86 ? b : bits}});
   t.Add({kP2r, "UP2UR", 0x883, "u", 0, {byte}, {ud, Text("UPR"), Uniform(&I::a, 24), Value(&I::b, Kind::kImmediate, {32, 32}).As(Literal::kBits)}}, true);
   t.Add({kR2p, "R2P", 0x004, "4", 0, {}, {Text("PR"), a.Parts(76, "|B1|B2|B3"), bits}});
   t.Add({kS2r, "S2R", 0x919, "", 0, {}, {d, special}});
   t.Add({kS2r, "S2UR", 0x9c3, "", 0, {}, {ud, special}}, true);
   t.Add({kCs2r, "CS2R", 0x805, "", 0, {Choose(&I::size, 80, "32=4|=5")}, {d, special}});
-  t.Add({kLdc, "LDC", 0xb82, "", 0, {size, Choose(&I::function, 78, "|IL*|IS*|ISL*")}, {d, indexed(8)}});
+  t.Add({kLdc, "LDC", 0xb82, "", 0, {size, Choose(&I::constant_indexing, 78, "|IL*|IS*|ISL*")}, {d, indexed(8)}});
   t.Add({kLdc, "ULDC", 0xab9, "", 0, {size}, {ud, constant}}, true);
   t.Add({kLdc, "ULDC", 0xabb, "u", 0, {size}, {ud, indexed(6)}}, true);
   t.Add({kR2ur, "R2UR", t.dialect.sm == 86 ? 0x3c2 : 0x2ca, "", 0, {},
@@ -57,7 +57,7 @@ void AddSums(Table& t) {
                   Input(&I::carry_in2, 77)}}, "UIADD3", "14");
   t.AddOn(90, {kViadd, "VIADD", 0x036, "1456", 0, {Choose(&I::packed, 73, "|16x2")}, {d, a, b.As(Literal::kBits).Negatable()}});
 
-  const Field shift = Number({75, 5});
+  const Field shift = Number({75, 5}, &I::shift);
   const ModifierSpec hi = Choose(&I::high, 80, "?|HI");
   for (const bool extended : {false, true}) {
     const Field first = a.Negatable(extended ? '~' : '-');
@@ -84,28 +84,28 @@ void AddSums(Table& t) {
   const ModifierSpec b_bytes = Choose(&I::b_is_signed, 74, "U8|S8");
   t.Add({kIdp, "IDP.4A", 0x026, "156", 0, {Choose(&I::is_signed, 73, "U8|S8"), b_bytes}, {d, a, b, c.Negatable()}});
   t.Add({kIdp, "IDP.2A", 0x026, "156", 0,
-         {Choose(&I::function, 76, "?|LO=1|?|HI=2"), Choose(&I::is_signed, 73, "U16|S16"), b_bytes}, {d, a, b, c.Negatable()}});
+         {Choose(&I::dot_terms, 76, "?|LO=1|?|HI=2"), Choose(&I::is_signed, 73, "U16|S16"), b_bytes}, {d, a, b, c.Negatable()}});
 }
 
 void AddRanges(Table& t) {
   const auto [d, a, b, c, out, out2, in, sign, combine] = Common();
   t.Add({kIabs, "IABS", 0x013, "1456", 0, {}, {d, b}});
   t.Add({kImnmx, "IMNMX", 0x017, "1456", 0, {sign}, {d, a, b, in}});
-  const ModifierSpec is_new = Choose(&I::variant, 0, "=1");  // Tells VIMNMX from IMNMX.
+  const ModifierSpec is_vimnmx = Choose(&I::is_vimnmx, 0, "=1");
   const ModifierSpec relu = Choose(&I::relu, 76, "|RELU");
   const std::vector<ModifierSpec> words = {Choose(&I::is_signed, 72, "U32|"), relu};
   const std::vector<ModifierSpec> halves = {Choose(&I::is_signed, 72, "U16x2|S16x2"), Choose(&I::packed, 73, "?|"), relu};
   for (std::vector<ModifierSpec> type : {words, halves}) {
     t.AddOn(90, {kImnmx3, "VIMNMX3", 0x00f, "1456", 0, type, {d, a, b.As(Literal::kBits), c, in}});
     t.AddOn(90, {kViaddmnmx, "VIADDMNMX", 0x046, "1234567", 0, type, {d, a, b.As(Literal::kBits).Negatable(), c.As(Literal::kBits), in}});
-    type.push_back(is_new);
+    type.push_back(is_vimnmx);
     t.AddOn(90, {kImnmx, "VIMNMX", 0x048, "1456", 0x7e0000, type, {d, a, b, in}});
   }
-  t.AddOn(90, {kImnmx, "VIMNMX", 0x048, "1456", 0, {halves[0], halves[1], is_new}, {d, out, out2, a, b, in}});
+  t.AddOn(90, {kImnmx, "VIMNMX", 0x048, "1456", 0, {halves[0], halves[1], is_vimnmx}, {d, out, out2, a, b, in}});
   const Field bits_b = b.As(Literal::kBits);
   const Field bits_c = c.As(Literal::kBits);
   t.Add({kVabsdiff, "VABSDIFF", 0x014, "1234567", 0, {sign}, {d, out.Optional().Unmodelled(), a, bits_b, bits_c}});
-  t.Add({kVabsdiff4, "VABSDIFF4", 0x015, "1234567", 0, {Choose(&I::is_signed, 73, "U8|"), Choose(&I::function, 75, "|ACC")},
+  t.Add({kVabsdiff4, "VABSDIFF4", 0x015, "1234567", 0, {Choose(&I::is_signed, 73, "U8|"), Choose(&I::accumulates, 75, "|ACC")},
          {d, out.Optional().Unmodelled(), a, bits_b, bits_c}});
   t.Add({kI2i, "I2I", 0x038, "1456", 0, {Choose(&I::to, 76, "U8|S8|U16|S16"), Suffix("S32.SAT")}, {d, b}});
   t.Add({kI2ip, "I2IP", 0x039, "1456", 0,
@@ -117,13 +117,13 @@ void AddBitsAndTests(Table& t) {
   const Field bits = b.As(Literal::kBits);
   const ModifierSpec wraps = Choose(&I::wraps, 75, "|W");
   t.AddWithTwin({kShf, "SHF", 0x019, "1234567", 0,
-                 {Choose(&I::right, 76, "L|R"), wraps, Choose(&I::function, 73, "S64|U64|S32|U32"), Choose(&I::high, 80, "|HI")},
+                 {Choose(&I::right, 76, "L|R"), wraps, Choose(&I::shift_type, 73, "S64|U64|S32|U32"), Choose(&I::high, 80, "|HI")},
                  {d, a, bits, c.As(Literal::kBits)}}, "USHF", "124");
-  t.AddWithTwin({kLop3, "LOP3.LUT", 0x012, "1456", 0, {Choose(&I::function, 80, "|PAND")},
-                 {out.Optional(), d, a, bits, c, Number({72, 8}), Input(&I::carry_in, 87)}}, "ULOP3.LUT", "14");
+  t.AddWithTwin({kLop3, "LOP3.LUT", 0x012, "1456", 0, {Choose(&I::ands_predicate, 80, "|PAND")},
+                 {out.Optional(), d, a, bits, c, Number({72, 8}, &I::truth_table), Input(&I::carry_in, 87)}}, "ULOP3.LUT", "14");
   t.AddWithTwin({kBmsk, "BMSK", 0x01b, "1456", 0, {wraps}, {d, a, bits}}, "UBMSK", "14");
   t.AddWithTwin({kSgxt, "SGXT", 0x01a, "1456", 0, {wraps, sign}, {d, a, bits}}, "USGXT", "14");
-  t.AddWithTwin({kFlo, "FLO", 0x100, "1456", 0, {sign, Choose(&I::function, 74, "|SH")},
+  t.AddWithTwin({kFlo, "FLO", 0x100, "1456", 0, {sign, Choose(&I::from_top, 74, "|SH")},
                  {d, out.Optional().Unmodelled(), bits.Negatable('~')}}, "UFLO", "14", 0xbd);
   t.AddWithTwin({kPopc, "POPC", 0x109, "1456", 0, {}, {d, bits.Negatable('~')}}, "UPOPC", "14", 0xbf);
   t.AddWithTwin({kBrev, "BREV", 0x101, "1456", 0, {}, {d, bits}}, "UBREV", "14", 0xbe);
@@ -133,17 +133,17 @@ void AddBitsAndTests(Table& t) {
   t.AddWithTwin({kIsetp, "ISETP", 0x00c, "1456", 0, {compare, sign, combine, Choose(&I::extended, 72, "?|EX")},
                  {out, out2, a, b, in, Input(&I::carry_in, 68)}}, "UISETP", "14");
 
-  const Field table = Number({64, 3, 72, 5});
-  const Field table2 = Number({16, 8}, &I::number2);
+  const Field table = Number({64, 3, 72, 5}, &I::truth_table);
+  const Field table2 = Number({16, 8}, &I::truth_table2);
   const auto up = [](const Field& field) { return field.With(&Field::kind, Kind::kUniformPredicate); };
   const Field p = Input(&I::a, 87);
   const Field q = Input(&I::b, 77);
   const Field r = Input(&I::c, 68);
   t.Add({kPlop3, "PLOP3.LUT", 0x81c, "", 0, {}, {out, out2, p, q, r, table, table2}});
-  t.Add({kPlop3, "PLOP3.LUT", 0x81c, "", 0, {Choose(&I::variant, 67, "?|")}, {out, out2, p, q, up(r), table, table2}});
+  t.Add({kPlop3, "PLOP3.LUT", 0x81c, "", 0, {Choose(&I::c_is_uniform, 67, "?|")}, {out, out2, p, q, up(r), table, table2}});
   t.Add({kPlop3, "UPLOP3.LUT", 0x89c, "", 0, {}, {up(out), up(out2), up(p), up(q), up(r), table, table2}}, true);
   const auto sign_of = [](const Field& field) { return field.With(&Field::parts, "SIGN"); };
-  t.AddWithTwin({kPlop3Signs, "PLOP3.LUT", 0x01f, "156", 0, {}, {out, out2, sign_of(a), sign_of(b), sign_of(c), Number({72, 8}), table2}}, "UPLOP3.LUT", "1");
+  t.AddWithTwin({kPlop3Signs, "PLOP3.LUT", 0x01f, "156", 0, {}, {out, out2, sign_of(a), sign_of(b), sign_of(c), Number({72, 8}, &I::truth_table), table2}}, "UPLOP3.LUT", "1");
 }
 // clang-format on
 

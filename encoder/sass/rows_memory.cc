@@ -15,7 +15,7 @@ constexpr Bits kOffset{40, 24};
 Field Address(Operand I::*member = &I::a, int low = 24, Bits offset = kOffset) {
   return Register(member, low)
       .With(&Field::codec, Codec::kAddress)
-      .With(&Field::number, member == &I::a ? &I::number : &I::number2)
+      .With(&Field::number, member == &I::a ? Member(&I::offset) : Member(&I::shared_offset))
       .With(&Field::number_bits, offset);
 }
 
@@ -63,7 +63,8 @@ void AddFarUniform(Table& t, const Row& row, const FarBits& bits) {
       row, WithUniform(Address(), &I::descriptor, bits.uniform).Parts(bits.is_pair, "?|64"));
   described.fixed_high |= uint64_t{1} << (bits.is_descriptor - 64);
   // Where descriptors are not printed, one with a cache policy of its own still is.
-  if (!t.dialect.prints_descriptors) described.modifiers.push_back(Choose(&I::variant, 101, "|"));
+  if (!t.dialect.prints_descriptors)
+    described.modifiers.push_back(Choose(&I::has_cache_policy, 101, "|"));
   t.Add(described);
   t.Add(UniformForm(row, WithBase(t, bits.uniform, bits.is_pair)));
 }
@@ -111,23 +112,23 @@ void AddLoadsAndStores(Table& t) {
 
   // Operand b is the shared address. With ZFILL, the low bits of the global one count the zeros.
   const std::vector<ModifierSpec> copy = {
-      Choose(&I::hint, 81, "BYPASS|"), evict, Choose(&I::prefetch, 71, "|LTC64B|LTC128B|LTC256B"),
-      Choose(&I::size, 73, "?|?|?|?||64|128"), Choose(&I::function, 82, "|ZFILL")};
+      Choose(&I::fills_l1, 81, "BYPASS|"), evict, Choose(&I::prefetch, 71, "|LTC64B|LTC128B|LTC256B"),
+      Choose(&I::size, 73, "?|?|?|?||64|128"), Choose(&I::zero_fills, 82, "|ZFILL")};
   const Field to = Address(&I::b, 16, {44, 20});
   const Field from = Address(&I::a, 24, {32, 12});
   const Field reads = Input(&I::predicate_in, 87).Optional();
   t.Add({kLdgsts, "LDGSTS.E", 0xfae, "u", 0x1000, copy, {to, WithUniform(from, &I::descriptor, 64).Parts(70, "?|64"), reads}});
   t.Add({kLdgsts, "LDGSTS.E", 0xfae, "u", 0, copy, {to, WithUniform(from, &I::base, 64).Parts(70, "U32|64"), reads}});
   t.Add({kLdgsts, "LDGSTS.E", 0xdae, "u", 0, copy, {WithUniform(to, &I::c, 64), from.Parts(70, "?|64"), reads}});
-  const Row query = {kQspc, "QSPC.E", 0x3aa, "", kWide, {Choose(&I::function, 73, t.On(90, "G|L|S|D", "G|L|S"))}, {out, d, Address()}};
+  const Row query = {kQspc, "QSPC.E", 0x3aa, "", kWide, {Choose(&I::queried_space, 73, t.On(90, "G|L|S|D", "G|L|S"))}, {out, d, Address()}};
   t.Add(query);
   t.Add(UniformForm(query, WithBase(t, 32, 90)));
 }
 
 void AddAtomics(Table& t) {
   const auto [d, data, out, scaled, size, evict, order] = MemoryFields();
-  const ModifierSpec reduction = Choose(&I::function, 87, "ADD|MIN|MAX|INC|DEC|AND|OR|XOR");
-  const ModifierSpec function = Choose(&I::function, 87, "ADD|MIN|MAX|INC|DEC|AND|OR|XOR|EXCH");
+  const ModifierSpec reduction = Choose(&I::atomic, 87, "ADD|MIN|MAX|INC|DEC|AND|OR|XOR");
+  const ModifierSpec function = Choose(&I::atomic, 87, "ADD|MIN|MAX|INC|DEC|AND|OR|XOR|EXCH");
   const ModifierSpec type = Choose(&I::size, 73, t.On(86, "|S32|64|F32.FTZ.RN|F16x2.RN|S64|F64.RN", "|S32|64|S64=5"));
   const ModifierSpec bits = Choose(&I::size, 73, "|S32|64");
   const Field swapped = Register(&I::c, 64);
@@ -139,15 +140,15 @@ void AddAtomics(Table& t) {
   AddFar(t, {kRed, red, 0x98e, "", kWide, {reduction, evict, type, order}, {Address(), data}}, kReduction);
   if (t.dialect.sm >= 90) {
     const std::vector<ModifierSpec> floats = {
-        Choose(&I::function, 88, "ADD|MIN*|MAX*"), evict,
+        Choose(&I::atomic, 88, "ADD|MIN*|MAX*"), evict,
         Choose(&I::size, Bits{73, 4, 87, 1}, "F16x2.RN=4|F16x4.RN=8|F16x8.RN=9|BF16x2.RN=7|BF16x4.RN=10|BF16x8.RN=11|?|?|?|F32.FTZ.RN=3|F32x2.FTZ.RN=12|F32x4.FTZ.RN=13|?|?|?|F64.RN=6"), order};
     AddFar(t, {kAtomg, "ATOMG.E", 0x3a3, "", kWide, floats, {out.Unmodelled(), d, Address(), data}}, kAtomic);
     AddFar(t, {kAtom, "ATOM.E", 0x3a2, "", kWide, floats, {out, d, Address(), data}}, kAtomic);
     AddFar(t, {kRed, red, 0x9a6, "", kWide, floats, {Address(), data}}, kReduction);
   }
-  const ModifierSpec spins = Choose(&I::hint, 88, "|SPIN");
-  const ModifierSpec tests = Choose(&I::function, 87, "?|CAST=13");
-  const ModifierSpec swaps = Choose(&I::function, 87, "CAS=12");
+  const ModifierSpec spins = Choose(&I::spins, 88, "|SPIN");
+  const ModifierSpec tests = Choose(&I::atomic, 87, "?|CAST=13");
+  const ModifierSpec swaps = Choose(&I::atomic, 87, "CAS=12");
   t.Add({kAtomg, "ATOMG.E", 0x3a9, "", kWide, {swaps, evict, bits, order}, {out.Unmodelled(), d, Address(), data, swapped}});
   t.Add({kAtom, "ATOM.E", 0x38b, "", kWide, {swaps, evict, bits, order}, {out, d, Address(), data, swapped}});
   t.Add({kAtom, "ATOM.E", 0x38b, "", kWide, {tests, spins, evict, bits, order}, {out, d, Address(), data, swapped}});
@@ -155,7 +156,7 @@ void AddAtomics(Table& t) {
   t.Add({kAtoms, "ATOMS", 0x38d, "", 0, {swaps, bits}, {d, scaled, data, swapped}});
   t.Add({kAtoms, "ATOMS", 0x38d, "", 0, {tests, spins, bits}, {d, scaled, data, swapped}});
   if (t.dialect.sm >= 90) {
-    const ModifierSpec exchanges = Choose(&I::function, 87, "?|?|?|?|?|?|?|?|EXCH");
+    const ModifierSpec exchanges = Choose(&I::atomic, 87, "?|?|?|?|?|?|?|?|EXCH");
     const ModifierSpec quad = Choose(&I::size, 73, "?|?|?|?|128=14");
     AddFar(t, {kAtomg, "ATOMG.E", 0x3a8, "", kWide, {exchanges, evict, quad, order}, {out.Unmodelled(), d, Address(), data}}, kAtomic);
     AddFar(t, {kAtom, "ATOM.E", 0x38a, "", kWide, {exchanges, evict, quad, order}, {out, d, Address(), data}}, kAtomic);
@@ -164,20 +165,21 @@ void AddAtomics(Table& t) {
     t.Add({kAtom, "ATOM.E", 0x38b, "", kWide, {swaps, evict, quad, order}, {out, d, Address(), data, swapped}});
     t.Add({kAtoms, "ATOMS", 0x38d, "", 0, {swaps, quad}, {d, scaled, data, swapped}});
   }
-  t.Add({kAtoms, "ATOMS", 0xf8c, "u", 0, {Choose(&I::function, 87, t.On(86, "?|?|?|?|?|?|?|?|?|?|POPC.INC.32", "?|?|?|?|?|?|?|?|?|?|?|POPC.INC.32=10"))},
+  t.Add({kAtoms, "ATOMS", 0xf8c, "u", 0, {Choose(&I::atomic, 87, t.On(86, "?|?|?|?|?|?|?|?|?|?|POPC.INC.32", "?|?|?|?|?|?|?|?|?|?|?|POPC.INC.32=10"))},
          {d, WithUniform(scaled, &I::base, 64)}});
 }
 
 void AddFences(Table& t) {
   t.Add({kLdgdepbar, "LDGDEPBAR", 0x9af, "", 0, {}, {}});
-  const Field further = Number({32, 6}, &I::number3).With(&Field::codec, Codec::kScoreboardSet).Optional();
-  t.Add({kDepbar, "DEPBAR", 0x91a, "", 0, {Choose(&I::function, 47, "?|LE")}, {Number({44, 3}, &I::number, "SB"), Number({38, 6}, &I::number2), further}});
-  t.Add({kMembar, "MEMBAR", 0x992, "", 0, {Choose(&I::function, 79, "SC|ALL||MMIO"), Choose(&I::ordering, 76, "CTA|SM|GPU|SYS|?|VC")}, {}});
+  const Field further = Number({32, 6}, &I::drained_scoreboards).With(&Field::codec, Codec::kScoreboardSet).Optional();
+  t.Add({kDepbar, "DEPBAR", 0x91a, "", 0, {Suffix("LE")},
+         {Number({44, 3}, &I::scoreboard, "SB"), Number({38, 6}, &I::most_pending), further}, uint64_t{1} << 47});
+  t.Add({kMembar, "MEMBAR", 0x992, "", 0, {Choose(&I::fence_kind, 79, "SC|ALL||MMIO"), Choose(&I::fence_scope, 76, "CTA|SM|GPU|SYS|?|VC")}, {}});
   t.Add({kErrbar, "ERRBAR", 0x9ab, "", 0, {}, {}});
-  t.AddOn(90, {kErrbar, "CGAERRBAR", 0x5ab, "", 0, {Choose(&I::variant, 0, "=1")}, {}});
-  t.Add({kCctl, "CCTL", 0x98f, "", 0, {Choose(&I::function, 87, "?|?|?|?|IVALL")}, {}, 0xff000000});
+  t.AddOn(90, {kErrbar, "CGAERRBAR", 0x5ab, "", 0, {Choose(&I::cluster_wide, 0, "=1")}, {}});
+  t.Add({kCctl, "CCTL", 0x98f, "", 0, {Choose(&I::cache_op, 87, "?|?|?|?|IVALL")}, {}, 0xff000000});
   // A prefetch never faults, and changes nothing.
-  t.Add({kCctl, "CCTL.E", 0x98f, "", kWide, {Choose(&I::function, 87, "PF1|PF2")}, {Address(&I::a, 24, {32, 32})}});
+  t.Add({kCctl, "CCTL.E", 0x98f, "", kWide, {Choose(&I::cache_op, 87, "PF1|PF2")}, {Address(&I::a, 24, {32, 32})}});
 }
 // clang-format on
 

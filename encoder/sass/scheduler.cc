@@ -5,6 +5,7 @@
 #include "base/bytes.h"
 #include "base/diagnostic.h"
 #include "encoder/sass/dependence.h"
+#include "encoder/sass/effects.h"
 #include "encoder/sass/operands.h"
 
 namespace doorbell::sass {
@@ -117,7 +118,7 @@ class Scheduler {
 
   uint8_t NextScoreboard() {
     const auto is_counted = [&](const Timed& t) {
-      return t.instruction.op == Op::kDepbar && t.instruction.number == last_scoreboard_;
+      return t.instruction.op == Op::kDepbar && t.instruction.scoreboard == last_scoreboard_;
     };
     for (int tries = 0; tries < kScoreboards; ++tries) {
       last_scoreboard_ = (last_scoreboard_ + 1) % kScoreboards;
@@ -187,7 +188,7 @@ class Scheduler {
       }
       const int64_t target = TargetOf(in, i);
       if (!HasTarget(in) || target < 0 || target >= std::ssize(code_)) continue;
-      spelled[moved_to[i]].number = (moved_to[target] - moved_to[i] - 1) * kWordBytes;
+      spelled[moved_to[i]].distance = (moved_to[target] - moved_to[i] - 1) * kWordBytes;
     }
     return spelled;
   }
@@ -245,7 +246,7 @@ std::vector<Instruction> SetControlCodes(const std::vector<Instruction>& code, c
 void AppendEnding(std::vector<Instruction>& code) {
   constexpr Control kUnreached{.stall = 0};
   constexpr size_t kPadding = 8;
-  code.push_back({.op = Op::kBra, .number = -kWordBytes, .control = kUnreached});
+  code.push_back({.op = Op::kBra, .distance = -kWordBytes, .control = kUnreached});
   code.resize(AlignUp(code.size() + kPadding, kPadding), {.control = kUnreached});
 }
 

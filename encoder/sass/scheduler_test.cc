@@ -9,7 +9,7 @@ namespace {
 
 constexpr Instruction kExit{.op = Op::kExit};
 constexpr Instruction kHmma{
-    .op = Op::kHmma, .d = R(8), .a = R(0), .b = R(4), .c = R(8), .to = kF32, .function = 16};
+    .op = Op::kHmma, .d = R(8), .a = R(0), .b = R(4), .c = R(8), .to = kF32, .mma_k = 16};
 
 Instruction Mov(int to, Operand from) { return {.op = Op::kMov, .d = R(to), .b = from}; }
 
@@ -40,11 +40,11 @@ TEST(Scheduler, GuardsResultsAndSourcesWithScoreboards) {
 
 TEST(Scheduler, SpillsLongStallsIntoNopsAndMovesBranches) {
   const auto code = SetControlCodes(
-      {kHmma, Mov(20, R(8)), {.op = Op::kBra, .guard = P(0), .number = -48}, kExit}, kSm86);
+      {kHmma, Mov(20, R(8)), {.op = Op::kBra, .guard = P(0), .distance = -48}, kExit}, kSm86);
   ASSERT_EQ(code.size(), 5);
   EXPECT_EQ(code[1].op, Op::kNop);
   EXPECT_EQ(code[0].control.stall + code[1].control.stall, 24);
-  EXPECT_EQ(code[3].number, -64);
+  EXPECT_EQ(code[3].distance, -64);
 }
 
 TEST(Scheduler, AtATightPaceKeepsScoreboardsAndReusesOnlyWhatIsUnchanged) {
@@ -60,7 +60,7 @@ TEST(Scheduler, AtATightPaceKeepsScoreboardsAndReusesOnlyWhatIsUnchanged) {
                                      load,
                                      hmma(16),
                                      hmma(20),
-                                     {.op = Op::kBra, .guard = P(0), .number = -32},
+                                     {.op = Op::kBra, .guard = P(0), .distance = -32},
                                      kExit},
                                     kSm90, {}, {}, Pace::kTight);
   EXPECT_EQ(code[0].control, (Control{.stall = 1, .yields = false, .reuse = 1}));

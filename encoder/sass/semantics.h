@@ -14,6 +14,7 @@
 
 #include <array>
 
+#include "encoder/sass/effects.h"
 #include "encoder/sass/instruction.h"
 
 namespace doorbell::sass {
@@ -25,104 +26,105 @@ class Semantics {
 
   Semantics(const Instruction& instruction, Machine& machine) : in_(instruction), m_(machine) {}
 
-  // Returns false, having done nothing, if it is not an integer instruction. Every source is read
-  // before any result is written.
-  bool Execute() {
-    switch (in_.op) {
-      case Op::kMov:
+  // For an instruction of OpClass::kInteger. Every source is read before any result is written.
+  void Execute() {
+    switch (As<IntegerOp>(in_.op)) {
+      case IntegerOp::kMov:
         return Result(Word(in_.b));
-      case Op::kSel:
+      case IntegerOp::kSel:
         return Result(m_.Select(Word(in_.predicate_in), Word(in_.a), Word(in_.b)));
-      case Op::kPrmt:
+      case IntegerOp::kPrmt:
         return Result(Permuted());
-      case Op::kP2r:
+      case IntegerOp::kP2r:
         return Result(PackedPredicates());
-      case Op::kR2p:
+      case IntegerOp::kR2p:
         return UnpackPredicates();
-      case Op::kCs2r:
+      case IntegerOp::kCs2r:
         if (in_.size == kB64) {
-          m_.Write(in_.d, 1, m_.Special(in_.number + (in_.number == kSpecialZero ? 0 : 1)));
+          m_.Write(
+              in_.d, 1,
+              m_.Special(in_.special_register + (in_.special_register == kSpecialZero ? 0 : 1)));
         }
         [[fallthrough]];
-      case Op::kS2r:
-        return Result(m_.Special(in_.number));
-      case Op::kR2ur:
+      case IntegerOp::kS2r:
+        return Result(m_.Special(in_.special_register));
+      case IntegerOp::kR2ur:
         return Result(Word(in_.a));
-      case Op::kIadd3:
+      case IntegerOp::kIadd3:
         return Sum();
-      case Op::kViadd:
+      case IntegerOp::kViadd:
         if (in_.packed == 0) return Sum();
         return Result(EachPart([&](int low) { return PartSum(low); }));
-      case Op::kLea:
+      case IntegerOp::kLea:
         return ScaledSum();
-      case Op::kImad:
+      case IntegerOp::kImad:
         return Result(Word(in_.a) * Word(in_.b) + Addend(in_.c) + CarryIn());
-      case Op::kImadWide:
-      case Op::kImadHi:
+      case IntegerOp::kImadWide:
+      case IntegerOp::kImadHi:
         return WideProduct();
-      case Op::kIdp:
+      case IntegerOp::kIdp:
         return Result(DotProduct());
-      case Op::kIabs:
+      case IntegerOp::kIabs:
         return Result(Distance(m_.Signed(Word(in_.b)), K(0)));
-      case Op::kImnmx:
+      case IntegerOp::kImnmx:
         return ExtremeOfTwo();
-      case Op::kImnmx3:
+      case IntegerOp::kImnmx3:
         return Result(EachPart([&](int low) {
           return Rectified(Extreme(Extreme(Part(in_.a, low), Part(in_.b, low)), Part(in_.c, low)));
         }));
-      case Op::kViaddmnmx:
+      case IntegerOp::kViaddmnmx:
         return Result(
             EachPart([&](int low) { return Rectified(Extreme(PartSum(low), Part(in_.c, low))); }));
-      case Op::kVabsdiff:
+      case IntegerOp::kVabsdiff:
         return Result(Distance(Extended(in_.a), Extended(in_.b)) + Word(in_.c));
-      case Op::kVabsdiff4:
+      case IntegerOp::kVabsdiff4:
         return Result(ByteDistances());
-      case Op::kI2i:
+      case IntegerOp::kI2i:
         return Result(Saturated(in_.b));
-      case Op::kI2ip:
+      case IntegerOp::kI2ip:
         return Result(PackedSaturated());
-      case Op::kShf:
+      case IntegerOp::kShf:
         return Result(FunnelShift());
-      case Op::kLop3:
+      case IntegerOp::kLop3:
         return Logic();
-      case Op::kBmsk:
+      case IntegerOp::kBmsk:
         return Result(m_.ShiftLeft(m_.ShiftLeft(K(1), Count(in_.b, 32)) - K(1), Count(in_.a, 32)));
-      case Op::kSgxt:
+      case IntegerOp::kSgxt:
         return Result(SignExtended());
-      case Op::kFlo:
+      case IntegerOp::kFlo:
         return Result(LeadingOne());
-      case Op::kPopc:
+      case IntegerOp::kPopc:
         return Result(m_.CountOnes(Inverted(in_.b)));
-      case Op::kBrev:
+      case IntegerOp::kBrev:
         return Result(m_.Reverse(Unsigned(Word(in_.b))));
-      case Op::kIsetp: {
+      case IntegerOp::kIsetp: {
         const Value holds = Comparison();
         const Value also = Word(in_.predicate_in);
         if (in_.predicate_out2 != kPt) m_.Write(in_.predicate_out2, 0, Combined(Not(holds), also));
         m_.Write(in_.predicate_out, 0, Combined(holds, also));
-        return true;
+        return;
       }
-      case Op::kPlop3:
+      case IntegerOp::kPlop3:
         return PredicateLogic({Word(in_.a), Word(in_.b), Word(in_.c)});
-      case Op::kPlop3Signs:
+      case IntegerOp::kPlop3Signs:
         return PredicateLogic({IsNegative(in_.a), IsNegative(in_.b), IsNegative(in_.c)});
-      default:
-        return false;
     }
+    ThrowUnhandled(in_.op);
   }
 
   // Modulo 2^64.
   Value FarAddress() {
     const bool has_base = in_.base.kind != Operand::Kind::kNone;
     const Value first = has_base && in_.a.part != kPair ? Unsigned(Word(in_.a)) : Pair(in_.a);
-    return has_base ? first + Pair(in_.base) + K(in_.number) : first + K(in_.number);
+    return has_base ? first + Pair(in_.base) + K(in_.offset) : first + K(in_.offset);
   }
   // A shared, local or constant address.
   Value NearAddress() {
-    if (in_.op == Op::kLdgsts) return Unsigned(Word(in_.b) + Optional(in_.c) + K(in_.number2));
+    if (in_.op == Op::kLdgsts)
+      return Unsigned(Word(in_.b) + Optional(in_.c) + K(in_.shared_offset));
     if (in_.op == Op::kLdc) return Unsigned(Optional(in_.a) + K(in_.b.value));
     const int scale = in_.a.part == kPlain ? 1 : 2 << in_.a.part;
-    return Unsigned(Word(in_.a) * K(scale) + Optional(in_.base) + K(in_.number));
+    return Unsigned(Word(in_.a) * K(scale) + Optional(in_.base) + K(in_.offset));
   }
 
   // Bits `low` and up of `value`, as a number of so many `bits`.
@@ -158,10 +160,7 @@ class Semantics {
     return operand.negated ? K(kWordValues - 1) - Unsigned(Word(operand)) : Unsigned(Word(operand));
   }
 
-  bool Result(const Value& value) {
-    m_.Write(in_.d, 0, value);
-    return true;
-  }
+  void Result(const Value& value) { m_.Write(in_.d, 0, value); }
 
   // Negation inverts the bits and, but for where a carry comes in instead, adds 1.
   Value Signs(const Value& value, bool negated) {
@@ -174,7 +173,7 @@ class Semantics {
   Value Addend(const Operand& operand) { return Signs(Optional(operand), operand.negated); }
   Value CarryIn() { return in_.extended != 0 ? Word(in_.carry_in) + Word(in_.carry_in2) : K(0); }
 
-  bool Sum() {
+  void Sum() {
     const Value sum = Addend(in_.a) + Addend(in_.b) + Addend(in_.c) + CarryIn();
     if (in_.predicate_out != kPt) {
       Value total = CarryIn();
@@ -187,11 +186,11 @@ class Semantics {
     return Result(sum);
   }
 
-  bool ScaledSum() {
-    const Value scaled = in_.high == 0 ? Left(Word(in_.a), in_.number)
+  void ScaledSum() {
+    const Value scaled = in_.high == 0 ? Left(Word(in_.a), in_.shift)
                          : in_.is_signed != 0
-                             ? Right(Left(Extended(in_.a), in_.number), 32)
-                             : Right(Left(Join(Word(in_.a), Word(in_.c)), in_.number), 32);
+                             ? Right(Left(Extended(in_.a), in_.shift), 32)
+                             : Right(Left(Join(Word(in_.a), Word(in_.c)), in_.shift), 32);
     const Value sum = Signs(scaled, in_.a.negated) + Addend(in_.b) + CarryIn();
     if (in_.predicate_out != kPt) {
       const Value total =
@@ -201,7 +200,7 @@ class Semantics {
     return Result(sum);
   }
 
-  bool WideProduct() {
+  void WideProduct() {
     const Value product = Extended(in_.a) * Extended(in_.b);
     const Value sum = product + Signs(Pair(in_.c), in_.c.negated) + CarryIn();
     if (in_.predicate_out != kPt) {
@@ -219,21 +218,22 @@ class Semantics {
 
   // Four bytes by four, or two halves by the low or high two bytes.
   Value DotProduct() {
-    const int terms = in_.function == 0 ? 4 : 2;
+    const int terms = in_.dot_terms == DotTerms::kFourBytes ? 4 : 2;
+    const int first_bit = in_.dot_terms == DotTerms::kHighTwoBytes ? 16 : 0;
     Value sum = Addend(in_.c);
     for (int i = 0; i < terms; ++i) {
       sum = sum + Field(Word(in_.a), 32 / terms * i, 32 / terms, in_.is_signed) *
-                      Field(Word(in_.b), 8 * i + (in_.function == 2 ? 16 : 0), 8, in_.b_is_signed);
+                      Field(Word(in_.b), first_bit + 8 * i, 8, in_.b_is_signed);
     }
     return sum;
   }
 
   Value ByteDistances() {
-    Value sum = in_.function != 0 ? Word(in_.c) : K(0);
+    Value sum = in_.accumulates ? Word(in_.c) : K(0);
     for (int low = 0; low < 32; low += 8) {
       const Value distance = Distance(Field(Word(in_.a), low, 8, in_.is_signed),
                                       Field(Word(in_.b), low, 8, in_.is_signed));
-      sum = sum + Left(distance, in_.function != 0 ? 0 : low);
+      sum = sum + Left(distance, in_.accumulates ? 0 : low);
     }
     return sum;
   }
@@ -258,7 +258,7 @@ class Semantics {
   }
 
   // Its predicates, if it has them, say whether the low and the high result equal those of a.
-  bool ExtremeOfTwo() {
+  void ExtremeOfTwo() {
     const auto extreme = [&](int low) { return Extreme(Part(in_.a, low), Part(in_.b, low)); };
     const Value result = EachPart([&](int low) { return Rectified(extreme(low)); });
     if (in_.predicate_out != kPt) {
@@ -285,22 +285,24 @@ class Semantics {
   // The 4-bit digit for one byte of PRMT's result. The modes are those of PTX's prmt, and make all
   // four from the low two bits of operand b.
   Value Selector(int byte) {
-    if (in_.function == kPermuteByDigits) return Right(Word(in_.b), 4 * byte);
-    Value start = m_.Low(Word(in_.b), 2);
-    switch (in_.function) {
+    const auto start = [&] { return m_.Low(Word(in_.b), 2); };
+    switch (in_.permute) {
+      case kPermuteByDigits:
+        return Right(Word(in_.b), 4 * byte);
       case kForwardExtract:
-        return start + K(byte);
+        return start() + K(byte);
       case kBackwardExtract:
-        return m_.Low(start - K(byte), 3);
+        return m_.Low(start() - K(byte), 3);
       case kReplicateByte:
-        return start;
+        return start();
       case kEdgeClampLeft:
-        return Most(start, K(byte));
+        return Most(start(), K(byte));
       case kEdgeClampRight:
-        return Least(start, K(byte));
-      default:
-        return Left(m_.Low(start, 1), 1) + K(byte % 2);
+        return Least(start(), K(byte));
+      case kReplicateHalf:
+        return Left(m_.Low(start(), 1), 1) + K(byte % 2);
     }
+    ThrowUnhandled(in_.op);
   }
   // Each digit picks a byte of a and c, or with its top bit that byte's sign.
   Value Permuted() {
@@ -319,19 +321,18 @@ class Semantics {
     Value result = Word(in_.a);
     for (int bit = 0; bit < 8; ++bit) {
       if ((in_.b.value >> bit & 1) == 0) continue;
-      const int place = 8 * in_.function + bit;
+      const int place = 8 * in_.byte + bit;
       const Value truth = bit == kTruePredicate ? K(0) : Word(in_.uniform ? UP(bit) : P(bit));
       result = result + Left(truth - Field(Word(in_.a), place, 1), place);
     }
     return result;
   }
-  bool UnpackPredicates() {
+  void UnpackPredicates() {
     for (int bit = 0; bit < kTruePredicate; ++bit) {
       if ((in_.b.value >> bit & 1) != 0) {
         m_.Write(P(bit), 0, Field(Word(in_.a), 8 * in_.a.part + bit, 1));
       }
     }
-    return true;
   }
 
   // A shift or a width, wrapped or clamped to `limit`.
@@ -341,7 +342,7 @@ class Semantics {
   }
 
   Value FunnelShift() {
-    const Value count = Count(in_.b, in_.function < kShiftS32 ? 64 : 32);
+    const Value count = Count(in_.b, IsWideShift(in_.shift_type) ? 64 : 32);
     const Value within = Least(count, K(32));
     const Value beyond = count - within;
     const Value funnel = Join(Word(in_.a), Word(in_.c));
@@ -349,18 +350,19 @@ class Semantics {
       return in_.high != 0 ? m_.ShiftLeft(m_.ShiftRight(funnel, K(32) - within), beyond)
                            : m_.ShiftLeft(Word(in_.a), within);
     }
-    const Value high = Field(Word(in_.c), 0, 32, in_.function % 2 == 0);
+    const Value high = Field(Word(in_.c), 0, 32, IsSignedShift(in_.shift_type));
     if (in_.high != 0) return m_.ShiftRight(high, within);
     return m_.Select(m_.Equal(beyond, K(0)), m_.ShiftRight(funnel, within),
                      m_.ShiftRight(high, beyond));
   }
 
-  bool Logic() {
-    const Value result = m_.Logic(in_.number, Word(in_.a), Word(in_.b), Word(in_.c));
+  void Logic() {
+    const Value result = m_.Logic(in_.truth_table, Word(in_.a), Word(in_.b), Word(in_.c));
     if (in_.predicate_out != kPt) {
       const Value any = Not(m_.Equal(Unsigned(result), K(0)));
       const Value also = Word(in_.carry_in);
-      m_.Write(in_.predicate_out, 0, in_.function != 0 ? m_.Both(any, also) : m_.Either(any, also));
+      m_.Write(in_.predicate_out, 0,
+               in_.ands_predicate ? m_.Both(any, also) : m_.Either(any, also));
     }
     return Result(result);
   }
@@ -378,8 +380,7 @@ class Semantics {
     Value bits = Inverted(in_.b);
     if (in_.is_signed != 0) bits = Least(bits, K(kWordValues - 1) - bits);
     const Value width = m_.BitWidth(bits);
-    return in_.function == 0 ? width - K(1)
-                             : m_.Select(m_.Equal(width, K(0)), K(-1), K(32) - width);
+    return !in_.from_top ? width - K(1) : m_.Select(m_.Equal(width, K(0)), K(-1), K(32) - width);
   }
 
   Value Ordered(const Value& a, const Value& b) {
@@ -424,10 +425,10 @@ class Semantics {
     return m_.Select(inputs[depth], Lookup(table >> half, inputs, depth + 1),
                      Lookup(table, inputs, depth + 1));
   }
-  bool PredicateLogic(const std::array<Value, 3>& inputs) {
-    if (in_.predicate_out2 != kPt) m_.Write(in_.predicate_out2, 0, Lookup(in_.number2, inputs));
-    m_.Write(in_.predicate_out, 0, Lookup(in_.number, inputs));
-    return true;
+  void PredicateLogic(const std::array<Value, 3>& inputs) {
+    if (in_.predicate_out2 != kPt)
+      m_.Write(in_.predicate_out2, 0, Lookup(in_.truth_table2, inputs));
+    m_.Write(in_.predicate_out, 0, Lookup(in_.truth_table, inputs));
   }
 
   const Instruction& in_;

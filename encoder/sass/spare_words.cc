@@ -1,4 +1,5 @@
 #include "encoder/sass/spare_words.h"
+#include "encoder/sass/effects.h"
 
 #include <bitset>
 #include <set>
@@ -19,7 +20,7 @@ constexpr size_t kLookAhead = 256;
 
 // Whether all that it does is to compute a lane's results from that lane's sources.
 bool IsPure(const Instruction& in) {
-  return in.op < Op::kShfl && in.op != Op::kLdc && in.op != Op::kR2ur && !in.uniform;
+  return OnlyComputes(in.op) && EffectsOf(in.op).result != ResultFrom::kOtherLanes && !in.uniform;
 }
 
 bool MayIgnore(const Instruction& in, const RegisterUse& source) {

@@ -3,12 +3,16 @@
 // Every field was found by changing bits of words that ptxas wrote, and reading nvdisasm's text.
 #pragma once
 
+#include <algorithm>
+#include <climits>
 #include <optional>
 #include <span>
 #include <string>
 #include <string_view>
+#include <type_traits>
 #include <vector>
 
+#include "base/bytes.h"
 #include "encoder/sass/instruction.h"
 #include "program/target/target.h"
 
@@ -36,6 +40,37 @@ struct Bits {
     return unused == 64 ? 0 : Get(word) << unused >> unused;
   }
   static constexpr Word Ones(int count) { return (Word{1} << count) - 1; }
+};
+
+// A number or a modifier of an Instruction, whatever its type, seen as an integer.
+class Member {
+ public:
+  Member() = default;
+  template <typename T>
+  Member(T Instruction::*member)  // NOLINT(google-explicit-constructor): rows say &I::size.
+      : place_(BytesAt(&(kDefault.*member)) - BytesAt(&kDefault)), bytes_(sizeof(T)) {
+    static_assert(sizeof(T) == 1 || std::is_same_v<T, int> || std::is_same_v<T, int64_t>);
+  }
+
+  explicit operator bool() const { return bytes_ != 0; }
+  int64_t Get(const Instruction& in) const {
+    const uint8_t* at = BytesAt(&in) + place_;
+    return bytes_ == 1 ? *at : bytes_ == sizeof(int) ? Load<int>(at) : Load<int64_t>(at);
+  }
+  // A value too large for an int is clamped, and so still does not fit its bits.
+  void Set(Instruction& in, int64_t value) const {
+    uint8_t* at = reinterpret_cast<uint8_t*>(&in) + place_;
+    if (bytes_ == 1) return Store(at, static_cast<uint8_t>(value));
+    if (bytes_ == sizeof(int64_t)) return Store(at, value);
+    Store(at, static_cast<int>(std::clamp<int64_t>(value, INT_MIN, INT_MAX)));
+  }
+
+ private:
+  static constexpr Instruction kDefault{};
+  static const uint8_t* BytesAt(const void* object) { return static_cast<const uint8_t*>(object); }
+
+  uint16_t place_ = 0;
+  uint8_t bytes_ = 0;
 };
 
 enum class Codec : uint8_t {
@@ -70,7 +105,7 @@ struct OperandSpec {
   bool joined = false;      // No comma comes before it.
   std::string_view text;
 
-  int64_t Instruction::*number = nullptr;
+  Member number;
   Bits number_bits;
   // Of an address: `descriptor` or `base`.
   Operand Instruction::*uniform = nullptr;
@@ -87,7 +122,7 @@ struct Choice {
 };
 
 struct ModifierSpec {
-  uint8_t Instruction::*member;  // Null for a suffix that is always there.
+  Member member;  // Empty for a suffix that is always there.
   Bits bits;
   std::vector<Choice> choices;
 };

@@ -20,4 +20,8 @@ const Target& TargetNamed(std::string_view name) {
               "TARGET");
 }
 
+void RefuseTarget(const Target& target, std::string_view table) {
+  throw Error(fmt::format("target '{}' has no {}", target.name, table), "TARGET");
+}
+
 }  // namespace doorbell

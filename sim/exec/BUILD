@@ -68,6 +68,7 @@ doorbell_library(
         ":registers",
         ":spaces",
         "//base:bytes",
+        "//encoder/sass:effects",
         "//encoder/sass:instruction",
         "//encoder/sass:meeting",
         "//encoder/sass:operands",
@@ -87,6 +88,7 @@ doorbell_library(
     deps = [
         ":registers",
         "//base:bytes",
+        "//encoder/sass:effects",
         "//encoder/sass:flow",
         "//encoder/sass:instruction",
         "//encoder/sass:operands",
@@ -143,6 +145,7 @@ doorbell_library(
         ":registers",
         ":spaces",
         "//base:bytes",
+        "//encoder/sass:effects",
         "//encoder/sass:instruction",
         "//encoder/sass:operands",
         "//encoder/sass:semantics",

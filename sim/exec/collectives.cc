@@ -28,8 +28,8 @@ void Shuffle(const Instruction& in, WarpRegisters& registers) {
     const auto segment = static_cast<int>(limits[lane] >> 8) % kWarpSize;
     const int limit = (lane & segment) | (static_cast<int>(limits[lane] % kWarpSize) & ~segment);
     const int source = std::array{(lane & segment) | (distance & ~segment), lane - distance,
-                                  lane + distance, lane ^ distance}[in.function];
-    const bool fits = in.function == sass::kShuffleUp ? source >= limit : source <= limit;
+                                  lane + distance, lane ^ distance}[in.shuffle];
+    const bool fits = in.shuffle == sass::kShuffleUp ? source >= limit : source <= limit;
     const int from = fits ? source : lane;
     if (registers.block().checks_barriers && !HasLane(registers.enabled(), from)) {
       throw Fault(
@@ -50,7 +50,7 @@ void SetAll(const Instruction& in, WarpRegisters& registers, uint32_t word, bool
 void Vote(const Instruction& in, WarpRegisters& registers) {
   const uint32_t ballot = registers.Mask(in.predicate_in) & registers.enabled();
   const bool all = ballot == registers.enabled();
-  SetAll(in, registers, ballot, std::array{all, ballot != 0, all || ballot == 0}[in.function]);
+  SetAll(in, registers, ballot, std::array{all, ballot != 0, all || ballot == 0}[in.vote]);
 }
 
 void Match(const Instruction& in, WarpRegisters& registers) {
@@ -59,7 +59,7 @@ void Match(const Instruction& in, WarpRegisters& registers) {
   const Lanes peers = EachEnabled(registers, [&](int lane) {
     return LanesWhere(lanes, [&](int other) { return values.of[other] == values.of[lane]; });
   });
-  if (in.function != 0) return registers.Write(in.d, 0, peers);
+  if (in.matches_any) return registers.Write(in.d, 0, peers);
   const bool all = peers.of[std::countr_zero(lanes)] == lanes;
   SetAll(in, registers, all ? lanes : 0, all);
 }
@@ -71,7 +71,7 @@ void Reduce(const Instruction& in, WarpRegisters& registers) {
   int64_t x = values.SignedAt(std::countr_zero(lanes));
   ForEachLane(lanes & (lanes - 1), [&](int lane) {
     const int64_t y = values.SignedAt(lane);
-    x = std::array{x & y, x | y, x ^ y, x + y, std::min(x, y), std::max(x, y)}[in.function];
+    x = std::array{x & y, x | y, x ^ y, x + y, std::min(x, y), std::max(x, y)}[in.redux];
   });
   registers.Write(in.d, 0, WarpRegisters::Constant(x));
 }
@@ -106,7 +106,7 @@ class MatrixProduct {
         bits_(in.op == Op::kImma          ? 8
               : in.from == sass::kMmaTf32 ? 32
                                           : 16),
-        row_groups_(in.op == Op::kImma ? in.variant : 2),
+        row_groups_(in.op == Op::kImma ? in.mma_m / 8 : 2),
         a_(GetGroup<4>(in, registers, &Instruction::a)),
         b_(GetGroup<2>(in, registers, &Instruction::b)),
         c_(GetGroup<4>(in, registers, &Instruction::c)) {}
@@ -130,18 +130,18 @@ class MatrixProduct {
   uint32_t Element(int row, int column, uint32_t sum) const {
     std::array<uint32_t, 32> a{};
     std::array<uint32_t, 32> b{};
-    for (int k = 0; k < in_.function; ++k) {
+    for (int k = 0; k < in_.mma_k; ++k) {
       a[k] = Pick(&a_[row / 8], row_groups_, row % 8, k);
       b[k] = Pick(b_.data(), 1, column, k);
     }
     if (in_.op == Op::kHmma) {
-      return TensorDot(target_, {in_.from, in_.to}, std::span(a).first(in_.function), b, sum);
+      return TensorDot(target_, {in_.from, in_.to}, std::span(a).first(in_.mma_k), b, sum);
     }
     const auto value = [](uint32_t byte, bool is_signed) {
       return is_signed ? int64_t{static_cast<int8_t>(byte)} : byte;
     };
     int64_t total = static_cast<int32_t>(sum);
-    for (int k = 0; k < in_.function; ++k) {
+    for (int k = 0; k < in_.mma_k; ++k) {
       total += value(a[k], in_.is_signed) * value(b[k], in_.b_is_signed);
     }
     return in_.saturates != 0 ? std::clamp<int64_t>(total, INT32_MIN, INT32_MAX) : total;

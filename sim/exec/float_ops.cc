@@ -44,8 +44,7 @@ double Product(const Instruction& in, double a, double b) {
 // The least if `takes_least`. A NaN loses, and -0 is below +0.
 double Extreme(const Instruction& in, bool takes_least, double a, double b) {
   if (std::isnan(a) || std::isnan(b)) {
-    const bool keeps_nan = in.function != 0;
-    return keeps_nan ? NAN : std::isnan(a) ? b : a;
+    return in.keeps_nan ? NAN : std::isnan(a) ? b : a;
   }
   const bool a_is_less = a == b ? std::signbit(a) : a < b;
   return a_is_less == takes_least ? a : b;
@@ -60,7 +59,7 @@ uint64_t Arithmetic(const Instruction& in, const Sources& s, int lane, bool chos
       value = StickySum(s.a[lane], s.b[lane], in.rounding);
       break;
     case Op::kFmul:
-      value = Product(in, s.a[lane], s.b[lane]) * (1 << in.function) / 16;
+      value = Product(in, s.a[lane], s.b[lane]) * sass::FactorOf(in.product_scale);
       break;
     case Op::kHmul2:
       value = Product(in, s.a[lane], s.b[lane]);
@@ -68,7 +67,7 @@ uint64_t Arithmetic(const Instruction& in, const Sources& s, int lane, bool chos
     case Op::kFmnmx:
     case Op::kHmnmx2:
       value = Extreme(in, chosen, s.a[lane], s.b[lane]);
-      if (in.variant != 0) {  // XORSIGN.
+      if (in.xors_signs) {
         value = std::copysign(value, s.a.WasNegative(lane) != s.b.WasNegative(lane) ? -1 : 1);
       }
       break;
@@ -144,19 +143,18 @@ void CompareWhole(const Instruction& in, WarpRegisters& registers, ElementType t
 }
 
 Lanes Mufu(const Instruction& in, const WarpRegisters& registers) {
-  if (in.function == sass::kRcp64h || in.function == sass::kRsq64h) {
+  if (in.mufu == sass::kRcp64h || in.mufu == sass::kRsq64h) {
     const FloatSource high(registers, in.b, kF32);
     return EachEnabled(registers, [&](int lane) {
-      const double result =
-          SpecialFunction(in.function, ValueOf(high.BitsAt(lane) << 32, kF64, true));
+      const double result = SpecialFunction(in.mufu, ValueOf(high.BitsAt(lane) << 32, kF64, true));
       return Rounded(ValueOf(Rounded(result, kF64), kF64, true), kF64) >> 32;
     });
   }
   const ElementType type = TypeOf(in.from);
-  const bool flushes = type != kF16 && in.function != sass::kTanh;
+  const bool flushes = type != kF16 && in.mufu != sass::kTanh;
   const FloatSource x(registers, in.b, type, flushes, in.b.part);
   return EachEnabled(registers, [&](int lane) {
-    return Rounded(SpecialFunction(in.function, x[lane]), type, sass::kNearest, flushes);
+    return Rounded(SpecialFunction(in.mufu, x[lane]), type, sass::kNearest, flushes);
   });
 }
 
@@ -180,13 +178,13 @@ bool ExecuteHalves(const Instruction& in, WarpRegisters& registers) {
   };
   if (in.op == Op::kHsetp2) {
     const uint32_t both = holds(0) & holds(1);
-    in.function != 0 ? SetPredicates(in, registers, both, ~both)
-                     : SetPredicates(in, registers, holds(0), holds(1));
+    in.ands_halves ? SetPredicates(in, registers, both, ~both)
+                   : SetPredicates(in, registers, holds(0), holds(1));
     return true;
   }
   const auto result = [&](int half) {
     if (in.op != Op::kHset2) return ArithmeticOn(in, registers, type, half);
-    const uint64_t truth = in.function != 0 ? Rounded(1, type) : 0xffff;
+    const uint64_t truth = in.gives_float ? Rounded(1, type) : 0xffff;
     return Lanes::Each([&, set = Combined(in, registers, holds(half))](int lane) {
       return HasLane(set, lane) ? truth : 0;
     });

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "base/bytes.h"
+#include "encoder/sass/effects.h"
 #include "encoder/sass/meeting.h"
 #include "encoder/sass/operands.h"
 #include "encoder/sass/semantics.h"
@@ -191,7 +192,7 @@ void ExecuteAtomic(const Instruction& in, const Resolver& memory, WarpRegisters&
   };
   const auto b = cells_of(in.b);
   const auto c = cells_of(in.c);
-  const bool tests = in.function == sass::kAtomicCasTest;
+  const bool tests = in.atomic == sass::kAtomicCasTest;
   std::array<Cell, kWarpSize> results{};
   const uint32_t done = LanesWhere(registers.enabled(), [&](int lane) {
     // A generic atomic declines these, and the code then takes another way.
@@ -214,7 +215,7 @@ void ExecuteAtomic(const Instruction& in, const Resolver& memory, WarpRegisters&
 
 void QuerySpace(const Instruction& in, const Resolver& memory, WarpRegisters& registers) {
   const Space asked =
-      std::array{Space::kGlobal, Space::kLocal, Space::kShared, Space::kShared}[in.function];
+      std::array{Space::kGlobal, Space::kLocal, Space::kShared, Space::kShared}[in.queried_space];
   const uint32_t inside =
       LanesWhere(kAllLanes, [&](int lane) { return memory.SpaceOf(lane) == asked; });
   registers.SetMask(in.predicate_out, inside);
@@ -248,8 +249,8 @@ bool MemoryUnit::Execute(const Code::Slot& slot, WarpRegisters& registers) {
     group_scoreboard_ = in.control.write_barrier;
     ++open_group_;
   } else if (in.op == Op::kDepbar) {
-    if (in.number == group_scoreboard_) Land(in.number2);
-    Await(in.number3);
+    if (in.scoreboard == group_scoreboard_) Land(in.most_pending);
+    Await(in.drained_scoreboards);
   } else {
     // Memory here has no caches, and keeps one order.
     return in.op == Op::kMembar || in.op == Op::kErrbar || in.op == Op::kCctl;
@@ -275,7 +276,7 @@ void MemoryUnit::StartCopy(const Instruction& in, WarpRegisters& registers) {
     copies.offsets[lane] = write.bytes.base;
     if (!HasLane(reading, lane)) return;
     Monitor::Access read = from.AccessOf(lane);
-    const uint64_t zeros = in.function != 0 ? read.bytes.base % bytes : 0;
+    const uint64_t zeros = in.zero_fills ? read.bytes.base % bytes : 0;
     read.bytes = {read.bytes.base - zeros, bytes - zeros};
     std::memcpy(&copies.data[lane * bytes], from.Find(lane, read), read.bytes.bytes);
     if (spaces_->monitor != nullptr && spaces_->monitor->BeginCopy(read)) {

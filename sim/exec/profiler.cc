@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/bytes.h"
+#include "encoder/sass/effects.h"
 #include "encoder/sass/flow.h"
 #include "encoder/sass/operands.h"
 #include "encoder/sass/semantics.h"
@@ -96,7 +97,7 @@ void Profiler::Add(uint32_t site, const Code& code, const CountsByInstruction& c
     Issued& issued = sites_[site][at];
     issued.counters += counts[at];
     const sass::Instruction& in = *code.slots[at].instruction;
-    if (in.op == Op::kBra && in.number < 0) issued.loop_start = sass::TargetOf(in, at);
+    if (in.op == Op::kBra && in.distance < 0) issued.loop_start = sass::TargetOf(in, at);
   }
 }
 

@@ -11,6 +11,7 @@ doorbell_library(
     name = "routine",
     deps = [
         ":step",
+        "//encoder/sass:effects",
         "//encoder/sass:flow",
         "//encoder/sass:instruction",
         "//encoder/sass:meeting",

@@ -63,7 +63,7 @@ std::array<Register, 4> ByStep(const Target& target, Simd simd, const std::array
                                           .b = R(4),
                                           .c = R(8),
                                           .to = sass::kF32,
-                                          .function = 16}};
+                                          .mma_k = 16}};
   const submit::Qmd qmd{.geometry = {{1, 1, 1}, {32, 1, 1}}, .registers = 12};
   const submit::Banks banks;
   const Regions regions;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "encoder/sass/effects.h"
 #include "encoder/sass/flow.h"
 #include "encoder/sass/meeting.h"
 #include "encoder/sass/operands.h"
@@ -34,7 +35,7 @@ Instruction AsMove(const Instruction& in) {
   move.size = sass::kB32;
   const auto is_zero = [](const Operand& x) { return x.kind == Kind::kNone || x.IsHardwired(); };
   if (in.op == Op::kMov || in.op == Op::kS2r) return move;
-  if (in.op == Op::kCs2r && in.number == sass::kSpecialZero) {
+  if (in.op == Op::kCs2r && in.special_register == sass::kSpecialZero) {
     move.b = sass::kRz;
     move.size = in.size;
     return move;
@@ -114,7 +115,7 @@ Step Routine::Decode(const Instruction& given, Simd simd) {
             .out = OutputOf(in.predicate_out),
             .out2 = OutputOf(in.predicate_out2),
             .instruction = &given};
-  const std::optional<RowOffset> special = PlaceOfSpecial(in.number);
+  const std::optional<RowOffset> special = PlaceOfSpecial(in.special_register);
   if (given.op == Op::kS2r && !special) return step;
   if (step.out == step.out2 && step.out != kNoPredicate) return step;
   // A uniform register is held in every lane, so all lanes must compute the same.

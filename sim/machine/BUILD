@@ -70,6 +70,7 @@ doorbell_library(
     copts = ["-O3"],
     deps = [
         ":lane_groups",
+        "//encoder/sass:effects",
         "//encoder/sass:flow",
         "//encoder/sass:instruction",
         "//encoder/sass:meeting",
@@ -136,6 +137,7 @@ doorbell_cc_test(
         ":warp",
         "//base:bytes",
         "//encoder/sass:codec",
+        "//encoder/sass:effects",
         "//encoder/sass:flow",
         "//encoder/sass:instruction",
         "//encoder/sass:operands",

@@ -79,7 +79,7 @@ TEST(Bytes, EveryBitThatSaysWhatToComputeCounts) {
     // From bit 105 come the control codes, and the simulator keeps no time.
     for (int bit = 0; bit < 105; ++bit, ++flipped) {
       // This bit widens the first load to take in the second, which computes the same.
-      if (bit == 73 && op == Op::kLdg && code[index]->number == 0) continue;
+      if (bit == 73 && op == Op::kLdg && code[index]->offset == 0) continue;
       // Cache hints, memory order, and saturation of values that are all small.
       const std::set<int> idle = op == Op::kF2fp ? std::set{77}
                                  : op == Op::kStg
@@ -206,7 +206,7 @@ TEST(Warps, DivergeAndRejoin) {
 }
 
 TEST(Warps, LoadMatricesPlainOrTransposed) {
-  for (const uint8_t transposed : {0, 1}) {
+  for (const bool transposed : {false, true}) {
     const std::vector<uint32_t> words = WordsOf(RunWarp([&](Assembler& a) {
       // The half at row r and column c holds 8r + c.
       a.Mov(R(6), Imm(0x10000));
@@ -216,7 +216,7 @@ TEST(Warps, LoadMatricesPlainOrTransposed) {
       a.MulAdd(R(7), R(0), Imm(16), kRz);
       a.Emit({.op = Op::kLdsm, .d = R(4), .a = R(7), .transposed = transposed});
     }));
-    EXPECT_EQ(words.at(6), transposed != 0 ? 41 << 16 | 33 : 13 << 16 | 12);
+    EXPECT_EQ(words.at(6), transposed ? 41 << 16 | 33 : 13 << 16 | 12);
   }
 }
 
@@ -227,15 +227,14 @@ TEST(Warps, FaultOnWhatTheyCannotDo) {
       a.Emit(instruction);
     });
   };
-  EXPECT_THAT(guarded({.op = Op::kLds, .d = R(4), .a = kRz, .number = 256, .size = kB32}),
+  EXPECT_THAT(guarded({.op = Op::kLds, .d = R(4), .a = kRz, .offset = 256, .size = kB32}),
               HasSubstr("shared address 0x100, which is unmapped"));
   EXPECT_THAT(
-      guarded(
-          {.op = Op::kHmma, .d = R(4), .a = kRz, .b = kRz, .c = kRz, .to = kF32, .function = 16}),
+      guarded({.op = Op::kHmma, .d = R(4), .a = kRz, .b = kRz, .c = kRz, .to = kF32, .mma_k = 16}),
       HasSubstr("only 0x0000ffff reach it"));
   EXPECT_THAT(guarded({.op = Op::kMov, .d = R(4), .b = Const(0x200)}),
               HasSubstr("not in a bound bank"));
-  EXPECT_THAT(guarded({.op = Op::kBra, .number = -32}), HasSubstr("has not ended after 100000"));
+  EXPECT_THAT(guarded({.op = Op::kBra, .distance = -32}), HasSubstr("has not ended after 100000"));
 }
 
 TEST(Warps, FaultOnAJumpToTheFarthestAddress) {
@@ -257,7 +256,7 @@ TEST(Warps, MayNotStartCopiesForEver) {
           .b = kRz,
           .descriptor = Assembler::kDescriptor,
           .size = kB32,
-          .hint = 1});
+          .fills_l1 = true});
   a.BranchIf(kPt, top);
   a.Exit();
   Simulator gpu(CustomLaunch(a.Finish(), {1, 1, 1}, {1, 1, 1}, 256)

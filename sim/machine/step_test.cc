@@ -5,6 +5,7 @@
 
 #include "base/bytes.h"
 #include "encoder/sass/codec.h"
+#include "encoder/sass/effects.h"
 #include "encoder/sass/flow.h"
 #include "encoder/sass/instruction.h"
 #include "encoder/sass/operands.h"
@@ -102,7 +103,9 @@ Instruction RandomInstruction(const Encoding& encoding, const Target& target, Di
       if (x.kind == Kind::kImmediate) x.value = static_cast<int32_t>(dice.Word());
       if (x.kind == Kind::kConstant) x = {x.kind, x.value % 64, 0, x.negated, x.absolute, x.part};
     }
-    if (MemoryUseOf(*in)) in->number = in->number2 = 16 * dice.Below(3) - int64_t{16};
+    if (MemoryUseOf(*in)) {
+      in->offset = in->shared_offset = 16 * static_cast<int>(dice.Below(3)) - 16;
+    }
     if (in->op == Op::kHfma2Mma && dice.Below(2) == 0) {
       std::tie(in->a, in->b) = std::pair(!kRz, kRz);
     }

@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "encoder/sass/effects.h"
 #include "encoder/sass/flow.h"
 #include "encoder/sass/meeting.h"
 #include "encoder/sass/semantics.h"
@@ -34,9 +35,12 @@ bool ExecuteGenerally(const Code::Slot& slot, WarpRegisters& registers, MemoryUn
     registers.SetMask(in.predicate_out,
                       LanesWhere(kAllLanes, [&](int lane) { return values[lane] != taken; }));
   }
-  return sass::Semantics(in, registers).Execute() || ExecuteFloat(in, registers) ||
-         ExecuteConversion(in, registers) || ExecuteCollective(in, registers) ||
-         memory.Execute(slot, registers);
+  if (sass::ClassOf(in.op) == sass::OpClass::kInteger) {
+    sass::Semantics(in, registers).Execute();
+    return true;
+  }
+  return ExecuteFloat(in, registers) || ExecuteConversion(in, registers) ||
+         ExecuteCollective(in, registers) || memory.Execute(slot, registers);
 }
 
 Warp::Warp(BlockState& block, uint32_t first_thread, uint32_t lanes)
@@ -168,7 +172,7 @@ void Warp::TestConvergence(const Instruction& in, uint32_t lanes, uint32_t enabl
   // Under a guard, the mask is a guess that the guard checks.
   if (block_->view.checks_barriers && in.guard == sass::kPt) ExpectNamed(lanes, mask);
   const bool is_converged = enabled == lanes && (mask & paths_.alive() & ~lanes) == 0;
-  const bool jumps = is_converged == (in.function == sass::kBranchIfConverged);
+  const bool jumps = is_converged == (in.branch_mode == sass::kBranchIfConverged);
   paths_.Put({jumps ? sass::TargetOf(in, at_) : at_ + 1, lanes});
 }
 
@@ -176,10 +180,10 @@ void Warp::Jump(const Instruction& in, uint32_t enabled) {
   if (in.op == Op::kExit) return paths_.Exit(enabled);
   if (in.op == Op::kBpt) throw Fault("the kernel traps");
   if (sass::HasTarget(in)) {
-    if (in.number == -sass::kWordBytes) throw Fault("it branches to itself for ever");
+    if (in.distance == -sass::kWordBytes) throw Fault("it branches to itself for ever");
     return paths_.Put({sass::TargetOf(in, at_), enabled});
   }
-  const Lanes distances = registers_.GetWide(in.a, 2) + WarpRegisters::Constant(in.number);
+  const Lanes distances = registers_.GetWide(in.a, 2) + WarpRegisters::Constant(in.distance);
   ForEachLane(enabled, [&](int lane) {
     if (distances.of[lane] % sass::kWordBytes != 0) {
       throw Fault("it jumps into the middle of a word");
@@ -189,7 +193,7 @@ void Warp::Jump(const Instruction& in, uint32_t enabled) {
 }
 
 void Warp::Converge(const Instruction& in, uint32_t enabled) {
-  const auto number = static_cast<uint32_t>(in.number2);
+  const auto number = static_cast<uint32_t>(in.convergence_barrier);
   Register& wanted = paths_.Convergence(number);
   const Register given = registers_.Get(in.b);
   switch (in.op) {
@@ -222,7 +226,7 @@ void Warp::Converge(const Instruction& in, uint32_t enabled) {
       break;
     case Op::kBmovFrom:
       registers_.Set(in.d, 0, wanted);
-      if (in.function != 0) ForEachLane(enabled, [&](int lane) { wanted[lane] = 0; });
+      if (in.clears) ForEachLane(enabled, [&](int lane) { wanted[lane] = 0; });
       break;
     case Op::kBmovTo:
       ForEachLane(enabled, [&](int lane) { wanted[lane] = given[lane]; });
@@ -234,24 +238,24 @@ void Warp::Converge(const Instruction& in, uint32_t enabled) {
 }
 
 void Warp::Arrive(const Instruction& in, uint32_t enabled) {
-  if (in.number >= std::ssize(block_->barriers)) {
+  if (in.barrier >= std::ssize(block_->barriers)) {
     throw Fault(fmt::format("the QMD gives {} barriers", block_->barriers.size()));
   }
-  Barrier& barrier = block_->barriers[in.number];
+  Barrier& barrier = block_->barriers[in.barrier];
   // Parts of a block that name their size may meet from different places.
-  if (block_->view.checks_barriers && in.number2 == 0 && barrier.voters != 0 && barrier.at != at_ &&
-      !sass::MayMeetAtBoth(block_->code.instructions, barrier.at, at_)) {
+  if (block_->view.checks_barriers && in.barrier_threads == 0 && barrier.voters != 0 &&
+      barrier.at != at_ && !sass::MayMeetAtBoth(block_->code.instructions, barrier.at, at_)) {
     throw Fault(fmt::format("lanes {:#010x} reach it, while other threads wait at {} (barrier)",
                             enabled, block_->code.Describe(barrier.at, block_->entry)));
   }
   paths_.Seclude(enabled, 0);
   barrier.at = at_;
-  barrier.expected = in.number2;
-  barrier.reduction = in.variant;
+  barrier.expected = in.barrier_threads;
+  barrier.reduction = in.barrier_reduction;
   barrier.voters += std::popcount(enabled);
   barrier.ayes += std::popcount(enabled & registers_.Mask(in.predicate_in));
-  if (in.function != sass::kBarrierArrive) {
-    return paths_.Put({at_ + 1, enabled, Waits::kBarrier, static_cast<uint32_t>(in.number)});
+  if (in.barrier_mode != sass::kBarrierArrive) {
+    return paths_.Put({at_ + 1, enabled, Waits::kBarrier, static_cast<uint32_t>(in.barrier)});
   }
   barrier.passers |= 1U << registers_.first_thread() / kWarpSize;
   paths_.Put({at_ + 1, enabled});

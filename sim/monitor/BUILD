@@ -35,6 +35,7 @@ doorbell_library(
         "//base:bytes",
         "//base:element_type",
         "//base:int",
+        "//encoder/sass:effects",
         "//encoder/sass:operands",
         "//program:buffer",
         "//program:placement",
@@ -48,6 +49,7 @@ doorbell_library(
 doorbell_library(
     name = "races",
     deps = [
+        "//encoder/sass:effects",
         "//encoder/sass:operands",
         "//program:placement",
         "//program/target",

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "encoder/sass/effects.h"
 #include "encoder/sass/operands.h"
 #include "program/buffer.h"
 #include "program/build/manifest.h"

@@ -98,7 +98,7 @@ TEST(Barrier, AShuffleNeedsItsSourceLane) {
                                 .a = R(0),
                                 .b = Imm(1),
                                 .c = Imm(31),
-                                .function = kShuffleButterfly});
+                                .shuffle = kShuffleButterfly});
   ExpectFault(KernelOf(5, body), ObligationKind::kBarrier,
               R"(lane 4 reads from lane 5, which is not there \(barrier\))");
   EXPECT_EQ(FaultOf(KernelOf(6, body), std::nullopt), "");
@@ -128,7 +128,7 @@ TEST(Control, FollowsEachLanesOwnPath) {
   const auto fault = [](int few) {
     std::vector<Instruction> code = KernelOf(few, [](Assembler& a) {
       a.Special(R(4), kLaneId);
-      a.Emit({.op = Op::kBra, .guard = P(0), .number = kWordBytes});
+      a.Emit({.op = Op::kBra, .guard = P(0), .distance = kWordBytes});
       a.Add(R(5), R(4), R(4));
       a.MulAdd(R(6), R(4), R(4), kRz);
     });
@@ -164,7 +164,7 @@ TEST(Races, TheLoadOfAnAtomicLoopIsPartOfIt) {
               .a = R(6),
               .b = compared,
               .c = R(0),
-              .function = kAtomicCasTest});
+              .atomic = kAtomicCasTest});
     });
   };
   EXPECT_EQ(FaultOf(kernel(R(4)), std::nullopt), "");
@@ -183,9 +183,9 @@ TEST(Races, ACopyReadsItsSourceUntilItIsAwaited) {
               .b = R(7),
               .descriptor = Assembler::kDescriptor,
               .size = kB32,
-              .hint = 1});
+              .fills_l1 = true});
       a.Emit({.op = Op::kLdgdepbar});
-      for (const Op op : between) a.Emit({.op = op, .function = op == Op::kDepbar});
+      for (const Op op : between) a.Emit({.op = op});
       if (!stores_own) a.Add(R(0), !R(0), Imm(63));
       a.WideMulAdd(R(4), R(0), R(6), a.Parameter(0));
       a.Store(R(0), kB32, R(4));

@@ -6,6 +6,7 @@
 #include <unordered_map>
 #include <vector>
 
+#include "encoder/sass/effects.h"
 #include "encoder/sass/operands.h"
 #include "program/placement.h"
 #include "program/target/target.h"

@@ -55,7 +55,7 @@ bool IsLess(uint8_t type, uint64_t x, uint64_t y) {
 bool IsFloatAtomic(const Instruction& in) { return FloatElement(in.size).has_value(); }
 
 Cell AfterAtomic(const Instruction& in, Cell old, Cell b, Cell c) {
-  switch (in.function) {
+  switch (in.atomic) {
     case kAtomicAdd:
       if (const std::optional<ElementType> element = FloatElement(in.size)) {
         return FloatSum(*element, BytesOfAtomic(in.size), old, b);

@@ -27,6 +27,7 @@ doorbell_library(
         ":timed_code",
         "//encoder/sass:codec",
         "//encoder/sass:dependence",
+        "//encoder/sass:effects",
         "//encoder/sass:flow",
         "//encoder/sass:instruction",
         "//encoder/sass:operands",
@@ -63,6 +64,7 @@ doorbell_library(
     deps = [
         ":kernel",
         "//base:diagnostic",
+        "//encoder/sass:effects",
         "//encoder/sass:flow",
         "//encoder/sass:instruction",
         "//encoder/sass:meeting",
@@ -77,6 +79,7 @@ doorbell_library(
     deps = [
         "//base:bytes",
         "//encoder/sass:codec",
+        "//encoder/sass:effects",
         "//encoder/sass:flow",
         "//encoder/sass:instruction",
         "//encoder/sass:meeting",

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "base/diagnostic.h"
+#include "encoder/sass/effects.h"
 #include "encoder/sass/flow.h"
 #include "encoder/sass/meeting.h"
 #include "encoder/sass/spare_words.h"
@@ -146,8 +147,11 @@ bool IsRead(const Instruction& in, sass::Operand Instruction::*source, bool resu
   if (in.op == Op::kShfl) return source != &Instruction::a || result_is_needed;
   if (in.op == Op::kVote && result_is_needed && sass::IsBallot(in)) return true;
   if (in.op == Op::kBmovTo || (in.op == Op::kBar && source != &Instruction::guard)) return false;
-  if (in.op >= Op::kLdg || (in.op >= Op::kMovm && source == &Instruction::guard)) return true;
-  return result_is_needed && (in.op < Op::kShfl || source == &Instruction::guard);
+  const bool is_guard = source == &Instruction::guard;
+  if (sass::OnlyComputes(in.op)) return result_is_needed;
+  if (sass::ClassOf(in.op) != sass::OpClass::kWarp) return true;
+  return is_guard &&
+         (result_is_needed || sass::EffectsOf(in.op).lanes == sass::LanesNeeded::kWholeWarp);
 }
 
 // Whether it decides if a spare word is used.

@@ -6,6 +6,7 @@
 
 #include "base/bytes.h"
 #include "encoder/sass/codec.h"
+#include "encoder/sass/effects.h"
 #include "encoder/sass/meeting.h"
 #include "encoder/sass/operands.h"
 #include "encoder/sass/printer.h"
@@ -18,7 +19,7 @@ Kernel::Kernel(const Image& image, const Target& target)
     if (!instruction) continue;
     registers_needed = std::max(registers_needed, sass::RegistersNeeded(*instruction));
     if (instruction->op == sass::Op::kBar) {
-      barriers_needed = std::max(barriers_needed, instruction->number + 1);
+      barriers_needed = std::max<int64_t>(barriers_needed, instruction->barrier + 1);
     }
     has_strong_writes |= sass::StrengthOf(*instruction) != sass::Strength::kWeak &&
                          sass::MemoryUseOf(*instruction)->touch != sass::Touch::kRead;

@@ -1,6 +1,7 @@
 #include "verify/cfg/operand_reuse.h"
 
 #include "encoder/sass/codec.h"
+#include "encoder/sass/effects.h"
 #include "encoder/sass/flow.h"
 #include "encoder/sass/instruction.h"
 #include "encoder/sass/operands.h"

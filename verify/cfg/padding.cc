@@ -40,7 +40,7 @@ class Tracer {
     const Instruction& in = At(copy);
     bytes_ = sass::BytesOf(in.size);
     results_.clear();
-    Padding padding = OfSum(copy, {in.a, in.base, sass::Imm(in.number)}).value_or(Padding());
+    Padding padding = OfSum(copy, {in.a, in.base, sass::Imm(in.offset)}).value_or(Padding());
     if (padding.counter != FlowGraph::kNone &&
         !graph_.IsIn(copy, graph_.nodes[padding.counter].loop)) {
       padding.counter = FlowGraph::kNone;
@@ -84,7 +84,7 @@ class Tracer {
   std::optional<Padding> OfResult(int node) {
     constexpr int kAnd = 0xc0;
     const Instruction& in = At(node);
-    if (in.op == Op::kLop3 && in.number == kAnd && in.b == sass::Imm(bytes_ - 1) &&
+    if (in.op == Op::kLop3 && in.truth_table == kAnd && in.b == sass::Imm(bytes_ - 1) &&
         in.guard == sass::kPt) {
       return Padding{.counter = node};
     }
@@ -127,7 +127,7 @@ std::map<int, Padding> FindPaddings(const FlowGraph& graph, const Kernel& kernel
   for (int node = 0; node < std::ssize(graph.nodes); ++node) {
     if (!graph.nodes[node].problem.empty()) continue;
     const Instruction& in = *kernel.code[graph.nodes[node].at];
-    if (in.op != Op::kLdgsts || in.function == 0) continue;
+    if (in.op != Op::kLdgsts || !in.zero_fills) continue;
     if (!tracer) tracer.emplace(graph, kernel);
     paddings[node] = tracer->OfCopy(node);
   }

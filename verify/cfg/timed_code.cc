@@ -14,8 +14,8 @@ TimedCode::TimedCode(const sass::Code& code, const std::vector<std::vector<int>>
     if (++ways_in_[at] > 1 || !code[at]) continue;
     timed_[at].emplace(*code[at], target);
     if (code[at]->op == sass::Op::kDepbar) {
-      uint8_t& limit = count_limits[code[at]->number];
-      limit = std::max<uint8_t>(limit, code[at]->number2 + 1);
+      uint8_t& limit = count_limits[code[at]->scoreboard];
+      limit = std::max<uint8_t>(limit, code[at]->most_pending + 1);
     }
     open.insert(open.end(), successors[at].begin(), successors[at].end());
   }

@@ -40,7 +40,7 @@ std::optional<Expr> Division::Convert(const sass::Instruction& in, const Expr& s
     converted_[bits] = integer;
     return bits;
   }
-  if (in.op == Op::kMufu && in.function == sass::kRcp && in.from == 0) {
+  if (in.op == Op::kMufu && in.mufu == sass::kRcp && in.from == 0) {
     const auto found = converted_.find(source);
     if (found == converted_.end() || found->second <= 0) return std::nullopt;
     const Variable cases = *cases_.insert(opaque_.Make({0, 2}, SharedBy::kAll)).first;

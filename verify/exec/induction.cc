@@ -10,7 +10,9 @@
 namespace doorbell::verify {
 namespace {
 
-bool IsWord(const RegisterId& id) { return !IsClock(id) && !sass::Operand{id.file}.IsPredicate(); }
+bool IsWord(const RegisterId& id) {
+  return !IsClock(id) && !sass::Operand{id.file, 0}.IsPredicate();
+}
 
 Expr Difference(const RegisterId& id, const Expr& a, const Expr& b) {
   return IsWord(id) ? Reduced(a - b, 32) : a - b;
@@ -59,7 +61,7 @@ void Induction::Learn(const State& state) {
   for (auto& [id, value] : after) value = value.Substitute(steady);
   for (const auto& [id, variable] : variables_) {
     const Expr step = steady.contains(variable) ? 0 : Difference(id, after[id], variable);
-    if (IsInvariant(step) && (step.Is(0) || !sass::Operand{id.file}.IsPredicate())) {
+    if (IsInvariant(step) && (step.Is(0) || !sass::Operand{id.file, 0}.IsPredicate())) {
       forms_[id] = [first = entry_.registers.at(id), step](const Expr& trip) {
         return first + trip * step;
       };

@@ -49,10 +49,11 @@ bool MemorySteps::Step(int node) {
     if (in.control.write_barrier != 0) thread_.Stop("copies that are not counted on scoreboard 0");
     thread_.SetClock(kGroups, thread_.state().clock().groups + 1);
   } else if (in.op == Op::kDepbar) {
-    if (in.number == 0) thread_.SetClock(kLanded, thread_.state().clock().groups - in.number2);
+    if (in.scoreboard == 0)
+      thread_.SetClock(kLanded, thread_.state().clock().groups - in.most_pending);
   } else if (in.op == Op::kQspc && !thread_.recorder().is_trial) {
     const Space asked =
-        std::array{Space::kGlobal, Space::kLocal, Space::kShared, Space::kShared}[in.function];
+        std::array{Space::kGlobal, Space::kLocal, Space::kShared, Space::kShared}[in.queried_space];
     Expr is_there;
     for (const Pointee& pointee : PointeesOf(sass::Space::kGeneric)) {
       if ((pointee.space == Space::kDeviceData ? Space::kGlobal : pointee.space) == asked) {
@@ -246,7 +247,7 @@ void MemorySteps::Copy(int node) {
   Recorder& recorder = thread_.recorder();
   for (const Pointee& pointee : PointeesOf(sass::Space::kGlobal)) {
     Access read = AccessAt(pointee, Touch::kRead, bytes);
-    if (in.function != 0) LeaveOutZeros(read, paddings_.at(node));
+    if (in.zero_fills) LeaveOutZeros(read, paddings_.at(node));
     recorder.Add(std::move(read), thread_.state(),
                  All({thread_.guard(), pointee.condition, thread_.Read(in.predicate_in)}));
   }

@@ -24,7 +24,7 @@ Variable OpaqueValues::Make(Interval range, SharedBy scope, const std::vector<Ex
 
 Variable OpaqueValues::For(const sass::RegisterId& id) {
   if (id.file == sass::Operand::Kind::kNone) return Make({-Int::Pow2(62), Int::Pow2(62)});
-  return Make({0, sass::Operand{id.file}.IsPredicate() ? 1 : UINT32_MAX},
+  return Make({0, sass::Operand{id.file, 0}.IsPredicate() ? 1 : UINT32_MAX},
               IsUniform(id.file) ? SharedBy::kWarp : SharedBy::kThread);
 }
 

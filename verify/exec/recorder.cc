@@ -1,4 +1,5 @@
 #include "verify/exec/recorder.h"
+#include "encoder/sass/effects.h"
 
 #include <algorithm>
 #include <utility>

@@ -63,8 +63,8 @@ State Merge(std::vector<State> states, const RegisterSet& needed, PathConditions
       const auto found = other.registers.find(id);
       const Expr theirs = found != other.registers.end() ? found->second : opaque.For(id);
       if (theirs == value) continue;
-      value = sass::Operand{id.file}.IsPredicate() ? Select(takes_other, theirs, value)
-                                                   : Chosen(takes_other, theirs, value);
+      value = sass::Operand{id.file, 0}.IsPredicate() ? Select(takes_other, theirs, value)
+                                                      : Chosen(takes_other, theirs, value);
     }
     merged.apart.merge(other.apart);
     if (opaque.DiffersByLane(takes_other)) merged.apart.insert(takes_other);

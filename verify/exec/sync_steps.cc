@@ -38,7 +38,7 @@ bool HasWholeWarp(Thread& thread) {
 }
 
 void Barrier(Thread& thread, const Instruction& in) {
-  if (in.function == sass::kBarrierArrive || in.number2 != 0) {
+  if (in.barrier_mode == sass::kBarrierArrive || in.barrier_threads != 0) {
     thread.Stop("a barrier for part of a block");
   }
   Recorder& recorder = thread.recorder();
@@ -118,12 +118,12 @@ void Shuffle(Thread& thread, const Instruction& in, bool result_is_needed) {
     return thread.Logic(kAnd, lane, segment, 0) + thread.Logic(kAndNot, low, segment, 0);
   };
   const Expr limit = merged(Wrapped(thread.Read(in.c), 5));
-  const Expr source = in.function == sass::kShuffleIndex  ? merged(distance)
-                      : in.function == sass::kShuffleUp   ? lane - distance
-                      : in.function == sass::kShuffleDown ? lane + distance
-                                                          : thread.Logic(kXor, lane, distance, 0);
+  const Expr source = in.shuffle == sass::kShuffleIndex  ? merged(distance)
+                      : in.shuffle == sass::kShuffleUp   ? lane - distance
+                      : in.shuffle == sass::kShuffleDown ? lane + distance
+                                                         : thread.Logic(kXor, lane, distance, 0);
   const Expr fits =
-      in.function == sass::kShuffleUp ? LessEqual(limit, source) : LessEqual(source, limit);
+      in.shuffle == sass::kShuffleUp ? LessEqual(limit, source) : LessEqual(source, limit);
   const Expr from = Select(fits, source, lane);
   Need(thread, Needs::kOneLane, from);
   if (!result_is_needed) return;
@@ -162,11 +162,12 @@ bool StepTogether(Thread& thread, bool result_is_needed) {
       }
       return true;
     case Op::kBssy:
-      state.converging.erase(in.number2);
-      if (is_sure) state.converging[in.number2] = {state.apart, thread.recorder().Reach(state)};
+      state.converging.erase(in.convergence_barrier);
+      if (is_sure)
+        state.converging[in.convergence_barrier] = {state.apart, thread.recorder().Reach(state)};
       return true;
     case Op::kBsync:
-      if (const auto found = state.converging.find(in.number2);
+      if (const auto found = state.converging.find(in.convergence_barrier);
           is_sure && found != state.converging.end()) {
         const PathConditions::Id strays =
             thread.recorder().paths.Both(found->second.left, thread.recorder().Reach(state));
@@ -174,13 +175,14 @@ bool StepTogether(Thread& thread, bool result_is_needed) {
       }
       [[fallthrough]];
     case Op::kBmovTo:
-      state.converging.erase(in.number2);
+      state.converging.erase(in.convergence_barrier);
       return true;
     case Op::kBmovFrom:
-      if (in.function != 0) state.converging.erase(in.number2);  // It clears the barrier.
+      if (in.clears) state.converging.erase(in.convergence_barrier);
       return false;
     case Op::kBreak:
-      if (const auto found = state.converging.find(in.number2); found != state.converging.end()) {
+      if (const auto found = state.converging.find(in.convergence_barrier);
+          found != state.converging.end()) {
         BreakFrom(thread, found->second);
       }
       return true;

@@ -4,6 +4,7 @@
 #include <bit>
 
 #include "base/diagnostic.h"
+#include "encoder/sass/effects.h"
 #include "encoder/sass/operands.h"
 #include "encoder/sass/semantics.h"
 #include "program/target/target.h"
@@ -57,6 +58,7 @@ const Expr& Thread::Begin(State& state, size_t index) {
 
 void Thread::Compute() {
   const Instruction& in = instruction();
+  const sass::OpClass op_class = sass::ClassOf(in.op);
   try {
     if (const std::optional<Expr> value = KnownFloat(in)) return Write(in.d, 0, *value);
     if ((in.op == Op::kImad || in.op == Op::kImadWide || in.op == Op::kImadHi) &&
@@ -73,11 +75,13 @@ void Thread::Compute() {
       const bool may_differ = recorder_.is_trial || recorder_.opaque.DiffersByLane(Read(in.a));
       Write(in.predicate_out, 0, may_differ ? Expr(recorder_.opaque.Make({0, 1})) : 0);
     }
-    if (sass::Semantics(in, *this).Execute()) return;
+    if (op_class == sass::OpClass::kInteger) return sass::Semantics(in, *this).Execute();
   } catch (const LimitError&) {
     // Its results are then as unknown as a float's.
   }
-  if (in.op < Op::kFadd || in.op >= Op::kShfl) return WriteOpaque();
+  if (op_class != sass::OpClass::kFloat && op_class != sass::OpClass::kConversion) {
+    return WriteOpaque();
+  }
   // Its value is not worked out, but lanes with the same inputs get the same.
   std::vector<Expr> inputs;
   for (const sass::RegisterUse& use : sass::UsesOf(in)) {

@@ -16,7 +16,8 @@ using Kind = sass::Operand::Kind;
 bool Gathers(const Instruction& in, const std::set<int64_t>& open_barriers) {
   if (in.guard != sass::kPt || in.predicate_in != sass::kPt) return false;
   if (in.op == Op::kWarpsync) return in.b.kind == Kind::kNone || in.b == sass::Imm(-1);
-  return in.op == Op::kBar || (in.op == Op::kBsync && open_barriers.contains(in.number2));
+  return in.op == Op::kBar ||
+         (in.op == Op::kBsync && open_barriers.contains(in.convergence_barrier));
 }
 
 }  // namespace
@@ -73,7 +74,7 @@ const Uniforms::Stretch& Uniforms::StretchFrom(int node, const OpenBarriers& ope
     const Instruction& in = *setting.kernel.code[here.at];
     if (Gathers(in, open)) continue;
     if (in.op == Op::kYield) stretch.kept.clear();
-    if (in.op == Op::kBreak) stretch.kept.erase(in.number2);
+    if (in.op == Op::kBreak) stretch.kept.erase(in.convergence_barrier);
     ahead.push_back(here.next);
     ahead.insert(ahead.end(), here.targets.begin(), here.targets.end());
     if (!IsUniform(in.d.kind) && !IsUniform(in.predicate_out.kind) &&

@@ -2,6 +2,7 @@
 
 #include "base/diagnostic.h"
 #include "base/int.h"
+#include "encoder/sass/effects.h"
 #include "encoder/sass/flow.h"
 #include "encoder/sass/instruction.h"
 #include "encoder/sass/meeting.h"
@@ -125,7 +126,7 @@ Walker::Exits Walker::Jump(const FlowGraph::Node& node, State& state) {
   const bool is_sure = taken.Is(1);
   const Divergence found = tests_lanes ? TestDivergence(thread_, is_sure) : Divergence();
   if (tests_lanes) {
-    taken = in.function == sass::kBranchIfDiverged ? found.is_diverged : Not(found.is_diverged);
+    taken = in.branch_mode == sass::kBranchIfDiverged ? found.is_diverged : Not(found.is_diverged);
   }
   Exits exits;
   PathConditions::Id left = state.reach;
@@ -142,14 +143,15 @@ Walker::Exits Walker::Jump(const FlowGraph::Node& node, State& state) {
     State& sent = exits[to].emplace_back(state);
     sent.reach = reach;
     if (in.op == Op::kBpt && to == FlowGraph::kExit) sent.registers[IdOf(kPhase)] = kTrapped;
-    if (tests_lanes && is_sure && (to == node.next) == (in.function == sass::kBranchIfDiverged)) {
+    if (tests_lanes && is_sure &&
+        (to == node.next) == (in.branch_mode == sass::kBranchIfDiverged)) {
       recorder.Gather(sent, found.still_apart);
     }
   };
   if (in.op == Op::kRet || in.op == Op::kBrx) {
     const Expr offset =
         Reduced(Wrapped(thread_.Read(in.a, 0), 32) + thread_.Read(in.a, 1) * Int::Pow2(32), 64) +
-        (node.at + 1) * sass::kWordBytes + in.number;
+        (node.at + 1) * sass::kWordBytes + in.distance;
     std::vector<Expr> strays = {taken};
     for (const int to : node.targets) {
       strays.push_back(Not(Equal(offset, setting.graph.nodes[to].at * sass::kWordBytes)));

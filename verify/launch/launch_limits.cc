@@ -1,7 +1,5 @@
 #include "verify/launch/launch_limits.h"
 
-#include <map>
-
 #include "base/element_type.h"
 #include "base/int.h"
 #include "encoder/submit/local_memory.h"
@@ -21,12 +19,6 @@ struct Limit {
   Int value;
   Interval allowed;
 };
-
-// Of the card that has most: an RTX A6000 or an A40, and a GH200.
-Int LargestMemory(const Target& target) {
-  static const std::map<int, int> kGibibytes = {{kSm86.sm, 48}, {kSm90.sm, 144}};
-  return Int(kGibibytes.at(target.sm)) * Int::Pow2(30);
-}
 
 std::vector<Limit> LimitsOf(const Kernel& kernel, const Instance& launch) {
   const Target& target = kernel.target;
@@ -90,13 +82,13 @@ bool CheckLaunchLimits(const Kernel& kernel, const Instance& launch, Prover& pro
   }
   const Target& target = kernel.target;
   if (const Int bytes = submit::LocalMemoryBytes(target, kernel.image.local_bytes);
-      bytes > LargestMemory(target)) {
+      bytes > Int(target.max_memory_bytes)) {
     prover.Refuted(
         ObligationKind::kLaunch, launch.place,
         fmt::format("{} has a stack of {} bytes, which takes {} for all the threads that {} SMs "
                     "can hold, however small the launch, and no {} card has more than {}",
                     kernel.image.name, kernel.image.local_bytes, bytes, target.max_sms, target.name,
-                    LargestMemory(target)));
+                    Int(target.max_memory_bytes)));
     return false;
   }
   bool all_fit = true;

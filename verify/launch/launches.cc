@@ -5,6 +5,7 @@
 #include "base/diagnostic.h"
 #include "base/element_type.h"
 #include "base/int.h"
+#include "encoder/sass/effects.h"
 #include "encoder/sass/instruction.h"
 #include "encoder/sass/operands.h"
 #include "program/argument.h"
@@ -204,7 +205,7 @@ std::vector<Expr> LaunchChecker::KeyOf(const Instance& launch, bool with_sizes) 
   key.insert(key.end(), launch.grid.begin(), launch.grid.end());
   key.insert(key.end(), launch.block.begin(), launch.block.end());
   const bool pads = std::ranges::any_of(kernels_.at(launch.image).kernel.code, [](const auto& in) {
-    return in && in->op == sass::Op::kLdgsts && in->function != 0;
+    return in && in->op == sass::Op::kLdgsts && in->zero_fills;
   });
   for (const Argument& argument : launch.arguments) {
     key.insert(key.end(), {argument.position, SizeOf(argument.type), argument.bound.has_value()});

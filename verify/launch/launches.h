@@ -12,6 +12,7 @@
 #include "verify/cfg/kernel.h"
 #include "verify/launch/replay.h"
 #include "verify/ledger/instance.h"
+#include "verify/ledger/obstacle.h"
 #include "verify/ledger/prover.h"
 #include "verify/trace/summary.h"
 

@@ -7,6 +7,7 @@
 #include <algorithm>
 
 #include "base/int.h"
+#include "encoder/sass/effects.h"
 #include "encoder/sass/operands.h"
 #include "program/argument.h"
 #include "program/buffer.h"
@@ -14,6 +15,7 @@
 #include "program/obligation_kind.h"
 #include "verify/launch/replay.h"
 #include "verify/ledger/evidence.h"
+#include "verify/ledger/obstacle.h"
 #include "verify/plan/buffer_uses.h"
 #include "verify/plan/cursor.h"
 #include "verify/solve/bisect.h"

@@ -18,6 +18,7 @@ doorbell_library(
     deps = [
         ":trace",
         "//base:int",
+        "//encoder/sass:effects",
         "//encoder/sass:operands",
         "//program:buffer",
         "//program/expr",
@@ -36,6 +37,7 @@ doorbell_library(
     header_only = True,
     deps = [
         "//base:int",
+        "//encoder/sass:effects",
         "//encoder/sass:meeting",
         "//encoder/sass:operands",
         "//program/expr",

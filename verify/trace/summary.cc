@@ -4,6 +4,7 @@
 #include <span>
 
 #include "base/int.h"
+#include "encoder/sass/effects.h"
 #include "encoder/sass/operands.h"
 #include "program/target/target.h"
 #include "verify/exec/executor.h"

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "base/int.h"
+#include "encoder/sass/effects.h"
 #include "encoder/sass/meeting.h"
 #include "encoder/sass/operands.h"
 #include "program/expr/expr.h"

@@ -104,7 +104,7 @@ DOORBELL_STEP(CompareFloats) {
 }
 
 DOORBELL_STEP(Special) {
-  const uint8_t function = step.instruction->function;
+  const uint8_t function = step.instruction->mufu;
   alignas(64) std::array<float, kWarpSize> values;
   Floats parts[kParts];
   const Words* b = Source(registers, step.b);
@@ -199,19 +199,19 @@ StepFunction ChooseFloatStep(const Instruction& in, Step& step) {
     case Op::kFadd:
       return ChooseRounded<Op::kFadd>(in);
     case Op::kFmul:  // Its function scales the product by 2 to the power of that less 4.
-      return in.function == 4 ? ChooseRounded<Op::kFmul>(in) : nullptr;
+      return in.product_scale == sass::ProductScale::kOne ? ChooseRounded<Op::kFmul>(in) : nullptr;
     case Op::kFfma:
       return ChooseRounded<Op::kFfma>(in);
     case Op::kFmnmx:
-      return in.function == 0 && in.variant == 0 ? ChooseArithmetic<Op::kFmnmx>(in) : nullptr;
+      return !in.keeps_nan && !in.xors_signs ? ChooseArithmetic<Op::kFmnmx>(in) : nullptr;
     case Op::kFsel:
       return SelectFloats;
     case Op::kFsetp:
       PrepareComparison(in, step);
       return flushes ? CompareFloats<Extras::kFlush> : CompareFloats<Extras::kSigns>;
     case Op::kMufu:
-      if (!from_f32 || in.function == sass::kRcp64h || in.function == sass::kRsq64h) return nullptr;
-      step.terms[kFlushed] = in.function != sass::kTanh ? ~kSignBit : 0;
+      if (!from_f32 || in.mufu == sass::kRcp64h || in.mufu == sass::kRsq64h) return nullptr;
+      step.terms[kFlushed] = in.mufu != sass::kTanh ? ~kSignBit : 0;
       return Special;
     case Op::kDadd:
       return is_plain ? Doubles<Op::kDadd> : nullptr;

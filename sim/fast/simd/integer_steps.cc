@@ -64,7 +64,7 @@ StepFunction ChooseSum(const Instruction& in, Step& step) {
                 AllIf(in.b.negated && kFirst != Term::kProduct),
                 AllIf(in.c.negated && kFirst <= Term::kProduct)};
   step.terms[kOnesOfNegation] = -(step.flips[0] + step.flips[1] + step.flips[2]);
-  step.terms[kShift] = in.number;
+  step.terms[kShift] = in.shift;
   if (kFirst == Term::kProduct || in.predicate_out == sass::kPt) {
     return in.extended != 0 ? Sum<kFirst, true, false> : Sum<kFirst, false, false>;
   }
@@ -163,10 +163,11 @@ DOORBELL_STEP(Shift) {
 }
 
 StepFunction ChooseShift(const Instruction& in, Step& step) {
-  step.terms[kMostCount] = in.function < sass::kShiftS32 ? 64 : 32;
+  step.terms[kMostCount] = sass::IsWideShift(in.shift_type) ? 64 : 32;
   step.terms[kCountBits] = in.wraps != 0 ? step.terms[kMostCount] - 1 : ~0U;
   if (in.right == 0) return in.high != 0 ? Shift<false, true> : Shift<false, false>;
-  if (in.function % 2 != 0) return in.high != 0 ? Shift<true, true> : Shift<true, false>;
+  if (!sass::IsSignedShift(in.shift_type))
+    return in.high != 0 ? Shift<true, true> : Shift<true, false>;
   return in.high != 0 ? Shift<true, true, true> : Shift<true, false, true>;
 }
 
@@ -192,7 +193,7 @@ DOORBELL_STEP(Logic) {
   if (!kTests) return true;
   const uint32_t any = ~LanesOf([&](int part) { return results[part] == 0; });
   const uint32_t also = registers.Mask(step.carry);
-  registers.SetMask(step.out, step.instruction->function != 0 ? any & also : any | also, enabled);
+  registers.SetMask(step.out, step.instruction->ands_predicate ? any & also : any | also, enabled);
   return true;
 }
 
@@ -239,10 +240,10 @@ StepFunction ChooseIntegerStep(const Instruction& in, Step& step) {
     case Op::kShf:
       return ChooseShift(in, step);
     case Op::kLop3:
-      PrepareTable(in.number, step);
+      PrepareTable(in.truth_table, step);
       return step.out != kNoPredicate ? Logic<true> : Logic<false>;
     case Op::kPlop3:
-      PrepareTable(in.number, step);
+      PrepareTable(in.truth_table, step);
       step.in = ConditionOf(in.a);
       step.carry = ConditionOf(in.b);
       step.carry2 = ConditionOf(in.c);

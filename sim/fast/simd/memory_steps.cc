@@ -262,9 +262,10 @@ DOORBELL_STEP(StartCopies) {
   const Window& shared = memory.spaces().shared_window();
   const uint32_t reading = enabled & registers.Mask(step.in);
   MemoryUnit::Copies& copies = memory.NextCopies();
-  NearAddresses(Source(registers, step.b), 0,
-                (*registers.RowAt(step.c))[0] + step.instruction->number2 - shared.addresses.base,
-                copies.offsets);
+  NearAddresses(
+      Source(registers, step.b), 0,
+      (*registers.RowAt(step.c))[0] + step.instruction->shared_offset - shared.addresses.base,
+      copies.offsets);
   const uint32_t inside = LanesOf([&](int part) {
     const Words offsets = reinterpret_cast<const Words*>(&copies.offsets)[part];
     return (offsets % kBytes == 0) &
@@ -283,7 +284,7 @@ DOORBELL_STEP(StartCopies) {
 }  // namespace
 
 StepFunction ChooseMemoryStep(const Instruction& in, Step& step) {
-  step.terms[kOffset] = in.number;
+  step.terms[kOffset] = in.offset;
   step.terms[kScale] = in.a.part == sass::kPlain ? 0 : in.a.part + 1;
   step.terms[kHighBits] =
       AllIf(in.base.kind == sass::Operand::Kind::kNone || in.a.part == sass::kPair);

@@ -161,8 +161,8 @@ static_assert(std::ranges::all_of(kTargets, [](const Target* target) {
 }  // namespace
 
 StepFunction ChooseTensorStep(const Instruction& in, Step& /*step*/) {
-  const bool is_common = in.op == Op::kHmma && in.from == sass::kMmaF16 && in.to == sass::kF32 &&
-                         in.function == kDepth;
+  const bool is_common =
+      in.op == Op::kHmma && in.from == sass::kMmaF16 && in.to == sass::kF32 && in.mma_k == kDepth;
   return is_common ? Hmma : nullptr;
 }
 

@@ -50,6 +50,7 @@ doorbell_library(
     deps = [
         ":footprint",
         "//base:int",
+        "//encoder/sass:effects",
         "//encoder/sass:guesses",
         "//encoder/sass:operands",
         "//program:obligation_kind",
@@ -70,6 +71,7 @@ doorbell_library(
     name = "footprint",
     deps = [
         "//base:int",
+        "//encoder/sass:effects",
         "//encoder/sass:operands",
         "//program/expr",
         "//verify/launch:replay",
@@ -100,6 +102,7 @@ doorbell_library(
     deps = [
         ":happens_before",
         "//base:int",
+        "//encoder/sass:effects",
         "//encoder/sass:guesses",
         "//encoder/sass:instruction",
         "//encoder/sass:meeting",

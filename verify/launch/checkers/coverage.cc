@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/int.h"
+#include "encoder/sass/effects.h"
 #include "encoder/sass/guesses.h"
 #include "encoder/sass/operands.h"
 #include "program/expr/expr.h"
@@ -149,7 +150,7 @@ std::optional<Explanation> ExplainUnwritten(const SummarisedLaunch& launch, cons
   // An atomic on part of a word swaps all of it, and leaves the rest as it was, written or not.
   const bool swaps = sass::GuessesForSwap(launch.kernel.code, read.instruction) ||
                      (read.touch == Touch::kAtomic &&
-                      launch.kernel.code[read.instruction]->function >= sass::kAtomicCas);
+                      launch.kernel.code[read.instruction]->atomic >= sass::kAtomicCas);
   const Interval bytes = swaps ? Interval{byte / 4 * 4, byte / 4 * 4 + 3} : Interval{byte, byte};
   const auto may_write = [&](const Access& made) {
     return made.space == Space::kShared && made.touch == Touch::kWrite &&

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "encoder/sass/effects.h"
 #include "encoder/sass/operands.h"
 #include "verify/solve/cases.h"
 #include "verify/solve/enumerator.h"

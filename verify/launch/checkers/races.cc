@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/int.h"
+#include "encoder/sass/effects.h"
 #include "encoder/sass/guesses.h"
 #include "encoder/sass/instruction.h"
 #include "encoder/sass/meeting.h"
