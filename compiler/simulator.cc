@@ -35,7 +35,8 @@ std::vector<SiteProfile> ProfileOf(const Build& build, const Invocation& run,
   for (size_t launch = 0; launch < execution.sites.size(); ++launch) {
     if (execution.sites[launch] >= profile.size() || launch >= indices.size() ||
         StartReportOffset(indices[launch] + 1) > execution.semaphores.size()) {
-      throw Fault(fmt::format("launch {} has no place in the profile", launch));
+      throw Fault(sim::FaultKind::kBadSubmission,
+                  fmt::format("launch {} has no place in the profile", launch));
     }
     const uint8_t* reports = &execution.semaphores[StartReportOffset(indices[launch])];
     SiteProfile& share = profile[execution.sites[launch]];

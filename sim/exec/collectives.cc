@@ -33,6 +33,7 @@ void Shuffle(const Instruction& in, WarpRegisters& registers) {
     const int from = fits ? source : lane;
     if (registers.block().checks_barriers && !HasLane(registers.enabled(), from)) {
       throw Fault(
+          FaultKind::kBarrier,
           fmt::format("lane {} reads from lane {}, which is not there (barrier)", lane, from));
     }
     result[lane] = HasLane(registers.enabled(), from) ? values[from] : kUndefinedWord;

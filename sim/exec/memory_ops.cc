@@ -34,7 +34,7 @@ class Resolver {
     const bool is_far = use.space == Space::kGlobal || use.space == Space::kGeneric;
     addresses = is_far ? semantics.FarAddress() : semantics.NearAddress();
     if (is_far && registers.Scalar(in.descriptor, 1) == kUndefinedWord) {
-      throw Fault("the memory descriptor has not been loaded");
+      throw Fault(FaultKind::kBadCode, "the memory descriptor has not been loaded");
     }
   }
 
@@ -66,18 +66,20 @@ class Resolver {
   uint8_t* Find(int lane, const Monitor::Access& access, bool is_watched = true) const {
     const Region& bytes = access.bytes;
     const Space space = SpaceOf(lane);
-    if ((bytes.base & (use.bytes - 1)) != 0) Fail(lane, "misaligned");
+    if ((bytes.base & (use.bytes - 1)) != 0) Fail(FaultKind::kMisaligned, lane, "misaligned");
     if (space == Space::kConstant) {
       return const_cast<uint8_t*>(block_.Constant(in_.b.bank, bytes.base, bytes.bytes));
     }
     if (space == Space::kLocal) {
       const Region stack{kStackTop - block_.qmd.local_bytes, block_.qmd.local_bytes};
-      if (!stack.Contains(bytes)) Fail(lane, "outside its stack");
+      if (!stack.Contains(bytes)) Fail(FaultKind::kUnmapped, lane, "outside its stack");
       return &spaces_.local[access.thread * stack.bytes + bytes.base - stack.base];
     }
     Monitor* monitor = is_watched ? spaces_.monitor : nullptr;
     if (space == Space::kShared) {
-      if (!Region{0, spaces_.shared.size()}.Contains(bytes)) Fail(lane, "unmapped");
+      if (!Region{0, spaces_.shared.size()}.Contains(bytes)) {
+        Fail(FaultKind::kUnmapped, lane, "unmapped");
+      }
       if (monitor != nullptr) monitor->Shared(access, spaces_.shared_written);
       return &spaces_.shared[bytes.base];
     }
@@ -89,7 +91,7 @@ class Resolver {
     }
     if (monitor != nullptr) monitor->Global(access);
     uint8_t* found = spaces_.global.Find(bytes);
-    if (found == nullptr) Fail(lane, "unmapped");
+    if (found == nullptr) Fail(FaultKind::kUnmapped, lane, "unmapped");
     if (spaces_.conflicts != nullptr) spaces_.conflicts->Touch(bytes, use.touch != Touch::kRead);
     return found;
   }
@@ -107,9 +109,10 @@ class Resolver {
   bool is_strong;
 
  private:
-  [[noreturn]] void Fail(int lane, std::string_view problem) const {
+  [[noreturn]] void Fail(FaultKind kind, int lane, std::string_view problem) const {
     constexpr std::array kNames = {"global", "shared", "local", "constant", "generic"};
-    throw Fault(fmt::format("lane {} {} {} bytes at {} address {:#x}, which is {}", lane,
+    throw Fault(kind,
+                fmt::format("lane {} {} {} bytes at {} address {:#x}, which is {}", lane,
                             use.touch == Touch::kRead ? "reads" : "writes", use.bytes,
                             kNames[static_cast<size_t>(use.space)], addresses.of[lane], problem));
   }
@@ -261,6 +264,7 @@ bool MemoryUnit::Execute(const Code::Slot& slot, WarpRegisters& registers) {
 void MemoryUnit::StartCopy(const Instruction& in, WarpRegisters& registers) {
   if (!HasRoomForCopies()) {
     throw Fault(
+        FaultKind::kLimit,
         fmt::format("the warp has started {} copies without waiting for them", kMostCopies));
   }
   const int bytes = sass::BytesOf(in.size);

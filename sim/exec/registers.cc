@@ -7,7 +7,8 @@ namespace doorbell::sim {
 
 const uint8_t* BlockView::Constant(size_t bank, uint64_t offset, size_t bytes) const {
   if (bank >= banks.size() || offset + bytes > banks[bank].size()) {
-    throw Fault(fmt::format("c[{:#x}][{:#x}] is not in a bound bank", bank, offset));
+    throw Fault(FaultKind::kBadCode,
+                fmt::format("c[{:#x}][{:#x}] is not in a bound bank", bank, offset));
   }
   return &banks[bank][offset];
 }
@@ -51,7 +52,8 @@ void WarpRegisters::Reset(std::span<const RowOffset> rows) {
 
 void WarpRegisters::NeedWholeWarp() const {
   if (enabled_ == kAllLanes) return;
-  throw Fault(fmt::format("it needs all 32 lanes, but only {:#010x} reach it", enabled_));
+  throw Fault(FaultKind::kBarrier,
+              fmt::format("it needs all 32 lanes, but only {:#010x} reach it", enabled_));
 }
 
 void WarpRegisters::SetMask(const Operand& predicate, uint32_t mask) {

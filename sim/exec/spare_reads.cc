@@ -64,7 +64,7 @@ void SpareReads::Settle(uint32_t first_thread, Spaces& spaces, bool whole_block)
         try {
           spaces.monitor->Shared(word.AccessOf(lane, first_thread), spaces.shared_written);
         } catch (const Fault& fault) {
-          word.faults[lane] = fault.what();
+          word.faults.insert_or_assign(lane, fault);
         }
       });
     }

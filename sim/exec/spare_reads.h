@@ -3,7 +3,6 @@
 #pragma once
 
 #include <map>
-#include <string>
 #include <vector>
 
 #include "base/bytes.h"
@@ -11,6 +10,7 @@
 #include "encoder/sass/operands.h"
 #include "encoder/sass/spare_words.h"
 #include "sim/core/code.h"
+#include "sim/core/fault.h"
 #include "sim/core/lanes.h"
 #include "sim/exec/registers.h"
 #include "sim/exec/spaces.h"
@@ -40,8 +40,8 @@ class SpareReads {
   struct Word {
     Register offset;  // In the block's shared memory.
     uint32_t bytes;
-    uint32_t unchecked;                 // The lanes that have yet to use it.
-    std::map<int, std::string> faults;  // By lane, as Settle found them.
+    uint32_t unchecked;           // The lanes that have yet to use it.
+    std::map<int, Fault> faults;  // By lane, as Settle found them.
 
     Monitor::Access AccessOf(int lane, uint32_t first_thread) const {
       return {{offset[lane], bytes}, sass::Touch::kRead, first_thread + lane};

@@ -109,18 +109,21 @@ Build BuildOf(const KernelLaunch& launch, const Function& function, sim::Memory&
   return build;
 }
 
-CUresult ResultOf(const sim::Fault& fault) {
-  constexpr std::pair<std::string_view, CUresult> kByWording[] = {
-      {"misaligned", CUDA_ERROR_MISALIGNED_ADDRESS},
-      {" address ", CUDA_ERROR_ILLEGAL_ADDRESS},
-      {"unknown instruction", CUDA_ERROR_ILLEGAL_INSTRUCTION},
-      {"has not ended", CUDA_ERROR_LAUNCH_TIMEOUT},
-      {"for ever", CUDA_ERROR_LAUNCH_TIMEOUT},
-  };
-  for (const auto& [words, result] : kByWording) {
-    if (std::string_view(fault.what()).find(words) != std::string_view::npos) return result;
+CUresult ResultOf(sim::FaultKind kind) {
+  using enum sim::FaultKind;
+  switch (kind) {
+    case kMisaligned:
+      return CUDA_ERROR_MISALIGNED_ADDRESS;
+    case kUnmapped:
+      return CUDA_ERROR_ILLEGAL_ADDRESS;
+    case kUnknownInstruction:
+      return CUDA_ERROR_ILLEGAL_INSTRUCTION;
+    case kDeadlock:
+    case kEndless:
+      return CUDA_ERROR_LAUNCH_TIMEOUT;
+    default:
+      return CUDA_ERROR_LAUNCH_FAILED;
   }
-  return CUDA_ERROR_LAUNCH_FAILED;
 }
 
 }  // namespace
@@ -164,10 +167,9 @@ void Execute(const KernelLaunch& launch) {
     context.clock += Load<uint64_t>(&execution.semaphores[StartReportOffset(0) + kReportBytes + 8]);
   } catch (const sim::Fault& fault) {
     // The simulator counts launches within a submission, where this is always the first.
-    const std::string_view message = fault.what();
     Explain(fmt::format("launch {}, kernel {}: {}", driver.launches - 1, function.image->name,
-                        message.substr(message.find(": ") + 2)));
-    driver.sticky = ResultOf(fault);
+                        fault.WithoutLaunch()));
+    driver.sticky = ResultOf(fault.kind());
   }
 }
 

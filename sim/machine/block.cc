@@ -30,6 +30,7 @@ uint32_t CheckedThreads(const submit::Qmd& qmd, const Target& target) {
   }
   if (!fits) {
     throw Fault(
+        FaultKind::kBadSubmission,
         "its QMD asks for a grid, block, registers or shared memory that the hardware cannot give");
   }
   return threads;
@@ -94,11 +95,12 @@ bool Block::TakeTurn(Warp& warp) {
     const bool moved = warp.Run();
     if (moved && state_.view.executed > run_.block_budget) {
       throw Fault(
+          FaultKind::kEndless,
           fmt::format("the block has not ended after {} warp instructions", run_.block_budget));
     }
     return moved;
   } catch (const Fault& fault) {
-    Fail(warp, warp.at(), fault.what());
+    Fail(warp, warp.at(), fault);
   }
 }
 
@@ -146,14 +148,17 @@ void Block::Deadlock(const Warp& warp) const {
   const LaneGroups::Path& path =
       *std::ranges::max_element(warp.paths().paths(), {}, &LaneGroups::Path::waits);
   Fail(warp, path.at - 1,
-       fmt::format("lanes {:#010x} wait for ever, since other threads wait elsewhere (barrier)",
-                   path.lanes));
+       Fault(
+           FaultKind::kDeadlock,
+           fmt::format("lanes {:#010x} wait for ever, since other threads wait elsewhere (barrier)",
+                       path.lanes)));
 }
 
-void Block::Fail(const Warp& warp, int64_t at, std::string_view problem) const {
+void Block::Fail(const Warp& warp, int64_t at, const Fault& fault) const {
   const Dim3& id = state_.view.id;
-  throw Fault(fmt::format("block ({}, {}, {}), warp {}, at {}: {}", id[0], id[1], id[2],
-                          &warp - warps_.data(), run_.code.Describe(at, state_.entry), problem));
+  throw Fault(fault.kind(), fmt::format("block ({}, {}, {}), warp {}, at {}: {}", id[0], id[1],
+                                        id[2], &warp - warps_.data(),
+                                        run_.code.Describe(at, state_.entry), fault.what()));
 }
 
 }  // namespace doorbell::sim

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "program/target/target.h"
+#include "sim/core/fault.h"
 #include "sim/exec/profiler.h"
 #include "sim/fast/routine.h"
 #include "sim/machine/grid.h"
@@ -22,7 +23,7 @@ class Block {
   bool TakeTurn(Warp& warp);
   bool TryToOpen(uint32_t number);
   [[noreturn]] void Deadlock(const Warp& warp) const;
-  [[noreturn]] void Fail(const Warp& warp, int64_t at, std::string_view problem) const;
+  [[noreturn]] void Fail(const Warp& warp, int64_t at, const Fault& fault) const;
 
   const GridRun& run_;
   uint32_t threads_;

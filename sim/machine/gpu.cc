@@ -59,6 +59,7 @@ class Gpu : public submit::Channel {
     if ((semaphore.flags & submit::kRelease) == 0) {
       if (std::memcmp(word, &semaphore.payload, payload_bytes) == 0) return;
       throw Fault(
+          FaultKind::kEndless,
           fmt::format("the channel waits for ever on the semaphore at {:#x}", semaphore.word.base));
     }
     std::memcpy(word, &semaphore.payload, payload_bytes);
@@ -69,11 +70,13 @@ class Gpu : public submit::Channel {
     const auto done = Load<uint32_t>(execution_.semaphores.data());
     if (done != manifest_.submissions) {
       throw Fault(
+          FaultKind::kEndless,
           fmt::format("the semaphore ends at {}, not at {}, so the host would wait for ever", done,
                       manifest_.submissions));
     }
     if (is_waiting_ ? !held_.empty() : awaited_ != execution_.sites.size()) {
-      throw Fault(fmt::format("nothing waits for launch {} before the last release",
+      throw Fault(FaultKind::kBadSubmission,
+                  fmt::format("nothing waits for launch {} before the last release",
                               is_waiting_ ? held_[0].index : awaited_));
     }
     if (watch_ != nullptr) watch_->Finish();
@@ -124,7 +127,7 @@ class Gpu : public submit::Channel {
     try {
       step();
     } catch (const Fault& fault) {
-      throw Fault(fmt::format("launch {}{}: {}", launch.index, Label(launch.qmd), fault.what()));
+      throw fault.InLaunch(fmt::format("launch {}{}", launch.index, Label(launch.qmd)));
     }
   }
 
@@ -159,8 +162,10 @@ Execution Submit(const Build& build, Memory& memory, uint64_t block_budget, Watc
   Gpu gpu(build, memory, block_budget, watch, options);
   try {
     submit::ReadChannel(build, gpu);
+  } catch (const Fault&) {
+    throw;
   } catch (const Error& error) {
-    throw Fault(error.what());
+    throw Fault(FaultKind::kBadSubmission, error.what());
   }
   return gpu.Finish();
 }

@@ -131,11 +131,16 @@ void Warp::Pass(uint32_t barrier, uint32_t result) {
 }
 
 inline const Code::Slot& Warp::Fetch() {
-  if (at_ < 0 || at_ >= std::ssize(block_->code.slots)) throw Fault("no code is mapped there");
+  if (at_ < 0 || at_ >= std::ssize(block_->code.slots)) {
+    throw Fault(FaultKind::kBadCode, "no code is mapped there");
+  }
   const Code::Slot& slot = block_->code.slots[at_];
-  if (!slot.instruction) throw Fault("unknown instruction, or one that is not modelled");
+  if (!slot.instruction) {
+    throw Fault(FaultKind::kUnknownInstruction, "unknown instruction, or one that is not modelled");
+  }
   if (slot.registers_needed > block_->view.qmd.registers) {
-    throw Fault(fmt::format("it needs {} registers, and the QMD gives {}", slot.registers_needed,
+    throw Fault(FaultKind::kBadCode,
+                fmt::format("it needs {} registers, and the QMD gives {}", slot.registers_needed,
                             block_->view.qmd.registers));
   }
   return slot;
@@ -178,15 +183,17 @@ void Warp::TestConvergence(const Instruction& in, uint32_t lanes, uint32_t enabl
 
 void Warp::Jump(const Instruction& in, uint32_t enabled) {
   if (in.op == Op::kExit) return paths_.Exit(enabled);
-  if (in.op == Op::kBpt) throw Fault("the kernel traps");
+  if (in.op == Op::kBpt) throw Fault(FaultKind::kTrap, "the kernel traps");
   if (sass::HasTarget(in)) {
-    if (in.distance == -sass::kWordBytes) throw Fault("it branches to itself for ever");
+    if (in.distance == -sass::kWordBytes) {
+      throw Fault(FaultKind::kEndless, "it branches to itself for ever");
+    }
     return paths_.Put({sass::TargetOf(in, at_), enabled});
   }
   const Lanes distances = registers_.GetWide(in.a, 2) + WarpRegisters::Constant(in.distance);
   ForEachLane(enabled, [&](int lane) {
     if (distances.of[lane] % sass::kWordBytes != 0) {
-      throw Fault("it jumps into the middle of a word");
+      throw Fault(FaultKind::kBadCode, "it jumps into the middle of a word");
     }
     paths_.Put({at_ + 1 + distances.SignedAt(lane) / sass::kWordBytes, 1U << lane});
   });
@@ -239,13 +246,15 @@ void Warp::Converge(const Instruction& in, uint32_t enabled) {
 
 void Warp::Arrive(const Instruction& in, uint32_t enabled) {
   if (in.barrier >= std::ssize(block_->barriers)) {
-    throw Fault(fmt::format("the QMD gives {} barriers", block_->barriers.size()));
+    throw Fault(FaultKind::kBadCode,
+                fmt::format("the QMD gives {} barriers", block_->barriers.size()));
   }
   Barrier& barrier = block_->barriers[in.barrier];
   // Parts of a block that name their size may meet from different places.
   if (block_->view.checks_barriers && in.barrier_threads == 0 && barrier.voters != 0 &&
       barrier.at != at_ && !sass::MayMeetAtBoth(block_->code.instructions, barrier.at, at_)) {
-    throw Fault(fmt::format("lanes {:#010x} reach it, while other threads wait at {} (barrier)",
+    throw Fault(FaultKind::kBarrier,
+                fmt::format("lanes {:#010x} reach it, while other threads wait at {} (barrier)",
                             enabled, block_->code.Describe(barrier.at, block_->entry)));
   }
   paths_.Seclude(enabled, 0);
@@ -264,14 +273,16 @@ void Warp::Arrive(const Instruction& in, uint32_t enabled) {
 void Warp::ExpectNoneWaitElsewhere(uint32_t mask) const {
   for (const LaneGroups::Path& path : paths_.paths()) {
     if (path.waits != Waits::kLanes || path.key != mask || path.at == at_ + 1) continue;
-    throw Fault(fmt::format("it is reached while lanes {:#010x} wait at {} (barrier)", path.lanes,
+    throw Fault(FaultKind::kBarrier,
+                fmt::format("it is reached while lanes {:#010x} wait at {} (barrier)", path.lanes,
                             block_->code.Describe(path.at - 1, block_->entry)));
   }
 }
 
 void Warp::ExpectNamed(uint32_t lanes, uint32_t mask) {
   if ((lanes & ~mask) == 0) return;
-  throw Fault(fmt::format("lane {} gives the mask {:#010x}, which leaves it out (barrier)",
+  throw Fault(FaultKind::kBarrier,
+              fmt::format("lane {} gives the mask {:#010x}, which leaves it out (barrier)",
                           std::countr_zero(lanes & ~mask), mask));
 }
 

@@ -22,9 +22,10 @@ void ConflictMonitor::Touch(Region bytes, bool writes) {
   const auto expect_clear_of = [&](const Runs& runs) {
     const auto run = runs.upper_bound(bytes.base);
     if (run == runs.end() || run->second.first >= bytes.end()) return;
-    throw Fault(fmt::format(
-        "it conflicts at {:#x} with launch {}, and no wait and cache invalidation lie between them",
-        std::max(bytes.base, run->second.first), run->second.launch));
+    throw Fault(FaultKind::kBadSubmission,
+                fmt::format("it conflicts at {:#x} with launch {}, and no wait and cache "
+                            "invalidation lie between them",
+                            std::max(bytes.base, run->second.first), run->second.launch));
   };
   expect_clear_of(others_.written);
   if (writes) expect_clear_of(others_.read);

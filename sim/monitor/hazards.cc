@@ -32,11 +32,13 @@ void HazardDetector::Issue(Timings& timings, int64_t at, uint32_t lanes, uint32_
 
 void HazardDetector::Pending::Check(const Timings& timings, const sass::Timed& second) const {
   if (const std::optional<int> needed = flight.MissedDistance(second)) {
-    throw Fault(fmt::format("it issues {} cycles after {}, but needs {} (control)", flight.cycles(),
+    throw Fault(FaultKind::kControl,
+                fmt::format("it issues {} cycles after {}, but needs {} (control)", flight.cycles(),
                             timings.Describe(first->at), *needed));
   }
   if (flight.MissesWait(second)) {
-    throw Fault(fmt::format("it does not wait for {} (control)", timings.Describe(first->at)));
+    throw Fault(FaultKind::kControl,
+                fmt::format("it does not wait for {} (control)", timings.Describe(first->at)));
   }
 }
 

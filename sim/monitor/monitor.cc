@@ -12,11 +12,11 @@ namespace {
 
 using sass::Touch;
 
-[[noreturn]] void Object(const Monitor::Access& access, std::string_view where, int64_t offset,
-                         std::string_view problem, std::string_view kind) {
-  throw Fault(fmt::format("thread {} {} bytes {}..{} of {}, {} ({})", access.thread,
-                          access.touch == Touch::kRead ? "reads" : "writes", offset,
-                          offset + static_cast<int64_t>(access.bytes.bytes), where, problem, kind));
+[[noreturn]] void FailAccess(FaultKind kind, const Monitor::Access& access, std::string_view where,
+                             int64_t offset, std::string_view problem) {
+  throw Fault(kind, fmt::format("thread {} {} bytes {}..{} of {}, {}", access.thread,
+                                access.touch == Touch::kRead ? "reads" : "writes", offset,
+                                offset + static_cast<int64_t>(access.bytes.bytes), where, problem));
 }
 
 uint64_t Distance(const Grant& grant, uint64_t address) {
@@ -88,23 +88,25 @@ void Monitor::Global(const Access& access) {
     }
     if (granted_written_[i] != nullptr &&
         !Note(*granted_written_[i], access.bytes.base - grant.buffer_base, access)) {
-      Object(access, grant.text, offset_in(grant), "which nothing has written", "initialized");
+      FailAccess(FaultKind::kInitialized, access, grant.text, offset_in(grant),
+                 "which nothing has written (initialized)");
     }
     if (races_ && may_change_[i]) CheckRace(false, access, grant.text, offset_in(grant));
     return;
   }
   if (grants_.empty()) {
-    Object(access, "global memory", static_cast<int64_t>(access.bytes.base),
-           "but it was given none", "bounds");
+    FailAccess(FaultKind::kBounds, access, "global memory", static_cast<int64_t>(access.bytes.base),
+               "but it was given none (bounds)");
   }
   const Grant& nearest = *std::ranges::min_element(grants_, {}, [&](const Grant& grant) {
     return std::pair(!grant.bytes.Contains(access.bytes), Distance(grant, access.bytes.base));
   });
   if (nearest.bytes.Contains(access.bytes)) {
-    Object(access, nearest.text, offset_in(nearest), "which is read-only", "readonly");
+    FailAccess(FaultKind::kReadonly, access, nearest.text, offset_in(nearest),
+               "which is read-only (readonly)");
   }
-  Object(access, nearest.text, offset_in(nearest),
-         fmt::format("which has only bytes 0..{}", nearest.bytes.bytes), "bounds");
+  FailAccess(FaultKind::kBounds, access, nearest.text, offset_in(nearest),
+             fmt::format("which has only bytes 0..{} (bounds)", nearest.bytes.bytes));
 }
 
 void Monitor::Stored(Region bytes, const uint8_t* data) const {
@@ -117,9 +119,10 @@ void Monitor::Stored(Region bytes, const uint8_t* data) const {
       const Int bits = LoadUnsigned(data + static_cast<int64_t>(at - bytes.base), size);
       const Int value = RangeOf(type).least < 0 ? WrapSigned(bits, 8 * SizeOf(type)) : bits;
       if (grant.ranged->elements->Contains(value)) continue;
-      throw Fault(fmt::format("it stores {} in {}{}, outside its range (bounds)", value,
-                              grant.ranged->name,
-                              grant.ranged->type.IndexOfByte(at - grant.buffer_base)));
+      throw Fault(
+          FaultKind::kBounds,
+          fmt::format("it stores {} in {}{}, outside its range (bounds)", value, grant.ranged->name,
+                      grant.ranged->type.IndexOfByte(at - grant.buffer_base)));
     }
   }
 }
@@ -127,12 +130,13 @@ void Monitor::Stored(Region bytes, const uint8_t* data) const {
 void Monitor::Shared(const Access& access, Written& written) {
   const auto offset = static_cast<int64_t>(access.bytes.base);
   if (access.bytes.end() > shared_bytes_) {
-    Object(access, "shared memory", offset,
-           fmt::format("which has only bytes 0..{}", shared_bytes_), "bounds");
+    FailAccess(FaultKind::kBounds, access, "shared memory", offset,
+               fmt::format("which has only bytes 0..{} (bounds)", shared_bytes_));
   }
   if (races_) CheckRace(true, access, "shared memory", offset);
   if (!Note(written, offset, access)) {
-    Object(access, "shared memory", offset, "which nothing has written", "initialized");
+    FailAccess(FaultKind::kInitialized, access, "shared memory", offset,
+               "which nothing has written (initialized)");
   }
 }
 
@@ -159,11 +163,13 @@ bool Monitor::IsBeingCopied(Region bytes) const {
 void Monitor::CheckRace(bool is_shared, const Access& access, std::string_view where,
                         int64_t offset) {
   if (!is_shared && access.touch != Touch::kRead && IsBeingCopied(access.bytes)) {
-    Object(access, where, offset, "which a cp.async may still be reading", "race");
+    FailAccess(FaultKind::kRace, access, where, offset,
+               "which a cp.async may still be reading (race)");
   }
   if (const auto other = races_->Access(is_shared, access.bytes, access.used, access.touch,
                                         access.thread, access.is_strong)) {
-    Object(access, where, offset, fmt::format("which {} with no barrier between", *other), "race");
+    FailAccess(FaultKind::kRace, access, where, offset,
+               fmt::format("which {} with no barrier between (race)", *other));
   }
 }
 

@@ -109,9 +109,11 @@ std::optional<std::string> RaceDetector::Note(History& history, uint64_t word, E
   if (kept == 0) return std::nullopt;
   if (history.unused == 0) {
     if (events.size() >= limits_.held) {
-      throw Fault(fmt::format(
-          "the monitor cannot look for races in a block that makes over {} distinct accesses",
-          limits_.held));
+      throw Fault(
+          FaultKind::kLimit,
+          fmt::format(
+              "the monitor cannot look for races in a block that makes over {} distinct accesses",
+              limits_.held));
     }
     history.unused = events.size();
     events.emplace_back();

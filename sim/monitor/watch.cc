@@ -12,7 +12,9 @@ Watch::Watch(const Build& build, const Invocation& run)
 
 SentLaunch Watch::TakeLaunch() {
   const SentLaunch* launch = launches_.Next();
-  if (launch == nullptr) throw Fault("it is not in the build's list of launches");
+  if (launch == nullptr) {
+    throw Fault(FaultKind::kBadSubmission, "it is not in the build's list of launches");
+  }
   return *launch;
 }
 
@@ -24,8 +26,8 @@ Monitor& Watch::BeginLaunch(const SentLaunch& launch) {
     const auto& [buffer, base] = placed;
     // In a build whose verdict is `unknown`, not even this need be proved.
     if (pointer.bytes != 0 && !placed.region().Contains({base + pointer.offset, pointer.bytes})) {
-      throw Fault(
-          fmt::format("its slice {} lies outside {} (bounds)", pointer.bound->text, buffer.name));
+      throw Fault(FaultKind::kBounds, fmt::format("its slice {} lies outside {} (bounds)",
+                                                  pointer.bound->text, buffer.name));
     }
     Grant& grant = grants.emplace_back(Grant{{base + pointer.offset, pointer.bytes},
                                              pointer.bound->is_const || IsReadOnly(buffer.role),
@@ -58,6 +60,7 @@ void Watch::Finish() const {
     if (buffer.role != Role::kOutput || buffer.entry.value_or(entry_) != entry_) continue;
     if (const auto byte = monitor_.FirstUnwritten(i, buffers[i].region().bytes)) {
       throw Fault(
+          FaultKind::kInitialized,
           fmt::format("output {0} is not written in full: nothing wrote {0}{1} (initialized)",
                       buffer.name, buffer.type.IndexOfByte(*byte)));
     }
