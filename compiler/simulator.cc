@@ -35,7 +35,7 @@ std::vector<SiteProfile> ProfileOf(const Build& build, const Invocation& run,
   for (size_t launch = 0; launch < execution.sites.size(); ++launch) {
     if (execution.sites[launch] >= profile.size() || launch >= indices.size() ||
         StartReportOffset(indices[launch] + 1) > execution.semaphores.size()) {
-      throw Fault(sim::FaultKind::kBadSubmission,
+      throw Fault(FaultKind::kBadSubmission,
                   fmt::format("launch {} has no place in the profile", launch));
     }
     const uint8_t* reports = &execution.semaphores[StartReportOffset(indices[launch])];
@@ -77,7 +77,8 @@ class SimulatedDevice : public Device {
         sim::Submit(build_, memory_, sim::kBlockBudget, watch ? &*watch : nullptr,
                     {.threads = options_.threads,
                      .progress = ProgressOf(run),
-                     .profiler = build_.manifest.profiled ? &profiler : nullptr});
+                     .profiler = build_.manifest.profiled ? &profiler : nullptr,
+                     .order_seed = options_.order_seed});
     return build_.manifest.profiled ? ProfileOf(build_, run, execution, profiler)
                                     : std::vector<SiteProfile>();
   }

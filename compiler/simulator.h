@@ -1,5 +1,8 @@
 #pragma once
 
+#include <cstdint>
+#include <optional>
+
 #include "compiler/runner.h"
 #include "program/build/device.h"
 #include "program/build/manifest.h"
@@ -8,12 +11,15 @@
 namespace doorbell {
 
 using sim::Fault;
+using sim::FaultKind;
 
-// None of these changes a result, a fault or a profile.
+// Only `order_seed` can change a result, a fault or a profile.
 struct SimulatorOptions {
   int threads = 0;  // At most. 0 is one for each core.
   // Told the share of a run's blocks that have ended: often, and from any one thread at a time.
   std::function<void(double share)> progress;
+  // Runs warps and lanes in another order that the hardware may take, and far more slowly.
+  std::optional<uint32_t> order_seed;
 };
 
 // The device that runs a build's bytes on the CPU.

@@ -52,3 +52,9 @@ doorbell_library(
     name = "written",
     header_only = True,
 )
+
+doorbell_library(
+    name = "chance",
+    header_only = True,
+    deps = ["//program/target"],
+)

@@ -11,13 +11,17 @@ class Profiler;
 // How a warp's lanes are run. With none, every instruction takes the general path.
 enum class Simd : uint8_t { kNone, kPortable, kAvx2 };
 
-// How to run. None of it changes a result.
+// How to run. Only `order_seed` can change a result.
 struct Options {
   int threads = 0;  // 0 for one on each core.
   // Told, from time to time and from any one thread at once, how many more blocks have ended.
   std::function<void(uint64_t blocks)> progress;
   Profiler* profiler = nullptr;
   std::optional<Simd> simd;  // The CPU must have it. By default, its fastest.
+  // Chooses among the orders that the hardware may take: of a block's warps, of a diverged warp's
+  // groups, of the lanes of an atomic, and of when a cp.async lands. Without it there is one fixed
+  // order, which runs tens of times faster.
+  std::optional<uint32_t> order_seed;
 };
 
 }  // namespace doorbell::sim

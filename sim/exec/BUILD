@@ -132,6 +132,7 @@ doorbell_library(
         "//base:bytes",
         "//program:placement",
         "//program/target",
+        "//sim/core:chance",
         "//sim/core:memory",
         "//sim/core:written",
         "//sim/monitor",

@@ -25,7 +25,7 @@ class Resolver {
  public:
   Resolver(const Instruction& in, sass::MemoryUse use, WarpRegisters& registers, Spaces& spaces)
       : use(use),
-        is_strong(sass::StrengthOf(in) != sass::Strength::kWeak),
+        strength(sass::StrengthOf(in)),
         in_(in),
         block_(registers.block()),
         first_thread_(registers.first_thread()),
@@ -60,7 +60,7 @@ class Resolver {
             use.touch,
             first_thread_ + lane,
             used,
-            is_strong};
+            strength};
   }
 
   uint8_t* Find(int lane, const Monitor::Access& access, bool is_watched = true) const {
@@ -103,10 +103,19 @@ class Resolver {
     }
   }
 
+  // In order, unless the run has an order seed.
+  template <typename Visit>
+  void ForEachLaneInTurn(uint32_t lanes, Visit visit) const {
+    if (!spaces_.chance) return ForEachLane(lanes, visit);
+    for (const int lane : spaces_.chance->Permutation(kWarpSize)) {
+      if (HasLane(lanes, lane)) visit(lane);
+    }
+  }
+
   sass::MemoryUse use;
   Lanes addresses;
   uint32_t used = 0xffff;
-  bool is_strong;
+  sass::Strength strength;
 
  private:
   [[noreturn]] void Fail(FaultKind kind, int lane, std::string_view problem) const {
@@ -182,7 +191,6 @@ void MoveMatrices(const Instruction& in, const Resolver& memory, WarpRegisters& 
   }
 }
 
-// Lanes take their turns in order.
 void ExecuteAtomic(const Instruction& in, const Resolver& memory, WarpRegisters& registers) {
   const int words = memory.use.bytes / 4;
   const auto cells_of = [&](const sass::Operand& operand) {
@@ -197,10 +205,11 @@ void ExecuteAtomic(const Instruction& in, const Resolver& memory, WarpRegisters&
   const auto c = cells_of(in.c);
   const bool tests = in.atomic == sass::kAtomicCasTest;
   std::array<Cell, kWarpSize> results{};
-  const uint32_t done = LanesWhere(registers.enabled(), [&](int lane) {
+  uint32_t done = 0;
+  memory.ForEachLaneInTurn(registers.enabled(), [&](int lane) {
     // A generic atomic declines these, and the code then takes another way.
     const Space space = memory.SpaceOf(lane);
-    if (space == Space::kLocal || (space == Space::kShared && IsFloatAtomic(in))) return false;
+    if (space == Space::kLocal || (space == Space::kShared && IsFloatAtomic(in))) return;
     uint8_t* cell = memory.Find(lane);
     Cell old = 0;
     std::memcpy(&old, cell, memory.use.bytes);
@@ -208,7 +217,7 @@ void ExecuteAtomic(const Instruction& in, const Resolver& memory, WarpRegisters&
     std::memcpy(cell, &after, memory.use.bytes);
     memory.Stored(lane, cell);
     results[lane] = tests ? static_cast<Cell>(old == b[lane]) : old;
-    return true;
+    done |= 1U << lane;
   });
   for (int word = 0; word < words; ++word) {
     registers.Write(in.d, word, Lanes::Each([&](int lane) { return results[lane] >> 32 * word; }));
@@ -241,7 +250,7 @@ bool MemoryUnit::Execute(const Code::Slot& slot, WarpRegisters& registers) {
         if ((slot.live_words >> word & 1) == 0) memory.used &= ~(0xfU << 4 * word);
       }
       if (slot.starts_atomic) memory.use.touch = Touch::kAtomic;
-      memory.is_strong |= slot.guesses_for_swap;
+      if (slot.starts_atomic || slot.guesses_for_swap) memory.strength = sass::Strength::kDevice;
       ExecuteLoad(in, memory, registers);
     } else {
       (use->touch == Touch::kWrite ? ExecuteStore : ExecuteAtomic)(in, memory, registers);
@@ -278,6 +287,7 @@ void MemoryUnit::StartCopy(const Instruction& in, WarpRegisters& registers) {
     const Monitor::Access write = to.AccessOf(lane);
     to.Find(lane, write, /*is_watched=*/false);
     copies.offsets[lane] = write.bytes.base;
+    if (spaces_->monitor != nullptr) spaces_->monitor->BeginFill(write);
     if (!HasLane(reading, lane)) return;
     Monitor::Access read = from.AccessOf(lane);
     const uint64_t zeros = in.zero_fills ? read.bytes.base % bytes : 0;
@@ -288,6 +298,11 @@ void MemoryUnit::StartCopy(const Instruction& in, WarpRegisters& registers) {
     }
   });
   StartCopies(registers.first_thread(), registers.enabled(), bytes);
+  if (!spaces_->chance || spaces_->chance->OneIn(2)) return;
+  // The bytes arrive at once. They are written again at the wait, when the monitor counts them.
+  ForEachLane(registers.enabled(), [&](int lane) {
+    std::memcpy(&spaces_->shared[copies.offsets[lane]], &copies.data[lane * bytes], bytes);
+  });
 }
 
 MemoryUnit::Copies& MemoryUnit::NextCopies() {
@@ -326,8 +341,8 @@ void MemoryUnit::Land(const Copies& copies) {
     if (offset + kBytes <= plain_bytes) {
       spaces_->shared_written.MarkAlone(offset, (1 << kBytes) - 1);
     } else {
-      spaces_->monitor->Shared({{offset, kBytes}, Touch::kWrite, copies.first_thread + lane},
-                               spaces_->shared_written);
+      spaces_->monitor->EndFill({{offset, kBytes}, Touch::kWrite, copies.first_thread + lane},
+                                spaces_->shared_written);
     }
     std::memcpy(shared + offset, &copies.data[lane * kBytes], kBytes);
   });

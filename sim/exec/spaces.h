@@ -2,11 +2,13 @@
 #pragma once
 
 #include <array>
+#include <optional>
 #include <vector>
 
 #include "base/bytes.h"
 #include "program/placement.h"
 #include "program/target/target.h"
+#include "sim/core/chance.h"
 #include "sim/core/memory.h"
 #include "sim/core/written.h"
 #include "sim/monitor/conflicts.h"
@@ -43,9 +45,10 @@ class Spaces {
   Memory& global;
   Bytes shared;  // The block's own, from the target's first_shared_byte.
   Written shared_written;
-  Bytes local;                 // Each thread's stack in turn.
-  ConflictMonitor* conflicts;  // Null if the launch is ordered with every other.
-  Monitor* monitor;            // Null if nothing says what the launch may touch.
+  Bytes local;                   // Each thread's stack in turn.
+  ConflictMonitor* conflicts;    // Null if the launch is ordered with every other.
+  Monitor* monitor;              // Null if nothing says what the launch may touch.
+  std::optional<Chance> chance;  // If the run has an order seed.
   // A warp's access on its way to or from registers, lane after lane.
   alignas(64) std::array<uint8_t, 16 * kWarpSize> staged{};
 

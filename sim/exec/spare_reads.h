@@ -44,7 +44,10 @@ class SpareReads {
     std::map<int, Fault> faults;  // By lane, as Settle found them.
 
     Monitor::Access AccessOf(int lane, uint32_t first_thread) const {
-      return {{offset[lane], bytes}, sass::Touch::kRead, first_thread + lane};
+      return {.bytes = {offset[lane], bytes},
+              .touch = sass::Touch::kRead,
+              .thread = first_thread + lane,
+              .was_earlier = true};
     }
   };
   struct Logic;

@@ -42,6 +42,7 @@ doorbell_library(
         "//encoder/submit:qmd",
         "//program/build:manifest",
         "//program/target",
+        "//sim/core:chance",
         "//sim/core:code",
         "//sim/core:fault",
         "//sim/core:lanes",
@@ -161,5 +162,38 @@ doorbell_cc_test(
         "//sim/fast:routine",
         "//sim/fast:step",
         "//sim/monitor",
+    ],
+)
+
+doorbell_library(
+    name = "uniform_liveness",
+    deps = [
+        "//encoder/sass:flow",
+        "//encoder/sass:instruction",
+        "//encoder/sass:operands",
+    ],
+)
+
+doorbell_library(
+    name = "seeded_order",
+    deps = [
+        ":lane_groups",
+        ":uniform_liveness",
+        "//encoder/sass:instruction",
+        "//encoder/sass:meeting",
+        "//sim/core:chance",
+    ],
+)
+
+doorbell_cc_test(
+    name = "seeded_order_test",
+    deps = [
+        ":seeded_order",
+        "//compiler:simulator",
+        "//fixtures:pipeline",
+        "//plan:load",
+        "//program:verdict",
+        "//program/build:manifest",
+        "//sim/core:fault",
     ],
 )

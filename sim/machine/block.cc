@@ -8,6 +8,7 @@
 #include "encoder/submit/qmd.h"
 #include "program/build/manifest.h"
 #include "program/target/target.h"
+#include "sim/core/chance.h"
 #include "sim/core/fault.h"
 #include "sim/core/lanes.h"
 #include "sim/exec/places.h"
@@ -57,6 +58,7 @@ Block::Block(const GridRun& run, const Routine* routine)
   if (run.options.profiler != nullptr) state_.counts.resize(run.code.slots.size());
   const Checks checks = run.monitor != nullptr ? run.monitor->checks() : Checks{};
   if (checks.control) state_.timings.emplace(run.code, state_.entry);
+  if (run.options.order_seed) state_.uniforms.emplace(run.code.instructions);
   state_.view.checks_barriers = checks.barrier;
   if (routine != nullptr && routine->Fits(run.qmd, run.banks)) {
     routine->FillRows(state_.view);
@@ -77,17 +79,30 @@ uint64_t Block::Run(const Dim3& id) {
   state_.view.BeginBlock(id);
   state_.spaces.BeginBlock(id, threads_);
   state_.barriers.assign(run_.qmd.barriers, {});
+  if (run_.options.order_seed) state_.spaces.chance.emplace(*run_.options.order_seed, id);
   for (Warp& warp : warps_) warp.Reset();
-  for (bool moved = true; std::exchange(moved, false);) {
-    for (Warp& warp : warps_) moved |= warp.paths().alive() != 0 && TakeTurn(warp);
+  for (bool moved = true; moved;) {
+    moved = TakeTurns();
     for (uint32_t barrier = 0; barrier < state_.barriers.size(); ++barrier) {
       moved |= TryToOpen(barrier);
     }
   }
   for (const Warp& warp : warps_) {
-    if (warp.paths().alive() != 0) Deadlock(warp);
+    if (warp.groups().alive() != 0) Deadlock(warp);
   }
   return state_.view.executed;
+}
+
+bool Block::TakeTurns() {
+  bool moved = false;
+  if (std::optional<Chance>& chance = state_.spaces.chance) {
+    for (const int warp : chance->Permutation(static_cast<int>(warps_.size()))) {
+      moved |= TakeTurn(warps_[warp]);
+    }
+  } else {
+    for (Warp& warp : warps_) moved |= warp.groups().alive() != 0 && TakeTurn(warp);
+  }
+  return moved;
 }
 
 bool Block::TakeTurn(Warp& warp) {
@@ -110,10 +125,10 @@ bool Block::TryToOpen(uint32_t number) {
   uint32_t alive = 0;
   uint32_t waiting = 0;
   for (size_t i = 0; i < warps_.size() && barrier.voters > 0; ++i) {
-    const LaneGroups& paths = warps_[i].paths();
-    if (paths.alive() == 0) continue;
+    const LaneGroups& groups = warps_[i].groups();
+    if (groups.alive() == 0) continue;
     alive |= 1U << i;
-    if (paths.WaitingAt(number) == paths.alive()) waiting |= 1U << i;
+    if (groups.WaitingAt(number) == groups.alive()) waiting |= 1U << i;
   }
   const uint32_t arrived = waiting | barrier.passers;
   const bool is_full =
@@ -130,7 +145,7 @@ bool Block::TryToOpen(uint32_t number) {
     for (uint32_t thread = 0; thread < threads_; ++thread) {
       const auto warp = static_cast<int>(thread / kWarpSize);
       const bool is_alive =
-          HasLane(warps_[warp].paths().alive(), static_cast<int>(thread % kWarpSize));
+          HasLane(warps_[warp].groups().alive(), static_cast<int>(thread % kWarpSize));
       // A warp that arrived without waiting may have exited since.
       if (HasLane(barrier.passers, warp) || (is_alive && HasLane(arrived, warp))) {
         met.push_back(thread);
@@ -145,13 +160,13 @@ bool Block::TryToOpen(uint32_t number) {
 }
 
 void Block::Deadlock(const Warp& warp) const {
-  const LaneGroups::Path& path =
-      *std::ranges::max_element(warp.paths().paths(), {}, &LaneGroups::Path::waits);
-  Fail(warp, path.at - 1,
+  const LaneGroups::Group& group =
+      *std::ranges::max_element(warp.groups().all(), {}, &LaneGroups::Group::waits);
+  Fail(warp, group.at - 1,
        Fault(
            FaultKind::kDeadlock,
            fmt::format("lanes {:#010x} wait for ever, since other threads wait elsewhere (barrier)",
-                       path.lanes)));
+                       group.lanes)));
 }
 
 void Block::Fail(const Warp& warp, int64_t at, const Fault& fault) const {

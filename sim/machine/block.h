@@ -20,6 +20,8 @@ class Block {
   const CountsByInstruction& counts() const { return state_.counts; }
 
  private:
+  // Each of these three returns whether it let anything happen.
+  bool TakeTurns();
   bool TakeTurn(Warp& warp);
   bool TryToOpen(uint32_t number);
   [[noreturn]] void Deadlock(const Warp& warp) const;

@@ -57,12 +57,17 @@ void Warp::Reset() {
   hazards_.Reset();
   spare_reads_.Clear();
   yielded_at_.reset();
+  if (block_->spaces.chance) seeded_order_.emplace(*block_->spaces.chance, *block_->uniforms);
 }
 
 bool Warp::Run() {
   uint64_t& executed = block_->view.executed;
   const uint64_t start = executed;
-  while (const std::optional<LaneGroups::Path> path = paths_.Take(yielded_at_)) {
+  if (seeded_order_) {
+    RunInSeededOrder();
+    return executed != start;
+  }
+  while (const std::optional<LaneGroups::Group> path = paths_.Take(yielded_at_)) {
     const int64_t others = paths_.NextAbove(path->at);
     for (at_ = path->at;; ++at_) {
       const Step* untried = RunSteps(path->lanes, others);
@@ -75,6 +80,21 @@ bool Warp::Run() {
     break;
   }
   return executed != start;
+}
+
+void Warp::RunInSeededOrder() {
+  for (uint32_t left = block_->spaces.chance->Length(); left > 0; --left) {
+    const std::optional<LaneGroups::Group> group = seeded_order_->Take(paths_);
+    if (!group) return;
+    at_ = group->at;
+    const Instruction& in = *Fetch().instruction;
+    const uint32_t enabled =
+        group->lanes & registers_.Mask(in.guard) & registers_.Mask(in.predicate_in);
+    seeded_order_->Note(*group, in, enabled, paths_);
+    if (RunOne(group->lanes, nullptr)) paths_.Put({at_ + 1, group->lanes});
+    if (in.op != Op::kYield) continue;
+    for (const uint32_t met : paths_.Release()) Meet(met);
+  }
 }
 
 inline const Step* Warp::RunSteps(uint32_t lanes, int64_t end) {
@@ -271,7 +291,7 @@ void Warp::Arrive(const Instruction& in, uint32_t enabled) {
 }
 
 void Warp::ExpectNoneWaitElsewhere(uint32_t mask) const {
-  for (const LaneGroups::Path& path : paths_.paths()) {
+  for (const LaneGroups::Group& path : paths_.all()) {
     if (path.waits != Waits::kLanes || path.key != mask || path.at == at_ + 1) continue;
     throw Fault(FaultKind::kBarrier,
                 fmt::format("it is reached while lanes {:#010x} wait at {} (barrier)", path.lanes,

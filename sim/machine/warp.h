@@ -12,6 +12,8 @@
 #include "sim/fast/routine.h"
 #include "sim/fast/step.h"
 #include "sim/machine/lane_groups.h"
+#include "sim/machine/seeded_order.h"
+#include "sim/machine/uniform_liveness.h"
 #include "sim/monitor/hazards.h"
 
 namespace doorbell::sim {
@@ -35,7 +37,8 @@ struct BlockState {
   CountsByInstruction counts;      // Empty unless the run is profiled.
   std::optional<Timings> timings;  // If `control` is checked.
   std::span<const Step> steps;     // From the entry. Empty if the kernel has none that can be used.
-  std::vector<RowOffset> undefined;  // What a warp must reset.
+  std::vector<RowOffset> undefined;         // What a warp must reset.
+  std::optional<UniformLiveness> uniforms;  // If the run has an order seed.
 };
 
 // The general path, for any instruction that does not steer. Returns false if it is none of the
@@ -51,11 +54,12 @@ class Warp {
   bool Run();
   void Pass(uint32_t barrier, uint32_t result);
 
-  const LaneGroups& paths() const { return paths_; }
+  const LaneGroups& groups() const { return paths_; }
   // Of the instruction in hand.
   int64_t at() const { return at_; }
 
  private:
+  void RunInSeededOrder();
   // Goes as far towards `end` as steps alone can. Returns the next, unless it has declined.
   const Step* RunSteps(uint32_t lanes, int64_t end);
   // Returns false if that was the end of the path.
@@ -77,6 +81,7 @@ class Warp {
   WarpRegisters registers_;
   MemoryUnit memory_;
   LaneGroups paths_;
+  std::optional<SeededOrder> seeded_order_;
   HazardDetector hazards_;
   SpareReads spare_reads_;
   int64_t at_ = 0;

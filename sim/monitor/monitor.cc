@@ -48,6 +48,7 @@ void Monitor::BeginBlock(const Dim3& id, uint32_t threads) {
   if (!races_) return;
   races_->BeginBlock(id, threads);
   being_copied_.clear();
+  being_filled_.clear();
 }
 
 bool Monitor::MayChange(Region bytes) const {
@@ -70,7 +71,7 @@ std::pair<const Grant*, Written*> Monitor::PlainGrant(uint64_t address, bool wri
   return {&*found, granted_written_[index]};
 }
 
-// Returns false for a read of something unwritten.
+// Marks the bytes of a write. Returns false for a read of something unwritten.
 bool Monitor::Note(Written& written, uint64_t offset, const Access& access) {
   const uint32_t bytes = ((1U << access.bytes.bytes) - 1) & access.used;
   if (access.touch == Touch::kWrite) written.Mark(offset, bytes);
@@ -138,6 +139,7 @@ void Monitor::Shared(const Access& access, Written& written) {
     FailAccess(FaultKind::kInitialized, access, "shared memory", offset,
                "which nothing has written (initialized)");
   }
+  if (races_ && !access.was_earlier) ExpectNoFill(access);
 }
 
 bool Monitor::BeginCopy(const Access& read) {
@@ -152,22 +154,45 @@ void Monitor::EndCopy(const Access& read) {
   Global(read);
 }
 
-bool Monitor::IsBeingCopied(Region bytes) const {
+void Monitor::BeginFill(const Access& write) {
+  if (!races_) return;
+  CheckRace(true, write, "shared memory", static_cast<int64_t>(write.bytes.base));
+  ExpectNoFill(write);
+  being_filled_.emplace(write.bytes.base, write.bytes.bytes);
+}
+
+void Monitor::EndFill(const Access& write, Written& written) {
+  if (races_) being_filled_.erase({write.bytes.base, write.bytes.bytes});
+  Shared(write, written);
+}
+
+void Monitor::ExpectNoFill(const Access& access) const {
+  if (!Overlaps(being_filled_, access)) return;
+  FailAccess(FaultKind::kRace, access, "shared memory", static_cast<int64_t>(access.bytes.base),
+             "which a cp.async may still be writing (race)");
+}
+
+bool Monitor::Overlaps(const CopiedBytes& copies, const Access& access) {
   constexpr uint64_t kWidestCopy = 16;  // And each is aligned to its width.
-  return std::any_of(being_copied_.lower_bound({bytes.base / kWidestCopy * kWidestCopy, 0}),
-                     being_copied_.lower_bound({bytes.end(), 0}), [&](const auto& copy) {
-                       return bytes.Overlaps({copy.first, copy.second});
-                     });
+  const Region& bytes = access.bytes;
+  const auto is_used = [&](const auto& copy) {
+    for (uint64_t i = 0; i < bytes.bytes; ++i) {
+      if ((access.used >> i & 1) != 0 && bytes.base + i - copy.first < copy.second) return true;
+    }
+    return false;
+  };
+  return std::any_of(copies.lower_bound({bytes.base / kWidestCopy * kWidestCopy, 0}),
+                     copies.lower_bound({bytes.end(), 0}), is_used);
 }
 
 void Monitor::CheckRace(bool is_shared, const Access& access, std::string_view where,
                         int64_t offset) {
-  if (!is_shared && access.touch != Touch::kRead && IsBeingCopied(access.bytes)) {
+  if (!is_shared && access.touch != Touch::kRead && Overlaps(being_copied_, access)) {
     FailAccess(FaultKind::kRace, access, where, offset,
                "which a cp.async may still be reading (race)");
   }
   if (const auto other = races_->Access(is_shared, access.bytes, access.used, access.touch,
-                                        access.thread, access.is_strong)) {
+                                        access.thread, access.strength)) {
     FailAccess(FaultKind::kRace, access, where, offset,
                fmt::format("which {} with no barrier between (race)", *other));
   }

@@ -1,4 +1,8 @@
 // Watches a run, and faults where it breaks an obligation. It never changes a value.
+//
+// For the launch `k<<<1, 64>>>(x[0..64], y[0..32])`, BeginLaunch is given two grants, of 256 and
+// 128 bytes. Each lane's access then comes to Global or Shared. Thread 32's store to y[32] lies in
+// neither grant, so it faults with `bounds`, although y itself may be longer.
 #pragma once
 
 #include <map>
@@ -46,7 +50,8 @@ class Monitor {
     sass::Touch touch;
     uint32_t thread;
     uint32_t used = 0xffff;  // A bit for each byte that is not thrown away.
-    bool is_strong = false;  // A relaxed or volatile load or store.
+    sass::Strength strength = sass::Strength::kWeak;
+    bool was_earlier = false;  // A spare word is reported when it is used, not when it is loaded.
   };
 
   void BeginLaunch(std::vector<Grant> grants, uint64_t shared_bytes, Checks checks);
@@ -66,6 +71,9 @@ class Monitor {
   // store could race with it, or races are not checked, and the second must then not be called.
   bool BeginCopy(const Access& read);
   void EndCopy(const Access& read);
+  // A cp.async may write shared memory at any time between these two. Both throw Fault.
+  void BeginFill(const Access& write);
+  void EndFill(const Access& write, Written& written);
   // Null unless races are checked.
   RaceDetector* races() { return races_ ? &*races_ : nullptr; }
 
@@ -73,9 +81,12 @@ class Monitor {
   std::optional<uint64_t> FirstUnwritten(size_t buffer, uint64_t bytes) const;
 
  private:
+  using CopiedBytes = std::multiset<std::pair<uint64_t, uint64_t>>;  // Addresses and sizes.
+
+  static bool Overlaps(const CopiedBytes& copies, const Access& access);
+  void ExpectNoFill(const Access& access) const;
   bool MayChange(Region bytes) const;
   static bool Note(Written& written, uint64_t offset, const Access& access);
-  bool IsBeingCopied(Region bytes) const;
   void CheckRace(bool is_shared, const Access& access, std::string_view where, int64_t offset);
 
   Checks checks_;
@@ -85,7 +96,9 @@ class Monitor {
   std::map<size_t, Written> written_;
   uint64_t shared_bytes_ = 0;
   std::optional<RaceDetector> races_;
-  std::multiset<std::pair<uint64_t, uint64_t>> being_copied_;  // Addresses and sizes.
+  // The global bytes that copies on their way may read, and the shared bytes that they may write.
+  CopiedBytes being_copied_;
+  CopiedBytes being_filled_;
 };
 
 }  // namespace doorbell::sim

@@ -228,7 +228,8 @@ TEST(Races, AreFollowedInAllTheThreadsThatTheQmdGives) {
 TEST(Races, AreFoundWithBlocksThatAreNoLongerNamed) {
   RaceDetector races({.named = 100});
   const auto touch = [&](uint64_t byte, Touch how) {
-    return races.Access(false, {byte, 1}, 1, how, 3).value_or("");
+    const Strength strength = how == Touch::kAtomic ? Strength::kDevice : Strength::kWeak;
+    return races.Access(false, {byte, 1}, 1, how, 3, strength).value_or("");
   };
   for (uint32_t block = 0; block < 1000; ++block) {
     races.BeginBlock({block, 0, 0}, 32);
@@ -240,6 +241,63 @@ TEST(Races, AreFoundWithBlocksThatAreNoLongerNamed) {
   EXPECT_EQ(touch(3, Touch::kRead), "an earlier block wrote");
   EXPECT_EQ(touch(4, Touch::kRead) + touch(5, Touch::kWrite), "");
   EXPECT_EQ(touch(7, Touch::kAtomic), "an earlier block read");
+}
+
+// One access to the same word from each of several blocks. Returns whether the last one races.
+bool LastBlockRaces(const std::vector<std::pair<Touch, Strength>>& accesses, RaceLimits limits) {
+  RaceDetector races(limits);
+  bool found = false;
+  for (uint32_t block = 0; const auto& [touch, strength] : accesses) {
+    EXPECT_FALSE(found);
+    races.BeginBlock({block++, 0, 0}, 1);
+    found = races.Access(false, {0, 4}, 15, touch, 0, strength).has_value();
+  }
+  return found;
+}
+
+TEST(Races, AnAtomicOfBlockScopeIsWeakToOtherBlocks) {
+  const std::pair narrow{Touch::kAtomic, Strength::kBlock};
+  const std::pair wide{Touch::kAtomic, Strength::kDevice};
+  for (const RaceLimits limits : {RaceLimits{}, RaceLimits{.named = 0}}) {
+    EXPECT_FALSE(LastBlockRaces({wide, wide}, limits));
+    EXPECT_TRUE(LastBlockRaces({narrow, wide}, limits));
+    EXPECT_TRUE(LastBlockRaces({wide, narrow}, limits));
+  }
+  RaceDetector races;
+  races.BeginBlock({}, 2);
+  for (const uint32_t thread : {0, 1}) {
+    EXPECT_EQ(races.Access(false, {0, 4}, 15, narrow.first, thread, narrow.second), std::nullopt);
+  }
+}
+
+TEST(Races, AStrongReadHidesNoLaterBlocksAccess) {
+  const std::pair strong_read{Touch::kRead, Strength::kDevice};
+  const std::pair read{Touch::kRead, Strength::kWeak};
+  const std::pair atomic{Touch::kAtomic, Strength::kDevice};
+  EXPECT_TRUE(LastBlockRaces({strong_read, read, atomic}, {}));
+  EXPECT_TRUE(LastBlockRaces({strong_read, atomic, read}, {}));
+}
+
+TEST(Races, ACopyMayWriteAtAnyTimeUntilItIsAwaited) {
+  Monitor monitor;
+  Written written;
+  written.Cover(8);
+  written.Mark(0, 0xff);
+  const Monitor::Access fill{{0, 4}, Touch::kWrite, 0};
+  const auto read = [&](uint64_t offset, uint32_t thread) {
+    return fixtures::ErrorOf([&] { monitor.Shared({{offset, 4}, Touch::kRead, thread}, written); });
+  };
+  monitor.BeginLaunch({}, 8, {.race = true});
+  monitor.BeginBlock({}, 2);
+  monitor.BeginFill(fill);
+  EXPECT_EQ(read(4, 0), "no error");
+  EXPECT_THAT(read(0, 0), HasSubstr("which a cp.async may still be writing (race)"));
+  monitor.EndFill(fill, written);
+  EXPECT_EQ(read(0, 0), "no error");
+  // A barrier between the copy and its wait is too late for a read that came before the copy.
+  monitor.races()->MeetAll();
+  EXPECT_EQ(read(0, 1), "no error");
+  EXPECT_THAT(fixtures::ErrorOf([&] { monitor.BeginFill(fill); }), HasSubstr("no barrier between"));
 }
 
 TEST(Races, ABlockPastTheLimitFaults) {

@@ -11,7 +11,7 @@ using sass::Touch;
 
 RaceDetector::Kind RaceDetector::KindOf(Touch touch, bool is_strong) {
   if (touch == Touch::kRead) return is_strong ? Kind::kStrongRead : Kind::kRead;
-  return is_strong || touch == Touch::kAtomic ? Kind::kAtomic : Kind::kWrite;
+  return is_strong ? Kind::kAtomic : Kind::kWrite;
 }
 
 bool RaceDetector::Clash(Kind a, Kind b) {
@@ -67,14 +67,16 @@ bool RaceDetector::ComesBefore(const Event& event, uint32_t thread) const {
 }
 
 std::optional<std::string> RaceDetector::Access(bool is_shared, Region bytes, uint32_t used,
-                                                Touch touch, uint32_t thread, bool is_strong) {
+                                                Touch touch, uint32_t thread,
+                                                sass::Strength strength) {
   uint32_t left = (used & ((1U << bytes.bytes) - 1)) << bytes.base % 4;
   for (uint64_t word = bytes.base / 4; left != 0; ++word, left >>= 4) {
     if (left % 16 == 0) continue;
     const Event event{.block = static_cast<uint32_t>(blocks_.size() - 1),
                       .time = now_,
                       .thread = static_cast<uint16_t>(thread),
-                      .kind = KindOf(touch, is_strong),
+                      .kind = KindOf(touch, strength != sass::Strength::kWeak),
+                      .outside = KindOf(touch, strength == sass::Strength::kDevice),
                       .bytes = static_cast<uint8_t>(left % 16)};
     std::optional<std::string> other = Note(is_shared ? shared_ : global_, word, event);
     if (!other && !is_shared) other = CheckForgotten(word, event);
@@ -90,14 +92,18 @@ std::optional<std::string> RaceDetector::Note(History& history, uint64_t word, E
   for (uint32_t* link = &list; *link != 0;) {
     Event& earlier = events[*link];
     if ((earlier.bytes & event.bytes) != 0) {
+      const bool in_one_block = earlier.block == event.block;
       if (ComesBefore(earlier, event.thread)) {
-        if (earlier.kind == event.kind) earlier.bytes &= ~event.bytes;
-      } else if (Clash(earlier.kind, event.kind)) {
+        if (earlier.kind == event.kind && earlier.outside == event.outside) {
+          earlier.bytes &= ~event.bytes;
+        }
+      } else if (in_one_block ? Clash(earlier.kind, event.kind)
+                              : Clash(earlier.outside, event.outside)) {
         const auto [x, y, z] = blocks_[earlier.block];
         return fmt::format("thread {} of block ({}, {}, {}) {}", earlier.thread, x, y, z,
                            VerbOf(earlier.kind));
-      } else if (earlier.block != event.block) {
-        kept &= ~earlier.bytes;  // That one already races with all that this would.
+      } else if (!in_one_block && earlier.outside == event.outside) {
+        kept &= ~earlier.bytes;  // The earlier event races with all that this one would.
       }
     }
     if (earlier.bytes != 0) {
@@ -129,7 +135,7 @@ std::optional<std::string> RaceDetector::CheckForgotten(uint64_t word, const Eve
   if (page == forgotten_.end()) return std::nullopt;
   for (const Kind kind : {Kind::kRead, Kind::kWrite, Kind::kAtomic, Kind::kStrongRead}) {
     const int bytes = page->second[word % kPageWords] >> 4 * static_cast<int>(kind);
-    if ((bytes & event.bytes) != 0 && Clash(kind, event.kind)) {
+    if ((bytes & event.bytes) != 0 && Clash(kind, event.outside)) {
       return fmt::format("an earlier block {}", VerbOf(kind));
     }
   }
@@ -141,7 +147,7 @@ void RaceDetector::Forget() {
     std::array<uint16_t, kPageWords>& page = forgotten_[number];
     for (size_t word = 0; word < kPageWords; ++word) {
       for (uint32_t at = lists[word]; at != 0; at = global_.events[at].next) {
-        page[word] |= global_.events[at].bytes << 4 * static_cast<int>(global_.events[at].kind);
+        page[word] |= global_.events[at].bytes << 4 * static_cast<int>(global_.events[at].outside);
       }
     }
   }

@@ -1,4 +1,11 @@
 // Finds races among the threads of one launch, whose blocks run one after another.
+//
+// The block's time advances at each meeting of threads, and each access is kept with its time:
+//
+//   time 0   thread 0 writes s[0]
+//            Meet({0, 1}), for a __syncwarp of two lanes
+//   time 1   thread 1 reads s[0]      Safe: it has seen what thread 0 did before time 1.
+//            thread 2 reads s[0]      A race: it has seen nothing of thread 0.
 #pragma once
 
 #include <optional>
@@ -35,7 +42,8 @@ class RaceDetector {
   // Describes an earlier access that races with this one, if there is one. `used` has a bit for
   // each of the bytes that counts. Throws Fault.
   std::optional<std::string> Access(bool is_shared, Region bytes, uint32_t used, sass::Touch touch,
-                                    uint32_t thread, bool is_strong = false);
+                                    uint32_t thread,
+                                    sass::Strength strength = sass::Strength::kWeak);
 
  private:
   static constexpr size_t kPageWords = 256;
@@ -49,18 +57,19 @@ class RaceDetector {
   static const char* VerbOf(Kind kind);
 
   struct Event {
-    uint32_t next;   // In its word's list. The first event is not one, and ends every list.
+    uint32_t next;   // The next in its word's list. Index 0 holds no event, and ends every list.
     uint32_t block;  // In `blocks_`.
     uint32_t time;
     uint16_t thread;
-    Kind kind;
-    uint8_t bytes;  // A bit for each of the word's.
+    Kind kind : 2;
+    Kind outside : 2;  // What it is to other blocks: an access of block scope is weak to them.
+    uint8_t bytes;     // A bit for each of the word's.
   };
   // For each word, enough of the accesses so far to show any race.
   struct History {
     Pages<uint32_t> lists;
     std::vector<Event> events = {Event{}};
-    uint32_t unused = 0;  // A list of its own.
+    uint32_t unused = 0;  // The list of events that can be reused.
   };
 
   bool ComesBefore(const Event& event, uint32_t thread) const;
@@ -75,7 +84,7 @@ class RaceDetector {
   std::vector<Dim3> blocks_;   // Those that events name. The last is running.
   uint32_t now_ = 0;           // Counts the block's meetings.
   uint32_t all_met_ = 0;       // What happened before this time comes before everything now.
-  // In place of that, for each thread that has missed a barrier by its exit.
+  // For a thread that missed a barrier by exiting, the time that stands in for `all_met_`.
   std::vector<std::optional<uint32_t>> last_met_;
   // For each thread, the time before which each other's accesses come before its own.
   std::vector<std::vector<uint32_t>> seen_;
