@@ -6,7 +6,9 @@ doorbell_cc_test(
         "//fixtures:pipeline",
         "//fixtures:property",
         "//fixtures:random_cubins",
+        "//fixtures:random_divergence",
         "//fixtures:random_kernel",
+        "//fixtures:random_sass",
         "//fixtures:tools",
     ],
 )

@@ -189,11 +189,6 @@ doorbell_cc_test(
     name = "seeded_order_test",
     deps = [
         ":seeded_order",
-        "//compiler:simulator",
         "//fixtures:pipeline",
-        "//plan:load",
-        "//program:verdict",
-        "//program/build:manifest",
-        "//sim/core:fault",
     ],
 )

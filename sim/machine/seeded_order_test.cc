@@ -9,12 +9,7 @@
 #include <string>
 #include <vector>
 
-#include "compiler/simulator.h"
 #include "fixtures/pipeline.h"
-#include "plan/load.h"
-#include "program/build/manifest.h"
-#include "program/verdict.h"
-#include "sim/core/fault.h"
 
 namespace doorbell::sim {
 namespace {

@@ -77,9 +77,11 @@ doorbell_cc_test(
     deps = [
         ":monitor",
         ":races",
+        "//encoder/sass:meeting",
         "//encoder/sass:operands",
         "//fixtures:custom_kernel",
         "//fixtures:errors",
         "//fixtures:pipeline",
+        "//sim/core:written",
     ],
 )

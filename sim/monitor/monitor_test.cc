@@ -2,10 +2,12 @@
 
 #include <gmock/gmock.h>
 
+#include "encoder/sass/meeting.h"
 #include "encoder/sass/operands.h"
 #include "fixtures/custom_kernel.h"
 #include "fixtures/errors.h"
 #include "fixtures/pipeline.h"
+#include "sim/core/written.h"
 #include "sim/monitor/races.h"
 
 namespace doorbell::sim {
