@@ -71,6 +71,8 @@ doorbell_library(
     copts = ["-O3"],
     deps = [
         ":lane_groups",
+        ":seeded_order",
+        ":uniform_liveness",
         "//encoder/sass:effects",
         "//encoder/sass:flow",
         "//encoder/sass:instruction",

@@ -77,7 +77,6 @@ doorbell_cc_test(
     deps = [
         ":monitor",
         ":races",
-        "//encoder/sass:meeting",
         "//encoder/sass:operands",
         "//fixtures:custom_kernel",
         "//fixtures:errors",

@@ -2,7 +2,6 @@
 
 #include <gmock/gmock.h>
 
-#include "encoder/sass/meeting.h"
 #include "encoder/sass/operands.h"
 #include "fixtures/custom_kernel.h"
 #include "fixtures/errors.h"
@@ -140,6 +139,30 @@ TEST(Control, FollowsEachLanesOwnPath) {
   };
   EXPECT_EQ(fault(0), "");
   EXPECT_THAT(fault(5), ContainsRegex("IMAD.* does not wait for .*S2R R4"));
+}
+
+TEST(Faults, KeepTheirKindWhenTheirPlaceIsNamed) {
+  const auto kind_of = [](const Instruction& in) -> std::optional<FaultKind> {
+    Build build = BuildOf(KernelOf(5, OnEachSide(in)));
+    build.manifest.verdict = Verdict::kUnknown;
+    try {
+      Simulator(std::move(build)).Run();
+    } catch (const Fault& fault) {
+      EXPECT_THAT(fault.what(), testing::StartsWith("launch 0 (custom"));
+      EXPECT_THAT(std::string(fault.WithoutLaunch()), testing::StartsWith("block (0, 0, 0), warp"));
+      return fault.kind();
+    }
+    return std::nullopt;
+  };
+  const auto load = [](int offset) {
+    return Instruction{.op = Op::kLds, .d = R(4), .a = kRz, .offset = offset, .size = kB32};
+  };
+  EXPECT_EQ(kind_of(load(0)), FaultKind::kInitialized);
+  EXPECT_EQ(kind_of(load(2)), FaultKind::kMisaligned);
+  EXPECT_EQ(kind_of(load(1 << 20)), FaultKind::kUnmapped);
+  EXPECT_EQ(kind_of({.op = Op::kSts, .a = kRz, .b = kRz, .size = kB32}), FaultKind::kRace);
+  EXPECT_EQ(kind_of({.op = Op::kBar}), FaultKind::kBarrier);
+  EXPECT_EQ(kind_of({.op = Op::kBpt}), FaultKind::kTrap);
 }
 
 TEST(Bounds, ASliceMustLieInItsBuffer) {
