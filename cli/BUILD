@@ -144,6 +144,14 @@ doorbell_python_test(
         ":doorbell",
         "//examples:dense_stack.plan",
         "//testdata:core_plans",
+    ],
+)
+
+doorbell_python_test(
+    name = "stored_builds_test",
+    data = [
+        "harness.py",
+        ":doorbell",
         "//testdata:stored_builds",
     ],
 )
@@ -189,7 +197,6 @@ doorbell_python_test(
     data = [
         "harness.py",
         ":doorbell",
-        "//testdata:stored_builds",
         "//testdata/cubins",
     ],
 )
@@ -202,7 +209,6 @@ doorbell_python_test(
         "//examples:dense_stack.plan",
         "//host/cuda:api.h",
         "//sim/libcuda:libcuda.so.1",
-        "//testdata:stored_builds",
         "//testdata:toolkit.py",
     ],
 )

@@ -235,11 +235,6 @@ class BuildTest(CommandTest):
         [s] = self.simulate("out", {"x": np.int32([5, 6, 7, 8]), "s": s}, "s")
         self.assertEqual(s.tolist(), [[5, 6, 7, 8], [1, 2, -7, 8]])
 
-    def test_a_stored_build_of_format_1_runs(self):
-        stored = Path("testdata/builds/format1").absolute()
-        [y] = self.simulate(stored, {"x": np.float32([[1, 2], [3, 4]])}, "y", "--profile")
-        self.assertEqual(y.tolist(), [[3, -3], [7, -5]])
-
     def test_random_inputs_follow_the_seed(self):
         plan = self.write("p.plan", "input x : f16[999]\noutput y : f32[999]\ncast(y, x)")
         first, again, other = (self.simulate(plan, {}, "y", "--random", s)[0] for s in (1, 1, 2))

@@ -11,7 +11,6 @@ from testdata import toolkit
 
 DRIVER = Path("sim/libcuda").absolute()
 EXAMPLE = Path("examples/dense_stack.plan").resolve()
-FORMAT_1 = Path("testdata/builds/format1").absolute()
 
 # Between them these use every call of the runtime that one run can.
 STAGE = """__device__ int calls;
@@ -101,7 +100,6 @@ class CudaTest(CommandTest):
 
     def test_what_only_the_simulator_can_do_is_refused(self):
         self.assertIn("--profile", self.on_cuda(EXAMPLE, "--profile", status=2))
-        self.assertIn("format 1", self.on_cuda(FORMAT_1, status=2))
         self.assertIn("--device", self.doorbell("run", EXAMPLE, "--device=gpu", status=2))
 
 

@@ -140,17 +140,6 @@ class RunTest(LanguageTest):
         [s] = self.simulate("out", {}, "s", "--set=n=0", "--allow-unknown")
         self.assertEqual(s.tolist(), [7])
 
-    def test_a_stored_build_of_format_2_runs(self):
-        stored = Path("testdata/builds/format2").absolute()
-        inputs = {"x": np.float32([1, 2, 3, 4, 5]), "table": np.zeros((2, 4), np.float32)}
-        for n, rows in [(0, [[0] * 4] * 2), (3, [[1, 2, 3, 0], [2, 3, 4, 0]])]:
-            [table] = self.simulate(stored, inputs, ["table"], "--entry=add", f"--set=n={n}",
-                                    "--set=rate=0.5", "--allow-unknown")
-            self.assertEqual(table.tolist(), rows)
-        [y] = self.simulate(stored, {"table": table}, "y", "--entry=get", "--set=row=1",
-                            "--allow-unknown")
-        self.assertEqual(y.tolist(), rows[1])
-
 
 if __name__ == "__main__":
     unittest.main()

@@ -13,7 +13,7 @@ import numpy as np
 from cli.harness import DOORBELL, IDLE, CommandTest
 from testdata import toolkit
 
-STORED = Path("testdata/builds").absolute()
+STORED = Path("testdata/builds/format2").absolute()
 # Each run moves the state along: s becomes [w, s[0]].
 PLAN = """weight w : i32[2]
 state s : i32[2, 2]
@@ -126,13 +126,12 @@ class OverwriteTest(FilesTest):
             self.write(name, '{"format": 2}')
             self.refused("no part of a doorbell build", "build net.plan -o .")
             (self.directory / name).unlink()
-        for stored in ["format1", "format2"]:
-            shutil.copytree(STORED / stored, self.directory / stored, copy_function=shutil.copyfile)
-            (self.directory / stored).chmod(0o755)
-            self.write(f"{stored}/qmd.bin", "damaged")
-            self.doorbell("build", "net.plan", "-o", stored)
-            [s] = self.simulate(stored, {"w": np.int32([1, 2])}, "s")
-            self.assertEqual(s.tolist(), [[1, 2], [0, 0]])
+        shutil.copytree(STORED, self.directory / "out", copy_function=shutil.copyfile)
+        (self.directory / "out").chmod(0o755)
+        self.write("out/qmd.bin", "damaged")
+        self.doorbell("build", "net.plan", "-o", "out")
+        [s] = self.simulate("out", {"w": np.int32([1, 2])}, "s")
+        self.assertEqual(s.tolist(), [[1, 2], [0, 0]])
 
 
 class SavingTest(FilesTest):

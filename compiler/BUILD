@@ -38,6 +38,8 @@ doorbell_library(
         "//base:int",
         "//base:interrupts",
         "//encoder/submit:methods",
+        "//encoder/submit:qmd_layout",
+        "//encoder/submit:qmd_reader",
         "//program/build:manifest",
         "//program/build:manifest_json",
         "//third_party:json",

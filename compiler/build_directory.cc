@@ -12,6 +12,8 @@
 #include "base/interrupts.h"
 #include "compiler/directory_guard.h"
 #include "encoder/submit/methods.h"
+#include "encoder/submit/qmd_layout.h"
+#include "encoder/submit/qmd_reader.h"
 #include "program/build/manifest_json.h"
 
 namespace doorbell {
@@ -28,7 +30,7 @@ std::string ComponentPath(const std::string& directory, std::string_view name) {
   return fs::path(directory) / fmt::format("{}.bin", name);
 }
 
-// Patches and entries index the components by what the manifest says of them.
+// Patches and entries are checked against the sizes in the manifest, so the files must have those.
 void ExpectPartsToFit(const Build& build) {
   const Manifest& manifest = build.manifest;
   bool fit = manifest.regions.qmd.bytes == build.qmd.size() &&
@@ -40,8 +42,20 @@ void ExpectPartsToFit(const Build& build) {
   if (!fit) throw Error("bad manifest: it gives the components other sizes", "BUILD");
 }
 
-// The files that the directory's manifest lists, and itself. None unless doorbell wrote it. They
-// need not match their digests, since building again is the cure for that.
+// A profile takes each launch's end time from its QMD's release. All QMDs of a build are written
+// alike, so the first speaks for the rest.
+void ExpectEndTimestamps(const Build& build) {
+  const submit::QmdLayout& layout = submit::QmdLayoutOf(*build.manifest.target);
+  if (!build.manifest.profiled || build.qmd.size() < layout.bytes) return;
+  if (submit::ReadField(build.qmd, layout.releases) != 0) return;
+  throw Error(
+      "the build is profiled, but its QMDs have no release to time a launch's end; build again",
+      "BUILD");
+}
+
+// The paths of the directory's manifest and of the files that it lists; none if doorbell did not
+// write that manifest. Neither format nor digests are checked, since a build that LoadBuild refuses
+// must be replaceable.
 std::set<std::string> ListedFiles(const std::string& directory) {
   const std::string path = ManifestPath(directory);
   if (!HoldsData(path)) return {};
@@ -90,11 +104,8 @@ void SaveBuild(const Build& build, const std::string& directory) {
     throw Error(fmt::format("cannot make directory '{}': {}", directory, error.message()), "FILE");
   }
   Manifest saved = build.manifest;
-  std::map<std::string, Bytes> attachments;
-  if (build.launches) {
-    attachments["images"] = EncodeImages(build.images);
-    attachments["launches"] = EncodeLaunches(*build.launches);
-  }
+  const std::map<std::string, Bytes> attachments = {{"images", EncodeImages(build.images)},
+                                                    {"launches", EncodeLaunches(build.launches)}};
   std::vector<FileToWrite> files;
   for (const auto& [name, bytes] : attachments) {
     saved.sha256[name] = Sha256(bytes);
@@ -135,12 +146,12 @@ Build LoadBuild(const std::string& directory) {
     return bytes;
   };
   for (const Component& component : kComponents) build.*component.bytes = read(component.name);
-  if (build.manifest.format == 1) return build;
   const Bytes images = read("images");
   const Bytes launches = read("launches");
   At(Location::OfFile(manifest_path), [&] {
     ExpectPartsToFit(build);
     DecodeAttachments(images, launches, build);
+    ExpectEndTimestamps(build);
   });
   return build;
 }

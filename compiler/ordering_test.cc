@@ -44,10 +44,10 @@ std::string Sketch(const Build& build) {
 // Also makes sure that the audit needs each barrier of a plan without loops.
 std::string SketchOf(const VerifiedProgram& proved) {
   const Build build = Emit(proved);
-  for (size_t i = 1;
-       build.launches->size() == build.manifest.launches && i < build.launches->size(); ++i) {
+  for (size_t i = 1; build.launches.size() == build.manifest.launches && i < build.launches.size();
+       ++i) {
     Build forged = build;
-    if (std::exchange((*forged.launches)[i].barriers, 0) == 0) continue;
+    if (std::exchange(forged.launches[i].barriers, 0) == 0) continue;
     EXPECT_THAT(ErrorOf([&] { verify::AuditOrder(proved, forged); }), HasSubstr("may conflict"));
   }
   return Sketch(build);
@@ -196,7 +196,7 @@ Pairs ConflictsOf(const Build& build, const Invocation& run) {
 
 bool BarriersPart(const Build& build, const Pairs& pairs) {
   std::vector<int> phases = {0};
-  for (ListCursor cursor(*build.launches); !cursor.done(); cursor.Advance()) {
+  for (ListCursor cursor(build.launches); !cursor.done(); cursor.Advance()) {
     phases.push_back(phases.back() + (cursor.after_barrier() ? 1 : 0));
   }
   return std::ranges::none_of(
@@ -231,7 +231,7 @@ void HoldAgainstBruteForce(const VerifiedProgram& proved, const std::vector<Para
 
   // Whatever barrier is dropped, the audit objects if it was needed.
   Build forged = build;
-  for (ListedLaunch& launch : *forged.launches) {
+  for (ListedLaunch& launch : forged.launches) {
     const uint32_t all = launch.barriers;
     for (uint32_t left = all; left != 0; left &= left - 1) {
       launch.barriers = all & ~(left & -left);

@@ -1,7 +1,6 @@
 #include "compiler/simulator.h"
 
 #include <algorithm>
-#include <numeric>
 #include <utility>
 
 #include "base/bytes.h"
@@ -24,12 +23,7 @@ std::vector<SiteProfile> ProfileOf(const Build& build, const Invocation& run,
                                    const sim::Execution& execution, const sim::Profiler& profiler) {
   // A launch has its reports whether or not those before it are sent.
   std::vector<uint64_t> indices;
-  if (build.launches) {
-    VisitLaunches(build, run, [&](const SentLaunch& launch) { indices.push_back(launch.index); });
-  } else {
-    indices.resize(execution.sites.size());
-    std::iota(indices.begin(), indices.end(), 0);
-  }
+  VisitLaunches(build, run, [&](const SentLaunch& launch) { indices.push_back(launch.index); });
   std::vector<SiteProfile> profile;
   for (const SiteLabel& site : build.manifest.sites) profile.push_back({site});
   for (size_t launch = 0; launch < execution.sites.size(); ++launch) {
@@ -70,11 +64,10 @@ class SimulatedDevice : public Device {
     if (std::exchange(has_run_, true)) Poison(run.entry);
     ApplyPatches(run, build_);
     QueueOnly(build_.manifest.entries[run.entry]);
-    std::optional<sim::Watch> watch;
-    if (build_.launches) watch.emplace(build_, run);
+    sim::Watch watch(build_, run);
     sim::Profiler profiler;
     const sim::Execution execution =
-        sim::Submit(build_, memory_, sim::kBlockBudget, watch ? &*watch : nullptr,
+        sim::Submit(build_, memory_, sim::kBlockBudget, &watch,
                     {.threads = options_.threads,
                      .progress = ProgressOf(run),
                      .profiler = build_.manifest.profiled ? &profiler : nullptr,
@@ -103,9 +96,8 @@ class SimulatedDevice : public Device {
     return {globals + variable.region.base, variable.region.bytes};
   }
 
-  // A build of format 1 does not list its launches, and so shows none.
   std::function<void(uint64_t)> ProgressOf(const Invocation& run) const {
-    if (!options_.progress || !build_.launches) return nullptr;
+    if (!options_.progress) return nullptr;
     double total = 0;
     VisitLaunches(build_, run, [&](const SentLaunch& launch) {
       const auto [x, y, z] = launch.geometry.grid;

@@ -45,7 +45,7 @@ class BarrierPlacer {
  public:
   explicit BarrierPlacer(Build& build)
       : sites_(build.manifest.sites),
-        list_(*build.launches),
+        list_(build.launches),
         reaches_(list_.size()),
         uses_(list_.size()),
         cursor_(list_) {

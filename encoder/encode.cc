@@ -130,7 +130,7 @@ std::vector<uint64_t> WriteQmds(const Program& program, const schedule::Node& tr
 
   std::vector<uint64_t> addresses;
   addresses.reserve(build.manifest.launches);
-  ListCursor cursor(*build.launches);
+  ListCursor cursor(build.launches);
   std::vector<uint64_t> first_records;  // The offset of each template's.
   const auto write = [&](const schedule::LaunchTemplate& launch, ByteView parameters) {
     const uint64_t offset = build.qmd.size();
@@ -168,7 +168,6 @@ std::vector<uint64_t> WriteQmds(const Program& program, const schedule::Node& tr
 std::vector<submit::Submission> PlanEntries(const Program& program, const Options& options,
                                             Build& build) {
   Manifest& manifest = build.manifest;
-  manifest.entries.clear();
   std::vector<submit::Submission> all;
   for (size_t i = 0; i < program.entries.size(); ++i) {
     const auto own =
@@ -228,7 +227,7 @@ Build EncodeBuild(const Program& program, const schedule::Node& tree, const Plac
   PlaceBarriers(build);
   const auto qmd_addresses = WriteQmds(program, tree, placement, kernel_of, build);
   submit::WriteSubmissions(PlanEntries(program, options, build), qmd_addresses, build,
-                           Overlaps(*build.launches));
+                           Overlaps(build.launches));
 
   for (const auto& [name, bytes, region] : kComponents) {
     (manifest.regions.*region).bytes = (build.*bytes).size();

@@ -69,7 +69,7 @@ struct TemplatePatches {
 
 std::vector<BytePatch> MakePatchTable(const Build& build, std::span<const uint64_t> qmd_addresses) {
   const Manifest& manifest = build.manifest;
-  const std::vector<ListedLaunch>& list = build.launches.value();
+  const std::vector<ListedLaunch>& list = build.launches;
   if (std::ranges::all_of(manifest.entries, [](auto& entry) { return entry.params.empty(); })) {
     return {};
   }

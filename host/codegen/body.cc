@@ -21,7 +21,7 @@ class BodyWriter {
         build_(variant.build),
         entry_(entry),
         steps_(variant.build.manifest, entry) {
-    const std::vector<ListedLaunch>& list = build_.launches.value();
+    const std::vector<ListedLaunch>& list = build_.launches;
     for (size_t i = 0; i < list.size(); ++i) {
       if (build_.manifest.sites[list[i].site].entry == entry) {
         ordinals_.emplace(i, ordinals_.size());
@@ -47,14 +47,14 @@ class BodyWriter {
                                          QuotedLabel(fmt::format("{}: {}", place, message))));
     }
     for (const auto& [listed, ordinal] : ordinals_) {
-      const ListedLaunch& launch = (*build_.launches)[listed];
+      const ListedLaunch& launch = build_.launches[listed];
       for (const Expr& extent : launch.grid) steps_.AddRunParts(extent);
       for (const Argument& argument : launch.arguments) steps_.AddRunParts(argument.value);
     }
     const size_t run_steps = steps_.rows().size();
     Items launches;
     for (const auto& [listed, ordinal] : ordinals_) {
-      launches.push_back(LaunchRow((*build_.launches)[listed], run_steps));
+      launches.push_back(LaunchRow(build_.launches[listed], run_steps));
     }
     return fmt::format("{{{},\n  {},\n  {},\n  {}, {},\n  {},\n  {},\n  {}}}",
                        ListOf("int", buffers), ArrayOf("struct rt_range", params),

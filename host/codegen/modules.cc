@@ -55,7 +55,7 @@ std::vector<size_t> Modules::Add(const Build& build) {
     variable.kernel = indices[variable.kernel];
     if (kernels_[variable.kernel].module >= known_modules) variables_.push_back(variable);
   }
-  for (const ListedLaunch& launch : build.launches.value()) {
+  for (const ListedLaunch& launch : build.launches) {
     const uint32_t dynamic = launch.dynamic_shared_bytes;
     if (build.images[launch.kernel].shared_bytes + dynamic <= cuda::kDefaultSharedLimit) continue;
     uint32_t& most = kernels_[indices[launch.kernel]].opt_in_shared_bytes;

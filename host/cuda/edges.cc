@@ -28,7 +28,7 @@ bool MayConflict(const LaunchBytes& a, const LaunchBytes& b) {
 
 void ForEachLaunch(const Build& build, size_t entry,
                    const std::function<void(const ListCursor&)>& visit) {
-  const std::vector<ListedLaunch>& list = build.launches.value();
+  const std::vector<ListedLaunch>& list = build.launches;
   for (ListCursor cursor(list); !cursor.done();) {
     if (build.manifest.sites[list[cursor.ordinal()].site].entry != entry) {
       cursor.Skip();
@@ -58,7 +58,7 @@ LaunchGraph GraphOfConflicts(const Build& build, size_t entry) {
   std::vector<std::bitset<kFineGraphLimit>> ancestors;
   ForEachLaunch(build, entry, [&](const ListCursor& cursor) {
     Reach& reach = reaches[cursor.ordinal()];
-    if (cursor.barrier_bit() == 0) reach = ReachOf(build, (*build.launches)[cursor.ordinal()]);
+    if (cursor.barrier_bit() == 0) reach = ReachOf(build, build.launches[cursor.ordinal()]);
     const bool starts = cursor.after_barrier() || launches.empty();
     LaunchBytes own{reach.is_unbounded, starts ? launches.size() : launches.back().phase_start};
     for (const ReachedBytes& part : reach.parts) {

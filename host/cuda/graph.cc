@@ -21,7 +21,7 @@ void* Key(uintptr_t key) { return reinterpret_cast<void*>(key); }
 EntryGraph::EntryGraph(const Build& build, const Loaded& loaded, const Invocation& first,
                        Context& context)
     : build_(build), loaded_(loaded), name_("entry " + build.manifest.entries[first.entry].name) {
-  const std::vector<ListedLaunch>& list = build.launches.value();
+  const std::vector<ListedLaunch>& list = build.launches;
   for (ListCursor cursor(list); !cursor.done(); cursor.Advance()) {
     const ListedLaunch& launch = list[cursor.ordinal()];
     if (build.manifest.sites[launch.site].entry != first.entry) continue;

@@ -14,7 +14,7 @@ namespace {
 
 void OptInToSharedMemory(const Build& build, const std::vector<CUfunction>& functions) {
   std::map<CUfunction, const ListedLaunch*> largest;
-  for (const ListedLaunch& launch : build.launches.value()) {
+  for (const ListedLaunch& launch : build.launches) {
     const ListedLaunch*& most = largest.emplace(functions[launch.kernel], &launch).first->second;
     if (launch.dynamic_shared_bytes > most->dynamic_shared_bytes) most = &launch;
   }

@@ -27,9 +27,6 @@ bool Holds(const Module& module, Image proved) {
 }  // namespace
 
 std::vector<ProvedModule> ProvedModules(const Build& build) {
-  if (!build.launches) {
-    throw Error("a build of format 1 runs only on the simulator; build it again", "BUILD");
-  }
   const auto expect_proved = [&](bool condition, size_t kernel) {
     if (condition) return;
     throw Error(fmt::format("the cubin of kernel {} does not hold what was proved; build again",

@@ -51,7 +51,6 @@ doorbell_library(
         ":invocation",
         ":manifest",
         "//base:bytes",
-        "//base:diagnostic",
         "//base:element_type",
         "//base:int",
         "//program:argument",

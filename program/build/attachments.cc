@@ -123,7 +123,8 @@ ListedLaunch LaunchFrom(const Json& json, const ExprReader& read, const Build& b
                       {read(grid.at(0)), read(grid.at(1)), read(grid.at(2))},
                       json.at("block").get<Dim3>(),
                       json.at("dynamic_shared_bytes")};
-  launch.barriers = json.value("barriers", launch.barriers);
+  ExpectOfBuild(json.contains("barriers"), "a launch does not state its barriers; build again");
+  launch.barriers = json["barriers"];
   const Manifest& manifest = build.manifest;
   ExpectOfBuild(launch.site < manifest.sites.size() && launch.kernel < build.images.size(),
                 "a launch has no site or kernel");
@@ -207,11 +208,10 @@ void DecodeAttachments(ByteView images, ByteView launches, Build& build) {
     }
     const Json list = Json::from_cbor(launches.begin(), launches.end());
     const ExprReader read(list.at("atoms"));
-    std::vector<ListedLaunch>& listed = build.launches.emplace();
     for (const Json& launch : list.at("launches")) {
-      listed.push_back(LaunchFrom(launch, read, build));
+      build.launches.push_back(LaunchFrom(launch, read, build));
     }
-    ExpectNesting(listed, manifest.launches);
+    ExpectNesting(build.launches, manifest.launches);
   } catch (const Json::exception& error) {
     throw Error(fmt::format("bad images.bin or launches.bin: {}", error.what()), "BUILD");
   }

@@ -141,7 +141,6 @@ void ReadEntries(const Json& json, Manifest& manifest) {
     for (const Json& choice : written.at("choices")) tunable.choices.push_back(IntFrom(choice));
     manifest.tunables.push_back(tunable);
   }
-  manifest.entries.clear();
   for (const Json& entry : json.at("entries")) manifest.entries.push_back(EntryFrom(entry, read));
   ExpectOfBuild(!manifest.entries.empty(), "it has no entry");
   for (const Json& one : json.at("derived")) manifest.derived.push_back(DerivedFrom(one, read));

@@ -12,8 +12,8 @@ namespace {
 
 // `launch` proves this, but a build made with --allow-unknown may lack that proof.
 void ExpectGridsToFit(const Build& build, const Invocation& run) {
-  if (!build.launches || build.manifest.verdict != Verdict::kUnknown) return;
-  for (const ListedLaunch& launch : *build.launches) {
+  if (build.manifest.verdict != Verdict::kUnknown) return;
+  for (const ListedLaunch& launch : build.launches) {
     const SiteLabel& site = build.manifest.sites[launch.site];
     if (site.entry != run.entry || IsSent(launch.grid).Evaluate(run.values) == 0) continue;
     for (size_t axis = 0; axis < 3; ++axis) {

@@ -1,5 +1,4 @@
 #include "program/build/launch_list.h"
-#include "base/diagnostic.h"
 #include "base/element_type.h"
 #include "base/int.h"
 #include "program/expr/expr.h"
@@ -8,11 +7,6 @@
 
 namespace doorbell {
 namespace {
-
-const std::vector<ListedLaunch>& ListOf(const Build& build) {
-  if (build.launches) return *build.launches;
-  throw Error("a build of format 1 has no list of its launches; build it again", "BUILD");
-}
 
 Int CopiesOf(const ListedLaunch& launch) {
   Int copies = 1;
@@ -55,7 +49,7 @@ void ListCursor::Skip() {
 
 uint64_t CountLaunches(const Build& build, size_t entry) {
   Int total = 0;
-  for (const ListedLaunch& launch : ListOf(build)) {
+  for (const ListedLaunch& launch : build.launches) {
     if (build.manifest.sites[launch.site].entry == entry) total += CopiesOf(launch);
   }
   return total.As<uint64_t>();
@@ -66,7 +60,7 @@ std::vector<size_t> NeededBuffers(const Build& build, size_t entry) {
   const bool is_alone = manifest.entries.size() == 1;
   std::vector<bool> is_needed(manifest.buffers.size(), is_alone);
   if (!is_alone) {
-    for (const ListedLaunch& launch : ListOf(build)) {
+    for (const ListedLaunch& launch : build.launches) {
       if (manifest.sites[launch.site].entry != entry) continue;
       for (const Argument& argument : launch.arguments) {
         if (argument.bound) is_needed[argument.bound->buffer] = true;
@@ -81,11 +75,11 @@ std::vector<size_t> NeededBuffers(const Build& build, size_t entry) {
 }
 
 LaunchStream::LaunchStream(const Build& build, Invocation run)
-    : build_(build), run_(std::move(run)), cursor_(ListOf(build)) {}
+    : build_(build), run_(std::move(run)), cursor_(build.launches) {}
 
 const SentLaunch* LaunchStream::Next() {
   while (!cursor_.done()) {
-    const ListedLaunch& listed = ListOf(build_)[cursor_.ordinal()];
+    const ListedLaunch& listed = build_.launches[cursor_.ordinal()];
     if (build_.manifest.sites[listed.site].entry != run_.entry) {
       cursor_.Skip();
       continue;

@@ -69,7 +69,6 @@ std::vector<size_t> NeededBuffers(const Build& build, size_t entry);
 // The launches that a run sends, in order. The build must outlive it.
 class LaunchStream {
  public:
-  // Throws Error for a build of format 1, which has no list.
   LaunchStream(const Build& build, Invocation run);
 
   // Null after the last. It lasts until the next call.

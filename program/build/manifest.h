@@ -92,8 +92,6 @@ struct ListedLaunch {
   uint32_t barriers = UINT32_MAX;
 };
 
-inline constexpr int kManifestFormat = 2;
-
 struct Manifest {
   const Target* target = &kSm86;
   bool profiled = false;
@@ -106,11 +104,10 @@ struct Manifest {
   uint64_t launch_references = 0;
   std::map<std::string, std::string> sha256;  // By component.
   Verdict verdict = Verdict::kProved;
-  std::vector<BuiltEntry> entries = {{{"main"}}};
+  std::vector<BuiltEntry> entries;
   std::vector<Derived> derived;
   std::vector<Tunable> tunables;
   std::vector<BytePatch> patches;
-  int format = kManifestFormat;
 };
 
 struct Build {
@@ -119,9 +116,8 @@ struct Build {
   Bytes qmd;
   Bytes pushbuffer;
   Bytes gpfifo;
-  // A build of format 1 has neither.
   std::vector<Image> images;  // One for each of the manifest's kernels.
-  std::optional<std::vector<ListedLaunch>> launches;
+  std::vector<ListedLaunch> launches;
 };
 
 struct Component {

@@ -28,6 +28,7 @@ constexpr std::array<std::pair<const char*, uint32_t Telemetry::*>, 6> kCounts =
     {"hmmas", &Telemetry::hmmas},
 }};
 
+constexpr int kFormat = 2;
 constexpr const char* kOwnDigest = "manifest_sha256";
 constexpr int kDepthLimit = 32;
 
@@ -122,26 +123,23 @@ SiteLabel SiteFrom(const Json& json) {
     ExpectOfBuild(kind.has_value(), "an assumption is of an unknown kind");
     site.assumptions.push_back({*kind, assumption.at("reason")});
   }
-  site.entry = json.value("entry", size_t{0});
+  site.entry = json.at("entry");
   return site;
 }
 
-Manifest ManifestFrom(const Json& json) {
-  const int format = json.at("format");
-  ExpectOfBuild(
-      format >= 1 && format <= kManifestFormat,
-      fmt::format("its format is {}, and this doorbell reads 1 to {}", format, kManifestFormat));
-  Manifest manifest{.format = format};
-  while (json.at("verdict").get<std::string>() != NameOf(manifest.verdict)) {
-    ExpectOfBuild(manifest.verdict != Verdict::kUnknown,
-                  "its verdict is not one that can be built");
-    manifest.verdict = static_cast<Verdict>(static_cast<int>(manifest.verdict) + 1);
+Verdict VerdictFrom(const Json& json) {
+  for (const Verdict verdict : {Verdict::kProved, Verdict::kAssumed, Verdict::kUnknown}) {
+    if (json.get<std::string>() == NameOf(verdict)) return verdict;
   }
+  throw Error("bad manifest: its verdict is not one that can be built", "BUILD");
+}
+
+Manifest ManifestFrom(const Json& json) {
+  Manifest manifest;
+  manifest.verdict = VerdictFrom(json.at("verdict"));
   manifest.target = &TargetNamed(json.at("architecture").get<std::string>());
   manifest.profiled = json.at("profiled");
   for (const auto& [name, member] : kRegions) {
-    const bool is_newer = member == &Regions::local_memory || member == &Regions::globals;
-    if (format == 1 && is_newer) continue;
     manifest.regions.*member = RegionFrom(json.at("regions").at(std::string(name)));
   }
   for (const Json& buffer : json.at("buffers")) manifest.buffers.push_back(BufferFrom(buffer));
@@ -151,12 +149,11 @@ Manifest ManifestFrom(const Json& json) {
   manifest.submissions = json.at("submissions");
   manifest.launch_references = json.at("launch_references");
   json.at("sha256").get_to(manifest.sha256);
-  manifest.entries[0].submissions = manifest.submissions;
-  if (format > 1) ReadEntries(json, manifest);
+  ReadEntries(json, manifest);
   return manifest;
 }
 
-// Without white space, so that an editor or git may change the line ends.
+// The digest is of the JSON without white space, so that an editor or git may change line ends.
 std::string DigestOf(const Json& json) {
   return Sha256(AsBytes(json.dump(-1, ' ', false, Json::error_handler_t::replace)));
 }
@@ -166,9 +163,20 @@ bool NestsWithin(const Json& json, int depth) {
   return !json.is_structured() || (depth > 0 && std::all_of(json.begin(), json.end(), fits));
 }
 
+void ExpectKnownFormat(const Json& json) {
+  const Json& format = json.at("format");
+  ExpectOfBuild(format.is_number_integer(), "its format is not a whole number");
+  ExpectOfBuild(format == kFormat,
+                fmt::format("its format is {}, and this doorbell reads only format {}; build again",
+                            format.dump(), kFormat));
+}
+
 // The manifest holds the verdict, the params' ranges and the statics, so the proof rests on it too.
-void ExpectUnaltered(Json json) {
-  if (!json.contains(kOwnDigest)) return;                                // Older builds have none.
+// Takes the digest out of `json`.
+void ExpectUnaltered(Json& json) {
+  ExpectOfBuild(
+      json.contains(kOwnDigest),
+      fmt::format("it has no {}, so it may not be what was proved; build again", kOwnDigest));
   ExpectOfBuild(NestsWithin(json, kDepthLimit), "it nests too deeply");  // dump() recurses.
   const auto stated = json[kOwnDigest].get<std::string>();
   json.erase(kOwnDigest);
@@ -179,7 +187,7 @@ void ExpectUnaltered(Json json) {
 }  // namespace
 
 std::string ManifestToJson(const Manifest& manifest) {
-  Json json = {{"format", manifest.format},
+  Json json = {{"format", kFormat},
                {"architecture", manifest.target->name},
                {"compute_class", manifest.target->compute_class},
                {"spa_version", manifest.target->spa_version},
@@ -204,9 +212,9 @@ std::string ManifestToJson(const Manifest& manifest) {
 Manifest ManifestFromJson(std::string_view text) {
   try {
     Json json = Json::parse(text);
-    Manifest manifest = ManifestFrom(json);
-    ExpectUnaltered(std::move(json));
-    return manifest;
+    ExpectKnownFormat(json);
+    ExpectUnaltered(json);
+    return ManifestFrom(json);
   } catch (const Json::exception& error) {
     throw Error(fmt::format("bad manifest: {}", error.what()), "BUILD");
   }

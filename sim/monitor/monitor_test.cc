@@ -168,7 +168,7 @@ TEST(Faults, KeepTheirKindWhenTheirPlaceIsNamed) {
 TEST(Bounds, ASliceMustLieInItsBuffer) {
   const auto fault = [](int offset) {
     Build build = BuildOf(KernelOf(0, [](Assembler&) {}), Role::kTemp);
-    build.launches->at(0).arguments.at(0).value = offset;
+    build.launches.at(0).arguments.at(0).value = offset;
     return FaultOf(std::move(build), std::nullopt);
   };
   EXPECT_EQ(fault(0), "");
@@ -245,7 +245,7 @@ TEST(Races, AreFollowedInAllTheThreadsThatTheQmdGives) {
     a.Emit({.op = Op::kWarpsync, .b = Imm(-1)});
     a.Emit({.op = Op::kLds, .d = R(4), .a = kRz, .size = kB32});
   }));
-  build.launches->at(0).block = {1, 1, 1};
+  build.launches.at(0).block = {1, 1, 1};
   EXPECT_THAT(FaultOf(std::move(build), std::nullopt),
               ContainsRegex("thread 32 reads .* which thread 0 of .* wrote"));
 }

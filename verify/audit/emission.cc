@@ -37,7 +37,7 @@ class Audit : public submit::Channel {
       : claims_(proved.claims()),
         build_(build),
         cursor_(proved.instances()),
-        listed_(*build.launches) {}
+        listed_(build.launches) {}
 
   void Launch(const submit::Qmd& qmd, const submit::Banks& banks) override {
     ExpectOfLaunch(!cursor_.done(), "is not in the plan");
@@ -98,7 +98,7 @@ class Audit : public submit::Channel {
 
   // The list has been audited, so it says which kernel of the manifest this is.
   void CheckKernel(const submit::Qmd& qmd, const submit::Banks& banks, const Image& image) {
-    const size_t index = (*build_.launches)[cursor_.ordinal()].kernel;
+    const size_t index = build_.launches[cursor_.ordinal()].kernel;
     const PlacedKernel& kernel = build_.manifest.kernels[index];
     ExpectOfLaunch(qmd.program_address == kernel.code.base, "runs other code");
     for (uint32_t number = 1; number < submit::kBankCount; ++number) {

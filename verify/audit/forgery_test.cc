@@ -247,8 +247,8 @@ TEST(Forged, Barriers) {
   // The list and the bytes lie alike.
   const auto dropped = [](size_t ordinal, int bit) {
     return Audited([&](Build& b) {
-      (*b.launches)[ordinal].barriers &= ~(1U << bit);
-      for (ListCursor cursor(*b.launches); cursor.Advance(), !cursor.done();) {
+      b.launches[ordinal].barriers &= ~(1U << bit);
+      for (ListCursor cursor(b.launches); cursor.Advance(), !cursor.done();) {
         if (!cursor.after_barrier()) DropBarrier(b, cursor.index());
       }
     });
@@ -311,7 +311,7 @@ TEST(Forged, Patches) {
 
 TEST(Forged, EntriesAndTheLaunchList) {
   const auto list = [](const std::function<void(ListedLaunch&)>& forge) {
-    return AuditedWithParams([&](Build& b) { forge(b.launches->front()); });
+    return AuditedWithParams([&](Build& b) { forge(b.launches.front()); });
   };
   EXPECT_THAT(list([](auto& l) { l.arguments[0].bound->bytes = 1000; }), HasSubstr("arguments"));
   EXPECT_THAT(list([](auto& l) { l.arguments[0].bound->is_const = true; }), HasSubstr("arguments"));

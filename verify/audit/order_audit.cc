@@ -46,7 +46,7 @@ class PackedRuns {
 class BarrierAudit {
  public:
   BarrierAudit(const VerifiedProgram& proved, const Build& build, const Touches& touches)
-      : instances_(proved.instances()), touches_(touches), cursor_(*build.launches) {
+      : instances_(proved.instances()), touches_(touches), cursor_(build.launches) {
     for (const auto& own : touches) trails_.emplace_back(own ? own->size() : 0);
   }
 
@@ -193,7 +193,7 @@ void AuditGraph(const VerifiedProgram& proved, const Build& build, const Touches
                 size_t entry, const LaunchGraph& graph) {
   std::vector<GraphNode> nodes;
   size_t before_barrier = 0;
-  for (ListCursor cursor(*build.launches); !cursor.done(); cursor.Advance()) {
+  for (ListCursor cursor(build.launches); !cursor.done(); cursor.Advance()) {
     while (!cursor.done() &&
            proved.claims().program.sites[proved.instances()[cursor.ordinal()].site].entry !=
                entry) {

@@ -232,12 +232,11 @@ void AuditLaunchList(const VerifiedProgram& proved, const Build& build) {
   };
   Expect(std::ranges::equal(build.manifest.sites, program.sites, same_site),
          "the sites are not the plan's");
-  Expect(build.launches && build.launches->size() == instances.size(),
-         "the list has another number of launches");
+  Expect(build.launches.size() == instances.size(), "the list has another number of launches");
   Solver solver;
   std::set<std::pair<size_t, size_t>> same_images;
   for (size_t i = 0; i < instances.size(); ++i) {
-    const ListedLaunch& listed = (*build.launches)[i];
+    const ListedLaunch& listed = build.launches[i];
     const Instance& launch = instances[i];
     const auto expect = [&](bool condition, std::string_view what) {
       if (!condition) throw Error(fmt::format("template {} of the list has {}", i, what));

@@ -59,7 +59,7 @@ Touches TouchesOf(const VerifiedProgram& proved, const Build& build) {
     const Instance& source = proved.instances()[ordinal];
     if (proved.verdict() <= Verdict::kAssumed && !source.Assumes(ObligationKind::kBounds) &&
         !source.Assumes(ObligationKind::kReadonly)) {
-      all[ordinal] = TouchedBy(proved.claims(), build, source, (*build.launches)[ordinal]);
+      all[ordinal] = TouchedBy(proved.claims(), build, source, build.launches[ordinal]);
     }
   }
   return all;
