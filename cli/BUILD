@@ -10,6 +10,7 @@ exports_files(
 doorbell_library(
     name = "arguments",
     deps = [
+        "//base:paths",
         "//compiler:doorbell",
         "//compiler:host_program",
         "//host/codegen:generate",
@@ -39,7 +40,7 @@ doorbell_library(
         "//compiler:report",
         "//encoder/cubin:load",
         "//host/codegen:generate",
-        "//host/cuda:driver",
+        "//host/cuda:driver_error",
         "//program:verdict",
         "//program/build:manifest",
         "//sim/core:fault",
@@ -59,8 +60,9 @@ doorbell_library(
         "//compiler:query_dump",
         "//compiler:report",
         "//encoder/cubin:load",
-        "//plan:elaborator",
         "//plan:load",
+        "//plan:overrides",
+        "//plan:sources",
         "//program",
     ],
 )

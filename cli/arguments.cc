@@ -1,5 +1,7 @@
 #include "cli/arguments.h"
 
+#include "base/paths.h"
+
 #include <filesystem>
 #include <utility>
 

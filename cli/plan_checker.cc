@@ -6,7 +6,7 @@
 #include "base/diagnostic.h"
 #include "cli/report_files.h"
 #include "compiler/compile.h"
-#include "plan/elaborator.h"
+#include "plan/overrides.h"
 
 namespace doorbell::cli {
 

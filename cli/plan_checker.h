@@ -12,6 +12,7 @@
 #include "compiler/report.h"
 #include "encoder/cubin/load.h"
 #include "plan/load.h"
+#include "plan/sources.h"
 #include "program/program.h"
 
 namespace doorbell::cli {

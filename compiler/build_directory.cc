@@ -14,6 +14,7 @@
 #include "encoder/submit/methods.h"
 #include "encoder/submit/qmd_layout.h"
 #include "encoder/submit/qmd_reader.h"
+#include "program/build/attachments.h"
 #include "program/build/manifest_json.h"
 
 namespace doorbell {

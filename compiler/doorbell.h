@@ -7,9 +7,7 @@
 #pragma once
 
 #include "base/compare.h"
-#include "base/files.h"
 #include "base/floats.h"
-#include "base/paths.h"
 #include "base/tensor_files.h"
 #include "compiler/build_directory.h"
 #include "compiler/compile.h"

@@ -22,6 +22,7 @@ doorbell_library(
         "//base:floats",
         "//base:int",
         "//base:tensor",
+        "//encoder/cubin:kernel_source",
         "//encoder/cubin:load",
         "//encoder/kernels:call",
         "//encoder/kernels:cast_pairs",
@@ -51,6 +52,7 @@ doorbell_library(
         ":lexer",
         ":mistakes",
         ":number",
+        ":overrides",
         ":signature",
         ":slice",
         ":syntax",
@@ -59,6 +61,7 @@ doorbell_library(
         "//base:int",
         "//base:spelling",
         "//base:tensor",
+        "//encoder/cubin:kernel_source",
         "//encoder/cubin:load",
         "//program",
         "//program:argument",
@@ -136,16 +139,30 @@ doorbell_library(
         ":elaborator",
         ":includes",
         ":mistakes",
+        ":overrides",
+        ":sources",
         ":syntax",
         "//base:bytes",
         "//base:diagnostic",
         "//base:files",
         "//base:int",
         "//base:spelling",
-        "//encoder/cubin:load",
         "//program",
         "//program:tunable",
     ],
+)
+
+doorbell_library(
+    name = "overrides",
+    header_only = True,
+    visibility = ["//:drivers"],
+)
+
+doorbell_library(
+    name = "sources",
+    header_only = True,
+    visibility = ["//:drivers"],
+    deps = ["//encoder/cubin:load"],
 )
 
 doorbell_library(

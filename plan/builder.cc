@@ -7,11 +7,15 @@
 #include <utility>
 
 #include "base/bytes.h"
+#include "encoder/cubin/load.h"
 #include "plan/extrapolate.h"
 
 namespace doorbell {
 
-Builder::Builder(const Target& target) : program_{.target = &target}, open_blocks_(1) {}
+Builder::Builder(const Target& target)
+    : program_{.target = &target},
+      kernels_(std::make_shared<cubin::KernelLoader>()),
+      open_blocks_(1) {}
 
 Slice Builder::Declare(Buffer buffer) {
   return At(buffer.location, [&] {

@@ -12,6 +12,8 @@
 
 #include <functional>
 #include <map>
+#include <memory>
+#include <set>
 #include <string>
 #include <tuple>
 
@@ -19,7 +21,7 @@
 #include "base/element_type.h"
 #include "base/int.h"
 #include "base/tensor.h"
-#include "encoder/cubin/load.h"
+#include "encoder/cubin/kernel_source.h"
 #include "plan/number.h"
 #include "plan/signature.h"
 #include "plan/slice.h"
@@ -35,6 +37,9 @@
 
 namespace doorbell {
 
+namespace cubin {
+class KernelLoader;
+}
 namespace kernels {
 struct Call;
 }
@@ -210,7 +215,7 @@ class Builder {
   doorbell::Entry WithShared(Scope scope) const;
 
   Program program_;
-  cubin::KernelLoader kernels_;
+  std::shared_ptr<cubin::KernelLoader> kernels_;
   std::vector<Block> open_blocks_;
   Context context_;
   int open_samplings_ = 0;

@@ -6,6 +6,7 @@
 #include "base/diagnostic.h"
 #include "base/element_type.h"
 #include "base/spelling.h"
+#include "encoder/cubin/kernel_source.h"
 #include "encoder/cubin/load.h"
 #include "plan/builder.h"
 #include "plan/elaborator.h"

@@ -10,6 +10,7 @@
 #include "plan/evaluator.h"
 #include "plan/mistakes.h"
 #include "plan/number.h"
+#include "plan/overrides.h"
 #include "plan/signature.h"
 #include "plan/syntax.h"
 #include "program/entry.h"
@@ -17,11 +18,6 @@
 #include "program/tunable.h"
 
 namespace doorbell {
-
-struct Overrides {
-  std::map<std::string, std::string> constants;  // As expressions. They also choose tunables.
-  std::string target;                            // Empty to follow the plan.
-};
 
 // Turns a parsed plan into calls of a Builder, for one choice of its tunables. A Sentence is a
 // statement as it was written, and to Say one is to make its calls.

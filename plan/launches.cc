@@ -5,6 +5,7 @@
 #include "base/digest.h"
 #include "base/element_type.h"
 #include "base/int.h"
+#include "encoder/cubin/kernel_source.h"
 #include "encoder/cubin/load.h"
 #include "plan/builder.h"
 #include "plan/number.h"
@@ -64,7 +65,7 @@ struct Builder::Binding {
 ImportedKernel Builder::Import(const std::string& name, std::vector<KernelParameter> signature,
                                const KernelSource& source, const Location& at) {
   return Import(name, std::move(signature),
-                At(at, [&] { return kernels_.Load(source, *program_.target); }), at);
+                At(at, [&] { return kernels_->Load(source, *program_.target); }), at);
 }
 
 ImportedKernel Builder::Import(const std::string& name, std::vector<KernelParameter> signature,

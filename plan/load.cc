@@ -7,8 +7,10 @@
 #include "base/files.h"
 #include "base/int.h"
 #include "base/spelling.h"
+#include "plan/elaborator.h"
 #include "plan/includes.h"
 #include "plan/mistakes.h"
+#include "plan/sources.h"
 #include "plan/syntax.h"
 #include "program/tunable.h"
 

@@ -7,12 +7,11 @@
 // The last two run once for each choice of the tunables.
 #pragma once
 
-#include <set>
+#include <cstdint>
 #include <string>
 #include <string_view>
 
-#include "encoder/cubin/load.h"
-#include "plan/elaborator.h"
+#include "plan/overrides.h"
 #include "program/program.h"
 
 namespace doorbell {
@@ -20,12 +19,7 @@ namespace doorbell {
 inline constexpr uint64_t kPlanBytesLimit = 8 << 20;
 inline constexpr int kCombinationLimit = 256;  // Of tunables.
 
-// What plans have read besides their own text. Plans that share a PlanSources compile each file
-// once.
-struct PlanSources {
-  std::set<std::string> includes;
-  cubin::KernelLoader kernels;
-};
+struct PlanSources;  // In plan/sources.h, which is not installed.
 
 // Both throw one Error that holds all the mistakes. `name` is what messages call the text, and the
 // paths in the text are relative to that name's directory.

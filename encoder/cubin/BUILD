@@ -47,6 +47,15 @@ doorbell_library(
 )
 
 doorbell_library(
+    name = "kernel_source",
+    header_only = True,
+    visibility = [
+        "//:writer_users",
+        "//plan:__pkg__",
+    ],
+)
+
+doorbell_library(
     name = "load",
     visibility = [
         "//:writer_users",
@@ -54,6 +63,7 @@ doorbell_library(
     ],
     deps = [
         ":assemble",
+        ":kernel_source",
         ":module",
         ":nvcc",
         ":reader",
@@ -203,6 +213,7 @@ doorbell_cc_test(
     name = "load_test",
     data = ["//testdata/cubins"],
     deps = [
+        ":kernel_source",
         ":load",
         ":process",
         "//base:bytes",

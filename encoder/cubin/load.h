@@ -7,18 +7,11 @@
 #include <tuple>
 
 #include "base/bytes.h"
+#include "encoder/cubin/kernel_source.h"
 #include "program/target/image.h"
 #include "program/target/target.h"
 
-namespace doorbell {
-
-struct KernelSource {
-  std::string path;    // Of a .cubin, .sass, .ptx or .cu file.
-  std::string symbol;  // As cubin::FindKernel takes it.
-  std::string flags;   // For nvcc; -O3 if empty.
-};
-
-namespace cubin {
+namespace doorbell::cubin {
 
 // Compiles or reads each file once, for as many kernels as are taken from it.
 class KernelLoader {
@@ -42,5 +35,4 @@ class KernelLoader {
 // For a caller that takes only one kernel.
 Image LoadKernel(const KernelSource& source, const Target& target);
 
-}  // namespace cubin
-}  // namespace doorbell
+}  // namespace doorbell::cubin

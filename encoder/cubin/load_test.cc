@@ -122,6 +122,7 @@ TEST_F(Nvcc, FollowsWhereEachIncludeLeadsToday) {
 #include "program/target/image.h"
 #include "program/target/target.h"
 #include "base/bytes.h"
+#include "encoder/cubin/kernel_source.h"
 #else
 #include <conf/bound.h>
 #endif)";

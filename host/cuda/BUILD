@@ -36,6 +36,7 @@ doorbell_library(
     deps = [
         ":api",
         ":driver",
+        ":driver_error",
         "//program/target",
     ],
 )
@@ -44,8 +45,14 @@ doorbell_library(
     name = "driver",
     deps = [
         ":api",
-        "//base:diagnostic",
+        ":driver_error",
     ],
+)
+
+doorbell_library(
+    name = "driver_error",
+    header_only = True,
+    deps = ["//base:diagnostic"],
 )
 
 doorbell_library(
@@ -54,6 +61,7 @@ doorbell_library(
         ":api",
         ":context",
         ":driver",
+        ":driver_error",
         ":graph",
         ":kernels",
         ":proved_modules",
@@ -119,6 +127,7 @@ doorbell_library(
         ":api",
         ":context",
         ":driver",
+        ":driver_error",
         ":proved_modules",
         "//base:bytes",
         "//encoder/cubin:format",

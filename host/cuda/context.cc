@@ -1,4 +1,5 @@
 #include "host/cuda/context.h"
+#include "host/cuda/driver_error.h"
 
 #include <algorithm>
 #include <array>

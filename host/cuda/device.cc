@@ -3,6 +3,7 @@
 #include "base/bytes.h"
 #include "host/cuda/api.h"
 #include "host/cuda/context.h"
+#include "host/cuda/driver.h"
 #include "host/cuda/graph.h"
 #include "host/cuda/kernels.h"
 #include "host/cuda/proved_modules.h"

@@ -1,6 +1,8 @@
 #pragma once
 
-#include "host/cuda/driver.h"
+#include <memory>
+
+#include "host/cuda/driver_error.h"
 #include "program/build/device.h"
 #include "program/build/manifest.h"
 

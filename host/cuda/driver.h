@@ -4,16 +4,10 @@
 #include <string>
 #include <string_view>
 
-#include "base/diagnostic.h"
 #include "host/cuda/api.h"
+#include "host/cuda/driver_error.h"
 
 namespace doorbell::cuda {
-
-// There is no driver or no fitting GPU, or the driver reported a failure.
-class DriverError : public Error {
- public:
-  explicit DriverError(const std::string& message) : Error(message, "CUDA") {}
-};
 
 // One function of the driver, which throws DriverError if it fails.
 template <typename Signature>

@@ -7,6 +7,7 @@
 #include "base/bytes.h"
 #include "encoder/cubin/format.h"
 #include "host/cuda/driver.h"
+#include "host/cuda/driver_error.h"
 #include "program/target/image.h"
 
 namespace doorbell::cuda {

@@ -4,6 +4,27 @@ load("//tools:cc.bzl", "doorbell_library")
 package(default_visibility = ["//:manifest_users"])
 
 doorbell_library(
+    name = "attachments",
+    deps = [
+        ":entries_json",
+        ":expr_json",
+        ":manifest",
+        "//base:bytes",
+        "//base:diagnostic",
+        "//base:element_type",
+        "//base:int",
+        "//program:argument",
+        "//program:buffer",
+        "//program:obligation_kind",
+        "//program:placement",
+        "//program:verdict",
+        "//program/target",
+        "//program/target:image",
+        "//third_party:json",
+    ],
+)
+
+doorbell_library(
     name = "device",
     header_only = True,
     deps = [
@@ -11,6 +32,38 @@ doorbell_library(
         ":manifest",
         "//base:bytes",
         "//program:placement",
+    ],
+)
+
+doorbell_library(
+    name = "entries_json",
+    visibility = ["//visibility:private"],
+    deps = [
+        ":expr_json",
+        ":manifest",
+        "//base:element_type",
+        "//base:int",
+        "//program:buffer",
+        "//program:entry",
+        "//program:obligation_kind",
+        "//program:placement",
+        "//program:tunable",
+        "//program:verdict",
+        "//program/expr",
+        "//program/expr:real",
+        "//third_party:json",
+    ],
+)
+
+doorbell_library(
+    name = "expr_json",
+    visibility = ["//visibility:private"],
+    deps = [
+        "//base:diagnostic",
+        "//base:int",
+        "//program:argument",
+        "//program/expr",
+        "//third_party:json",
     ],
 )
 
@@ -78,30 +131,19 @@ doorbell_library(
 
 doorbell_library(
     name = "manifest_json",
-    parts = [
-        "attachments.cc",
-        "entries_json.cc",
-        "entries_json.h",
-        "expr_json.cc",
-        "expr_json.h",
-    ],
     deps = [
+        ":entries_json",
+        ":expr_json",
         ":manifest",
         "//base:bytes",
         "//base:diagnostic",
         "//base:digest",
         "//base:element_type",
-        "//base:int",
         "//base:tensor",
-        "//program:argument",
         "//program:buffer",
-        "//program:entry",
         "//program:obligation_kind",
         "//program:placement",
-        "//program:tunable",
         "//program:verdict",
-        "//program/expr",
-        "//program/expr:real",
         "//program/target",
         "//program/target:image",
         "//third_party:absl_strings",

@@ -1,4 +1,5 @@
-// images.bin and launches.bin.
+#include "program/build/attachments.h"
+
 #include <algorithm>
 
 #include "base/bytes.h"
@@ -10,7 +11,6 @@
 #include "program/build/entries_json.h"
 #include "program/build/expr_json.h"
 #include "program/build/manifest.h"
-#include "program/build/manifest_json.h"
 #include "program/obligation_kind.h"
 #include "program/placement.h"
 #include "program/target/image.h"
@@ -24,7 +24,7 @@ Bytes BytesFrom(const Json& json) { return json.get_binary(); }
 
 // Kernels of one file share its cubin, so `cubins` holds each once.
 Json ImageToJson(const Image& image, Json& cubins) {
-  // By position, so that a new field of Image cannot be forgotten here.
+  // Binding every field stops the build when Image gains one that is not saved here.
   const auto& [name, code, registers, shared_bytes, barriers, parameter_bytes, sha256, parameters,
                local_bytes, max_threads, banks, globals, relocations, branch_targets, lines, cubin,
                global_pointers, required_block, is_from_ptxas] = image;
@@ -152,7 +152,8 @@ ListedLaunch LaunchFrom(const Json& json, const ExprReader& read, const Build& b
   return launch;
 }
 
-// Every template of a repeat's body names that repeat, so a walk ends after the stated count.
+// ListCursor trusts the repeats. It ends, after `launches` steps, only if all the templates in a
+// repeat's body name the same repeats down to that one.
 void ExpectNesting(const std::vector<ListedLaunch>& list, uint64_t launches) {
   Int total = 0;
   for (size_t i = 0; i < list.size(); ++i) {
@@ -173,7 +174,7 @@ void ExpectNesting(const std::vector<ListedLaunch>& list, uint64_t launches) {
   ExpectOfBuild(total == launches && total <= kLaunchLimit, "its count of launches is wrong");
 }
 
-void ExpectToSuit(const Image& image, const PlacedKernel& kernel, const Regions& regions) {
+void ExpectImageOf(const Image& image, const PlacedKernel& kernel, const Regions& regions) {
   ExpectOfBuild(image.sha256 == kernel.sha256 && image.globals.size() == kernel.globals.bytes &&
                     (image.globals.empty() || regions.globals.Contains(kernel.globals)) &&
                     AddressesLieInTheirData(image),
@@ -204,7 +205,7 @@ void DecodeAttachments(ByteView images, ByteView launches, Build& build) {
     for (const PlacedKernel& kernel : manifest.kernels) {
       build.images.push_back(
           ImageFrom(kernels["images"].at(build.images.size()), kernels.at("cubins")));
-      ExpectToSuit(build.images.back(), kernel, manifest.regions);
+      ExpectImageOf(build.images.back(), kernel, manifest.regions);
     }
     const Json list = Json::from_cbor(launches.begin(), launches.end());
     const ExprReader read(list.at("atoms"));

@@ -1,4 +1,5 @@
-// What runs a build. A Runner stands in front of it, and has checked all that it is given.
+// The interface of the simulator and of a real GPU. A Device trusts its arguments: callers go
+// through Runner, which checks them first.
 #pragma once
 
 #include <functional>
@@ -15,13 +16,13 @@ namespace doorbell {
 
 inline constexpr int kSectorBytes = 32;
 
-// What the simulator counts of some instructions. A request is one warp's access.
+// What the simulator counts over a set of instructions. A request is one warp's access to memory.
 struct Counters {
   uint64_t instructions = 0;  // Issued by warps, whether or not a lane's guard held.
   uint64_t hmmas = 0;
   uint64_t bank_conflicts = 0;  // Extra wavefronts of shared memory.
-  uint64_t sectors = 0;         // That each global request touched, summed.
-  uint64_t least_sectors = 0;   // That would have held each one's distinct bytes.
+  uint64_t sectors = 0;         // Touched by global requests, summed over them.
+  uint64_t least_sectors = 0;   // The same, if each request's bytes had been contiguous.
   uint64_t load_bytes = 0;      // In whole sectors, as if there were no cache.
   uint64_t store_bytes = 0;     // The same, with atomics.
 
@@ -40,7 +41,7 @@ struct Counters {
 
 // A launch's timestamps. Launches that may run at once start together.
 struct LaunchTimes {
-  uint64_t launch = 0;  // Among those that the run sent.
+  uint64_t launch = 0;  // Its index among the launches that the run sent.
   uint64_t start = 0;
   uint64_t end = 0;
 };
@@ -51,20 +52,21 @@ struct SiteProfile {
   uint64_t launches = 0;
   uint64_t warp_instructions = 0;
   Counters all;
-  // Of the backward branch's body that issues most instructions. Zero if there is none.
+  // The counts of the kernel's loop that issues most instructions. Zero if it has no loop.
   Counters main_loop;
   std::vector<LaunchTimes> times;
 };
 
+// A __device__ variable. The kernels of one file share it.
 struct DeviceVariable {
   std::string symbol;
-  size_t kernel = 0;               // One of those that share it.
+  size_t kernel = 0;               // Any kernel that shares it.
   Region region;                   // Within that kernel's globals.
   std::vector<uint64_t> pointers;  // Where in the variable the loader puts addresses.
 };
 
-// It starts with each static and each kernel's globals in place, and each state at zero. A buffer
-// is named by its index in the manifest, is never a temp, and is moved whole.
+// A new device has each static and each kernel's globals in place, and each state at zero. A buffer
+// is named by its index in the manifest, is never a temp, and is read or written whole.
 class Device {
  public:
   virtual ~Device() = default;

@@ -1,4 +1,7 @@
 #include "program/build/entries_json.h"
+
+#include <algorithm>
+
 #include "base/element_type.h"
 #include "base/int.h"
 #include "program/buffer.h"
@@ -9,8 +12,6 @@
 #include "program/placement.h"
 #include "program/tunable.h"
 #include "program/verdict.h"
-
-#include <algorithm>
 
 namespace doorbell {
 namespace {

@@ -1,4 +1,4 @@
-// The part of a manifest that format 2 added: entries, params, tunables and the patch table.
+// The part of manifest.json that says how to run a build: entries, params, tunables and patches.
 #pragma once
 
 #include "base/element_type.h"
@@ -8,7 +8,7 @@
 namespace doorbell {
 
 void WriteEntries(const Manifest& manifest, Json& json);
-// The rest of `manifest` must have been read.
+// Needs `manifest.regions`, against which it checks the patches.
 void ReadEntries(const Json& json, Manifest& manifest);
 
 ElementType ElementTypeFrom(const Json& json);

@@ -1,9 +1,10 @@
 #include "program/build/expr_json.h"
+
+#include <array>
+
 #include "base/diagnostic.h"
 #include "base/int.h"
 #include "program/argument.h"
-
-#include <array>
 
 namespace doorbell {
 namespace {

@@ -1,4 +1,6 @@
-// Expressions in a build's files. docs/formats.md has the form.
+// Expressions in a build's files. With n in 0..8, the expression 4 * n + 16 is [16, [4, 0]], where
+// the 0 is an index into the table of atoms, [["variable", "param n", [0, 8]]]. docs/formats.md has
+// the whole form.
 #pragma once
 
 #include <map>
@@ -13,13 +15,13 @@ namespace doorbell {
 
 using Json = nlohmann::ordered_json;
 
-// Throws Error unless `condition`.
+// Throws a BUILD error that states `problem`, unless `condition` holds.
 void ExpectOfBuild(bool condition, std::string_view problem);
 
-// Past 64 bits, a string of decimal digits.
+// An integer is a JSON number or, past 64 bits, a string of decimal digits.
 Json ToJson(Int value);
 Int IntFrom(const Json& json);
-// Half-open, or null.
+// A range is [begin, end], without its end, or null if there is none.
 Json ToJson(const std::optional<Interval>& range);
 std::optional<Interval> RangeFrom(const Json& json);
 

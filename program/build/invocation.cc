@@ -1,4 +1,5 @@
 #include "program/build/invocation.h"
+
 #include "base/bytes.h"
 #include "base/diagnostic.h"
 #include "base/element_type.h"
@@ -10,7 +11,7 @@
 namespace doorbell {
 namespace {
 
-// `launch` proves this, but a build made with --allow-unknown may lack that proof.
+// The `launch` obligation covers the grids, but --allow-unknown builds may lack its proof.
 void ExpectGridsToFit(const Build& build, const Invocation& run) {
   if (build.manifest.verdict != Verdict::kUnknown) return;
   for (const ListedLaunch& launch : build.launches) {

@@ -5,13 +5,15 @@
 
 namespace doorbell {
 
-// An entry of more launches gets a graph that says only what its barriers do.
+// Up to this many launches, an entry's graph orders only those that conflict. A larger entry is
+// ordered by its barriers alone.
 inline constexpr uint64_t kFineGraphLimit = 4096;
 
-// What each launch of an entry waits for. Launches count from the entry's first, sent or not.
+// What each launch of an entry waits for. Launches count from the entry's first, sent or not. If
+// launches 2 and 3 both wait for 0 and 1, groups is {{}, {0, 1}} and awaited_group is {0, 0, 1, 1}.
 struct LaunchGraph {
-  std::vector<std::vector<uint32_t>> groups;  // Each is held once, however many wait for it.
-  std::vector<uint32_t> awaited_group;        // By launch. It holds only earlier ones.
+  std::vector<std::vector<uint32_t>> groups;  // Sets of launches that others wait for.
+  std::vector<uint32_t> awaited_group;        // By launch. A group has only earlier launches.
 };
 
 }  // namespace doorbell

@@ -1,9 +1,10 @@
 #include "program/build/launch_list.h"
+
+#include <utility>
+
 #include "base/element_type.h"
 #include "base/int.h"
 #include "program/expr/expr.h"
-
-#include <utility>
 
 namespace doorbell {
 namespace {

@@ -28,12 +28,18 @@ struct SentLaunch {
   uint32_t dynamic_shared_bytes = 0;
   Bytes parameters;  // All that the kernel takes. Pointers hold the manifest's addresses.
   std::vector<PointerArgument> pointers;
-  // Whether it waits for all that were sent before it, as the first does. If not, it may run at
-  // once with those since the last that waited. It takes over the barriers of launches not sent.
+  // Whether a barrier precedes the launch, as one does a run's first. If not, it may overlap those
+  // sent since the last barrier. The barrier of a launch that is not sent passes to the next sent.
   bool after_barrier = true;
 };
 
-// Steps through every iteration of every template.
+// Steps through every iteration of every template. For `a; for i in 0..2 { b; c }`:
+//
+//   launch         a    b    c    b    c
+//   index()        0    1    2    3    4
+//   ordinal()      0    1    2    1    2
+//   counters()     {}   {0}  {0}  {1}  {1}
+//   barrier_bit()  0    0    0    1    1
 class ListCursor {
  public:
   explicit ListCursor(const std::vector<ListedLaunch>& list) : list_(list) { Enter(); }
@@ -47,7 +53,7 @@ class ListCursor {
   size_t barrier_bit() const;
   bool after_barrier() const { return (list_[ordinal_].barriers >> barrier_bit() & 1) != 0; }
   void Advance();
-  // Past the template and all that repeats with it. It must be in its first iteration.
+  // Moves past the template, or past the outermost repeat around it, which must be at its start.
   void Skip();
 
  private:
@@ -59,7 +65,7 @@ class ListCursor {
   std::vector<uint64_t> counters_;
 };
 
-// All that the entry holds, sent or not.
+// Counts every iteration of the entry's launches, whether or not a run sends it.
 uint64_t CountLaunches(const Build& build, size_t entry);
 
 // The buffers that a run of the entry needs, in the manifest's order: all, if it is the only entry;
@@ -71,7 +77,7 @@ class LaunchStream {
  public:
   LaunchStream(const Build& build, Invocation run);
 
-  // Null after the last. It lasts until the next call.
+  // Returns null after the last launch. The result is valid until the next call.
   const SentLaunch* Next();
 
  private:

@@ -1,4 +1,18 @@
-// A build: the four components, and what is needed to map and run them.
+// A build: the four components that a GPU reads, and what is needed to map and run them.
+//
+//   param v : i32 in 0..9
+//   state s : i32[3, 4]
+//   for i in 0..3 { fill(s[i], v) }
+//
+// The components hold this plan unrolled, and the rest of the build holds it rolled:
+//
+//   program      the code of the fill kernel, once
+//   qmd          3 launch descriptors, each followed by its arguments
+//   pushbuffer   the commands that send those 3, as one submission
+//   gpfifo       1 entry, which points at that submission
+//   manifest     an address for each component and for s; 1 site, the fill statement; and a
+//                BytePatch that writes v into the arguments of all 3
+//   launches     1 ListedLaunch, in a repeat of 3, whose pointer is 16 * i bytes into s
 #pragma once
 
 #include <array>
@@ -41,12 +55,12 @@ struct PlacedKernel {
   uint32_t registers = 0;
   uint32_t shared_bytes = 0;
   Telemetry telemetry;
-  std::vector<Geometry> geometries;  // Each that it is launched with; 0 where params decide.
+  std::vector<Geometry> geometries;  // Of its launches. An extent that params decide is 0.
   Region globals;
   std::map<uint32_t, Region> banks;  // In the program component, by number.
 };
 
-// The statement behind a launch. Each QMD holds the index of its own.
+// The plan's statement behind a launch. Each QMD holds the index of its site.
 struct SiteLabel {
   std::string name;
   int line = 0;
@@ -55,7 +69,7 @@ struct SiteLabel {
   size_t entry = 0;
 };
 
-// A run queues only its entry's submissions.
+// An entry point, with the GPFIFO entries that a run of it queues.
 struct BuiltEntry : Entry {
   uint64_t first_submission = 0;
   uint64_t submissions = 0;
@@ -72,7 +86,7 @@ struct BytePatch {
   bool in_pushbuffer = false;
   uint64_t offset = 0;
   uint32_t bytes = 0;
-  Expr value;  // Modulo the width, in terms of params and each repeat's RepeatCounter.
+  Expr value;  // In terms of params and RepeatCounters. Its low `bytes` bytes are written.
   std::vector<Repeat> repeats;  // Outermost first.
 };
 
@@ -84,11 +98,15 @@ struct ListedLaunch {
   Dim3 block;
   uint32_t dynamic_shared_bytes = 0;
   std::vector<RepeatSpan> repeats;
-  std::vector<Argument> arguments;  // Unnamed, and modulo their widths. What none covers is 0.
-  // Where a barrier precedes it, whether or not it is sent: every earlier launch then ends, and its
-  // writes are seen. Bit 0 is for the iteration in which all its repeats' counters are 0, and bit
-  // d + 1 for those in which the innermost counter that is not 0 has depth d. Launches with no
-  // barrier between them may run at once. A run starts and ends with a barrier in any case.
+  // They have no names, and each value is cut to its type. Bytes that no argument covers are 0.
+  std::vector<Argument> arguments;
+  // The iterations in which a barrier precedes the launch, even if the launch is not sent. At a
+  // barrier all earlier launches end and their writes become visible; launches with none between
+  // them may run at once. A run always starts and ends with one. In `for i { for j { launch } }`:
+  //
+  //   bit 0   i = 0 and j = 0
+  //   bit 1   i > 0 and j = 0
+  //   bit 2   j > 0
   uint32_t barriers = UINT32_MAX;
 };
 
@@ -101,8 +119,8 @@ struct Manifest {
   std::vector<SiteLabel> sites;
   uint64_t launches = 0;
   uint64_t submissions = 0;
-  uint64_t launch_references = 0;
-  std::map<std::string, std::string> sha256;  // By component.
+  uint64_t launch_references = 0;             // The launches that the submissions send, in all.
+  std::map<std::string, std::string> sha256;  // By file name, without ".bin".
   Verdict verdict = Verdict::kProved;
   std::vector<BuiltEntry> entries;
   std::vector<Derived> derived;
@@ -120,6 +138,7 @@ struct Build {
   std::vector<ListedLaunch> launches;
 };
 
+// Where a Build keeps one of the four components, and where the GPU maps it.
 struct Component {
   std::string_view name;
   Bytes Build::*bytes;

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "base/bytes.h"
 #include "base/diagnostic.h"
 #include "base/digest.h"
 #include "base/element_type.h"
@@ -13,6 +14,7 @@
 #include "program/build/expr_json.h"
 #include "program/obligation_kind.h"
 #include "program/placement.h"
+#include "program/target/image.h"
 #include "program/target/target.h"
 #include "program/verdict.h"
 

@@ -1,15 +1,16 @@
 #include "program/build/reach.h"
+
+#include <algorithm>
+
 #include "base/int.h"
 #include "program/buffer.h"
 #include "program/obligation_kind.h"
 #include "program/verdict.h"
 
-#include <algorithm>
-
 namespace doorbell {
 namespace {
 
-// Then it is the very number that it stands for modulo 2^64.
+// Offsets and sizes are right only modulo 2^64. One this small cannot have wrapped, so it is exact.
 bool IsSmall(const Expr& expr) {
   const auto [least, most] = expr.Range();
   return std::max(Abs(least), Abs(most)) < Int::Pow2(62);

@@ -9,7 +9,9 @@
 
 namespace doorbell {
 
-// Bytes of one template, at their placed addresses: a slice, the kernel's globals or its stacks.
+// Addresses that a launch template may touch: a slice, the kernel's globals or its stacks. For the
+// slice s[i] of an i32[3, 4] at 0x1000, first() is 0x1000 + 16 * i, and At({2}) is 16 bytes at
+// 0x1020.
 class ReachedBytes {
  public:
   // `offset` and `bytes` are modulo 2^64, and are proved to lie within `whole`.
@@ -19,7 +21,7 @@ class ReachedBytes {
   const Expr& first() const { return first_; }
   const Expr& end() const { return end_; }
   bool may_write() const { return may_write_; }
-  // In that iteration, whatever the params.
+  // The addresses in one iteration, over all values of the params.
   Region At(std::span<const uint64_t> counters) const;
 
  private:
@@ -32,8 +34,8 @@ class ReachedBytes {
 };
 
 struct Reach {
-  bool is_unbounded = false;        // Nothing is proved of what it touches.
-  std::vector<ReachedBytes> parts;  // But for buffers that no launch may write.
+  bool is_unbounded = false;        // No proof keeps the launch to its slices.
+  std::vector<ReachedBytes> parts;  // Read-only buffers are left out.
 };
 
 Reach ReachOf(const Build& build, const ListedLaunch& launch);

@@ -21,6 +21,7 @@ doorbell_library(
         "//host/cuda:api",
         "//host/cuda:context",
         "//host/cuda:driver",
+        "//host/cuda:driver_error",
         "//host/cuda:kernels",
         "//host/cuda:proved_modules",
         "//program:buffer",
@@ -44,6 +45,7 @@ doorbell_library(
         "//host/cuda:api",
         "//host/cuda:context",
         "//host/cuda:driver",
+        "//host/cuda:driver_error",
         "//program/build:manifest",
         "//program/target",
     ],
@@ -108,11 +110,12 @@ doorbell_binary(
     # It proves nothing, so the bundle can do without Z3.
     linkopts = ["-Wl,--as-needed"],
     deps = [
+        ":gpu_bench",
+        ":gpu_check_hosts",
+        "//base:files",
         "//compiler:doorbell",
         "//host/cuda:context",
         "//third_party:json",
-        "//tools/gpu:gpu_bench",
-        "//tools/gpu:gpu_check_hosts",
     ],
 )
 

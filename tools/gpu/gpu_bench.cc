@@ -11,6 +11,7 @@
 #include "host/cuda/api.h"
 #include "host/cuda/context.h"
 #include "host/cuda/driver.h"
+#include "host/cuda/driver_error.h"
 #include "tools/gpu/cublas.h"
 #include "tools/gpu/gpu_rig.h"
 

@@ -9,6 +9,7 @@
 #include <iostream>
 #include <nlohmann/json.hpp>
 
+#include "base/files.h"
 #include "compiler/doorbell.h"
 #include "host/cuda/context.h"
 #include "tools/gpu/gpu_bench.h"

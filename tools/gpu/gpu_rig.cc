@@ -9,6 +9,7 @@
 #include "base/diagnostic.h"
 #include "compiler/random_fill.h"
 #include "host/cuda/driver.h"
+#include "host/cuda/driver_error.h"
 #include "host/cuda/kernels.h"
 #include "host/cuda/proved_modules.h"
 #include "program/buffer.h"
