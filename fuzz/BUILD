@@ -1,4 +1,5 @@
 load("//tools:cc.bzl", "doorbell_binary", "doorbell_library")
+load("//tools:python.bzl", "doorbell_python_test")
 
 # fuzz/run builds it, since only clang has libFuzzer.
 doorbell_binary(
@@ -28,4 +29,38 @@ doorbell_library(
         "//program",
         "//program/build:manifest",
     ],
+)
+
+doorbell_binary(
+    name = "replay",
+    deps = [
+        ":parsers",
+        "//base:bytes",
+        "//base:diagnostic",
+        "//base:files",
+        "//third_party:fmt",
+    ],
+)
+
+doorbell_python_test(
+    name = "parsers_test",
+    data = [
+        "seeds.py",
+        ":replay",
+        "//cli:doorbell",
+        "//examples:dense_stack.plan",
+        "//testdata:core_plans",
+        "//testdata/cubins",
+    ],
+)
+
+# It builds the server with the sanitizers itself.
+doorbell_python_test(
+    name = "served_test",
+    data = [
+        "seeds.py",
+        "served.c",
+        "//host/codegen:harness",
+    ],
+    tags = ["unsanitized"],
 )

@@ -20,7 +20,7 @@ namespace {
 
 void Plan(ByteView bytes) {
   const std::string_view text = AsText(bytes);
-  // The files that it names stay within the current directory.
+  // Skip plans that could name a file outside the current directory.
   if (text.find("\"/") == text.npos && text.find("../") == text.npos) ParsePlan("fuzz.plan", text);
 }
 
@@ -35,7 +35,8 @@ class IdleChannel : public submit::Channel {
   void Execute(const submit::Semaphore& /*semaphore*/) override {}
 };
 
-// A byte for the target, then each component after its length in two bytes.
+// The input is one byte that chooses the target, then the GPFIFO, the pushbuffer and the QMDs, each
+// after its length in two bytes. They replace those of a real build.
 void Submission(ByteView bytes) {
   static std::array builds = {LoadBuild("sm_86"), LoadBuild("sm_90")};
   if (bytes.empty()) return;
@@ -44,7 +45,7 @@ void Submission(ByteView bytes) {
   for (Bytes* component : {&build.gpfifo, &build.pushbuffer, &build.qmd}) {
     if (bytes.size() < 2) return;
     const size_t length = std::min<size_t>(Load<uint16_t>(bytes.data()), bytes.size() - 2);
-    // A new vector has no spare capacity to hide an overrun in.
+    // A new vector has no spare capacity, so ASan sees a read past its end.
     *component = Bytes(bytes.data() + 2, bytes.data() + 2 + length);
     bytes = bytes.subspan(2 + length);
   }

@@ -10,7 +10,7 @@ namespace doorbell::fuzz {
 
 using Parser = void (*)(ByteView);
 
-// They read files that fuzz/seeds.py writes, from the current directory.
+// By name. Call them in the `files` directory that fuzz/seeds.py writes, since some read from it.
 const std::map<std::string_view, Parser>& Parsers();
 
 }  // namespace doorbell::fuzz

@@ -1,4 +1,4 @@
-"""Writes first inputs for each parser, and the files that they name.
+"""Writes the first inputs of each fuzzer, and the files that they name.
 
     seeds.py DOORBELL DIRECTORY
 """
@@ -12,7 +12,7 @@ from pathlib import Path
 
 import numpy as np
 
-ROOT = Path(__file__).resolve().parent.parent
+ROOT = Path(__file__).absolute().parent.parent
 CUBINS = sorted(ROOT.glob("testdata/cubins/*.cubin"))
 KERNEL = ".kernel k\n.param 8\n.param 4\n.shared 64\ntop:\n@P0 BRA top\nEXIT\n"
 PLAN = """tunable B = 32 in {32, 64}
@@ -26,78 +26,91 @@ proc both(s) { fill(s, sqrt(rate) / 2)
   k<<<(cdiv(n, B), 1), B, 16>>>(s[0..n], shared(8)) assume race "why" }
 entry step { for i in 0..4 step 2 { if i > 0 { both(y[i]) } else { both(y[1] as f32[64]) } } }
 """
+# For the server of door.plan. A semicolon stands for the end of a line.
+COMMANDS = [
+    b"call step r ids n gain;project y r 0;store out r y;free r;shape y;report",
+    b"call step y z ids n gain;new t ([]f32,[][]i32) y z;rename t u;type u;clear",
+    b"index e ids 6;set ids e 0;new_array a []i32 2 e n;get_state h history;kept",
+    b"set_tuning_param CHUNK 2;tuning_params step;tuning_param_class CHUNK;types",
+    b"inputs step;outputs step;output step;kind i8;rank []f32;elemtype []f32",
+    b'fields "([]f32,[][]i32)";entry_points;pause_profiling;call splice c w w',
+]
 
 
-def run(*arguments: str | Path) -> bytes:
-    return subprocess.run([doorbell, *arguments], cwd=directory / "files", check=True,
-                          stdout=subprocess.PIPE).stdout
+class Seeds:
+    """Inputs go to DIRECTORY/seeds/PARSER/, and the files that they name to DIRECTORY/files/."""
 
+    def __init__(self, doorbell: Path, directory: Path) -> None:
+        self.doorbell = doorbell.absolute()
+        self.directory = directory.absolute()
+        self.files = self.directory / "files"
+        self.files.mkdir(exist_ok=True)
+        (self.files / "k.sass").write_text(KERNEL)
+        (self.files / "k.plan").write_text(PLAN)
+        self.by_parser = {"plan": self.plans, "sass": self.sass, "cubin": self.cubins,
+                          "submission": self.submissions, "tensor": self.tensors,
+                          "values": self.values, "commands": self.commands}
 
-def plans() -> Iterator[bytes]:
-    (directory / "files/k.sass").write_text(KERNEL)
-    (directory / "files/k.plan").write_text(PLAN)
-    yield from (PLAN.encode(), b'include "k.plan"')
-    for path in sorted(ROOT.glob("testdata/core/*.plan")):
-        yield path.read_bytes()
+    def write(self, parser: str) -> list[Path]:
+        folder = self.directory / "seeds" / parser
+        folder.mkdir(parents=True, exist_ok=True)
+        paths = []
+        for index, seed in enumerate(self.by_parser[parser]()):
+            paths.append(folder / str(index))
+            paths[-1].write_bytes(seed)
+        return paths
 
+    def run(self, *arguments: str | Path) -> bytes:
+        return subprocess.run([self.doorbell, *arguments], cwd=self.files, check=True,
+                              stdout=subprocess.PIPE).stdout
 
-def sass() -> Iterator[bytes]:
-    yield KERNEL.encode()
-    for cubin in CUBINS:
-        head, *kernels = run("disasm", cubin).split(b"\n.kernel")
-        yield from (head + b"\n.kernel" + kernel for kernel in kernels)
+    def plans(self) -> Iterator[bytes]:
+        yield from (PLAN.encode(), b'include "k.plan"')
+        for path in sorted(ROOT.glob("testdata/core/*.plan")):
+            yield path.read_bytes()
 
+    def sass(self) -> Iterator[bytes]:
+        yield KERNEL.encode()
+        for cubin in CUBINS:
+            head, *kernels = self.run("disasm", cubin).split(b"\n.kernel")
+            yield from (head + b"\n.kernel" + kernel for kernel in kernels)
 
-def cubins() -> Iterator[bytes]:
-    run("asm", "k.sass", "-o", "k.cubin")
-    yield from (path.read_bytes() for path in [directory / "files/k.cubin", *CUBINS])
+    def cubins(self) -> Iterator[bytes]:
+        self.run("asm", "k.sass", "-o", "k.cubin")
+        yield from (path.read_bytes() for path in [self.files / "k.cubin", *CUBINS])
 
+    def submissions(self) -> Iterator[bytes]:
+        for number, target in enumerate(["sm_86", "sm_90"]):
+            self.run("build", ROOT / "examples/dense_stack.plan", "-DLAYERS=1", "--target", target,
+                     "--profile", "-o", target)
+            parts = [(self.files / target / f"{name}.bin").read_bytes()
+                     for name in ("gpfifo", "pushbuffer", "qmd")]
+            yield bytes([number]) + b"".join(struct.pack("<H", len(part)) + part for part in parts)
 
-def submissions() -> Iterator[bytes]:
-    for number, target in enumerate(["sm_86", "sm_90"]):
-        run("build", ROOT / "examples/dense_stack.plan", "-DLAYERS=1", "--target", target,
-            "--profile", "-o", target)
-        parts = [(directory / "files" / target / f"{name}.bin").read_bytes()
-                 for name in ("gpfifo", "pushbuffer", "qmd")]
-        yield bytes([number]) + b"".join(struct.pack("<H", len(part)) + part for part in parts)
+    def tensors(self) -> Iterator[bytes]:
+        for version, dtype in [(1, "<f2"), (2, ">i4"), (3, "u1")]:
+            file = io.BytesIO()
+            array = np.ones((2, 3, 2), dtype, order="F" if version == 2 else "C")
+            np.lib.format.write_array(file, array, (version, 0))  # type: ignore[no-untyped-call]
+            yield file.getvalue()
+        tensor = {"dtype": "BF16", "shape": [2, 2], "data_offsets": [0, 8]}
+        header = json.dumps({"__metadata__": {"a": "b"}, "x": tensor, "y": tensor}).encode()
+        yield struct.pack("<Q", len(header)) + header + bytes(8)
 
+    def values(self) -> Iterator[bytes]:
+        yield b"\x02-- f32\n1.5e3f32 -f32.inf 0x1.8p1 f32.nan"
+        yield b"\x20[[1_000, -2i32], [0x3, 0b1]] empty([0][2]i32)"
+        yield b"\x0cb\x02\x01 f16" + struct.pack("<QHH", 2, 0x3c00, 0x7e00)
 
-def tensors() -> Iterator[bytes]:
-    for version, dtype in [(1, "<f2"), (2, ">i4"), (3, "u1")]:
-        file = io.BytesIO()
-        array = np.ones((2, 3, 2), dtype, order="F" if version == 2 else "C")
-        np.lib.format.write_array(file, array, (version, 0))  # type: ignore[no-untyped-call]
-        yield file.getvalue()
-    tensor = {"dtype": "BF16", "shape": [2, 2], "data_offsets": [0, 8]}
-    header = json.dumps({"__metadata__": {"a": "b"}, "x": tensor, "y": tensor}).encode()
-    yield struct.pack("<Q", len(header)) + header + bytes(8)
-
-
-def values() -> Iterator[bytes]:
-    yield b"\x02-- f32\n1.5e3f32 -f32.inf 0x1.8p1 f32.nan"
-    yield b"\x20[[1_000, -2i32], [0x3, 0b1]] empty([0][2]i32)"
-    yield b"\x0cb\x02\x01 f16" + struct.pack("<QHH", 2, 0x3c00, 0x7e00)
-
-
-def commands() -> Iterator[bytes]:
-    run("host", ROOT / "host/codegen/testdata/door.plan", "--server", "-o", "../door")
-    start = b"restore given w []f32 ids []i32 n i32 gain f32\nset_kept w w\n"
-    (directory / "files/given").write_text("[1,2,3,4,5,6,7,8] [1,2,3,4,5,6,7,8] 3 0.5")
-    for lines in [b"call step r ids n gain;project y r 0;store out r y;free r;shape y;report",
-                  b"call step y z ids n gain;new t ([]f32,[][]i32) y z;rename t u;type u;clear",
-                  b"index e ids 6;set ids e 0;new_array a []i32 2 e n;get_state h history;kept",
-                  b"set_tuning_param CHUNK 2;tuning_params step;tuning_param_class CHUNK;types",
-                  b"inputs step;outputs step;output step;kind i8;rank []f32;elemtype []f32",
-                  b'fields "([]f32,[][]i32)";entry_points;pause_profiling;call splice c w w']:
-        yield start + lines.replace(b";", b"\n") + b"\n"
+    def commands(self) -> Iterator[bytes]:
+        self.run("host", ROOT / "host/codegen/testdata/door.plan", "--server", "-o", "../door")
+        start = b"restore given w []f32 ids []i32 n i32 gain f32\nset_kept w w\n"
+        (self.files / "given").write_text("[1,2,3,4,5,6,7,8] [1,2,3,4,5,6,7,8] 3 0.5")
+        for lines in COMMANDS:
+            yield start + lines.replace(b";", b"\n") + b"\n"
 
 
 if __name__ == "__main__":
-    doorbell, directory = (Path(argument).resolve() for argument in sys.argv[1:])
-    (directory / "files").mkdir(exist_ok=True)
-    for parser, make in [("plan", plans), ("sass", sass), ("cubin", cubins),
-                         ("submission", submissions), ("tensor", tensors),
-                         ("values", values), ("commands", commands)]:
-        (directory / "seeds" / parser).mkdir(parents=True, exist_ok=True)
-        for index, seed in enumerate(make()):
-            (directory / "seeds" / parser / str(index)).write_bytes(seed)
+    seeds = Seeds(*map(Path, sys.argv[1:]))
+    for name in seeds.by_parser:
+        seeds.write(name)

@@ -27,7 +27,7 @@ static void obey_commands(FILE* in) {
 
 int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   const bool is_values = strcmp(getenv("DOORBELL_FUZZ"), "values") == 0;
-  // The files that commands name stay within the current directory.
+  // Skip commands that could name a file outside the current directory.
   if (size == 0 || (!is_values && memchr(data, '/', size) != NULL)) return 0;
   FILE* in = fmemopen((void*)data, size, "r");
   (is_values ? read_values : obey_commands)(in);

@@ -181,6 +181,7 @@ filegroup(
     ],
     visibility = [
         "//examples:__pkg__",
+        "//fuzz:__pkg__",
         "//tools/gpu:__pkg__",
     ],
 )
