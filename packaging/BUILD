@@ -17,6 +17,7 @@ load(":package.bzl", "doorbell_package")
         # Off the loader's path, where it would hide the real driver.
         "//sim/libcuda": "lib/doorbell/",
     },
+    header = "compiler/doorbell.h",
     library = "//compiler:doorbell",
 ) for name, out in [
     ("deb", "doorbell.deb"),
@@ -26,6 +27,7 @@ load(":package.bzl", "doorbell_package")
 doorbell_python_test(
     name = "install_test",
     data = [
+        "public_names.cc",
         ":deb",
         ":tar",
         "//:MODULE.bazel",

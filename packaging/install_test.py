@@ -8,6 +8,8 @@ from pathlib import Path
 
 DEB = Path("packaging/doorbell.deb").resolve()
 TAR = Path("packaging/doorbell.tar.gz").resolve()
+PUBLIC_NAMES = Path("packaging/public_names.cc").resolve()
+IDLE = ".kernel idle\n.registers 8\n.param 4\n[B------:R-:W-:-:S05] EXIT ;\n"
 [VERSION] = re.findall(r'^    version = "(.*)"', Path("MODULE.bazel").read_text(), re.M)
 
 
@@ -21,6 +23,13 @@ class InstallTest(unittest.TestCase):
                               stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
         self.assertEqual(done.returncode, status, done.stdout)
         return done.stdout
+
+    def compile_and_run(self, source, prefix):
+        flags = self.shell('PKG_CONFIG_PATH=$P/lib/pkgconfig pkg-config --cflags --libs doorbell',
+                           prefix)
+        command = shlex.join(["g++", "-std=c++20", str(source), *shlex.split(flags)])
+        # CudaGpu then finds the simulated driver, whether or not the machine has a GPU.
+        return self.shell(f"{command} && LD_LIBRARY_PATH=$P/lib/doorbell ./a.out", prefix)
 
     def do_main_job(self, prefix):
         self.assertEqual(self.shell("doorbell --version", prefix), f"doorbell {VERSION}\n")
@@ -50,10 +59,39 @@ class InstallTest(unittest.TestCase):
                                             self.shell(f'ldd "$P/{program}"', prefix))),
                              {"libc", "libm", "libgcc_s", "libstdc++"})
         self.assertIn("Microsoft", (prefix / "lib/doorbell/bundled/libz3-4.copyright").read_text())
-        flags = self.shell('PKG_CONFIG_PATH=$P/lib/pkgconfig pkg-config --cflags --libs doorbell',
-                           prefix)
-        self.assertIn("proved", self.shell(
-            f"g++ -std=c++20 examples/back_end.cc {shlex.join(shlex.split(flags))} && ./a.out"))
+        self.assertIn("proved", self.compile_and_run("examples/back_end.cc", prefix))
+
+    def test_every_public_name_works_with_the_installed_headers(self):
+        self.shell(f"tar xf {TAR}")
+        prefix = self.home / "doorbell"
+        manual = "".join(page.read_text() for page in prefix.glob("share/doc/doorbell/docs/*.md"))
+        [table] = re.findall(r"^\| Names \| For \|\n(.*?)\n\n", manual, re.M | re.S)
+        listed = {name for row in table.splitlines()
+                  for name in re.findall(r"`(\w+)`", row.split("|")[1])}
+        self.assertGreater(len(listed), 100)
+        self.assertEqual(listed - set(re.findall(r"\w+", PUBLIC_NAMES.read_text())), set())
+
+        (self.home / "idle.sass").write_text(IDLE)
+        printed = self.compile_and_run(PUBLIC_NAMES, prefix)
+        self.assertEqual([line.strip() for line in printed.splitlines()], [
+            "assumed 9 2048 1 0 0",  # The verdict, launches, bytes of temps and combinations.
+            "built 0 0 0 8 kernel",  # No component is empty, and there is one GPFIFO entry.
+            "z f32 5.25 1 1 matches",  # (4 + 0.5 - 1) * 3 / 2
+            "bounds 3 4 0",  # Line 3 is refuted at i = 4.
+            "111111",  # Each report names the plan.
+            "NAME 2 6 0 text.plan",
+            "sum 1 1 7",
+            "EXIT 1",
+        ])
+
+    def test_internal_headers_are_left_out(self):
+        self.shell(f"dpkg-deb -x {DEB} root")
+        headers = self.home / "root/usr/include/doorbell"
+        self.assertTrue((headers / "compiler/doorbell.h").exists())
+        for internal in ["base/digest.h", "encoder/cubin/load.h", "encoder/sass", "encoder/submit",
+                         "host/cuda/api.h", "plan/syntax.h", "sim/exec", "sim/machine",
+                         "verify/exec", "verify/trace"]:
+            self.assertFalse((headers / internal).exists(), internal)
 
     def test_completion(self):
         self.shell(f"tar xf {TAR}")

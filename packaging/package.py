@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 SUMMARY = "Compiler that proves whole GPU programs safe"
-# Its paths start from the file itself, so the tree can be moved.
+# The paths are relative to doorbell.pc, so the installed tree can be moved.
 PKG_CONFIG = """prefix=${{pcfiledir}}/../..
 
 Name: doorbell
@@ -45,8 +45,15 @@ def programs_in(prefix: Path) -> list[Path]:
     return [prefix / "bin/doorbell", prefix / "lib/doorbell/libcuda.so.1"]
 
 
+def headers_reached_by(header: str) -> list[str]:
+    """The header and all that it includes, but for the system's, as the compiler finds them."""
+    make_rule = run("g++", "-std=c++20", "-I.", "-MM", "-xc++", header)
+    return [word for word in make_rule.split() if word.endswith(".h")]
+
+
 def lay_out(contents: dict[str, Any], prefix: Path) -> None:
-    for place, source in contents["files"].items():
+    headers = {f"include/doorbell/{path}": path for path in headers_reached_by(contents["header"])}
+    for place, source in (contents["files"] | headers).items():
         (prefix / place).parent.mkdir(parents=True, exist_ok=True)
         shutil.copyfile(source, prefix / place)
     (prefix / "bin/doorbell").chmod(0o755)
