@@ -222,6 +222,7 @@ doorbell_python_test(
         ":doorbell",
         "//examples:dense_stack.plan",
         "//testdata:programs.py",
+        "//testdata:toolkit.py",
     ],
 )
 

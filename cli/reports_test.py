@@ -9,6 +9,7 @@ from xml.etree import ElementTree
 
 from cli.harness import IDLE, CommandTest
 from testdata.programs import installed
+from testdata.toolkit import lack
 
 PROVED = "state s : f32[4, 8]\nfor i in 0..4 { fill(s[i], 0) }\n"
 REFUTED = "state s : f32[4, 8]\nproc clear(i) { fill(s[i], 0) }\nfor i in 0..5 { clear(i) }\n"
@@ -81,15 +82,20 @@ class ReportsTest(CommandTest):
                          {"artifactLocation": {"uri": (self.directory / "a.plan").as_uri()},
                           "region": {"startLine": 2, "startColumn": len(line)}})
 
-    @unittest.skipUnless("SARIF_SCHEMA" in os.environ, "SARIF_SCHEMA does not name OASIS's file")
     def test_sarif_meets_the_schema(self):
+        if not os.environ.get("SARIF_SCHEMA"):
+            lack("SARIF_SCHEMA does not name the schema, which .ci/run fetches")
         import jsonschema
         schema = json.loads(Path(os.environ["SARIF_SCHEMA"]).read_text())
+        validator = jsonschema.Draft4Validator(schema, format_checker=jsonschema.FormatChecker())
         self.check_all("--sarif=all.sarif")
         self.doorbell("check", "ok.plan", "--sarif=none.sarif")
         for name in "all.sarif", "none.sarif":
-            jsonschema.validate(self.read_json(name), schema,
-                                format_checker=jsonschema.FormatChecker())
+            validator.validate(self.read_json(name))
+        # Without python3-rfc3987, jsonschema would take any text for a URI.
+        text = (self.directory / "all.sarif").read_text()
+        for right, wrong in [("%20", " "), ('"note"', '"remark"')]:
+            self.assertFalse(validator.is_valid(json.loads(text.replace(right, wrong))), wrong)
 
     def test_build_writes_reports_even_if_it_builds_nothing(self):
         self.doorbell("build", self.write("bad.plan", REFUTED), "-o", "out", "--html=r.html",

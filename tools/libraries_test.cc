@@ -36,6 +36,9 @@ TEST_P(Libraries, AreReadExactlyAndHaveNoHazard) {
   DOORBELL_NEED_TOOL("DOORBELL_CUOBJDUMP");
   DOORBELL_NEED_TOOL("DOORBELL_NVDISASM");
   const std::optional<std::string> path = Find(GetParam().name);
+  // Every toolkit that CI can get has cuRAND, so the test cannot pass by skipping all its cases.
+  ASSERT_TRUE(path || GetParam().name != "curand" || std::getenv("CI") == nullptr)
+      << "CI must have libcurand";
   if (!path) GTEST_SKIP() << "the toolkit has no lib" << GetParam().name;
   SassSurvey survey({});
   ForEachCubin(*path, GetParam().every,
