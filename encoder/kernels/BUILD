@@ -136,3 +136,18 @@ doorbell_cc_test(
         "//program/target:image",
     ],
 )
+
+doorbell_cc_test(
+    name = "targets_test",
+    deps = [
+        "//encoder/cubin:dialect",
+        "//encoder/sass:codec",
+        "//encoder/sass:dependence",
+        "//encoder/sass:instruction",
+        "//encoder/sass:parser",
+        "//encoder/sass:table",
+        "//encoder/submit:qmd_layout",
+        "//fixtures:errors",
+        "//program/target",
+    ],
+)

@@ -1,5 +1,7 @@
 #include "encoder/kernels/cast_pairs.h"
 
+#include <algorithm>
+
 #include "encoder/kernels/assembler.h"
 
 namespace doorbell::kernels {
@@ -43,12 +45,15 @@ std::vector<Instruction> Code(ElementType to, const Target& target) {
 }  // namespace
 
 std::vector<Requirement> CastPairsRequirements(const Expr& count, const Expr& block) {
+  constexpr uint32_t kMostThreads = 1024;
+  static_assert(std::ranges::all_of(
+      kTargets, [](const Target* target) { return target->max_threads == kMostThreads; }));
   return {
       {Not(Equal(count, 0)), "cast_pairs has no elements to cast", "CAST-001"},
       {Equal(count % 2, 0), "cast_pairs needs an even number of elements; cast takes any",
        "CAST-002"},
       {Less(0, block), "a block needs at least one thread", "CAST-003"},
-      {LessEqual(block, kSm86.max_threads), "a block holds at most 1024 threads", "CAST-004"},
+      {LessEqual(block, kMostThreads), "a block holds at most 1024 threads", "CAST-004"},
       {Equal(count / 2 % Max(block, 1), 0),
        "cast_pairs has no tail guard, so the block must divide the number of pairs; cast takes any "
        "size",

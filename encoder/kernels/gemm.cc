@@ -43,7 +43,7 @@ Call Gemm(const Expr& m, const Expr& n, const Expr& k, Int result_alignment, Int
     }
   }
   const bool in_whole_tiles = GemmTile32Requirement(m, n, k).condition.Is(1) &&
-                              GemmTile32Fits(m, n, k) &&
+                              GemmTile32Fits(m, n, k, target) &&
                               result_alignment % kTile32ResultAlignment == 0 &&
                               source_alignment % kTile32SourceAlignment == 0;
   return in_whole_tiles ? GemmTile32(m, n, k) : GemmAny(m, n, k);

@@ -19,7 +19,8 @@ Telemetry CountTelemetry(ByteView code, const Target& target) {
     if (op == Op::kLdg || op == Op::kLdgsts) ++counts.loads;
     if (op == Op::kStg) ++counts.stores;
     const bool widens = op == Op::kHadd2 && instruction->to == sass::kF32;
-    if (widens || (op >= Op::kF2f && op <= Op::kI2fp)) ++counts.conversions;
+    const bool changes_type = sass::ClassOf(op) == sass::OpClass::kConversion && op != Op::kFrnd;
+    if (widens || changes_type) ++counts.conversions;
     if (op == Op::kHmma) ++counts.hmmas;
   }
   return counts;

@@ -225,3 +225,14 @@ doorbell_cc_test(
         ":instruction",
     ],
 )
+
+doorbell_cc_test(
+    name = "effects_test",
+    deps = [
+        ":effects",
+        ":instruction",
+        ":parser",
+        ":table",
+        "//program/target",
+    ],
+)

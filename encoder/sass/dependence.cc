@@ -14,42 +14,16 @@ namespace {
 using enum Op;
 using Kind = Operand::Kind;
 
-struct Architecture {
-  Pipe doubles;
-  Pipe r2ur;
-  // The least stalls that ptxas keeps on these two.
-  int after_exit;
-  int after_return;
-  bool is_published;  // NAK has figures for it.
-  // Only there does ptxas count on what HoldsUntilSourcesAreRead says.
-  bool barriers_hold;
-  // The least that ptxas keeps where it waits only until a DMMA has read its sources.
-  std::optional<int> dmma_latency;
-};
-
-const Architecture& ArchitectureOf(const Target& target) {
-  static constexpr Architecture kAmpere{.doubles = Pipe::kVariable,
-                                        .r2ur = Pipe::kVariable,
-                                        .after_exit = 5,
-                                        .after_return = 5,
-                                        .is_published = true,
-                                        .barriers_hold = true};
-  static constexpr Architecture kHopper{.doubles = Pipe::kDouble,
-                                        .r2ur = Pipe::kToUniform,
-                                        .after_exit = 1,
-                                        .after_return = 3,
-                                        .is_published = false,
-                                        .barriers_hold = false,
-                                        .dmma_latency = 238};
-  return target.sm == kSm90.sm ? kHopper : kAmpere;
-}
-
 // clang-format off
-Pipe PipeOf(const Instruction& in, const Architecture& architecture) {
-  if (in.uniform) {
-    return in.op == kS2r ? Pipe::kVariable : in.op == kMov || in.op == kLdc ? Pipe::kUniformMove : Pipe::kUniform;
-  }
+// The pipe of an instruction that is not on the uniform datapath.
+Pipe VectorPipeOf(const Instruction& in, const Target::Timing& timing) {
   switch (in.op) {
+    case kMov: case kSel: case kPrmt: case kP2r: case kR2p: case kLepc: case kIadd3: case kLea:
+    case kIabs: case kImnmx: case kImnmx3: case kViaddmnmx: case kVabsdiff: case kVabsdiff4:
+    case kI2i: case kI2ip: case kShf: case kLop3: case kBmsk: case kSgxt: case kIsetp: case kPlop3:
+    case kPlop3Signs: case kFmnmx: case kFsel: case kFset: case kFsetp: case kHmnmx3: case kF2fp:
+    case kF2fpTf32: case kF2ip: case kI2fp:
+      return Pipe::kAlu;
     case kImad: case kIdp: case kViadd: case kFadd: case kFmul: case kFfma:
       return Pipe::kFma;
     case kImadWide: case kImadHi:
@@ -59,32 +33,52 @@ Pipe PipeOf(const Instruction& in, const Architecture& architecture) {
     case kHfma2Mma:
       return Pipe::kHalfMma;
     case kDadd: case kDmul: case kDfma: case kDsetp:
-      return architecture.doubles;
+      return timing.doubles_are_fixed ? Pipe::kDouble : Pipe::kVariable;
     case kCs2r:
       return WordsOf(in, &Instruction::d) == 2 ? Pipe::kCs2r : Pipe::kAlu;
-    case kHmma:
-    case kImma:
+    case kHmma: case kImma:
       return WordsOf(in, &Instruction::a) < 4 ? Pipe::kShortTensor : Pipe::kTensor;
     case kR2ur:
-      return architecture.r2ur;
+      return timing.r2ur_is_fixed ? Pipe::kToUniform : Pipe::kVariable;
     case kVote:
       return in.writes_uniform ? Pipe::kToUniform : Pipe::kAlu;
-    case kS2r: case kLdc: case kMufu: case kFchk: case kFlo: case kPopc: case kBrev: case kF2f: case kF2i:
-    case kMatch: case kI2f: case kFrnd: case kRedux: case kB2r: case kBmovFrom: case kBmovTo: case kDmma:
+    case kS2r: case kLdc: case kMufu: case kFchk: case kFlo: case kPopc: case kBrev: case kF2f:
+    case kF2i: case kI2f: case kFrnd: case kMatch: case kRedux: case kDmma: case kB2r:
+    case kBmovFrom: case kBmovTo:
       return Pipe::kVariable;
-    case kShfl: case kMovm: case kQspc:
+    case kShfl: case kMovm: case kLdg: case kStg: case kLds: case kSts: case kLdl: case kStl:
+    case kLd: case kSt: case kAtomg: case kAtoms: case kAtom: case kRed: case kLdsm: case kStsm:
+    case kLdgsts: case kQspc: case kLdgdepbar: case kMembar: case kErrbar: case kCctl:
       return Pipe::kMemory;
-    case kDepbar:
+    case kDepbar: case kBra: case kBrx: case kCall: case kRet: case kExit: case kBpt: case kBssy:
+    case kBsync: case kBreak: case kWarpsync: case kEndCollective: case kBar: case kYield:
+    case kNanosleep: case kNop:
       return Pipe::kFlow;
-    default:
-      return in.op >= kBra ? Pipe::kFlow : in.op >= kLdg ? Pipe::kMemory : Pipe::kAlu;
   }
+  ThrowUnhandled(in.op);
 }
 
+Pipe UniformPipeOf(Op op) {
+  if (op == kS2r) return Pipe::kVariable;
+  if (op == kMov || op == kLdc) return Pipe::kUniformMove;
+  if (ClassOf(op) != OpClass::kInteger) ThrowUnhandled(op);
+  return Pipe::kUniform;
+}
+
+Pipe PipeOf(const Instruction& in, const Target& target) {
+  switch (target.timing.table) {
+    case LatencyTable::kAmpere:  // The only one so far: all the figures in this file.
+      return in.uniform ? UniformPipeOf(in.op) : VectorPipeOf(in, target.timing);
+  }
+  RefuseTarget(target, "latency table");
+}
+
+// The columns and the rows of kReadAfterWrite.
 enum Writer { kByAlu, kByFma, kByWideLow, kByWideHigh, kByHalf, kByHalfMma, kByDouble, kByCs2r, kByShortTensor, kByTensor, kWriters };
 enum Reader { kAlu, kFma, kWideFactor, kWideAddendHigh, kHalf, kHalfMma, kDouble, kTensor, kMemory, kVariable, kReaders };
 
-// Among HFMA2.MMA and f64 arithmetic, these are the least that ptxas keeps.
+// Cycles from a register's write to its read. Among HFMA2.MMA and f64 arithmetic, these are
+// the least that ptxas keeps.
 constexpr std::array<std::array<int, kWriters>, kReaders> kReadAfterWrite = {{
     {4, 5, 3, 5, 5, 10, 10, 6, 16, 24},
     {5, 4, 2, 4, 5, 10, 10, 6, 16, 24},
@@ -98,8 +92,9 @@ constexpr std::array<std::array<int, kWriters>, kReaders> kReadAfterWrite = {{
     {4, 4, 4, 4, 4, 6, 6, 4, 14, 22},
 }};
 // clang-format on
+// From a predicate's write to its use as a guard.
 constexpr int kGuardLatency = 13;
-// On sm_90, where it has no scoreboard. This is the least that ptxas keeps.
+// Where R2UR has no scoreboard. This is the least that ptxas keeps.
 constexpr int kR2urLatency = 13;
 // NAK has less than ptxas keeps among HFMA2.MMA and f64 arithmetic.
 constexpr int kNakAmongSlowUnits = 6;
@@ -108,8 +103,12 @@ constexpr int kAfterJump = 5;
 
 bool IsTensor(Pipe pipe) { return pipe == Pipe::kShortTensor || pipe == Pipe::kTensor; }
 bool IsSlow(Pipe pipe) { return pipe == Pipe::kHalfMma || pipe == Pipe::kDouble; }
-bool IsDouble(Op op) { return op >= kDadd && op <= kDsetp; }
-bool ComparesHalves(Op op) { return op >= kHmnmx2 && op <= kHsetp2; }
+bool IsDouble(Op op) { return op == kDadd || op == kDmul || op == kDfma || op == kDsetp; }
+bool ComparesHalves(Op op) { return op == kHmnmx2 || op == kHset2 || op == kHsetp2; }
+// Whether it reads its predicates and uniform registers as it issues, ahead of any arithmetic unit.
+bool ReadsAtIssue(const Timed& timed) {
+  return timed.pipe == Pipe::kFlow || timed.HasVariableLatency();
+}
 bool Multiplies(Pipe pipe) { return pipe == Pipe::kFma || pipe == Pipe::kWide; }
 bool IsUniform(Kind file) { return file == Kind::kUniform || file == Kind::kUniformPredicate; }
 bool IsFixedR2ur(const Timed& timed) {
@@ -139,13 +138,22 @@ Writer WriterOf(const Timed& writer, const RegisterUse& use) {
       return kByShortTensor;
     case Pipe::kTensor:
       return kByTensor;
-    default:
+    case Pipe::kAlu:
       return kByAlu;
+    // None of these writes a lane's own registers after a fixed time.
+    case Pipe::kUniform:
+    case Pipe::kUniformMove:
+    case Pipe::kToUniform:
+    case Pipe::kFlow:
+    case Pipe::kMemory:
+    case Pipe::kVariable:
+      break;
   }
+  ThrowUnhandled(writer.instruction.op);
 }
 
 Reader ReaderOf(const Timed& reader, const RegisterUse& use) {
-  // These need as long even where they are queued.
+  // f64 arithmetic and DMMA need their sources as early on a target that queues them.
   if (IsDouble(reader.instruction.op)) return kDouble;
   if (reader.instruction.op == kDmma) return kTensor;
   switch (reader.pipe) {
@@ -165,9 +173,19 @@ Reader ReaderOf(const Timed& reader, const RegisterUse& use) {
       return kMemory;
     case Pipe::kAlu:
       return kAlu;
-    default:
+    case Pipe::kDouble:
+      return kDouble;
+    case Pipe::kToUniform:
+    case Pipe::kFlow:
+    case Pipe::kVariable:
       return kVariable;
+    // None of these reads a lane's own registers.
+    case Pipe::kCs2r:
+    case Pipe::kUniform:
+    case Pipe::kUniformMove:
+      break;
   }
+  ThrowUnhandled(reader.instruction.op);
 }
 
 int ReadOfUniform(const Timed& writer, const Timed& reader, const RegisterUse& read) {
@@ -180,12 +198,12 @@ int ReadOfUniform(const Timed& writer, const Timed& reader, const RegisterUse& r
   if (reader.pipe == Pipe::kUniform) return 4;
   if (reader.pipe == Pipe::kUniformMove) return 7;
   // On sm_90, ptxas keeps as much before f64 arithmetic as if it were queued.
-  return reader.pipe >= Pipe::kFlow || reader.pipe == Pipe::kDouble ? 9 : 6;
+  return ReadsAtIssue(reader) || reader.pipe == Pipe::kDouble ? 9 : 6;
 }
 
 int ReadOfPredicate(const Timed& writer, const Timed& reader, const RegisterUse& read) {
-  const bool is_at_issue = read.operand == &Instruction::guard || reader.pipe >= Pipe::kFlow ||
-                           reader.instruction.op == kVote;
+  const bool is_at_issue =
+      read.operand == &Instruction::guard || ReadsAtIssue(reader) || reader.instruction.op == kVote;
   if (writer.pipe == Pipe::kDouble) return is_at_issue ? kGuardLatency + 1 : 6;
   if (is_at_issue || reader.pipe == Pipe::kDouble) return kGuardLatency;
   return writer.pipe == reader.pipe || (Multiplies(writer.pipe) && Multiplies(reader.pipe)) ? 4 : 5;
@@ -265,11 +283,11 @@ int DistanceFor(const Timed& first, const RegisterUse& x, const Timed& second, c
   return ReadAfterWrite(first, x, second, y);
 }
 
-// The least that ptxas keeps.
+// The least stall that ptxas keeps on an instruction that may jump; 1 for any other.
 int StallOfJump(const Timed& timed) {
   const Op op = timed.instruction.op;
-  if (op == kExit) return ArchitectureOf(*timed.target).after_exit;
-  if (op == kRet) return ArchitectureOf(*timed.target).after_return;
+  if (op == kExit) return timed.target->timing.after_exit;
+  if (op == kRet) return timed.target->timing.after_return;
   return Jumps(op) && op != kCall ? kAfterJump : 1;
 }
 
@@ -282,6 +300,8 @@ void ForEachDependence(const Timed& first, const Timed& second, Visit visit) {
   }
 }
 
+// Instructions of variable latency that finish in the order of their issue. One with kNone is taken
+// to keep no order with any other, which is the safe guess.
 enum class Queue {
   kNone,
   kShared,
@@ -301,8 +321,8 @@ Queue QueueOf(const Timed& timed) {
   if (op == kRedux) return Queue::kReductions;
   if (op == kLdc) return Queue::kNone;
   if (IsDouble(op)) return Queue::kDoubles;
-  if (op == kMufu || op == kFchk || op == kFlo || op == kPopc || op == kBrev ||
-      (op >= kF2f && op <= kFrnd)) {
+  if (op == kMufu || op == kFchk || op == kFlo || op == kPopc || op == kBrev || op == kF2f ||
+      op == kF2i || op == kI2f || op == kFrnd) {
     return Queue::kSpecialFunctions;
   }
   if (const auto use = MemoryUseOf(timed.instruction)) {
@@ -316,7 +336,7 @@ Queue QueueOf(const Timed& timed) {
 Timed::Timed(const Instruction& instruction, const Target& target)
     : instruction(instruction),
       target(&target),
-      pipe(PipeOf(instruction, ArchitectureOf(target))),
+      pipe(PipeOf(instruction, target)),
       uses(UsesOf(instruction)) {
   for (const RegisterUse& use : uses) (use.IsWrite() ? writes : reads).set(BitOf(use.id));
 }
@@ -335,7 +355,7 @@ int CyclesOf(const Instruction& in) {
 }
 
 bool HasFigures(Rules rules, const Target& target) {
-  return rules == Rules::kAll || ArchitectureOf(target).is_published;
+  return rules == Rules::kAll || target.timing.is_published;
 }
 
 int LeastDistance(const Timed& first, const Timed& second, Rules rules, uint64_t settled) {
@@ -375,14 +395,14 @@ Wait ImpliedByOrder(const Timed& first, const Timed& later, Wait reached) {
 
 std::optional<int> LatencyOnceStarted(const Timed& timed) {
   if (timed.instruction.op != kDmma) return std::nullopt;
-  return ArchitectureOf(*timed.target).dmma_latency;
+  return timed.target->timing.dmma_latency;
 }
 
 bool HoldsUntilSourcesAreRead(const Timed& first, const Timed& later) {
   const Instruction& in = later.instruction;
   const bool blocks_at_once = in.op == kBar && in.barrier_mode == kBarrierSync && in.blocks_at_once;
-  return blocks_at_once && ArchitectureOf(*first.target).barriers_hold &&
-         first.pipe == Pipe::kMemory && QueueOf(first) != Queue::kNone;
+  return blocks_at_once && first.target->timing.barriers_hold && first.pipe == Pipe::kMemory &&
+         QueueOf(first) != Queue::kNone;
 }
 
 }  // namespace doorbell::sass

@@ -50,8 +50,10 @@ void AddBreakpointEdges(const Code& code, Graph& graph) {
 }  // namespace
 
 bool HasTarget(const Instruction& in) {
-  return in.op == Op::kBra || in.op == Op::kBssy || (in.op == Op::kWarpsync && in.collective) ||
-         (in.op == Op::kCall && in.a.kind == Operand::Kind::kNone);
+  const Steering steering = EffectsOf(in.op).steering;
+  if (steering == Steering::kCall) return in.a.kind == Operand::Kind::kNone;
+  // BSSY and WARPSYNC.COLLECTIVE name the place where their lanes meet, but do not go there.
+  return steering == Steering::kTarget || in.op == Op::kBssy || in.collective;
 }
 
 bool MayFallThrough(const Instruction& in) {

@@ -8,6 +8,7 @@ namespace {
 using enum Op;
 using Kind = Operand::Kind;
 
+// How many words each of these operands spans.
 struct Widths {
   int d = 1;
   int a = 1;
@@ -17,66 +18,86 @@ struct Widths {
 
 int Words(int bytes) { return std::max(bytes / 4, 1); }
 int FloatWords(uint8_t type) { return type == kF64 ? 2 : 1; }
-// Of operand a, in a global or generic address.
+// The words of operand a in a global or generic address: a pair, or 32 bits added to a uniform
+// base.
 int AddressWords(const Instruction& in) {
   return in.base.kind == Kind::kNone || in.a.part == kPair ? 2 : 1;
 }
 
+Widths WidthsOfHmma(const Instruction& in) {
+  const int column = in.mma_k / (in.from == kMmaTf32 ? 4 : 8);
+  const int sums = in.to == kF32 ? 4 : 2;
+  return {sums, 2 * column, column, sums};
+}
+
+Widths WidthsOfDmma(DoubleMmaShape shape) {
+  if (shape == DoubleMmaShape::k8x8x4) return {4, 2, 2, 4};
+  const int k = shape == DoubleMmaShape::k16x8x4 ? 4 : shape == DoubleMmaShape::k16x8x8 ? 8 : 16;
+  return {8, k, k / 2, 8};
+}
+
+// The address in operand a, and the data in the others.
+Widths WidthsOfAccess(const Instruction& in) {
+  const MemoryUse use = MemoryUseOf(in).value();
+  const bool is_far = use.space == Space::kGlobal || use.space == Space::kGeneric;
+  const int address = is_far ? AddressWords(in) : 1;
+  if (in.op == kLdgsts) return {.a = address};  // Its data passes through no register.
+  const int data = in.op == kLdsm || in.op == kStsm ? 1 << in.log2_matrices : Words(use.bytes);
+  return {data, address, data, data};
+}
+
+// clang-format off
 Widths WidthsOf(const Instruction& in) {
-  if (const std::optional<MemoryUse> use = MemoryUseOf(in)) {
-    const bool is_far = use->space == Space::kGlobal || use->space == Space::kGeneric;
-    const bool is_pair = is_far && AddressWords(in) == 2;
-    const int data = in.op == kLdsm || in.op == kStsm ? 1 << in.log2_matrices : Words(use->bytes);
-    if (in.op == kLdgsts) return {1, is_pair ? 2 : 1};
-    return {data, is_pair ? 2 : 1, data, data};
-  }
   switch (in.op) {
+    case kMov: case kSel: case kPrmt: case kP2r: case kR2p: case kS2r: case kR2ur: case kIadd3:
+    case kViadd: case kLea: case kImad: case kIdp: case kIabs: case kImnmx: case kImnmx3:
+    case kViaddmnmx: case kVabsdiff: case kVabsdiff4: case kI2i: case kI2ip: case kShf: case kLop3:
+    case kBmsk: case kSgxt: case kFlo: case kPopc: case kBrev: case kIsetp: case kPlop3:
+    case kPlop3Signs: case kFadd: case kFmul: case kFfma: case kFmnmx: case kFsel: case kFset:
+    case kFsetp: case kFchk: case kMufu: case kHadd2: case kHmul2: case kHfma2: case kHfma2Mma:
+    case kHmnmx2: case kHmnmx3: case kHset2: case kHsetp2: case kF2fp: case kF2fpTf32: case kF2ip:
+    case kI2fp: case kShfl: case kVote: case kRedux: case kMovm: case kLdgdepbar: case kDepbar:
+    case kMembar: case kErrbar: case kBra: case kExit: case kBpt: case kBssy: case kBsync:
+    case kBreak: case kBmovFrom: case kBmovTo: case kWarpsync: case kEndCollective: case kBar:
+    case kB2r: case kYield: case kNanosleep: case kNop:
+      return {};
+    case kLdc: case kLdg: case kStg: case kLds: case kSts: case kLdl: case kStl: case kLd: case kSt:
+    case kAtomg: case kAtoms: case kAtom: case kRed: case kLdsm: case kStsm: case kLdgsts:
+      return WidthsOfAccess(in);
     case kCs2r:
-      return {Words(BytesOf(in.size))};
+      return {.d = Words(BytesOf(in.size))};
     case kMatch:
-      return {1, Words(BytesOf(in.size))};
+      return {.a = Words(BytesOf(in.size))};
     case kLepc:
-      return {2};
+      return {.d = 2};
     case kImadWide:
-      return {2, 1, 1, 2};
+      return {.d = 2, .c = 2};
     case kImadHi:
-      return {1, 1, 1, 2};
-    case kDadd:
-    case kDmul:
-    case kDfma:
-    case kDsetp:
+      return {.c = 2};
+    case kDadd: case kDmul: case kDfma: case kDsetp:
       return {2, 2, 2, 2};
     case kF2f:
-      return {FloatWords(in.to), 1, FloatWords(in.from)};
+      return {.d = FloatWords(in.to), .b = FloatWords(in.from)};
     case kF2i:
-      return {Words(BytesOfInteger(in.to)), 1, FloatWords(in.from)};
+      return {.d = Words(BytesOfInteger(in.to)), .b = FloatWords(in.from)};
     case kI2f:
-      return {FloatWords(in.to), 1, Words(BytesOfInteger(in.from))};
+      return {.d = FloatWords(in.to), .b = Words(BytesOfInteger(in.from))};
     case kFrnd:
-      return {FloatWords(in.from), 1, FloatWords(in.from)};
-    case kHmma: {
-      const int column = in.mma_k / (in.from == kMmaTf32 ? 4 : 8);
-      const int sums = in.to == kF32 ? 4 : 2;
-      return {sums, 2 * column, column, sums};
-    }
+      return {.d = FloatWords(in.from), .b = FloatWords(in.from)};
+    case kHmma:
+      return WidthsOfHmma(in);
     case kImma:
       return {in.mma_m / 4, in.mma_m * in.mma_k / 128, in.mma_k / 16, in.mma_m / 4};
-    case kDmma: {
-      const int shape = static_cast<int>(in.dmma_shape);
-      return in.dmma_shape == DoubleMmaShape::k8x8x4 ? Widths{4, 2, 2, 4}
-                                                     : Widths{8, 2 << shape, 1 << shape, 8};
-    }
+    case kDmma:
+      return WidthsOfDmma(in.dmma_shape);
     case kQspc:
-      return {1, AddressWords(in)};
-    case kBrx:
-    case kCall:
-    case kRet:
-    case kCctl:
-      return {1, 2};
-    default:
-      return {};
+      return {.a = AddressWords(in)};
+    case kBrx: case kCall: case kRet: case kCctl:
+      return {.a = 2};
   }
+  ThrowUnhandled(in.op);
 }
+// clang-format on
 
 }  // namespace
 

@@ -85,10 +85,12 @@ class Printer {
       }
       case Codec::kText:
         return std::string(spec.text);
-      default:
-        return spec.text.empty() ? fmt::format("{:#x}", number)
-                                 : fmt::format("{}{}", spec.text, number);
+      case Codec::kNumber:
+      case Codec::kDistance:
+        break;
     }
+    return spec.text.empty() ? fmt::format("{:#x}", number)
+                             : fmt::format("{}{}", spec.text, number);
   }
 
   std::string Value(const OperandSpec& spec) const {
@@ -157,9 +159,11 @@ class Printer {
       case Literal::kHalves:
         return Float(bits >> 16, half, bits >> 16) + ", " +
                Float(bits & 0xffff, half, bits & 0xffff);
-      default:
-        return fmt::format("{:#x}", bits);
+      case Literal::kBits:
+      case Literal::kHalf:
+        break;
     }
+    return fmt::format("{:#x}", bits);
   }
 
   std::string Float(uint64_t bits, ElementType type, uint32_t field) const {

@@ -1,4 +1,14 @@
-// The notation in which the tables are written.
+// The notation in which the instruction tables are written. For example,
+//
+//   t.Add({kFadd, "FADD", 0x021, "1237", 0, {ftz, round, sat}, {d, x, y}});
+//
+// gives FADD's Op, mnemonic and opcode; its forms, here a register, an immediate, a constant or a
+// uniform register as the last source; the high bits that are always set; its modifiers; and its
+// operands. Modifiers and operands are in printed order. Each form becomes one Encoding. A modifier
+//
+//   Choose(&I::rounding, 78, "|RM|RP|RZ")
+//
+// says that the two bits from 78 up hold Instruction::rounding, and gives each value's suffix.
 #pragma once
 
 #include "encoder/sass/instruction.h"
@@ -11,11 +21,31 @@ using Kind = Operand::Kind;
 
 inline constexpr int kFormShift = 9;  // Where an opcode's form lies.
 
-// What differs between architectures, beyond whole rows.
+// What differs between the instruction sets of the targets. table.cc has one for each SassDialect.
 struct Dialect {
-  int sm;
+  // Instructions that only some have.
+  bool has_bf16_arithmetic;  // Beyond HFMA2 and HMNMX2: sums, comparisons, MUFU and conversions.
+  bool has_dpx;              // VIADD, and the minima and maxima of three or of packed halves.
+  bool has_tf32_packing;     // F2FP.TF32.
+  bool has_wrapping_i2ip;    // I2IP without .SAT.
+  bool has_large_dmma;       // Shapes of 16 rows.
+  bool has_stsm;
+  bool has_vector_atomics;  // All float atomics then have opcodes of their own.
+  bool has_128_bit_atomics;
+  bool has_clusters;
+  bool has_collective_warpsync;  // Every WARPSYNC then takes its mask from a register, or has none.
+
+  // Encodings.
   Bits branch;  // A distance in units of 4 bytes.
+  int r2ur_opcode;
+  std::string_view popc_inc_choices;  // Which value of ATOMS's operation is POPC.INC.
+  bool zero_may_be_pair;              // RZ.64 is a legal address.
+
+  // How nvdisasm prints.
   bool prints_descriptors;
+  std::string_view red_mnemonic;
+  std::string_view f2fp_types;  // The suffixes for f16 and bf16.
+  Literal p2r_mask;
 };
 
 // An operand, before its form says where it lies.
@@ -76,17 +106,13 @@ class Table {
 
   // A mnemonic that starts with "*" is decoded, but its meaning is not modelled.
   void Add(const Row& row, bool uniform = false);
-  void AddOn(int sm, const Row& row) {
-    if (sm == dialect.sm) Add(row);
+  void AddIf(bool has_feature, const Row& row) {
+    if (has_feature) Add(row);
   }
   // Also adds its twin on the uniform datapath, which has these forms. Most twins differ in
   // one bit of the opcode; the others give theirs.
   void AddWithTwin(const Row& row, std::string_view mnemonic, std::string_view forms,
                    int opcode = 0);
-  // For a suffix that only some architectures have.
-  std::string_view On(int sm, std::string_view there, std::string_view elsewhere) const {
-    return sm == dialect.sm ? there : elsewhere;
-  }
 
   const Dialect dialect;
   std::vector<Encoding> encodings;

@@ -39,15 +39,16 @@ void AddConvergence(Table& t) {
   const Field saved = Number({24, 4}, &I::convergence_barrier, "B");
   t.Add({kBmovFrom, "BMOV.32", 0x355, "", 0, {Choose(&I::clears, 84, "|CLEAR")}, {Register(&I::d, 16), saved}});
   t.Add({kBmovTo, "BMOV.32", 0x356, "", 0, {}, {saved, Register(&I::b, 32)}});
+  const bool has_collective = t.dialect.has_collective_warpsync;
   // Operand b names the lanes; without it, all are meant. See RunsMasksApart for the suffixes.
-  t.AddOn(86, {kWarpsync, "WARPSYNC", 0x148, "1", 0, {Choose(&I::exclusive, 86, "|EXCLUSIVE")}, {condition, Source(&I::b, -1)}});
-  t.AddOn(86, {kWarpsync, "WARPSYNC", 0x148, "456", 0, {}, {condition, Source(&I::b, -1).As(Literal::kBits)}});
+  t.AddIf(!has_collective, {kWarpsync, "WARPSYNC", 0x148, "1", 0, {Choose(&I::exclusive, 86, "|EXCLUSIVE")}, {condition, Source(&I::b, -1)}});
+  t.AddIf(!has_collective, {kWarpsync, "WARPSYNC", 0x148, "456", 0, {}, {condition, Source(&I::b, -1).As(Literal::kBits)}});
   const ModifierSpec collective = Choose(&I::collective, 86, "?|COLLECTIVE");
-  t.AddOn(90, {kWarpsync, "WARPSYNC", 0x348, "", 0, {Choose(&I::exclusive, 85, "|EXCLUSIVE")}, {condition, Register(&I::b, 24)}});
-  t.AddOn(90, {kWarpsync, "WARPSYNC", 0x348, "", 0, {collective}, {condition, Register(&I::b, 24), target}});
-  t.AddOn(90, {kWarpsync, "WARPSYNC.ALL", 0x948, "", 0, {}, {condition}});
-  t.AddOn(90, {kWarpsync, "WARPSYNC", 0x948, "", 0, {collective, Suffix("ALL")}, {condition, target}});
-  t.AddOn(90, {kEndCollective, "ENDCOLLECTIVE", 0x91b, "", 0, {}, {condition}});
+  t.AddIf(has_collective, {kWarpsync, "WARPSYNC", 0x348, "", 0, {Choose(&I::exclusive, 85, "|EXCLUSIVE")}, {condition, Register(&I::b, 24)}});
+  t.AddIf(has_collective, {kWarpsync, "WARPSYNC", 0x348, "", 0, {collective}, {condition, Register(&I::b, 24), target}});
+  t.AddIf(has_collective, {kWarpsync, "WARPSYNC.ALL", 0x948, "", 0, {}, {condition}});
+  t.AddIf(has_collective, {kWarpsync, "WARPSYNC", 0x948, "", 0, {collective, Suffix("ALL")}, {condition, target}});
+  t.AddIf(has_collective, {kEndCollective, "ENDCOLLECTIVE", 0x91b, "", 0, {}, {condition}});
   t.Add({kYield, "YIELD", 0x946, "", 0, {}, {condition}});
   t.Add({kNanosleep, "NANOSLEEP", 0x15d, "1456", 0, {Choose(&I::whole_warp, 85, "|WARP")}, {condition, Source(&I::b, -1).As(Literal::kBits)}});
   t.Add({kNop, "NOP", 0x918, "", 0, {}, {}});

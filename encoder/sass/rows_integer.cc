@@ -13,7 +13,8 @@ void AddMoves(Table& t) {
   const auto [d, a, b, c, out, out2, in, sign, combine] = Common();
   const Field bits = b.As(Literal::kBits);
   const Field ud = Uniform(&I::d, 16);
-  const Field special = Number({72, 8}, &I::special_register).With(&Field::codec, Codec::kSpecialRegister).With(&Field::refused, t.dialect.sm < 90 ? kClusterBlock : -1);
+  const Field special = Number({72, 8}, &I::special_register).With(&Field::codec, Codec::kSpecialRegister)
+                            .With(&Field::refused, t.dialect.has_clusters ? -1 : kClusterBlock);
   const ModifierSpec size = Choose(&I::size, 73, "U8|S8|U16|S16||64");
   const Field constant = Value(&I::b, Kind::kConstant, {38, 16});
   const auto indexed = [&](int width) {
@@ -28,7 +29,7 @@ void AddMoves(Table& t) {
   t.Add({kPrmt, "UPRMT", 0x896, "u", 0, {}, {ud, Uniform(&I::a, 24), Value(&I::b, Kind::kImmediate, {32, 32}).As(Literal::kBits), Uniform(&I::c, 64)}}, true);
   t.Add({kPrmt, "UPRMT", 0x296, "u", 0, {}, {ud, Uniform(&I::a, 24), Uniform(&I::b, 32), Uniform(&I::c, 64)}}, true);
   const ModifierSpec byte = Choose(&I::byte, 76, "|B1|B2|B3");
-  t.Add({kP2r, "P2R", 0x003, "4", 0, {byte}, {d, Text("PR"), a, t.dialect.sm == 86 ? b : bits}});
+  t.Add({kP2r, "P2R", 0x003, "4", 0, {byte}, {d, Text("PR"), a, b.As(t.dialect.p2r_mask)}});
   t.Add({kP2r, "UP2UR", 0x883, "u", 0, {byte}, {ud, Text("UPR"), Uniform(&I::a, 24), Value(&I::b, Kind::kImmediate, {32, 32}).As(Literal::kBits)}}, true);
   t.Add({kR2p, "R2P", 0x004, "4", 0, {}, {Text("PR"), a.Parts(76, "|B1|B2|B3"), bits}});
   t.Add({kS2r, "S2R", 0x919, "", 0, {}, {d, special}});
@@ -37,8 +38,7 @@ void AddMoves(Table& t) {
   t.Add({kLdc, "LDC", 0xb82, "", 0, {size, Choose(&I::constant_indexing, 78, "|IL*|IS*|ISL*")}, {d, indexed(8)}});
   t.Add({kLdc, "ULDC", 0xab9, "", 0, {size}, {ud, constant}}, true);
   t.Add({kLdc, "ULDC", 0xabb, "u", 0, {size}, {ud, indexed(6)}}, true);
-  t.Add({kR2ur, "R2UR", t.dialect.sm == 86 ? 0x3c2 : 0x2ca, "", 0, {},
-         {out.Optional(), ud, a}});
+  t.Add({kR2ur, "R2UR", t.dialect.r2ur_opcode, "", 0, {}, {out.Optional(), ud, a}});
   t.Add({kLepc, "*LEPC", 0x34e, "", 0, {}, {d}});
 }
 
@@ -55,7 +55,7 @@ void AddSums(Table& t) {
   t.AddWithTwin({kIadd3, "IADD3", 0x010, "1456", 0, {x},
                  {d, carry, out2.Optional(), a.Negatable('~'), b.Negatable('~'), c.Negatable('~'), carry_in,
                   Input(&I::carry_in2, 77)}}, "UIADD3", "14");
-  t.AddOn(90, {kViadd, "VIADD", 0x036, "1456", 0, {Choose(&I::packed, 73, "|16x2")}, {d, a, b.As(Literal::kBits).Negatable()}});
+  t.AddIf(t.dialect.has_dpx, {kViadd, "VIADD", 0x036, "1456", 0, {Choose(&I::packed, 73, "|16x2")}, {d, a, b.As(Literal::kBits).Negatable()}});
 
   const Field shift = Number({75, 5}, &I::shift);
   const ModifierSpec hi = Choose(&I::high, 80, "?|HI");
@@ -96,12 +96,12 @@ void AddRanges(Table& t) {
   const std::vector<ModifierSpec> words = {Choose(&I::is_signed, 72, "U32|"), relu};
   const std::vector<ModifierSpec> halves = {Choose(&I::is_signed, 72, "U16x2|S16x2"), Choose(&I::packed, 73, "?|"), relu};
   for (std::vector<ModifierSpec> type : {words, halves}) {
-    t.AddOn(90, {kImnmx3, "VIMNMX3", 0x00f, "1456", 0, type, {d, a, b.As(Literal::kBits), c, in}});
-    t.AddOn(90, {kViaddmnmx, "VIADDMNMX", 0x046, "1234567", 0, type, {d, a, b.As(Literal::kBits).Negatable(), c.As(Literal::kBits), in}});
+    t.AddIf(t.dialect.has_dpx, {kImnmx3, "VIMNMX3", 0x00f, "1456", 0, type, {d, a, b.As(Literal::kBits), c, in}});
+    t.AddIf(t.dialect.has_dpx, {kViaddmnmx, "VIADDMNMX", 0x046, "1234567", 0, type, {d, a, b.As(Literal::kBits).Negatable(), c.As(Literal::kBits), in}});
     type.push_back(is_vimnmx);
-    t.AddOn(90, {kImnmx, "VIMNMX", 0x048, "1456", 0x7e0000, type, {d, a, b, in}});
+    t.AddIf(t.dialect.has_dpx, {kImnmx, "VIMNMX", 0x048, "1456", 0x7e0000, type, {d, a, b, in}});
   }
-  t.AddOn(90, {kImnmx, "VIMNMX", 0x048, "1456", 0, {halves[0], halves[1], is_vimnmx}, {d, out, out2, a, b, in}});
+  t.AddIf(t.dialect.has_dpx, {kImnmx, "VIMNMX", 0x048, "1456", 0, {halves[0], halves[1], is_vimnmx}, {d, out, out2, a, b, in}});
   const Field bits_b = b.As(Literal::kBits);
   const Field bits_c = c.As(Literal::kBits);
   t.Add({kVabsdiff, "VABSDIFF", 0x014, "1234567", 0, {sign}, {d, out.Optional().Unmodelled(), a, bits_b, bits_c}});
@@ -109,7 +109,7 @@ void AddRanges(Table& t) {
          {d, out.Optional().Unmodelled(), a, bits_b, bits_c}});
   t.Add({kI2i, "I2I", 0x038, "1456", 0, {Choose(&I::to, 76, "U8|S8|U16|S16"), Suffix("S32.SAT")}, {d, b}});
   t.Add({kI2ip, "I2IP", 0x039, "1456", 0,
-         {Choose(&I::to, 76, "U8|S8|U16|S16"), Suffix("S32"), Choose(&I::saturates, 74, t.On(86, "SAT=1", "*|SAT"))}, {d, a, b, c}});
+         {Choose(&I::to, 76, "U8|S8|U16|S16"), Suffix("S32"), Choose(&I::saturates, 74, t.dialect.has_wrapping_i2ip ? "*|SAT" : "SAT=1")}, {d, a, b, c}});
 }
 
 void AddBitsAndTests(Table& t) {

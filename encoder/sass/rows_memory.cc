@@ -55,7 +55,7 @@ struct FarBits {
 Field WithBase(const Table& t, int uniform_low, int is_pair) {
   return WithUniform(Address(), &I::base, uniform_low)
       .Parts(is_pair, "U32|64")
-      .With(&Field::zero_may_be_pair, t.dialect.sm < 90);
+      .With(&Field::zero_may_be_pair, t.dialect.zero_may_be_pair);
 }
 
 void AddFarUniform(Table& t, const Row& row, const FarBits& bits) {
@@ -63,8 +63,9 @@ void AddFarUniform(Table& t, const Row& row, const FarBits& bits) {
       row, WithUniform(Address(), &I::descriptor, bits.uniform).Parts(bits.is_pair, "?|64"));
   described.fixed_high |= uint64_t{1} << (bits.is_descriptor - 64);
   // Where descriptors are not printed, one with a cache policy of its own still is.
-  if (!t.dialect.prints_descriptors)
+  if (!t.dialect.prints_descriptors) {
     described.modifiers.push_back(Choose(&I::has_cache_policy, 101, "|"));
+  }
   t.Add(described);
   t.Add(UniformForm(row, WithBase(t, bits.uniform, bits.is_pair)));
 }
@@ -108,7 +109,7 @@ void AddLoadsAndStores(Table& t) {
 
   const std::vector<ModifierSpec> matrices = {Choose(&I::transposed, 78, "M88|MT88"), Choose(&I::log2_matrices, 72, "|2|4")};
   AddNear(t, {kLdsm, "LDSM.16", 0x83b, "", 0, matrices, {d, Address()}}, 32);
-  if (t.dialect.sm >= 90) AddNear(t, {kStsm, "STSM.16", 0x844, "", 0, matrices, {Address(), data}}, 64);
+  if (t.dialect.has_stsm) AddNear(t, {kStsm, "STSM.16", 0x844, "", 0, matrices, {Address(), data}}, 64);
 
   // Operand b is the shared address. With ZFILL, the low bits of the global one count the zeros.
   const std::vector<ModifierSpec> copy = {
@@ -120,7 +121,7 @@ void AddLoadsAndStores(Table& t) {
   t.Add({kLdgsts, "LDGSTS.E", 0xfae, "u", 0x1000, copy, {to, WithUniform(from, &I::descriptor, 64).Parts(70, "?|64"), reads}});
   t.Add({kLdgsts, "LDGSTS.E", 0xfae, "u", 0, copy, {to, WithUniform(from, &I::base, 64).Parts(70, "U32|64"), reads}});
   t.Add({kLdgsts, "LDGSTS.E", 0xdae, "u", 0, copy, {WithUniform(to, &I::c, 64), from.Parts(70, "?|64"), reads}});
-  const Row query = {kQspc, "QSPC.E", 0x3aa, "", kWide, {Choose(&I::queried_space, 73, t.On(90, "G|L|S|D", "G|L|S"))}, {out, d, Address()}};
+  const Row query = {kQspc, "QSPC.E", 0x3aa, "", kWide, {Choose(&I::queried_space, 73, t.dialect.has_clusters ? "G|L|S|D" : "G|L|S")}, {out, d, Address()}};
   t.Add(query);
   t.Add(UniformForm(query, WithBase(t, 32, 90)));
 }
@@ -129,16 +130,16 @@ void AddAtomics(Table& t) {
   const auto [d, data, out, scaled, size, evict, order] = MemoryFields();
   const ModifierSpec reduction = Choose(&I::atomic, 87, "ADD|MIN|MAX|INC|DEC|AND|OR|XOR");
   const ModifierSpec function = Choose(&I::atomic, 87, "ADD|MIN|MAX|INC|DEC|AND|OR|XOR|EXCH");
-  const ModifierSpec type = Choose(&I::size, 73, t.On(86, "|S32|64|F32.FTZ.RN|F16x2.RN|S64|F64.RN", "|S32|64|S64=5"));
+  const ModifierSpec type = Choose(&I::size, 73, t.dialect.has_vector_atomics ? "|S32|64|S64=5" : "|S32|64|F32.FTZ.RN|F16x2.RN|S64|F64.RN");
   const ModifierSpec bits = Choose(&I::size, 73, "|S32|64");
   const Field swapped = Register(&I::c, 64);
   constexpr FarBits kAtomic{64, 71, 70};
   constexpr FarBits kReduction{64, 71, 90};
-  const std::string_view red = t.On(86, "RED.E", "REDG.E");
+  const std::string_view red = t.dialect.red_mnemonic;
   AddFar(t, {kAtomg, "ATOMG.E", 0x3a8, "", kWide, {function, evict, type, order}, {out.Unmodelled(), d, Address(), data}}, kAtomic);
   AddFar(t, {kAtom, "ATOM.E", 0x38a, "", kWide, {function, evict, type, order}, {out, d, Address(), data}}, kAtomic);
   AddFar(t, {kRed, red, 0x98e, "", kWide, {reduction, evict, type, order}, {Address(), data}}, kReduction);
-  if (t.dialect.sm >= 90) {
+  if (t.dialect.has_vector_atomics) {
     const std::vector<ModifierSpec> floats = {
         Choose(&I::atomic, 88, "ADD|MIN*|MAX*"), evict,
         Choose(&I::size, Bits{73, 4, 87, 1}, "F16x2.RN=4|F16x4.RN=8|F16x8.RN=9|BF16x2.RN=7|BF16x4.RN=10|BF16x8.RN=11|?|?|?|F32.FTZ.RN=3|F32x2.FTZ.RN=12|F32x4.FTZ.RN=13|?|?|?|F64.RN=6"), order};
@@ -155,7 +156,7 @@ void AddAtomics(Table& t) {
   AddNear(t, {kAtoms, "ATOMS", 0x38c, "", 0, {function, bits}, {d, scaled, data}}, 64);
   t.Add({kAtoms, "ATOMS", 0x38d, "", 0, {swaps, bits}, {d, scaled, data, swapped}});
   t.Add({kAtoms, "ATOMS", 0x38d, "", 0, {tests, spins, bits}, {d, scaled, data, swapped}});
-  if (t.dialect.sm >= 90) {
+  if (t.dialect.has_128_bit_atomics) {
     const ModifierSpec exchanges = Choose(&I::atomic, 87, "?|?|?|?|?|?|?|?|EXCH");
     const ModifierSpec quad = Choose(&I::size, 73, "?|?|?|?|128=14");
     AddFar(t, {kAtomg, "ATOMG.E", 0x3a8, "", kWide, {exchanges, evict, quad, order}, {out.Unmodelled(), d, Address(), data}}, kAtomic);
@@ -165,7 +166,7 @@ void AddAtomics(Table& t) {
     t.Add({kAtom, "ATOM.E", 0x38b, "", kWide, {swaps, evict, quad, order}, {out, d, Address(), data, swapped}});
     t.Add({kAtoms, "ATOMS", 0x38d, "", 0, {swaps, quad}, {d, scaled, data, swapped}});
   }
-  t.Add({kAtoms, "ATOMS", 0xf8c, "u", 0, {Choose(&I::atomic, 87, t.On(86, "?|?|?|?|?|?|?|?|?|?|POPC.INC.32", "?|?|?|?|?|?|?|?|?|?|?|POPC.INC.32=10"))},
+  t.Add({kAtoms, "ATOMS", 0xf8c, "u", 0, {Choose(&I::atomic, 87, t.dialect.popc_inc_choices)},
          {d, WithUniform(scaled, &I::base, 64)}});
 }
 
@@ -176,7 +177,7 @@ void AddFences(Table& t) {
          {Number({44, 3}, &I::scoreboard, "SB"), Number({38, 6}, &I::most_pending), further}, uint64_t{1} << 47});
   t.Add({kMembar, "MEMBAR", 0x992, "", 0, {Choose(&I::fence_kind, 79, "SC|ALL||MMIO"), Choose(&I::fence_scope, 76, "CTA|SM|GPU|SYS|?|VC")}, {}});
   t.Add({kErrbar, "ERRBAR", 0x9ab, "", 0, {}, {}});
-  t.AddOn(90, {kErrbar, "CGAERRBAR", 0x5ab, "", 0, {Choose(&I::cluster_wide, 0, "=1")}, {}});
+  t.AddIf(t.dialect.has_clusters, {kErrbar, "CGAERRBAR", 0x5ab, "", 0, {Choose(&I::cluster_wide, 0, "=1")}, {}});
   t.Add({kCctl, "CCTL", 0x98f, "", 0, {Choose(&I::cache_op, 87, "?|?|?|?|IVALL")}, {}, 0xff000000});
   // A prefetch never faults, and changes nothing.
   t.Add({kCctl, "CCTL.E", 0x98f, "", kWide, {Choose(&I::cache_op, 87, "PF1|PF2")}, {Address(&I::a, 24, {32, 32})}});

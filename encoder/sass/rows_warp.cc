@@ -48,7 +48,7 @@ void AddWarpRows(Table& t) {
   integers(Choose(&I::mma_m, 86, "=8|?"), Choose(&I::mma_k, 75, "8816=16"));
   integers(Choose(&I::mma_m, 86, "?|=16"), Choose(&I::mma_k, 75, "16816=16|16832=32"));
   t.Add({kDmma, "DMMA", 0x23f, "", 0,
-         {Choose(&I::dmma_shape, 76, t.On(86, "884", "8x8x4|16x8x4*|16x8x8*|16x8x16*")), Choose(&I::rounding, 78, "|RM*|RP*|RZ*")},
+         {Choose(&I::dmma_shape, 76, t.dialect.has_large_dmma ? "8x8x4|16x8x4*|16x8x8*|16x8x16*" : "884"), Choose(&I::rounding, 78, "|RM*|RP*|RZ*")},
          {d, a.Float(), rb.Float(), rc.Float()}});
 }
 // clang-format on

@@ -21,10 +21,11 @@ struct Gap {
   int cycles;
 };
 
-// The least that ptxas keeps between HMMAs.
+// Only tight code keeps as few cycles between HMMAs as ptxas does.
 int BetweenMmas(const Target& target, Pace pace) {
-  constexpr int kAmpere = 8, kHopper = 6;
-  return pace == Pace::kTight && target.sm == kSm90.sm ? kHopper : kAmpere;
+  constexpr int kCautious = 8;
+  return pace == Pace::kTight ? target.timing.between_mmas
+                              : std::max(target.timing.between_mmas, kCautious);
 }
 
 // The table's figure, or ptxas's where it keeps more and the reason is not documented.

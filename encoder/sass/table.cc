@@ -8,8 +8,52 @@
 namespace doorbell::sass {
 namespace {
 
-constexpr rows::Dialect kAmpere{86, {34, 48}, false};
-constexpr rows::Dialect kHopper{90, {16, 8, 34, 48}, true};
+#pragma GCC diagnostic push
+#pragma GCC diagnostic error "-Wmissing-field-initializers"
+
+constexpr rows::Dialect kAmpere{
+    .has_bf16_arithmetic = false,
+    .has_dpx = false,
+    .has_tf32_packing = false,
+    .has_wrapping_i2ip = false,
+    .has_large_dmma = false,
+    .has_stsm = false,
+    .has_vector_atomics = false,
+    .has_128_bit_atomics = false,
+    .has_clusters = false,
+    .has_collective_warpsync = false,
+    .branch = {34, 48},
+    .r2ur_opcode = 0x3c2,
+    .popc_inc_choices = "?|?|?|?|?|?|?|?|?|?|POPC.INC.32",
+    .zero_may_be_pair = true,
+    .prints_descriptors = false,
+    .red_mnemonic = "RED.E",
+    .f2fp_types = "|BF16",
+    .p2r_mask = Literal::kSigned,
+};
+
+constexpr rows::Dialect kHopper{
+    .has_bf16_arithmetic = true,
+    .has_dpx = true,
+    .has_tf32_packing = true,
+    .has_wrapping_i2ip = true,
+    .has_large_dmma = true,
+    .has_stsm = true,
+    .has_vector_atomics = true,
+    .has_128_bit_atomics = true,
+    .has_clusters = true,
+    .has_collective_warpsync = true,
+    .branch = {16, 8, 34, 48},
+    .r2ur_opcode = 0x2ca,
+    .popc_inc_choices = "?|?|?|?|?|?|?|?|?|?|?|POPC.INC.32=10",
+    .zero_may_be_pair = false,
+    .prints_descriptors = true,
+    .red_mnemonic = "REDG.E",
+    .f2fp_types = "F16.F32|BF16.F32",
+    .p2r_mask = Literal::kBits,
+};
+
+#pragma GCC diagnostic pop
 
 template <const rows::Dialect& kDialect>
 const rows::Table& TableOf() {
@@ -27,7 +71,13 @@ const rows::Table& TableOf() {
 }
 
 const rows::Table& TableOf(const Target& target) {
-  return target.sm == kHopper.sm ? TableOf<kHopper>() : TableOf<kAmpere>();
+  switch (target.sass_dialect) {
+    case SassDialect::kAmpere:
+      return TableOf<kAmpere>();
+    case SassDialect::kHopper:
+      return TableOf<kHopper>();
+  }
+  RefuseTarget(target, "SASS dialect");
 }
 
 }  // namespace

@@ -10,6 +10,16 @@ QmdField OfBank(std::string_view name, int bank, int high, int low, int stride) 
           low + bank * stride};
 }
 
+// The largest is all that an SM has: what one block may ask for, and that block's reserve.
+std::vector<uint32_t> SharedConfigsOf(const Target& target) {
+  const uint32_t most = target.max_shared_bytes + target.reserved_shared_bytes;
+  std::vector<uint32_t> configs = {1, 3, 5, 9, 17, 26, 34, 42, 50, 58};
+  std::erase_if(configs, [&](uint32_t config) { return SharedConfigBytes(config) > most; });
+  if (SharedConfigBytes(configs.back()) != most)
+    RefuseTarget(target, "known size of shared memory");
+  return configs;
+}
+
 QmdLayout Completed(QmdLayout layout) {
   std::vector<QmdField>& fields = layout.fields;
   for (const QmdLayout::Fixed& fixed : layout.fixed) fields.push_back(fixed.field);
@@ -29,12 +39,12 @@ QmdLayout Completed(QmdLayout layout) {
   return layout;
 }
 
-QmdLayout Version3() {
+QmdLayout Version3(const Target& target) {
   QmdLayout layout{
       .bytes = 256,
       .fixed = {{{"QMD_MAJOR_VERSION", 583, 580}, 3},
                 {{"QMD_VERSION", 579, 576}, 0},
-                {{"SASS_VERSION", 1663, 1656}, 0x86},
+                {{"SASS_VERSION", 1663, 1656}, target.qmd.sass_version},
                 {{"SM_GLOBAL_CACHING_ENABLE", 134, 134}, 1},
                 {{"API_VISIBLE_CALL_LIMIT", 378, 378}, 1}},
       .grid = {{{"CTA_RASTER_WIDTH", 415, 384},
@@ -55,7 +65,7 @@ QmdLayout Version3() {
       .releases = {"RELEASE0_ENABLE", 823, 823},
       .release_address = {{"RELEASE0_ADDRESS_LOWER", 799, 768},
                           {"RELEASE0_ADDRESS_UPPER", 807, 800}},
-      .shared_configs = {1, 3, 5, 9, 17, 26},
+      .shared_configs = SharedConfigsOf(target),
   };
   for (int i = 0; i < std::ssize(layout.banks); ++i) {
     layout.banks[i] = {
@@ -67,13 +77,13 @@ QmdLayout Version3() {
   return Completed(layout);
 }
 
-QmdLayout Version4() {
+QmdLayout Version4(const Target& target) {
   QmdLayout layout{
       .bytes = 384,
       .fixed = {{{"QMD_MAJOR_VERSION", 583, 580}, 4},
                 {{"QMD_MINOR_VERSION", 579, 576}, 0},
                 {{"QMD_TYPE", 25, 23}, 2},  // GRID_CTA
-                {{"SASS_VERSION", 543, 536}, 0x90},
+                {{"SASS_VERSION", 543, 536}, target.qmd.sass_version},
                 {{"API_VISIBLE_CALL_LIMIT", 568, 568}, 1}},
       .grid = {{{"GRID_WIDTH", 1055, 1024},
                 {"GRID_HEIGHT", 1071, 1056},
@@ -93,7 +103,7 @@ QmdLayout Version4() {
       .releases = {"RELEASE_ENABLE(0)", 320, 320},
       .release_address = {{"RELEASE_SEMAPHORE0_ADDR_LOWER", 671, 640},
                           {"RELEASE_SEMAPHORE0_ADDR_UPPER", 696, 672}},
-      .shared_configs = {1, 3, 5, 9, 17, 26, 34, 42, 50, 58},
+      .shared_configs = SharedConfigsOf(target),
   };
   for (int i = 0; i < std::ssize(layout.banks); ++i) {
     layout.banks[i] = {OfBank("VALID", i, 416, 416, 4),
@@ -107,9 +117,25 @@ QmdLayout Version4() {
 
 }  // namespace
 
+QmdLayout MakeQmdLayout(const Target& target) {
+  switch (target.qmd.version) {
+    case QmdVersion::kV3:
+      return Version3(target);
+    case QmdVersion::kV4:
+      return Version4(target);
+  }
+  RefuseTarget(target, "QMD version");
+}
+
 const QmdLayout& QmdLayoutOf(const Target& target) {
-  static const std::map<int, QmdLayout> layouts = {{kSm86.sm, Version3()}, {kSm90.sm, Version4()}};
-  return layouts.at(target.sm);
+  static const std::map<int, QmdLayout> kLayouts = [] {
+    std::map<int, QmdLayout> layouts;
+    for (const Target* listed : kTargets) layouts.emplace(listed->sm, MakeQmdLayout(*listed));
+    return layouts;
+  }();
+  const auto found = kLayouts.find(target.sm);
+  if (found == kLayouts.end()) RefuseTarget(target, "entry in kTargets");
+  return found->second;
 }
 
 }  // namespace doorbell::submit

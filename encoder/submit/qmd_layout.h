@@ -61,6 +61,9 @@ struct QmdLayout {
   std::vector<uint32_t> known_bits;
 };
 
+// Throws Error if the target names no known version.
+QmdLayout MakeQmdLayout(const Target& target);
+// The same, made once for each of kTargets. Throws Error for any other target.
 const QmdLayout& QmdLayoutOf(const Target& target);
 
 constexpr uint32_t SharedConfigBytes(uint32_t config) { return (config - 1) * 4096; }

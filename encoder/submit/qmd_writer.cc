@@ -36,19 +36,17 @@ void WriteAddress(std::span<uint8_t> bytes, const QmdLayout::Address& fields, ui
   WriteField(bytes, fields.lower, address >> fields.shift & 0xffffffff);
 }
 
-// Also says where they lie, for __grid_constant__ and __isGridConstant. The code for sm_86 reads
-// the offset of their last byte, and that for sm_90 its address.
+// Copies the parameters into bank 0, and says there where they begin and end, for
+// __grid_constant__ and __isGridConstant.
 void WriteParameters(const Target& target, uint64_t bank0, ByteView parameters,
                      std::span<uint8_t> bytes) {
-  constexpr uint32_t kLastOffset = 0x12C;
-  constexpr uint32_t kLastAddress = 0x1A0;
   const Target::Bank& bank = target.bank;
   const auto last = static_cast<uint32_t>(bank.parameters + parameters.size() - 1);
   Store(&bytes[bank.own_address], bank0 + bank.own_origin);
-  if (target.sm == kSm86.sm) {
-    Store(&bytes[kLastOffset], last);
+  if (target.last_parameter_is_address) {
+    Store(&bytes[bank.last_parameter], bank0 + last);
   } else {
-    Store(&bytes[kLastAddress], bank0 + last);
+    Store(&bytes[bank.last_parameter], last);
   }
   std::ranges::copy(parameters, bytes.subspan(bank.parameters).begin());
 }
