@@ -114,6 +114,7 @@ doorbell_library(
     deps = [
         "//base:bytes",
         "//encoder/sass:codec",
+        "//encoder/sass:effects",
         "//encoder/sass:instruction",
         "//program/target",
         "//program/target:image",

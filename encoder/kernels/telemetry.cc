@@ -1,6 +1,7 @@
 #include "encoder/kernels/telemetry.h"
 
 #include "encoder/sass/codec.h"
+#include "encoder/sass/effects.h"
 #include "encoder/sass/instruction.h"
 
 namespace doorbell::kernels {

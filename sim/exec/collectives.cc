@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "base/element_type.h"
+#include "encoder/sass/effects.h"
 #include "encoder/sass/operands.h"
 #include "program/target/target.h"
 #include "sim/core/fault.h"
@@ -186,13 +187,27 @@ void MultiplyDoubles(const Instruction& in, WarpRegisters& registers) {
 
 }  // namespace
 
-bool ExecuteCollective(const Instruction& in, WarpRegisters& registers) {
-  if (in.op < Op::kShfl || in.op > Op::kDmma) return false;
-  if (in.op >= Op::kMovm) registers.NeedWholeWarp();
-  constexpr std::array kInOrderOfOp = {Shuffle,   Vote,     Match,    Reduce,
-                                       Transpose, Multiply, Multiply, MultiplyDoubles};
-  kInOrderOfOp[static_cast<int>(in.op) - static_cast<int>(Op::kShfl)](in, registers);
-  return true;
+void ExecuteCollective(const Instruction& in, WarpRegisters& registers) {
+  using sass::WarpOp;
+  if (sass::EffectsOf(in.op).lanes == sass::LanesNeeded::kWholeWarp) registers.NeedWholeWarp();
+  switch (sass::As<WarpOp>(in.op)) {
+    case WarpOp::kShfl:
+      return Shuffle(in, registers);
+    case WarpOp::kVote:
+      return Vote(in, registers);
+    case WarpOp::kMatch:
+      return Match(in, registers);
+    case WarpOp::kRedux:
+      return Reduce(in, registers);
+    case WarpOp::kMovm:
+      return Transpose(in, registers);
+    case WarpOp::kHmma:
+    case WarpOp::kImma:
+      return Multiply(in, registers);
+    case WarpOp::kDmma:
+      return MultiplyDoubles(in, registers);
+  }
+  sass::ThrowUnhandled(in.op);
 }
 
 }  // namespace doorbell::sim

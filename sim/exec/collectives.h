@@ -6,7 +6,7 @@
 
 namespace doorbell::sim {
 
-// Returns false, having done nothing, for any other instruction.
-bool ExecuteCollective(const sass::Instruction& instruction, WarpRegisters& registers);
+// For an instruction of OpClass::kWarp. Throws Fault if a lane that it needs is not enabled.
+void ExecuteCollective(const sass::Instruction& instruction, WarpRegisters& registers);
 
 }  // namespace doorbell::sim

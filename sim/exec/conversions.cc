@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "base/element_type.h"
+#include "encoder/sass/effects.h"
 #include "encoder/sass/operands.h"
 #include "sim/core/lanes.h"
 #include "sim/exec/float_source.h"
@@ -11,8 +12,8 @@
 namespace doorbell::sim {
 namespace {
 
+using sass::ConversionOp;
 using sass::Instruction;
-using sass::Op;
 using enum ElementType;
 
 double Whole(double value, uint8_t rounding) {
@@ -61,48 +62,47 @@ uint64_t ToTf32(const Instruction& in, double value) {
 Lanes Converted(const Instruction& in, const WarpRegisters& registers) {
   const bool flushes = in.flush != sass::kKeepSubnormals;
   const auto each = [&](auto function) { return EachEnabled(registers, function); };
-  if (in.op == Op::kI2f || in.op == Op::kI2fp) {
-    const Lanes source = registers.GetWide(in.b, sass::WordsOf(in, &Instruction::b));
-    return each([&](int lane) { return FromInteger(in, source.of[lane]); });
-  }
-  if (in.op == Op::kHadd2) {
-    const FloatSource half(registers, in.b, kF16, flushes, in.b.part == sass::kHighHalf ? 1 : 0);
-    return each([&](int lane) {
-      const double value = half[lane];
-      return Rounded(in.saturates == 0 ? value : value > 0 ? std::min(value, 1.0) : 0, kF32);
-    });
-  }
   const FloatSource a(registers, in.a, kF32);
-  const FloatSource b(registers, in.b, TypeOf(in.from), flushes, in.b.part);
-  switch (in.op) {
-    case Op::kF2f:
-      return each([&](int lane) {
+  const auto source_b = [&] {
+    return FloatSource(registers, in.b, TypeOf(in.from), flushes, in.b.part);
+  };
+  switch (sass::As<ConversionOp>(in.op)) {
+    case ConversionOp::kI2f:
+    case ConversionOp::kI2fp: {
+      const Lanes source = registers.GetWide(in.b, sass::WordsOf(in, &Instruction::b));
+      return each([&](int lane) { return FromInteger(in, source.of[lane]); });
+    }
+    case ConversionOp::kF2f:
+      return each([&, b = source_b()](int lane) {
         return Rounded(b[lane], TypeOf(in.to), in.rounding, flushes && in.to == sass::kF32);
       });
-    case Op::kF2fp:
-      return each([&](int lane) { return Narrowed(in, a[lane]) << 16 | Narrowed(in, b[lane]); });
-    case Op::kF2fpTf32:
-      return each([&](int lane) { return ToTf32(in, b[lane]); });
-    case Op::kF2i:
-      return each([&](int lane) { return ToInteger(in, b[lane]); });
-    case Op::kF2ip:
-      return each([&, c = registers.Get(in.c)](int lane) {
+    case ConversionOp::kF2fp:
+      return each([&, b = source_b()](int lane) {
+        return Narrowed(in, a[lane]) << 16 | Narrowed(in, b[lane]);
+      });
+    case ConversionOp::kF2fpTf32:
+      return each([&, b = source_b()](int lane) { return ToTf32(in, b[lane]); });
+    case ConversionOp::kF2i:
+      return each([&, b = source_b()](int lane) { return ToInteger(in, b[lane]); });
+    case ConversionOp::kF2ip:
+      return each([&, b = source_b(), c = registers.Get(in.c)](int lane) {
         const auto byte = [&](double x) {
           return ToInteger(in, in.relu != 0 && x < 0 ? 0 : x) & 0xff;
         };
         return c[lane] << 16 | byte(a[lane]) << 8 | byte(b[lane]);
       });
-    default:
-      return each([&](int lane) { return Rounded(Whole(b[lane], in.rounding), TypeOf(in.from)); });
+    case ConversionOp::kFrnd:
+      return each([&, b = source_b()](int lane) {
+        return Rounded(Whole(b[lane], in.rounding), TypeOf(in.from));
+      });
   }
+  sass::ThrowUnhandled(in.op);
 }
 
 }  // namespace
 
-bool ExecuteConversion(const Instruction& in, WarpRegisters& registers) {
-  if ((in.op < Op::kF2f || in.op > Op::kFrnd) && (in.op != Op::kHadd2 || in.to == 0)) return false;
+void ExecuteConversion(const Instruction& in, WarpRegisters& registers) {
   registers.SetWide(in.d, sass::WordsOf(in, &Instruction::d), Converted(in, registers));
-  return true;
 }
 
 }  // namespace doorbell::sim

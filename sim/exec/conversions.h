@@ -6,7 +6,7 @@
 
 namespace doorbell::sim {
 
-// Returns false, having done nothing, for any other instruction.
-bool ExecuteConversion(const sass::Instruction& instruction, WarpRegisters& registers);
+// For an instruction of OpClass::kConversion.
+void ExecuteConversion(const sass::Instruction& instruction, WarpRegisters& registers);
 
 }  // namespace doorbell::sim

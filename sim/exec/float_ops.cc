@@ -4,6 +4,7 @@
 #include <numbers>
 
 #include "base/element_type.h"
+#include "encoder/sass/effects.h"
 #include "sim/core/lanes.h"
 #include "sim/exec/float_source.h"
 #include "sim/numerics/rounding.h"
@@ -12,7 +13,6 @@ namespace doorbell::sim {
 namespace {
 
 using sass::Instruction;
-using sass::Op;
 using enum ElementType;
 
 // One element of each operand: the whole of it, or one of its halves.
@@ -50,58 +50,53 @@ double Extreme(const Instruction& in, bool takes_least, double a, double b) {
   return a_is_less == takes_least ? a : b;
 }
 
-// Of any type but f64, in which a product of two is exact.
-uint64_t Arithmetic(const Instruction& in, const Sources& s, int lane, bool chosen) {
-  double value = 0;
-  switch (in.op) {
-    case Op::kFadd:
-    case Op::kHadd2:
-      value = StickySum(s.a[lane], s.b[lane], in.rounding);
-      break;
-    case Op::kFmul:
-      value = Product(in, s.a[lane], s.b[lane]) * sass::FactorOf(in.product_scale);
-      break;
-    case Op::kHmul2:
-      value = Product(in, s.a[lane], s.b[lane]);
-      break;
-    case Op::kFmnmx:
-    case Op::kHmnmx2:
-      value = Extreme(in, chosen, s.a[lane], s.b[lane]);
-      if (in.xors_signs) {
-        value = std::copysign(value, s.a.WasNegative(lane) != s.b.WasNegative(lane) ? -1 : 1);
-      }
-      break;
-    case Op::kHmnmx3:
-      value = Extreme(in, chosen, Extreme(in, chosen, s.a[lane], s.b[lane]), s.c[lane]);
-      break;
-    default:
-      value = StickySum(Product(in, s.a[lane], s.b[lane]), s.c[lane], in.rounding);
-  }
-  if (in.saturates != 0) value = value > 0 ? std::min(value, 1.0) : 0;
-  if (in.relu != 0 && value <= 0) value = 0;
-  return Rounded(value, s.type, in.rounding, in.flush != sass::kKeepSubnormals);
+// The formulas below give one lane's result before it is rounded. They serve every type but f64,
+// so a product of two sources is exact. `takes_least` is the lane's `predicate_in`.
+using Formula = double (*)(const Instruction& in, const Sources& s, int lane, bool takes_least);
+
+double Sum(const Instruction& in, const Sources& s, int lane, bool /*takes_least*/) {
+  return StickySum(s.a[lane], s.b[lane], in.rounding);
+}
+double ScaledProduct(const Instruction& in, const Sources& s, int lane, bool /*takes_least*/) {
+  return Product(in, s.a[lane], s.b[lane]) * sass::FactorOf(in.product_scale);
+}
+double FusedSum(const Instruction& in, const Sources& s, int lane, bool /*takes_least*/) {
+  return StickySum(Product(in, s.a[lane], s.b[lane]), s.c[lane], in.rounding);
+}
+double ExtremeOfTwo(const Instruction& in, const Sources& s, int lane, bool takes_least) {
+  const double value = Extreme(in, takes_least, s.a[lane], s.b[lane]);
+  if (!in.xors_signs) return value;
+  return std::copysign(value, s.a.WasNegative(lane) != s.b.WasNegative(lane) ? -1 : 1);
+}
+double ExtremeOfThree(const Instruction& in, const Sources& s, int lane, bool takes_least) {
+  return Extreme(in, takes_least, Extreme(in, takes_least, s.a[lane], s.b[lane]), s.c[lane]);
 }
 
-Lanes ArithmeticOn(const Instruction& in, const WarpRegisters& registers, ElementType type,
-                   int half = 0) {
+template <Formula kFormula>
+Lanes Arithmetic(const Instruction& in, const WarpRegisters& registers, ElementType type,
+                 int half = 0) {
   const Sources sources(in, registers, type, half);
   const uint32_t chosen = registers.Mask(in.predicate_in);
-  return EachEnabled(
-      registers, [&](int lane) { return Arithmetic(in, sources, lane, HasLane(chosen, lane)); });
+  return EachEnabled(registers, [&](int lane) {
+    double value = kFormula(in, sources, lane, HasLane(chosen, lane));
+    if (in.saturates) value = value > 0 ? std::min(value, 1.0) : 0;
+    if (in.relu && value <= 0) value = 0;
+    return Rounded(value, type, in.rounding, in.flush != sass::kKeepSubnormals);
+  });
 }
 
-Lanes DoubleArithmetic(const Instruction& in, const WarpRegisters& registers) {
+// Each op of f64 arithmetic is a * b + c for some b and c, which `factor` and `addend` give a lane.
+void WriteDoubleFma(const Instruction& in, WarpRegisters& registers, auto factor, auto addend) {
   const Sources s(in, registers, kF64);
-  return EachEnabled(registers, [&](int lane) {
-    const double a = s.a[lane];
-    const double b = s.b[lane];
-    // Adding this zero leaves any product as it is.
-    const double zero = in.rounding == sass::kDown ? 0.0 : -0.0;
-    return Rounded(in.op == Op::kDadd   ? DirectedFma(a, 1, b, in.rounding)
-                   : in.op == Op::kDmul ? DirectedFma(a, b, zero, in.rounding)
-                                        : DirectedFma(a, b, s.c[lane], in.rounding),
-                   kF64);
-  });
+  registers.SetWide(
+      in.d, 2, EachEnabled(registers, [&](int lane) {
+        return Rounded(DirectedFma(s.a[lane], factor(s, lane), addend(s, lane), in.rounding), kF64);
+      }));
+}
+constexpr auto kSourceB = [](const Sources& s, int lane) { return s.b[lane]; };
+constexpr auto kSourceC = [](const Sources& s, int lane) { return s.c[lane]; };
+auto Always(double value) {
+  return [value](const Sources&, int) { return value; };
 }
 
 uint32_t Compared(const Instruction& in, const Sources& s, uint32_t lanes) {
@@ -171,31 +166,66 @@ uint32_t NeedsSlowDivision(const Sources& s, uint32_t lanes) {
   });
 }
 
-bool ExecuteHalves(const Instruction& in, WarpRegisters& registers) {
-  const ElementType type = in.bf16 != 0 ? kBF16 : kF16;
-  const auto holds = [&](int half) {
-    return Compared(in, Sources(in, registers, type, half), registers.enabled());
-  };
-  if (in.op == Op::kHsetp2) {
-    const uint32_t both = holds(0) & holds(1);
-    in.ands_halves ? SetPredicates(in, registers, both, ~both)
-                   : SetPredicates(in, registers, holds(0), holds(1));
-    return true;
-  }
-  const auto result = [&](int half) {
-    if (in.op != Op::kHset2) return ArithmeticOn(in, registers, type, half);
-    const uint64_t truth = in.gives_float ? Rounded(1, type) : 0xffff;
-    return Lanes::Each([&, set = Combined(in, registers, holds(half))](int lane) {
-      return HasLane(set, lane) ? truth : 0;
-    });
-  };
+// It moves words of an f64 too, so it keeps the bits of a NaN.
+Lanes Selected(const Instruction& in, const WarpRegisters& registers) {
+  const Sources s(in, registers, kF32);
+  const uint32_t chosen = registers.Mask(in.predicate_in);
+  return EachEnabled(registers, [&](int lane) {
+    const FloatSource& source = HasLane(chosen, lane) ? s.a : s.b;
+    return source[lane] == 0 ? Rounded(source[lane], kF32) : source.BitsAt(lane);
+  });
+}
+
+// `truth` in the lanes where the comparison, combined with the predicate, holds; 0 in the rest.
+Lanes SetWhere(const Instruction& in, const WarpRegisters& registers, const Sources& s,
+               uint64_t truth) {
+  const uint32_t set = Combined(in, registers, Compared(in, s, registers.enabled()));
+  return Lanes::Each([&](int lane) { return HasLane(set, lane) ? truth : 0; });
+}
+
+ElementType HalfType(const Instruction& in) { return in.bf16 ? kBF16 : kF16; }
+
+// `result` gives the bits of half 0, the low one, or of half 1.
+void WriteHalves(const Instruction& in, WarpRegisters& registers, auto result) {
   registers.Write(in.d, 0, result(0) + result(1) * WarpRegisters::Constant(1 << 16));
-  return true;
+}
+
+template <Formula kFormula>
+void HalfArithmetic(const Instruction& in, WarpRegisters& registers) {
+  WriteHalves(in, registers,
+              [&](int half) { return Arithmetic<kFormula>(in, registers, HalfType(in), half); });
+}
+
+void SetHalves(const Instruction& in, WarpRegisters& registers) {
+  const uint64_t truth = in.gives_float ? Rounded(1, HalfType(in)) : 0xffff;
+  WriteHalves(in, registers, [&](int half) {
+    return SetWhere(in, registers, Sources(in, registers, HalfType(in), half), truth);
+  });
+}
+
+void CompareHalves(const Instruction& in, WarpRegisters& registers) {
+  const auto holds = [&](int half) {
+    return Compared(in, Sources(in, registers, HalfType(in), half), registers.enabled());
+  };
+  const uint32_t low = holds(0);
+  const uint32_t high = holds(1);
+  if (in.ands_halves) return SetPredicates(in, registers, low & high, ~(low & high));
+  SetPredicates(in, registers, low, high);
+}
+
+// HADD2.F32, which is how ptxas converts an f16 to an f32.
+Lanes Widened(const Instruction& in, const WarpRegisters& registers) {
+  const FloatSource half(registers, in.b, kF16, in.flush != sass::kKeepSubnormals,
+                         in.b.part == sass::kHighHalf ? 1 : 0);
+  return EachEnabled(registers, [&](int lane) {
+    const double value = half[lane];
+    return Rounded(!in.saturates ? value : value > 0 ? std::min(value, 1.0) : 0, kF32);
+  });
 }
 
 }  // namespace
 
-double SpecialFunction(uint8_t function, double x) {
+double SpecialFunction(sass::Mufu function, double x) {
   switch (function) {
     case sass::kCos:  // The angle is in turns.
       return std::cos(2 * std::numbers::pi * std::remainder(x, 1));
@@ -212,57 +242,64 @@ double SpecialFunction(uint8_t function, double x) {
       return std::sqrt(x);
     case sass::kTanh:
       return std::tanh(x);
-    default:
+    case sass::kRsq:
+    case sass::kRsq64h:
       return 1 / std::sqrt(x);
   }
+  sass::ThrowUnhandled(sass::Op::kMufu);
 }
 
-bool ExecuteFloat(const Instruction& in, WarpRegisters& registers) {
-  switch (in.op) {
-    case Op::kFadd:
-    case Op::kFmul:
-    case Op::kFfma:
-    case Op::kFmnmx:
-      registers.Write(in.d, 0, ArithmeticOn(in, registers, kF32));
-      return true;
-    case Op::kFsel: {
-      // It moves words of an f64 too, so it keeps the bits of a NaN.
-      const Sources s(in, registers, kF32);
-      const uint32_t chosen = registers.Mask(in.predicate_in);
-      registers.Write(in.d, 0, EachEnabled(registers, [&](int lane) {
-                        const FloatSource& source = HasLane(chosen, lane) ? s.a : s.b;
-                        return source[lane] == 0 ? Rounded(source[lane], kF32)
-                                                 : source.BitsAt(lane);
-                      }));
-      return true;
-    }
-    case Op::kFset: {
-      const uint32_t set =
-          Combined(in, registers, Compared(in, Sources(in, registers, kF32), registers.enabled()));
-      registers.Write(in.d, 0,
-                      Lanes::Each([&](int lane) { return Rounded(set >> lane & 1, kF32); }));
-      return true;
-    }
-    case Op::kFsetp:
-    case Op::kDsetp:
-      CompareWhole(in, registers, in.op == Op::kFsetp ? kF32 : kF64);
-      return true;
-    case Op::kFchk:
-      registers.SetMask(in.predicate_out,
-                        NeedsSlowDivision(Sources(in, registers, kF32), registers.enabled()));
-      return true;
-    case Op::kMufu:
-      registers.Write(in.d, 0, Mufu(in, registers));
-      return true;
-    case Op::kDadd:
-    case Op::kDmul:
-    case Op::kDfma:
-      registers.SetWide(in.d, 2, DoubleArithmetic(in, registers));
-      return true;
-    default:
-      return in.op >= Op::kHadd2 && in.op <= Op::kHsetp2 && in.to == 0 &&
-             ExecuteHalves(in, registers);
+void ExecuteFloat(const Instruction& in, WarpRegisters& registers) {
+  using sass::FloatOp;
+  const auto write = [&](const Lanes& result) { registers.Write(in.d, 0, result); };
+  switch (sass::As<FloatOp>(in.op)) {
+    case FloatOp::kFadd:
+      return write(Arithmetic<Sum>(in, registers, kF32));
+    case FloatOp::kFmul:
+      return write(Arithmetic<ScaledProduct>(in, registers, kF32));
+    case FloatOp::kFfma:
+      return write(Arithmetic<FusedSum>(in, registers, kF32));
+    case FloatOp::kFmnmx:
+      return write(Arithmetic<ExtremeOfTwo>(in, registers, kF32));
+    case FloatOp::kFsel:
+      return write(Selected(in, registers));
+    case FloatOp::kFset:
+      return write(SetWhere(in, registers, Sources(in, registers, kF32), Rounded(1, kF32)));
+    case FloatOp::kFsetp:
+      return CompareWhole(in, registers, kF32);
+    case FloatOp::kFchk:
+      return registers.SetMask(
+          in.predicate_out, NeedsSlowDivision(Sources(in, registers, kF32), registers.enabled()));
+    case FloatOp::kMufu:
+      return write(Mufu(in, registers));
+    case FloatOp::kDadd:
+      return WriteDoubleFma(in, registers, Always(1), kSourceB);
+    case FloatOp::kDmul:
+      // Adding this zero leaves any product as it is.
+      return WriteDoubleFma(in, registers, kSourceB,
+                            Always(in.rounding == sass::kDown ? 0.0 : -0.0));
+    case FloatOp::kDfma:
+      return WriteDoubleFma(in, registers, kSourceB, kSourceC);
+    case FloatOp::kDsetp:
+      return CompareWhole(in, registers, kF64);
+    case FloatOp::kHadd2:
+      if (in.to == sass::kF32) return write(Widened(in, registers));
+      return HalfArithmetic<Sum>(in, registers);
+    case FloatOp::kHmul2:
+      return HalfArithmetic<ScaledProduct>(in, registers);
+    case FloatOp::kHfma2:
+    case FloatOp::kHfma2Mma:
+      return HalfArithmetic<FusedSum>(in, registers);
+    case FloatOp::kHmnmx2:
+      return HalfArithmetic<ExtremeOfTwo>(in, registers);
+    case FloatOp::kHmnmx3:
+      return HalfArithmetic<ExtremeOfThree>(in, registers);
+    case FloatOp::kHset2:
+      return SetHalves(in, registers);
+    case FloatOp::kHsetp2:
+      return CompareHalves(in, registers);
   }
+  sass::ThrowUnhandled(in.op);
 }
 
 }  // namespace doorbell::sim

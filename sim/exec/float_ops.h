@@ -6,11 +6,11 @@
 
 namespace doorbell::sim {
 
-// A sass::Mufu. The hardware approximates these to within a unit or two in the last place. Here
-// they are rounded.
-double SpecialFunction(uint8_t function, double x);
+// What MUFU computes. The hardware approximates these to within a unit or two in the last place;
+// the simulator rounds the exact value.
+double SpecialFunction(sass::Mufu function, double x);
 
-// Returns false, having done nothing, for any other instruction.
-bool ExecuteFloat(const sass::Instruction& instruction, WarpRegisters& registers);
+// For an instruction of OpClass::kFloat.
+void ExecuteFloat(const sass::Instruction& instruction, WarpRegisters& registers);
 
 }  // namespace doorbell::sim

@@ -25,7 +25,7 @@ class Resolver {
  public:
   Resolver(const Instruction& in, sass::MemoryUse use, WarpRegisters& registers, Spaces& spaces)
       : use(use),
-        strength(sass::StrengthOf(in)),
+        strength(use.strength),
         in_(in),
         block_(registers.block()),
         first_thread_(registers.first_thread()),
@@ -225,6 +225,16 @@ void ExecuteAtomic(const Instruction& in, const Resolver& memory, WarpRegisters&
   registers.SetMask(in.predicate_out, done);
 }
 
+// A load, with what the code around it says about it.
+void LoadInContext(const Code::Slot& slot, Resolver memory, WarpRegisters& registers) {
+  for (int word = 0; word < 4; ++word) {
+    if ((slot.live_words >> word & 1) == 0) memory.used &= ~(0xfU << 4 * word);
+  }
+  if (slot.starts_atomic) memory.use.touch = Touch::kAtomic;
+  if (slot.starts_atomic || slot.guesses_for_swap) memory.strength = sass::Strength::kDevice;
+  ExecuteLoad(*slot.instruction, memory, registers);
+}
+
 void QuerySpace(const Instruction& in, const Resolver& memory, WarpRegisters& registers) {
   const Space asked =
       std::array{Space::kGlobal, Space::kLocal, Space::kShared, Space::kShared}[in.queried_space];
@@ -237,37 +247,57 @@ void QuerySpace(const Instruction& in, const Resolver& memory, WarpRegisters& re
 
 }  // namespace
 
-bool MemoryUnit::Execute(const Code::Slot& slot, WarpRegisters& registers) {
+void MemoryUnit::Access(const Code::Slot& slot, WarpRegisters& registers) {
+  using sass::MemoryOp;
   const Instruction& in = *slot.instruction;
-  if (in.op == Op::kLdgsts) {
-    StartCopy(in, registers);
-  } else if (const std::optional<sass::MemoryUse> use = sass::MemoryUseOf(in)) {
-    Resolver memory(in, *use, registers, *spaces_);
-    if (in.op == Op::kLdsm || in.op == Op::kStsm) {
-      MoveMatrices(in, memory, registers);
-    } else if (use->touch == Touch::kRead) {
-      for (int word = 0; word < 4; ++word) {
-        if ((slot.live_words >> word & 1) == 0) memory.used &= ~(0xfU << 4 * word);
-      }
-      if (slot.starts_atomic) memory.use.touch = Touch::kAtomic;
-      if (slot.starts_atomic || slot.guesses_for_swap) memory.strength = sass::Strength::kDevice;
-      ExecuteLoad(in, memory, registers);
-    } else {
-      (use->touch == Touch::kWrite ? ExecuteStore : ExecuteAtomic)(in, memory, registers);
-    }
-  } else if (in.op == Op::kQspc) {
-    QuerySpace(in, {in, {Space::kGeneric, Touch::kRead, 1}, registers, *spaces_}, registers);
-  } else if (in.op == Op::kLdgdepbar) {
-    group_scoreboard_ = in.control.write_barrier;
-    ++open_group_;
-  } else if (in.op == Op::kDepbar) {
-    if (in.scoreboard == group_scoreboard_) Land(in.most_pending);
-    Await(in.drained_scoreboards);
-  } else {
-    // Memory here has no caches, and keeps one order.
-    return in.op == Op::kMembar || in.op == Op::kErrbar || in.op == Op::kCctl;
+  const auto resolver = [&] {
+    return Resolver(in, sass::MemoryUseOf(in).value(), registers, *spaces_);
+  };
+  switch (sass::As<MemoryOp>(in.op)) {
+    case MemoryOp::kLdc:
+    case MemoryOp::kLdg:
+    case MemoryOp::kLds:
+    case MemoryOp::kLdl:
+    case MemoryOp::kLd:
+      return LoadInContext(slot, resolver(), registers);
+    case MemoryOp::kStg:
+    case MemoryOp::kSts:
+    case MemoryOp::kStl:
+    case MemoryOp::kSt:
+      return ExecuteStore(in, resolver(), registers);
+    case MemoryOp::kAtomg:
+    case MemoryOp::kAtoms:
+    case MemoryOp::kAtom:
+    case MemoryOp::kRed:
+      return ExecuteAtomic(in, resolver(), registers);
+    case MemoryOp::kLdsm:
+    case MemoryOp::kStsm:
+      return MoveMatrices(in, resolver(), registers);
+    case MemoryOp::kLdgsts:
+      return StartCopy(in, registers);
+    case MemoryOp::kQspc:
+      return QuerySpace(in, {in, {Space::kGeneric, Touch::kRead, 1}, registers, *spaces_},
+                        registers);
   }
-  return true;
+  sass::ThrowUnhandled(in.op);
+}
+
+void MemoryUnit::Fence(const Instruction& in) {
+  using sass::FenceOp;
+  switch (sass::As<FenceOp>(in.op)) {
+    case FenceOp::kLdgdepbar:
+      group_scoreboard_ = in.control.write_barrier;
+      ++open_group_;
+      return;
+    case FenceOp::kDepbar:
+      if (in.scoreboard == group_scoreboard_) Land(in.most_pending);
+      return Await(in.drained_scoreboards);
+    case FenceOp::kMembar:
+    case FenceOp::kErrbar:
+    case FenceOp::kCctl:
+      return;  // Simulated memory has no caches, and keeps one order.
+  }
+  sass::ThrowUnhandled(in.op);
 }
 
 void MemoryUnit::StartCopy(const Instruction& in, WarpRegisters& registers) {
@@ -276,9 +306,9 @@ void MemoryUnit::StartCopy(const Instruction& in, WarpRegisters& registers) {
         FaultKind::kLimit,
         fmt::format("the warp has started {} copies without waiting for them", kMostCopies));
   }
-  const int bytes = sass::BytesOf(in.size);
-  Resolver from(in, {Space::kGlobal, Touch::kRead, bytes}, registers, *spaces_);
-  const Resolver to(in, {Space::kShared, Touch::kWrite, bytes}, registers, *spaces_);
+  const Resolver from(in, sass::MemoryUseOf(in).value(), registers, *spaces_);
+  const Resolver to(in, sass::CopyDestinationOf(in).value(), registers, *spaces_);
+  const int bytes = from.use.bytes;
   const uint32_t reading = registers.Mask(in.predicate_in);
   Copies& copies = NextCopies();
   copies.data = {};

@@ -32,8 +32,10 @@ class MemoryUnit {
   void Reset() { landed_ = started_ = 0; }
   Spaces& spaces() const { return *spaces_; }
 
-  // Returns false, having done nothing, for any other instruction. Throws Fault.
-  bool Execute(const Code::Slot& slot, WarpRegisters& registers);
+  // For an instruction of OpClass::kMemory. Throws Fault.
+  void Access(const Code::Slot& slot, WarpRegisters& registers);
+  // For one of OpClass::kFence. Throws Fault if a copy that lands is part of a race.
+  void Fence(const sass::Instruction& instruction);
 
   // Asynchronous copies land as late as they may, so that a missing wait shows.
   void Await(uint8_t scoreboards) {

@@ -130,10 +130,11 @@ Step Routine::Decode(const Instruction& given, Simd simd) {
   const StepFunction function = Choose(in, step, simd);
   if (function == nullptr) return step;
   step.run = function;
+  const bool takes_doubles =
+      in.op == Op::kDadd || in.op == Op::kDmul || in.op == Op::kDfma || in.op == Op::kDsetp;
   const auto source = [&](Operand Instruction::*member) {
     const bool is_pair = in.op == Op::kMov && in.size == sass::kB64;
-    return Source(in.*member, is_pair ? 2 : sass::WordsOf(in, member),
-                  in.op >= Op::kDadd && in.op <= Op::kDsetp);
+    return Source(in.*member, is_pair ? 2 : sass::WordsOf(in, member), takes_doubles);
   };
   step.d = in.d.kind == Kind::kNone || in.d.IsHardwired() ? kDiscarded : RowOffsetOf(in.d);
   step.a = source(&Instruction::a);

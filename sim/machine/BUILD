@@ -99,6 +99,30 @@ doorbell_library(
 )
 
 doorbell_cc_test(
+    name = "every_row_test",
+    deps = [
+        ":warp",
+        "//base:bytes",
+        "//encoder/sass:codec",
+        "//encoder/sass:effects",
+        "//encoder/sass:instruction",
+        "//encoder/sass:operands",
+        "//encoder/sass:parser",
+        "//encoder/sass:printer",
+        "//encoder/sass:table",
+        "//encoder/submit:qmd",
+        "//program/build:manifest",
+        "//program/target",
+        "//sim/core:code",
+        "//sim/core:fault",
+        "//sim/core:lanes",
+        "//sim/core:memory",
+        "//sim/exec:memory_ops",
+        "//sim/exec:registers",
+    ],
+)
+
+doorbell_cc_test(
     name = "gpu_test",
     deps = [
         ":gpu",

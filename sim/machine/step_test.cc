@@ -208,7 +208,7 @@ struct Machine {
     for (const Instruction& next :
          {Instruction{.op = Op::kLdgdepbar, .control = {.write_barrier = 0}},
           Instruction{.op = Op::kDepbar}}) {
-      memory->Execute({next}, *registers);
+      memory->Fence(next);
     }
     for (uint8_t* data :
          {global.Find({kBases[0], 1}), global.Find({kBases[1], 1}), spaces->shared.data()}) {

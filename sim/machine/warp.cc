@@ -17,17 +17,16 @@
 namespace doorbell::sim {
 namespace {
 
+using sass::ConvergenceOp;
 using sass::Instruction;
 using sass::Op;
+using sass::OpClass;
 using Waits = LaneGroups::Waits;
 
 // Instructions after which other lanes and warps get a turn, in case these wait for them.
 constexpr uint64_t kTurn = 1 << 12;
 
-}  // namespace
-
-bool ExecuteGenerally(const Code::Slot& slot, WarpRegisters& registers, MemoryUnit& memory) {
-  const Instruction& in = *slot.instruction;
+void ExecuteInteger(const Instruction& in, WarpRegisters& registers) {
   if (in.op == Op::kR2ur) {
     // Its predicate tells the lanes whose value is not the one that it takes.
     const Register values = registers.Get(in.a);
@@ -35,12 +34,34 @@ bool ExecuteGenerally(const Code::Slot& slot, WarpRegisters& registers, MemoryUn
     registers.SetMask(in.predicate_out,
                       LanesWhere(kAllLanes, [&](int lane) { return values[lane] != taken; }));
   }
-  if (sass::ClassOf(in.op) == sass::OpClass::kInteger) {
-    sass::Semantics(in, registers).Execute();
-    return true;
+  sass::Semantics(in, registers).Execute();
+}
+
+}  // namespace
+
+void ExecuteGenerally(const Code::Slot& slot, WarpRegisters& registers, MemoryUnit& memory) {
+  const Instruction& in = *slot.instruction;
+  switch (sass::ClassOf(in.op)) {
+    case OpClass::kInteger:
+      return ExecuteInteger(in, registers);
+    case OpClass::kFloat:
+      return ExecuteFloat(in, registers);
+    case OpClass::kConversion:
+      return ExecuteConversion(in, registers);
+    case OpClass::kWarp:
+      return ExecuteCollective(in, registers);
+    case OpClass::kMemory:
+      return memory.Access(slot, registers);
+    case OpClass::kFence:
+      return memory.Fence(in);
+    case OpClass::kJump:
+    case OpClass::kConvergence:
+    case OpClass::kBarrier:
+    case OpClass::kIdle:
+    case OpClass::kUnmodelled:
+      break;
   }
-  return ExecuteFloat(in, registers) || ExecuteConversion(in, registers) ||
-         ExecuteCollective(in, registers) || memory.Execute(slot, registers);
+  sass::ThrowUnhandled(in.op);
 }
 
 Warp::Warp(BlockState& block, uint32_t first_thread, uint32_t lanes)
@@ -133,15 +154,31 @@ inline bool Warp::RunOne(uint32_t lanes, const Step* untried) {
     paths_.Exit(enabled);
     return false;
   }
-  if (in.op >= Op::kBra && in.op <= Op::kBar) {
-    Steer(in, lanes, enabled);
-    return false;
+  switch (sass::ClassOf(in.op)) {
+    case OpClass::kInteger:
+    case OpClass::kFloat:
+    case OpClass::kConversion:
+    case OpClass::kWarp:
+    case OpClass::kMemory:
+    case OpClass::kFence:
+      if (untried == nullptr ||
+          !untried->run(*untried, registers_, memory_, enabled | untried->also_enabled)) {
+        Compute(slot);
+      }
+      return true;
+    case OpClass::kJump:
+    case OpClass::kConvergence:
+      Steer(in, lanes, enabled);
+      return false;
+    case OpClass::kBarrier:
+      return UseBarrier(in, lanes, enabled);
+    case OpClass::kIdle:
+      Idle(in);
+      return true;
+    case OpClass::kUnmodelled:
+      break;
   }
-  if (untried == nullptr ||
-      !untried->run(*untried, registers_, memory_, enabled | untried->also_enabled)) {
-    Compute(slot);
-  }
-  return true;
+  sass::ThrowUnhandled(in.op);
 }
 
 void Warp::Pass(uint32_t barrier, uint32_t result) {
@@ -167,25 +204,43 @@ inline const Code::Slot& Warp::Fetch() {
 }
 
 void Warp::Compute(const Code::Slot& slot) {
-  const Instruction& in = *slot.instruction;
   // A load that a step has run found all its words written, and no race was looked for.
   if (slot.spare.loads != 0 && block_->spaces.monitor != nullptr) {
     spare_reads_.Load(slot, registers_);
   }
-  if (in.op < Op::kB2r && ExecuteGenerally(slot, registers_, memory_)) return;
-  if (in.op == Op::kB2r) {
-    registers_.Write(in.d, 0, WarpRegisters::Constant(barrier_result_));
-    registers_.SetMask(in.predicate_out, barrier_result_ != 0 ? kAllLanes : 0);
+  ExecuteGenerally(slot, registers_, memory_);
+}
+
+bool Warp::UseBarrier(const Instruction& in, uint32_t lanes, uint32_t enabled) {
+  switch (sass::As<sass::BarrierOp>(in.op)) {
+    case sass::BarrierOp::kBar:
+      paths_.Put({at_ + 1, lanes & ~enabled});
+      Arrive(in, enabled);
+      return false;
+    case sass::BarrierOp::kB2r:
+      registers_.Write(in.d, 0, WarpRegisters::Constant(barrier_result_));
+      registers_.SetMask(in.predicate_out, barrier_result_ != 0 ? kAllLanes : 0);
+      return true;
   }
-  // Where the lanes are known to run together, a NOP is all that is left of __syncwarp.
-  if (in.op == Op::kNop) Meet(registers_.enabled());
+  sass::ThrowUnhandled(in.op);
+}
+
+void Warp::Idle(const Instruction& in) {
+  switch (sass::As<sass::IdleOp>(in.op)) {
+    case sass::IdleOp::kNop:
+      // Where the lanes are known to run together, a NOP is all that is left of __syncwarp.
+      return Meet(registers_.enabled());
+    case sass::IdleOp::kYield:
+    case sass::IdleOp::kNanosleep:
+      return;  // Other lanes and warps get their turns without being asked.
+  }
+  sass::ThrowUnhandled(in.op);
 }
 
 void Warp::Steer(const Instruction& in, uint32_t lanes, uint32_t enabled) {
-  if (in.op != Op::kBar) enabled &= registers_.Mask(in.predicate_in);
+  enabled &= registers_.Mask(in.predicate_in);
   paths_.Put({at_ + 1, lanes & ~enabled});
   if (enabled == 0) return;
-  if (in.op == Op::kBar) return Arrive(in, enabled);
   sass::Jumps(in.op) ? Jump(in, enabled) : Converge(in, enabled);
   if (in.op == Op::kBra) return;
   for (const uint32_t met : paths_.Release()) Meet(met);
@@ -202,8 +257,21 @@ void Warp::TestConvergence(const Instruction& in, uint32_t lanes, uint32_t enabl
 }
 
 void Warp::Jump(const Instruction& in, uint32_t enabled) {
-  if (in.op == Op::kExit) return paths_.Exit(enabled);
-  if (in.op == Op::kBpt) throw Fault(FaultKind::kTrap, "the kernel traps");
+  switch (sass::As<sass::JumpOp>(in.op)) {
+    case sass::JumpOp::kBra:
+    case sass::JumpOp::kBrx:
+    case sass::JumpOp::kCall:
+    case sass::JumpOp::kRet:
+      return Branch(in, enabled);
+    case sass::JumpOp::kExit:
+      return paths_.Exit(enabled);
+    case sass::JumpOp::kBpt:
+      throw Fault(FaultKind::kTrap, "the kernel traps");
+  }
+  sass::ThrowUnhandled(in.op);
+}
+
+void Warp::Branch(const Instruction& in, uint32_t enabled) {
   if (sass::HasTarget(in)) {
     if (in.distance == -sass::kWordBytes) {
       throw Fault(FaultKind::kEndless, "it branches to itself for ever");
@@ -223,11 +291,11 @@ void Warp::Converge(const Instruction& in, uint32_t enabled) {
   const auto number = static_cast<uint32_t>(in.convergence_barrier);
   Register& wanted = paths_.Convergence(number);
   const Register given = registers_.Get(in.b);
-  switch (in.op) {
-    case Op::kBsync:
+  switch (sass::As<ConvergenceOp>(in.op)) {
+    case ConvergenceOp::kBsync:
       paths_.Seclude(enabled, 0);
       return paths_.Put({at_ + 1, enabled, Waits::kConvergence, number});
-    case Op::kWarpsync:
+    case ConvergenceOp::kWarpsync:
       return ForEachLane(enabled, [&](int lane) {
         const bool names_lanes = in.b.kind != sass::Operand::Kind::kNone;
         const uint32_t mask = names_lanes ? given[lane] : kAllLanes;
@@ -238,27 +306,25 @@ void Warp::Converge(const Instruction& in, uint32_t enabled) {
         paths_.Seclude(1U << lane, sass::RunsMasksApart(in) ? mask : 0);
         paths_.Put({at_ + 1, 1U << lane, Waits::kLanes, mask});
       });
-    case Op::kEndCollective:
+    case ConvergenceOp::kEndCollective:
       paths_.Seclude(enabled, 0);
       break;
-    case Op::kBssy:
+    case ConvergenceOp::kBssy:
       if (enabled == kAllLanes) {
         wanted.fill(enabled);
       } else {
         ForEachLane(enabled, [&](int lane) { wanted[lane] = enabled; });
       }
       break;
-    case Op::kBreak:
+    case ConvergenceOp::kBreak:
       for (uint32_t& lanes : wanted) lanes &= ~enabled;
       break;
-    case Op::kBmovFrom:
+    case ConvergenceOp::kBmovFrom:
       registers_.Set(in.d, 0, wanted);
       if (in.clears) ForEachLane(enabled, [&](int lane) { wanted[lane] = 0; });
       break;
-    case Op::kBmovTo:
+    case ConvergenceOp::kBmovTo:
       ForEachLane(enabled, [&](int lane) { wanted[lane] = given[lane]; });
-      break;
-    default:
       break;
   }
   paths_.Put({at_ + 1, enabled});

@@ -41,9 +41,9 @@ struct BlockState {
   std::optional<UniformLiveness> uniforms;  // If the run has an order seed.
 };
 
-// The general path, for any instruction that does not steer. Returns false if it is none of the
-// arithmetic, collective or memory instructions. Throws Fault.
-bool ExecuteGenerally(const Code::Slot& slot, WarpRegisters& registers, MemoryUnit& memory);
+// Runs an arithmetic, collective, memory or fence instruction without the help of a Step. Throws
+// Fault, or std::logic_error for any other class, since those need a Warp.
+void ExecuteGenerally(const Code::Slot& slot, WarpRegisters& registers, MemoryUnit& memory);
 
 class Warp {
  public:
@@ -66,9 +66,13 @@ class Warp {
   bool RunOne(uint32_t lanes, const Step* untried);
   const Code::Slot& Fetch();
   void Compute(const Code::Slot& slot);
+  // Returns false if that was the end of the path.
+  bool UseBarrier(const sass::Instruction& instruction, uint32_t lanes, uint32_t enabled);
+  void Idle(const sass::Instruction& instruction);
   // Puts `lanes` back, each where the instruction sends it.
   void Steer(const sass::Instruction& instruction, uint32_t lanes, uint32_t enabled);
   void Jump(const sass::Instruction& instruction, uint32_t enabled);
+  void Branch(const sass::Instruction& instruction, uint32_t enabled);
   void TestConvergence(const sass::Instruction& instruction, uint32_t lanes, uint32_t enabled);
   void Converge(const sass::Instruction& instruction, uint32_t enabled);
   void Arrive(const sass::Instruction& instruction, uint32_t enabled);

@@ -13,6 +13,7 @@ doorbell_library(
     deps = [
         ":rounding",
         "//base:element_type",
+        "//encoder/sass:effects",
         "//encoder/sass:instruction",
     ],
 )

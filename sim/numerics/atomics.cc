@@ -3,6 +3,7 @@
 #include <optional>
 
 #include "base/element_type.h"
+#include "encoder/sass/effects.h"
 #include "sim/numerics/rounding.h"
 
 namespace doorbell::sim {
@@ -79,9 +80,11 @@ Cell AfterAtomic(const Instruction& in, Cell old, Cell b, Cell c) {
       return b;
     case kAtomicCount:
       return old + 1;
-    default:
+    case kAtomicCas:
+    case kAtomicCasTest:
       return old == b ? c : old;
   }
+  ThrowUnhandled(in.op);
 }
 
 }  // namespace doorbell::sim

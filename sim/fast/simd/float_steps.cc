@@ -104,7 +104,7 @@ DOORBELL_STEP(CompareFloats) {
 }
 
 DOORBELL_STEP(Special) {
-  const uint8_t function = step.instruction->mufu;
+  const sass::Mufu function = step.instruction->mufu;
   alignas(64) std::array<float, kWarpSize> values;
   Floats parts[kParts];
   const Words* b = Source(registers, step.b);
