@@ -37,7 +37,7 @@ void Assembler::Emit(Instruction instruction) {
         instruction.op == Op::kLdc) {
       continue;
     }
-    // They take turns, so that one load need not wait for the reader of the last.
+    // The scratch registers take turns, so that one load need not wait for the reader of the last.
     const Operand uniform = UR(kFirstConstant + loaded_constants_++ % kConstantPairs * 2);
     code_.push_back(LoadUniform(uniform, source, WordsOf(instruction, member) == 2 ? kB64 : kB32));
     source = uniform;

@@ -1,4 +1,13 @@
-// Writes a kernel's instructions in order. Control codes are left to the scheduler.
+// Writes a kernel's instructions in order. Control codes are left to the scheduler. For example,
+// this stores each thread's index through the first parameter:
+//
+//   Assembler a(target);
+//   a.Special(R(0), sass::kTidX);
+//   a.Mov(R(2), Imm(4));
+//   a.WideMulAdd(R(2), R(0), R(2), a.Parameter(0));
+//   a.Store(R(0), sass::kB32, R(2));
+//   a.Exit();
+//   Image image = BuildImage({.name = "iota", .parameter_bytes = 8}, a.Finish(), target);
 #pragma once
 
 #include <cstddef>
@@ -12,7 +21,7 @@ namespace doorbell::kernels {
 
 using sass::Operand;
 
-// Of an access of 1, 2, 4, 8 or 16 bytes, unsigned.
+// The unsigned Size of an access of 1, 2, 4, 8 or 16 bytes.
 sass::Size SizeOfBytes(int bytes);
 
 class Assembler {
@@ -28,7 +37,8 @@ class Assembler {
     return sass::Const(target_.bank.parameters + position);
   }
 
-  // On a target without constant operands, it loads them first.
+  // Appends the instruction. On a target without constant operands, loads of its constants come
+  // first.
   void Emit(sass::Instruction instruction);
   size_t Here() const { return code_.size(); }
 

@@ -22,7 +22,8 @@ struct Runs {
   int head = 0;    // Before the first.
 };
 
-// The longest that are aligned on every side, and that fill no more than one access on one of them.
+// The longest runs that are aligned on every side, and that fill no more than one access on one of
+// the sides.
 Runs LongestRuns(const std::vector<Side>& sides, const Expr& count, bool allows_ends) {
   int narrowest = kWidestAccess;
   for (const Side& side : sides) narrowest = std::min(narrowest, SizeOf(side.type));
@@ -251,8 +252,9 @@ bool CanConvert(ElementType to, ElementType from) {
 }
 
 Call Convert(const Side& to, const Side& from, const Expr& count, bool in_one_buffer) {
-  // A thread that moves an end as well as a run could read what it has just written. No race would
-  // then refute an overlap, so slices that may overlap get no ends.
+  // A thread that moves one of the elements before the first run or after the last, as well as a
+  // run, could read what it has just written. That is no race, so an overlap would go unrefuted.
+  // Slices that may overlap therefore get no such elements.
   const Expr gap = to.offset - from.offset;
   const bool is_in_place = gap.Is(0) && SizeOf(to.type) == SizeOf(from.type);
   const Expr overlap =

@@ -33,7 +33,8 @@ Tiling BestTiling(Int m, Int n, const Target& target) {
 
 Call Gemm(const Expr& m, const Expr& n, const Expr& k, Int result_alignment, Int source_alignment,
           const Target& target) {
-  // N and K are strides. One that changes is proved a value at a time, which takes a small kernel.
+  // N and K are strides. A stride that changes is proved one value at a time, which is quick only
+  // for a small kernel, so the tiled kernel needs both to be constant.
   if (n.IsConstant() && k.IsConstant() && Interval{1, kTiledMaxK}.Contains(k.constant()) &&
       Gcd(2 * k.constant(), source_alignment) % kTiledAccessBytes == 0) {
     const Tiling tiling = BestTiling(m.Range().most, n.constant(), target);

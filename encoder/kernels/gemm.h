@@ -8,7 +8,8 @@
 
 namespace doorbell::kernels {
 
-// An alignment divides the slices' offsets in every iteration. It is 0 if they are.
+// An alignment is a number of bytes that divides the slices' offsets in every iteration. It is 0 if
+// the offsets are always 0.
 Call Gemm(const Expr& m, const Expr& n, const Expr& k, Int result_alignment, Int source_alignment,
           const Target& target);
 

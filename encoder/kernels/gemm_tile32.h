@@ -13,7 +13,7 @@ inline constexpr int kTile32ResultAlignment = 8;
 // Up to this many stages are written out; more, or a number that varies, make a loop.
 inline constexpr int kMaxUnrolledStages = 32;
 
-// HMMA-RT-001.
+// What the sizes must satisfy. Its error code is HMMA-RT-001.
 Requirement GemmTile32Requirement(const Expr& m, const Expr& n, const Expr& k);
 
 // `unrolled_stages` is 0 for the loop.

@@ -218,7 +218,8 @@ class TiledGemm {
     }
   }
 
-  // By multiplication, not by a test for the ring's end, so that the verifier has a closed form.
+  // The slot is found by multiplication, not by a test for the ring's end, so that the verifier has
+  // a closed form for it.
   void FindSlot(Code& code, Operand slot) const {
     const int64_t ring = int64_t{kSlabBytes} * tiling_.stages;
     code.push_back({.op = Op::kImadWide,
@@ -309,7 +310,8 @@ class TiledGemm {
     a_.BranchIf(kRepeats, top);
   }
 
-  // Makes each quad of sums one row's four, where it was two of each row.
+  // HMMA leaves two sums of each of two rows in a quad of registers. This gives each quad four sums
+  // of one row, for a wide store.
   void GatherRows(int sums) {
     for (const int word : {0, 1}) a_.Mov(R(kLaneAddresses + word), R(sums + 2 + word));
     for (const int word : {0, 1}) a_.Mov(R(sums + 2 + word), R(sums + 4 + word));

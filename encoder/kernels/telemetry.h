@@ -1,3 +1,4 @@
+// Counts a kernel's instructions by kind, from its encoded words.
 #pragma once
 
 #include "base/bytes.h"

@@ -24,7 +24,7 @@ bool IsDistance(const OperandSpec& spec) {
   return spec.codec == Codec::kBranch || spec.codec == Codec::kDistance;
 }
 
-// PT stands for UPT.
+// An Instruction holds UPT as PT, so that one test finds an absent guard or predicate.
 Operand Canonical(Operand operand) {
   if (operand.IsPredicate() && operand.IsHardwired()) operand.kind = Kind::kPredicate;
   return operand;
@@ -62,7 +62,8 @@ void UnpackOperand(const OperandSpec& spec, Word word, Instruction& out) {
   if (spec.codec == Codec::kIndexedConstant) out.a = out.uniform ? UR(second) : R(second);
 }
 
-// Pack cuts what does not fit. Its caller goes there and back to find out.
+// Pack drops the bits of a value that does not fit its field. EncodingOf notices, because it
+// unpacks the word again and compares.
 Word Pack(const Encoding& encoding, const Instruction& in) {
   Word word = encoding.fixed | kGuardBits.Put(in.guard.value + (in.guard.negated ? 8 : 0));
   for (const auto& [member, bits, choices] : encoding.modifiers) {

@@ -1,4 +1,10 @@
-// Instructions to 128-bit words and back.
+// Instructions to 128-bit words and back. For example,
+//
+//   Encode({.op = Op::kNop}, kSm86)   is the word 000fc20000000000_0000000000007918
+//
+// Its low 12 bits, 0x918, are the opcode. The next four, 7, are the guard PT. Bits 105 and up are
+// the control code. Decode gives the same Instruction back, and gives nothing for a word with any
+// bit that no row of table.h explains.
 #pragma once
 
 #include <optional>

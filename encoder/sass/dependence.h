@@ -1,4 +1,15 @@
-// What must lie between two instructions: cycles by the latency table, or a scoreboard.
+// What must lie between two instructions that use one register. The hardware does not check; each
+// instruction's control code must say it.
+//
+// An instruction of fixed latency needs stalls that add up to enough cycles:
+//
+//   [B------:R-:W-:Y:S04] IADD3 R0, R1, R2, RZ
+//   [B------:R-:W-:Y:S01] IADD3 R3, R0, R0, RZ   LeastDistance is 4
+//
+// One of variable latency raises a scoreboard, on which the later instruction waits:
+//
+//   [B------:R-:W2:Y:S02] LDS R0, [R4]
+//   [B--2---:R-:W-:Y:S01] MOV R6, R0             WaitNeeded is Wait::kResultWritten
 #pragma once
 
 #include <bitset>
@@ -11,7 +22,8 @@
 
 namespace doorbell::sass {
 
-// Decides latency. The last two finish when they finish, so scoreboards guard them.
+// The unit that runs an instruction, which decides its latency. kMemory and kVariable take no fixed
+// time, so scoreboards guard their results; HasVariableLatency needs them to stay last.
 enum class Pipe : uint8_t {
   kAlu,
   kFma,
@@ -53,12 +65,12 @@ inline bool Depends(const Timed& first, const Timed& second) {
   return ((first.writes & second.reads) | ((first.reads | first.writes) & second.writes)).any();
 }
 
-// No fixed latency is longer.
+// In cycles. No fixed latency is longer.
 inline constexpr int kLongestLatency = 24;
-// From raising a scoreboard to waiting on it.
+// The least number of cycles from raising a scoreboard to waiting on it.
 inline constexpr int kScoreboardDelay = 2;
 
-// From its issue to the next one's, at least.
+// The least number of cycles from the issue of `instruction` to that of the next.
 int CyclesOf(const Instruction& instruction);
 // As in a wait mask; 0 for kNoScoreboard.
 constexpr int ScoreboardBit(uint8_t scoreboard) {

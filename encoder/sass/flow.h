@@ -1,4 +1,10 @@
 // Where control may go from each instruction of a kernel.
+//
+//                        Successors
+//   0  @P0 BRA 0x30      1, 3
+//   1  MOV R0, RZ        2
+//   2  @P1 EXIT          3
+//   3  EXIT              none
 #pragma once
 
 #include <map>
@@ -19,15 +25,17 @@ constexpr int64_t TargetOf(const Instruction& instruction, int64_t index) {
   return index + 1 + instruction.distance / kWordBytes;
 }
 
+// Whether its `distance` names an instruction.
 bool HasTarget(const Instruction& instruction);
+// Whether some lane may run the next instruction after it.
 bool MayFallThrough(const Instruction& instruction);
 // ptxas also writes CALL for a long jump. A real call has just put its return address in a
 // register.
 bool IsRealCall(const Code& code, int64_t call);
 
 // For each instruction, those that may run next. A call goes to its callee, and a return to the
-// instruction after each call that can reach it. A breakpoint goes on, where it can be told from a
-// trap. Places outside the code are left out.
+// instruction after each call that can reach it. A BPT goes on to the next instruction if the code
+// around it shows it to be a breakpoint and not a trap. Places outside the code are left out.
 std::vector<std::vector<int>> Successors(const Code& code, const BranchTargets& targets = {});
 
 // ptxas writes some atomics, such as a shared float sum, as a plain load and a compare-and-store in
@@ -35,8 +43,8 @@ std::vector<std::vector<int>> Successors(const Code& code, const BranchTargets& 
 // compare-and-store. Their addresses are not compared.
 std::optional<size_t> AtomicAfterLoad(const Code& code, size_t index);
 
-// For each instruction, a bit for each word of its result that something may read. If that is
-// none, it is all: only the spare words of a widened load are thrown away.
+// For each instruction, a bit for each word of its result that something may read. A result that
+// nothing reads counts as wholly read: only the spare words of a widened load are thrown away.
 std::vector<uint8_t> LiveResultWords(const Code& code,
                                      const std::vector<std::vector<int>>& successors);
 

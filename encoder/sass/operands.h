@@ -1,4 +1,6 @@
-// The registers that an instruction reads and writes.
+// The registers that an instruction reads and writes. An operand may span several:
+//
+//   @P0 LDG.E.64 R4, desc[UR4][R2.64]   reads P0, R2, R3, UR4 and UR5, and writes R4 and R5
 #pragma once
 
 #include <array>
@@ -46,7 +48,7 @@ struct RegisterUse {
 // Every register, uniform register and predicate but the hardwired ones.
 std::vector<RegisterUse> UsesOf(const Instruction& instruction);
 
-// The count that a launch must ask for to run `instruction`.
+// How many registers a launch must give each thread for it to run `instruction`.
 int RegistersNeeded(const Instruction& instruction);
 
 }  // namespace doorbell::sass

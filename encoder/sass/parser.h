@@ -1,3 +1,4 @@
+// Text to instructions: the inverse of printer.h. docs/sass.md describes the syntax.
 #pragma once
 
 #include <functional>

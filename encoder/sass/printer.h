@@ -1,3 +1,4 @@
+// Instructions to text, as nvdisasm prints it: "@P0 IADD3 R4, R2, 0x1, RZ".
 #pragma once
 
 #include <string>

@@ -12,7 +12,8 @@ constexpr int kUniformOpcode = 0x80;
 constexpr int kSlowOpcode = 0x100;  // These have no operand cache.
 constexpr std::string_view kHalfParts = "|?|H0_H0|H1_H1";
 
-// Negation, absolute value and halves belong to the place, whichever operand is in it.
+// The bits for negation, absolute value and halves depend on where in the word an operand lies, and
+// not on whether it is b or c.
 void SetSigns(Field& field) {
   const bool is_half = field.parts == kHalfParts;
   const int low = field.kind == Kind::kConstant ? 32 : field.bits.low;

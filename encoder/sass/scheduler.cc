@@ -28,7 +28,8 @@ int BetweenMmas(const Target& target, Pace pace) {
                               : std::max(target.timing.between_mmas, kCautious);
 }
 
-// The table's figure, or ptxas's where it keeps more and the reason is not documented.
+// The cycles to leave between two instructions: LeastDistance, or what ptxas leaves where that is
+// more and its reason is not documented.
 int CautiousDistance(const Timed& first, const Timed& second, Pace pace) {
   constexpr int kAfterWait = 6;
   constexpr int kAfterExit = 5;
@@ -68,7 +69,8 @@ class Scheduler {
                                                  .read_barrier = control.read_barrier}
                                        : Control{};
       }
-      // The operand cache would serve the wrong instruction.
+      // A `.reuse` flag is dropped unless the next control code is given too: a NOP may come
+      // between them, and the operand cache would then serve the wrong instruction.
       if (i + 1 < code.size() && !given_[i + 1]) control.reuse = 0;
       stalls_.push_back(given_[i] ? control.stall : CautiousDistance(code_[i], {{}, target}, pace));
     }

@@ -10,6 +10,8 @@
 //   ShiftLeft(v, n), ShiftRight(v, n)   for n from 0 to 63; the second rounds down
 //   Both(p, q), Either(p, q), Select(p, a, b), Logic(truth_table, a, b, c)
 //   CountOnes(v), BitWidth(v), Reverse(v)   of a value from 0 to 2^32 - 1
+//
+// For example, IADD3 R0, R1, -R2, RZ calls Write(R0, 0, Read(R1, 0) - Read(R2, 0) + Read(RZ, 0)).
 #pragma once
 
 #include <array>
@@ -112,7 +114,7 @@ class Semantics {
     ThrowUnhandled(in_.op);
   }
 
-  // Modulo 2^64.
+  // A global or generic address, modulo 2^64.
   Value FarAddress() {
     const bool has_base = in_.base.kind != Operand::Kind::kNone;
     const Value first = has_base && in_.a.part != kPair ? Unsigned(Word(in_.a)) : Pair(in_.a);
@@ -162,11 +164,12 @@ class Semantics {
 
   void Result(const Value& value) { m_.Write(in_.d, 0, value); }
 
-  // Negation inverts the bits and, but for where a carry comes in instead, adds 1.
+  // `value`, or its negation. An instruction that takes a carry in only inverts the bits, which
+  // gives 1 less.
   Value Signs(const Value& value, bool negated) {
     return negated ? K(-in_.extended) - value : value;
   }
-  // The same as an unsigned word, whose carry counts.
+  // As Signs, but as an unsigned word, so that the carry out of a sum of these is right.
   Value Carrying(const Value& value, bool negated) {
     return negated ? K(kWordValues - in_.extended) - Unsigned(value) : Unsigned(value);
   }

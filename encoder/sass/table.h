@@ -27,7 +27,7 @@ struct Bits {
   int low2 = 0;
   int width2 = 0;
 
-  // Both cut what does not fit.
+  // Put drops the bits of `value` that do not fit the field.
   constexpr Word Put(int64_t value) const {
     return (Word(value) & Ones(width)) << low | (Word(value >> width) & Ones(width2)) << low2;
   }
@@ -73,6 +73,7 @@ class Member {
   uint8_t bytes_ = 0;
 };
 
+// How an operand is encoded and printed.
 enum class Codec : uint8_t {
   kValue,
   kAddress,          // [register + uniform + number], perhaps after a descriptor.
@@ -88,6 +89,7 @@ enum class Codec : uint8_t {
 // How an immediate is written.
 enum class Literal : uint8_t { kSigned, kBits, kF32, kF64, kHalf, kHalves };
 
+// Where one printed operand lies in the word, and in the Instruction.
 struct OperandSpec {
   Codec codec = Codec::kValue;
   Operand Instruction::*member = nullptr;
@@ -114,6 +116,7 @@ struct OperandSpec {
   int64_t refused = -1;           // A number that the architecture lacks.
 };
 
+// One value of a modifier.
 struct Choice {
   uint8_t value;  // In the Instruction.
   int encoded;
@@ -127,7 +130,8 @@ struct ModifierSpec {
   std::vector<Choice> choices;
 };
 
-// One opcode with one kind for each operand.
+// A row of a table: one opcode, with one kind for each operand. FADD R0, R1, R2 and FADD R0, R1, 1
+// are of different rows. A word is of a row if it equals `fixed` outside the `variable` bits.
 struct Encoding {
   Op op;
   bool uniform = false;
@@ -143,7 +147,7 @@ inline constexpr Bits kOpcodeBits{0, 12};
 inline constexpr Bits kGuardBits{12, 4};
 inline constexpr Bits kConstantBank{54, 5};
 
-// In order of kOpcodeBits.
+// All the target's rows, in order of kOpcodeBits. Throws Error if it names no known SassDialect.
 std::span<const Encoding> EncodingsOf(const Target& target);
 // Whether nvdisasm shows the descriptor of a global access.
 bool PrintsDescriptors(const Target& target);

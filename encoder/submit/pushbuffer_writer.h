@@ -1,3 +1,6 @@
+// Writes the commands that start launches. The pushbuffer holds the commands, which NVIDIA calls
+// methods. The GPFIFO is a ring of entries, each of which points the GPU at one segment of the
+// pushbuffer.
 #pragma once
 
 #include <span>

@@ -1,4 +1,7 @@
-// The descriptor of one launch.
+// A QMD ("queue meta data") is the record from which the GPU starts one launch: its grid and block,
+// its resources, and the addresses of its code and constant banks. A launch of 4 blocks of 128
+// threads has {.geometry = {{4, 1, 1}, {128, 1, 1}}, ...}, and its parameters lie in banks[0].
+// qmd_layout.h says in which bits a target keeps each field.
 #pragma once
 
 #include <array>

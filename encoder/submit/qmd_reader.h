@@ -1,3 +1,4 @@
+// Reads a launch back from a QMD's bytes.
 #pragma once
 
 #include "base/bytes.h"
@@ -8,7 +9,7 @@
 
 namespace doorbell::submit {
 
-// For all three, `bytes` holds QmdLayout::bytes.
+// In these three functions, `bytes` is a whole QMD, of QmdLayout::bytes.
 inline uint32_t ReadField(ByteView bytes, const QmdField& field) {
   const auto low = static_cast<size_t>(field.low);
   return Load<uint32_t>(&bytes[low / 32 * 4]) >> low % 32 & field.mask();

@@ -10,10 +10,10 @@ namespace {
 constexpr uint64_t kSharedGranule = 256;
 constexpr uint64_t kLocalGranule = 32;
 
-// After the cluster's sizes and their reciprocals.
+// Where bank 0 has the grid in clusters: after the cluster's three sizes and their reciprocals.
 constexpr uint32_t kClusterGridOffset = 2 * sizeof(Dim3);
 
-// The smallest that holds `bytes`, or else the largest.
+// The smallest size of an SM's shared memory that holds `bytes`, or else the largest.
 uint32_t SharedConfigFor(const QmdLayout& layout, uint64_t bytes) {
   return *std::find_if(layout.shared_configs.begin(), layout.shared_configs.end() - 1,
                        [&](uint32_t config) { return SharedConfigBytes(config) >= bytes; });

@@ -1,3 +1,4 @@
+// Writes a launch's QMD and its constant bank 0, which holds the geometry and the parameters.
 #pragma once
 
 #include <span>
@@ -12,7 +13,7 @@
 
 namespace doorbell::submit {
 
-// With the image's resources. Its addresses and its site are left to fill in.
+// A QMD with the image's resources. Its addresses and its site are left to fill in.
 Qmd QmdFor(const Target& target, const Image& image, const Geometry& geometry,
            uint32_t dynamic_shared_bytes);
 

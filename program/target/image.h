@@ -1,3 +1,5 @@
+// A kernel as the rest of doorbell sees it, whether it came from a cubin, from SASS text or from a
+// built-in.
 #pragma once
 
 #include <array>

@@ -1,3 +1,4 @@
+// Reads an instruction's float operands.
 #pragma once
 
 #include "base/element_type.h"

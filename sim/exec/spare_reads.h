@@ -26,10 +26,10 @@ class SpareReads {
   void Load(const Code::Slot& slot, WarpRegisters& registers);
   // Before any instruction runs, with `lanes` at it. Throws Fault.
   void Pass(const Code::Slot& slot, uint32_t lanes, WarpRegisters& registers, Spaces& spaces);
-  // Just before threads meet, after which the monitor could not tell what came before a load. The
-  // words that are still carried are checked now, and a fault is kept until its word is used. Races
-  // are looked for only if the `whole_block` meets, since a later store could else be blamed for a
-  // word that is never used.
+  // Call this just before threads meet, since the monitor cannot afterwards tell what came before a
+  // load. The words that are still carried are checked now, and a fault is kept until its word is
+  // used. Races are looked for only if the `whole_block` meets: otherwise a later store could be
+  // blamed for a word that is never used.
   void Settle(uint32_t first_thread, Spaces& spaces, bool whole_block);
   void Clear() {
     carried_.registers.clear();

@@ -1,6 +1,9 @@
 // An instruction in the form that runs fast: a function for all 32 lanes, and where its operands
-// are. Only common instructions have one. What each means is stated elsewhere, lane by lane, and
-// step_test holds the two together.
+// are. For FADD R0, R1, -R2, `run` adds two rows of floats; `d`, `a` and `b` are the places of the
+// rows of R0, R1 and R2; and `flips[1]` is the sign bit.
+//
+// Only common instructions get a function. The rest take the general path, ExecuteGenerally, which
+// states what each means lane by lane. step_test checks that the two agree.
 #pragma once
 
 #include "encoder/sass/instruction.h"
@@ -36,7 +39,7 @@ struct Step {
   uint8_t out = kNoPredicate;
   uint8_t out2 = kNoPredicate;
 
-  // Whoever chooses `run` sets what it needs of the rest.
+  // The function that chooses `run` also sets whichever of these `run` needs.
   std::array<uint32_t, 3> flips{};  // Bits of a, b and c to invert.
   std::array<uint32_t, 3> keeps{};  // Bits of a, b and c to keep before that.
   std::array<uint32_t, 8> terms{};

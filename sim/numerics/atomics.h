@@ -1,3 +1,4 @@
+// What each atomic operation leaves in memory.
 #pragma once
 
 #include <cstdint>

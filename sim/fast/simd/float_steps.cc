@@ -26,10 +26,10 @@ DOORBELL_INLINE Words Flushed(const Step& step, Words x) {
 
 DOORBELL_INLINE Ints IsNan(Floats x) { return x != x; }  // NOLINT(misc-redundant-expression)
 
-// The GPU has one NaN.
+// Every f32 NaN that the GPU computes has the same bits.
 DOORBELL_INLINE Words Canonical(Floats x) { return IsNan(x) ? Splat(~kSignBit) : Bits(x); }
 
-// What an instruction does besides its arithmetic. Each takes in those before it.
+// What an instruction does besides its arithmetic. Each level includes those before it.
 enum class Extras { kNone, kSigns, kFlush, kSaturation };
 
 template <Extras kExtras>
@@ -198,7 +198,7 @@ StepFunction ChooseFloatStep(const Instruction& in, Step& step) {
   switch (in.op) {
     case Op::kFadd:
       return ChooseRounded<Op::kFadd>(in);
-    case Op::kFmul:  // Its function scales the product by 2 to the power of that less 4.
+    case Op::kFmul:
       return in.product_scale == sass::ProductScale::kOne ? ChooseRounded<Op::kFmul>(in) : nullptr;
     case Op::kFfma:
       return ChooseRounded<Op::kFfma>(in);

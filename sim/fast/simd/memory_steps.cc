@@ -42,7 +42,8 @@ DOORBELL_INLINE void NearAddresses(const Words* index, uint32_t scale, uint32_t 
       [&](int part) { reinterpret_cast<Words*>(&low)[part] = (index[part] << scale) + rest; });
 }
 
-// In pieces as wide as will do, so that a load of a vector need not wait for two stores.
+// Copies in the widest pieces that fit, so that a later load of a vector need not wait for two
+// stores.
 template <int kBytes>
 DOORBELL_INLINE void CopyRun(uint8_t* to, const uint8_t* from, size_t bytes) {
   const auto copy = [&]<typename Piece>(Piece piece) {
@@ -96,7 +97,8 @@ DOORBELL_INLINE uint8_t* WholeRun(const Step& step, const WarpRegisters& registe
       !NoteRun<kWrites, false>(window, offset, kRunBytes)) {
     return nullptr;
   }
-  // Warps and blocks take turns along many rows at once, which the CPU does not foresee.
+  // Warps and blocks take turns along many rows at once, which the CPU's own prefetcher does not
+  // foresee.
   for (uint32_t line = 0; line < kRunBytes; line += 64) {
     __builtin_prefetch(window.data +
                        std::min(offset + 2 * kRunBytes + line, window.addresses.bytes));
