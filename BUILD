@@ -51,6 +51,7 @@ package_group(
     ],
 )
 
+# Those that may see the instruction set. The trace and its checkers may not.
 package_group(
     name = "reader_users",
     includes = [":drivers"],
@@ -58,7 +59,11 @@ package_group(
         "//encoder/...",
         "//host/cuda",
         "//sim/...",
-        "//verify/...",
+        "//verify",
+        "//verify/audit",
+        "//verify/cfg",
+        "//verify/exec",
+        "//verify/launch",
     ],
 )
 

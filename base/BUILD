@@ -166,3 +166,26 @@ doorbell_library(
     name = "scoped",
     header_only = True,
 )
+
+doorbell_library(
+    name = "stopwatch",
+    header_only = True,
+)
+
+doorbell_library(
+    name = "file_cache",
+    deps = [
+        ":bytes",
+        ":digest",
+    ],
+)
+
+doorbell_library(
+    name = "parallel",
+)
+
+doorbell_library(
+    name = "build_id",
+    linkopts = ["-Wl,--build-id"],
+    deps = [":bytes"],
+)

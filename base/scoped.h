@@ -2,7 +2,7 @@
 
 #include <utility>
 
-namespace doorbell::verify {
+namespace doorbell {
 
 // Gives a variable another value until this object is destroyed.
 template <typename T>
@@ -19,4 +19,4 @@ class Scoped {
   T saved_;
 };
 
-}  // namespace doorbell::verify
+}  // namespace doorbell

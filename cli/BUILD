@@ -52,10 +52,13 @@ doorbell_library(
     name = "plan_checker",
     deps = [
         ":arguments",
+        ":progress",
         ":report_files",
         ":result_files",
         "//base:bytes",
         "//base:diagnostic",
+        "//base:file_cache",
+        "//base:files",
         "//compiler:compile",
         "//compiler:query_dump",
         "//compiler:report",
@@ -64,6 +67,7 @@ doorbell_library(
         "//plan:overrides",
         "//plan:sources",
         "//program",
+        "//verify/ledger:proof_options",
     ],
 )
 
@@ -99,7 +103,10 @@ doorbell_library(name = "out_of_memory")
 
 doorbell_library(
     name = "progress",
-    deps = ["//third_party:fmt"],
+    deps = [
+        "//compiler:doorbell",
+        "//third_party:fmt",
+    ],
 )
 
 doorbell_library(

@@ -23,6 +23,9 @@ struct Arguments {
   std::string target;
   std::map<std::string, std::string> reports;  // Their paths, by flag.
   std::string smt_directory;
+  std::string trace_dump;
+  bool timings = false;
+  bool skips_proof_cache = false;
   std::string directory;
   std::string cubin;
   std::string nvcc_flags;

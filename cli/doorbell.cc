@@ -3,6 +3,7 @@
 #include <csignal>
 #include <iostream>
 
+#include <malloc.h>
 #include "cli/arguments.h"
 #include "cli/commands.h"
 #include "cli/out_of_memory.h"
@@ -80,6 +81,16 @@ int Main(int argc, char** argv) {
     }
     sub->add_option("--dump-smt", arguments.smt_directory, "Write each query as SMT-LIB")
         ->type_name("DIR");
+    sub->add_option("--dump-trace", arguments.trace_dump,
+                    "Write what each distinct launch may do, as text")
+        ->type_name("FILE");
+    sub->add_flag("--timings", arguments.timings, "Give each obligation's seconds in the JSON");
+    sub->add_flag("--no-proof-cache", arguments.skips_proof_cache,
+                  "Neither read nor keep the results of proofs");
+    sub->add_option("--threads", arguments.threads,
+                    "The most to use; by default, one for each core")
+        ->type_name("N")
+        ->check(CLI::Range(1, 1024).description(""));
   }
   for (CLI::App* sub : {build, run, host}) {
     sub->add_flag("--allow-unknown", arguments.allow_unknown, "Go on from the verdict `unknown`");
@@ -90,10 +101,6 @@ int Main(int argc, char** argv) {
       ->type_name("")
       ->capture_default_str()
       ->check(CLI::IsMember({"sim", "cuda"}));
-  run->add_option("--threads", arguments.threads,
-                  "The most that the simulator uses; by default, one for each core")
-      ->type_name("N")
-      ->check(CLI::Range(1, 1024).description(""));
   run->add_option("--entry", arguments.entry, "The entry to run")->type_name("NAME");
   add_repeated(run, "--set", arguments.params, "NAME=VALUE", "Give a param");
   add_repeated(run, "--in", arguments.inputs, "NAME=FILE", "Read an input, weight or state");
@@ -134,6 +141,10 @@ int Main(int argc, char** argv) {
 int main(int argc, char** argv) {
   // A file size limit is then a failed write, which cleans up after itself.
   std::signal(SIGXFSZ, SIG_IGN);
+  // Each proof has a Z3 context of its own. Its tables are then reused, not mapped and faulted in
+  // again.
+  mallopt(M_MMAP_THRESHOLD, 32 << 20);
+  mallopt(M_TRIM_THRESHOLD, 64 << 20);
   doorbell::cli::ExitOnUncaughtLackOfMemory(doorbell::cli::kBadInput);
   return doorbell::cli::Main(argc, argv);
 }

@@ -3,10 +3,15 @@
 #include <iostream>
 #include <utility>
 
+#include <algorithm>
 #include "base/diagnostic.h"
+#include "base/file_cache.h"
+#include "base/files.h"
+#include "cli/progress.h"
 #include "cli/report_files.h"
 #include "compiler/compile.h"
 #include "plan/overrides.h"
+#include "verify/ledger/proof_options.h"
 
 namespace doorbell::cli {
 
@@ -30,19 +35,39 @@ std::vector<CheckedFile> PlanChecker::CheckAll() {
     files.push_back(CheckOne(arguments_.paths[i], programs[i]));
   }
   WriteReports(arguments_, files);
+  // A plan in error may not have been read as far as all its sources, so the file could be one of
+  // them.
+  if (!arguments_.trace_dump.empty() && std::ranges::none_of(files, [](const CheckedFile& file) {
+        return std::holds_alternative<Error>(file.result);
+      })) {
+    WriteFiles({{arguments_.trace_dump, AsBytes(traces_)}});
+  }
   return files;
 }
 
 void PlanChecker::Load(const std::future<Program>& program) const {
-  program.wait();
+  {
+    const CheckProgress shown("reading the plan, and compiling its kernels");
+    program.wait();
+  }
   results_.ExpectToSpare(sources_.includes);
   results_.ExpectToSpare(sources_.kernels.files_read());
 }
 
-CheckedFile PlanChecker::CheckOne(const std::string& path, std::future<Program>& loaded) const {
+Report PlanChecker::Prove(const std::string& path, Program program) {
+  CheckProgress shown(path);
+  ProofOptions options{.threads = arguments_.threads};
+  if (!arguments_.skips_proof_cache) options.cache_directory = ProofCacheDirectory();
+  options.progress = [&](const ProofProgress& progress) { shown.Update(progress); };
+  if (!arguments_.trace_dump.empty())
+    options.on_trace = [&](const std::string& text) { traces_ += text + "\n"; };
+  return Check(std::move(program), options);
+}
+
+CheckedFile PlanChecker::CheckOne(const std::string& path, std::future<Program>& loaded) {
   try {
     Program program = loaded.get();
-    Report report = At(Location::OfFile(path), [&] { return Check(std::move(program)); });
+    Report report = At(Location::OfFile(path), [&] { return Prove(path, std::move(program)); });
     std::cerr << RenderFindings(path, report);
     results_.messages() << RenderSummary(path, report) << std::flush;
     return {path, std::move(report)};

@@ -8,12 +8,14 @@
 #include "base/bytes.h"
 #include "cli/arguments.h"
 #include "cli/result_files.h"
+#include "compiler/compile.h"
 #include "compiler/query_dump.h"
 #include "compiler/report.h"
 #include "encoder/cubin/load.h"
 #include "plan/load.h"
 #include "plan/sources.h"
 #include "program/program.h"
+#include "compiler/doorbell.h"
 
 namespace doorbell::cli {
 
@@ -31,12 +33,14 @@ class PlanChecker {
  private:
   // A mistake in the plan stays in `program`. Only a result that would replace a source is thrown.
   void Load(const std::future<Program>& program) const;
-  CheckedFile CheckOne(const std::string& path, std::future<Program>& loaded) const;
+  Report Prove(const std::string& path, Program program);
+  CheckedFile CheckOne(const std::string& path, std::future<Program>& loaded);
 
   const Arguments& arguments_;
   ResultFiles results_;
   PlanSources sources_;
   std::optional<QueryDump> dump_;
+  std::string traces_;  // For --dump-trace.
 };
 
 }  // namespace doorbell::cli

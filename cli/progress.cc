@@ -2,10 +2,18 @@
 
 #include <fmt/core.h>
 
+#include <unistd.h>
+#include <algorithm>
 #include <iostream>
 #include <utility>
 
 namespace doorbell::cli {
+namespace {
+
+constexpr const char* kWipe = "\r\x1b[K";
+constexpr size_t kProgressColumns = 79;
+
+}  // namespace
 
 void ProgressLine::Show(double share) {
   using namespace std::chrono_literals;
@@ -22,7 +30,38 @@ void ProgressLine::Show(double share) {
 }
 
 void ProgressLine::Wipe() {
-  if (std::exchange(is_shown_, false)) std::cerr << "\r\x1b[K";
+  if (std::exchange(is_shown_, false)) std::cerr << kWipe;
+}
+
+CheckProgress::CheckProgress(std::string task) : task_(std::move(task)) {
+  if (isatty(STDERR_FILENO) != 0)
+    drawer_ = std::jthread([this](const std::stop_token& stop) { Draw(stop); });
+}
+
+void CheckProgress::Update(const ProofProgress& progress) {
+  const std::lock_guard lock(mutex_);
+  progress_ = progress;
+}
+
+void CheckProgress::Draw(const std::stop_token& stop) {
+  using namespace std::chrono_literals;
+  const auto began = std::chrono::steady_clock::now();
+  bool is_shown = false;
+  std::unique_lock lock(mutex_);
+  while (
+      !sleep_.wait_for(lock, stop, is_shown ? 200ms : 1s, [&] { return stop.stop_requested(); })) {
+    const auto& [done, total, kernel] = progress_;
+    std::string text =
+        fmt::format("checking for {} s: ", (std::chrono::steady_clock::now() - began) / 1s);
+    text += done < total ? fmt::format("{} of {} proofs done, now {}", done, total, kernel) : task_;
+    // A line that wraps could not be wiped, and a name is no command to the terminal.
+    text.resize(std::min(text.size(), kProgressColumns));
+    std::ranges::replace_if(
+        text, [](char c) { return c < ' ' || c > '~'; }, '?');
+    std::cerr << kWipe + text;
+    is_shown = true;
+  }
+  if (is_shown) std::cerr << kWipe;
 }
 
 }  // namespace doorbell::cli

@@ -1,6 +1,11 @@
 #pragma once
 
 #include <chrono>
+#include <condition_variable>
+#include <mutex>
+#include <string>
+#include <thread>
+#include "compiler/doorbell.h"
 
 namespace doorbell::cli {
 
@@ -21,6 +26,25 @@ class ProgressLine {
   Clock::time_point began_;
   Clock::time_point next_;
   bool is_shown_ = false;
+};
+
+// The same for a check. A thread of its own draws it, so its clock moves during one long query too.
+class CheckProgress {
+ public:
+  // It draws nothing unless standard error is a terminal. `task` is shown while no launch is being
+  // proved.
+  explicit CheckProgress(std::string task);
+
+  void Update(const ProofProgress& progress);
+
+ private:
+  void Draw(const std::stop_token& stop);
+
+  std::string task_;
+  std::mutex mutex_;
+  std::condition_variable_any sleep_;
+  ProofProgress progress_;
+  std::jthread drawer_;
 };
 
 }  // namespace doorbell::cli

@@ -33,7 +33,9 @@ void WriteReports(const Arguments& arguments, const std::vector<CheckedFile>& fi
   for (const ReportFormat& format : kReportFormats) {
     const auto asked = arguments.reports.find(format.flag);
     if (asked == arguments.reports.end()) continue;
-    const std::string& text = texts.emplace_back(format.render(files));
+    const bool is_timed = arguments.timings && format.render == RenderJson;
+    const std::string& text =
+        texts.emplace_back(is_timed ? RenderJsonWithTimings(files) : format.render(files));
     if (asked->second == kStandardOutput) {
       std::cout << text;
     } else {

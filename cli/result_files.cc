@@ -35,6 +35,7 @@ ResultFiles::ResultFiles(const Arguments& arguments)
     ExpectRoomForTensors(path, names.size());
     Add("--out", path);
   }
+  if (!arguments.trace_dump.empty()) Add("--dump-trace", arguments.trace_dump);
   if (!arguments.trace.empty()) Add("--trace", arguments.trace);
   if (!arguments.cubin.empty()) Add("-o", arguments.cubin);
   if (!arguments.stem.empty()) {

@@ -23,43 +23,38 @@ namespace doorbell {
 
 namespace {
 
-Report PlaceAndProve(Program program, schedule::Schedule schedule, bool carries_all) {
-  Placement placement = placement::Place(program, schedule.tree, carries_all);
-  const Int launches = schedule::CountLaunches(schedule.tree);
-  const uint64_t arena_bytes = placement.regions.arena.bytes;
-  std::vector<schedule::Note> notes = schedule.notes;
-  return {verify::Verify({std::move(program), std::move(schedule), std::move(placement)}), launches,
-          arena_bytes, std::move(notes)};
+verify::Claims ClaimsFor(Program program) {
+  return verify::ForChoice(std::vector(program.tunables), [&] {
+    schedule::Schedule schedule = schedule::Roll(program);
+    Placement placement = placement::Place(program, schedule.tree, /*carries_all=*/false);
+    return verify::Claims{std::move(program), std::move(schedule), std::move(placement)};
+  });
 }
 
-Report CheckOneChoice(Program program) {
-  schedule::Schedule schedule = schedule::Roll(program);
-  Report report = PlaceAndProve(std::move(program), std::move(schedule), false);
-  // Only the proof can tell that `initialized` gives no ground for sharing memory within a loop.
-  const bool shares_too_much = std::ranges::any_of(report.obligations, [](const Obligation& o) {
+// Only the proof can tell that `initialized` gives no ground for sharing memory within a loop.
+bool SharesTooMuch(const verify::Verification& verification) {
+  return std::ranges::any_of(verification.obligations, [](const Obligation& o) {
     return o.kind == ObligationKind::kPlacement && o.verdict == Verdict::kUnknown;
   });
-  if (shares_too_much) return PlaceAndProve(report.claims->program, report.claims->schedule, true);
-  return report;
 }
 
-// Every failure then names the choice of tunables.
-Report CheckNamingChoice(Program program) {
-  const std::vector<Tunable> tunables = program.tunables;
-  if (tunables.empty()) return CheckOneChoice(std::move(program));
-  try {
-    Report report = CheckOneChoice(std::move(program));
-    for (Obligation& obligation : report.obligations) {
-      if (obligation.verdict < Verdict::kUnknown) continue;
-      obligation.message = DescribeChoice(tunables) + obligation.message;
-      for (const Tunable& tunable : tunables) {
-        obligation.counterexample.emplace_back(tunable.name, tunable.value);
-      }
-    }
-    return report;
-  } catch (const Error& error) {
-    throw Error(DescribeChoice(tunables) + error.what(), error.code(), error.location());
+// Every failure in it names the choice of tunables.
+Report ReportOf(verify::Verification verification, const ProofOptions& options) {
+  if (SharesTooMuch(verification)) {
+    verify::Claims claims = *verification.claims;
+    claims.placement = placement::Place(claims.program, claims.schedule.tree, /*carries_all=*/true);
+    verification = verify::Verify(std::move(claims), options);
   }
+  const verify::Claims& claims = *verification.claims;
+  const std::vector<Tunable>& tunables = claims.program.tunables;
+  for (Obligation& obligation : verification.obligations) {
+    if (obligation.verdict < Verdict::kUnknown) continue;
+    obligation.message = DescribeChoice(tunables) + obligation.message;
+    for (const Tunable& tunable : tunables)
+      obligation.counterexample.emplace_back(tunable.name, tunable.value);
+  }
+  return {std::move(verification), schedule::CountLaunches(claims.schedule.tree),
+          claims.placement.regions.arena.bytes, claims.schedule.notes};
 }
 
 // Keeps the worst outcome of each obligation, and of equally bad ones the first.
@@ -67,9 +62,12 @@ void Merge(Report& report, const Report& other) {
   std::map<std::pair<Location::OrderKey, ObligationKind>, Obligation> worst;
   for (const Report* part : {&std::as_const(report), &other}) {
     for (const Obligation& obligation : part->obligations) {
-      Obligation& kept =
-          worst.try_emplace({obligation.location.Key(), obligation.kind}, obligation).first->second;
-      if (obligation.verdict > kept.verdict) kept = obligation;
+      const auto [entry, is_new] =
+          worst.try_emplace({obligation.location.Key(), obligation.kind}, obligation);
+      Obligation& kept = entry->second;
+      const double seconds = kept.seconds + (is_new ? 0 : obligation.seconds);
+      if (obligation.IsWorseThan(kept)) kept = obligation;
+      kept.seconds = seconds;
     }
   }
   report.obligations.clear();
@@ -98,13 +96,16 @@ std::map<std::string, std::string> DigestsOf(const Build& build) {
 
 }  // namespace
 
-Report Check(Program program) {
+Report Check(Program program, const ProofOptions& options) {
   std::vector<Program> alternatives = std::exchange(program.alternatives, {});
-  Report report = CheckNamingChoice(std::move(program));
-  for (Program& alternative : alternatives) {
-    Merge(report, CheckNamingChoice(std::move(alternative)));
-  }
-  report.combinations = alternatives.size() + 1;
+  std::vector<verify::Claims> choices;
+  choices.push_back(ClaimsFor(std::move(program)));
+  for (Program& alternative : alternatives) choices.push_back(ClaimsFor(std::move(alternative)));
+  std::vector<verify::Verification> results = verify::VerifyChoices(std::move(choices), options);
+  Report report = ReportOf(std::move(results.front()), options);
+  for (size_t i = 1; i < results.size(); ++i)
+    Merge(report, ReportOf(std::move(results[i]), options));
+  report.combinations = results.size();
   return report;
 }
 

@@ -5,6 +5,7 @@
 #include "program/build/manifest.h"
 #include "program/program.h"
 #include "schedule/tree.h"
+#include "verify/ledger/proof_options.h"
 #include "verify/plan/verify.h"
 
 namespace doorbell {
@@ -20,7 +21,7 @@ struct Report : verify::Verification {
 
 // Schedules, places and proves, for every choice of the tunables. Throws Error if the program is in
 // error in some iteration.
-Report Check(Program program);
+Report Check(Program program, const ProofOptions& options = {});
 
 // The four components, read back and audited. With `profile`, a timestamp surrounds each launch.
 // Throws LimitError past kLaunchLimit.

@@ -3,7 +3,7 @@
 #include <filesystem>
 #include <string>
 
-#include "verify/solve/smt.h"
+#include "verify/solve/query_listener.h"
 
 namespace doorbell {
 

@@ -30,12 +30,14 @@ void AddSource(Json& json, const Location& location) {
   }
 }
 
-Json ToJson(const Obligation& obligation) {
+Json ToJson(const Obligation& obligation, bool with_timings) {
   Json json = {{"kind", NameOf(obligation.kind)},
                {"verdict", NameOf(obligation.verdict)},
                {"line", obligation.location.line},
                {"column", obligation.location.column},
-               {"message", obligation.message}};
+               {"message", obligation.message},
+               {"kernel", obligation.kernel.empty() ? Json() : Json(obligation.kernel)}};
+  if (with_timings) json["seconds"] = obligation.seconds;
   AddSource(json, obligation.location);
   if (obligation.verdict != Verdict::kRefuted) return json;
   json["counterexample"] = Json::object();
@@ -45,7 +47,7 @@ Json ToJson(const Obligation& obligation) {
   return json;
 }
 
-Json ToJson(const Report& report) {
+Json ToJson(const Report& report, bool with_timings) {
   Json json = {{"verdict", NameOf(report.verdict)}, {"launches", ToJson(report.launches)},
                {"arena_bytes", report.arena_bytes}, {"combinations", report.combinations},
                {"solver", report.solver},           {"notes", Json::array()},
@@ -58,7 +60,7 @@ Json ToJson(const Report& report) {
     json["notes"].push_back({{"line", 0}, {"message", method}});
   }
   for (const Obligation& obligation : report.obligations) {
-    json["obligations"].push_back(ToJson(obligation));
+    json["obligations"].push_back(ToJson(obligation, with_timings));
   }
   return json;
 }
@@ -76,6 +78,20 @@ Json ToJson(const Error& error) {
   Json all = Json::array({Described(error)});
   for (const Error& later : error.later()) all.push_back(Described(later));
   return {{"verdict", "error"}, {"error", all[0]}, {"errors", all}, {"obligations", Json::array()}};
+}
+
+std::string JsonOf(const std::vector<CheckedFile>& files, bool with_timings) {
+  Json plans = Json::array();
+  for (const CheckedFile& checked : files) {
+    Json plan = {{"file", checked.file}};
+    const auto* report = std::get_if<Report>(&checked.result);
+    plan.update(report != nullptr ? ToJson(*report, with_timings)
+                                  : ToJson(std::get<Error>(checked.result)));
+    plans.push_back(std::move(plan));
+  }
+  return Json{{"format", kFormat}, {"plans", std::move(plans)}}.dump(
+             2, ' ', false, Json::error_handler_t::replace) +
+         '\n';
 }
 
 }  // namespace
@@ -97,7 +113,8 @@ std::string RenderFindings(const std::string& file, const Report& report) {
     text += RenderDiagnostic(whole_file, "note", method, "");
   }
   for (const Obligation& obligation : report.obligations) {
-    if (obligation.verdict != Verdict::kProved) text += RenderFinding(file, obligation);
+    if (obligation.verdict == Verdict::kProved || obligation.is_consequence) continue;
+    text += RenderFinding(file, obligation);
   }
   return text;
 }
@@ -113,16 +130,9 @@ std::string RenderSummary(const std::string& file, const Report& report) {
       report.combinations > 1 ? fmt::format(", {} choices of tunables", report.combinations) : "");
 }
 
-std::string RenderJson(const std::vector<CheckedFile>& files) {
-  Json plans = Json::array();
-  for (const CheckedFile& checked : files) {
-    Json plan = {{"file", checked.file}};
-    plan.update(std::visit([](const auto& result) { return ToJson(result); }, checked.result));
-    plans.push_back(std::move(plan));
-  }
-  return Json{{"format", kFormat}, {"plans", std::move(plans)}}.dump(
-             2, ' ', false, Json::error_handler_t::replace) +
-         '\n';
+std::string RenderJson(const std::vector<CheckedFile>& files) { return JsonOf(files, false); }
+std::string RenderJsonWithTimings(const std::vector<CheckedFile>& files) {
+  return JsonOf(files, true);
 }
 
 }  // namespace doorbell

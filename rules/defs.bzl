@@ -70,7 +70,8 @@ def _cubin_impl(ctx):
     )
 
 def _plan_arguments(ctx):
-    arguments = [ctx.file.src.short_path]
+    # Bazel has a cache of its own, and an action must depend on its inputs alone.
+    arguments = [ctx.file.src.short_path, "--no-proof-cache"]
     for name, value in ctx.attr.defines.items():
         arguments += ["-D", name + "=" + value]
     return arguments + (["--target", ctx.attr.target] if ctx.attr.target else [])

@@ -519,8 +519,8 @@ RC_GTEST_PROP(RandomKernels, GetTheVerdictOfTheirRun, ()) {
   const Body store = kernel([](Assembler& a) { StoreAt(a, R(4)); });
   const auto outcome = [&](int64_t words) {
     constexpr unsigned kSmallBudget = 50'000;
-    return Outcome(
-        Verify(fixtures::ClaimsOf(OneBlock(store, kThreads, words).program()), kSmallBudget));
+    return Outcome(Verify(fixtures::ClaimsOf(OneBlock(store, kThreads, words).program()),
+                          {.solver_budget = kSmallBudget}));
   };
   const std::string fitting = outcome(*indices.rbegin() + 1);
   const std::string too_small = outcome(*indices.rbegin());

@@ -123,7 +123,7 @@ TEST(Budget, RunningOutIsNeverAProof) {
   const std::string plan = R"(state s : f32[1 << 41]
       for i in 0..1 << 39 { for j in 0..1 << 39 { if i >= j { let above = s[i - j] } } })";
   EXPECT_EQ(Outcome(plan), "proved");
-  EXPECT_EQ(Outcome(Verify(ClaimsOf(plan), 1)), "unknown bounds");
+  EXPECT_EQ(Outcome(Verify(ClaimsOf(plan), {.solver_budget = 1})), "unknown bounds");
 }
 
 RC_GTEST_PROP(Gemm, IsProvedAtAnySizeAndOffset, ()) {
@@ -189,7 +189,8 @@ RC_GTEST_PROP(RandomPlans, GetTheVerdictAndResultsOfAnExhaustiveRun, ()) {
   const Reference reference(plan);
   // With no budget, Z3 leaves everything to the walks.
   const Verification report =
-      Verify(ClaimsOf(plan.text), PickInt(0, 3) == 0 ? std::optional(1U) : std::nullopt);
+      Verify(ClaimsOf(plan.text),
+             {.solver_budget = PickInt(0, 3) == 0 ? std::optional(1U) : std::nullopt});
   RC_LOG() << Outcome(report) << '\n' << Messages(report);
   std::set<ObligationKind> refuted;
   for (const Obligation& obligation : report.obligations) {

@@ -113,7 +113,7 @@ std::string Notes(const Report& report) {
   for (const std::string& method : report.methods) items += "<li>" + Escaped(method);
   if (std::ranges::any_of(report.obligations, [](const Obligation& obligation) {
         return obligation.kind <= ObligationKind::kProgression &&
-               obligation.verdict != Verdict::kProved;
+               obligation.verdict != Verdict::kProved && !obligation.is_consequence;
       })) {
     items += "<li>The schedule is drawn as it was proposed. It is not shown to match the source.";
   }

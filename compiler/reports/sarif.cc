@@ -78,7 +78,7 @@ Json Result(const std::string& plan, std::string_view rule, std::string_view lev
 
 void AddResults(Json& results, const std::string& plan, const Report& report) {
   for (const Obligation& obligation : report.obligations) {
-    if (obligation.verdict == Verdict::kProved) continue;
+    if (obligation.verdict == Verdict::kProved || obligation.is_consequence) continue;
     results.push_back(Result(plan, NameOf(obligation.kind),
                              obligation.verdict == Verdict::kAssumed ? "note" : "error",
                              fmt::format("{}: {}", NameOf(obligation.verdict), obligation.message),

@@ -3,14 +3,6 @@ load("//tools:cc.bzl", "doorbell_cc_test", "doorbell_library")
 package(default_visibility = ["//:reader_users"])
 
 doorbell_library(
-    name = "cache",
-    deps = [
-        "//base:bytes",
-        "//base:digest",
-    ],
-)
-
-doorbell_library(
     name = "elf_file",
     deps = [
         ":format",
@@ -103,7 +95,6 @@ doorbell_library(
     name = "nvcc",
     visibility = ["//:writer_users"],
     deps = [
-        ":cache",
         ":flags",
         ":process",
         ":reader",
@@ -111,6 +102,7 @@ doorbell_library(
         "//base:bytes",
         "//base:diagnostic",
         "//base:digest",
+        "//base:file_cache",
         "//base:files",
         "//base:interrupts",
         "//program/target",

@@ -13,9 +13,9 @@
 
 #include "base/diagnostic.h"
 #include "base/digest.h"
+#include "base/file_cache.h"
 #include "base/files.h"
 #include "base/interrupts.h"
-#include "encoder/cubin/cache.h"
 #include "encoder/cubin/flags.h"
 #include "encoder/cubin/process.h"
 #include "encoder/cubin/reader.h"
@@ -136,15 +136,16 @@ class Compilation {
 
   Bytes Result() {
     const std::string named_digests = DigestsOfNamedFiles();
-    const std::optional<std::string> compiler = HasCache() ? DescribeCompiler() : std::nullopt;
+    const FileCache cache(CubinCacheDirectory());
+    const std::optional<std::string> compiler = cache.is_on() ? DescribeCompiler() : std::nullopt;
     if (!compiler || (IsCuda() && !Preprocess())) return Compile();
     const auto key = [&] {
       return *compiler + named_digests + Sha256(AsBytes(source_)) + Sha256(AsBytes(preprocessed_));
     };
-    if (std::optional<Bytes> cubin = FindCached(key())) return *std::move(cubin);
+    if (std::optional<Bytes> cubin = cache.Find(key())) return *std::move(cubin);
     // A file may be edited meanwhile. Compile leaves in `preprocessed_` what cicc did read.
     Bytes cubin = Compile();
-    if (DigestsOfNamedFiles() == named_digests) Cache(key(), cubin);
+    if (DigestsOfNamedFiles() == named_digests) cache.Keep(key(), cubin);
     return cubin;
   }
 

@@ -49,6 +49,7 @@ doorbell_library(
         "//third_party:absl_btree",
         "//verify/ledger:instance",
         "//verify/plan:verify",
+        "//verify/solve:smt",
         "//verify/solve:solver",
     ],
 )
@@ -74,9 +75,10 @@ doorbell_library(
         "//program/target",
         "//schedule:tree",
         "//verify/ledger:instance",
-        "//verify/ledger:prover",
+        "//verify/ledger:place",
         "//verify/plan:cursor",
         "//verify/plan:verify",
+        "//verify/solve:smt",
         "//verify/solve:solver",
     ],
 )

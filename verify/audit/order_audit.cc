@@ -13,6 +13,7 @@
 #include "program/placement.h"
 #include "verify/audit/touches.h"
 #include "verify/ledger/instance.h"
+#include "verify/solve/smt.h"
 #include "verify/solve/solver.h"
 
 namespace doorbell::verify {
@@ -152,9 +153,9 @@ class BarrierAudit {
         own[counter] = Expr(counter) + 1 + Variable("skipped", {0, counter.range().most - 1});
       }
     }
-    if (!solver_) solver_.emplace();
-    if (!solver_->IsImpossible(All({Less(later.first.Substitute(own), earlier.end),
-                                    Less(earlier.first, later.end.Substitute(own))}))) {
+
+    if (!solver_.IsImpossible(All({Less(later.first.Substitute(own), earlier.end),
+                                   Less(earlier.first, later.end.Substitute(own))}))) {
       return true;
     }
     never_meet_.insert(key);
@@ -168,7 +169,8 @@ class BarrierAudit {
   std::vector<std::vector<Trail>> trails_;  // As `touches_`.
   std::vector<Trail*> begun_;               // In this phase.
   std::vector<Region> regions_;             // Of the current launch.
-  std::optional<Solver> solver_;            // Most builds need none, and it is slow to make.
+  Solver solver_{kSolverBudget,
+                 "emission: can two launches with no edge between them touch one byte?"};
   std::set<std::tuple<const TouchedBytes*, const TouchedBytes*, size_t>> never_meet_;
 };
 

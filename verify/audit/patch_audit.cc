@@ -20,8 +20,9 @@
 #include "program/target/target.h"
 #include "schedule/tree.h"
 #include "verify/ledger/instance.h"
-#include "verify/ledger/prover.h"
+#include "verify/ledger/place.h"
 #include "verify/plan/cursor.h"
+#include "verify/solve/smt.h"
 #include "verify/solve/solver.h"
 
 namespace doorbell::verify {
@@ -165,7 +166,7 @@ class PatchAudit {
   const Claims& claims_;
   const Build& build_;
   Cursor cursor_;
-  Solver solver_;
+  Solver solver_{kSolverBudget, "emission: can a patch differ from the plan's argument?"};
   // The next place of each patch, by address. It is taken out as its launch claims it.
   std::map<uint64_t, Place> places_;
   std::vector<std::vector<Field>> fields_;  // By instance.
@@ -233,7 +234,7 @@ void AuditLaunchList(const VerifiedProgram& proved, const Build& build) {
   Expect(std::ranges::equal(build.manifest.sites, program.sites, same_site),
          "the sites are not the plan's");
   Expect(build.launches.size() == instances.size(), "the list has another number of launches");
-  Solver solver;
+  Solver solver(kSolverBudget, "emission: can a listed argument differ from the plan's?");
   std::set<std::pair<size_t, size_t>> same_images;
   for (size_t i = 0; i < instances.size(); ++i) {
     const ListedLaunch& listed = build.launches[i];

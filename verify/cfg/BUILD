@@ -1,7 +1,10 @@
 load("//tools:cc.bzl", "doorbell_cc_test", "doorbell_library")
 
 # A kernel's decoded code and its control flow.
-package(default_visibility = ["//verify:__subpackages__"])
+package(default_visibility = [
+    "//verify/exec:__pkg__",
+    "//verify/launch:__pkg__",
+])
 
 doorbell_library(
     name = "control",
@@ -98,5 +101,16 @@ doorbell_library(
         ":kernel",
         "//encoder/sass:instruction",
         "//encoder/sass:operands",
+    ],
+)
+
+doorbell_library(
+    name = "kernel_code",
+    deps = [
+        ":control",
+        ":graph",
+        ":kernel",
+        "//program/target",
+        "//program/target:image",
     ],
 )

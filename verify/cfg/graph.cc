@@ -54,27 +54,42 @@ class Inliner {
     const Instruction& in = *kernel_.code[at];
     Node node{at};
     if (sass::MayFallThrough(in)) node.next = NodeAt(at + 1, returns);
-    if (in.op == Op::kBpt && node.next == FlowGraph::kNone && !kernel_.successors[at].empty()) {
-      node.targets = {NodeAt(at + 1, returns)};  // It is a breakpoint.
-    } else if (in.op == Op::kExit || in.op == Op::kBpt) {
-      node.targets = {FlowGraph::kExit};
-    } else if (in.op == Op::kRet) {
-      if (returns.empty()) return {at, "a return with no call, at"};
-      const int64_t back = returns.back();
-      returns.pop_back();
-      node.targets = {NodeAt(back, returns)};
-    } else if (in.op == Op::kBrx) {
-      for (const int to : kernel_.successors[at]) node.targets.push_back(NodeAt(to, returns));
-    } else if (sass::Jumps(in.op)) {
-      if (!sass::HasTarget(in)) return {at, "a call through a pointer, at"};
-      // RET is held to this later, so a wrong guess proves nothing.
-      if (in.op == Op::kCall && sass::IsRealCall(kernel_.code, at)) {
-        if (std::ranges::count(returns, at + 1) > 0) return {at, "recursion, at"};
-        returns.push_back(at + 1);
-      }
-      node.targets = {NodeAt(sass::TargetOf(in, at), returns)};
+    return sass::Jumps(in.op) ? WithTargets(std::move(node), in, std::move(returns)) : node;
+  }
+
+  Node WithTargets(Node node, const Instruction& in, Returns returns) {
+    using enum sass::JumpOp;
+    const int64_t at = node.at;
+    switch (sass::As<sass::JumpOp>(in.op)) {
+      case kBpt:
+        if (node.next == FlowGraph::kNone && !kernel_.successors[at].empty()) {
+          node.targets = {NodeAt(at + 1, returns)};  // It is a breakpoint, and no trap.
+          return node;
+        }
+        [[fallthrough]];
+      case kExit:
+        node.targets = {FlowGraph::kExit};
+        return node;
+      case kRet:
+        if (returns.empty()) return {at, "a return with no call, at"};
+        node.targets = {NodeAt(returns.back(), {returns.begin(), returns.end() - 1})};
+        return node;
+      case kBrx:
+        for (const int to : kernel_.successors[at]) node.targets.push_back(NodeAt(to, returns));
+        return node;
+      case kCall:
+        if (!sass::HasTarget(in)) return {at, "a call through a pointer, at"};
+        // The walk checks where each RET really goes, so a wrong guess here proves nothing.
+        if (sass::IsRealCall(kernel_.code, at)) {
+          if (std::ranges::count(returns, at + 1) > 0) return {at, "recursion, at"};
+          returns.push_back(at + 1);
+        }
+        [[fallthrough]];
+      case kBra:
+        node.targets = {NodeAt(sass::TargetOf(in, at), returns)};
+        return node;
     }
-    return node;
+    sass::ThrowUnhandled(in.op);
   }
 
   const Kernel& kernel_;

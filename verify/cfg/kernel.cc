@@ -21,6 +21,9 @@ Kernel::Kernel(const Image& image, const Target& target)
     if (instruction->op == sass::Op::kBar) {
       barriers_needed = std::max<int64_t>(barriers_needed, instruction->barrier + 1);
     }
+    const sass::Op op = instruction->op;
+    has_copies |= op == sass::Op::kLdgsts || op == sass::Op::kLdgdepbar || op == sass::Op::kDepbar;
+    has_padded_copies |= op == sass::Op::kLdgsts && instruction->zero_fills;
     has_strong_writes |= sass::StrengthOf(*instruction) != sass::Strength::kWeak &&
                          sass::MemoryUseOf(*instruction)->touch != sass::Touch::kRead;
   }

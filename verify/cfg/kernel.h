@@ -30,6 +30,8 @@ struct Kernel {
   std::vector<sass::SpareRole> spare_roles;
   int registers_needed = 0;
   int64_t barriers_needed = 0;
+  bool has_copies = false;  // An asynchronous copy, or a commit of or a wait for a group of them.
+  bool has_padded_copies = false;
   bool has_strong_writes = false;  // An atomic, or a relaxed or volatile store.
 };
 

@@ -1,23 +1,25 @@
 load("//tools:cc.bzl", "doorbell_library")
 
 # Runs a kernel's machine code on expressions, to make a trace.
-package(default_visibility = ["//verify:__subpackages__"])
+package(default_visibility = ["//verify/launch:__pkg__"])
 
 doorbell_library(
     name = "banks",
     deps = [
         ":opaque_values",
-        ":setting",
-        ":words",
+        ":thread_context",
         "//base:bytes",
         "//base:element_type",
         "//base:int",
+        "//encoder/sass:effects",
         "//encoder/sass:operands",
         "//program:argument",
         "//program/expr",
         "//program/target",
-        "//verify/ledger:instance",
         "//verify/trace",
+        "//verify/trace:events",
+        "//verify/trace:launch_inputs",
+        "//verify/trace:words",
     ],
 )
 
@@ -25,11 +27,11 @@ doorbell_library(
     name = "division",
     deps = [
         ":opaque_values",
-        ":words",
         "//base:int",
         "//encoder/sass:instruction",
         "//program/expr",
         "//verify/trace",
+        "//verify/trace:words",
     ],
 )
 
@@ -37,14 +39,25 @@ doorbell_library(
     name = "executor",
     deps = [
         ":recorder",
-        ":setting",
+        ":state",
+        ":sync_steps",
+        ":thread_context",
         ":walker",
         "//base:diagnostic",
-        "//program/expr",
+        "//base:int",
+        "//encoder/sass:guesses",
+        "//encoder/sass:instruction",
+        "//encoder/sass:printer",
+        "//program/target",
+        "//program/target:image",
         "//verify/cfg:graph",
+        "//verify/cfg:kernel",
         "//verify/ledger:obstacle",
         "//verify/solve:solver",
         "//verify/trace",
+        "//verify/trace:events",
+        "//verify/trace:launch_inputs",
+        "//verify/trace:threads",
     ],
 )
 
@@ -53,12 +66,12 @@ doorbell_library(
     deps = [
         ":opaque_values",
         ":state",
-        ":words",
         "//base:int",
         "//encoder/sass:instruction",
         "//encoder/sass:operands",
         "//program/expr",
         "//verify/trace",
+        "//verify/trace:words",
     ],
 )
 
@@ -68,10 +81,10 @@ doorbell_library(
         ":opaque_values",
         ":path_conditions",
         ":recorder",
-        ":setting",
         ":state",
+        ":sync_steps",
         ":thread",
-        ":words",
+        ":thread_context",
         "//base:bytes",
         "//base:element_type",
         "//base:int",
@@ -82,13 +95,16 @@ doorbell_library(
         "//encoder/sass:operands",
         "//encoder/sass:semantics",
         "//program:argument",
-        "//program:buffer",
         "//program/expr",
         "//program/target",
         "//verify/cfg:graph",
         "//verify/cfg:kernel",
         "//verify/cfg:padding",
         "//verify/trace",
+        "//verify/trace:clock",
+        "//verify/trace:events",
+        "//verify/trace:launch_inputs",
+        "//verify/trace:words",
     ],
 )
 
@@ -103,60 +119,65 @@ doorbell_library(
 doorbell_library(
     name = "recorder",
     deps = [
+        ":convergence",
         ":opaque_values",
         ":path_conditions",
         ":state",
-        "//encoder/sass:effects",
         "//encoder/sass:operands",
         "//program/expr",
         "//verify/cfg:graph",
         "//verify/trace",
+        "//verify/trace:clock",
+        "//verify/trace:events",
+        "//verify/trace:threads",
     ],
 )
 
 doorbell_library(
-    name = "setting",
+    name = "thread_context",
     header_only = True,
     deps = [
-        "//base:int",
-        "//program:argument",
-        "//program:buffer",
-        "//program/expr",
         "//verify/cfg:graph",
         "//verify/cfg:kernel",
-        "//verify/ledger:instance",
+        "//verify/trace:launch_inputs",
+        "//verify/trace:threads",
     ],
 )
 
 doorbell_library(
     name = "state",
     deps = [
+        ":convergence",
         ":opaque_values",
         ":path_conditions",
-        "//base:int",
         "//encoder/sass:instruction",
         "//encoder/sass:operands",
         "//encoder/sass:spare_words",
         "//program/expr",
-        "//verify/cfg:graph",
         "//verify/trace",
+        "//verify/trace:clock",
     ],
 )
 
 doorbell_library(
     name = "sync_steps",
     deps = [
+        ":convergence",
         ":opaque_values",
         ":path_conditions",
         ":recorder",
         ":state",
         ":thread",
-        ":words",
         "//base:int",
+        "//encoder/sass:effects",
         "//encoder/sass:instruction",
         "//encoder/sass:meeting",
         "//program/expr",
+        "//verify/cfg:kernel",
         "//verify/trace",
+        "//verify/trace:clock",
+        "//verify/trace:events",
+        "//verify/trace:words",
     ],
 )
 
@@ -166,9 +187,8 @@ doorbell_library(
         ":banks",
         ":division",
         ":recorder",
-        ":setting",
         ":state",
-        ":words",
+        ":thread_context",
         "//base:diagnostic",
         "//base:int",
         "//encoder/sass:effects",
@@ -180,6 +200,9 @@ doorbell_library(
         "//verify/ledger:obstacle",
         "//verify/solve:solver",
         "//verify/trace",
+        "//verify/trace:clock",
+        "//verify/trace:threads",
+        "//verify/trace:words",
     ],
 )
 
@@ -189,15 +212,15 @@ doorbell_library(
         ":opaque_values",
         ":path_conditions",
         ":recorder",
-        ":setting",
         ":state",
         ":thread",
-        ":words",
+        ":thread_context",
         "//encoder/sass:instruction",
         "//encoder/sass:operands",
         "//program/expr",
         "//verify/cfg:graph",
         "//verify/ledger:evidence",
+        "//verify/trace:words",
     ],
 )
 
@@ -216,17 +239,18 @@ doorbell_library(
     name = "walker",
     parts = ["loops.cc"],
     deps = [
+        ":convergence",
         ":induction",
         ":memory_steps",
+        ":merge",
         ":opaque_values",
         ":path_conditions",
         ":recorder",
-        ":setting",
         ":state",
         ":sync_steps",
         ":thread",
+        ":thread_context",
         ":uniforms",
-        ":words",
         "//base:diagnostic",
         "//base:int",
         "//base:scoped",
@@ -240,13 +264,35 @@ doorbell_library(
         "//verify/ledger:obstacle",
         "//verify/solve:solver",
         "//verify/trace",
+        "//verify/trace:clock",
+        "//verify/trace:events",
+        "//verify/trace:threads",
+        "//verify/trace:words",
     ],
 )
 
 doorbell_library(
-    name = "words",
+    name = "convergence",
     deps = [
-        "//base:int",
+        ":opaque_values",
+        ":path_conditions",
+        "//encoder/sass:operands",
         "//program/expr",
+        "//verify/trace",
+        "//verify/trace:events",
+    ],
+)
+
+doorbell_library(
+    name = "merge",
+    deps = [
+        ":opaque_values",
+        ":path_conditions",
+        ":recorder",
+        ":state",
+        "//base:int",
+        "//encoder/sass:instruction",
+        "//program/expr",
+        "//verify/cfg:graph",
     ],
 )

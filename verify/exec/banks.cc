@@ -4,8 +4,8 @@
 #include "base/element_type.h"
 #include "program/argument.h"
 #include "program/target/target.h"
-#include "verify/exec/words.h"
-#include "verify/ledger/instance.h"
+#include "verify/trace/launch_inputs.h"
+#include "verify/trace/words.h"
 
 namespace doorbell::verify {
 namespace {
@@ -15,13 +15,13 @@ constexpr int kTableLimit = 64;
 
 }  // namespace
 
-Banks::Banks(const Setting& setting, OpaqueValues& opaque)
-    : setting_(setting),
+Banks::Banks(const ThreadContext& context, OpaqueValues& opaque)
+    : context_(context),
       opaque_(opaque),
       shared_window_high_("shared window / 2^32", {0, UINT32_MAX}) {
   origins_.emplace(shared_window_high_, Origin{Space::kShared, 0, Int::Pow2(32)});
-  const Target::Bank& layout = setting.kernel.target.bank;
-  const Instance& launch = setting.launch;
+  const Target::Bank& layout = context.kernel.target.bank;
+  const LaunchInputs& launch = context.launch;
   for (uint32_t axis = 0; axis < 3; ++axis) {
     words_[{0, layout.block_dim + 4 * axis}] = launch.block[axis];
     words_[{0, layout.grid_dim + 4 * axis}] = launch.grid[axis];
@@ -43,7 +43,7 @@ Banks::Banks(const Setting& setting, OpaqueValues& opaque)
     words_[{0, word}] =
         words_[{0, word}] + value * Int::Pow2(static_cast<int>(argument.position % 4 * 8));
   }
-  for (const auto& [bank, position, offset] : setting.kernel.image.relocations) {
+  for (const auto& [bank, position, offset] : context.kernel.image.relocations) {
     AddPointer(bank, position, {Space::kDeviceData, offset}, fmt::format("device data {}", offset));
   }
 }
@@ -57,7 +57,7 @@ void Banks::AddPointer(size_t bank, int64_t offset, const Origin& origin, std::s
 
 Expr Banks::Word(size_t bank, const Expr& offset) {
   const auto [least, most] = offset.Range();
-  const Int last = std::min<Int>(most, Int(setting_.kernel.BankSize(bank)) - 1);
+  const Int last = std::min<Int>(most, Int(context_.kernel.BankSize(bank)) - 1);
   if (least == most && least <= last) return WordAt(bank, least.As<int64_t>());
   Expr other = opaque_.Make({0, UINT32_MAX}, SharedBy::kAll, {offset});
   if (least > last || last - least > 4 * kTableLimit) return other;
@@ -72,7 +72,7 @@ Expr Banks::WordAt(size_t bank, int64_t offset) {
   const auto [entry, is_new] = words_.try_emplace({bank, offset});
   if (!is_new) return entry->second;
   if (bank == 0) return entry->second = Variable(fmt::format("c[0][{}]", offset), {0, UINT32_MAX});
-  const Bytes& data = setting_.kernel.image.banks.at(bank);
+  const Bytes& data = context_.kernel.image.banks.at(bank);
   const uint64_t bits = LoadUnsigned(&data[offset], std::min<size_t>(4, data.size() - offset));
   return entry->second = static_cast<int32_t>(bits);
 }

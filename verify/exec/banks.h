@@ -2,10 +2,12 @@
 #pragma once
 
 #include "base/int.h"
+#include "encoder/sass/effects.h"
 #include "encoder/sass/operands.h"
 #include "program/expr/expr.h"
 #include "verify/exec/opaque_values.h"
-#include "verify/exec/setting.h"
+#include "verify/exec/thread_context.h"
+#include "verify/trace/events.h"
 #include "verify/trace/trace.h"
 
 namespace doorbell::verify {
@@ -19,7 +21,7 @@ class Banks {
     Int scale = 1;  // Of the variable, in the address.
   };
 
-  Banks(const Setting& setting, OpaqueValues& opaque);
+  Banks(const ThreadContext& context, OpaqueValues& opaque);
 
   // The word that holds byte `offset`, which is a multiple of 4. Past a bank's end it is any value.
   Expr Word(size_t bank, const Expr& offset);
@@ -31,7 +33,7 @@ class Banks {
   void AddPointer(size_t bank, int64_t offset, const Origin& origin, std::string name);
   Expr WordAt(size_t bank, int64_t offset);
 
-  const Setting& setting_;
+  const ThreadContext& context_;
   OpaqueValues& opaque_;
   std::map<std::pair<size_t, int64_t>, Expr> words_;
   std::map<Variable, Origin> origins_;

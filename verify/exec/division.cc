@@ -3,8 +3,8 @@
 #include <bit>
 #include <cmath>
 
-#include "verify/exec/words.h"
 #include "verify/trace/trace.h"
+#include "verify/trace/words.h"
 
 namespace doorbell::verify {
 namespace {

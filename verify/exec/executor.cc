@@ -1,44 +1,111 @@
 #include "verify/exec/executor.h"
 
+#include <algorithm>
+#include <utility>
+
 #include "base/diagnostic.h"
-#include "verify/cfg/graph.h"
+#include "base/int.h"
+#include "encoder/sass/guesses.h"
+#include "encoder/sass/instruction.h"
+#include "encoder/sass/printer.h"
+#include "program/target/image.h"
+#include "program/target/target.h"
 #include "verify/exec/recorder.h"
+#include "verify/exec/state.h"
+#include "verify/exec/sync_steps.h"
 #include "verify/exec/walker.h"
+#include "verify/ledger/obstacle.h"
+#include "verify/trace/threads.h"
 
 namespace doorbell::verify {
 namespace {
 
-constexpr int64_t kStepLimit = 400'000;
+constexpr int64_t kTraceStepLimit = 400'000;
 constexpr int64_t kReplayStepLimit = 3'000'000;
 
 struct Enough {};
 
+InstructionText TextOf(const Kernel& kernel, size_t index) {
+  const size_t at = index * sass::kWordBytes;
+  const SourceLine* source = kernel.SourceOf(index);
+  return {sass::DescribeWord(&kernel.image.code[at], at, kernel.target), kernel.Describe(index),
+          source != nullptr ? source->file : "", source != nullptr ? source->line : 0};
+}
+
+// Nothing for global memory.
+std::optional<Extent> ExtentOf(const Access& access, const ThreadContext& context) {
+  const Image& image = context.kernel.image;
+  switch (access.space) {
+    case Space::kShared:
+      return Extent{context.launch.dynamic_shared_bytes + image.shared_bytes};
+    case Space::kLocal:
+      return Extent{image.local_bytes, kStackTop - image.local_bytes};
+    case Space::kConstant:
+      return Extent{context.kernel.BankSize(access.source)};
+    case Space::kDeviceData: {
+      // A variable ends where the next that the code can name begins.
+      uint64_t end = image.globals.size();
+      for (const Relocation& other : image.relocations) {
+        if (other.offset > access.source) end = std::min(end, other.offset);
+      }
+      return Extent{Int(end) - access.source, access.source};
+    }
+    case Space::kGlobal:
+      break;
+  }
+  return std::nullopt;
+}
+
+// Adds what the checkers would otherwise have to look up in the code.
+void Annotate(Trace& trace, const ThreadContext& context) {
+  const Kernel& kernel = context.kernel;
+  const auto name = [&](size_t index) {
+    if (!trace.instructions.contains(index)) trace.instructions[index] = TextOf(kernel, index);
+  };
+  for (Event& event : trace.events) {
+    if (const auto* collective = std::get_if<Collective>(&event)) name(collective->instruction);
+    auto* access = std::get_if<Access>(&event);
+    if (access == nullptr) continue;
+    name(access->instruction);
+    access->guesses_for_swap =
+        kernel.has_strong_writes && sass::GuessesForSwap(kernel.code, access->instruction);
+    if (const std::optional<Extent> extent = ExtentOf(*access, context))
+      trace.extents[{access->space, access->source}] = *extent;
+  }
+  trace.may_signal = context.graph.may_signal;
+}
+
 }  // namespace
 
-Trace Execute(const Setting& setting, const Expr& premise, Solver& solver) {
-  std::set<Variable> thread_digits;
-  for (const Expr& id : setting.ids.thread) thread_digits.merge(id.Variables());
-  Recorder recorder(setting.lane_digits, std::move(thread_digits));
+Trace Execute(const Kernel& kernel, const FlowGraph& graph, const LaunchInputs& launch,
+              Solver& solver) {
+  const ThreadContext context{kernel, graph, launch,
+                              ThreadsOf(launch.grid, launch.block, kernel.target.max_grid)};
+  Recorder recorder(context.threads);
   try {
-    recorder.context = recorder.paths.Where(premise);
-    Walker(setting, recorder, &solver, kStepLimit).Run(FlowGraph::kNone, 0, {});
-    return std::move(recorder).Finish();
+    recorder.at_loop_top = recorder.paths.Where(context.threads.in_grid);
+    Walker(context, recorder, &solver, kTraceStepLimit)
+        .Run(FlowGraph::kNone, 0, State(CountersOf(kernel)));
+    Trace trace = std::move(recorder).Finish();
+    Annotate(trace, context);
+    return trace;
   } catch (const LimitError& error) {
-    throw Obstacle(fmt::format("in {}, {}", setting.kernel.image.name, error.what()));
+    throw Obstacle(fmt::format("in {}, {}", kernel.image.name, error.what()));
   }
 }
 
-std::optional<Trace> Replay(const Setting& setting,
+std::optional<Trace> Replay(const ThreadContext& context,
                             const std::function<bool(const Access&)>& enough) {
-  Recorder recorder({}, {});
-  recorder.on_access = [&](const Access& access) {
-    if (!enough(access)) return;
+  Recorder recorder(context.threads);
+  recorder.on_access = [&](size_t event) {
+    if (!enough(std::get<Access>(recorder.trace.events[event]))) return;
     // A spare word is used some way after it is read.
-    recorder.trace.accesses.resize(&access - recorder.trace.accesses.data() + 1);
+    recorder.KeepEvents(event + 1);
     throw Enough();
   };
   try {
-    Walker(setting, recorder, nullptr, kReplayStepLimit).Run(FlowGraph::kNone, 0, {});
+    Walker(context, recorder, nullptr, kReplayStepLimit)
+        .Run(FlowGraph::kNone, 0, State(CountersOf(context.kernel)));
   } catch (const Enough&) {
     // The rest of the thread's run is of no interest.
   } catch (const Obstacle&) {

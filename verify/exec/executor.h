@@ -1,25 +1,31 @@
-// Runs a thread along all its paths at once.
+// Runs a thread along all its paths at once, on expressions in place of numbers.
 //
-// Where paths meet, their states are merged. A loop is run once for a trip that is a variable, if
-// its registers have closed forms; it is unrolled if they have none and it is short.
+// Where paths meet, their states are merged. A loop is run once, for a trip that is a variable, if
+// its registers have closed forms. It is unrolled if they have none and it is short.
 #pragma once
 
 #include <functional>
+#include <optional>
 
-#include "program/expr/expr.h"
-#include "verify/exec/setting.h"
-#include "verify/ledger/obstacle.h"
+#include "verify/cfg/graph.h"
+#include "verify/cfg/kernel.h"
+#include "verify/exec/thread_context.h"
 #include "verify/solve/solver.h"
+#include "verify/trace/events.h"
+#include "verify/trace/launch_inputs.h"
 #include "verify/trace/trace.h"
 
 namespace doorbell::verify {
 
-// `premise` holds for every thread that runs. Throws Obstacle.
-Trace Execute(const Setting& setting, const Expr& premise, Solver& solver);
+// The trace of every thread of a launch that keeps to the target's limits. It depends on nothing
+// but the arguments, and on what `solver` has been asked before. Throws Obstacle.
+Trace Execute(const Kernel& kernel, const FlowGraph& graph, const LaunchInputs& launch,
+              Solver& solver);
 
 // For a thread whose ids are numbers: loops go trip by trip for as long as their tests are known.
-// It ends early once `enough` says so. Nothing if the thread runs too long or cannot be followed.
-std::optional<Trace> Replay(const Setting& setting,
+// The trace ends with the first access that is `enough`. Nothing if the thread runs too long or
+// cannot be followed.
+std::optional<Trace> Replay(const ThreadContext& context,
                             const std::function<bool(const Access&)>& enough);
 
 }  // namespace doorbell::verify

@@ -4,8 +4,8 @@
 
 #include "base/int.h"
 #include "encoder/sass/instruction.h"
-#include "verify/exec/words.h"
 #include "verify/trace/trace.h"
+#include "verify/trace/words.h"
 
 namespace doorbell::verify {
 namespace {

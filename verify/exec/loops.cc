@@ -1,6 +1,14 @@
 // A kernel's loops: by induction where that loses nothing, and otherwise trip by trip.
+//
+//     for (i = tid; i < n; i += 256) x[i] = 0;
+//
+// A trial runs the body once with a variable in the place of `i`, and finds that it comes back as
+// `i + 256`. So in trip k it is `tid + 256 k`. The solver confirms a guess at the last trip, and
+// the body is run once more, with k a variable, to record its events.
+
 #include <algorithm>
 
+#include <span>
 #include "base/int.h"
 #include "base/scoped.h"
 #include "encoder/sass/instruction.h"
@@ -8,6 +16,7 @@
 #include "encoder/sass/operands.h"
 #include "program/expr/expr.h"
 #include "verify/cfg/graph.h"
+#include "verify/exec/convergence.h"
 #include "verify/exec/induction.h"
 #include "verify/exec/opaque_values.h"
 #include "verify/exec/path_conditions.h"
@@ -15,6 +24,9 @@
 #include "verify/exec/state.h"
 #include "verify/exec/walker.h"
 #include "verify/ledger/obstacle.h"
+#include "verify/trace/clock.h"
+#include "verify/trace/events.h"
+#include "verify/trace/threads.h"
 #include "verify/trace/trace.h"
 
 namespace doorbell::verify {
@@ -44,7 +56,7 @@ class Loop {
     }
     if (!rest) return exits;
     SettleSpareWords(*rest, head_);
-    // The trial would take them at their word.
+    // Forget lane-dependent uniform registers first: the trial run does not check them.
     for (auto& [id, value] : rest->registers) recorder_.KeepUniform(*rest, id, value);
     Absorb(exits, Summarise(*rest));
     return exits;
@@ -58,10 +70,10 @@ class Loop {
     bool is_bounded = true;  // By one of the loop's tests.
   };
 
-  // A replay claims no use that it has not seen.
+  // At the edge of a trip, live spare words count as used; but a replay reports only real uses.
   void SettleSpareWords(State& state, int next) {
     const bool counts = !walker_.is_replay && next != FlowGraph::kExit;
-    recorder_.UseAll(state, counts ? walker_.setting.graph.nodes[next].live : RegisterSet());
+    recorder_.UseAll(state, counts ? walker_.context.graph.nodes[next].live : RegisterSet());
   }
 
   // Returns the state that comes back to the top, if any does.
@@ -78,13 +90,13 @@ class Loop {
   }
 
   Exits Summarise(const State& entry) {
-    const Recorder::Mark start = recorder_.Here();
+    const size_t start = recorder_.trace.events.size();
     State top = entry;
     top.reach = PathConditions::kAlways;
-    Induction induction(top, Changed(), recorder_.opaque);
+    Induction induction(top, Changed(top), recorder_.opaque);
     Expr repeats = 0;
     {
-      const Scoped context(recorder_.context, recorder_.Reach(entry));
+      const Scoped at_top(recorder_.at_loop_top, recorder_.Reach(entry));
       const Scoped trial(recorder_.is_trial, true);
       Exits unused;
       if (const std::optional<State> after = Trip(induction.Generic(), unused)) {
@@ -98,25 +110,29 @@ class Loop {
     }
     try {
       Exits exits = Induct(entry, induction, count);
-      if (std::none_of(recorder_.trace.accesses.begin() + std::ptrdiff_t(start.accesses),
-                       recorder_.trace.accesses.end(),
-                       [&](const Access& access) { return MentionsLost(access.offset); })) {
-        return exits;
-      }
+      const auto has_lost_address = [&](const Event& event) {
+        const auto* access = std::get_if<Access>(&event);
+        return access != nullptr && MentionsLost(access->offset);
+      };
+      if (std::ranges::none_of(EventsSince(start), has_lost_address)) return exits;
     } catch (const Obstacle&) {
       // Unrolling may get round it.
     }
-    recorder_.Forget(start);
+    recorder_.KeepEvents(start);
     if (std::optional<Exits> exits = Unroll(entry, count.most)) return std::move(*exits);
     return Induct(entry, induction, count);
   }
 
+  std::span<Event> EventsSince(size_t start) const {
+    return std::span(recorder_.trace.events).subspan(start);
+  }
+
   std::vector<const sass::Instruction*> Body() const {
-    const FlowGraph& graph = walker_.setting.graph;
+    const FlowGraph& graph = walker_.context.graph;
     std::vector<const sass::Instruction*> body;
     for (int node = head_; node < std::ssize(graph.nodes); ++node) {
       if (!graph.IsIn(node, head_)) continue;
-      body.push_back(&*walker_.setting.kernel.code[graph.nodes[node].at]);
+      body.push_back(&*walker_.context.kernel.code[graph.nodes[node].at]);
     }
     return body;
   }
@@ -129,12 +145,12 @@ class Loop {
     });
   }
 
-  // The registers that the loop writes and that matter at its top.
-  std::set<RegisterId> Changed() const {
-    const FlowGraph& graph = walker_.setting.graph;
+  // The counters, and the registers that the loop writes and that matter at its top.
+  std::set<RegisterId> Changed(const State& top) const {
+    const FlowGraph& graph = walker_.context.graph;
     std::set<RegisterId> changed;
-    for (int part = 0; part < kClockParts; ++part) {
-      changed.insert(IdOf(static_cast<ClockPart>(part)));
+    for (const auto& [id, value] : top.registers) {
+      if (IsClock(id)) changed.insert(id);
     }
     for (const sass::Instruction* in : Body()) {
       for (const sass::RegisterUse& use : sass::UsesOf(*in)) {
@@ -165,7 +181,7 @@ class Loop {
   std::optional<Exits> Unroll(const State& entry, Int most) {
     if (tried_unrolling_) return std::nullopt;
     tried_unrolling_ = true;
-    const Recorder::Mark start = recorder_.Here();
+    const size_t start = recorder_.trace.events.size();
     const size_t spoilt = recorder_.spoilt_uniforms;
     Exits exits;
     std::optional<State> state = entry;
@@ -174,7 +190,7 @@ class Loop {
         const PathConditions::Id before = state->reach;
         state = Trip(std::move(*state), exits);
         if (!state) return exits;
-        // `most` is the trial's, to which no uniform register was spoilt.
+        // `most` comes from the trial, so it does not hold once a uniform register is spoilt.
         if ((trip < most || recorder_.spoilt_uniforms != spoilt) &&
             (state->reach == before ||
              !walker_.IsImpossible(paths_.ToExpr(recorder_.Reach(*state))))) {
@@ -190,96 +206,118 @@ class Loop {
     } catch (const Obstacle&) {
       // Induction may get round it.
     }
-    recorder_.Forget(start);
+    recorder_.KeepEvents(start);
     return std::nullopt;
   }
 
+  // Runs one trip that stands for all. It rests on guesses about who agrees and who is together, so
+  // it is run again, with weaker ones, for as long as it contradicts any.
   Exits Induct(const State& entry, const Induction& induction, const TripCount& count) {
-    OpaqueValues& opaque = recorder_.opaque;
-    if (!induction.HasForm(IdOf(kPhase)) || !induction.HasForm(IdOf(kGroups))) {
+    if (!induction.HasForm(IdOf(kPhase)) || !induction.HasForm(IdOf(kCopiesClosed))) {
       throw Obstacle("barriers or copies that differ from trip to trip, in the loop at " +
                      Describe());
     }
+    const size_t start = recorder_.trace.events.size();
+    while (true) {
+      if (std::optional<Exits> exits = TryToInduct(entry, induction, count))
+        return std::move(*exits);
+      recorder_.KeepEvents(start);
+    }
+  }
+
+  std::optional<Exits> TryToInduct(const State& entry, const Induction& induction,
+                                   const TripCount& count) {
+    OpaqueValues& opaque = recorder_.opaque;
     const std::vector<Expr> outer_trips(recorder_.loops.begin(), recorder_.loops.end());
     const Expr last =
         count.is_exact ? count.last
                        : Min(count.last, opaque.Make({0, count.most}, scope_of_last_, outer_trips));
     const size_t made = opaque.count();
-    const Variable trip(fmt::format("trip {}", opaque.Make({0, 1}).name()), {0, count.most});
-    std::vector<Expr> trips = outer_trips;
-    trips.emplace_back(trip);
-    const Recorder::Mark start = recorder_.Here();
-    lost_from_ = opaque.count();
-    State top = induction.At(trip);
-    top.apart.insert(parted_.begin(), parted_.end());
-    for (auto& [id, value] : top.registers) {
-      if (IsClock(id) || induction.HasForm(id)) continue;
-      if (const SharedBy scope = ScopeOfLost(id, entry);
-          scope != SharedBy::kThread && (top.apart.empty() || !IsUniform(id.file))) {
-        value = opaque.Make(opaque.For(id).range(), scope, trips);
-      } else if (IsUniform(id.file)) {
-        value = recorder_.AnyUniform(top, id);
-      }
-    }
-    lost_until_ = opaque.count();
-    // Without a closed form, no copy is known to have landed.
-    for (const ClockPart part : {kLanded, kPublished, kWarpPublished}) {
-      if (!induction.HasForm(IdOf(part))) top.registers[IdOf(part)] = -1;
-    }
-    if (!counts_warp_phases_ || !induction.HasForm(IdOf(kWarpPhase))) {
-      // Only a barrier of the block starts the count again.
-      const bool has_barrier = top.clock().phase != entry.clock().phase;
-      top.registers[IdOf(kWarpPhase)] = (has_barrier ? 0 : entry.clock().warp_phase) +
-                                        opaque.Make({0, Int::Pow2(62)}, SharedBy::kWarp, trips);
-      top.registers[IdOf(kWarpPublished)] = top.clock().published;
-    }
-    for (const int64_t number : undone_) top.converging.at(number).left = PathConditions::kAlways;
+    opaque.Make({0, 1});  // It takes up the number in the trip's name.
+    const Variable trip(fmt::format("trip {}", made), {0, count.most});
+    const size_t start = recorder_.trace.events.size();
+    const State top = TopOf(trip, entry, induction);
     const size_t made_at_top = opaque.count();
     const size_t spoilt = recorder_.spoilt_uniforms;
+
     Exits exits;
     std::optional<State> back;
     {
-      const Scoped context(recorder_.context, recorder_.Reach(entry, LessEqual(trip, last)));
-      std::vector<Variable> loops = recorder_.loops;
-      loops.push_back(trip);
-      const Scoped inside(recorder_.loops, std::move(loops));
+      const Scoped at_top(recorder_.at_loop_top, recorder_.Reach(entry, LessEqual(trip, last)));
+      const Scoped inside(recorder_.loops, Joined(recorder_.loops, {trip}));
       back = Trip(top, exits);
     }
-    if (back && recorder_.spoilt_uniforms != spoilt &&
-        BeliesTrial(*back, induction, count, made_at_top)) {
+    const bool spoils_uniforms = recorder_.spoilt_uniforms != spoilt;
+    if (back && spoils_uniforms && BeliesTrial(*back, induction, count, made_at_top)) {
       throw Obstacle("a uniform register that lanes may not agree on, in the loop at " +
                      Describe());
     }
-    if (back && NarrowScopes(*back, count)) {
-      recorder_.Forget(start);
-      return Induct(entry, induction, count);
+    if (back && NarrowScopes(*back, count)) return std::nullopt;
+    across_trips_.Learn(top.lanes, back ? back->lanes : top.lanes, trip, EventsSince(start));
+    if (across_trips_.PartsLanes() && !top.lanes.MayBeApart() && !recorder_.is_trial &&
+        (AsksWhoIsTogether() || spoils_uniforms)) {
+      across_trips_.AssumeParted();
+      return std::nullopt;
     }
-    State::Apart apart = back ? PartedInEarlierTrips(*back, top, trip, start) : State::Apart();
-    // The trip was run as if its lanes came to the top together.
-    const bool has_parted = !apart.empty() && top.apart.empty() && !recorder_.is_trial &&
-                            (AsksWhoIsTogether() || recorder_.spoilt_uniforms != spoilt);
-    if (has_parted) parted_ = apart;
-    if (has_parted || (back && NoteUndoneBarriers(*back, top))) {
-      recorder_.Forget(start);
-      return Induct(entry, induction, count);
+    if (back && across_trips_.LearnUndoneBarriers(top.lanes, back->lanes, back->reach))
+      return std::nullopt;
+    if (back && counts_warp_phases_ && MiscountsWarpPhases(top, *back, induction, trip)) {
+      counts_warp_phases_ = false;
+      return std::nullopt;
     }
-    // Which NOPs order a warp depends on how its lanes run, which the generic trip cannot tell.
-    if (back && counts_warp_phases_ && induction.HasForm(IdOf(kWarpPhase))) {
-      const Expr after = back->clock().warp_phase;
-      if (after != induction.At(Expr(trip) + 1).clock().warp_phase ||
-          (!apart.empty() && after != top.clock().warp_phase)) {
-        counts_warp_phases_ = false;
-        recorder_.Forget(start);
-        return Induct(entry, induction, count);
-      }
-    }
-    if (opaque.DiffersByLane(last)) apart.insert(last);
     // Otherwise a mistake about one instruction could hide all the code after the loop.
     if (exits.empty() && !recorder_.is_trial &&
         !walker_.IsImpossible(paths_.ToExpr(recorder_.Reach(entry)))) {
       throw Obstacle("a loop that seems to have no way out, at " + Describe());
     }
-    return Leave(std::move(exits), entry, trip, last, made, apart);
+    return Leave(std::move(exits), entry, trip, last, made);
+  }
+
+  // The state at the top of `trip`. A register with no closed form is "lost": it becomes opaque.
+  State TopOf(const Variable& trip, const State& entry, const Induction& induction) {
+    OpaqueValues& opaque = recorder_.opaque;
+    std::vector<Expr> trips(recorder_.loops.begin(), recorder_.loops.end());
+    trips.emplace_back(trip);
+    lost_from_ = opaque.count();
+    State top = induction.At(trip);
+    across_trips_.Apply(top.lanes);
+    for (auto& [id, value] : top.registers) {
+      if (induction.HasForm(id)) continue;
+      if (IsClock(id)) {
+        // Without a closed form, nothing is known to be complete.
+        if (CounterOf(id).counts == Counter::Counts::kCompletions) value = -1;
+      } else if (const SharedBy scope = ScopeOfLost(id, entry);
+                 scope != SharedBy::kThread && (!top.lanes.MayBeApart() || !IsUniform(id.file))) {
+        value = opaque.Make(opaque.For(id).range(), scope, trips);
+      } else if (IsUniform(id.file)) {
+        value = recorder_.convergence.AnyUniform(top.lanes, id);
+      }
+    }
+    lost_until_ = opaque.count();
+    if (counts_warp_phases_ && induction.HasForm(IdOf(kWarpPhase))) return top;
+
+    // Only a barrier of the block starts the count of a warp's meetings again.
+    const Clock clock = top.clock();
+    const bool has_barrier = clock[kPhase] != entry.clock()[kPhase];
+    top.registers[IdOf(kWarpPhase)] = (has_barrier ? 0 : entry.clock()[kWarpPhase]) +
+                                      opaque.Make({0, Int::Pow2(62)}, SharedBy::kWarp, trips);
+    // The warp then knows only what the whole block does.
+    for (auto& [id, value] : top.registers) {
+      if (!IsClock(id)) break;
+      const Counter counter = CounterOf(id);
+      if (counter.published_at == kWholeWarp)
+        value = clock[{counter.object, counter.counts, kWholeBlock}];
+    }
+    return top;
+  }
+
+  // Which NOPs order a warp depends on how its lanes run, which the trial cannot tell.
+  bool MiscountsWarpPhases(const State& top, const State& back, const Induction& induction,
+                           const Variable& trip) const {
+    if (!induction.HasForm(IdOf(kWarpPhase))) return false;
+    const Expr after = back.clock()[kWarpPhase];
+    return after != induction.At(Expr(trip) + 1).clock()[kWarpPhase] ||
+           (across_trips_.PartsLanes() && after != top.clock()[kWarpPhase]);
   }
 
   // The threads that are taken to agree on a register with no closed form, in any one trip. At
@@ -310,13 +348,13 @@ class Loop {
     return has_narrowed;
   }
 
-  // Whether something that the trial worked out rests on an unknown that was made since `made`.
+  // Whether something that the trial worked out rests on an opaque value made since `made`.
   bool BeliesTrial(const State& back, const Induction& induction, const TripCount& count,
                    size_t made) const {
     const auto is_open = [&](const Expr& expr) {
       return !recorder_.opaque.MadeSince(made, expr).empty();
     };
-    const RegisterSet& needed = walker_.setting.graph.nodes[head_].needed;
+    const RegisterSet& needed = walker_.context.graph.nodes[head_].needed;
     return (count.is_bounded && is_open(paths_.ToExpr(back.reach))) ||
            std::ranges::any_of(back.registers, [&](const auto& held) {
              return (IsClock(held.first) || needed.Has(held.first)) &&
@@ -324,51 +362,15 @@ class Loop {
            });
   }
 
-  // Lanes that part in one trip, and do not meet again in it, are apart in all later ones.
-  State::Apart PartedInEarlierTrips(const State& back, const State& top, const Variable& trip,
-                                    const Recorder::Mark& start) {
-    State::Apart apart;
-    const Variable earlier = recorder_.opaque.Make(trip.range(), SharedBy::kWarp);
-    for (const Expr& cause : back.apart) {
-      if (!top.apart.contains(cause)) apart.insert(cause.Substitute({{trip, earlier}}));
-    }
-    if (apart.empty()) return apart;
-    for (Collective& inside : std::span(recorder_.trace.collectives).subspan(start.collectives)) {
-      // For a barrier the trip is run again from lanes that are apart, which shows if they meet
-      // first.
-      if (inside.needs == Collective::Needs::kBlock
-              ? !inside.apart.empty()
-              : inside.needs != Collective::Needs::kNamedLanes) {
-        inside.apart.insert(inside.apart.end(), apart.begin(), apart.end());
-      }
-    }
-    return apart;
-  }
-
-  // Finds the convergence barriers that a lane ends, starts afresh or breaks from, and yet goes
-  // round again. Returns whether any is news.
-  bool NoteUndoneBarriers(const State& back, const State& top) {
-    const size_t known = undone_.size();
-    for (const auto& [number, before] : top.converging) {
-      const auto after = back.converging.find(number);
-      if (after == back.converging.end() || after->second.entered != before.entered ||
-          paths_.Both(paths_.Both(after->second.left, paths_.Unless(before.left)), back.reach) !=
-              PathConditions::kNever) {
-        undone_.insert(number);
-      }
-    }
-    return undone_.size() > known;
-  }
-
   // Turns the states that leave some trip into those that leave the last.
-  Exits Leave(Exits exits, const State& entry, const Variable& trip, const Expr& last, size_t made,
-              const State::Apart& apart) {
+  Exits Leave(Exits exits, const State& entry, const Variable& trip, const Expr& last,
+              size_t made) {
     Substitution at_last = {{trip, last}};
     OpaqueValues& opaque = recorder_.opaque;
     const size_t made_inside = opaque.count();
     std::vector<Expr> inputs(recorder_.loops.begin(), recorder_.loops.end());
     inputs.push_back(last);
-    // What was unknown in some trip is another unknown in the last.
+    // What was opaque in some trip is another opaque value in the last.
     const auto finally = [&](const Expr& expr) {
       for (const Variable& variable : opaque.MadeSince(made, expr)) {
         if (at_last.contains(variable) ||
@@ -389,18 +391,10 @@ class Loop {
       left = paths_.Both(left, paths_.Unless(takes));
       std::erase_if(state.registers, [&, to = to](const auto& entry) {
         return !IsClock(entry.first) &&
-               (to == FlowGraph::kExit || !walker_.setting.graph.nodes[to].needed.Has(entry.first));
+               (to == FlowGraph::kExit || !walker_.context.graph.nodes[to].needed.Has(entry.first));
       });
       for (auto& [id, value] : state.registers) value = finally(value);
-      State::Apart causes = apart;
-      for (const Expr& cause : state.apart) causes.insert(finally(cause));
-      state.apart = std::move(causes);
-      // A BSSY inside gathers only the lanes that ran it together.
-      for (auto& [number, convergence] : state.converging) {
-        if (!entry.converging.contains(number)) {
-          convergence.apart.insert(apart.begin(), apart.end());
-        }
-      }
+      across_trips_.Leave(state.lanes, entry.lanes, last, finally);
       states = {std::move(state)};
     }
     return exits;
@@ -415,7 +409,7 @@ class Loop {
   }
 
   std::string Describe() const {
-    return walker_.setting.kernel.Describe(walker_.setting.graph.nodes[head_].at);
+    return walker_.context.kernel.Describe(walker_.context.graph.nodes[head_].at);
   }
 
   Walker& walker_;
@@ -424,12 +418,10 @@ class Loop {
   int head_;
   bool tried_unrolling_ = false;
   bool counts_warp_phases_ = true;
-  // What earlier trips may have done to the warp.
-  State::Apart parted_;
-  std::set<int64_t> undone_;
+  Convergence::AcrossTrips across_trips_{recorder_.convergence};
   SharedBy scope_of_last_ = recorder_.is_trial ? SharedBy::kWarp : SharedBy::kBlock;
   std::map<RegisterId, SharedBy> scopes_of_lost_;
-  // The ordinals of the unknowns that stand for registers with no closed form.
+  // The ordinals of the opaque values that stand for registers with no closed form.
   size_t lost_from_ = 0;
   size_t lost_until_ = 0;
 };

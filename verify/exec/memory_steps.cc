@@ -3,20 +3,23 @@
 #include <algorithm>
 
 #include "base/element_type.h"
+#include "encoder/sass/effects.h"
 #include "encoder/sass/flow.h"
 #include "encoder/sass/instruction.h"
 #include "encoder/sass/meeting.h"
 #include "encoder/sass/semantics.h"
 #include "program/argument.h"
-#include "program/buffer.h"
 #include "program/target/target.h"
 #include "verify/cfg/kernel.h"
 #include "verify/exec/opaque_values.h"
 #include "verify/exec/path_conditions.h"
 #include "verify/exec/recorder.h"
-#include "verify/exec/setting.h"
 #include "verify/exec/state.h"
-#include "verify/exec/words.h"
+#include "verify/exec/sync_steps.h"
+#include "verify/exec/thread_context.h"
+#include "verify/trace/clock.h"
+#include "verify/trace/launch_inputs.h"
+#include "verify/trace/words.h"
 
 namespace doorbell::verify {
 namespace {
@@ -26,10 +29,34 @@ using sass::Op;
 
 constexpr size_t kPointeeLimit = 64;
 
+Touch InTrace(sass::Touch touch) {
+  switch (touch) {
+    case sass::Touch::kRead:
+      return Touch::kRead;
+    case sass::Touch::kWrite:
+      return Touch::kWrite;
+    case sass::Touch::kAtomic:
+      break;
+  }
+  return Touch::kAtomic;
+}
+
+Strength InTrace(sass::Strength strength) {
+  switch (strength) {
+    case sass::Strength::kDevice:
+      return Strength::kDevice;
+    case sass::Strength::kBlock:
+      return Strength::kBlock;
+    case sass::Strength::kWeak:
+      break;
+  }
+  return Strength::kWeak;
+}
+
 }  // namespace
 
 MemorySteps::MemorySteps(Thread& thread)
-    : thread_(thread), paddings_(FindPaddings(thread.setting().graph, thread.setting().kernel)) {
+    : thread_(thread), paddings_(FindPaddings(thread.context().graph, thread.context().kernel)) {
   for (const auto& [copy, padding] : paddings_) zero_counts_.try_emplace(padding.counter);
 }
 
@@ -39,43 +66,80 @@ void MemorySteps::NoteResult(int node) {
   }
 }
 
-bool MemorySteps::Step(int node) {
+void MemorySteps::Step(int node) {
+  using enum sass::MemoryOp;
   const Instruction& in = thread_.instruction();
-  if (in.op == Op::kLdgsts) {
-    Copy(node);
-  } else if (const std::optional<sass::MemoryUse> use = sass::MemoryUseOf(in)) {
-    Move(*use, thread_.setting().graph.nodes[node]);
-  } else if (in.op == Op::kLdgdepbar) {
-    if (in.control.write_barrier != 0) thread_.Stop("copies that are not counted on scoreboard 0");
-    thread_.SetClock(kGroups, thread_.state().clock().groups + 1);
-  } else if (in.op == Op::kDepbar) {
-    if (in.scoreboard == 0)
-      thread_.SetClock(kLanded, thread_.state().clock().groups - in.most_pending);
-  } else if (in.op == Op::kQspc && !thread_.recorder().is_trial) {
-    const Space asked =
-        std::array{Space::kGlobal, Space::kLocal, Space::kShared, Space::kShared}[in.queried_space];
-    Expr is_there;
-    for (const Pointee& pointee : PointeesOf(sass::Space::kGeneric)) {
-      if ((pointee.space == Space::kDeviceData ? Space::kGlobal : pointee.space) == asked) {
-        is_there = Any({is_there, pointee.condition});
-      }
-      // It reads nothing, but `bounds` must show that the address has not strayed from its origin.
-      Access asked_about = AccessAt(pointee, Touch::kRead, 1);
-      asked_about.used = {0, -1};
-      thread_.recorder().Add(std::move(asked_about), thread_.state(),
-                             All({thread_.guard(), pointee.condition}));
-    }
-    thread_.WriteOpaque();
-    thread_.Write(in.predicate_out, 0, is_there);
-  } else {
-    return in.op == Op::kMembar || in.op == Op::kErrbar || in.op == Op::kCctl;
+  switch (sass::As<sass::MemoryOp>(in.op)) {
+    case kLdsm:
+    case kStsm:
+      NeedWholeWarp(thread_);
+      [[fallthrough]];
+    case kLdc:
+    case kLdg:
+    case kStg:
+    case kLds:
+    case kSts:
+    case kLdl:
+    case kStl:
+    case kLd:
+    case kSt:
+    case kAtomg:
+    case kAtoms:
+    case kAtom:
+    case kRed:
+      return Move(sass::MemoryUseOf(in).value(), thread_.context().graph.nodes[node]);
+    case kLdgsts:
+      return Copy(node);
+    case kQspc:
+      return AskSpace();
   }
-  return true;
+  sass::ThrowUnhandled(in.op);
+}
+
+void MemorySteps::Fence() {
+  using enum sass::FenceOp;
+  const Instruction& in = thread_.instruction();
+  switch (sass::As<sass::FenceOp>(in.op)) {
+    case kLdgdepbar:
+      if (in.control.write_barrier != 0)
+        thread_.Stop("copies that are not counted on scoreboard 0");
+      return thread_.Arrive(kCopyGroups);
+    case kDepbar:
+      if (in.scoreboard != 0) return;
+      return thread_.SetCounter(kCopiesLanded,
+                                thread_.state().clock()[kCopiesClosed] - in.most_pending);
+    case kMembar:
+    case kErrbar:
+    case kCctl:
+      return;  // They only add order, and proofs do without it. See Trace::may_signal.
+  }
+  sass::ThrowUnhandled(in.op);
+}
+
+void MemorySteps::AskSpace() {
+  const Instruction& in = thread_.instruction();
+  // A trial does not resolve addresses.
+  if (thread_.recorder().is_trial) return thread_.WriteOpaque();
+  const Space asked =
+      std::array{Space::kGlobal, Space::kLocal, Space::kShared, Space::kShared}[in.queried_space];
+  Expr is_there;
+  for (const Pointee& pointee : PointeesOf(sass::Space::kGeneric)) {
+    if ((pointee.space == Space::kDeviceData ? Space::kGlobal : pointee.space) == asked)
+      is_there = Any({is_there, pointee.condition});
+    // It reads nothing, but `bounds` must show that the address has not strayed from its origin.
+    Access asked_about = AccessAt(pointee, Touch::kRead, 1);
+    asked_about.part = Access::Part::kSpaceQuery;
+    asked_about.used = {0, -1};
+    thread_.recorder().Add(std::move(asked_about), thread_.state(),
+                           All({thread_.guard(), pointee.condition}));
+  }
+  thread_.WriteOpaque();
+  thread_.Write(in.predicate_out, 0, is_there);
 }
 
 void MemorySteps::CheckConstants() {
   const Instruction& in = thread_.instruction();
-  for (const auto member : thread_.setting().kernel.StrayConstants(thread_.index())) {
+  for (const auto member : thread_.context().kernel.StrayConstants(thread_.index())) {
     const sass::Operand& operand = in.*member;
     const int width = 4 * sass::WordsOf(in, member);
     thread_.recorder().Add(
@@ -86,7 +150,7 @@ void MemorySteps::CheckConstants() {
 
 std::vector<MemorySteps::Pointee> MemorySteps::PointeesOf(sass::Space space) {
   const Instruction& in = thread_.instruction();
-  const Kernel& kernel = thread_.setting().kernel;
+  const Kernel& kernel = thread_.context().kernel;
   sass::Semantics semantics(in, thread_);
   std::vector<Pointee> pointees;
   if (space == sass::Space::kConstant) {
@@ -156,20 +220,23 @@ void MemorySteps::Resolve(const Expr& address, const Expr& condition,
 }
 
 Access MemorySteps::AccessAt(const Pointee& pointee, Touch touch, int width) {
+  const Instruction& in = thread_.instruction();
   return {.instruction = thread_.index(),
           .space = pointee.space,
           .source = pointee.source,
           .touch = touch,
+          .strength = InTrace(sass::StrengthOf(in)),
           .width = width,
           .offset = pointee.offset,
           .length = width,
           .used = {0, width - 1},
-          .strength = sass::StrengthOf(thread_.instruction())};
+          .uses_read_only_cache = touch == Touch::kRead && sass::UsesReadOnlyCache(in),
+          .swaps = touch == Touch::kAtomic && in.atomic >= sass::kAtomicCas};
 }
 
 bool MemorySteps::StartsAtomicLoop() {
   const size_t load = thread_.index();
-  const auto& code = thread_.setting().kernel.code;
+  const auto& code = thread_.context().kernel.code;
   const std::optional<size_t> atomic = sass::AtomicAfterLoad(code, load);
   if (!atomic) return false;
   const auto address = [&](size_t at) {
@@ -193,31 +260,32 @@ bool MemorySteps::StartsAtomicLoop() {
 
 void MemorySteps::Move(const sass::MemoryUse& use, const FlowGraph::Node& node) {
   const Instruction& in = thread_.instruction();
-  const Setting& setting = thread_.setting();
+  const ThreadContext& context = thread_.context();
   const bool is_matrix = in.op == Op::kLdsm || in.op == Op::kStsm;
   const Expr gives_address =
       is_matrix ? Less(thread_.Special(sass::kLaneId), 8 << in.log2_matrices) : 1;
   const std::vector<Pointee> pointees = PointeesOf(use.space);
   const bool starts_atomic = StartsAtomicLoop();
-  const unsigned spare = setting.kernel.spare_roles[thread_.index()].loads;
+  const Touch touch = InTrace(use.touch);
+  const unsigned spare = context.kernel.spare_roles[thread_.index()].loads;
   for (const Pointee& pointee : pointees) {
-    Access access = AccessAt(pointee, starts_atomic ? Touch::kAtomic : use.touch, use.bytes);
-    if (starts_atomic) access.strength = sass::Strength::kDevice;
+    Access access = AccessAt(pointee, starts_atomic ? Touch::kAtomic : touch, use.bytes);
+    if (starts_atomic) access.strength = Strength::kDevice;
     if (access.touch == Touch::kRead && !is_matrix && !in.uniform) {
       const unsigned live =
-          (setting.kernel.live_words[thread_.index()] & ~spare) % (1U << (use.bytes + 3) / 4);
+          (context.kernel.live_words[thread_.index()] & ~spare) % (1U << (use.bytes + 3) / 4);
       access.used = {4 * std::countr_zero(live),
                      std::min<int>(4 * std::bit_width(live), use.bytes) - 1};
     }
-    if (use.touch == Touch::kWrite && pointee.space == Space::kGlobal &&
-        setting.buffers[setting.launch.arguments[pointee.source].bound->buffer].elements) {
+    if (touch == Touch::kWrite && pointee.space == Space::kGlobal &&
+        context.launch.StorageOf(pointee.source).elements) {
       for (int word = 0; 4 * word < use.bytes; ++word) {
         access.stored.push_back(thread_.Read(in.b, word));
       }
     }
     const bool is_plain_constant =
         pointee.space == Space::kConstant && pointee.offset.IsConstant() &&
-        pointee.offset.constant() + use.bytes <= setting.kernel.BankSize(pointee.source) &&
+        pointee.offset.constant() + use.bytes <= context.kernel.BankSize(pointee.source) &&
         pointee.offset.constant() % use.bytes == 0;
     if (is_plain_constant) continue;
     const Expr happens = All({thread_.guard(), pointee.condition, gives_address});
@@ -230,7 +298,7 @@ void MemorySteps::Move(const sass::MemoryUse& use, const FlowGraph::Node& node) 
   }
   if (!node.result_is_needed) return;
   // Other threads' atomics may come between those that load one address, so they need not agree.
-  if (use.touch == Touch::kRead && !is_matrix && !starts_atomic && !pointees.empty()) {
+  if (touch == Touch::kRead && !is_matrix && !starts_atomic && !pointees.empty()) {
     return Load(pointees, use.bytes);
   }
   thread_.WriteOpaque();
@@ -247,12 +315,13 @@ void MemorySteps::Copy(int node) {
   Recorder& recorder = thread_.recorder();
   for (const Pointee& pointee : PointeesOf(sass::Space::kGlobal)) {
     Access read = AccessAt(pointee, Touch::kRead, bytes);
+    read.part = Access::Part::kCopySource;
     if (in.zero_fills) LeaveOutZeros(read, paddings_.at(node));
     recorder.Add(std::move(read), thread_.state(),
                  All({thread_.guard(), pointee.condition, thread_.Read(in.predicate_in)}));
   }
   Access write = AccessAt(PointeesOf(sass::Space::kShared).front(), Touch::kWrite, bytes);
-  write.is_async = true;
+  write.part = Access::Part::kCopyDestination;
   recorder.Add(std::move(write), thread_.state(), thread_.guard());
 }
 
@@ -261,7 +330,7 @@ void MemorySteps::LeaveOutZeros(Access& read, const Padding& padding) {
   // `alignment` then holds what is left of the address to the copy's width.
   const std::optional<Expr>& count = zero_counts_.at(padding.counter);
   const Expr low_bits =
-      (thread_.setting().launch.arguments[read.source].value + read.offset) % read.width;
+      (thread_.context().launch.arguments[read.source].value + read.offset) % read.width;
   const Expr zeros = count.value_or(low_bits);
   if (!count) read.odd_padding = Not(Equal(low_bits, padding.constant));
   read.offset = read.offset - zeros;
@@ -272,7 +341,7 @@ void MemorySteps::LeaveOutZeros(Access& read, const Padding& padding) {
 // load may meet a strong store without a race.
 SharedBy MemorySteps::ScopeOfLoad() const {
   const bool is_strong = sass::StrengthOf(thread_.instruction()) != sass::Strength::kWeak;
-  return is_strong && thread_.setting().kernel.has_strong_writes ? SharedBy::kThread
+  return is_strong && thread_.context().kernel.has_strong_writes ? SharedBy::kThread
                                                                  : SharedBy::kBlock;
 }
 
@@ -300,7 +369,7 @@ Expr MemorySteps::Loaded(const Pointee& pointee, int offset, int bytes) {
     return opaque.Make(any, pointee.space == Space::kLocal ? SharedBy::kThread : ScopeOfLoad(),
                        {at});
   }
-  const Bound& bound = *thread_.setting().launch.arguments[pointee.source].bound;
+  const Bound& bound = *thread_.context().launch.arguments[pointee.source].bound;
   const int size = SizeOf(bound.type);
   // In its own type's range, it need not be wrapped when it is compared.
   const bool is_plain_integer = size == bytes && !IsFloat(bound.type);
@@ -325,17 +394,17 @@ Expr MemorySteps::Loaded(const Pointee& pointee, int offset, int bytes) {
 }
 
 Expr MemorySteps::Element(const Pointee& pointee, const Expr& offset, int bytes, Interval range) {
-  const Setting& setting = thread_.setting();
-  const Argument& pointer = setting.launch.arguments[pointee.source];
-  const Role role = setting.buffers[pointer.bound->buffer].role;
+  const ThreadContext& context = thread_.context();
+  const Argument& pointer = context.launch.arguments[pointee.source];
+  const Storage& storage = context.launch.StorageOf(pointee.source);
   OpaqueValues& opaque = thread_.recorder().opaque;
-  if (!IsReadOnly(role)) return opaque.Make(range, ScopeOfLoad(), {offset});
-  if (const Expr first = pointer.value + offset; first.IsConstant() && !setting.chosen.empty()) {
+  if (!storage.is_read_only) return opaque.Make(range, ScopeOfLoad(), {offset});
+  if (const Expr first = pointer.value + offset; first.IsConstant() && !context.chosen.empty()) {
     Int value = 0;
     int found = 0;
     for (; found < bytes; ++found) {
-      const auto byte = setting.chosen.find({pointer.bound->buffer, first.constant() + found});
-      if (byte == setting.chosen.end()) break;
+      const auto byte = context.chosen.find({pointer.bound->buffer, first.constant() + found});
+      if (byte == context.chosen.end()) break;
       value += Int::Pow2(8 * found) * byte->second;
     }
     if (found == bytes) return range.least < 0 ? WrapSigned(value, 8 * bytes) : value;
@@ -345,7 +414,7 @@ Expr MemorySteps::Element(const Pointee& pointee, const Expr& offset, int bytes,
       found != known.end() && found->second.range() == range) {
     return found->second;
   }
-  const auto cell = role == Role::kStatic
+  const auto cell = storage.is_static
                         ? std::nullopt
                         : std::optional(OpaqueValue::Cell{pointee.source, offset, bytes});
   return known.insert_or_assign(offset, opaque.Make(range, SharedBy::kAll, {offset}, cell))

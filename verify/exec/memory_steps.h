@@ -9,6 +9,7 @@
 #include "verify/cfg/graph.h"
 #include "verify/cfg/padding.h"
 #include "verify/exec/thread.h"
+#include "verify/trace/events.h"
 #include "verify/trace/trace.h"
 
 namespace doorbell::verify {
@@ -17,12 +18,14 @@ class MemorySteps {
  public:
   explicit MemorySteps(Thread& thread);
 
-  // For the thread's instruction in hand. Returns false if it is no matter of memory. Throws
+  // Each does the thread's instruction in hand, which is of the class kMemory or kFence. They throw
   // Obstacle.
-  bool Step(int node);
-  // After any other has been computed, since it may be a padded copy's count of zeros.
+  void Step(int node);
+  void Fence();
+  // Called after an instruction is computed, since its result may be a padded copy's count of
+  // zeros.
   void NoteResult(int node);
-  // Records the constant operands of any other instruction, where they lie outside their bank.
+  // Records the constant operands of the instruction in hand, where they lie outside their bank.
   void CheckConstants();
 
  private:
@@ -39,6 +42,7 @@ class MemorySteps {
   Access AccessAt(const Pointee& pointee, Touch touch, int width);
   bool StartsAtomicLoop();
   void Move(const sass::MemoryUse& use, const FlowGraph::Node& node);
+  void AskSpace();
   void Copy(int node);
   void LeaveOutZeros(Access& read, const Padding& padding);
   // Of a value that is loaded from memory that others may write.

@@ -6,19 +6,18 @@ namespace doorbell::verify {
 
 Variable OpaqueValues::Make(Interval range, SharedBy scope, const std::vector<Expr>& inputs,
                             std::optional<OpaqueValue::Cell> cell) {
-  Variable variable(fmt::format("unknown {}", count()), range);
-  OpaqueValue unknown{scope, {}, std::move(cell), count()};
-  for (const Expr& input : inputs) unknown.depends_on.merge(input.Variables());
+  Variable variable(fmt::format("opaque {}", count()), range);
+  OpaqueValue value{scope, {}, std::move(cell), count()};
+  for (const Expr& input : inputs) value.depends_on.merge(input.Variables());
   if (scope == SharedBy::kThread ||
-      std::ranges::any_of(unknown.depends_on, [&](auto& v) { return lane_digits_.contains(v); })) {
+      std::ranges::any_of(value.depends_on, [&](auto& v) { return lane_digits_.contains(v); })) {
     lane_digits_.insert(variable);
   }
-  if (scope < SharedBy::kBlock || std::ranges::any_of(unknown.depends_on, [&](auto& v) {
-        return thread_digits_.contains(v);
-      })) {
+  if (scope < SharedBy::kBlock ||
+      std::ranges::any_of(value.depends_on, [&](auto& v) { return thread_digits_.contains(v); })) {
     thread_digits_.insert(variable);
   }
-  trace_.opaque.emplace(variable, std::move(unknown));
+  trace_.opaque.emplace(variable, std::move(value));
   return variable;
 }
 

@@ -15,12 +15,11 @@ constexpr bool IsUniform(sass::Operand::Kind file) {
 
 class OpaqueValues {
  public:
-  // `lane_digits` are the parts of a thread's id that differ within a warp, and `thread_digits`
-  // all.
-  OpaqueValues(Trace& trace, std::set<Variable> lane_digits, std::set<Variable> thread_digits)
+  // Each value is listed in the trace, whose threads say what differs by lane.
+  explicit OpaqueValues(Trace& trace)
       : trace_(trace),
-        lane_digits_(std::move(lane_digits)),
-        thread_digits_(std::move(thread_digits)) {}
+        lane_digits_(trace.threads.lane_digits.begin(), trace.threads.lane_digits.end()),
+        thread_digits_(trace.threads.thread_digits.begin(), trace.threads.thread_digits.end()) {}
 
   // `inputs` become what it depends on.
   Variable Make(Interval range, SharedBy scope = SharedBy::kThread,
@@ -38,7 +37,7 @@ class OpaqueValues {
 
  private:
   Trace& trace_;
-  std::set<Variable> lane_digits_;    // With the unknowns that differ by lane.
+  std::set<Variable> lane_digits_;    // With the opaque values that differ by lane.
   std::set<Variable> thread_digits_;  // With those that differ within a block.
 };
 

@@ -1,83 +1,48 @@
 #include "verify/exec/state.h"
-#include "base/int.h"
-
-#include <algorithm>
 
 namespace doorbell::verify {
 namespace {
 
-// What both sides have in common stays outside the choice, where strides can still be seen.
-Expr Chosen(const Expr& condition, const Expr& a, const Expr& b) {
-  std::vector<Term> common;
-  std::ranges::copy_if(a.terms(), std::back_inserter(common),
-                       [&](const Term& term) { return std::ranges::count(b.terms(), term) > 0; });
-  const Expr shared(0, std::move(common));
-  const Expr split = shared + Select(condition, a - shared, b - shared);
-  const Expr whole = Select(condition, a, b);
-  const auto width = [](const Expr& e) { return e.Range().most - e.Range().least; };
-  return width(split) <= width(whole) || width(shared) >= Int::Pow2(32) ? split : whole;
+// A counter's id holds, from its high bits down: its object, what it counts, and one more than the
+// object that it is published at, or 0.
+constexpr int64_t kNumbers = 1 << 24;
+constexpr int64_t kObjects = 1 << 30;
+
+int64_t Packed(const SyncObject& object) {
+  return static_cast<int64_t>(object.kind) * kNumbers + object.number;
 }
 
-void MergeSpareWords(State& merged, const State& other, PathConditions& paths) {
-  for (auto& [id, words] : merged.spare_words.registers) {
-    for (auto& [word, carries] : words) carries = paths.Both(carries, merged.reach);
-  }
-  for (const auto& [id, words] : other.spare_words.registers) {
-    for (const auto& [word, carries] : words) {
-      PathConditions::Id& either = merged.spare_words.registers[id][word];
-      either = paths.Either(either, paths.Both(carries, other.reach));
-    }
-  }
+SyncObject Unpacked(int64_t packed) {
+  return {static_cast<SyncObject::Kind>(packed / kNumbers),
+          static_cast<uint32_t>(packed % kNumbers)};
 }
 
 }  // namespace
 
-State::State() {
-  for (int part = 0; part < kClockParts; ++part) registers[IdOf(static_cast<ClockPart>(part))] = 0;
+RegisterId IdOf(const Counter& counter) {
+  const int64_t counted = 2 * Packed(counter.object) + static_cast<int64_t>(counter.counts);
+  return {sass::Operand::Kind::kNone,
+          counted * kObjects + (counter.published_at ? Packed(*counter.published_at) + 1 : 0)};
+}
+
+Counter CounterOf(const RegisterId& id) {
+  const int64_t counted = id.number / kObjects;
+  const int64_t published = id.number % kObjects;
+  return {Unpacked(counted / 2), static_cast<Counter::Counts>(counted % 2),
+          published != 0 ? std::optional(Unpacked(published - 1)) : std::nullopt};
+}
+
+State::State(const std::vector<Counter>& counters) {
+  for (const Counter& counter : counters) registers[IdOf(counter)] = 0;
 }
 
 Clock State::clock() const {
-  const auto of = [&](ClockPart part) { return registers.at(IdOf(part)); };
-  return {of(kPhase), of(kWarpPhase), of(kGroups), of(kLanded), of(kPublished), of(kWarpPublished)};
-}
-
-State Merge(std::vector<State> states, const RegisterSet& needed, PathConditions& paths,
-            OpaqueValues& opaque) {
-  State merged = std::move(states.back());
-  states.pop_back();
-  for (; !states.empty(); states.pop_back()) {
-    State& other = states.back();
-    MergeSpareWords(merged, other, paths);
-    merged.reach = paths.Either(merged.reach, other.reach);
-    const Expr takes_other = paths.ToExpr(paths.Given(other.reach, merged.reach));
-    // A register that either side lacks is undefined there.
-    std::erase_if(merged.registers, [&](const auto& entry) {
-      return !IsClock(entry.first) && !needed.Has(entry.first);
-    });
-    for (const auto& [id, value] : other.registers) {
-      if (!IsClock(id) && needed.Has(id) && !merged.registers.contains(id)) {
-        merged.registers[id] = opaque.For(id);
-      }
-    }
-    for (auto& [id, value] : merged.registers) {
-      const auto found = other.registers.find(id);
-      const Expr theirs = found != other.registers.end() ? found->second : opaque.For(id);
-      if (theirs == value) continue;
-      value = sass::Operand{id.file, 0}.IsPredicate() ? Select(takes_other, theirs, value)
-                                                      : Chosen(takes_other, theirs, value);
-    }
-    merged.apart.merge(other.apart);
-    if (opaque.DiffersByLane(takes_other)) merged.apart.insert(takes_other);
-    std::erase_if(merged.converging, [&](const auto& entry) {
-      const auto found = other.converging.find(entry.first);
-      return found == other.converging.end() || found->second.entered != entry.second.entered ||
-             found->second.apart != entry.second.apart;
-    });
-    for (auto& [number, convergence] : merged.converging) {
-      convergence.left = paths.Either(convergence.left, other.converging.at(number).left);
-    }
+  Clock clock;
+  // The counters sort before the registers.
+  for (auto held = registers.begin(); held != registers.end() && IsClock(held->first); ++held) {
+    clock.Set(CounterOf(held->first), held->second);
   }
-  return merged;
+  return clock;
 }
 
 }  // namespace doorbell::verify

@@ -1,70 +1,74 @@
 #include "verify/exec/sync_steps.h"
 #include "base/int.h"
+#include "encoder/sass/effects.h"
 #include "encoder/sass/instruction.h"
 #include "encoder/sass/meeting.h"
+#include "verify/exec/convergence.h"
 #include "verify/exec/opaque_values.h"
 #include "verify/exec/path_conditions.h"
 #include "verify/exec/recorder.h"
-#include "verify/exec/words.h"
+#include "verify/trace/events.h"
 #include "verify/trace/trace.h"
+#include "verify/trace/words.h"
 
 namespace doorbell::verify {
 namespace {
 
 using sass::Instruction;
-using sass::Op;
 using Needs = Collective::Needs;
 
-void Need(Thread& thread, Needs needs, const Expr& lanes = 0, const Expr& excused = 0) {
-  const State& state = thread.state();
-  Collective collective{
-      .instruction = thread.index(), .needs = needs, .lanes = lanes, .excused = excused};
-  if (needs != Needs::kNamedLanes) {
-    collective.apart.assign(state.apart.begin(), state.apart.end());
-  }
-  thread.recorder().Add(std::move(collective), state, thread.guard());
+// `collective` has its `needs`, and whatever else is particular to it.
+void Need(Thread& thread, Collective collective) {
+  collective.instruction = thread.index();
+  // A mask gathers the lanes that it names, however they come.
+  if (collective.needs != Needs::kNamedLanes) collective.apart = thread.state().lanes.causes();
+  thread.recorder().Add(std::move(collective), thread.state(), thread.guard());
 }
 
-// Whether, if one lane of a warp is here, so is every other that may yet touch memory.
-bool HasWholeWarp(Thread& thread) {
+void NeedNamedLanes(Thread& thread, const Expr& mask, bool needs_equal_masks) {
   Recorder& recorder = thread.recorder();
-  PathConditions& paths = recorder.paths;
-  const PathConditions::Id here = recorder.Reach(thread.state(), thread.guard());
-  if (!recorder.opaque.DiffersByLane(paths.ToExpr(here))) return true;
-  // Lanes that have branched off towards an exit may not have got there yet.
-  const PathConditions::Id busy =
-      paths.Either(paths.Unless(recorder.exited), recorder.TouchingElsewhere(here));
-  return !recorder.opaque.DiffersByLane(paths.ToExpr(paths.Given(here, busy)));
+  Need(thread, {.needs = Needs::kNamedLanes,
+                .lanes = mask,
+                .excused = recorder.paths.ToExpr(recorder.convergence.exited()),
+                .needs_equal_masks = needs_equal_masks});
 }
 
 void Barrier(Thread& thread, const Instruction& in) {
-  if (in.barrier_mode == sass::kBarrierArrive || in.barrier_threads != 0) {
+  if (in.barrier_mode == sass::kBarrierArrive || in.barrier_threads != 0)
     thread.Stop("a barrier for part of a block");
-  }
   Recorder& recorder = thread.recorder();
   State& state = thread.state();
-  // A lane that skips it must not then wait for those that do not, as it does at a BSYNC, or here
-  // if only a guard keeps it out.
-  PathConditions::Id waiting =
-      thread.guard().Is(1) ? PathConditions::kNever : recorder.Reach(state);
-  for (const auto& [number, convergence] : state.converging) {
-    waiting = recorder.paths.Either(waiting, convergence.entered);
-  }
-  Need(thread, Needs::kBlock, 0,
-       Not(recorder.paths.ToExpr(
-           recorder.paths.Both(waiting, recorder.paths.Unless(recorder.exited)))));
-  thread.SetClock(kPhase, state.clock().phase + 1);
-  thread.SetClock(kPublished, state.clock().landed);
-  thread.SetClock(kWarpPublished, state.clock().landed);
-  if (!thread.guard().Is(1)) return;
-  recorder.Gather(state);
-  state.registers[IdOf(kWarpPhase)] = 0;
+  const bool is_sure = thread.guard().Is(1);
+  const PathConditions::Id must_come = recorder.convergence.MustReachBarrier(
+      state.lanes, is_sure ? PathConditions::kNever : recorder.Reach(state));
+  const bool is_unaligned =
+      sass::MayMeetAtBoth(thread.context().kernel.code, thread.index(), thread.index());
+  Need(thread,
+       {.needs = Needs::kBlock,
+        .excused = Not(recorder.paths.ToExpr(must_come)),
+        .unaligned_barrier = is_unaligned ? std::optional<int64_t>(in.barrier) : std::nullopt});
+  thread.Arrive(kWholeBlock);
+  thread.Publish(kWholeBlock);
+  thread.Publish(kWholeWarp);
+  if (!is_sure) return;
+  recorder.convergence.Gather(state.lanes);
+  thread.SetCounter(kWarpPhase, 0);
 }
 
 void MeetWarp(Thread& thread) {
-  const Clock clock = thread.state().clock();
-  thread.SetClock(kWarpPhase, clock.warp_phase + 1);
-  thread.SetClock(kWarpPublished, clock.landed);
+  thread.Arrive(kWholeWarp);
+  thread.Publish(kWholeWarp);
+}
+
+// Where the lanes run together, a NOP is all that ptxas leaves of __syncwarp.
+void Nop(Thread& thread) {
+  Recorder& recorder = thread.recorder();
+  if (recorder.convergence.HasEveryBusyLane(thread.state().lanes,
+                                            recorder.Reach(thread.state(), thread.guard()))) {
+    MeetWarp(thread);
+  } else {
+    recorder.trace.has_partial_syncs = true;
+  }
 }
 
 Expr OwnBit(Thread& thread, const Expr& lanes) {
@@ -73,12 +77,13 @@ Expr OwnBit(Thread& thread, const Expr& lanes) {
 
 void Vote(Thread& thread, const Instruction& in) {
   Recorder& recorder = thread.recorder();
-  const SharedBy scope = thread.state().apart.empty() ? SharedBy::kWarp : SharedBy::kThread;
+  const SharedBy scope = thread.state().lanes.Voters();
   if (!sass::IsBallot(in) || recorder.is_trial) return thread.WriteOpaque(scope);
   const PathConditions::Id ayes =
       recorder.Reach(thread.state(), All({thread.guard(), thread.Read(in.predicate_in)}));
   const Variable ballot = recorder.opaque.Make({0, UINT32_MAX}, scope);
-  recorder.trace.ballots[ballot] = Equal(OwnBit(thread, ballot), recorder.paths.ToExpr(ayes));
+  recorder.trace.opaque.at(ballot).fact =
+      Equal(OwnBit(thread, ballot), recorder.paths.ToExpr(ayes));
   thread.Write(in.d, 0, ballot);
   thread.Write(in.predicate_out, 0, recorder.opaque.Make({0, 1}, scope));
 }
@@ -92,21 +97,17 @@ void SyncWarp(Thread& thread, const Instruction& in) {
   if (in.predicate_in != sass::kPt) thread.Stop("a WARPSYNC with a second condition");
   Recorder& recorder = thread.recorder();
   const Expr lanes = NamedLanes(thread, in.b);
-  Need(thread, Needs::kNamedLanes, lanes, recorder.paths.ToExpr(recorder.exited));
+  NeedNamedLanes(thread, lanes, /*needs_equal_masks=*/true);
   // `barrier` then shows that they all come.
   if (lanes.Is(UINT32_MAX)) MeetWarp(thread);
   recorder.trace.has_partial_syncs |= !lanes.Is(UINT32_MAX);
-  // Lanes with one mask have met, since `barrier` shows that it names them.
-  State::Apart& apart = thread.state().apart;
-  if (thread.guard().Is(1)) recorder.Gather(thread.state());
-  if (recorder.opaque.DiffersByLane(lanes)) apart.insert(lanes);
+  recorder.convergence.GatherByMask(thread.state().lanes, lanes, thread.guard().Is(1));
 }
 
-void BreakFrom(Thread& thread, State::Convergence& convergence) {
-  Recorder& recorder = thread.recorder();
-  const Expr leaves = All({thread.guard(), thread.Read(thread.instruction().predicate_in)});
-  convergence.left =
-      recorder.paths.Either(convergence.left, recorder.Reach(thread.state(), leaves));
+// The threads in which both of the instruction's conditions hold.
+PathConditions::Id Taking(Thread& thread) {
+  return thread.recorder().Reach(
+      thread.state(), All({thread.guard(), thread.Read(thread.instruction().predicate_in)}));
 }
 
 void Shuffle(Thread& thread, const Instruction& in, bool result_is_needed) {
@@ -125,7 +126,7 @@ void Shuffle(Thread& thread, const Instruction& in, bool result_is_needed) {
   const Expr fits =
       in.shuffle == sass::kShuffleUp ? LessEqual(limit, source) : LessEqual(source, limit);
   const Expr from = Select(fits, source, lane);
-  Need(thread, Needs::kOneLane, from);
+  Need(thread, {.needs = Needs::kOneLane, .lanes = from});
   if (!result_is_needed) return;
   // The other lane is here too, so its value has the same range.
   OpaqueValues& opaque = thread.recorder().opaque;
@@ -142,78 +143,87 @@ void Shuffle(Thread& thread, const Instruction& in, bool result_is_needed) {
 
 }  // namespace
 
-bool StepTogether(Thread& thread, bool result_is_needed) {
+void NeedWholeWarp(Thread& thread) { Need(thread, {.needs = Needs::kWholeWarp}); }
+
+void StepAcrossWarp(Thread& thread, bool result_is_needed) {
+  using enum sass::WarpOp;
   const Instruction& in = thread.instruction();
-  State& state = thread.state();
-  const bool is_sure = thread.guard().Is(1) && in.predicate_in == sass::kPt;
-  switch (in.op) {
-    case Op::kBar:
-      Barrier(thread, in);
-      return true;
-    case Op::kWarpsync:
-      SyncWarp(thread, in);
-      return true;
-    case Op::kNop:
-      // Where the lanes run together, it is all that is left of __syncwarp.
-      if (state.apart.empty() && HasWholeWarp(thread)) {
-        MeetWarp(thread);
-      } else {
-        thread.recorder().trace.has_partial_syncs = true;
-      }
-      return true;
-    case Op::kBssy:
-      state.converging.erase(in.convergence_barrier);
-      if (is_sure)
-        state.converging[in.convergence_barrier] = {state.apart, thread.recorder().Reach(state)};
-      return true;
-    case Op::kBsync:
-      if (const auto found = state.converging.find(in.convergence_barrier);
-          is_sure && found != state.converging.end()) {
-        const PathConditions::Id strays =
-            thread.recorder().paths.Both(found->second.left, thread.recorder().Reach(state));
-        if (strays == PathConditions::kNever) thread.recorder().Gather(state, found->second.apart);
-      }
-      [[fallthrough]];
-    case Op::kBmovTo:
-      state.converging.erase(in.convergence_barrier);
-      return true;
-    case Op::kBmovFrom:
-      if (in.clears) state.converging.erase(in.convergence_barrier);
-      return false;
-    case Op::kBreak:
-      if (const auto found = state.converging.find(in.convergence_barrier);
-          found != state.converging.end()) {
-        BreakFrom(thread, found->second);
-      }
-      return true;
-    case Op::kYield:
-      // No BSYNC need wait for a lane that yields. After one, ptxas too gathers the warp again.
-      for (auto& [number, convergence] : state.converging) BreakFrom(thread, convergence);
-      return true;
-    case Op::kShfl:
-      Shuffle(thread, in, result_is_needed);
-      return true;
-    case Op::kLdsm:
-    case Op::kStsm:
-    case Op::kMovm:
-    case Op::kHmma:
-    case Op::kImma:
-    case Op::kDmma:
-      Need(thread, Needs::kWholeWarp);
-      return false;
-    case Op::kVote:
+  const auto give = [&](SharedBy scope) {
+    if (result_is_needed) thread.WriteOpaque(scope);
+  };
+  switch (sass::As<sass::WarpOp>(in.op)) {
+    case kShfl:
+      return Shuffle(thread, in, result_is_needed);
+    case kVote:
       if (result_is_needed) Vote(thread, in);
-      return true;
-    case Op::kRedux:
-    case Op::kB2r:
-      if (!result_is_needed) return true;
-      thread.WriteOpaque(in.op == Op::kB2r     ? SharedBy::kBlock
-                         : state.apart.empty() ? SharedBy::kWarp
-                                               : SharedBy::kThread);
-      return true;
-    default:
-      return in.op == Op::kNanosleep || in.op == Op::kEndCollective;
+      return;
+    case kMatch:
+      return give(SharedBy::kThread);
+    case kRedux:
+      return give(thread.state().lanes.Voters());
+    case kMovm:
+    case kHmma:
+    case kImma:
+    case kDmma:
+      NeedWholeWarp(thread);
+      return give(SharedBy::kThread);
   }
+  sass::ThrowUnhandled(in.op);
+}
+
+void StepConvergence(Thread& thread, bool result_is_needed) {
+  using enum sass::ConvergenceOp;
+  const Instruction& in = thread.instruction();
+  Recorder& recorder = thread.recorder();
+  Convergence::Lanes& lanes = thread.state().lanes;
+  const int barrier = in.convergence_barrier;
+  const bool is_sure = thread.guard().Is(1) && in.predicate_in == sass::kPt;
+  switch (sass::As<sass::ConvergenceOp>(in.op)) {
+    case kBssy:
+      if (!is_sure) return Convergence::Forget(lanes, barrier);
+      return Convergence::Open(lanes, barrier, recorder.Reach(thread.state()));
+    case kBsync:
+      if (!is_sure) return Convergence::Forget(lanes, barrier);
+      return recorder.convergence.Await(lanes, barrier, recorder.Reach(thread.state()));
+    case kBreak:
+      return recorder.convergence.Break(lanes, barrier, Taking(thread));
+    case kBmovFrom:
+      if (in.clears) Convergence::Forget(lanes, barrier);
+      if (result_is_needed) thread.WriteOpaque();
+      return;
+    case kBmovTo:
+      return Convergence::Forget(lanes, barrier);
+    case kWarpsync:
+      return SyncWarp(thread, in);
+    case kEndCollective:
+      return;  // It lets the groups of a WARPSYNC.COLLECTIVE rejoin, which no proof relies on.
+  }
+  sass::ThrowUnhandled(in.op);
+}
+
+void StepBarrier(Thread& thread, bool result_is_needed) {
+  const Instruction& in = thread.instruction();
+  switch (sass::As<sass::BarrierOp>(in.op)) {
+    case sass::BarrierOp::kBar:
+      return Barrier(thread, in);
+    case sass::BarrierOp::kB2r:
+      if (result_is_needed) thread.WriteOpaque(SharedBy::kBlock);
+      return;
+  }
+  sass::ThrowUnhandled(in.op);
+}
+
+void StepIdle(Thread& thread) {
+  const Instruction& in = thread.instruction();
+  switch (sass::As<sass::IdleOp>(in.op)) {
+    case sass::IdleOp::kNop:
+      return Nop(thread);
+    case sass::IdleOp::kYield:
+      return thread.recorder().convergence.Yield(thread.state().lanes, Taking(thread));
+    case sass::IdleOp::kNanosleep:
+      return;
+  }
+  sass::ThrowUnhandled(in.op);
 }
 
 Divergence TestDivergence(Thread& thread, bool is_sure) {
@@ -223,16 +233,17 @@ Divergence TestDivergence(Thread& thread, bool is_sure) {
   // union, and theirs are checked at the WARPSYNC on the way that diverged lanes take.
   if (!is_sure) return {recorder.opaque.Make({0, 1}, SharedBy::kWarp)};
   // Either way, the code goes on to need those lanes.
-  Need(thread, Needs::kNamedLanes, lanes, recorder.paths.ToExpr(recorder.exited));
-  // Lanes that have branched off towards an exit may not have got there yet.
-  const bool is_together = recorder.exited == recorder.gone ? thread.state().apart.empty()
-                                                            : recorder.HasAllLanes(thread.state());
-  Divergence found;
-  if (!is_together || recorder.is_trial) {
-    found.is_diverged = recorder.opaque.Make({0, 1}, SharedBy::kWarp, {lanes});
-  }
-  if (recorder.opaque.DiffersByLane(lanes)) found.still_apart.insert(lanes);
-  return found;
+  NeedNamedLanes(thread, lanes, /*needs_equal_masks=*/false);
+  const bool is_converged =
+      !recorder.is_trial &&
+      recorder.convergence.IsConverged(thread.state().lanes, recorder.Reach(thread.state()));
+  return {is_converged ? Expr(0) : recorder.opaque.Make({0, 1}, SharedBy::kWarp, {lanes}), lanes};
+}
+
+std::vector<Counter> CountersOf(const Kernel& kernel) {
+  if (!kernel.has_copies) return {kPhase, kWarpPhase};
+  return {kPhase,        kWarpPhase,       kCopiesClosed,
+          kCopiesLanded, kCopiesPublished, kCopiesPublishedInWarp};
 }
 
 }  // namespace doorbell::verify

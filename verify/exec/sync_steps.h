@@ -2,20 +2,31 @@
 #pragma once
 
 #include "program/expr/expr.h"
+#include "verify/cfg/kernel.h"
 #include "verify/exec/state.h"
 #include "verify/exec/thread.h"
+#include "verify/trace/clock.h"
 
 namespace doorbell::verify {
 
-// For the thread's instruction in hand. Returns false if it is none of these. Throws Obstacle.
-bool StepTogether(Thread& thread, bool result_is_needed);
+// Each does the thread's instruction in hand, which is of that sass::OpClass. They throw Obstacle.
+void StepAcrossWarp(Thread& thread, bool result_is_needed);
+void StepConvergence(Thread& thread, bool result_is_needed);
+void StepBarrier(Thread& thread, bool result_is_needed);
+void StepIdle(Thread& thread);
+
+// Records that the instruction in hand needs all 32 lanes together.
+void NeedWholeWarp(Thread& thread);
 
 // What BRA.DIV and BRA.CONV find of the lanes that they name.
 struct Divergence {
   Expr is_diverged;
-  State::Apart still_apart;  // If they are not: each group of lanes may have named only itself.
+  Expr mask;
 };
 // Unless it `is_sure`, a guard may fail in some lane, which counts as divergence.
 Divergence TestDivergence(Thread& thread, bool is_sure);
+
+// The counters that the kernel's code can move.
+std::vector<Counter> CountersOf(const Kernel& kernel);
 
 }  // namespace doorbell::verify

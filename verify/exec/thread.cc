@@ -8,6 +8,7 @@
 #include "encoder/sass/operands.h"
 #include "encoder/sass/semantics.h"
 #include "program/target/target.h"
+#include "verify/trace/threads.h"
 
 namespace doorbell::verify {
 namespace {
@@ -43,11 +44,11 @@ Expr ByCount(const Expr& bits, Shift shift) {
 
 }  // namespace
 
-Thread::Thread(const Setting& setting, Recorder& recorder, Solver* solver)
-    : setting_(setting),
+Thread::Thread(const ThreadContext& context, Recorder& recorder, Solver* solver)
+    : context_(context),
       recorder_(recorder),
       solver_(solver),
-      banks_(setting, recorder.opaque),
+      banks_(context, recorder.opaque),
       division_(recorder.opaque) {}
 
 const Expr& Thread::Begin(State& state, size_t index) {
@@ -147,8 +148,8 @@ void Thread::Write(const Operand& operand, int word, const Expr& value) {
 }
 
 Expr Thread::Special(int64_t number) {
-  const ThreadIds& ids = setting_.ids;
-  Expr lane = ids.Linear(setting_.launch.block) % kWarpSize;
+  const ThreadIds& ids = context_.threads.ids;
+  Expr lane = ids.Linear(context_.launch.block) % kWarpSize;
   if (number >= sass::kTidX && number < sass::kTidX + 3) return ids.thread[number - sass::kTidX];
   if (number >= sass::kCtaidX && number < sass::kCtaidX + 3) {
     return ids.block[number - sass::kCtaidX];
@@ -206,9 +207,19 @@ Expr Thread::Function(Interval range, const std::vector<Expr>& inputs) {
   return recorder_.opaque.Make(range, SharedBy::kAll, inputs);
 }
 
-void Thread::SetClock(ClockPart part, const Expr& value) {
-  Expr& held = state_->registers[IdOf(part)];
+void Thread::SetCounter(const Counter& counter, const Expr& value) {
+  Expr& held = state_->registers.at(IdOf(counter));
   held = doorbell::Select(guard_, value, held);
+}
+
+void Thread::Publish(const SyncObject& object) {
+  const Clock clock = state_->clock();
+  for (auto held = state_->registers.begin();
+       held != state_->registers.end() && IsClock(held->first); ++held) {
+    const Counter counter = CounterOf(held->first);
+    if (counter.published_at == object)
+      SetCounter(counter, clock[{counter.object, counter.counts}]);
+  }
 }
 
 bool Thread::CannotHappen(const Expr& condition) {
@@ -217,7 +228,7 @@ bool Thread::CannotHappen(const Expr& condition) {
 }
 
 void Thread::Stop(std::string_view problem) const {
-  throw Obstacle(fmt::format("{}: {}", problem, setting_.kernel.Describe(index_)));
+  throw Obstacle(fmt::format("{}: {}", problem, context_.kernel.Describe(index_)));
 }
 
 }  // namespace doorbell::verify

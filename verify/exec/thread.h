@@ -2,7 +2,7 @@
 //
 // A register is wrapped only where an instruction reads it as signed or unsigned. A pointer
 // argument is a variable, so an address is that variable plus an offset. Loaded values and float
-// results are unknowns.
+// results are opaque.
 #pragma once
 
 #include "base/int.h"
@@ -11,12 +11,13 @@
 #include "verify/exec/banks.h"
 #include "verify/exec/division.h"
 #include "verify/exec/recorder.h"
-#include "verify/exec/setting.h"
 #include "verify/exec/state.h"
-#include "verify/exec/words.h"
+#include "verify/exec/thread_context.h"
 #include "verify/ledger/obstacle.h"
 #include "verify/solve/solver.h"
+#include "verify/trace/clock.h"
 #include "verify/trace/trace.h"
+#include "verify/trace/words.h"
 
 namespace doorbell::verify {
 
@@ -24,26 +25,30 @@ class Thread {
  public:
   using Value = Expr;
 
-  Thread(const Setting& setting, Recorder& recorder, Solver* solver);
+  Thread(const ThreadContext& context, Recorder& recorder, Solver* solver);
 
   // Makes the instruction at `index` the one in hand, in `state`. Returns its guard.
   const Expr& Begin(State& state, size_t index);
   // For the instruction in hand, if it touches no memory and needs no other thread.
   void Compute();
-  // Its results become unknowns.
+  // Its results become opaque.
   void WriteOpaque(SharedBy scope = SharedBy::kThread, const std::vector<Expr>& inputs = {});
-  // Moves a part of the thread's clock, where the guard holds.
-  void SetClock(ClockPart part, const Expr& value);
+  // Moves one of the thread's counters, where the guard holds.
+  void SetCounter(const Counter& counter, const Expr& value);
+  // The thread comes to `object` once more.
+  void Arrive(const SyncObject& object) { SetCounter({object}, state_->clock()[{object}] + 1); }
+  // The threads that it meets at `object` learn what it has seen complete.
+  void Publish(const SyncObject& object);
   // Whether it plainly never runs with `condition` true.
   bool CannotHappen(const Expr& condition);
   [[noreturn]] void Stop(std::string_view problem) const;
 
-  const Setting& setting() const { return setting_; }
+  const ThreadContext& context() const { return context_; }
   Recorder& recorder() { return recorder_; }
   Banks& banks() { return banks_; }
   State& state() { return *state_; }
   size_t index() const { return index_; }
-  const sass::Instruction& instruction() const { return *setting_.kernel.code[index_]; }
+  const sass::Instruction& instruction() const { return *context_.kernel.code[index_]; }
   const Expr& guard() const { return guard_; }
 
   Expr Read(const sass::Operand& operand, int word = 0);  // Given that the guard holds.
@@ -69,10 +74,10 @@ class Thread {
  private:
   Expr Held(const sass::Operand& operand, int word);
   std::optional<Expr> KnownFloat(const sass::Instruction& in);
-  // An unknown that is a function of `inputs`.
+  // An opaque value that is a function of `inputs`.
   Expr Function(Interval range, const std::vector<Expr>& inputs);
 
-  const Setting& setting_;
+  const ThreadContext& context_;
   Recorder& recorder_;
   Solver* solver_;  // Null in a replay.
   Banks banks_;

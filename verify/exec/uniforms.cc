@@ -3,8 +3,8 @@
 #include "verify/exec/opaque_values.h"
 #include "verify/exec/path_conditions.h"
 #include "verify/exec/recorder.h"
-#include "verify/exec/setting.h"
-#include "verify/exec/words.h"
+#include "verify/exec/thread_context.h"
+#include "verify/trace/words.h"
 
 namespace doorbell::verify {
 namespace {
@@ -33,14 +33,9 @@ void Uniforms::Part(std::map<int, std::vector<State>>& sides) {
 
 void Uniforms::Spoil(State& state, int to, int elsewhere) {
   if (to == FlowGraph::kExit || elsewhere == FlowGraph::kExit) return;
-  const RegisterSet& needed = thread_.setting().graph.nodes[to].needed;
+  const RegisterSet& needed = thread_.context().graph.nodes[to].needed;
   Recorder& recorder = thread_.recorder();
-  OpenBarriers open;
-  for (const auto& [number, convergence] : state.converging) {
-    if (recorder.paths.Both(convergence.left, recorder.Reach(state)) == PathConditions::kNever) {
-      open.insert(number);
-    }
-  }
+  OpenBarriers open = recorder.convergence.BarriersAwaiting(state.lanes, recorder.Reach(state));
   // A BSYNC need not hold either side for one that yields or breaks on its way there.
   for (size_t before = 0; !open.empty() && open.size() != before;) {
     before = open.size();
@@ -53,7 +48,8 @@ void Uniforms::Spoil(State& state, int to, int elsewhere) {
       spoilt.insert(held->first);
     }
   }
-  for (const RegisterId& id : spoilt) state.registers[id] = recorder.AnyUniform(state, id);
+  for (const RegisterId& id : spoilt)
+    state.registers[id] = recorder.convergence.AnyUniform(state.lanes, id);
   recorder.spoilt_uniforms += spoilt.size();
 }
 
@@ -62,16 +58,16 @@ const Uniforms::Stretch& Uniforms::StretchFrom(int node, const OpenBarriers& ope
   Stretch& stretch = entry->second;
   if (!is_new) return stretch;
   stretch.kept = open;
-  const Setting& setting = thread_.setting();
-  std::vector<bool> seen(setting.graph.nodes.size());
+  const ThreadContext& context = thread_.context();
+  std::vector<bool> seen(context.graph.nodes.size());
   for (std::vector<int> ahead = {node}; !ahead.empty();) {
     const int number = ahead.back();
     ahead.pop_back();
     if (number == FlowGraph::kNone || number == FlowGraph::kExit || seen[number]) continue;
     seen[number] = true;
-    const FlowGraph::Node& here = setting.graph.nodes[number];
+    const FlowGraph::Node& here = context.graph.nodes[number];
     if (!here.problem.empty()) continue;
-    const Instruction& in = *setting.kernel.code[here.at];
+    const Instruction& in = *context.kernel.code[here.at];
     if (Gathers(in, open)) continue;
     if (in.op == Op::kYield) stretch.kept.clear();
     if (in.op == Op::kBreak) stretch.kept.erase(in.convergence_barrier);

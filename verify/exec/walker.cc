@@ -6,10 +6,12 @@
 #include "encoder/sass/flow.h"
 #include "encoder/sass/instruction.h"
 #include "encoder/sass/meeting.h"
+#include "verify/exec/merge.h"
 #include "verify/exec/path_conditions.h"
 #include "verify/exec/sync_steps.h"
-#include "verify/exec/words.h"
 #include "verify/ledger/obstacle.h"
+#include "verify/trace/clock.h"
+#include "verify/trace/words.h"
 
 namespace doorbell::verify {
 
@@ -41,18 +43,18 @@ struct SpareLogic {
 
 }  // namespace
 
-Walker::Walker(const Setting& setting, Recorder& recorder, Solver* solver, int64_t step_limit)
-    : setting(setting),
+Walker::Walker(const ThreadContext& context, Recorder& recorder, Solver* solver, int64_t step_limit)
+    : context(context),
       recorder(recorder),
       is_replay(solver == nullptr),
       solver_(solver),
-      thread_(setting, recorder, solver),
+      thread_(context, recorder, solver),
       memory_(thread_),
       uniforms_(thread_),
       steps_left_(step_limit) {}
 
 Walker::Exits Walker::Run(int loop, int first, State state) {
-  const FlowGraph& graph = setting.graph;
+  const FlowGraph& graph = context.graph;
   Exits exits;
   Exits pending;
   pending[first].push_back(std::move(state));
@@ -78,8 +80,8 @@ Walker::Exits Walker::Run(int loop, int first, State state) {
 
 State Walker::Merged(int node, std::vector<State> states) {
   const RegisterSet needed =
-      node == FlowGraph::kExit ? RegisterSet() : setting.graph.nodes[node].needed;
-  return Merge(std::move(states), needed, recorder.paths, recorder.opaque);
+      node == FlowGraph::kExit ? RegisterSet() : context.graph.nodes[node].needed;
+  return Merge(std::move(states), needed, recorder);
 }
 
 bool Walker::IsImpossible(const Expr& condition) {
@@ -87,32 +89,71 @@ bool Walker::IsImpossible(const Expr& condition) {
 }
 
 Walker::Exits Walker::Step(int number, State state) {
-  const FlowGraph::Node& node = setting.graph.nodes[number];
+  const FlowGraph::Node& node = context.graph.nodes[number];
   if (--steps_left_ < 0) throw LimitError("there are too many instructions to follow");
   if (!node.problem.empty()) {
     if (IsImpossible(recorder.paths.ToExpr(recorder.Reach(state)))) return {};
-    throw Obstacle(fmt::format("{} {}", node.problem, setting.kernel.Describe(node.at)));
+    throw Obstacle(fmt::format("{} {}", node.problem, context.kernel.Describe(node.at)));
   }
   const bool may_run = !thread_.Begin(state, node.at).Is(0);
   if (!state.spare_words.registers.empty()) {
     std::erase_if(state.spare_words.registers,
                   [&](const auto& carrier) { return !node.live.Has(carrier.first); });
     SpareLogic logic{thread_};
-    state.spare_words.Pass(thread_.instruction(), setting.kernel.spare_roles[node.at].relays,
+    state.spare_words.Pass(thread_.instruction(), context.kernel.spare_roles[node.at].relays,
                            PathConditions::kAlways, logic);
   }
-  if (may_run || sass::TestsConvergence(thread_.instruction())) {
-    if (sass::Jumps(thread_.instruction().op)) return Jump(node, state);
-    const bool is_needed = node.result_is_needed;
-    if (!StepTogether(thread_, is_needed) && !memory_.Step(number) && is_needed) {
+  if (!may_run && !sass::TestsConvergence(thread_.instruction()))
+    return Onward(node, std::move(state));
+  return Dispatch(number, state);
+}
+
+// `state` is the one that the thread has in hand.
+Walker::Exits Walker::Dispatch(int number, State& state) {
+  using enum sass::OpClass;
+  const FlowGraph::Node& node = context.graph.nodes[number];
+  const sass::Instruction& in = thread_.instruction();
+  const auto go_on = [&] {
+    memory_.CheckConstants();
+    if (in.op == Op::kWarpsync && state.lanes.MayBeApart() && !recorder.is_trial)
+      uniforms_.TakeTurns(state, node.next);
+    return Onward(node, std::move(state));
+  };
+  switch (sass::ClassOf(in.op)) {
+    case kInteger:
+    case kFloat:
+    case kConversion:
+      if (!node.result_is_needed) return go_on();
       thread_.Compute();
       memory_.NoteResult(number);
-    }
-    memory_.CheckConstants();
-    if (thread_.instruction().op == Op::kWarpsync && !state.apart.empty() && !recorder.is_trial) {
-      uniforms_.TakeTurns(state, node.next);
-    }
+      return go_on();
+    case kWarp:
+      StepAcrossWarp(thread_, node.result_is_needed);
+      return go_on();
+    case kMemory:
+      memory_.Step(number);
+      return go_on();
+    case kFence:
+      memory_.Fence();
+      return go_on();
+    case kConvergence:
+      StepConvergence(thread_, node.result_is_needed);
+      return go_on();
+    case kBarrier:
+      StepBarrier(thread_, node.result_is_needed);
+      return go_on();
+    case kIdle:
+      StepIdle(thread_);
+      return go_on();
+    case kJump:
+      return Jump(node, state);
+    case kUnmodelled:
+      thread_.Stop("an instruction that is not modelled");
   }
+  sass::ThrowUnhandled(in.op);
+}
+
+Walker::Exits Walker::Onward(const FlowGraph::Node& node, State state) {
   Exits exits;
   exits[node.next].push_back(std::move(state));
   return exits;
@@ -136,16 +177,16 @@ Walker::Exits Walker::Jump(const FlowGraph::Node& node, State& state) {
     const PathConditions::Id where = paths.Where(condition);
     const PathConditions::Id reach = paths.Both(left, where);
     left = paths.Both(left, paths.Unless(where));
-    if (paths.Both(reach, recorder.context) == PathConditions::kNever) return;
-    if (to == FlowGraph::kExit && node.loop == FlowGraph::kNone && recorder.HasAllLanes(state)) {
-      recorder.gone = paths.Either(recorder.gone, reach);
+    if (paths.Both(reach, recorder.at_loop_top) == PathConditions::kNever) return;
+    if (to == FlowGraph::kExit && node.loop == FlowGraph::kNone) {
+      recorder.convergence.NoteJumpToExit(state.lanes, recorder.Reach(state), reach);
     }
     State& sent = exits[to].emplace_back(state);
     sent.reach = reach;
     if (in.op == Op::kBpt && to == FlowGraph::kExit) sent.registers[IdOf(kPhase)] = kTrapped;
     if (tests_lanes && is_sure &&
         (to == node.next) == (in.branch_mode == sass::kBranchIfDiverged)) {
-      recorder.Gather(sent, found.still_apart);
+      recorder.convergence.GatherByMask(sent.lanes, found.mask, /*is_sure=*/true);
     }
   };
   if (in.op == Op::kRet || in.op == Op::kBrx) {
@@ -154,9 +195,9 @@ Walker::Exits Walker::Jump(const FlowGraph::Node& node, State& state) {
         (node.at + 1) * sass::kWordBytes + in.distance;
     std::vector<Expr> strays = {taken};
     for (const int to : node.targets) {
-      strays.push_back(Not(Equal(offset, setting.graph.nodes[to].at * sass::kWordBytes)));
+      strays.push_back(Not(Equal(offset, context.graph.nodes[to].at * sass::kWordBytes)));
     }
-    // The real run sees to what a trial leaves open.
+    // A trial has too little to go on. The trip is run again, and the jump is checked then.
     if (!recorder.is_trial && !thread_.CannotHappen(All(strays))) {
       thread_.Stop("a jump to an address that is not known");
     }

@@ -5,9 +5,9 @@
 #include "verify/cfg/graph.h"
 #include "verify/exec/memory_steps.h"
 #include "verify/exec/recorder.h"
-#include "verify/exec/setting.h"
 #include "verify/exec/state.h"
 #include "verify/exec/thread.h"
+#include "verify/exec/thread_context.h"
 #include "verify/exec/uniforms.h"
 #include "verify/solve/solver.h"
 
@@ -19,7 +19,7 @@ class Walker {
   using Exits = std::map<int, std::vector<State>>;
 
   // With no solver it is a replay.
-  Walker(const Setting& setting, Recorder& recorder, Solver* solver, int64_t step_limit);
+  Walker(const ThreadContext& context, Recorder& recorder, Solver* solver, int64_t step_limit);
 
   // From `first` until control leaves `loop`, or comes back to its head. Throws Obstacle.
   Exits Run(int loop, int first, State state);
@@ -27,12 +27,14 @@ class Walker {
   // In a replay, only if it is plainly false.
   bool IsImpossible(const Expr& condition);
 
-  const Setting& setting;
+  const ThreadContext& context;
   Recorder& recorder;
   const bool is_replay;
 
  private:
   Exits Step(int node, State state);
+  Exits Dispatch(int node, State& state);
+  static Exits Onward(const FlowGraph::Node& node, State state);
   Exits Jump(const FlowGraph::Node& node, State& state);
 
   Solver* solver_;

@@ -10,6 +10,7 @@
 #include "program/target/image.h"
 #include "program/target/target.h"
 #include "program/verdict.h"
+#include "verify/ledger/place.h"
 
 namespace doorbell::verify {
 namespace {
@@ -20,7 +21,13 @@ struct Limit {
   Interval allowed;
 };
 
-std::vector<Limit> LimitsOf(const Kernel& kernel, const Instance& launch) {
+// Of the card that has most: an RTX A6000 or an A40, and a GH200.
+Int LargestMemory(const Target& target) {
+  static const std::map<int, int> kGibibytes = {{kSm86.sm, 48}, {kSm90.sm, 144}};
+  return Int(kGibibytes.at(target.sm)) * Int::Pow2(30);
+}
+
+std::vector<Limit> LimitsOf(const Kernel& kernel, const LaunchInputs& launch) {
   const Target& target = kernel.target;
   const Image& image = kernel.image;
   std::vector<Limit> limits;
@@ -71,49 +78,41 @@ std::vector<Limit> LimitsOf(const Kernel& kernel, const Instance& launch) {
 
 }  // namespace
 
-bool CheckLaunchLimits(const Kernel& kernel, const Instance& launch, Prover& prover) {
-  prover.Proved(ObligationKind::kLaunch, launch.place);
+Result CheckLaunchLimits(const Kernel& kernel, const LaunchInputs& launch, Solver& solver) {
   for (const auto& [what, value, allowed] : LimitsOf(kernel, launch)) {
     if (allowed.Contains(value)) continue;
-    prover.Refuted(ObligationKind::kLaunch, launch.place,
-                   fmt::format("{} is {}, but {} needs it to be from {} to {}", what, value,
-                               kernel.image.name, allowed.least, allowed.most));
-    return false;
+    return Result::Refuted(fmt::format("{} is {}, but {} needs it to be from {} to {}", what, value,
+                                       kernel.image.name, allowed.least, allowed.most));
   }
   const Target& target = kernel.target;
   if (const Int bytes = submit::LocalMemoryBytes(target, kernel.image.local_bytes);
-      bytes > Int(target.max_memory_bytes)) {
-    prover.Refuted(
-        ObligationKind::kLaunch, launch.place,
+      bytes > LargestMemory(target)) {
+    return Result::Refuted(
         fmt::format("{} has a stack of {} bytes, which takes {} for all the threads that {} SMs "
                     "can hold, however small the launch, and no {} card has more than {}",
                     kernel.image.name, kernel.image.local_bytes, bytes, target.max_sms, target.name,
-                    Int(target.max_memory_bytes)));
-    return false;
+                    LargestMemory(target)));
   }
-  bool all_fit = true;
-  Place sent = launch.place;
-  sent.context = sent.context.Where(IsSent(launch.grid));
+  Proof proof(ObligationKind::kLaunch,
+              {All({launch.iterations.reached, IsSent(launch.grid)}), launch.iterations.order},
+              solver);
   for (size_t axis = 0; axis < 3; ++axis) {
     const uint32_t most = target.max_grid[axis];
-    all_fit &= prover.Decide(
-        ObligationKind::kLaunch, sent, Not(Between(1, launch.grid[axis], most)),
-        [&](const Assignment& values) {
-          return fmt::format("grid.{} is {}, but {} needs it to be from 1 to {}", "xyz"[axis],
-                             launch.grid[axis].Evaluate(values), kernel.image.name, most);
-        });
+    proof.Decide(Not(Between(1, launch.grid[axis], most)), [&](const Assignment& values) {
+      return fmt::format("grid.{} is {}, but {} needs it to be from 1 to {}", "xyz"[axis],
+                         launch.grid[axis].Evaluate(values), kernel.image.name, most);
+    });
   }
   for (const Argument& argument : launch.arguments) {
     if (argument.bound) continue;
     const Interval range = RangeOf(argument.type);
-    all_fit &= prover.Decide(
-        ObligationKind::kLaunch, sent, Not(Between(range.least, argument.value, range.most)),
-        [&](const Assignment& values) {
-          return fmt::format("{} = {} does not fit in {}", argument.name,
-                             argument.value.Evaluate(values), NameOf(argument.type));
-        });
+    proof.Decide(Not(Between(range.least, argument.value, range.most)),
+                 [&](const Assignment& values) {
+                   return fmt::format("{} = {} does not fit in {}", argument.name,
+                                      argument.value.Evaluate(values), NameOf(argument.type));
+                 });
   }
-  return all_fit;
+  return proof.Conclude();
 }
 
 }  // namespace doorbell::verify

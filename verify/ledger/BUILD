@@ -1,15 +1,27 @@
 load("//tools:cc.bzl", "doorbell_library")
 
 # Obligations, and the results that have been recorded for them.
-package(default_visibility = ["//verify:__subpackages__"])
+package(default_visibility = [
+    "//verify/audit:__pkg__",
+    "//verify/cfg:__pkg__",
+    "//verify/exec:__pkg__",
+    "//verify/launch:__pkg__",
+    "//verify/launch/checkers:__pkg__",
+    "//verify/plan:__pkg__",
+    "//verify/trace:__pkg__",
+])
 
 doorbell_library(
     name = "instance",
     deps = [
-        ":prover",
+        ":phrase",
+        ":place",
+        ":result",
+        "//base:element_type",
         "//base:int",
         "//program",
         "//program:argument",
+        "//program:buffer",
         "//program:obligation_kind",
         "//program/expr",
     ],
@@ -42,15 +54,31 @@ doorbell_library(
 )
 
 doorbell_library(
-    name = "prover",
+    name = "obstacle",
+    header_only = True,
+)
+
+doorbell_library(
+    name = "phrase",
+    deps = ["//base:int"],
+)
+
+doorbell_library(
+    name = "result",
+    header_only = True,
     deps = [
         ":evidence",
-        ":obligation",
-        "//base:diagnostic",
-        "//base:int",
-        "//base:scoped",
-        "//program",
-        "//program:entry",
+        ":phrase",
+        "//program:verdict",
+        "//program/expr",
+    ],
+)
+
+doorbell_library(
+    name = "proof",
+    deps = [
+        ":phrase",
+        ":result",
         "//program:obligation_kind",
         "//program:verdict",
         "//program/expr",
@@ -60,6 +88,39 @@ doorbell_library(
 )
 
 doorbell_library(
-    name = "obstacle",
+    name = "place",
+    deps = [
+        "//base:diagnostic",
+        "//base:int",
+        "//program",
+        "//program:obligation_kind",
+        "//program/expr",
+    ],
+)
+
+doorbell_library(
+    name = "ledger",
+    deps = [
+        ":obligation",
+        ":place",
+        ":proof",
+        ":result",
+        "//base:diagnostic",
+        "//base:int",
+        "//base:stopwatch",
+        "//program:entry",
+        "//program:obligation_kind",
+        "//program:verdict",
+        "//program/expr",
+        "//verify/solve:solver",
+    ],
+)
+
+doorbell_library(
+    name = "proof_options",
     header_only = True,
+    visibility = [
+        "//:drivers",
+        "//verify:__subpackages__",
+    ],
 )

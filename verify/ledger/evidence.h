@@ -39,15 +39,4 @@ struct Evidence {
   std::optional<Int> unwritten;  // The first byte of `touch` that nothing has written.
 };
 
-// Why an obligation is refuted. A message alone converts to one.
-struct Explanation {
-  // NOLINTNEXTLINE(google-explicit-constructor)
-  Explanation(std::string message, std::optional<Evidence> evidence = std::nullopt)
-      : message(std::move(message)), evidence(std::move(evidence)) {}
-  Explanation(const char* message) : message(message) {}  // NOLINT(google-explicit-constructor)
-
-  std::string message;
-  std::optional<Evidence> evidence;
-};
-
 }  // namespace doorbell

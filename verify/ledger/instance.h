@@ -3,11 +3,14 @@
 #include <array>
 #include <vector>
 
+#include <set>
 #include "base/int.h"
 #include "program/argument.h"
+#include "program/buffer.h"
 #include "program/expr/expr.h"
 #include "program/obligation_kind.h"
-#include "verify/ledger/prover.h"
+#include "verify/ledger/place.h"
+#include "verify/ledger/result.h"
 
 namespace doorbell::verify {
 
@@ -29,13 +32,20 @@ struct Instance {
   bool Assumes(ObligationKind kind) const {
     return FindAssumption(place.assumptions, kind) != nullptr;
   }
-  // With some counters or params replaced.
-  Instance Substituted(const Substitution& replacements) const;
   // One iteration of one run. A counter or param that is left out takes its least value.
   Instance Iteration(const Assignment& values) const;
+
+  // `result`, with this launch's own names in its blanks.
+  Result Named(Result result, const std::vector<Buffer>& buffers) const;
 };
 
 std::vector<Argument> Substituted(std::vector<Argument> arguments,
                                   const Substitution& replacements);
+
+// All that a grid and its arguments depend on.
+std::set<Variable> VariablesOf(const Extents& grid, const std::vector<Argument>& arguments);
+
+// Fixes each of `variables` at its value, or at its least if it has none.
+Substitution FixedAt(const std::set<Variable>& variables, const Assignment& values);
 
 }  // namespace doorbell::verify

@@ -15,12 +15,21 @@ namespace doorbell {
 struct Obligation {
   ObligationKind kind;
   Location location;
-  Verdict verdict = Verdict::kProved;
+  Verdict verdict = Verdict::kUnknown;
   std::string message;  // Empty if proved; the reason if assumed.
   // The loop variables at the first failure, outermost first, as the source counts them, then the
   // params that it depends on, then any tunables.
   std::vector<std::pair<std::string, Int>> counterexample;
   std::optional<Evidence> evidence;  // Where a refutation is about a stretch of memory.
+  // It is unknown only because another obligation of its launch is, whose message says why.
+  bool is_consequence = false;
+  std::string kernel;  // As the plan calls it. Empty unless the place is a launch.
+  double seconds = 0;  // Spent on it in this run. A proof that is shared counts once.
+
+  // Of two that are unknown, the one that says why is the one to report.
+  bool IsWorseThan(const Obligation& other) const {
+    return std::pair(verdict, !is_consequence) > std::pair(other.verdict, !other.is_consequence);
+  }
 };
 
 }  // namespace doorbell

@@ -1,7 +1,10 @@
 load("//tools:cc.bzl", "doorbell_library")
 
 # Proves what holds across launches, and gives the verdict.
-package(default_visibility = ["//verify:__subpackages__"])
+package(default_visibility = [
+    "//verify:__pkg__",
+    "//verify/audit:__pkg__",
+])
 
 doorbell_library(
     name = "buffer_uses",
@@ -29,25 +32,28 @@ doorbell_library(
     deps = [
         ":buffer_uses",
         ":cursor",
+        ":plan_launches",
         "//base:int",
-        "//encoder/sass:effects",
+        "//base:stopwatch",
         "//encoder/sass:operands",
         "//program",
         "//program:argument",
         "//program:buffer",
         "//program:obligation_kind",
+        "//program:verdict",
         "//program/expr",
-        "//verify/launch:launches",
-        "//verify/launch:replay",
+        "//verify/launch/checkers:slice_use",
+        "//verify/ledger",
         "//verify/ledger:evidence",
         "//verify/ledger:instance",
-        "//verify/ledger:obstacle",
-        "//verify/ledger:prover",
+        "//verify/ledger:phrase",
+        "//verify/ledger:place",
+        "//verify/ledger:proof",
+        "//verify/ledger:result",
         "//verify/solve:bisect",
         "//verify/solve:byte_runs",
         "//verify/solve:solver",
         "//verify/solve:witness",
-        "//verify/trace",
     ],
 )
 
@@ -63,8 +69,9 @@ doorbell_library(
         "//program:placement",
         "//program/expr",
         "//program/target",
+        "//verify/ledger",
         "//verify/ledger:instance",
-        "//verify/ledger:prover",
+        "//verify/ledger:result",
     ],
 )
 
@@ -76,7 +83,9 @@ doorbell_library(
         "//program:entry",
         "//program:obligation_kind",
         "//program/expr",
-        "//verify/ledger:prover",
+        "//verify/ledger",
+        "//verify/ledger:place",
+        "//verify/ledger:result",
         "//verify/solve:bisect",
         "//verify/solve:cases",
     ],
@@ -89,11 +98,15 @@ doorbell_library(
         "//base:int",
         "//program",
         "//program:argument",
+        "//program:buffer",
         "//program:entry",
         "//program:obligation_kind",
         "//program/expr",
+        "//verify/ledger",
         "//verify/ledger:evidence",
-        "//verify/ledger:prover",
+        "//verify/ledger:instance",
+        "//verify/ledger:place",
+        "//verify/ledger:result",
     ],
 )
 
@@ -107,8 +120,9 @@ doorbell_library(
         "//program:obligation_kind",
         "//program/expr",
         "//schedule:tree",
+        "//verify/ledger",
         "//verify/ledger:instance",
-        "//verify/ledger:prover",
+        "//verify/ledger:result",
     ],
 )
 
@@ -122,13 +136,19 @@ doorbell_library(
         "//program:obligation_kind",
         "//program/expr",
         "//schedule:tree",
+        "//verify/ledger",
         "//verify/ledger:instance",
-        "//verify/ledger:prover",
+        "//verify/ledger:place",
+        "//verify/ledger:result",
     ],
 )
 
 doorbell_library(
     name = "verify",
+    parts = [
+        "plan_proof.cc",
+        "plan_proof.h",
+    ],
     visibility = [
         "//:drivers",
         "//verify:__subpackages__",
@@ -137,6 +157,7 @@ doorbell_library(
         ":float_checks",
         ":initialized",
         ":placement_check",
+        ":plan_launches",
         ":source_checks",
         ":tree_match",
         ":unfold",
@@ -145,13 +166,41 @@ doorbell_library(
         "//program:buffer",
         "//program:obligation_kind",
         "//program:placement",
+        "//program:tunable",
         "//program:verdict",
         "//schedule:tree",
-        "//verify/launch:launches",
-        "//verify/launch/checkers:accesses",
+        "//verify/launch:launch_prover",
+        "//verify/ledger",
         "//verify/ledger:instance",
         "//verify/ledger:obligation",
-        "//verify/ledger:prover",
+        "//verify/ledger:place",
+        "//verify/ledger:proof_options",
+        "//verify/ledger:result",
         "//verify/solve:smt",
+        "//verify/solve:solver",
+    ],
+)
+
+doorbell_library(
+    name = "plan_launches",
+    deps = [
+        "//base:diagnostic",
+        "//base:int",
+        "//encoder/sass:flow",
+        "//program",
+        "//program:argument",
+        "//program:buffer",
+        "//program:obligation_kind",
+        "//program:verdict",
+        "//program/expr",
+        "//verify/launch:launch_prover",
+        "//verify/launch:problem",
+        "//verify/launch/checkers:coverage",
+        "//verify/launch/checkers:slice_use",
+        "//verify/launch/checkers:traced_launch",
+        "//verify/ledger",
+        "//verify/ledger:instance",
+        "//verify/ledger:obstacle",
+        "//verify/ledger:result",
     ],
 )

@@ -9,6 +9,8 @@
 #include "program/entry.h"
 #include "program/expr/expr.h"
 #include "program/obligation_kind.h"
+#include "verify/ledger/place.h"
+#include "verify/ledger/result.h"
 #include "verify/solve/bisect.h"
 #include "verify/solve/cases.h"
 
@@ -57,13 +59,15 @@ std::vector<Assignment> Misfits(const FloatCheck& check, const std::vector<Varia
 }
 
 void RefuteFirstReached(const Program& program, const FloatCheck& check, const Place& place,
-                        const std::vector<Assignment>& misfits, Prover& prover) {
+                        const std::vector<Assignment>& misfits, Ledger& ledger) {
+  const auto purpose = ledger.solver().For(PurposeOf("launch", place.location) +
+                                           ": can a float that does not fit be reached?");
   int searches = 0;
   for (Assignment values : misfits) {
     const Expr reached = place.context.reached.Substitute({values.begin(), values.end()});
     if (reached.Is(0)) continue;
     if (++searches > kRunSearchLimit) return;
-    Answer run = prover.solver().Find(reached, place.SearchOrder(reached));
+    Answer run = ledger.solver().Find(reached, place.SearchOrder(reached));
     if (run.status != Answer::kFound) continue;
     values.merge(run.values);
     // The solver takes a require on floats to go either way.
@@ -72,13 +76,13 @@ void RefuteFirstReached(const Program& program, const FloatCheck& check, const P
       values[derived.variable] = value;
     }
     if (place.context.reached.Evaluate(values) == 0) continue;
-    return prover.Refuted(ObligationKind::kLaunch, place, check.message, values);
+    return ledger.Record(ObligationKind::kLaunch, place, Result::Refuted(check.message, values));
   }
 }
 
 }  // namespace
 
-void CheckComputedFloats(const Program& program, Prover& prover) {
+void CheckComputedFloats(const Program& program, Ledger& ledger) {
   std::set<Expr, ExprOrder> fitting;
   for (const auto& [context, check] : program.floats) {
     if (fitting.contains(check.bits)) continue;
@@ -91,7 +95,7 @@ void CheckComputedFloats(const Program& program, Prover& prover) {
     if (integers.size() != mentioned.size()) continue;
     const std::vector<Assignment> misfits = Misfits(check, integers);
     if (misfits.empty()) fitting.insert(check.bits);
-    RefuteFirstReached(program, check, Place::InSource(check.location, context), misfits, prover);
+    RefuteFirstReached(program, check, Place::InSource(check.location, context), misfits, ledger);
   }
 }
 

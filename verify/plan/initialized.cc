@@ -7,22 +7,25 @@
 #include <algorithm>
 
 #include "base/int.h"
-#include "encoder/sass/effects.h"
+#include "base/stopwatch.h"
 #include "encoder/sass/operands.h"
 #include "program/argument.h"
 #include "program/buffer.h"
 #include "program/expr/expr.h"
 #include "program/obligation_kind.h"
-#include "verify/launch/replay.h"
+#include "program/verdict.h"
+#include "verify/launch/checkers/slice_use.h"
 #include "verify/ledger/evidence.h"
-#include "verify/ledger/obstacle.h"
+#include "verify/ledger/phrase.h"
+#include "verify/ledger/place.h"
+#include "verify/ledger/proof.h"
+#include "verify/ledger/result.h"
 #include "verify/plan/buffer_uses.h"
 #include "verify/plan/cursor.h"
 #include "verify/solve/bisect.h"
 #include "verify/solve/byte_runs.h"
 #include "verify/solve/solver.h"
 #include "verify/solve/witness.h"
-#include "verify/trace/trace.h"
 
 namespace doorbell::verify {
 namespace {
@@ -42,57 +45,68 @@ struct Moment {
 class BufferCheck {
  public:
   BufferCheck(const Buffer& buffer, Context run, const std::vector<Instance>& instances,
-              LaunchChecker& launches, Prover& prover)
+              PlanLaunches& launches, Ledger& ledger)
       : buffer_(buffer),
         run_(std::move(run)),
         instances_(instances),
         launches_(launches),
-        prover_(prover) {}
+        ledger_(ledger) {}
 
   void Add(size_t ordinal, size_t argument, bool finely) {
     const Instance& instance = instances_[ordinal];
-    const Effect effect = launches_.EffectOf(instance, argument, finely);
-    const auto add = [&](const std::vector<Effect::Piece>& pieces, std::vector<Use>& uses,
-                         bool is_sure) {
+    const SliceUse found = launches_.UseOf(ordinal, argument, finely);
+    const Argument& pointer = instance.arguments[argument];
+    const auto add = [&](const Pieces& pieces, std::vector<Use>& uses, bool is_sure) {
       for (const auto& [first, bytes] : pieces) {
-        const Use& use = uses.emplace_back(
-            Use{ordinal, argument, instance.arguments[argument].value + first, bytes, is_sure});
+        const Use& use = uses.emplace_back(Use{ordinal, argument, pointer.value + first,
+                                               bytes ? *bytes : pointer.bound->bytes, is_sure});
         has_params_ = has_params_ || DependsOnRun(use.offset) || DependsOnRun(use.bytes);
       }
     };
-    add(effect.may_read, reads_, false);
-    add(effect.must_write, writes_, true);
-    if (effect.may_write != effect.must_write) add(effect.may_write, writes_, false);
+    add(found.may_read, reads_, false);
+    add(found.must_write, writes_, true);
+    if (found.may_write != found.must_write) add(found.may_write, writes_, false);
   }
 
-  void Run() {
+  // Unless it `is_last_try`, it stops at the first read that is unknown, records nothing of that
+  // read, and returns false.
+  bool Run(bool is_last_try) {
+    const auto purpose =
+        ledger_.solver().For(PurposeOf("initialized, of " + buffer_.name, buffer_.location));
     for (Use& write : writes_) {
       if (write.is_sure) FindRun(write);
     }
-    if (buffer_.role == Role::kOutput) {
+    if (buffer_.role == Role::kOutput)
       reads_.push_back({instances_.size(), 0, 0, buffer_.type.bytes()});
-    }
     for (const Use& read : reads_) {
-      if (read.ordinal == instances_.size()) {
-        Check(read, {read.ordinal}, {buffer_.location, run_});
-      } else {
+      Moment moment{read.ordinal};
+      Place place{buffer_.location, run_};
+      if (read.ordinal < instances_.size()) {
         const Instance& reader = instances_[read.ordinal];
-        Check(read,
-              {read.ordinal, reader.repeats, {reader.counters().begin(), reader.counters().end()}},
-              reader.place);
+        moment = {
+            read.ordinal, reader.repeats, {reader.counters().begin(), reader.counters().end()}};
+        place = reader.place;
+        place.launch.reset();  // This is no result for its shared memory.
       }
+      const Stopwatch stopwatch;
+      const Result result = Check(read, moment, place);
+      const bool is_refuted_already = !ledger_.Unsettled(kKind, place).Is(1);
+      if (result.verdict == Verdict::kUnknown && !is_last_try && !is_refuted_already) return false;
+      ledger_.Record(kKind, place, result, stopwatch.seconds());
     }
+    return true;
   }
 
  private:
-  void Check(const Use& read, const Moment& moment, const Place& place) {
-    const Expr unsettled = prover_.Unsettled(kKind, place);
+  // For the iterations in which a failure would be news.
+  Result Check(const Use& read, const Moment& moment, const Place& place) {
+    const Expr unsettled = ledger_.Unsettled(kKind, place);
     const Interval hull = read.Hull();
-    if (hull.least > hull.most || unsettled.Is(0)) return;
+    if (hull.least > hull.most || unsettled.Is(0)) return Result::Proved();
     const Variable byte("byte", hull);
     std::vector<Expr> unwritten = {place.context.reached, unsettled, read.Holds(byte),
                                    Not(WrittenInRuns(byte, moment))};
-    if (prover_.solver().IsPlainlyImpossible(All(unwritten))) return;
+    if (ledger_.solver().IsPlainlyImpossible(All(unwritten))) return Result::Proved();
     for (const Use& write : writes_) {
       if (!walked_gaps_ && write.is_sure && write.done_after >= moment.ordinal &&
           write.Hull().Meets(hull)) {
@@ -101,13 +115,13 @@ class BufferCheck {
     }
     for (int round = 1; round <= kRounds; ++round) {
       const Answer gap = FindGap(read, All(unwritten), byte, place, round == kRounds);
-      if (gap.status == Answer::kNone) return;
+      if (gap.status == Answer::kNone) return Result::Proved();
       if (gap.status == Answer::kUnknown) break;
       const Int found = Expr(byte).Evaluate(gap.values);
       const auto [write, search] = FindWriter(found, moment, gap.values);
       if (write == nullptr) {
         if (const auto message = Explain(read, found, gap.values)) {
-          return prover_.Refuted(kKind, place, *message, gap.values);
+          return Result::Refuted(*message, gap.values);
         }
       }
       if (write == nullptr || search.status == Answer::kUnknown || !write->is_sure) break;
@@ -117,22 +131,20 @@ class BufferCheck {
       }
       unwritten.push_back(Not(WrittenBy(*write, iteration, byte, moment)));
     }
-    prover_.Unknown(
-        kKind, place,
-        fmt::format(
-            "cannot show that {0} is written in time; fill({0}, 0) beforehand would settle it",
-            buffer_.name));
+    return Result::Unknown(fmt::format(
+        "cannot show that {0} is written in time; fill({0}, 0) beforehand would settle it",
+        buffer_.name));
   }
 
   // The first iteration and byte for which `unwritten` holds.
   Answer FindGap(const Use& read, const Expr& unwritten, const Variable& byte, const Place& place,
                  bool is_last_round) {
-    Solver& solver = prover_.solver();
+    Solver& solver = ledger_.solver();
     if (!walked_gaps_ && !has_params_ &&
         (is_last_round || solver.FindQuickly(unwritten).status == Answer::kUnknown) &&
         CountLaunches(instances_) <= kWalkLimit) {
       walked_gaps_ = WalkForGaps(instances_, reads_, writes_);
-      prover_.NoteMethod(fmt::format(
+      ledger_.NoteMethod(fmt::format(
           "that {} is written in time was decided by walking every launch", buffer_.name));
     }
     if (!walked_gaps_) {
@@ -156,7 +168,7 @@ class BufferCheck {
       write.done_after = write.ordinal;
     } else {
       const Variable byte("byte", hull);
-      if (!prover_.solver().IsPlainlyImpossible(
+      if (!ledger_.solver().IsPlainlyImpossible(
               Not(WrittenByGuesses(write, byte, {instances_.size()})))) {
         return;
       }
@@ -252,48 +264,13 @@ class BufferCheck {
           Evidence{
               buffer_.name, whole, {whole, "the run returns"}, {}, Evidence::Unit::kBytes, byte});
     }
-    const Instance reader = instances_[read.ordinal].Iteration(values);
-    try {
-      return ExplainRead(launches_.Summarised(reader), read, byte, values);
-    } catch (const Obstacle&) {
-      return std::nullopt;
-    }
-  }
-
-  std::optional<Explanation> ExplainRead(const SummarisedLaunch& launch, const Use& read, Int byte,
-                                         const Assignment& values) {
-    const Instance& reader = launch.instance;
-    const bool is_also_written = std::ranges::any_of(writes_, [&](const Use& write) {
+    const bool may_write_it = std::ranges::any_of(writes_, [&](const Use& write) {
       return write.ordinal == read.ordinal && write.Holds(byte).Evaluate(values) != 0;
     });
-    const auto is_store = [](const Access& access) {
-      return access.space == Space::kGlobal && access.touch == Touch::kWrite;
-    };
-    for (const Access& access : launch.summary.trace.accesses) {
-      if (access.space != Space::kGlobal || !access.Reads() || access.source != read.argument) {
-        continue;
-      }
-      const Expr reads_it =
-          All({access.guard, Between(access.used.least,
-                                     byte - reader.arguments[read.argument].value - access.offset,
-                                     access.used.most)});
-      const Answer thread = prover_.solver().Find(reads_it, {}, launch.summary.DigitsOf(access));
-      if (thread.status != Answer::kFound) continue;
-      const std::optional<Trace> trace = launch.ReplayUpTo(access, thread.values);
-      // The launch may have written it: in this thread, or in another before a barrier.
-      if (!trace || (is_also_written &&
-                     (launch.graph.may_signal || !trace->accesses.back().clock.phase.Is(0) ||
-                      !trace->accesses.back().clock.warp_phase.Is(0) ||
-                      std::ranges::any_of(trace->accesses, is_store)))) {
-        continue;
-      }
-      Evidence evidence = launch.EvidenceOf(access, thread.values);
-      evidence.unwritten = byte - reader.arguments[read.argument].value.Evaluate(values);
-      return Explanation(fmt::format("{}, but nothing has written {}",
-                                     launch.Describe(access, thread.values), ElementAt(byte)),
-                         evidence);
-    }
-    return std::nullopt;
+    std::optional<Explanation> why =
+        launches_.ExplainRead(read.ordinal, read.argument, byte, values, may_write_it);
+    if (why) why->message = Say("{}, but nothing has written {}", why->message, ElementAt(byte));
+    return why;
   }
 
   std::string ElementAt(Int byte) const { return buffer_.name + buffer_.type.IndexOfByte(byte); }
@@ -302,8 +279,8 @@ class BufferCheck {
   Context run_;
   bool has_params_ = false;  // A walk would try only their least values.
   const std::vector<Instance>& instances_;
-  LaunchChecker& launches_;
-  Prover& prover_;
+  PlanLaunches& launches_;
+  Ledger& ledger_;
   std::vector<Use> reads_;
   std::vector<Use> writes_;
   std::multimap<size_t, Interval> coming_runs_;
@@ -314,7 +291,7 @@ class BufferCheck {
 }  // namespace
 
 void CheckInitialized(const Program& program, const std::vector<Instance>& instances,
-                      LaunchChecker& launches, Prover& prover) {
+                      PlanLaunches& launches, Ledger& ledger) {
   std::map<size_t, std::vector<std::pair<size_t, size_t>>> mentions;
   for (size_t ordinal = 0; ordinal < instances.size(); ++ordinal) {
     const std::vector<Argument>& arguments = instances[ordinal].arguments;
@@ -326,12 +303,12 @@ void CheckInitialized(const Program& program, const std::vector<Instance>& insta
     const Buffer& buffer = program.buffers[index];
     const auto check = [&](bool finely) {
       BufferCheck one(buffer, program.ContextOf(buffer.entry.value_or(0)), instances, launches,
-                      prover);
+                      ledger);
       for (const auto& [ordinal, argument] : mentions[index]) one.Add(ordinal, argument, finely);
-      one.Run();
+      return one.Run(/*is_last_try=*/finely);
     };
-    if (!StartsUndefined(buffer.role) || prover.Tentatively([&] { check(false); })) continue;
-    prover.NoteMethod(fmt::format(
+    if (!StartsUndefined(buffer.role) || check(false)) continue;
+    ledger.NoteMethod(fmt::format(
         "which bytes of {} each launch touches was sought by walking its threads", buffer.name));
     check(true);
   }

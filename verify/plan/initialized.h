@@ -1,15 +1,15 @@
 #pragma once
 
 #include "program/program.h"
-#include "verify/launch/launches.h"
 #include "verify/ledger/instance.h"
-#include "verify/ledger/prover.h"
+#include "verify/ledger/ledger.h"
+#include "verify/plan/plan_launches.h"
 
 namespace doorbell::verify {
 
 // `initialized`, across launches: no byte of a temp or an output is read before it is written, and
 // each output is written in full. It relies on `bounds`.
 void CheckInitialized(const Program& program, const std::vector<Instance>& instances,
-                      LaunchChecker& launches, Prover& prover);
+                      PlanLaunches& launches, Ledger& ledger);
 
 }  // namespace doorbell::verify

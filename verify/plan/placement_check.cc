@@ -6,6 +6,7 @@
 #include "program/expr/expr.h"
 #include "program/obligation_kind.h"
 #include "program/target/target.h"
+#include "verify/ledger/result.h"
 
 #include <algorithm>
 #include <optional>
@@ -97,18 +98,18 @@ std::vector<Occupant> LiveTemps(const Program& program, const std::vector<Instan
 }
 
 // Returns whether all are aligned and addressable, so that no end wraps.
-bool CheckAddresses(const std::vector<Occupant>& occupants, Prover& prover) {
+bool CheckAddresses(const std::vector<Occupant>& occupants, Ledger& ledger) {
   return std::ranges::all_of(occupants, [&](const Occupant& o) {
-    prover.Proved(kKind, {o.location});
     const Int end = Int(o.region.base) + o.region.bytes;
     if (o.region.base % kBufferAlignment != 0) {
-      prover.Refuted(kKind, {o.location},
-                     fmt::format("{} lies at {:#x}, which is not a multiple of {}", o.name,
-                                 o.region.base, kBufferAlignment));
+      ledger.Record(kKind, {o.location},
+                    Result::Refuted(fmt::format("{} lies at {:#x}, which is not a multiple of {}",
+                                                o.name, o.region.base, kBufferAlignment)));
     } else if (end >= Int::Pow2(o.address_bits)) {
-      prover.Refuted(kKind, {o.location},
-                     fmt::format("{} ends at byte {}, past the {}-bit addresses that reach it",
-                                 o.name, end, o.address_bits));
+      ledger.Record(
+          kKind, {o.location},
+          Result::Refuted(fmt::format("{} ends at byte {}, past the {}-bit addresses that reach it",
+                                      o.name, end, o.address_bits)));
     } else {
       return true;
     }
@@ -127,21 +128,21 @@ std::optional<std::pair<Occupant, Occupant>> FindClash(std::vector<Occupant> occ
   return std::nullopt;
 }
 
-void CheckDisjoint(std::vector<Occupant> occupants, Prover& prover) {
+void CheckDisjoint(std::vector<Occupant> occupants, Ledger& ledger) {
   const auto clash = FindClash(std::move(occupants));
   if (!clash) return;
   const auto& [a, b] = *clash;
-  prover.Refuted(kKind, {b.location},
-                 fmt::format("{} and {} are live together, and share address {:#x}", a.name, b.name,
-                             b.region.base));
+  ledger.Record(kKind, {b.location},
+                Result::Refuted(fmt::format("{} and {} are live together, and share address {:#x}",
+                                            a.name, b.name, b.region.base)));
 }
 
 }  // namespace
 
 void CheckPlacement(const Program& program, const std::vector<Instance>& instances,
-                    const Placement& placement, Prover& prover) {
+                    const Placement& placement, Ledger& ledger) {
   if (placement.buffers.size() != program.buffers.size()) {
-    return prover.Refuted(kKind, {}, "not every buffer has one address");
+    return ledger.Record(kKind, {}, Result::Refuted("not every buffer has one address"));
   }
   const Target& target = *program.target;
   std::vector<Occupant> permanent;
@@ -150,7 +151,8 @@ void CheckPlacement(const Program& program, const std::vector<Instance>& instanc
     Region region = placement.regions.*member;
     if (is_window) region.bytes = target.window_bytes;
     if (is_window && region.base % region.bytes != 0) {
-      prover.Refuted(kKind, {}, fmt::format("the {} region is not aligned to its size", name));
+      ledger.Record(kKind, {},
+                    Result::Refuted(fmt::format("the {} region is not aligned to its size", name)));
     }
     const bool is_wide = is_window || member == &Regions::arena || member == &Regions::program ||
                          member == &Regions::globals;
@@ -166,22 +168,28 @@ void CheckPlacement(const Program& program, const std::vector<Instance>& instanc
   std::vector<Occupant> temps = LiveTemps(program, instances, placement, Reads::kProvedOrAssumed);
   for (const Occupant& temp : temps) {
     if (placement.regions.arena.Contains(temp.region)) continue;
-    prover.Refuted(kKind, {temp.location}, fmt::format("{} lies outside the arena", temp.name));
+    ledger.Record(kKind, {temp.location},
+                  Result::Refuted(fmt::format("{} lies outside the arena", temp.name)));
   }
-  if (!CheckAddresses(permanent, prover) || !CheckAddresses(temps, prover)) return;
-  CheckDisjoint(std::move(permanent), prover);
-  CheckDisjoint(std::move(temps), prover);
+  if (!CheckAddresses(permanent, ledger) || !CheckAddresses(temps, ledger)) return;
+  for (const std::vector<Occupant>* occupants : {&permanent, &temps}) {
+    CheckDisjoint(*occupants, ledger);
+    // A clash outweighs this.
+    for (const Occupant& occupant : *occupants)
+      ledger.Record(kKind, {occupant.location}, Result::Proved());
+  }
 }
 
 bool CheckPlacementUnaided(const Program& program, const std::vector<Instance>& instances,
-                           const Placement& placement, Prover& prover) {
+                           const Placement& placement, Ledger& ledger) {
   const auto clash = FindClash(LiveTemps(program, instances, placement, Reads::kUnknown));
   if (!clash) return true;
   const auto& [a, b] = *clash;
-  prover.Unknown(kKind, {b.location},
-                 fmt::format("{} and {} share memory, and a loop may carry either of them from one "
-                             "iteration to the next",
-                             a.name, b.name));
+  ledger.Record(kKind, {b.location},
+                Result::Unknown(fmt::format(
+                    "{} and {} share memory, and a loop may carry either of them from one "
+                    "iteration to the next",
+                    a.name, b.name)));
   return false;
 }
 

@@ -2,10 +2,13 @@
 #include "base/diagnostic.h"
 #include "base/int.h"
 #include "program/argument.h"
+#include "program/buffer.h"
 #include "program/entry.h"
 #include "program/expr/expr.h"
 #include "program/obligation_kind.h"
 #include "verify/ledger/evidence.h"
+#include "verify/ledger/place.h"
+#include "verify/ledger/result.h"
 
 namespace doorbell::verify {
 namespace {
@@ -72,56 +75,58 @@ struct Difference {
 };
 
 void CheckSamplesIn(const Block& block, const Context& context, const std::vector<Site>& sites,
-                    Prover& prover);
+                    Ledger& ledger);
 
 void CheckSampledLoop(const Loop& loop, const Context& outer, const std::vector<Site>& sites,
-                      Prover& prover) {
+                      Ledger& ledger) {
   for (size_t index = 0; index < loop.samples.size(); ++index) {
     Context context = outer;
     context.loops.push_back({loop.variable.name, index});
-    CheckSamplesIn(loop.samples[index], context, sites, prover);
+    CheckSamplesIn(loop.samples[index], context, sites, ledger);
     Difference difference{.sites = sites, .index = {{loop.counter, index}}};
     difference.Compare(loop.body, loop.samples[index], 1);
     const Place place = Place::InSource(loop.location, context);
-    prover.Decide(kShape, place, Any(difference.in_shape), [](auto&) {
+    ledger.Decide(kShape, place, Any(difference.in_shape), [](auto&) {
       return "the body does not make the launches that it makes for index 0";
     });
-    prover.Decide(kProgression, place, Any(difference.in_arguments), [](auto&) {
+    ledger.Decide(kProgression, place, Any(difference.in_arguments), [](auto&) {
       return "the body's arguments do not follow the step from index 0 to index 1";
     });
   }
   if (!loop.trips.Is(loop.samples.size())) {
-    prover.Unknown(kShape, Place::InSource(loop.location, outer),
-                   fmt::format("only the first {} indices of an opaque body are compared; use For, "
-                               "whose index is symbolic",
-                               loop.samples.size()));
+    ledger.Record(kShape, Place::InSource(loop.location, outer),
+                  Result::Unknown(fmt::format(
+                      "only the first {} indices of an opaque body are compared; use For, "
+                      "whose index is symbolic",
+                      loop.samples.size())));
   }
 }
 
 void CheckSamplesIn(const Block& block, const Context& context, const std::vector<Site>& sites,
-                    Prover& prover) {
+                    Ledger& ledger) {
   for (const Statement& statement : block) {
     if (const auto* branch = std::get_if<Branch>(&statement)) {
-      CheckSamplesIn(branch->if_true, context.Where(branch->condition), sites, prover);
-      CheckSamplesIn(branch->if_false, context.Where(Not(branch->condition)), sites, prover);
+      CheckSamplesIn(branch->if_true, context.Where(branch->condition), sites, ledger);
+      CheckSamplesIn(branch->if_false, context.Where(Not(branch->condition)), sites, ledger);
     } else if (const auto* loop = std::get_if<Loop>(&statement)) {
       if (loop->samples.empty()) {
         CheckSamplesIn(loop->body, context.Inside(loop->counter, loop->trips, loop->variable),
-                       sites, prover);
+                       sites, ledger);
       } else {
-        CheckSampledLoop(*loop, context, sites, prover);
+        CheckSampledLoop(*loop, context, sites, ledger);
       }
     }
   }
 }
 
 // Otherwise everything would be proved, and nothing could run.
-void ExpectSatisfiable(const std::vector<Condition>& conditions, Prover& prover) {
+void ExpectSatisfiable(const std::vector<Condition>& conditions, Ledger& ledger) {
+  const auto purpose = ledger.solver().For("can the requires on params hold together?");
   Expr so_far = 1;
   for (const Condition& condition : conditions) {
     if (!condition.is_assumed) continue;
     so_far = All({so_far, condition.holds});
-    if (!prover.solver().IsImpossible(so_far)) continue;
+    if (!ledger.solver().IsImpossible(so_far)) continue;
     throw Error(fmt::format("whatever the params are, {}", condition.message), "REQUIRE",
                 condition.location);
   }
@@ -129,14 +134,14 @@ void ExpectSatisfiable(const std::vector<Condition>& conditions, Prover& prover)
 
 }  // namespace
 
-void CheckRequirements(const Program& program, Prover& prover) {
-  ExpectSatisfiable(program.shared_conditions, prover);
-  for (const Entry& entry : program.entries) ExpectSatisfiable(entry.conditions, prover);
+void CheckRequirements(const Program& program, Ledger& ledger) {
+  ExpectSatisfiable(program.shared_conditions, ledger);
+  for (const Entry& entry : program.entries) ExpectSatisfiable(entry.conditions, ledger);
   for (const auto& [context, requirement] : program.requirements) {
     const Place place = Place::InSource(requirement.location, context);
     const Requirement& failing = requirement;
     At(place.location, [&] {
-      prover.Decide(kLaunch, place, Not(failing.condition),
+      ledger.Decide(kLaunch, place, Not(failing.condition),
                     [&](const Assignment& values) -> std::string {
                       throw Error(place.Describe(values) + failing.message, failing.code);
                     });
@@ -144,17 +149,17 @@ void CheckRequirements(const Program& program, Prover& prover) {
   }
 }
 
-void CheckPreconditions(const Program& program, Prover& prover) {
+void CheckPreconditions(const Program& program, Ledger& ledger) {
   for (const InContext<Condition>& precondition : program.preconditions) {
     const Condition& check = precondition.check;
     At(check.location, [&] {
-      prover.Decide(kLaunch, Place::InSource(check.location, precondition.context),
+      ledger.Decide(kLaunch, Place::InSource(check.location, precondition.context),
                     Not(check.holds), [&](const Assignment&) { return check.message; });
     });
   }
 }
 
-void CheckIndices(const Program& program, Prover& prover) {
+void CheckIndices(const Program& program, Ledger& ledger) {
   for (const InContext<IndexCheck>& index : program.indices) {
     const IndexCheck& check = index.check;
     const auto explain = [&](const Assignment& values) {
@@ -174,13 +179,32 @@ void CheckIndices(const Program& program, Prover& prover) {
           check.last
               ? All({Between(0, check.first, *check.last), Between(0, *check.last, check.extent)})
               : Between(0, check.first, check.extent - 1);
-      prover.Decide(kBounds, Place::InSource(check.location, index.context), Not(inside), explain);
+      ledger.Decide(kBounds, Place::InSource(check.location, index.context), Not(inside), explain);
     });
   }
 }
 
-void CheckSamples(const Program& program, Prover& prover) {
-  CheckSamplesIn(program.body, {}, program.sites, prover);
+void CheckSamples(const Program& program, Ledger& ledger) {
+  CheckSamplesIn(program.body, {}, program.sites, ledger);
+}
+
+void CheckSlices(const Program& program, const Instance& launch, Ledger& ledger) {
+  // This is no result for the launch's accesses, so the place does not name the launch.
+  const Place place{launch.place.location, launch.place.context, launch.place.trips};
+  for (const Argument& argument : launch.arguments) {
+    if (!argument.bound) continue;
+    const Buffer& buffer = program.buffers[argument.bound->buffer];
+    const Expr end = argument.value + argument.bound->bytes;
+    const Expr inside =
+        All({Between(0, argument.value, end), Between(0, end, buffer.type.bytes())});
+    ledger.Decide(kBounds, place, Not(inside), [&](const Assignment& values) {
+      const Stretch slice{argument.value.Evaluate(values), end.Evaluate(values)};
+      return Explanation(
+          fmt::format("{} is bytes {}..{} of {}, which has bytes 0..{}", argument.bound->text,
+                      slice.begin, slice.end, buffer.name, buffer.type.bytes()),
+          Evidence{buffer.name, {0, buffer.type.bytes()}, {slice}});
+    });
+  }
 }
 
 }  // namespace doorbell::verify

@@ -5,6 +5,7 @@
 #include "program/expr/expr.h"
 #include "program/obligation_kind.h"
 #include "program/program.h"
+#include "verify/ledger/result.h"
 
 namespace doorbell::verify {
 namespace {
@@ -68,7 +69,7 @@ std::map<Slot, Rolled> RolledParameters(const Claim& claim, const Instance& inst
   return parameters;
 }
 
-void CheckProgression(const Claim& claim, const Instance& instance, Prover& prover) {
+void CheckProgression(const Claim& claim, const Instance& instance, Ledger& ledger) {
   std::map<Slot, Rolled> parameters = RolledParameters(claim, instance);
   for (const Argument& argument : instance.arguments) {
     const Slot slot{argument.position, static_cast<uint32_t>(SizeOf(argument.type))};
@@ -76,14 +77,14 @@ void CheckProgression(const Claim& claim, const Instance& instance, Prover& prov
     parameters.erase(slot);
     if (rolled.buffers !=
         (argument.bound ? std::vector{argument.bound->buffer} : std::vector<size_t>())) {
-      return prover.Refuted(
-          kProgression, instance.place,
-          fmt::format("the schedule points {} at the wrong buffer", argument.name));
+      return ledger.Record(kProgression, instance.place,
+                           Result::Refuted(fmt::format("the schedule points {} at the wrong buffer",
+                                                       argument.name)));
     }
     // An offset must be equal outright. Since it also lies in its buffer, no pointer wraps.
     const Expr error = rolled.value - argument.value;
     const Expr residue = argument.bound ? error : error % Int::Pow2(8 * SizeOf(argument.type));
-    prover.Decide(
+    ledger.Decide(
         kProgression, instance.place, Not(Between(0, residue, 0)), [&](const Assignment& values) {
           return fmt::format(
               "{} is {}, but fixed steps make it {}, and a loop nest is unrolled into at most {} "
@@ -94,31 +95,39 @@ void CheckProgression(const Claim& claim, const Instance& instance, Prover& prov
         });
   }
   if (!parameters.empty()) {
-    prover.Refuted(kProgression, instance.place,
-                   fmt::format("the schedule patches byte {}, where no such parameter lies",
-                               parameters.begin()->first.position));
+    ledger.Record(
+        kProgression, instance.place,
+        Result::Refuted(fmt::format("the schedule patches byte {}, where no such parameter lies",
+                                    parameters.begin()->first.position)));
   }
+  // Any failure above outweighs this. A launch with no arguments has no other result.
+  ledger.Record(kProgression, instance.place, Result::Proved());
 }
 
 }  // namespace
 
-void MatchTree(const schedule::Node& tree, const std::vector<Instance>& instances, Prover& prover) {
+void MatchTree(const schedule::Node& tree, const std::vector<Instance>& instances, Ledger& ledger) {
   std::vector<Claim> claims;
   if (!Flatten(tree, 0, claims)) {
-    return prover.Refuted(kProgression, {},
-                          "the schedule adjusts a launch that is not in the repeat");
+    return ledger.Record(
+        kProgression, {},
+        Result::Refuted("the schedule adjusts a launch that is not in the repeat"));
   }
   if (claims.size() != instances.size()) {
-    return prover.Refuted(kShape, {},
-                          fmt::format("the schedule holds {} launches where the plan has {}",
-                                      claims.size(), instances.size()));
+    return ledger.Record(
+        kShape, {},
+        Result::Refuted(fmt::format("the schedule holds {} launches where the plan has {}",
+                                    claims.size(), instances.size())));
   }
   for (size_t i = 0; i < claims.size(); ++i) {
     if (SameShape(claims[i], instances[i])) {
-      CheckProgression(claims[i], instances[i], prover);
+      ledger.Record(kShape, instances[i].place, Result::Proved());
+      CheckProgression(claims[i], instances[i], ledger);
     } else {
-      prover.Refuted(kShape, instances[i].place,
-                     "the schedule has another kernel, geometry or count in this launch's place");
+      ledger.Record(
+          kShape, instances[i].place,
+          Result::Refuted(
+              "the schedule has another kernel, geometry or count in this launch's place"));
     }
   }
 }

@@ -3,7 +3,7 @@
 #include "program/program.h"
 #include "schedule/tree.h"
 #include "verify/ledger/instance.h"
-#include "verify/ledger/prover.h"
+#include "verify/ledger/ledger.h"
 
 namespace doorbell::verify {
 
@@ -12,6 +12,6 @@ namespace doorbell::verify {
 // proved, the result is not the program.
 std::vector<Instance> Unfold(const Program& program,
                              const std::vector<std::vector<schedule::Segment>>& cuts,
-                             Prover& prover);
+                             Ledger& ledger);
 
 }  // namespace doorbell::verify

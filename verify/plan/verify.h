@@ -3,17 +3,21 @@
 #include <memory>
 #include <optional>
 
+#include "base/diagnostic.h"
 #include "program/placement.h"
 #include "program/program.h"
+#include "program/tunable.h"
 #include "program/verdict.h"
 #include "schedule/tree.h"
 #include "verify/ledger/obligation.h"
+#include "verify/ledger/proof_options.h"
 
 namespace doorbell {
 
 namespace verify {
 struct Instance;
 struct Verification;
+class PlanProof;
 
 // A program, and what the producers say of it.
 struct Claims {
@@ -22,8 +26,24 @@ struct Claims {
   Placement placement;
 };
 
-// Throws Error if a requirement fails in some iteration. `solver_budget` is for each query.
-Verification Verify(Claims claims, std::optional<unsigned> solver_budget = std::nullopt);
+// One result for each of `choices`, which are one plan under different choices of its tunables.
+// Launches that they have in common are proved once. Throws Error if a requirement fails in some
+// iteration.
+std::vector<Verification> VerifyChoices(std::vector<Claims> choices, const ProofOptions& options);
+
+Verification Verify(Claims claims, const ProofOptions& options = {});
+
+// Runs `action`. An Error from it then says for which choice of the tunables it arose.
+template <typename Action>
+decltype(auto) ForChoice(const std::vector<Tunable>& tunables, const Action& action) {
+  try {
+    return action();
+  } catch (const Error& error) {
+    if (tunables.empty()) throw;
+    throw Error(DescribeChoice(tunables) + error.what(), error.code(), error.location());
+  }
+}
+
 }  // namespace verify
 
 // Claims whose schedule and placement are proved, and of which nothing is refuted. Only the
@@ -38,7 +58,7 @@ class VerifiedProgram {
   void Demote(Verdict verdict) { verdict_ = std::max(verdict_, verdict); }
 
  private:
-  friend verify::Verification verify::Verify(verify::Claims, std::optional<unsigned>);
+  friend verify::PlanProof;
 
   VerifiedProgram(std::shared_ptr<const verify::Claims> claims,
                   std::shared_ptr<const std::vector<verify::Instance>> instances, Verdict verdict)
@@ -52,7 +72,7 @@ class VerifiedProgram {
 namespace verify {
 
 struct Verification {
-  Verdict verdict = Verdict::kProved;
+  Verdict verdict = Verdict::kUnknown;
   // In source order. Those that rest on one that failed are left out.
   std::vector<Obligation> obligations;
   std::vector<std::string> methods;  // Where cases were walked, not solved.

@@ -1,7 +1,15 @@
 load("//tools:cc.bzl", "doorbell_cc_test", "doorbell_library")
 
 # Decides conditions on bounded integers. Nothing else uses Z3.
-package(default_visibility = ["//verify:__subpackages__"])
+package(default_visibility = [
+    "//verify/audit:__pkg__",
+    "//verify/exec:__pkg__",
+    "//verify/launch:__pkg__",
+    "//verify/launch/checkers:__pkg__",
+    "//verify/ledger:__pkg__",
+    "//verify/plan:__pkg__",
+    "//verify/trace:__pkg__",
+])
 
 doorbell_library(
     name = "bisect",
@@ -26,12 +34,9 @@ doorbell_library(
 
 doorbell_library(
     name = "smt",
-    visibility = [
-        "//compiler:__pkg__",
-        "//verify:__subpackages__",
-    ],
     deps = [
         ":bisect",
+        ":query_listener",
         ":watchdog",
         "//base:int",
         "//program/expr",
@@ -51,6 +56,7 @@ doorbell_library(
         ":digits",
         ":smt",
         "//base:int",
+        "//base:scoped",
         "//program/expr",
     ],
 )
@@ -90,5 +96,13 @@ doorbell_cc_test(
         "//base:int",
         "//fixtures:property",
         "//program/expr",
+    ],
+)
+
+doorbell_library(
+    name = "query_listener",
+    visibility = [
+        "//:drivers",
+        "//verify:__subpackages__",
     ],
 )

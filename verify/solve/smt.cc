@@ -10,6 +10,7 @@
 #include <utility>
 
 #include "base/int.h"
+#include "verify/solve/query_listener.h"
 #include "verify/solve/watchdog.h"
 
 namespace doorbell::verify {
@@ -198,7 +199,13 @@ class Query {
   std::vector<std::pair<Variable, z3::expr>> variables_;
 };
 
-QueryListener* listener = nullptr;
+// A purpose holds the names of files and kernels, in which a line break would end the comment.
+std::string AsComment(std::string_view text) {
+  std::string line(text);
+  std::ranges::replace_if(
+      line, [](unsigned char c) { return c < ' '; }, ' ');
+  return "; " + line + "\n";
+}
 
 // In a context of its own, since the terms that a context has seen sway its later searches.
 std::string ToScript(const Expr& condition, Encoding encoding, const Answer& answer) {
@@ -213,8 +220,9 @@ std::string ToScript(const Expr& condition, Encoding encoding, const Answer& ans
                        : answer.status == Answer::kNone ? "unsat"
                                                         : "unknown";
   return query.Legend() +
-         Z3_benchmark_to_smtlib_string(context, "From doorbell.", in_integers ? "QF_NIA" : "QF_BV",
-                                       status, "", assertions.size() - 1, assertions.ptr(),
+         Z3_benchmark_to_smtlib_string(context, "It is sat if the assertions can hold together.",
+                                       in_integers ? "QF_NIA" : "QF_BV", status, "",
+                                       assertions.size() - 1, assertions.ptr(),
                                        assertions[static_cast<int>(assertions.size()) - 1]);
 }
 
@@ -226,22 +234,25 @@ Answer Unanswered(std::string_view reason) {
 
 }  // namespace
 
-QueryListener::QueryListener() : hidden_(std::exchange(listener, this)) {}
-QueryListener::~QueryListener() { listener = hidden_; }
-
 Smt::Smt(std::chrono::nanoseconds stop)
-    : context_(std::make_unique<Z3Context>()),
-      watchdog_(std::make_unique<Watchdog>(stop, [this] { Z3_interrupt(context_->get()); })) {}
+    : watchdog_(std::make_unique<Watchdog>(stop, [this] { Z3_interrupt(context_->get()); })) {}
+
 Smt::~Smt() = default;
 
-Answer Smt::Check(const Expr& condition, Encoding encoding, unsigned budget) {
+void Smt::Rest() { context_.reset(); }
+
+Answer Smt::Check(const Expr& condition, Encoding encoding, unsigned budget,
+                  std::string_view purpose) {
+  if (!context_) context_ = std::make_unique<Z3Context>();
   Answer answer;
   if (!watchdog_->Watch([&] { answer = Solve(condition, encoding, budget); })) {
     ++stops_;
-    // What the old context holds depends on when it was interrupted, and would sway later queries.
-    context_ = std::make_unique<Z3Context>();
+    // What the context holds depends on when it was interrupted, and would sway later queries.
+    Rest();
   }
-  if (listener != nullptr) listener->OnQuery(ToScript(condition, encoding, answer));
+  if (QueryListener* listener = QueryListener::Newest()) {
+    listener->OnQuery(AsComment(purpose) + ToScript(condition, encoding, answer));
+  }
   return answer;
 }
 

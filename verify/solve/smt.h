@@ -5,6 +5,7 @@
 #include <memory>
 #include <string>
 
+#include <string_view>
 #include "program/expr/expr.h"
 #include "verify/solve/bisect.h"
 
@@ -27,8 +28,12 @@ class Smt {
   ~Smt();
 
   // Free of quantifiers, and exact in both encodings. Throws std::bad_alloc if Z3 runs out of
-  // memory.
-  Answer Check(const Expr& condition, Encoding encoding, unsigned budget);
+  // memory. `purpose` heads the query in a dump.
+  Answer Check(const Expr& condition, Encoding encoding, unsigned budget,
+               std::string_view purpose = {});
+
+  // Gives back Z3's memory, some 20 MB. The next query starts afresh.
+  void Rest();
 
   // How many queries were ended by the stop, and not by their budget.
   int stops() const { return stops_; }
@@ -36,25 +41,10 @@ class Smt {
  private:
   Answer Solve(const Expr& condition, Encoding encoding, unsigned budget);
 
-  // One for all queries: making a context takes as long as forty small ones.
+  // Made at the first query, and kept: making one takes as long as ten small queries.
   std::unique_ptr<Z3Context> context_;
   std::unique_ptr<Watchdog> watchdog_;
   int stops_ = 0;
-};
-
-// While one lives, it hears of every query that any Smt answers. The newest hides the others.
-class QueryListener {
- public:
-  QueryListener();
-  QueryListener(const QueryListener&) = delete;
-  QueryListener& operator=(const QueryListener&) = delete;
-  virtual ~QueryListener();
-
-  // A whole SMT-LIB 2 script, whose status is the answer that Z3 gave.
-  virtual void OnQuery(const std::string& script) = 0;
-
- private:
-  QueryListener* hidden_;
 };
 
 std::string SolverVersion();

@@ -15,7 +15,7 @@ constexpr unsigned kQuickShare = 20;
 Answer Solver::Ask(const Expr& condition, Encoding encoding, unsigned budget) {
   if (condition.IsConstant()) return {condition.Is(0) ? Answer::kNone : Answer::kFound};
   const DigitForm form = ToDigitForm(condition);
-  const Answer in_digits = smt_.Check(form.condition, encoding, budget);
+  const Answer in_digits = smt_.Check(form.condition, encoding, budget, purpose_);
   Answer answer{in_digits.status};
   if (answer.status != Answer::kFound) return answer;
   for (const auto& [variable, original] : form.originals) {

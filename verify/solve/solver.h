@@ -3,15 +3,30 @@
 #include <map>
 #include <set>
 
+#include <string>
+#include <utility>
+#include "base/scoped.h"
 #include "program/expr/expr.h"
 #include "verify/solve/bisect.h"
 #include "verify/solve/smt.h"
 
 namespace doorbell::verify {
 
+// Answers whether a condition on bounded integers can be true. Z3's answers near the end of a
+// budget depend on what it was asked before, so work that must give the same result in any company
+// has a Solver of its own.
 class Solver {
  public:
-  explicit Solver(unsigned budget = kSolverBudget) : budget_(budget) {}
+  explicit Solver(unsigned budget = kSolverBudget, std::string purpose = {})
+      : budget_(budget), purpose_(std::move(purpose)) {}
+
+  // While the result lives, dumped queries say that they are for `detail`, within any wider
+  // purpose.
+  [[nodiscard]] Scoped<std::string> For(const std::string& detail) {
+    return {purpose_, purpose_.empty() ? detail : purpose_ + ": " + detail};
+  }
+  // Gives back Z3's memory until the next query.
+  void Rest() { smt_.Rest(); }
 
   // Looks for values that make `condition` true: briefly in integers, then in bit-vectors, in
   // integers again, and by walking the cases. What it finds has been evaluated without Z3. It is
@@ -38,6 +53,7 @@ class Solver {
 
   Smt smt_;
   unsigned budget_;
+  std::string purpose_;
   std::map<Expr, Answer, ExprOrder> answers_;
   std::set<Expr, ExprOrder> exhausted_;
   int walks_ = 0;

@@ -1,12 +1,17 @@
 load("//tools:cc.bzl", "doorbell_library")
 
 # What a thread may do. It cannot see the instruction set.
-package(default_visibility = ["//verify:__subpackages__"])
+package(default_visibility = [
+    "//verify/exec:__pkg__",
+    "//verify/launch:__pkg__",
+    "//verify/launch/checkers:__pkg__",
+    "//verify/plan:__pkg__",
+])
 
 doorbell_library(
     name = "second_thread",
     deps = [
-        ":summary",
+        ":clock",
         ":trace",
         "//program:argument",
         "//program/expr",
@@ -14,32 +19,66 @@ doorbell_library(
 )
 
 doorbell_library(
-    name = "summary",
+    name = "clock",
+    deps = ["//program/expr"],
+)
+
+doorbell_library(
+    name = "launch_inputs",
     deps = [
-        ":trace",
         "//base:int",
-        "//encoder/sass:effects",
-        "//encoder/sass:operands",
-        "//program:buffer",
+        "//program:argument",
+        "//program/expr",
+        "//verify/ledger:instance",
+        "//verify/ledger:proof",
+    ],
+)
+
+doorbell_library(
+    name = "threads",
+    deps = [
+        "//base:int",
+        "//program:argument",
         "//program/expr",
         "//program/target",
-        "//verify/cfg:graph",
-        "//verify/cfg:kernel",
-        "//verify/exec:executor",
-        "//verify/exec:setting",
-        "//verify/ledger:instance",
-        "//verify/solve:solver",
+    ],
+)
+
+doorbell_library(
+    name = "events",
+    header_only = True,
+    deps = [
+        ":clock",
+        "//base:int",
+        "//program/expr",
     ],
 )
 
 doorbell_library(
     name = "trace",
-    header_only = True,
+    deps = [
+        ":clock",
+        ":events",
+        ":threads",
+        "//program/expr",
+    ],
+)
+
+doorbell_library(
+    name = "trace_text",
+    deps = [
+        ":clock",
+        ":events",
+        ":trace",
+        "//base:int",
+        "//program/expr",
+    ],
+)
+
+doorbell_library(
+    name = "words",
     deps = [
         "//base:int",
-        "//encoder/sass:effects",
-        "//encoder/sass:meeting",
-        "//encoder/sass:operands",
         "//program/expr",
     ],
 )

@@ -7,9 +7,8 @@ Variable Twin(const Variable& variable) { return {"other " + variable.name(), va
 
 }  // namespace
 
-SecondThread::SecondThread(const Summary& summary, const std::vector<Variable>& digits,
-                           SharedBy shared)
-    : trace_(summary.trace), shared_(shared) {
+SecondThread::SecondThread(const Trace& trace, const std::vector<Variable>& digits, SharedBy shared)
+    : trace_(trace), shared_(shared) {
   for (const Variable& digit : digits) renamed_[digit] = digits_.emplace_back(Twin(digit));
 }
 
@@ -27,6 +26,12 @@ bool SecondThread::Renames(const Variable& variable) {
 Expr SecondThread::operator()(const Expr& expr) {
   for (const Variable& variable : expr.Variables()) Renames(variable);
   return expr.Substitute(renamed_);
+}
+
+Clock SecondThread::operator()(const Clock& clock) {
+  Clock renamed;
+  for (const auto& [counter, value] : clock.readings()) renamed.Set(counter, (*this)(value));
+  return renamed;
 }
 
 Expr SecondThread::Differs(const Extents& ids) {

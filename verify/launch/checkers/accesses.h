@@ -1,19 +1,20 @@
-// The obligations on each access by itself. Those that return a bool say whether they were proved.
+// The obligations on each access by itself.
 #pragma once
 
-#include "program/program.h"
-#include "verify/launch/replay.h"
-#include "verify/ledger/instance.h"
-#include "verify/ledger/prover.h"
+#include "verify/launch/checkers/traced_launch.h"
+#include "verify/ledger/proof.h"
+#include "verify/ledger/result.h"
 
 namespace doorbell::verify {
 
-// `bounds`: each slice lies in its buffer.
-void CheckSlices(const Program& program, const Instance& launch, Prover& prover);
-// `bounds`: each access lies in its slice, or in the block's shared memory.
-bool CheckAccessBounds(const SummarisedLaunch& launch, Prover& prover);
-void CheckAlignment(const SummarisedLaunch& launch, Prover& prover);
-// `readonly`, and the ranges of what is stored.
-void CheckStores(const SummarisedLaunch& launch, Prover& prover);
+// `bounds`: each access lies in its slice or other memory, and what is stored keeps to its buffer's
+// range.
+Result CheckBounds(const TracedLaunch& launch, Proof proof);
+
+// `alignment`: each address is a multiple of its access's width.
+Result CheckAlignment(const TracedLaunch& launch, Proof proof);
+
+// `readonly`: nothing is stored through a const pointer, or to an input, a weight or a static.
+Result CheckReadonly(const TracedLaunch& launch, Proof proof);
 
 }  // namespace doorbell::verify

@@ -1,11 +1,12 @@
 #pragma once
 
-#include "verify/launch/replay.h"
-#include "verify/ledger/prover.h"
+#include "verify/launch/checkers/traced_launch.h"
+#include "verify/ledger/proof.h"
+#include "verify/ledger/result.h"
 
 namespace doorbell::verify {
 
-// The `barrier` obligation. Returns whether it holds.
-bool CheckCollectives(const SummarisedLaunch& launch, Prover& prover);
+// `barrier`: every thread that a barrier, a mask, a shuffle or a matrix operation needs is there.
+Result CheckCollectives(const TracedLaunch& launch, Proof proof);
 
 }  // namespace doorbell::verify

@@ -3,17 +3,21 @@
 #include <algorithm>
 
 #include "base/int.h"
-#include "encoder/sass/effects.h"
-#include "encoder/sass/guesses.h"
-#include "encoder/sass/operands.h"
 #include "program/expr/expr.h"
 #include "program/obligation_kind.h"
+#include "program/verdict.h"
 #include "verify/launch/checkers/footprint.h"
 #include "verify/ledger/evidence.h"
+#include "verify/ledger/phrase.h"
+#include "verify/ledger/place.h"
+#include "verify/ledger/result.h"
+#include "verify/solve/bisect.h"
 #include "verify/solve/cases.h"
 #include "verify/solve/witness.h"
+#include "verify/trace/clock.h"
 #include "verify/trace/second_thread.h"
-#include "verify/trace/summary.h"
+#include "verify/trace/threads.h"
+#include "verify/trace/trace.h"
 
 namespace doorbell::verify {
 namespace {
@@ -75,25 +79,26 @@ Expr Covered(std::vector<Candidate> candidates, const Expr& target) {
 }
 
 // The phase of `store` in the thread and trip of `witness`, whose unknowns are not the reader's.
-Expr PhaseAt(const Summary& summary, const Access& store, const Substitution& witness) {
+Expr PhaseAt(const Trace& trace, const Access& store, const Substitution& witness) {
   std::vector<Variable> digits;
   for (const auto& [digit, value] : witness) digits.push_back(digit);
-  SecondThread writer(summary, digits, SharedBy::kBlock);
+  SecondThread writer(trace, digits, SharedBy::kBlock);
   Substitution values;
   for (size_t i = 0; i < digits.size(); ++i) values[writer.digits()[i]] = witness.at(digits[i]);
-  return writer(summary.SurePhaseOf(store)).Substitute(values);
+  return writer(trace.SurePhaseOf(store)).Substitute(values);
 }
 
 // The stores of the reader's block that come before it in the order of the code, or in the trip
 // before. With no race, they then come before it in time, unless the reader has skipped a barrier.
-std::vector<Candidate> StoresBefore(const Summary& summary, const Access& read) {
+std::vector<Candidate> StoresBefore(const Trace& trace, const Access& read) {
   std::vector<Candidate> candidates;
-  for (const Access& store : summary.trace.accesses) {
+  for (const Access& store : trace.accesses()) {
     if (store.space != read.space || store.source != read.source || store.sure_guard.Is(0)) {
       continue;
     }
     const auto inner = std::ranges::mismatch(store.loops, read.loops).in1;
-    const std::vector<Variable> digits = Joined({inner, store.loops.end()}, summary.thread_digits);
+    const std::vector<Variable> digits =
+        Joined({inner, store.loops.end()}, trace.threads.thread_digits);
     const auto is_repeat = [&](const Candidate& c) {
       return c.store->offset == store.offset && c.store->sure_guard == store.sure_guard &&
              c.store->width == store.width && c.store->loops == store.loops && c.fixed.empty();
@@ -107,27 +112,27 @@ std::vector<Candidate> StoresBefore(const Summary& summary, const Access& read) 
       candidates.push_back({&store, digits, {{trip, Expr(trip) - 1}}});
     }
   }
-  SecondThread other(summary, summary.thread_digits, SharedBy::kBlock);
-  const bool keep_in_step = std::ranges::all_of(summary.trace.collectives, [&](const auto& made) {
+  SecondThread other(trace, trace.threads.thread_digits, SharedBy::kBlock);
+  const bool keep_in_step = std::ranges::all_of(trace.collectives(), [&](const Collective& made) {
     return made.needs != Collective::Needs::kBlock || other(made.guard) == made.guard;
   });
   for (Candidate& candidate : candidates) {
     // Two strong accesses do not race, so only a barrier puts them in order.
     const bool needs_barrier = read.IsStrong() && candidate.store->IsStrong();
     if (keep_in_step && !needs_barrier) continue;
-    candidate.is_in_time = [&summary, &read, needs_barrier,
+    candidate.is_in_time = [&trace, &read, needs_barrier,
                             store = candidate.store](const Substitution& witness) {
-      return LessEqual(PhaseAt(summary, *store, witness) + (needs_barrier ? 1 : 0),
-                       read.clock.phase);
+      return LessEqual(PhaseAt(trace, *store, witness) + (needs_barrier ? 1 : 0),
+                       read.clock[kPhase]);
     };
   }
   return candidates;
 }
 
 // When `read` takes a byte that is not shown to be written.
-Expr Uncovered(const Summary& summary, const Access& read, const Expr& byte) {
+Expr Uncovered(const Trace& trace, const Access& read, const Expr& byte) {
   std::vector<Expr> by_itself;
-  for (const Access& store : summary.trace.accesses) {
+  for (const Access& store : trace.accesses()) {
     if (&store == &read) break;
     const bool is_around = std::ranges::mismatch(store.loops, read.loops).in1 == store.loops.end();
     if (store.touch != Touch::kWrite || store.space != read.space || store.source != read.source ||
@@ -139,18 +144,16 @@ Expr Uncovered(const Summary& summary, const Access& read, const Expr& byte) {
       by_itself.push_back(All({store.guard, Between(0, byte - store.offset, store.width - 1)}));
     }
   }
-  return All({read.guard, Not(Any(by_itself)), Not(Covered(StoresBefore(summary, read), byte))});
+  return All({read.guard, Not(Any(by_itself)), Not(Covered(StoresBefore(trace, read), byte))});
 }
 
 Expr SomeByteOf(const Access& read) { return read.offset + Variable("byte", read.used); }
 
 // Replays every thread of the block, to see that none writes `byte` in time for the read.
-std::optional<Explanation> ExplainUnwritten(const SummarisedLaunch& launch, const Access& read,
+std::optional<Explanation> ExplainUnwritten(const TracedLaunch& launch, const Access& read,
                                             Int byte, const Assignment& values) {
   // An atomic on part of a word swaps all of it, and leaves the rest as it was, written or not.
-  const bool swaps = sass::GuessesForSwap(launch.kernel.code, read.instruction) ||
-                     (read.touch == Touch::kAtomic &&
-                      launch.kernel.code[read.instruction]->atomic >= sass::kAtomicCas);
+  const bool swaps = read.guesses_for_swap || read.swaps;
   const Interval bytes = swaps ? Interval{byte / 4 * 4, byte / 4 * 4 + 3} : Interval{byte, byte};
   const auto may_write = [&](const Access& made) {
     return made.space == Space::kShared && made.touch == Touch::kWrite &&
@@ -158,105 +161,127 @@ std::optional<Explanation> ExplainUnwritten(const SummarisedLaunch& launch, cons
                 .Is(0);
   };
   const Int within = byte - read.offset.Evaluate(values);
-  if (!read.used.Contains(within) || launch.graph.may_signal) return std::nullopt;
+  if (!read.used.Contains(within) || launch.trace.may_signal) return std::nullopt;
   const std::optional<Trace> own = launch.ReplayUpTo(read, values);
-  if (!own || std::ranges::any_of(own->accesses, may_write)) {
+  if (!own || std::ranges::any_of(own->accesses(), may_write)) {
     return std::nullopt;
   }
-  const Int phase = read.clock.phase.Evaluate(values);
+  const Int phase = read.clock[kPhase].Evaluate(values);
   // Another thread's store in the same phase is a race, unless a barrier of the warp orders it.
   const bool warps_meet =
-      launch.summary.trace.has_partial_syncs || !own->accesses.back().clock.warp_phase.Is(0);
+      launch.trace.has_partial_syncs || !own->accesses().back().get().clock[kWarpPhase].Is(0);
   const auto too_late = [&](const Access& made) {
-    return made.clock.phase.Range().least >= phase + (warps_meet ? 1 : 0);
+    return made.clock[kPhase].Range().least >= phase + (warps_meet ? 1 : 0);
   };
-  const std::vector<Variable>& digits = launch.summary.thread_digits;
+  const std::vector<Variable>& digits = launch.trace.threads.thread_digits;
   for (Int thread = 0; thread < CountCases(digits); thread += 1) {
     Assignment others = NthCase(digits, thread);
     others.insert(values.begin(), values.end());  // The same block and iteration.
     const std::optional<Trace> trace = launch.Replay(
         others, [&](const Access& made) { return made.guard.Is(1) && too_late(made); });
-    if (!trace || std::ranges::any_of(trace->accesses, [&](const Access& made) {
+    if (!trace || std::ranges::any_of(trace->accesses(), [&](const Access& made) {
           return !too_late(made) && may_write(made);
         })) {
       return std::nullopt;
     }
   }
-  Evidence evidence = launch.EvidenceOf(read, values);
-  evidence.unwritten = byte;
-  return Explanation(
-      fmt::format("{}, but byte {} has not been written", launch.Describe(read, values), byte),
-      evidence);
+  Explanation why = launch.Blame(
+      read, values,
+      Say("{}, but byte {} has not been written", launch.Describe(read, values), byte));
+  why.evidence->unwritten = byte;
+  return why;
 }
 
-bool CheckByWitness(const SummarisedLaunch& launch, Prover& prover) {
-  const Summary& summary = launch.summary;
-  bool proved = true;
-  for (const Access& read : summary.trace.accesses) {
+Result CheckByWitness(const TracedLaunch& launch, Proof proof) {
+  const Trace& trace = launch.trace;
+
+  for (const Access& read : trace.accesses()) {
     if (read.space != Space::kShared || !read.Reads()) continue;
     const Expr byte = SomeByteOf(read);
     const auto explain = [&](const Assignment& values) {
       return ExplainUnwritten(launch, read, byte.Evaluate(values), values);
     };
-    proved &= prover.Decide(ObligationKind::kInitialized, launch.instance.place,
-                            Uncovered(summary, read, byte), explain, summary.DigitsOf(read),
-                            launch.kernel.Describe(read.instruction));
+    proof.Decide(Uncovered(trace, read, byte), explain, trace.DigitsOf(read),
+                 launch.trace.Describe(read.instruction));
   }
-  return proved;
+  return proof.Conclude();
 }
 
 }  // namespace
 
-bool WritesWholeSlice(const SummarisedLaunch& launch, size_t argument, Solver& solver) {
-  const Summary& summary = launch.summary;
+bool WritesWholeSlice(const TracedLaunch& launch, size_t argument, Solver& solver) {
+  const Trace& trace = launch.trace;
   std::vector<Candidate> stores;
-  for (const Access& access : summary.trace.accesses) {
+  for (const Access& access : trace.accesses()) {
     if (access.space == Space::kGlobal && access.source == argument && !access.sure_guard.Is(0)) {
-      stores.push_back({&access, summary.DigitsOf(access)});
+      stores.push_back({&access, trace.DigitsOf(access)});
     }
   }
-  const Expr& bytes = launch.instance.arguments[argument].bound->bytes;
+  const Expr& bytes = launch.inputs.arguments[argument].bound->bytes;
   const Variable byte("byte", {0, std::max<Int>(bytes.Range().most, 1) - 1});
   return solver.IsImpossible(
-      All({launch.instance.place.context.reached, Less(byte, bytes), Not(Covered(stores, byte))}));
+      All({launch.inputs.iterations.reached, Less(byte, bytes), Not(Covered(stores, byte))}));
 }
 
-std::vector<const Access*> ReadsFromBefore(const SummarisedLaunch& launch, size_t argument,
+std::vector<const Access*> ReadsFromBefore(const TracedLaunch& launch, size_t argument,
                                            Solver& solver) {
   std::vector<const Access*> reads;
   bool has_stored = false;
-  for (const Access& access : launch.summary.trace.accesses) {
+  for (const Access& access : launch.trace.accesses()) {
     if (access.space != Space::kGlobal || access.source != argument) continue;
     has_stored |= access.touch == Touch::kWrite;
     if (!access.Reads()) continue;
     if (!has_stored ||
-        !solver.IsPlainlyImpossible(Uncovered(launch.summary, access, SomeByteOf(access)))) {
+        !solver.IsPlainlyImpossible(Uncovered(launch.trace, access, SomeByteOf(access)))) {
       reads.push_back(&access);
     }
   }
   return reads;
 }
 
-bool CheckSharedInitialized(const SummarisedLaunch& launch, Prover& prover) {
-  bool proved = false;
-  const auto unknown = prover.WhyUnknown([&] { proved = CheckByWitness(launch, prover); });
-  if (!unknown) return proved;
-  const Place& place = launch.instance.place;
+Result CheckSharedInitialized(const TracedLaunch& launch, Proof proof) {
+  Result by_witness = CheckByWitness(launch, proof);
+  if (by_witness.verdict != Verdict::kUnknown) return by_witness;
   const std::optional<UnwrittenRead> walked = FindUnwrittenShared(launch);
-  if (walked && walked->read == nullptr) {
-    prover.NoteMethod(fmt::format(
+  if (!walked) return by_witness;
+  if (walked->read == nullptr) {
+    Result proved = Result::Proved();
+    proved.method = Say(
         "that the launch on line {} writes shared memory in time was shown by walking its threads",
-        place.location.line));
-    return true;
+        Phrase::Line());
+    return proved;
   }
-  auto message =
-      walked ? ExplainUnwritten(launch, *walked->read, walked->byte, walked->values) : std::nullopt;
-  if (!message) {
-    prover.Unknown(ObligationKind::kInitialized, place, *unknown);
-    return false;
+  auto why = ExplainUnwritten(launch, *walked->read, walked->byte, walked->values);
+  if (!why) return by_witness;
+  // It fails in every iteration, so the solver has only to find the first.
+  proof.Decide(1, [&](const Assignment&) { return why; });
+  return proof.Conclude();
+}
+
+std::optional<Explanation> FindReader(const TracedLaunch& launch, size_t argument, Int byte,
+                                      bool may_write_it, Solver& solver) {
+  const auto is_store = [](const Access& made) {
+    return made.space == Space::kGlobal && made.touch == Touch::kWrite;
+  };
+  for (const Access& access : launch.trace.accesses()) {
+    if (access.space != Space::kGlobal || !access.Reads() || access.source != argument) continue;
+    const Expr reads_it =
+        All({access.guard, Between(access.used.least, byte - access.offset, access.used.most)});
+    const Answer thread = solver.Find(reads_it, {}, launch.trace.DigitsOf(access));
+    if (thread.status != Answer::kFound) continue;
+    const std::optional<Trace> run = launch.ReplayUpTo(access, thread.values);
+    if (!run) continue;
+    // The launch may have written it first: in this thread, or in another before a barrier.
+    const Clock clock = run->accesses().back().get().clock;
+    if (may_write_it &&
+        (launch.trace.may_signal || !clock[kPhase].Is(0) || !clock[kWarpPhase].Is(0) ||
+         std::ranges::any_of(run->accesses(), is_store)))
+      continue;
+    Explanation why = launch.Blame(access, thread.values, launch.Describe(access, thread.values));
+    why.evidence->unwritten = byte;
+    return why;
   }
-  return prover.Decide(ObligationKind::kInitialized, place, 1,
-                       [&](const Assignment&) { return message; });
+  return std::nullopt;
 }
 
 }  // namespace doorbell::verify

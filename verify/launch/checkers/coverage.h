@@ -1,20 +1,32 @@
-// Which bytes a launch is sure to write, shown by naming the thread that writes each.
+// Which bytes a launch is sure to write, shown by naming the thread that writes each. For a store
+// at `4 * thread.x`, doorbell proposes that byte b is written by thread `b / 4`, and the solver
+// checks it.
 #pragma once
 
-#include "verify/launch/replay.h"
-#include "verify/ledger/prover.h"
+#include <optional>
+#include <vector>
+
+#include "base/int.h"
+#include "verify/launch/checkers/traced_launch.h"
+#include "verify/ledger/proof.h"
+#include "verify/ledger/result.h"
 #include "verify/solve/solver.h"
-#include "verify/trace/trace.h"
+#include "verify/trace/events.h"
 
 namespace doorbell::verify {
 
-bool WritesWholeSlice(const SummarisedLaunch& launch, size_t argument, Solver& solver);
+bool WritesWholeSlice(const TracedLaunch& launch, size_t argument, Solver& solver);
 
 // The reads through a pointer, but those of bytes that the launch has plainly written before.
-std::vector<const Access*> ReadsFromBefore(const SummarisedLaunch& launch, size_t argument,
+std::vector<const Access*> ReadsFromBefore(const TracedLaunch& launch, size_t argument,
                                            Solver& solver);
 
-// `initialized`, for shared memory. Returns whether it holds.
-bool CheckSharedInitialized(const SummarisedLaunch& launch, Prover& prover);
+// `initialized`, for shared memory.
+Result CheckSharedInitialized(const TracedLaunch& launch, Proof proof);
+
+// For a launch that depends on no counter or param: a thread that reads `byte` of a slice as it was
+// before the launch, confirmed by a replay. The message describes the read alone.
+std::optional<Explanation> FindReader(const TracedLaunch& launch, size_t argument, Int byte,
+                                      bool may_write_it, Solver& solver);
 
 }  // namespace doorbell::verify

@@ -2,40 +2,40 @@
 
 #include <algorithm>
 
-#include "encoder/sass/effects.h"
-#include "encoder/sass/operands.h"
 #include "verify/solve/cases.h"
 #include "verify/solve/enumerator.h"
-#include "verify/trace/summary.h"
+#include "verify/trace/clock.h"
+#include "verify/trace/threads.h"
 
 namespace doorbell::verify {
 namespace {
 
-// Otherwise a walk would take "for some value" for "for every value".
-bool IsClosed(const Summary& summary, const Access& access, const Expr& expr) {
-  const std::vector<Variable> digits = summary.DigitsOf(access);
+// Whether `expr` depends only on the thread and its trips. A walk of anything else would take "for
+// some value" for "for every value".
+bool IsClosed(const Trace& trace, const Access& access, const Expr& expr) {
+  const std::vector<Variable> digits = trace.DigitsOf(access);
   return std::ranges::all_of(expr.Variables(),
                              [&](auto& v) { return std::ranges::count(digits, v) > 0; });
 }
 
 // True wherever the guard may be.
-Expr Widened(const Summary& summary, const Access& access) {
+Expr Widened(const Trace& trace, const Access& access) {
   const Atom* atom = access.guard.AsAtom();
   std::vector<Expr> parts = atom != nullptr && atom->kind == Atom::Kind::kAll
                                 ? atom->operands
                                 : std::vector{access.guard};
-  std::erase_if(parts, [&](const Expr& part) { return !IsClosed(summary, access, part); });
+  std::erase_if(parts, [&](const Expr& part) { return !IsClosed(trace, access, part); });
   return All(parts);
 }
 
 // Visits the bytes that an access may touch, with the values of `more`.
-bool VisitTouched(const Summary& summary, const Access& access, const Substitution& fixed,
+bool VisitTouched(const Trace& trace, const Access& access, const Substitution& fixed,
                   std::vector<Expr> more, int64_t& budget,
                   const std::function<void(Interval, std::span<const Int>)>& visit) {
-  const bool is_exact = IsClosed(summary, access, access.offset);
+  const bool is_exact = IsClosed(trace, access, access.offset);
   const Interval spread = is_exact ? Interval{0, 0} : access.offset.Range();
   more.push_back(is_exact ? access.offset.Substitute(fixed) : 0);
-  return Enumerate(Widened(summary, access).Substitute(fixed), more, budget,
+  return Enumerate(Widened(trace, access).Substitute(fixed), more, budget,
                    [&](std::span<const Int> values) {
                      visit({values.back() + spread.least + access.used.least,
                             values.back() + spread.most + access.used.most},
@@ -45,26 +45,25 @@ bool VisitTouched(const Summary& summary, const Access& access, const Substituti
 
 class SharedWalk {
  public:
-  explicit SharedWalk(const SummarisedLaunch& launch)
-      : summary_(launch.summary),
-        size_((launch.instance.dynamic_shared_bytes + launch.kernel.image.shared_bytes)
-                  .As<int64_t>()) {
+  explicit SharedWalk(const TracedLaunch& launch)
+      : trace_(launch.trace),
+        size_(launch.trace.extents.at({Space::kShared, 0}).bytes.constant().As<int64_t>()) {
     std::set<Variable> mentioned;
-    for (const Access& access : summary_.trace.accesses) {
+    for (const Access& access : trace_.accesses()) {
       if (access.space != Space::kShared) continue;
       accesses_.push_back(&access);
       for (const Expr& expr :
-           {access.offset, access.guard, access.sure_guard, access.clock.phase}) {
+           {access.offset, access.guard, access.sure_guard, access.clock[kPhase]}) {
         mentioned.merge(expr.Variables());
       }
       for (const Variable& loop : access.loops) loop_starts_.try_emplace(loop, accesses_.size());
     }
-    std::ranges::copy_if(summary_.block_digits, std::back_inserter(blocks_),
+    std::ranges::copy_if(trace_.threads.block_digits, std::back_inserter(blocks_),
                          [&](auto& d) { return mentioned.contains(d); });
   }
 
   std::optional<UnwrittenRead> Run() {
-    // Its order of threads rests on there being a race otherwise, which a strong store escapes.
+    // TimeOf may put two threads in the wrong order only where they race, and strong stores do not.
     const auto is_strong_store = [](const Access* a) {
       return a->touch == Touch::kWrite && a->IsStrong();
     };
@@ -96,7 +95,7 @@ class SharedWalk {
     for (size_t i = 0; i < accesses_.size(); ++i) {
       const Access& store = *accesses_[i];
       if (store.sure_guard.Is(0)) continue;
-      const Expr phase = summary_.SurePhaseOf(store);
+      const Expr phase = trace_.SurePhaseOf(store);
       std::vector<Expr> exprs = TimeOf(i, phase.Substitute(fixed));
       exprs.push_back(store.offset.Substitute(fixed));
       const auto note = [&](std::span<const Int> values) {
@@ -109,8 +108,8 @@ class SharedWalk {
           }
         }
       };
-      if (!IsClosed(summary_, store, store.sure_guard) ||
-          !IsClosed(summary_, store, store.offset) || !IsClosed(summary_, store, phase) ||
+      if (!IsClosed(trace_, store, store.sure_guard) || !IsClosed(trace_, store, store.offset) ||
+          !IsClosed(trace_, store, phase) ||
           !Enumerate(store.sure_guard.Substitute(fixed), exprs, budget_, note)) {
         return std::nullopt;
       }
@@ -119,9 +118,9 @@ class SharedWalk {
     for (size_t i = 0; i < accesses_.size() && found.read == nullptr; ++i) {
       const Access& read = *accesses_[i];
       if (!read.Reads()) continue;
-      std::vector<Expr> exprs = TimeOf(i, read.clock.phase.Substitute(fixed));
+      std::vector<Expr> exprs = TimeOf(i, read.clock[kPhase].Substitute(fixed));
       const size_t parts = exprs.size();
-      const std::vector<Variable> digits = Joined(read.loops, summary_.thread_digits);
+      const std::vector<Variable> digits = Joined(read.loops, trace_.threads.thread_digits);
       exprs.insert(exprs.end(), digits.begin(), digits.end());
       const auto check = [&](Interval bytes, std::span<const Int> values) {
         for (Int byte = std::max<Int>(bytes.least, 0);
@@ -134,15 +133,15 @@ class SharedWalk {
           for (size_t d = 0; d < digits.size(); ++d) found.values[digits[d]] = values[parts + d];
         }
       };
-      if (!IsClosed(summary_, read, read.clock.phase) ||
-          !VisitTouched(summary_, read, fixed, exprs, budget_, check)) {
+      if (!IsClosed(trace_, read, read.clock[kPhase]) ||
+          !VisitTouched(trace_, read, fixed, exprs, budget_, check)) {
         return std::nullopt;
       }
     }
     return found;
   }
 
-  const Summary& summary_;
+  const Trace& trace_;
   int64_t size_;
   std::vector<const Access*> accesses_;
   std::map<Variable, size_t> loop_starts_;
@@ -152,18 +151,18 @@ class SharedWalk {
 
 }  // namespace
 
-std::optional<ByteRuns> SureWrites(const SummarisedLaunch& launch, size_t argument) {
+std::optional<ByteRuns> SureWrites(const TracedLaunch& launch, size_t argument) {
   ByteRuns runs;
   int64_t budget = kEnumerationBudget;
-  for (const Access& store : launch.summary.trace.accesses) {
+  for (const Access& store : launch.trace.accesses()) {
     if (store.space != Space::kGlobal || store.source != argument || store.sure_guard.Is(0)) {
       continue;
     }
     const auto add = [&](std::span<const Int> offset) {
       runs.Add({offset[0], offset[0] + store.width - 1});
     };
-    if (!IsClosed(launch.summary, store, store.sure_guard) ||
-        !IsClosed(launch.summary, store, store.offset) ||
+    if (!IsClosed(launch.trace, store, store.sure_guard) ||
+        !IsClosed(launch.trace, store, store.offset) ||
         !Enumerate(store.sure_guard, {store.offset}, budget, add)) {
       return std::nullopt;
     }
@@ -171,7 +170,7 @@ std::optional<ByteRuns> SureWrites(const SummarisedLaunch& launch, size_t argume
   return runs;
 }
 
-std::optional<ByteRuns> MayTouch(const SummarisedLaunch& launch,
+std::optional<ByteRuns> MayTouch(const TracedLaunch& launch,
                                  const std::vector<const Access*>& accesses, Int size) {
   ByteRuns runs;
   int64_t budget = kEnumerationBudget;
@@ -179,12 +178,12 @@ std::optional<ByteRuns> MayTouch(const SummarisedLaunch& launch,
     runs.Add({std::max<Int>(bytes.least, 0), std::min(bytes.most, size - 1)});
   };
   for (const Access* access : accesses) {
-    if (!VisitTouched(launch.summary, *access, {}, {}, budget, add)) return std::nullopt;
+    if (!VisitTouched(launch.trace, *access, {}, {}, budget, add)) return std::nullopt;
   }
   return runs;
 }
 
-std::optional<UnwrittenRead> FindUnwrittenShared(const SummarisedLaunch& launch) {
+std::optional<UnwrittenRead> FindUnwrittenShared(const TracedLaunch& launch) {
   return SharedWalk(launch).Run();
 }
 

@@ -1,17 +1,21 @@
 // When nothing orders the accesses of two threads. A barrier orders what a thread did before it
 // with what any other does after it, provided that the first thread passes it:
 //
-//     thread 0    store a    BAR    load b       a comes before c,
-//     thread 1               BAR    load c       but d does not: an exit lets the barrier open, and
-//     thread 2    store d    EXIT                orders nothing (PTX ISA, "Memory Consistency
-//     Model")
+//     thread 0    store a    BAR    load b
+//     thread 1               BAR    load c
+//     thread 2    store d    EXIT
+//
+// Here `a` comes before `c`, but `d` does not: an exit lets the barrier open, and orders nothing
+// (PTX ISA, "Memory Consistency Model"). A meeting of a warp does the same for its lanes. An
+// asynchronous copy lasts until its thread has waited for it and then met the other.
 #pragma once
 
 #include "program/expr/expr.h"
-#include "verify/exec/setting.h"
-#include "verify/launch/replay.h"
+#include "verify/launch/checkers/traced_launch.h"
+#include "verify/trace/clock.h"
+#include "verify/trace/events.h"
+#include "verify/trace/launch_inputs.h"
 #include "verify/trace/second_thread.h"
-#include "verify/trace/summary.h"
 #include "verify/trace/trace.h"
 
 namespace doorbell::verify {
@@ -21,7 +25,7 @@ Expr InOwnOrder(const Access& a, const Access& b, SecondThread& other, bool a_fi
 
 class HappensBefore {
  public:
-  explicit HappensBefore(const SummarisedLaunch& launch);
+  explicit HappensBefore(const TracedLaunch& launch);
 
   // Whether it is plain that `a` and `b`, made in one block, have a barrier between them.
   bool AreInOtherPhases(const Access& a, const Access& b) const;
@@ -35,14 +39,21 @@ class HappensBefore {
                                      const ChosenBytes& chosen) const;
 
  private:
+  // The time of an access, and where its thread exits before that time moves on. See Access.
+  struct Departure {
+    Clock clock;
+    Expr ends_phase;
+    Expr ends_warp_phase;
+  };
+
   // When the thread of `first` exits without the barrier that the thread of `second` has passed.
-  Expr LeavesEarly(const Access& first, const Clock& second, const Expr& same_warp) const;
+  Expr LeavesEarly(const Departure& first, const Clock& second, const Expr& same_warp) const;
   Expr IsInFlight(const Access& copy, const Clock& theirs, const Expr& same_warp) const;
   bool WarpPublishesAlike(const Access& copy, const Access& b) const;
   bool ExitsNext(const Access& access, const Assignment& values, const ChosenBytes& chosen) const;
 
-  const SummarisedLaunch& launch_;
-  const Summary& summary_;
+  const TracedLaunch& launch_;
+  const Trace& trace_;
   Expr warp_;
   bool block_ends_alike_;  // All its threads pass as many barriers.
   bool warps_end_alike_;   // Likewise of both kinds, the lanes of each warp.

@@ -1,14 +1,12 @@
-// The `race` obligation.
 #pragma once
 
-#include "verify/launch/replay.h"
-#include "verify/ledger/prover.h"
+#include "verify/launch/checkers/traced_launch.h"
+#include "verify/ledger/proof.h"
+#include "verify/ledger/result.h"
 
 namespace doorbell::verify {
 
-// Through one pointer, or in shared memory. Returns whether there is none.
-bool CheckOwnRaces(const SummarisedLaunch& launch, Prover& prover);
-// Between pointers into one buffer.
-void CheckAliasRaces(const SummarisedLaunch& launch, Prover& prover);
+// `race`: no two threads touch one byte, one of them writing, with nothing to order them.
+Result CheckRaces(const TracedLaunch& launch, Proof proof);
 
 }  // namespace doorbell::verify

@@ -1,4 +1,4 @@
-#include "verify/exec/words.h"
+#include "verify/trace/words.h"
 
 #include <algorithm>
 #include <array>

@@ -1,0 +1,153 @@
+#include "verify/exec/convergence.h"
+
+#include <algorithm>
+#include <utility>
+
+namespace doorbell::verify {
+
+void Convergence::SetApart(Lanes& lanes, Causes apart) {
+  // The groups have changed, and only one group's uniform values last.
+  if (apart != lanes.apart_) by_group_.clear();
+  lanes.apart_ = std::move(apart);
+}
+
+void Convergence::Join(Lanes& merged, const Lanes& other, const Expr& takes_other) {
+  merged.apart_.insert(other.apart_.begin(), other.apart_.end());
+  if (opaque_.DiffersByLane(takes_other)) merged.apart_.insert(takes_other);
+  // A barrier stays open only if both paths have it from the same BSSY.
+  std::erase_if(merged.barriers_, [&](const auto& entry) {
+    const auto found = other.barriers_.find(entry.first);
+    return found == other.barriers_.end() || found->second.entered != entry.second.entered ||
+           found->second.apart != entry.second.apart;
+  });
+  for (auto& [number, barrier] : merged.barriers_) {
+    barrier.left = paths_.Either(barrier.left, other.barriers_.at(number).left);
+  }
+}
+
+void Convergence::GatherByMask(Lanes& lanes, const Expr& mask, bool is_sure) {
+  if (is_sure) SetApart(lanes, {});
+  if (opaque_.DiffersByLane(mask)) lanes.apart_.insert(mask);
+}
+
+void Convergence::Open(Lanes& lanes, int64_t barrier, Condition here) {
+  lanes.barriers_.insert_or_assign(barrier, Lanes::OpenBarrier{lanes.apart_, here});
+}
+
+void Convergence::Await(Lanes& lanes, int64_t barrier, Condition here) {
+  if (BarriersAwaiting(lanes, here).contains(barrier))
+    SetApart(lanes, lanes.barriers_.at(barrier).apart);
+  Forget(lanes, barrier);
+}
+
+void Convergence::Break(Lanes& lanes, int64_t barrier, Condition leaving) {
+  const auto found = lanes.barriers_.find(barrier);
+  if (found != lanes.barriers_.end())
+    found->second.left = paths_.Either(found->second.left, leaving);
+}
+
+void Convergence::Yield(Lanes& lanes, Condition leaving) {
+  for (auto& [number, barrier] : lanes.barriers_)
+    barrier.left = paths_.Either(barrier.left, leaving);
+}
+
+void Convergence::NoteJumpToExit(const Lanes& lanes, Condition here, Condition leaving) {
+  if (HasAllLanes(lanes, here)) gone_ = paths_.Either(gone_, leaving);
+}
+
+PathConditions::Id Convergence::MustReachBarrier(const Lanes& lanes, Condition skipping) {
+  Condition waiting = skipping;
+  for (const auto& [number, barrier] : lanes.barriers_)
+    waiting = paths_.Either(waiting, barrier.entered);
+  return paths_.Both(waiting, paths_.Unless(exited_));
+}
+
+std::set<int64_t> Convergence::BarriersAwaiting(const Lanes& lanes, Condition here) {
+  std::set<int64_t> awaiting;
+  for (const auto& [number, barrier] : lanes.barriers_) {
+    if (paths_.Both(barrier.left, here) == PathConditions::kNever) awaiting.insert(number);
+  }
+  return awaiting;
+}
+
+bool Convergence::HasAllLanes(const Lanes& lanes, Condition here) {
+  return !lanes.MayBeApart() && !DiffersByLane(paths_.Given(here, paths_.Unless(gone_)));
+}
+
+bool Convergence::IsConverged(const Lanes& lanes, Condition here) {
+  // Lanes that have branched off towards an exit may not have got there yet.
+  return exited_ == gone_ ? !lanes.MayBeApart() : HasAllLanes(lanes, here);
+}
+
+bool Convergence::HasEveryBusyLane(const Lanes& lanes, Condition here) {
+  if (lanes.MayBeApart()) return false;
+  if (!DiffersByLane(here)) return true;
+  // A lane on its way to an exit is still busy if it touches memory there.
+  Condition busy = paths_.Unless(exited_);
+  for (const Condition touches : touching_) {
+    if (paths_.Both(touches, here) == PathConditions::kNever) busy = paths_.Either(busy, touches);
+  }
+  return !DiffersByLane(paths_.Given(here, busy));
+}
+
+Variable Convergence::AnyUniform(const Lanes& lanes, const sass::RegisterId& id) {
+  Variable any = opaque_.For(id);
+  return lanes.MayBeApart() ? *by_group_.insert(opaque_.Make(any.range())).first : any;
+}
+
+bool Convergence::IsUniformInGroup(const Expr& value) const {
+  return std::ranges::none_of(value.Variables(), [&](const Variable& variable) {
+    return opaque_.DiffersByLane(variable) && !by_group_.contains(variable);
+  });
+}
+
+void Convergence::AcrossTrips::Apply(Lanes& top) const {
+  top.apart_.insert(parted_at_top_.begin(), parted_at_top_.end());
+  for (const int64_t number : undone_) top.barriers_.at(number).left = PathConditions::kAlways;
+}
+
+void Convergence::AcrossTrips::Learn(const Lanes& top, const Lanes& back, const Variable& trip,
+                                     std::span<Event> events) {
+  parted_in_trip_.clear();
+  const Variable earlier = convergence_.opaque_.Make(trip.range(), SharedBy::kWarp);
+  for (const Expr& cause : back.apart_) {
+    if (!top.apart_.contains(cause)) parted_in_trip_.insert(cause.Substitute({{trip, earlier}}));
+  }
+  for (Event& event : events) {
+    auto* inside = std::get_if<Collective>(&event);
+    if (inside == nullptr || inside->needs == Collective::Needs::kNamedLanes) continue;
+    // A trip with a barrier is run again from lanes that are apart, which shows if they meet first.
+    if (inside->needs == Collective::Needs::kBlock && inside->apart.empty()) continue;
+    inside->apart.insert(inside->apart.end(), parted_in_trip_.begin(), parted_in_trip_.end());
+  }
+}
+
+bool Convergence::AcrossTrips::LearnUndoneBarriers(const Lanes& top, const Lanes& back,
+                                                   Condition goes_round) {
+  PathConditions& paths = convergence_.paths_;
+  const size_t known = undone_.size();
+  for (const auto& [number, before] : top.barriers_) {
+    const auto after = back.barriers_.find(number);
+    if (after == back.barriers_.end() || after->second.entered != before.entered ||
+        paths.Both(paths.Both(after->second.left, paths.Unless(before.left)), goes_round) !=
+            PathConditions::kNever) {
+      undone_.insert(number);
+    }
+  }
+  return undone_.size() > known;
+}
+
+void Convergence::AcrossTrips::Leave(Lanes& leaving, const Lanes& entry, const Expr& last,
+                                     const std::function<Expr(const Expr&)>& finally) const {
+  Causes by_loop = parted_in_trip_;
+  if (convergence_.opaque_.DiffersByLane(last)) by_loop.insert(last);
+  Causes causes = by_loop;
+  for (const Expr& cause : leaving.apart_) causes.insert(finally(cause));
+  leaving.apart_ = std::move(causes);
+  // A BSSY inside the loop gathers only the lanes that ran it together.
+  for (auto& [number, barrier] : leaving.barriers_) {
+    if (!entry.barriers_.contains(number)) barrier.apart.insert(by_loop.begin(), by_loop.end());
+  }
+}
+
+}  // namespace doorbell::verify

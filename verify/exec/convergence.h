@@ -1,0 +1,153 @@
+// Which lanes of a warp are together. The hardware may run the sides of a branch one after the
+// other, and owes the warp a reunion only where the code asks for one:
+//
+//     BSSY B0          Open     B0 will gather the lanes that are together here
+//     @P0 BRA else              P0 is `lane < 16`, so the warp may split
+//     ...
+//     join:            Join     both sides get here, but lanes that differ in `lane < 16` may be
+//     apart BSYNC B0         Await    they are together again, unless one has left by BREAK or
+//     YIELD SHFL                      which `barrier` needs here
+//
+// So what is known at one place is a set of causes: lanes that agree on every cause are together.
+// Only this class reads or changes that knowledge.
+#pragma once
+
+#include <map>
+#include <set>
+#include <span>
+#include <vector>
+
+#include <functional>
+#include "encoder/sass/operands.h"
+#include "program/expr/expr.h"
+#include "verify/exec/opaque_values.h"
+#include "verify/exec/path_conditions.h"
+#include "verify/trace/events.h"
+#include "verify/trace/trace.h"
+
+namespace doorbell::verify {
+
+class Convergence {
+  using Causes = std::set<Expr, ExprOrder>;
+  using Condition = PathConditions::Id;
+
+ public:
+  // What is known at one place in the code. Each State holds one.
+  class Lanes {
+   public:
+    bool MayBeApart() const { return !apart_.empty(); }
+    // Lanes that are here, and differ in one of these, may not be here together.
+    std::vector<Expr> causes() const { return {apart_.begin(), apart_.end()}; }
+    // Who agrees on the result of a vote or a reduction.
+    SharedBy Voters() const { return MayBeApart() ? SharedBy::kThread : SharedBy::kWarp; }
+
+   private:
+    friend Convergence;
+
+    // A convergence barrier, from its BSSY on. Both conditions are over the whole kernel.
+    struct OpenBarrier {
+      Causes apart;                             // As at the BSSY, which a BSYNC cannot improve on.
+      Condition entered;                        // The threads that it gathers.
+      Condition left = PathConditions::kNever;  // Those that it need no longer wait for.
+    };
+
+    Causes apart_;
+    std::map<int64_t, OpenBarrier> barriers_;
+  };
+
+  // What the earlier trips of one loop may have done to the warp. A trip is first run as if they
+  // had done nothing, and again for as long as that turns out to be wrong.
+  class AcrossTrips {
+   public:
+    explicit AcrossTrips(Convergence& convergence) : convergence_(convergence) {}
+
+    // Adds what is known so far to the lanes at the top of a trip.
+    void Apply(Lanes& top) const;
+    // Takes in a trip that went from `top` round to `back`. Lanes that part in one
+    // trip, and do not meet again in it, are apart in all later ones, so the trip's `events` say
+    // so.
+    void Learn(const Lanes& top, const Lanes& back, const Variable& trip, std::span<Event> events);
+    bool PartsLanes() const { return !parted_in_trip_.empty(); }
+    // From now on, Apply has the lanes apart.
+    void AssumeParted() { parted_at_top_ = parted_in_trip_; }
+    // Finds the convergence barriers that a lane ends, opens afresh or breaks from, and yet goes
+    // round again. Apply then holds that they gather nobody. Returns whether any is news.
+    bool LearnUndoneBarriers(const Lanes& top, const Lanes& back, Condition goes_round);
+    // Turns lanes that leave some trip into those that leave trip `last`. `finally` does the same
+    // for an expression.
+    void Leave(Lanes& leaving, const Lanes& entry, const Expr& last,
+               const std::function<Expr(const Expr&)>& finally) const;
+
+   private:
+    Convergence& convergence_;
+    Causes parted_in_trip_;
+    Causes parted_at_top_;
+    std::set<int64_t> undone_;
+  };
+
+  Convergence(PathConditions& paths, OpaqueValues& opaque) : paths_(paths), opaque_(opaque) {}
+
+  // In all that follows, a Condition says which threads of the launch are at the instruction.
+
+  // Two paths meet, with nothing to gather their lanes. `takes_other` tells them apart.
+  void Join(Lanes& merged, const Lanes& other, const Expr& takes_other);
+  // A barrier of the block.
+  void Gather(Lanes& lanes) { SetApart(lanes, {}); }
+  // A WARPSYNC, or a test that finds the lanes of `mask` converged. Lanes that give one mask have
+  // met, since `barrier` shows that it names them. Under a guard, unless it `is_sure`, none need
+  // have.
+  void GatherByMask(Lanes& lanes, const Expr& mask, bool is_sure);
+
+  // BSSY.
+  static void Open(Lanes& lanes, int64_t barrier, Condition here);
+  // BSYNC.
+  void Await(Lanes& lanes, int64_t barrier, Condition here);
+  // The barrier has been overwritten, or used in a way that is not followed.
+  static void Forget(Lanes& lanes, int64_t barrier) { lanes.barriers_.erase(barrier); }
+  // BREAK.
+  void Break(Lanes& lanes, int64_t barrier, Condition leaving);
+  // YIELD. No BSYNC need wait for a lane that yields, and after one ptxas too gathers the warp
+  // again.
+  void Yield(Lanes& lanes, Condition leaving);
+
+  // Outside all loops, threads that are at a jump in `lanes` take it to the kernel's end.
+  void NoteJumpToExit(const Lanes& lanes, Condition here, Condition leaving);
+  void NoteExit(Condition leaving) { exited_ = paths_.Either(exited_, leaving); }
+  void NoteAccess(Condition here) { touching_.insert(here); }
+
+  // The threads that have ended on the paths walked so far. A mask does not wait for them.
+  Condition exited() const { return exited_; }
+  // The threads that a barrier of the block must not miss, since they would go on to wait for those
+  // at it: at a BSYNC, or at the barrier itself if a guard lets them skip it, as `skipping` may.
+  Condition MustReachBarrier(const Lanes& lanes, Condition skipping);
+  // The convergence barriers that are sure to wait for the threads `here`.
+  std::set<int64_t> BarriersAwaiting(const Lanes& lanes, Condition here);
+  // Whether BRA.DIV and BRA.CONV are sure to find the warp converged.
+  bool IsConverged(const Lanes& lanes, Condition here);
+  // Whether, if one lane is here, every other that may yet touch memory is with it.
+  bool HasEveryBusyLane(const Lanes& lanes, Condition here);
+
+  // Any value of a uniform register. Lanes that are apart read it at different times, so each group
+  // of them may see another.
+  Variable AnyUniform(const Lanes& lanes, const sass::RegisterId& id);
+  // Whether lanes that run together agree on `value`, as they must on a uniform register's.
+  bool IsUniformInGroup(const Expr& value) const;
+
+ private:
+  void SetApart(Lanes& lanes, Causes apart);
+  bool DiffersByLane(Condition condition) {
+    return opaque_.DiffersByLane(paths_.ToExpr(condition));
+  }
+  // Whether a warp with one lane here has here all its lanes that are not gone.
+  bool HasAllLanes(const Lanes& lanes, Condition here);
+
+  PathConditions& paths_;
+  OpaqueValues& opaque_;
+  Condition exited_ = PathConditions::kNever;
+  // Those of them that left in step with all their warp. The others may still be on their way.
+  Condition gone_ = PathConditions::kNever;
+  std::set<Condition> touching_;  // Where each access is reached, whatever its guard.
+  std::set<Variable> by_group_;   // Opaque values that differ only between lanes that are apart.
+};
+
+}  // namespace doorbell::verify

@@ -1,0 +1,72 @@
+#include "verify/exec/merge.h"
+#include "base/int.h"
+#include "encoder/sass/instruction.h"
+#include "program/expr/expr.h"
+#include "verify/exec/opaque_values.h"
+#include "verify/exec/path_conditions.h"
+
+#include <algorithm>
+#include <iterator>
+#include <utility>
+
+namespace doorbell::verify {
+namespace {
+
+// What both sides have in common stays outside the choice, where strides can still be seen.
+Expr Chosen(const Expr& condition, const Expr& a, const Expr& b) {
+  std::vector<Term> common;
+  std::ranges::copy_if(a.terms(), std::back_inserter(common),
+                       [&](const Term& term) { return std::ranges::count(b.terms(), term) > 0; });
+  const Expr shared(0, std::move(common));
+  const Expr split = shared + Select(condition, a - shared, b - shared);
+  const Expr whole = Select(condition, a, b);
+  const auto width = [](const Expr& e) { return e.Range().most - e.Range().least; };
+  return width(split) <= width(whole) || width(shared) >= Int::Pow2(32) ? split : whole;
+}
+
+void MergeSpareWords(State& merged, const State& other, PathConditions& paths) {
+  for (auto& [id, words] : merged.spare_words.registers) {
+    for (auto& [word, carries] : words) carries = paths.Both(carries, merged.reach);
+  }
+  for (const auto& [id, words] : other.spare_words.registers) {
+    for (const auto& [word, carries] : words) {
+      PathConditions::Id& either = merged.spare_words.registers[id][word];
+      either = paths.Either(either, paths.Both(carries, other.reach));
+    }
+  }
+}
+
+}  // namespace
+
+State Merge(std::vector<State> states, const RegisterSet& needed, Recorder& recorder) {
+  PathConditions& paths = recorder.paths;
+  OpaqueValues& opaque = recorder.opaque;
+  State merged = std::move(states.back());
+  states.pop_back();
+  for (; !states.empty(); states.pop_back()) {
+    State& other = states.back();
+    MergeSpareWords(merged, other, paths);
+    merged.reach = paths.Either(merged.reach, other.reach);
+    const Expr takes_other = paths.ToExpr(paths.Given(other.reach, merged.reach));
+    // A register that either side lacks is undefined there.
+    std::erase_if(merged.registers, [&](const auto& entry) {
+      return !IsClock(entry.first) && !needed.Has(entry.first);
+    });
+    for (const auto& [id, value] : other.registers) {
+      if (!IsClock(id) && needed.Has(id) && !merged.registers.contains(id)) {
+        merged.registers[id] = opaque.For(id);
+      }
+    }
+    for (auto& [id, value] : merged.registers) {
+      const auto found = other.registers.find(id);
+      const Expr theirs = found != other.registers.end() ? found->second : opaque.For(id);
+      if (theirs == value) continue;
+      value = sass::Operand{id.file, 0}.IsPredicate() ? Select(takes_other, theirs, value)
+                                                      : Chosen(takes_other, theirs, value);
+    }
+    recorder.convergence.Join(merged.lanes, other.lanes, takes_other);
+  }
+  return merged;
+}
+
+}  // namespace doorbell::verify

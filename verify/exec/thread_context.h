@@ -1,0 +1,19 @@
+#pragma once
+
+#include "verify/cfg/graph.h"
+#include "verify/cfg/kernel.h"
+#include "verify/trace/launch_inputs.h"
+#include "verify/trace/threads.h"
+
+namespace doorbell::verify {
+
+// All that a thread's run depends on.
+struct ThreadContext {
+  const Kernel& kernel;
+  const FlowGraph& graph;
+  const LaunchInputs& launch;
+  Threads threads;     // In a replay the ids are numbers, and there are no digits.
+  ChosenBytes chosen;  // Only in a replay.
+};
+
+}  // namespace doorbell::verify

@@ -1,0 +1,108 @@
+#include "verify/launch/launch_traces.h"
+
+#include <algorithm>
+#include <set>
+
+#include "base/int.h"
+#include "program/argument.h"
+#include "verify/exec/executor.h"
+#include "verify/ledger/instance.h"
+#include "verify/solve/cases.h"
+#include "verify/trace/threads.h"
+
+namespace doorbell::verify {
+
+// The product of the variables' ranges may not even be an Int.
+bool AreFew(const std::vector<Variable>& variables) {
+  Int cases = 1;
+  return std::ranges::all_of(variables, [&](const Variable& variable) {
+    return (cases *= CountCases({variable})) <= kCaseLimit;
+  });
+}
+
+std::vector<Variable> LaunchTraces::CaseVariables(bool with_sizes) const {
+  const LaunchInputs& inputs = problem_.inputs;
+  std::set<Variable> mentioned = VariablesOf(inputs.grid, {});
+  if (with_sizes) mentioned.merge(inputs.iterations.reached.Variables());
+  // A padded copy reads its count of zeros from the low bits of its address.
+  const bool pads = problem_.code->kernel().has_padded_copies;
+  for (const Argument& argument : inputs.arguments) {
+    if (!argument.bound) mentioned.merge(argument.value.Variables());
+    if (argument.bound && pads) mentioned.merge((argument.value % kWidestAccess).Variables());
+    if (argument.bound && with_sizes) mentioned.merge(argument.bound->bytes.Variables());
+  }
+  // One that cannot be taken apart, such as a float's bits, stays a variable in every case.
+  std::erase_if(mentioned, [](const Variable& variable) {
+    return !IsRepeatCounter(variable) && !AreFew({variable});
+  });
+  return {mentioned.begin(), mentioned.end()};
+}
+
+const FlowGraph& LaunchTraces::Graph() const {
+  return problem_.code->graph(std::ranges::any_of(
+      problem_.inputs.storages,
+      [](const Storage& storage) { return storage.elements && !storage.is_read_only; }));
+}
+
+LaunchTraces::TraceOrObstacle LaunchTraces::Make(const LaunchInputs& inputs, Solver& solver) {
+  TraceOrObstacle made = Obstacle("");
+  try {
+    made = Analysing([&] { return Execute(problem_.code->kernel(), Graph(), inputs, solver); });
+  } catch (const Obstacle& obstacle) {
+    made = obstacle;
+  }
+  was_stopped_ |= solver.stops() > 0;
+  if (const auto* trace = std::get_if<Trace>(&made); trace != nullptr && on_trace_)
+    on_trace_(*trace);
+  return made;
+}
+
+TracedLaunch LaunchTraces::View(const LaunchInputs& inputs, const TraceOrObstacle& made) const {
+  if (const auto* obstacle = std::get_if<Obstacle>(&made)) throw *obstacle;
+  const auto replay = [this](const LaunchInputs& fixed, const ThreadIds& ids,
+                             const ChosenBytes& chosen, const Enough& enough) {
+    return Replay({problem_.code->kernel(), Graph(), fixed, {ids}, chosen}, enough);
+  };
+  return {inputs, std::get<Trace>(made), replay};
+}
+
+TracedLaunch LaunchTraces::AtOnce() {
+  if (!at_once_) {
+    Solver solver(problem_.solver_budget, purpose_ + ": tracing");
+    at_once_ = Make(problem_.inputs, solver);
+  }
+  return View(problem_.inputs, *at_once_);
+}
+
+void LaunchTraces::ForEachCase(bool with_sizes, const VisitCase& visit) {
+  const auto substituted = [&](const Assignment& fixed) {
+    return problem_.inputs.Substituted({fixed.begin(), fixed.end()});
+  };
+  const std::vector<Variable> traced = CaseVariables(false);
+  if (by_case_.empty() && !traced.empty()) {
+    Solver solver(problem_.solver_budget, purpose_ + ": tracing");
+    for (Int index = 0; index < CountCases(traced); index += 1) {
+      const Assignment fixed = NthCase(traced, index);
+      const LaunchInputs inputs = substituted(fixed);
+      if (inputs.iterations.reached.Is(0)) continue;
+      // No visit gets past an obstacle.
+      if (std::holds_alternative<Obstacle>(
+              by_case_.emplace(fixed, Make(inputs, solver)).first->second))
+        break;
+    }
+  }
+  const std::vector<Variable> variables = CaseVariables(with_sizes);
+  for (Int index = 0; index < CountCases(variables); index += 1) {
+    const Assignment fixed = NthCase(variables, index);
+    const LaunchInputs inputs = substituted(fixed);
+    if (inputs.iterations.reached.Is(0)) continue;
+    if (traced.empty()) AtOnce();
+    Assignment part;
+    for (const Variable& variable : traced) part[variable] = fixed.at(variable);
+    const auto found = by_case_.find(part);
+    if (!traced.empty() && found == by_case_.end()) throw Obstacle("a case that was not traced");
+    visit(View(inputs, traced.empty() ? *at_once_ : found->second), fixed);
+  }
+}
+
+}  // namespace doorbell::verify

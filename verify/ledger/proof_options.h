@@ -1,0 +1,30 @@
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <optional>
+#include <string>
+
+namespace doorbell {
+
+// How far the proofs of launches have got.
+struct ProofProgress {
+  size_t done = 0;
+  size_t total = 0;    // It grows, since later questions depend on earlier answers.
+  std::string kernel;  // Of the proof that began last.
+};
+
+// How to prove. But for `solver_budget`, none of it changes a report.
+struct ProofOptions {
+  int threads = 0;  // 0 for one on each core.
+  // Where the results of launches are kept between runs. Empty for nowhere.
+  std::string cache_directory;
+  // For each query, in Z3's resource units.
+  std::optional<unsigned> solver_budget;
+  // Called from any one thread at a time.
+  std::function<void(const ProofProgress&)> progress;
+  // Given each trace as text. Proofs then run on one thread and without the cache.
+  std::function<void(const std::string&)> on_trace;
+};
+
+}  // namespace doorbell

@@ -1,0 +1,160 @@
+#include "verify/plan/plan_launches.h"
+
+#include <algorithm>
+#include <bit>
+#include <map>
+#include <utility>
+
+#include "base/diagnostic.h"
+#include "program/argument.h"
+#include "program/buffer.h"
+#include "program/obligation_kind.h"
+#include "program/verdict.h"
+#include "verify/launch/checkers/coverage.h"
+#include "verify/launch/checkers/traced_launch.h"
+#include "verify/ledger/obstacle.h"
+
+namespace doorbell::verify {
+namespace {
+
+using enum ObligationKind;
+
+std::vector<ObligationKind> KindsOf(Stage stage) {
+  if (stage == Stage::kAccesses) return {kControl, kLaunch, kBounds, kAlignment, kReadonly};
+  return {kRace, kBarrier, kInitialized};
+}
+
+}  // namespace
+
+PlanLaunches::PlanLaunches(const std::shared_ptr<const Program>& program,
+                           const std::vector<Instance>& instances, LaunchProver& prover,
+                           Ledger& ledger)
+    : program_(*program), instances_(instances), prover_(prover), ledger_(ledger) {
+  std::vector<const LaunchProver::Code*> codes(program_.images.size());
+  std::map<size_t, size_t> seen;  // By site.
+  for (const Instance& launch : instances) {
+    const LaunchProver::Code*& code = codes[launch.image];
+    if (code == nullptr)
+      code = &prover.Introduce({program, &program_.images[launch.image]}, *program_.target);
+    const size_t wave = std::bit_width(seen[launch.site]++);
+    waves_.resize(std::max(waves_.size(), wave + 1));
+    waves_[wave].push_back(known_.size());
+    known_.push_back({code, &Introduce(launch, *code)});
+  }
+}
+
+LaunchProver::Subject& PlanLaunches::Introduce(const Instance& launch,
+                                               const LaunchProver::Code& code) {
+  const Location& location = launch.place.location;
+  return prover_.Introduce(code, At(location, [&] { return InputsOf(launch, program_.buffers); }),
+                           PurposeOf("kernel " + program_.sites[launch.site].name, location));
+}
+
+Question PlanLaunches::QuestionFor(const Instance& launch, Stage stage) const {
+  Question question;
+  for (const ObligationKind kind : KindsOf(stage)) {
+    // Tracing rests on `launch`, so that is asked even if its result would be no news.
+    question.kinds[static_cast<size_t>(kind)] =
+        kind == kLaunch || !ledger_.Unsettled(kind, launch.place).Is(0);
+  }
+  for (size_t i = 0; i < launch.arguments.size() && stage == Stage::kThreads; ++i) {
+    const std::optional<Bound>& bound = launch.arguments[i].bound;
+    if (bound && StartsUndefined(program_.buffers[bound->buffer].role))
+      question.slice_uses.insert(i);
+  }
+  return question;
+}
+
+bool PlanLaunches::AskWave(Stage stage, size_t wave) {
+  if (wave >= waves_.size()) return false;
+  for (const size_t ordinal : waves_[wave]) {
+    Known& known = known_[ordinal];
+    if (stage == Stage::kThreads && !known.is_followed) continue;
+    known.job = &prover_.Ask(*known.subject, QuestionFor(instances_[ordinal], stage));
+    asked_.push_back(ordinal);
+  }
+  return true;
+}
+
+void PlanLaunches::RecordWave(Stage stage) {
+  for (const size_t ordinal : std::exchange(asked_, {})) {
+    Known& known = known_[ordinal];
+    const LaunchResult& result = known.job->result;
+    Record(instances_[ordinal], *known.job);
+    if (result.obstacle) RecordObstacle(instances_[ordinal], result, stage);
+    if (stage == Stage::kAccesses) known.is_followed = !result.obstacle;
+  }
+}
+
+void PlanLaunches::Record(const Instance& launch, LaunchProver::Job& job) {
+  const LaunchResult& result = job.result;
+  for (size_t kind = 0; kind < result.by_kind.size(); ++kind) {
+    if (!result.answered[kind]) continue;
+    ledger_.Record(static_cast<ObligationKind>(kind), launch.place,
+                   launch.Named(result.by_kind[kind], program_.buffers),
+                   std::exchange(job.seconds[kind], 0));
+  }
+  if (result.went_by_cases) {
+    ledger_.NoteMethod(fmt::format("the launch on line {} was proved one iteration at a time",
+                                   launch.place.location.line));
+  }
+  if (!counted_.insert(&job).second) return;
+  walks_ += result.walks;
+  stops_ += result.stops;
+}
+
+// The first kind that is left open says why, and the others point to it.
+void PlanLaunches::RecordObstacle(const Instance& launch, const LaunchResult& result, Stage stage) {
+  const bool is_first_stage = stage == Stage::kAccesses;
+  if (is_first_stage && result[kLaunch].verdict == Verdict::kRefuted) return;
+  const Result why = Result::Unknown(
+      (is_first_stage ? "cannot tell what this launch touches: " : "") + *result.obstacle);
+  bool is_told = is_first_stage && result.answered[static_cast<size_t>(kLaunch)] &&
+                 result[kLaunch].verdict == Verdict::kUnknown;
+  for (const ObligationKind kind :
+       is_first_stage ? std::vector(kKernelObligations.begin(), kKernelObligations.end())
+                      : KindsOf(stage)) {
+    if (result.answered[static_cast<size_t>(kind)] || launch.Assumes(kind)) continue;
+    if (std::exchange(is_told, true)) {
+      ledger_.RecordConsequence(kind, launch.place,
+                                "not decided, as the kernel could not be followed");
+    } else {
+      ledger_.Record(kind, launch.place, why);
+    }
+  }
+  // Only a launch that assumes every kind may have a kernel that cannot be followed.
+  if (is_first_stage && !is_told) ledger_.Record(kControl, launch.place, why);
+}
+
+bool PlanLaunches::follows_all() const { return std::ranges::all_of(known_, &Known::is_followed); }
+
+SliceUse PlanLaunches::UseOf(size_t launch, size_t argument, bool finely) {
+  const Known& known = known_[launch];
+  if (!known.is_followed) {
+    return {.may_read = {},
+            .may_write =
+                instances_[launch].arguments[argument].bound->is_const ? Pieces() : WholeSlice()};
+  }
+  if (!finely) return known.job->result.slice_uses.at(argument);
+  LaunchProver::Job& job = prover_.Ask(*known.subject, {.slice_uses = {argument}, .finely = true});
+  prover_.AnswerAll();
+  Record(instances_[launch], job);
+  return job.result.slice_uses.at(argument);
+}
+
+std::optional<Explanation> PlanLaunches::ExplainRead(size_t launch, size_t argument, Int byte,
+                                                     const Assignment& values, bool may_write_it) {
+  const Instance reader = instances_[launch].Iteration(values);
+  try {
+    const TracedLaunch traced = Introduce(reader, *known_[launch].code).traces.AtOnce();
+    const Int within = byte - reader.arguments[argument].value.Evaluate();
+    const std::optional<Explanation> why =
+        FindReader(traced, argument, within, may_write_it, ledger_.solver());
+    return why ? std::optional(reader.Named(Result::Refuted(*why), program_.buffers).why)
+               : std::nullopt;
+  } catch (const Obstacle&) {
+    return std::nullopt;
+  }
+}
+
+}  // namespace doorbell::verify

@@ -1,0 +1,105 @@
+// The things that a thread does which other threads, or an obligation, can tell. Each event stands
+// for every thread and every trip of the loops around it, wherever its guard is true.
+#pragma once
+
+#include <optional>
+#include <variant>
+#include <vector>
+
+#include "base/int.h"
+#include "program/expr/expr.h"
+#include "verify/trace/clock.h"
+
+namespace doorbell::verify {
+
+enum class Space { kGlobal, kShared, kLocal, kConstant, kDeviceData };
+enum class Touch { kRead, kWrite, kAtomic };
+
+// The threads with which an access is "morally strong", in the PTX manual's words: it does not race
+// with their strong accesses of the same bytes. Atomics, and relaxed or volatile accesses, are
+// strong.
+enum class Strength { kWeak, kBlock, kDevice };
+
+struct Access {
+  enum class Part {
+    kWhole,
+    kCopySource,       // The read of an asynchronous copy, which may go on until its group lands.
+    kCopyDestination,  // Its write, which happens at any time until then.
+    // One word of a wider load that matters only if it is used. `guard` says where it is, and the
+    // load has an event of its own.
+    kSpareWord,
+    kSpaceQuery,  // It touches nothing, but asks which space its address lies in.
+  };
+
+  size_t instruction = 0;
+  Space space = Space::kGlobal;
+  // The pointer argument, the constant bank, or the offset of the __device__ variable.
+  size_t source = 0;
+  Touch touch = Touch::kRead;
+  Strength strength = Strength::kWeak;
+  Part part = Part::kWhole;
+
+  int width = 0;
+  Expr offset;
+  Expr length;    // Its width, less any zeros that a copy pads with.
+  Interval used;  // The bytes that a load does not throw away, counted from `offset`.
+
+  Expr guard;
+  Clock clock;
+  std::vector<Variable> loops;  // The counters of the kernel's loops around it, outermost first.
+
+  std::vector<Expr> stored;  // Each word that a store writes, if its buffer has a range.
+  // For a store: where its bytes are sure to be written by now, whatever has been loaded.
+  Expr sure_guard;
+  // For a padded copy whose count of zeros was not found: where its address may be misaligned.
+  Expr odd_padding;
+  // Where its thread goes on to exit without passing a barrier of the block.
+  Expr ends_phase;
+  // Where it does so without a meeting of its warp either.
+  Expr ends_warp_phase;
+
+  bool uses_read_only_cache = false;  // Such a load need not see the stores of its own launch.
+  bool swaps = false;                 // It is a compare-and-swap.
+  // A load that seems only to make the first guess for one. This may excuse a refutation, but no
+  // proof may rest on it.
+  bool guesses_for_swap = false;
+
+  bool IsStrong() const { return strength != Strength::kWeak; }
+  bool IsAsync() const { return part == Part::kCopyDestination; }
+  bool Writes() const { return touch != Touch::kRead; }
+  bool Reads() const { return touch != Touch::kWrite && used.least <= used.most; }
+};
+
+// An instruction that needs other threads.
+struct Collective {
+  enum class Needs {
+    kBlock,       // A barrier.
+    kWholeWarp,   // A matrix operation: all 32 lanes must be there together.
+    kNamedLanes,  // `lanes` is a mask, and it waits for them.
+    kOneLane,     // A shuffle: lane `lanes` must be there with it.
+  };
+
+  size_t instruction = 0;
+  Needs needs = Needs::kBlock;
+  Expr lanes;
+
+  Expr guard;
+  Clock clock;
+  std::vector<Variable> loops;
+
+  Expr excused;                    // True of the threads that it does not wait for, as they exit.
+  std::vector<Expr> apart;         // Lanes that differ in one of these may not have met again.
+  bool needs_equal_masks = false;  // It meets only the lanes that give the same mask.
+  // For a barrier that PTX lets warps reach by different instructions: its number.
+  std::optional<int64_t> unaligned_barrier;
+};
+
+// One way in which a thread ends, other than by a trap.
+struct Exit {
+  Expr guard;
+  Clock clock;
+};
+
+using Event = std::variant<Access, Collective, Exit>;
+
+}  // namespace doorbell::verify

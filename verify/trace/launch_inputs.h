@@ -1,0 +1,55 @@
+// What a launch gives its kernel, with nothing that only tells one launch from another. So
+//
+//     scale<<<4, 256>>>(y[i], x[i], 1024)    in a loop over i, and
+//     scale<<<4, 256>>>(b, a, 1024)
+//
+// have equal inputs, and one proof, if their slices are as long and as well aligned.
+#pragma once
+
+#include <array>
+#include <map>
+#include <optional>
+#include <utility>
+#include <vector>
+
+#include "base/int.h"
+#include "program/argument.h"
+#include "program/expr/expr.h"
+#include "verify/ledger/proof.h"
+
+namespace doorbell::verify {
+
+// No access is wider, so a pointer's offset matters only modulo this.
+inline constexpr int kWidestAccess = 16;
+
+// Memory that one or more pointers point into. Slices that plainly do not overlap each have their
+// own, even if they are of one buffer.
+struct Storage {
+  bool is_read_only = false;
+  bool is_static = false;  // Its contents are the plan's, so a counterexample cannot choose them.
+  std::optional<Interval> elements;  // What is stored there must keep to this.
+};
+
+struct LaunchInputs {
+  Extents grid = {1, 1, 1};
+  std::array<Int, 3> block = {1, 1, 1};
+  Int dynamic_shared_bytes;
+  // A pointer's Bound::buffer is an index into `storages`, and Bound::text is empty. Its value is
+  // right modulo kWidestAccess, and relative to other pointers into the same storage.
+  std::vector<Argument> arguments;
+  std::vector<Storage> storages;
+  Iterations iterations;
+
+  const Storage& StorageOf(size_t pointer) const {
+    return storages[arguments[pointer].bound->buffer];
+  }
+
+  LaunchInputs Substituted(const Substitution& replacements) const;
+  // One iteration of one run. A counter or param that is left out takes its least value.
+  LaunchInputs At(const Assignment& values) const;
+};
+
+// Bytes of inputs and weights that a counterexample has chosen, by storage and offset.
+using ChosenBytes = std::map<std::pair<size_t, Int>, uint8_t>;
+
+}  // namespace doorbell::verify
