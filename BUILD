@@ -16,6 +16,7 @@ package_group(
     name = "drivers",
     packages = [
         "//bench",
+        "//cli",
         "//compiler/...",
         "//fixtures",
         "//fuzz",

@@ -40,11 +40,8 @@ doorbell_library(
         "//compiler:report",
         "//encoder/cubin:load",
         "//host/codegen:generate",
-        "//host/cuda:driver_error",
         "//program:verdict",
         "//program/build:manifest",
-        "//sim/core:fault",
-        "//verify/plan:verify",
     ],
 )
 
@@ -60,10 +57,10 @@ doorbell_library(
         "//base:file_cache",
         "//base:files",
         "//compiler:compile",
+        "//compiler:doorbell",
         "//compiler:query_dump",
         "//compiler:report",
         "//encoder/cubin:load",
-        "//plan:load",
         "//plan:overrides",
         "//plan:sources",
         "//program",

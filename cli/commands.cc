@@ -18,11 +18,8 @@
 #include "compiler/report.h"
 #include "encoder/cubin/load.h"
 #include "host/codegen/generate.h"
-#include "host/cuda/driver_error.h"
 #include "program/build/manifest.h"
 #include "program/verdict.h"
-#include "sim/core/fault.h"
-#include "verify/plan/verify.h"
 
 namespace doorbell::cli {
 namespace {

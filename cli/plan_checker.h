@@ -9,13 +9,12 @@
 #include "cli/arguments.h"
 #include "cli/result_files.h"
 #include "compiler/compile.h"
+#include "compiler/doorbell.h"
 #include "compiler/query_dump.h"
 #include "compiler/report.h"
 #include "encoder/cubin/load.h"
-#include "plan/load.h"
 #include "plan/sources.h"
 #include "program/program.h"
-#include "compiler/doorbell.h"
 
 namespace doorbell::cli {
 

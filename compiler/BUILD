@@ -1,5 +1,7 @@
 load("//tools:cc.bzl", "doorbell_cc_test", "doorbell_library")
 
+package(default_visibility = ["//:drivers"])
+
 doorbell_library(
     name = "doorbell",
     header_only = True,
@@ -26,7 +28,6 @@ doorbell_library(
 
 doorbell_library(
     name = "build_directory",
-    visibility = ["//fuzz:__pkg__"],
     deps = [
         ":directory_guard",
         "//base:bytes",
@@ -47,7 +48,6 @@ doorbell_library(
 
 doorbell_library(
     name = "compile",
-    visibility = ["//compiler/reports:__pkg__"],
     deps = [
         "//base:diagnostic",
         "//base:digest",
@@ -67,6 +67,7 @@ doorbell_library(
         "//schedule:tree",
         "//verify/audit:emission",
         "//verify/ledger:obligation",
+        "//verify/ledger:proof_options",
         "//verify/plan:verify",
     ],
 )
@@ -74,7 +75,6 @@ doorbell_library(
 doorbell_library(
     name = "cuda_gpu",
     header_only = True,
-    visibility = ["//tools/gpu:__pkg__"],
     deps = [
         ":runner",
         "//host/cuda:device",
@@ -109,7 +109,6 @@ doorbell_library(
 
 doorbell_library(
     name = "host_program",
-    visibility = ["//cli:__pkg__"],
     deps = [
         ":compile",
         ":directory_guard",
@@ -123,7 +122,6 @@ doorbell_library(
         "//host/codegen:modules",
         "//program/build:manifest",
         "//third_party:json",
-        "//verify/plan:verify",
     ],
 )
 
@@ -134,13 +132,12 @@ doorbell_library(
         "//base:diagnostic",
         "//base:files",
         "//base:paths",
-        "//verify/solve:smt",
+        "//verify/solve:query_listener",
     ],
 )
 
 doorbell_library(
     name = "random_fill",
-    visibility = ["//tools/gpu:__pkg__"],
     deps = [
         "//base:bytes",
         "//base:diagnostic",
@@ -157,7 +154,6 @@ doorbell_library(
 
 doorbell_library(
     name = "report",
-    visibility = ["//compiler/reports:__pkg__"],
     deps = [
         ":compile",
         "//base:diagnostic",
@@ -201,7 +197,6 @@ doorbell_library(
     deps = [
         ":runner",
         "//base:bytes",
-        "//encoder/sass:instruction",
         "//encoder/submit:methods",
         "//program:buffer",
         "//program:placement",
@@ -232,7 +227,6 @@ doorbell_library(
 
 doorbell_library(
     name = "trace",
-    visibility = ["//cli:__pkg__"],
     deps = [
         "//program/build:device",
         "//program/build:manifest",

@@ -6,7 +6,6 @@
 #include "compiler/compile.h"
 #include "encoder/cubin/load.h"
 #include "host/codegen/generate.h"
-#include "verify/plan/verify.h"
 
 namespace doorbell {
 

@@ -4,7 +4,6 @@
 #include <utility>
 
 #include "base/bytes.h"
-#include "encoder/sass/instruction.h"
 #include "encoder/submit/methods.h"
 #include "program/buffer.h"
 #include "program/build/invocation.h"

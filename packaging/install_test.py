@@ -90,7 +90,7 @@ class InstallTest(unittest.TestCase):
         self.assertTrue((headers / "compiler/doorbell.h").exists())
         for internal in ["base/digest.h", "encoder/cubin/load.h", "encoder/sass", "encoder/submit",
                          "host/cuda/api.h", "plan/syntax.h", "sim/exec", "sim/machine",
-                         "verify/exec", "verify/trace"]:
+                         "verify/exec", "verify/solve/smt.h", "verify/trace"]:
             self.assertFalse((headers / internal).exists(), internal)
 
     def test_completion(self):

@@ -45,7 +45,6 @@ doorbell_library(
     name = "elaborator",
     parts = ["calls.cc"],
     deps = [
-        ":builder",
         ":evaluator",
         ":expression_parser",
         ":includes",
@@ -275,7 +274,6 @@ doorbell_cc_test(
     name = "floats_test",
     data = ["//testdata/cubins"],
     deps = [
-        ":builder",
         ":load",
         ":number",
         ":slice",
@@ -292,7 +290,6 @@ doorbell_cc_test(
         "//testdata/cubins",
     ],
     deps = [
-        ":builder",
         ":load",
         ":signature",
         ":slice",

@@ -7,8 +7,6 @@
 #include "base/element_type.h"
 #include "base/spelling.h"
 #include "encoder/cubin/kernel_source.h"
-#include "encoder/cubin/load.h"
-#include "plan/builder.h"
 #include "plan/elaborator.h"
 #include "plan/evaluator.h"
 #include "plan/includes.h"

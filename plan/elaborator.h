@@ -6,7 +6,6 @@
 #include <vector>
 
 #include "encoder/cubin/load.h"
-#include "plan/builder.h"
 #include "plan/evaluator.h"
 #include "plan/mistakes.h"
 #include "plan/number.h"

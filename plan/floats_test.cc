@@ -8,7 +8,6 @@
 #include "fixtures/errors.h"
 #include "fixtures/pipeline.h"
 #include "fixtures/property.h"
-#include "plan/builder.h"
 #include "plan/load.h"
 #include "plan/number.h"
 #include "plan/slice.h"

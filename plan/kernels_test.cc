@@ -4,7 +4,6 @@
 #include "fixtures/errors.h"
 #include "fixtures/pipeline.h"
 #include "fixtures/tools.h"
-#include "plan/builder.h"
 #include "plan/load.h"
 #include "plan/signature.h"
 #include "plan/slice.h"

@@ -21,7 +21,8 @@ NOT_CODE = re.compile(r'R"(\w*)\(.*?\)\1"|//[^\n]*|\'(?:\\.|[^\'])\'|"(?:\\.|[^"
 DECLARED = re.compile(r"^(?:struct|class|enum class|enum) ([A-Z]\w+) *[{:]|^using ([A-Z]\w+) =|"
                       r"^inline constexpr .*?\b(k[A-Z]\w+)\b(?:\[\])? *[={]|"
                       r"^[a-zA-Z][\w:<>,&* ]*? ([A-Z]\w+)\(", re.M)
-USED = re.compile(r"(?<![.\w])(?<!->)[kA-Z]\w+")
+USED = re.compile(r"(?<![.\w])(?<!->)(?<![a-z]::)(?:([a-z_]+)::)?([kA-Z]\w+)")
+NAMESPACE = re.compile(r"namespace (?:doorbell::)?([\w:]+) *[{;]")
 
 
 @dataclass
@@ -64,13 +65,33 @@ def names_in(file: str) -> set[str]:
     return {name for found in DECLARED.findall(code_of(file)) for name in found if name}
 
 
+@functools.cache
+def namespaces_of(file: str) -> set[str]:
+    """Those that it opens or uses."""
+    return {part for name in NAMESPACE.findall(code_of(file)) for part in name.split("::")}
+
+
+@functools.cache
+def mentions_in(file: str) -> set[tuple[str, str]]:
+    """Each name, with what qualifies it."""
+    return set(USED.findall(code_of(file)))
+
+
+def names_used(file: str, header: str) -> set[str]:
+    spaces = namespaces_of(header) - {"doorbell"}
+    qualifiers = spaces | {"doorbell"} | ({""} if spaces <= namespaces_of(file) else set())
+    mentioned = {name for qualifier, name in mentions_in(file) if qualifier in qualifiers}
+    return names_in(header) & mentioned
+
+
 def missing_includes(file: str) -> set[str]:
     """A source may rely on what its own header includes."""
     own_header = str(Path(file).with_suffix(".h"))
     listed = includes_of(file) | (includes_of(own_header) if Path(own_header).exists() else set())
     listed = listed.union(*(reachable_from(name) for name in listed if name.startswith(UMBRELLAS)))
-    unexplained = set(USED.findall(code_of(file))).difference(*map(names_in, listed | {file}))
-    return {header for header in reachable_from(file) - listed if names_in(header) & unexplained}
+    explained = names_in(file).union(*(names_used(file, header) for header in listed))
+    return {header for header in reachable_from(file) - listed
+            if names_used(file, header) - explained}
 
 
 def add_includes(file: str, headers: set[str]) -> None:

@@ -101,7 +101,8 @@ class RandomKernels : public testing::Test {
  private:
   void JudgeProgram(const Program& program, const RandomKernel& kernel,
                     const RandomLaunches& launches, int seed) {
-    const Verification verification = Verify(fixtures::ClaimsOf(program), {.solver_budget = kSmallBudget});
+    const Verification verification =
+        Verify(fixtures::ClaimsOf(program), {.solver_budget = kSmallBudget});
     ++counts_[verification.verdict];
     if (verification.verdict == Verdict::kUnknown) return;
     Build build = fixtures::UnprovedBuildOf(program);

@@ -14,7 +14,7 @@ doorbell_library(
 
 doorbell_library(
     name = "html",
-    visibility = ["//compiler:__pkg__"],
+    visibility = ["//:drivers"],
     deps = [
         ":evidence_view",
         ":markup",
@@ -38,7 +38,7 @@ doorbell_library(
 
 doorbell_library(
     name = "junit",
-    visibility = ["//compiler:__pkg__"],
+    visibility = ["//:drivers"],
     deps = [
         ":markup",
         "//base:diagnostic",
@@ -90,7 +90,7 @@ doorbell_library(
 
 doorbell_library(
     name = "sarif",
-    visibility = ["//compiler:__pkg__"],
+    visibility = ["//:drivers"],
     deps = [
         ":markup",
         ":meanings",

@@ -5,7 +5,6 @@
 #include "base/bytes.h"
 #include "encoder/sass/effects.h"
 #include "encoder/sass/flow.h"
-#include "encoder/sass/operands.h"
 #include "encoder/sass/semantics.h"
 #include "program/placement.h"
 #include "program/target/target.h"

@@ -7,7 +7,6 @@
 
 #include "base/bytes.h"
 #include "encoder/sass/effects.h"
-#include "encoder/sass/operands.h"
 #include "encoder/sass/spare_words.h"
 #include "sim/core/code.h"
 #include "sim/core/fault.h"

@@ -12,7 +12,6 @@ doorbell_library(
     deps = [
         ":step",
         "//encoder/sass:effects",
-        "//encoder/sass:flow",
         "//encoder/sass:instruction",
         "//encoder/sass:meeting",
         "//encoder/sass:operands",
@@ -46,8 +45,6 @@ doorbell_cc_test(
     name = "hmma_test",
     deps = [
         ":routine",
-        ":step",
-        "//encoder/sass:flow",
         "//encoder/sass:instruction",
         "//encoder/submit:qmd",
         "//fixtures:property",

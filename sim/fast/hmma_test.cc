@@ -4,7 +4,6 @@
 #include <cstring>
 #include <random>
 
-#include "encoder/sass/flow.h"
 #include "encoder/sass/instruction.h"
 #include "encoder/submit/qmd.h"
 #include "fixtures/property.h"
@@ -18,7 +17,6 @@
 #include "sim/exec/registers.h"
 #include "sim/exec/spaces.h"
 #include "sim/fast/routine.h"
-#include "sim/fast/step.h"
 
 namespace doorbell::sim {
 namespace {

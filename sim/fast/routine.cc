@@ -4,7 +4,6 @@
 #include <set>
 
 #include "encoder/sass/effects.h"
-#include "encoder/sass/flow.h"
 #include "encoder/sass/meeting.h"
 #include "encoder/sass/operands.h"
 #include "program/build/manifest.h"

@@ -1,10 +1,8 @@
 // Initialisation, the one device, and its contexts.
 #include <algorithm>
 
-#include "host/cuda/api.h"
 #include "program/target/target.h"
 #include "sim/core/memory.h"
-#include "sim/libcuda/call.h"
 #include "sim/libcuda/driver.h"
 #include "sim/libcuda/launch.h"
 

@@ -10,7 +10,6 @@
 
 #include "base/bytes.h"
 #include "encoder/cubin/module.h"
-#include "host/cuda/api.h"
 #include "program/build/manifest.h"
 #include "program/target/image.h"
 #include "program/target/target.h"

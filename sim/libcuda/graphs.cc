@@ -3,8 +3,6 @@
 
 #include "base/bytes.h"
 #include "base/files.h"
-#include "host/cuda/api.h"
-#include "sim/libcuda/call.h"
 #include "sim/libcuda/driver.h"
 #include "sim/libcuda/launch.h"
 

@@ -9,14 +9,12 @@
 #include "encoder/submit/qmd.h"
 #include "encoder/submit/qmd_layout.h"
 #include "encoder/submit/qmd_writer.h"
-#include "host/cuda/api.h"
 #include "program/build/manifest.h"
 #include "program/placement.h"
 #include "program/target/image.h"
 #include "program/target/target.h"
 #include "sim/core/fault.h"
 #include "sim/core/memory.h"
-#include "sim/libcuda/call.h"
 #include "sim/machine/gpu.h"
 
 namespace doorbell::libcuda {

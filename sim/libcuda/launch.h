@@ -1,6 +1,5 @@
 #pragma once
 
-#include "host/cuda/api.h"
 #include "program/target/image.h"
 #include "sim/libcuda/driver.h"
 

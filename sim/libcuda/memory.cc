@@ -2,11 +2,9 @@
 #include <algorithm>
 
 #include "base/bytes.h"
-#include "host/cuda/api.h"
 #include "program/placement.h"
 #include "program/target/target.h"
 #include "sim/core/memory.h"
-#include "sim/libcuda/call.h"
 #include "sim/libcuda/driver.h"
 
 namespace doorbell::libcuda {

@@ -12,10 +12,8 @@
 #include "encoder/cubin/module.h"
 #include "encoder/cubin/nvcc.h"
 #include "encoder/cubin/reader.h"
-#include "host/cuda/api.h"
 #include "program/target/image.h"
 #include "sim/core/memory.h"
-#include "sim/libcuda/call.h"
 #include "sim/libcuda/driver.h"
 #include "sim/libcuda/launch.h"
 

@@ -1,6 +1,4 @@
 // The driver's version, and its calls and errors by name.
-#include "host/cuda/api.h"
-#include "sim/libcuda/call.h"
 #include "sim/libcuda/driver.h"
 
 namespace doorbell::libcuda {

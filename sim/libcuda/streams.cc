@@ -1,6 +1,4 @@
 // Streams and events. Asking whether work has finished makes it finish.
-#include "host/cuda/api.h"
-#include "sim/libcuda/call.h"
 #include "sim/libcuda/driver.h"
 
 namespace doorbell::libcuda {

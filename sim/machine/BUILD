@@ -12,7 +12,6 @@ doorbell_library(
         ":grid",
         "//base:bytes",
         "//base:diagnostic",
-        "//encoder/sass:flow",
         "//encoder/submit:channel_reader",
         "//encoder/submit:qmd",
         "//program/build:launch_list",
@@ -92,7 +91,6 @@ doorbell_library(
         "//sim/exec:spaces",
         "//sim/exec:spare_reads",
         "//sim/fast:routine",
-        "//sim/fast:step",
         "//sim/monitor",
         "//sim/monitor:hazards",
     ],
@@ -186,7 +184,6 @@ doorbell_cc_test(
         "//sim/exec:registers",
         "//sim/exec:spaces",
         "//sim/fast:routine",
-        "//sim/fast:step",
         "//sim/monitor",
     ],
 )

@@ -4,7 +4,6 @@
 #include <utility>
 
 #include "base/diagnostic.h"
-#include "encoder/sass/flow.h"
 #include "encoder/submit/channel_reader.h"
 #include "encoder/submit/qmd.h"
 #include "program/build/launch_list.h"

@@ -1,5 +1,4 @@
 // Holds each step to what the general path does, on every kind of SIMD that this CPU has.
-#include "sim/fast/step.h"
 
 #include <random>
 

@@ -10,7 +10,6 @@
 #include "sim/exec/spaces.h"
 #include "sim/exec/spare_reads.h"
 #include "sim/fast/routine.h"
-#include "sim/fast/step.h"
 #include "sim/machine/lane_groups.h"
 #include "sim/machine/seeded_order.h"
 #include "sim/machine/uniform_liveness.h"

@@ -36,7 +36,6 @@ doorbell_library(
         "//base:element_type",
         "//base:int",
         "//encoder/sass:effects",
-        "//encoder/sass:operands",
         "//program:buffer",
         "//program:placement",
         "//program/build:manifest",
@@ -77,7 +76,6 @@ doorbell_cc_test(
     deps = [
         ":monitor",
         ":races",
-        "//encoder/sass:operands",
         "//fixtures:custom_kernel",
         "//fixtures:errors",
         "//fixtures:pipeline",

@@ -12,7 +12,6 @@
 #include <vector>
 
 #include "encoder/sass/effects.h"
-#include "encoder/sass/operands.h"
 #include "program/buffer.h"
 #include "program/build/manifest.h"
 #include "program/placement.h"

@@ -2,7 +2,6 @@
 
 #include <gmock/gmock.h>
 
-#include "encoder/sass/operands.h"
 #include "fixtures/custom_kernel.h"
 #include "fixtures/errors.h"
 #include "fixtures/pipeline.h"

@@ -44,7 +44,6 @@ doorbell_library(
         "//compiler:cuda_gpu",
         "//host/cuda:api",
         "//host/cuda:context",
-        "//host/cuda:driver",
         "//host/cuda:driver_error",
         "//program/build:manifest",
         "//program/target",

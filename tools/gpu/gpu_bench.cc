@@ -10,7 +10,6 @@
 #include "compiler/cuda_gpu.h"
 #include "host/cuda/api.h"
 #include "host/cuda/context.h"
-#include "host/cuda/driver.h"
 #include "host/cuda/driver_error.h"
 #include "tools/gpu/cublas.h"
 #include "tools/gpu/gpu_rig.h"

@@ -73,7 +73,6 @@ doorbell_library(
         "//program/build:manifest",
         "//program/expr",
         "//program/target",
-        "//schedule:tree",
         "//verify/ledger:instance",
         "//verify/ledger:place",
         "//verify/plan:cursor",

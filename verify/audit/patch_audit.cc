@@ -18,7 +18,6 @@
 #include "program/placement.h"
 #include "program/program.h"
 #include "program/target/target.h"
-#include "schedule/tree.h"
 #include "verify/ledger/instance.h"
 #include "verify/ledger/place.h"
 #include "verify/plan/cursor.h"

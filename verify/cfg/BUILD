@@ -31,7 +31,6 @@ doorbell_library(
         "//encoder/sass:codec",
         "//encoder/sass:dependence",
         "//encoder/sass:effects",
-        "//encoder/sass:flow",
         "//encoder/sass:instruction",
         "//encoder/sass:operands",
     ],

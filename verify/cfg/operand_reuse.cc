@@ -2,7 +2,6 @@
 
 #include "encoder/sass/codec.h"
 #include "encoder/sass/effects.h"
-#include "encoder/sass/flow.h"
 #include "encoder/sass/instruction.h"
 #include "encoder/sass/operands.h"
 

@@ -5,6 +5,7 @@
 #include "program/argument.h"
 #include "program/target/target.h"
 #include "verify/trace/launch_inputs.h"
+#include "verify/trace/trace.h"
 #include "verify/trace/words.h"
 
 namespace doorbell::verify {

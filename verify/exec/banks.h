@@ -2,13 +2,10 @@
 #pragma once
 
 #include "base/int.h"
-#include "encoder/sass/effects.h"
-#include "encoder/sass/operands.h"
 #include "program/expr/expr.h"
 #include "verify/exec/opaque_values.h"
 #include "verify/exec/thread_context.h"
 #include "verify/trace/events.h"
-#include "verify/trace/trace.h"
 
 namespace doorbell::verify {
 

@@ -4,7 +4,6 @@
 // mentions none of those variables moves by that in every trip, so nothing is guessed.
 #pragma once
 
-#include "encoder/sass/operands.h"
 #include "program/expr/expr.h"
 #include "verify/exec/opaque_values.h"
 #include "verify/exec/state.h"

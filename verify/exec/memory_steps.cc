@@ -7,6 +7,7 @@
 #include "encoder/sass/flow.h"
 #include "encoder/sass/instruction.h"
 #include "encoder/sass/meeting.h"
+#include "encoder/sass/operands.h"
 #include "encoder/sass/semantics.h"
 #include "program/argument.h"
 #include "program/target/target.h"

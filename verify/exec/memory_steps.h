@@ -4,7 +4,6 @@
 #include "base/bytes.h"
 #include "base/int.h"
 #include "encoder/sass/effects.h"
-#include "encoder/sass/operands.h"
 #include "program/expr/expr.h"
 #include "verify/cfg/graph.h"
 #include "verify/cfg/padding.h"

@@ -5,7 +5,6 @@
 #include <map>
 #include <vector>
 
-#include "encoder/sass/operands.h"
 #include "program/expr/expr.h"
 #include "verify/cfg/graph.h"
 #include "verify/exec/convergence.h"

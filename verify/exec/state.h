@@ -6,10 +6,8 @@
 #include "encoder/sass/spare_words.h"
 #include "program/expr/expr.h"
 #include "verify/exec/convergence.h"
-#include "verify/exec/opaque_values.h"
 #include "verify/exec/path_conditions.h"
 #include "verify/trace/clock.h"
-#include "verify/trace/trace.h"
 
 namespace doorbell::verify {
 

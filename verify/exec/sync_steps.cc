@@ -7,6 +7,7 @@
 #include "verify/exec/opaque_values.h"
 #include "verify/exec/path_conditions.h"
 #include "verify/exec/recorder.h"
+#include "verify/exec/state.h"
 #include "verify/trace/events.h"
 #include "verify/trace/trace.h"
 #include "verify/trace/words.h"

@@ -3,7 +3,6 @@
 
 #include "program/expr/expr.h"
 #include "verify/cfg/kernel.h"
-#include "verify/exec/state.h"
 #include "verify/exec/thread.h"
 #include "verify/trace/clock.h"
 

@@ -1,7 +1,6 @@
 #include "verify/exec/uniforms.h"
 #include "verify/cfg/graph.h"
 #include "verify/exec/opaque_values.h"
-#include "verify/exec/path_conditions.h"
 #include "verify/exec/recorder.h"
 #include "verify/exec/thread_context.h"
 #include "verify/trace/words.h"

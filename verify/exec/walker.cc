@@ -3,7 +3,6 @@
 #include "base/diagnostic.h"
 #include "base/int.h"
 #include "encoder/sass/effects.h"
-#include "encoder/sass/flow.h"
 #include "encoder/sass/instruction.h"
 #include "encoder/sass/meeting.h"
 #include "verify/exec/merge.h"

@@ -121,7 +121,6 @@ doorbell_library(
         "//base:bytes",
         "//base:file_cache",
         "//base:parallel",
-        "//encoder/sass:flow",
         "//program/target",
         "//program/target:image",
         "//verify/cfg:kernel_code",

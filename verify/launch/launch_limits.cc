@@ -11,6 +11,7 @@
 #include "program/target/target.h"
 #include "program/verdict.h"
 #include "verify/ledger/place.h"
+#include "verify/ledger/proof.h"
 
 namespace doorbell::verify {
 namespace {

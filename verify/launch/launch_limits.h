@@ -1,7 +1,6 @@
 #pragma once
 
 #include "verify/cfg/kernel.h"
-#include "verify/ledger/proof.h"
 #include "verify/ledger/result.h"
 #include "verify/solve/solver.h"
 #include "verify/trace/launch_inputs.h"

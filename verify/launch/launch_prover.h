@@ -17,7 +17,6 @@
 #include <functional>
 #include <utility>
 #include "base/file_cache.h"
-#include "encoder/sass/flow.h"
 #include "program/target/image.h"
 #include "program/target/target.h"
 #include "verify/cfg/kernel_code.h"

@@ -35,7 +35,6 @@ doorbell_library(
         ":plan_launches",
         "//base:int",
         "//base:stopwatch",
-        "//encoder/sass:operands",
         "//program",
         "//program:argument",
         "//program:buffer",
@@ -186,7 +185,6 @@ doorbell_library(
     deps = [
         "//base:diagnostic",
         "//base:int",
-        "//encoder/sass:flow",
         "//program",
         "//program:argument",
         "//program:buffer",

@@ -8,7 +8,6 @@
 
 #include "base/int.h"
 #include "base/stopwatch.h"
-#include "encoder/sass/operands.h"
 #include "program/argument.h"
 #include "program/buffer.h"
 #include "program/expr/expr.h"

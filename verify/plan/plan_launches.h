@@ -8,7 +8,6 @@
 #include <vector>
 
 #include "base/int.h"
-#include "encoder/sass/flow.h"
 #include "program/expr/expr.h"
 #include "program/program.h"
 #include "verify/launch/checkers/slice_use.h"

@@ -5,7 +5,6 @@
 
 #include "base/int.h"
 #include "program/expr/expr.h"
-#include "program/obligation_kind.h"
 #include "program/target/target.h"
 #include "verify/ledger/place.h"
 #include "verify/trace/clock.h"

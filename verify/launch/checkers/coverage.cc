@@ -4,10 +4,8 @@
 
 #include "base/int.h"
 #include "program/expr/expr.h"
-#include "program/obligation_kind.h"
 #include "program/verdict.h"
 #include "verify/launch/checkers/footprint.h"
-#include "verify/ledger/evidence.h"
 #include "verify/ledger/phrase.h"
 #include "verify/ledger/place.h"
 #include "verify/ledger/result.h"

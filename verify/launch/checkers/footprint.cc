@@ -6,6 +6,7 @@
 #include "verify/solve/enumerator.h"
 #include "verify/trace/clock.h"
 #include "verify/trace/threads.h"
+#include "verify/trace/trace.h"
 
 namespace doorbell::verify {
 namespace {

@@ -6,7 +6,6 @@
 #include "verify/launch/checkers/traced_launch.h"
 #include "verify/solve/byte_runs.h"
 #include "verify/trace/events.h"
-#include "verify/trace/trace.h"
 
 namespace doorbell::verify {
 

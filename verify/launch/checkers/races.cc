@@ -5,7 +5,6 @@
 #include "base/int.h"
 #include "program/argument.h"
 #include "program/expr/expr.h"
-#include "program/obligation_kind.h"
 #include "verify/launch/checkers/happens_before.h"
 #include "verify/ledger/evidence.h"
 #include "verify/ledger/phrase.h"
