@@ -189,3 +189,8 @@ doorbell_library(
     linkopts = ["-Wl,--build-id"],
     deps = [":bytes"],
 )
+
+doorbell_cc_test(
+    name = "parallel_test",
+    deps = [":parallel"],
+)

@@ -274,3 +274,11 @@ doorbell_python_test(
         "//testdata:toolkit.py",
     ],
 )
+
+doorbell_python_test(
+    name = "proofs_test",
+    data = [
+        "harness.py",
+        ":doorbell",
+    ],
+)

@@ -1,4 +1,4 @@
-load("//tools:cc.bzl", "doorbell_library")
+load("//tools:cc.bzl", "doorbell_cc_test", "doorbell_library")
 
 # Runs a kernel's machine code on expressions, to make a trace.
 package(default_visibility = ["//verify/launch:__pkg__"])
@@ -286,5 +286,25 @@ doorbell_library(
         "//encoder/sass:instruction",
         "//program/expr",
         "//verify/cfg:graph",
+    ],
+)
+
+doorbell_cc_test(
+    name = "path_conditions_test",
+    deps = [
+        ":path_conditions",
+        "//program/expr",
+    ],
+)
+
+doorbell_cc_test(
+    name = "convergence_test",
+    deps = [
+        ":convergence",
+        ":opaque_values",
+        ":path_conditions",
+        "//program/expr",
+        "//verify/trace",
+        "//verify/trace:threads",
     ],
 )

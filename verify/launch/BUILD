@@ -1,4 +1,4 @@
-load("//tools:cc.bzl", "doorbell_library")
+load("//tools:cc.bzl", "doorbell_cc_test", "doorbell_library")
 
 # Proves single launches.
 package(default_visibility = ["//verify/plan:__pkg__"])
@@ -130,5 +130,24 @@ doorbell_library(
         "//verify/trace",
         "//verify/trace:launch_inputs",
         "//verify/trace:trace_text",
+    ],
+)
+
+doorbell_cc_test(
+    name = "stored_form_test",
+    deps = [
+        ":problem",
+        ":stored_form",
+        "//base:bytes",
+        "//program:argument",
+        "//program:buffer",
+        "//program:obligation_kind",
+        "//program:verdict",
+        "//program/expr",
+        "//verify/launch/checkers:slice_use",
+        "//verify/ledger:evidence",
+        "//verify/ledger:instance",
+        "//verify/ledger:phrase",
+        "//verify/ledger:result",
     ],
 )

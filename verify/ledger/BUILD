@@ -1,4 +1,4 @@
-load("//tools:cc.bzl", "doorbell_library")
+load("//tools:cc.bzl", "doorbell_cc_test", "doorbell_library")
 
 # Obligations, and the results that have been recorded for them.
 package(default_visibility = [
@@ -122,5 +122,19 @@ doorbell_library(
     visibility = [
         "//:drivers",
         "//verify:__subpackages__",
+    ],
+)
+
+doorbell_cc_test(
+    name = "ledger_test",
+    deps = [
+        ":ledger",
+        ":place",
+        ":result",
+        "//program",
+        "//program:obligation_kind",
+        "//program:verdict",
+        "//program/expr",
+        "//verify/solve:solver",
     ],
 )

@@ -1,4 +1,4 @@
-load("//tools:cc.bzl", "doorbell_library")
+load("//tools:cc.bzl", "doorbell_cc_test", "doorbell_library")
 
 # What a thread may do. It cannot see the instruction set.
 package(default_visibility = [
@@ -80,5 +80,15 @@ doorbell_library(
     deps = [
         "//base:int",
         "//program/expr",
+    ],
+)
+
+doorbell_cc_test(
+    name = "words_test",
+    deps = [
+        ":words",
+        "//base:int",
+        "//program/expr",
+        "//verify/solve:cases",
     ],
 )

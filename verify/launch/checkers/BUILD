@@ -1,4 +1,4 @@
-load("//tools:cc.bzl", "doorbell_library")
+load("//tools:cc.bzl", "doorbell_cc_test", "doorbell_library")
 
 # One checker for each kind of obligation. They see only the trace.
 package(default_visibility = [
@@ -150,5 +150,33 @@ doorbell_library(
         "//verify/solve:byte_runs",
         "//verify/solve:solver",
         "//verify/trace:events",
+    ],
+)
+
+doorbell_cc_test(
+    name = "checkers_test",
+    deps = [
+        ":accesses",
+        ":barriers",
+        ":coverage",
+        ":races",
+        ":slice_use",
+        ":traced_launch",
+        "//base:element_type",
+        "//base:scoped",
+        "//program:argument",
+        "//program:obligation_kind",
+        "//program:verdict",
+        "//program/expr",
+        "//verify/ledger:evidence",
+        "//verify/ledger:proof",
+        "//verify/ledger:result",
+        "//verify/solve:solver",
+        "//verify/trace",
+        "//verify/trace:clock",
+        "//verify/trace:events",
+        "//verify/trace:launch_inputs",
+        "//verify/trace:threads",
+        "//verify/trace:trace_text",
     ],
 )
