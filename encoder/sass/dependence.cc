@@ -153,7 +153,7 @@ Writer WriterOf(const Timed& writer, const RegisterUse& use) {
 }
 
 Reader ReaderOf(const Timed& reader, const RegisterUse& use) {
-  // f64 arithmetic and DMMA need their sources as early on a target that queues them.
+  // f64 arithmetic and DMMA have the same figures whether or not their own latency is fixed.
   if (IsDouble(reader.instruction.op)) return kDouble;
   if (reader.instruction.op == kDmma) return kTensor;
   switch (reader.pipe) {

@@ -1,5 +1,6 @@
 // Puts every modelled row of every target through the simulator, and holds what happens to the
-// table of effects. An op whose handler is missing, or does nothing, fails here.
+// table of effects. An op that nothing handles fails here. So does one that should compute, access
+// memory or jump, and whose handler does nothing.
 #include <gmock/gmock.h>
 
 #include <algorithm>
