@@ -1,3 +1,4 @@
+// Global memory, as the simulator holds it.
 #pragma once
 
 #include <cstdlib>
@@ -14,7 +15,7 @@ inline constexpr uint64_t kMemoryLimit = uint64_t{16} << 30;
 // Fills whatever starts undefined. As any float, it is a NaN.
 inline constexpr uint8_t kPoison = 0xFF;
 
-// Global memory: the arena and the other buffers, each at its address, and nothing between them.
+// The arena and the other buffers, each at its address, and nothing between them.
 class Memory {
  public:
   Memory() = default;

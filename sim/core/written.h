@@ -17,8 +17,8 @@ class Written {
   void Cover(uint64_t bytes) { words_.resize(std::max(words_.size(), bytes / kWordBits + 1)); }
   void Clear() { std::ranges::fill(words_, 0); }
 
-  // `bytes` has a bit for each from `offset`. No access is so wide, or so placed, as to leave a
-  // word.
+  // `bytes` has a bit for each byte from `offset` on. They must all fall in one word of the record,
+  // as those of an aligned access do.
   bool Has(uint64_t offset, uint64_t bytes) {
     const uint64_t word = WordAt(offset).load(std::memory_order_relaxed);
     return (~word >> offset % kWordBits & bytes) == 0;

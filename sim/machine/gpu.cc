@@ -16,7 +16,7 @@
 namespace doorbell::sim {
 namespace {
 
-// So many launches that nothing orders are held back at a time.
+// The most launches that are held back at a time, so that they can run newest first.
 constexpr size_t kHeldLaunches = 4096;
 
 // Launches run as late as the bytes allow, and the newest first, so that a missing wait shows. On
@@ -147,7 +147,7 @@ class Gpu : public submit::Channel {
   const Options& options_;
   std::vector<Held> held_;
   uint64_t awaited_ = 0;     // How many launches a wait has followed.
-  bool is_waiting_ = false;  // Whether it has followed those that are held.
+  bool is_waiting_ = false;  // Whether a wait has followed the launches that are held.
   ConflictMonitor conflicts_;
   uint64_t clock_ = 0;
   uint64_t last_end_ = 0;

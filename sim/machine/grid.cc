@@ -44,8 +44,8 @@ class Grid {
   }
 
  private:
-  // Only where it is proved that no order of the blocks differs from another. Even then the sum
-  // that float atomics make, and what any atomic returns, would depend on the order.
+  // Blocks run in parallel only if they are proved free of races and have no global atomics. The
+  // sum that float atomics make, and what any atomic returns, would depend on the order.
   uint64_t MostThreads() const {
     static const unsigned kCores = std::thread::hardware_concurrency();
     const bool is_order_free = run_.monitor != nullptr && run_.monitor->checks().is_proved &&
@@ -70,7 +70,7 @@ class Grid {
     run_.options.profiler->Add(run_.qmd.site, run_.code, block.counts());
   }
 
-  // Returns false if there was none left.
+  // Returns false if no block was left to run.
   bool RunBatch(Block& block) {
     std::unique_lock lock(mutex_);
     if (next_ >= end_) return false;
@@ -96,7 +96,7 @@ class Grid {
             static_cast<uint32_t>(row / size_[1])};
   }
 
-  // With the exception in hand.
+  // Call it inside a catch block: it keeps the exception if this is the first block to fail.
   void Fail(uint64_t number) {
     const std::lock_guard lock(mutex_);
     if (number >= end_) return;
@@ -109,8 +109,8 @@ class Grid {
   Dim3 size_;
   uint64_t batch_ = 1;  // In blocks.
 
-  std::mutex mutex_;  // For what follows.
-  uint64_t end_;      // Or the first block that has failed.
+  std::mutex mutex_;  // Guards the members below.
+  uint64_t end_;      // The number of blocks, or the first block that has failed.
   uint64_t next_ = 0;
   uint64_t executed_ = 0;
   std::exception_ptr failure_;

@@ -74,7 +74,7 @@ void Warp::Reset() {
   registers_.Reset(block_->undefined);
   barrier_result_ = 0;
   memory_.Reset();
-  paths_.Reset(block_->entry, launched_);
+  groups_.Reset(block_->entry, launched_);
   hazards_.Reset();
   spare_reads_.Clear();
   yielded_at_.reset();
@@ -88,13 +88,13 @@ bool Warp::Run() {
     RunInSeededOrder();
     return executed != start;
   }
-  while (const std::optional<LaneGroups::Group> path = paths_.Take(yielded_at_)) {
-    const int64_t others = paths_.NextAbove(path->at);
-    for (at_ = path->at;; ++at_) {
-      const Step* untried = RunSteps(path->lanes, others);
-      if (at_ == others || !RunOne(path->lanes, untried)) break;
+  while (const std::optional<LaneGroups::Group> group = groups_.Take(yielded_at_)) {
+    const int64_t others = groups_.NextAbove(group->at);
+    for (at_ = group->at;; ++at_) {
+      const Step* untried = RunSteps(group->lanes, others);
+      if (at_ == others || !RunOne(group->lanes, untried)) break;
     }
-    if (at_ == others) paths_.Put({at_, path->lanes});
+    if (at_ == others) groups_.Put({at_, group->lanes});
     if (executed - start < kTurn) continue;
     // Lanes that have had a whole turn while others could have run go last in the next.
     yielded_at_ = others != INT64_MAX ? std::optional(others - 1) : std::nullopt;
@@ -105,16 +105,16 @@ bool Warp::Run() {
 
 void Warp::RunInSeededOrder() {
   for (uint32_t left = block_->spaces.chance->Length(); left > 0; --left) {
-    const std::optional<LaneGroups::Group> group = seeded_order_->Take(paths_);
+    const std::optional<LaneGroups::Group> group = seeded_order_->Take(groups_);
     if (!group) return;
     at_ = group->at;
     const Instruction& in = *Fetch().instruction;
     const uint32_t enabled =
         group->lanes & registers_.Mask(in.guard) & registers_.Mask(in.predicate_in);
-    seeded_order_->Note(*group, in, enabled, paths_);
-    if (RunOne(group->lanes, nullptr)) paths_.Put({at_ + 1, group->lanes});
+    seeded_order_->Note(*group, in, enabled, groups_);
+    if (RunOne(group->lanes, nullptr)) groups_.Put({at_ + 1, group->lanes});
     if (in.op != Op::kYield) continue;
-    for (const uint32_t met : paths_.Release()) Meet(met);
+    for (const uint32_t met : groups_.Release()) Meet(met);
   }
 }
 
@@ -150,8 +150,8 @@ inline bool Warp::RunOne(uint32_t lanes, const Step* untried) {
   }
   if (enabled == 0) return true;
   registers_.Enable(enabled);
-  if (in.op == Op::kExit && (enabled & registers_.Mask(in.predicate_in)) == paths_.alive()) {
-    paths_.Exit(enabled);
+  if (in.op == Op::kExit && (enabled & registers_.Mask(in.predicate_in)) == groups_.alive()) {
+    groups_.Exit(enabled);
     return false;
   }
   switch (sass::ClassOf(in.op)) {
@@ -182,7 +182,7 @@ inline bool Warp::RunOne(uint32_t lanes, const Step* untried) {
 }
 
 void Warp::Pass(uint32_t barrier, uint32_t result) {
-  paths_.ReleaseBarrier(barrier);
+  groups_.ReleaseBarrier(barrier);
   spare_reads_.Settle(registers_.first_thread(), block_->spaces, /*whole_block=*/true);
   barrier_result_ = result;
 }
@@ -214,7 +214,7 @@ void Warp::Compute(const Code::Slot& slot) {
 bool Warp::UseBarrier(const Instruction& in, uint32_t lanes, uint32_t enabled) {
   switch (sass::As<sass::BarrierOp>(in.op)) {
     case sass::BarrierOp::kBar:
-      paths_.Put({at_ + 1, lanes & ~enabled});
+      groups_.Put({at_ + 1, lanes & ~enabled});
       Arrive(in, enabled);
       return false;
     case sass::BarrierOp::kB2r:
@@ -239,11 +239,11 @@ void Warp::Idle(const Instruction& in) {
 
 void Warp::Steer(const Instruction& in, uint32_t lanes, uint32_t enabled) {
   enabled &= registers_.Mask(in.predicate_in);
-  paths_.Put({at_ + 1, lanes & ~enabled});
+  groups_.Put({at_ + 1, lanes & ~enabled});
   if (enabled == 0) return;
   sass::Jumps(in.op) ? Jump(in, enabled) : Converge(in, enabled);
   if (in.op == Op::kBra) return;
-  for (const uint32_t met : paths_.Release()) Meet(met);
+  for (const uint32_t met : groups_.Release()) Meet(met);
 }
 
 void Warp::TestConvergence(const Instruction& in, uint32_t lanes, uint32_t enabled) {
@@ -251,9 +251,9 @@ void Warp::TestConvergence(const Instruction& in, uint32_t lanes, uint32_t enabl
   const uint32_t mask = in.a.kind == sass::Operand::Kind::kNone ? kAllLanes : named;
   // Under a guard, the mask is a guess that the guard checks.
   if (block_->view.checks_barriers && in.guard == sass::kPt) ExpectNamed(lanes, mask);
-  const bool is_converged = enabled == lanes && (mask & paths_.alive() & ~lanes) == 0;
+  const bool is_converged = enabled == lanes && (mask & groups_.alive() & ~lanes) == 0;
   const bool jumps = is_converged == (in.branch_mode == sass::kBranchIfConverged);
-  paths_.Put({jumps ? sass::TargetOf(in, at_) : at_ + 1, lanes});
+  groups_.Put({jumps ? sass::TargetOf(in, at_) : at_ + 1, lanes});
 }
 
 void Warp::Jump(const Instruction& in, uint32_t enabled) {
@@ -264,7 +264,7 @@ void Warp::Jump(const Instruction& in, uint32_t enabled) {
     case sass::JumpOp::kRet:
       return Branch(in, enabled);
     case sass::JumpOp::kExit:
-      return paths_.Exit(enabled);
+      return groups_.Exit(enabled);
     case sass::JumpOp::kBpt:
       throw Fault(FaultKind::kTrap, "the kernel traps");
   }
@@ -276,25 +276,25 @@ void Warp::Branch(const Instruction& in, uint32_t enabled) {
     if (in.distance == -sass::kWordBytes) {
       throw Fault(FaultKind::kEndless, "it branches to itself for ever");
     }
-    return paths_.Put({sass::TargetOf(in, at_), enabled});
+    return groups_.Put({sass::TargetOf(in, at_), enabled});
   }
   const Lanes distances = registers_.GetWide(in.a, 2) + WarpRegisters::Constant(in.distance);
   ForEachLane(enabled, [&](int lane) {
     if (distances.of[lane] % sass::kWordBytes != 0) {
       throw Fault(FaultKind::kBadCode, "it jumps into the middle of a word");
     }
-    paths_.Put({at_ + 1 + distances.SignedAt(lane) / sass::kWordBytes, 1U << lane});
+    groups_.Put({at_ + 1 + distances.SignedAt(lane) / sass::kWordBytes, 1U << lane});
   });
 }
 
 void Warp::Converge(const Instruction& in, uint32_t enabled) {
   const auto number = static_cast<uint32_t>(in.convergence_barrier);
-  Register& wanted = paths_.Convergence(number);
+  Register& wanted = groups_.Convergence(number);
   const Register given = registers_.Get(in.b);
   switch (sass::As<ConvergenceOp>(in.op)) {
     case ConvergenceOp::kBsync:
-      paths_.Seclude(enabled, 0);
-      return paths_.Put({at_ + 1, enabled, Waits::kConvergence, number});
+      groups_.Seclude(enabled, 0);
+      return groups_.Put({at_ + 1, enabled, Waits::kConvergence, number});
     case ConvergenceOp::kWarpsync:
       return ForEachLane(enabled, [&](int lane) {
         const bool names_lanes = in.b.kind != sass::Operand::Kind::kNone;
@@ -303,11 +303,11 @@ void Warp::Converge(const Instruction& in, uint32_t enabled) {
           ExpectNamed(1U << lane, mask);
           ExpectNoneWaitElsewhere(mask);
         }
-        paths_.Seclude(1U << lane, sass::RunsMasksApart(in) ? mask : 0);
-        paths_.Put({at_ + 1, 1U << lane, Waits::kLanes, mask});
+        groups_.Seclude(1U << lane, sass::RunsMasksApart(in) ? mask : 0);
+        groups_.Put({at_ + 1, 1U << lane, Waits::kLanes, mask});
       });
     case ConvergenceOp::kEndCollective:
-      paths_.Seclude(enabled, 0);
+      groups_.Seclude(enabled, 0);
       break;
     case ConvergenceOp::kBssy:
       if (enabled == kAllLanes) {
@@ -327,7 +327,7 @@ void Warp::Converge(const Instruction& in, uint32_t enabled) {
       ForEachLane(enabled, [&](int lane) { wanted[lane] = given[lane]; });
       break;
   }
-  paths_.Put({at_ + 1, enabled});
+  groups_.Put({at_ + 1, enabled});
 }
 
 void Warp::Arrive(const Instruction& in, uint32_t enabled) {
@@ -343,25 +343,25 @@ void Warp::Arrive(const Instruction& in, uint32_t enabled) {
                 fmt::format("lanes {:#010x} reach it, while other threads wait at {} (barrier)",
                             enabled, block_->code.Describe(barrier.at, block_->entry)));
   }
-  paths_.Seclude(enabled, 0);
+  groups_.Seclude(enabled, 0);
   barrier.at = at_;
   barrier.expected = in.barrier_threads;
   barrier.reduction = in.barrier_reduction;
   barrier.voters += std::popcount(enabled);
   barrier.ayes += std::popcount(enabled & registers_.Mask(in.predicate_in));
   if (in.barrier_mode != sass::kBarrierArrive) {
-    return paths_.Put({at_ + 1, enabled, Waits::kBarrier, static_cast<uint32_t>(in.barrier)});
+    return groups_.Put({at_ + 1, enabled, Waits::kBarrier, static_cast<uint32_t>(in.barrier)});
   }
   barrier.passers |= 1U << registers_.first_thread() / kWarpSize;
-  paths_.Put({at_ + 1, enabled});
+  groups_.Put({at_ + 1, enabled});
 }
 
 void Warp::ExpectNoneWaitElsewhere(uint32_t mask) const {
-  for (const LaneGroups::Group& path : paths_.all()) {
-    if (path.waits != Waits::kLanes || path.key != mask || path.at == at_ + 1) continue;
+  for (const LaneGroups::Group& group : groups_.all()) {
+    if (group.waits != Waits::kLanes || group.key != mask || group.at == at_ + 1) continue;
     throw Fault(FaultKind::kBarrier,
-                fmt::format("it is reached while lanes {:#010x} wait at {} (barrier)", path.lanes,
-                            block_->code.Describe(path.at - 1, block_->entry)));
+                fmt::format("it is reached while lanes {:#010x} wait at {} (barrier)", group.lanes,
+                            block_->code.Describe(group.at - 1, block_->entry)));
   }
 }
 

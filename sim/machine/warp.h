@@ -1,4 +1,9 @@
 // Runs one warp: fetches its instructions, follows its branches, and stops at barriers.
+//
+// Run takes a group of lanes out of LaneGroups and runs it straight on. The first choice for an
+// instruction is its Step, which does all 32 lanes in SIMD. An instruction that has no Step, or
+// whose Step declines, takes the general path. A branch or a wait puts the lanes back in
+// LaneGroups, perhaps as two groups, and Run takes the next.
 #pragma once
 
 #include "encoder/sass/instruction.h"
@@ -22,9 +27,9 @@ struct Barrier {
   uint32_t expected = 0;  // Threads; 0 for all that have not exited.
   uint32_t passers = 0;   // A bit for each warp that arrived and did not wait.
   uint8_t reduction = sass::kBarrierCount;
-  uint32_t voters = 0;
-  uint32_t ayes = 0;
-  int64_t at = 0;  // Where the last of them came.
+  uint32_t voters = 0;  // The threads that have arrived.
+  uint32_t ayes = 0;    // Those among them whose predicate holds.
+  int64_t at = 0;       // The BAR at which the latest threads arrived.
 };
 
 struct BlockState {
@@ -49,23 +54,27 @@ class Warp {
   Warp(BlockState& block, uint32_t first_thread, uint32_t lanes);
 
   void Reset();
-  // For a while, or until no lane can go on. Returns whether any could. Throws Fault.
+  // Runs for a while, or until no lane can go on. Returns whether any could. Throws Fault.
   bool Run();
+  // Frees the lanes that wait at a barrier of the block. `result` is what a B2R then reads.
   void Pass(uint32_t barrier, uint32_t result);
 
-  const LaneGroups& groups() const { return paths_; }
-  // Of the instruction in hand.
+  const LaneGroups& groups() const { return groups_; }
+  // The index of the instruction that is running, or that faulted.
   int64_t at() const { return at_; }
 
  private:
   void RunInSeededOrder();
-  // Goes as far towards `end` as steps alone can. Returns the next, unless it has declined.
+  // Goes as far towards `end` as steps alone can. Returns the step that comes next, or null if
+  // there is none or it has already declined.
   const Step* RunSteps(uint32_t lanes, int64_t end);
-  // Returns false if that was the end of the path.
+  // Returns false if it has put the lanes back, or they have exited, so that they cannot go
+  // straight on.
   bool RunOne(uint32_t lanes, const Step* untried);
   const Code::Slot& Fetch();
   void Compute(const Code::Slot& slot);
-  // Returns false if that was the end of the path.
+  // Returns false if it has put the lanes back, or they have exited, so that they cannot go
+  // straight on.
   bool UseBarrier(const sass::Instruction& instruction, uint32_t lanes, uint32_t enabled);
   void Idle(const sass::Instruction& instruction);
   // Puts `lanes` back, each where the instruction sends it.
@@ -77,18 +86,19 @@ class Warp {
   void Arrive(const sass::Instruction& instruction, uint32_t enabled);
   void ExpectNoneWaitElsewhere(uint32_t mask) const;
   static void ExpectNamed(uint32_t lanes, uint32_t mask);
+  // Tells the monitor that these lanes have synchronised.
   void Meet(uint32_t lanes);
 
   BlockState* block_;
   uint32_t launched_;
   WarpRegisters registers_;
   MemoryUnit memory_;
-  LaneGroups paths_;
+  LaneGroups groups_;
   std::optional<SeededOrder> seeded_order_;
   HazardDetector hazards_;
   SpareReads spare_reads_;
   int64_t at_ = 0;
-  std::optional<int64_t> yielded_at_;
+  std::optional<int64_t> yielded_at_;  // Groups past this address go first in the next turn.
   uint32_t barrier_result_ = 0;
 };
 

@@ -58,13 +58,13 @@ class Monitor {
   const Checks& checks() const { return checks_; }
   const std::vector<Grant>& grants() const { return grants_; }
   uint64_t shared_bytes() const { return shared_bytes_; }
-  // The grant that holds `address`, and its record if it has one, where nothing else needs
-  // checking of an access inside it. Otherwise null.
+  // For the fast path: the grant that holds `address`, and the record of its written bytes if it
+  // has one. Null if an access there needs more checks than those two allow.
   std::pair<const Grant*, Written*> PlainGrant(uint64_t address, bool writes) const;
   // Both throw Fault. Unless races are checked, several blocks may call them at once.
   void Global(const Access& access);
   void Shared(const Access& access, Written& written);
-  // After a store or an atomic has left these bytes there.
+  // Checks what a store or an atomic has left in memory against its buffer's range. Throws Fault.
   void Stored(Region bytes, const uint8_t* data) const;
   // A cp.async may read its source at any time between these two. The first returns false if no
   // store could race with it, or races are not checked, and the second must then not be called.
@@ -76,7 +76,7 @@ class Monitor {
   // Null unless races are checked.
   RaceDetector* races() { return races_ ? &*races_ : nullptr; }
 
-  // The first byte of a temp or an output, of so many, that nothing has written.
+  // The first byte that nothing has written, in a temp or an output whose size is `bytes`.
   std::optional<uint64_t> FirstUnwritten(size_t buffer, uint64_t bytes) const;
 
  private:

@@ -21,7 +21,7 @@
 
 namespace doorbell::sim {
 
-// In events, each of which is one thread's access to one word, and takes 16 bytes.
+// Limits on the number of events. An event is one thread's access to one word, and takes 16 bytes.
 struct RaceLimits {
   // Past this, blocks that have ended are remembered by 4 bits a byte, and can no longer be named.
   size_t named = size_t{1} << 22;
@@ -35,8 +35,8 @@ class RaceDetector {
   void BeginBlock(const Dim3& id, uint32_t threads);
   // These threads have met, and each now comes after whatever any of them came after.
   void Meet(const std::vector<uint32_t>& threads);
-  // All but those that have `exited` have met. An exit orders nothing, so what those did comes
-  // before only if they had met one of the others since.
+  // All but those that have `exited` have met. An exit orders nothing, so an access by a thread
+  // that has exited is ordered only if that thread met one of the others after it.
   void MeetAll(const std::vector<uint32_t>& exited = {});
 
   // Describes an earlier access that races with this one, if there is one. `used` has a bit for
