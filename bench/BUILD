@@ -7,6 +7,7 @@ BENCHMARKS = [
     "kernel_proofs",
     "kernels",
     "placement",
+    "proof_sharing",
     "simulator",
 ]
 
@@ -83,5 +84,13 @@ doorbell_binary(
         "//sim/exec:profiler",
         "//sim/machine:gpu",
         "//sim/monitor:watch",
+    ],
+)
+
+doorbell_binary(
+    name = "proof_sharing",
+    deps = [
+        ":figure",
+        "//compiler:doorbell",
     ],
 )

@@ -16,7 +16,8 @@ std::optional<double> SecondsToProve(const Program& program) {
   double best = INFINITY;
   for (int run = 0; run < 3 && (run == 0 || best < 0.1); ++run) {
     Verdict verdict = Verdict::kUnknown;
-    best = std::min(best, bench::BestOf(1, [&] { verdict = Check(program).verdict; }).wall);
+    best = std::min(
+        best, bench::BestOf(1, [&] { verdict = Check(program, {.threads = 1}).verdict; }).wall);
     if (verdict != Verdict::kProved) return std::nullopt;
   }
   return best;
@@ -35,7 +36,7 @@ std::optional<double> SecondsWhenLarger(const std::string& path, Overrides overr
   }
 }
 
-// No two have the same size, so none can use another's summary.
+// No two have the same size, so none can use another's proof.
 double SecondsForDistinctLaunches(int count, const Overrides& overrides) {
   std::string plan = R"(input x : f32[65536]
       state y : f32[65536]

@@ -1,4 +1,5 @@
 // Verdicts on kernels whose threads do not keep in step. Each fault stands beside its repair.
+#include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
 #include <fstream>
@@ -327,6 +328,53 @@ TEST(UniformRegisters, MayBeOverwrittenByLanesThatLeaveAWarpSyncFirst) {
   };
   EXPECT_EQ(outcome("0xffffffff"), "proved");
   EXPECT_EQ(outcome("R6"), "unknown bounds; unknown alignment");
+}
+
+TEST(UniformRegisters, MayBeOverwrittenDuringAWaitForLanesThatThenExit) {
+  for (const std::string_view wait : {"BSYNC B0", "WARPSYNC 0xffffffff"}) {
+    const auto outcome = [&](std::string_view before, std::string_view after) {
+      return OutcomeOf(fmt::format(R"(BSSY B0, after
+          @P0 BRA other
+          {}
+          BRA join
+          other:
+          UMOV UR8, 0x1000
+          EXIT
+          join:
+          {}
+          after:
+          {}
+          STS [R7+UR8], R0)",
+                                   before, wait, after));
+    };
+    EXPECT_EQ(outcome("", "UMOV UR8, 0x0"), "proved") << wait;
+    EXPECT_THAT(outcome("UMOV UR8, 0x0", ""), testing::StartsWith("unknown bounds")) << wait;
+  }
+}
+
+TEST(UniformRegisters, MayBeOverwrittenDuringAWaitInTheNextTrip) {
+  const auto outcome = [](int stray) {
+    return OutcomeOf(fmt::format(R"(MOV R5, RZ
+        top:
+        UMOV UR8, 0x0
+        WARPSYNC 0xffffffff
+        STS [R7+UR8], R0
+        @!P0 BRA stay
+        UMOV UR8, {:#x}
+        EXIT
+        stay:{})",
+                                 stray, kRepeat));
+  };
+  EXPECT_EQ(outcome(0), "proved");
+  EXPECT_THAT(outcome(0x1000), testing::StartsWith("unknown bounds"));
+}
+
+TEST(WarpSync, PartsTheLanesThatItsGuardKeepsOut) {
+  const auto outcome = [](std::string_view gather) {
+    return OutcomeOf(fmt::format("@P0 WARPSYNC 0xffff\n{}\n{}", gather, kShuffle));
+  };
+  EXPECT_EQ(outcome("WARPSYNC 0xffffffff"), "proved");
+  EXPECT_EQ(outcome(""), "unknown barrier");
 }
 
 TEST(UniformRegisters, HoldAnotherValueForEachGroupOfLanes) {

@@ -203,6 +203,7 @@ doorbell_library(
 doorbell_library(
     name = "uniforms",
     deps = [
+        ":convergence",
         ":opaque_values",
         ":recorder",
         ":state",

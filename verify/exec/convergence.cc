@@ -13,7 +13,8 @@ void Convergence::SetApart(Lanes& lanes, Causes apart) {
 
 void Convergence::Join(Lanes& merged, const Lanes& other, const Expr& takes_other) {
   merged.apart_.insert(other.apart_.begin(), other.apart_.end());
-  if (opaque_.DiffersByLane(takes_other)) merged.apart_.insert(takes_other);
+  Part(merged, takes_other);
+  AddStrayWrites(merged, other.stray_writes_);
   // A barrier stays open only if both paths have it from the same BSSY.
   std::erase_if(merged.barriers_, [&](const auto& entry) {
     const auto found = other.barriers_.find(entry.first);
@@ -25,9 +26,27 @@ void Convergence::Join(Lanes& merged, const Lanes& other, const Expr& takes_othe
   }
 }
 
+void Convergence::Part(Lanes& lanes, const Expr& condition) {
+  if (opaque_.DiffersByLane(condition)) lanes.apart_.insert(condition);
+}
+
+void Convergence::AddStrayWrites(Lanes& lanes, const StrayWrites& writes) {
+  for (const auto& [node, barriers] : writes) {
+    // Where two sets of lanes may make one write, only a barrier that awaits both ends it.
+    std::set<int64_t>& common = lanes.stray_writes_.try_emplace(node, barriers).first->second;
+    std::erase_if(common,
+                  [&barriers = barriers](int64_t barrier) { return !barriers.contains(barrier); });
+  }
+}
+
+void Convergence::EndStrayWrites(Lanes& lanes,
+                                 const std::function<bool(const std::set<int64_t>&)>& is_awaited) {
+  std::erase_if(lanes.stray_writes_, [&](const auto& write) { return is_awaited(write.second); });
+}
+
 void Convergence::GatherByMask(Lanes& lanes, const Expr& mask, bool is_sure) {
   if (is_sure) SetApart(lanes, {});
-  if (opaque_.DiffersByLane(mask)) lanes.apart_.insert(mask);
+  Part(lanes, mask);
 }
 
 void Convergence::Open(Lanes& lanes, int64_t barrier, Condition here) {
@@ -103,6 +122,7 @@ bool Convergence::IsUniformInGroup(const Expr& value) const {
 
 void Convergence::AcrossTrips::Apply(Lanes& top) const {
   top.apart_.insert(parted_at_top_.begin(), parted_at_top_.end());
+  AddStrayWrites(top, stray_writes_);
   for (const int64_t number : undone_) top.barriers_.at(number).left = PathConditions::kAlways;
 }
 
@@ -135,6 +155,13 @@ bool Convergence::AcrossTrips::LearnUndoneBarriers(const Lanes& top, const Lanes
     }
   }
   return undone_.size() > known;
+}
+
+bool Convergence::AcrossTrips::LearnStrayWrites(const Lanes& top, const Lanes& back) {
+  Lanes both = top;
+  AddStrayWrites(both, back.stray_writes_);
+  stray_writes_ = both.stray_writes_;
+  return stray_writes_ != top.stray_writes_;
 }
 
 void Convergence::AcrossTrips::Leave(Lanes& leaving, const Lanes& entry, const Expr& last,

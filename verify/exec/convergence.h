@@ -32,12 +32,17 @@ class Convergence {
   using Condition = PathConditions::Id;
 
  public:
+  // Writes of uniform registers, by node, that lanes on another path may make and then exit without
+  // ever joining this one. With each, the convergence barriers that wait for those lanes.
+  using StrayWrites = std::map<int, std::set<int64_t>>;
+
   // What is known at one place in the code. Each State holds one.
   class Lanes {
    public:
     bool MayBeApart() const { return !apart_.empty(); }
     // Lanes that are here, and differ in one of these, may not be here together.
     std::vector<Expr> causes() const { return {apart_.begin(), apart_.end()}; }
+    const StrayWrites& stray_writes() const { return stray_writes_; }
     // Who agrees on the result of a vote or a reduction.
     SharedBy Voters() const { return MayBeApart() ? SharedBy::kThread : SharedBy::kWarp; }
 
@@ -53,6 +58,7 @@ class Convergence {
 
     Causes apart_;
     std::map<int64_t, OpenBarrier> barriers_;
+    StrayWrites stray_writes_;
   };
 
   // What the earlier trips of one loop may have done to the warp. A trip is first run as if they
@@ -73,6 +79,8 @@ class Convergence {
     // Finds the convergence barriers that a lane ends, opens afresh or breaks from, and yet goes
     // round again. Apply then holds that they gather nobody. Returns whether any is news.
     bool LearnUndoneBarriers(const Lanes& top, const Lanes& back, Condition goes_round);
+    // Likewise for the stray writes that are still to come when a lane goes round.
+    bool LearnStrayWrites(const Lanes& top, const Lanes& back);
     // Turns lanes that leave some trip into those that leave trip `last`. `finally` does the same
     // for an expression.
     void Leave(Lanes& leaving, const Lanes& entry, const Expr& last,
@@ -83,6 +91,7 @@ class Convergence {
     Causes parted_in_trip_;
     Causes parted_at_top_;
     std::set<int64_t> undone_;
+    StrayWrites stray_writes_;
   };
 
   Convergence(PathConditions& paths, OpaqueValues& opaque) : paths_(paths), opaque_(opaque) {}
@@ -91,6 +100,14 @@ class Convergence {
 
   // Two paths meet, with nothing to gather their lanes. `takes_other` tells them apart.
   void Join(Lanes& merged, const Lanes& other, const Expr& takes_other);
+  // Lanes in which `condition` holds may be held up while the others go on, as by a WARPSYNC under
+  // it.
+  void Part(Lanes& lanes, const Expr& condition);
+  static void AddStrayWrites(Lanes& lanes, const StrayWrites& writes);
+  // The lanes have waited for those that `is_awaited` picks by their barriers, so their writes are
+  // past.
+  static void EndStrayWrites(Lanes& lanes,
+                             const std::function<bool(const std::set<int64_t>&)>& is_awaited);
   // A barrier of the block.
   void Gather(Lanes& lanes) { SetApart(lanes, {}); }
   // A WARPSYNC, or a test that finds the lanes of `mask` converged. Lanes that give one mask have

@@ -261,6 +261,7 @@ class Loop {
     }
     if (back && across_trips_.LearnUndoneBarriers(top.lanes, back->lanes, back->reach))
       return std::nullopt;
+    if (back && across_trips_.LearnStrayWrites(top.lanes, back->lanes)) return std::nullopt;
     if (back && counts_warp_phases_ && MiscountsWarpPhases(top, *back, induction, trip)) {
       counts_warp_phases_ = false;
       return std::nullopt;

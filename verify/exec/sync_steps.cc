@@ -103,6 +103,7 @@ void SyncWarp(Thread& thread, const Instruction& in) {
   if (lanes.Is(UINT32_MAX)) MeetWarp(thread);
   recorder.trace.has_partial_syncs |= !lanes.Is(UINT32_MAX);
   recorder.convergence.GatherByMask(thread.state().lanes, lanes, thread.guard().Is(1));
+  recorder.convergence.Part(thread.state().lanes, thread.guard());
 }
 
 // The threads in which both of the instruction's conditions hold.
@@ -184,7 +185,10 @@ void StepConvergence(Thread& thread, bool result_is_needed) {
       if (!is_sure) return Convergence::Forget(lanes, barrier);
       return Convergence::Open(lanes, barrier, recorder.Reach(thread.state()));
     case kBsync:
-      if (!is_sure) return Convergence::Forget(lanes, barrier);
+      if (!is_sure) {
+        recorder.convergence.Part(lanes, All({thread.guard(), thread.Read(in.predicate_in)}));
+        return Convergence::Forget(lanes, barrier);
+      }
       return recorder.convergence.Await(lanes, barrier, recorder.Reach(thread.state()));
     case kBreak:
       return recorder.convergence.Break(lanes, barrier, Taking(thread));

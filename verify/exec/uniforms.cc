@@ -1,5 +1,8 @@
 #include "verify/exec/uniforms.h"
+#include <algorithm>
+#include <iterator>
 #include "verify/cfg/graph.h"
+#include "verify/exec/convergence.h"
 #include "verify/exec/opaque_values.h"
 #include "verify/exec/recorder.h"
 #include "verify/exec/thread_context.h"
@@ -32,7 +35,7 @@ void Uniforms::Part(std::map<int, std::vector<State>>& sides) {
 
 void Uniforms::Spoil(State& state, int to, int elsewhere) {
   if (to == FlowGraph::kExit || elsewhere == FlowGraph::kExit) return;
-  const RegisterSet& needed = thread_.context().graph.nodes[to].needed;
+
   Recorder& recorder = thread_.recorder();
   OpenBarriers open = recorder.convergence.BarriersAwaiting(state.lanes, recorder.Reach(state));
   // A BSYNC need not hold either side for one that yields or breaks on its way there.
@@ -40,8 +43,28 @@ void Uniforms::Spoil(State& state, int to, int elsewhere) {
     before = open.size();
     for (const int side : {to, elsewhere}) open = StretchFrom(side, open).kept;
   }
+  const Stretch& theirs = StretchFrom(elsewhere, open);
+  Overwrite(state, to, theirs.writes);
+  if (!theirs.may_exit) return;
+  for (const Write& write : theirs.writes)
+    Convergence::AddStrayWrites(state.lanes, {{write.node, open}});
+}
+
+void Uniforms::Wait(State& state, int node) {
+  std::vector<Write> writes;
+  for (const auto& [at, barriers] : state.lanes.stray_writes())
+    std::ranges::copy(WritesAt(at), std::back_inserter(writes));
+  Overwrite(state, node, writes);
+  Convergence::EndStrayWrites(
+      state.lanes, [&](const OpenBarriers& open) { return Gathers(thread_.instruction(), open); });
+}
+
+// Those of the registers that matter from node `to` on become opaque.
+void Uniforms::Overwrite(State& state, int to, const std::vector<Write>& writes) {
+  const RegisterSet& needed = thread_.context().graph.nodes[to].needed;
+  Recorder& recorder = thread_.recorder();
   std::set<RegisterId> spoilt;
-  for (const Write& write : StretchFrom(elsewhere, open).writes) {
+  for (const Write& write : writes) {
     const auto held = state.registers.find(write.use.id);
     if (held != state.registers.end() && needed.Has(held->first) && !Reloads(write, held->second)) {
       spoilt.insert(held->first);
@@ -62,6 +85,7 @@ const Uniforms::Stretch& Uniforms::StretchFrom(int node, const OpenBarriers& ope
   for (std::vector<int> ahead = {node}; !ahead.empty();) {
     const int number = ahead.back();
     ahead.pop_back();
+    stretch.may_exit |= number == FlowGraph::kExit;
     if (number == FlowGraph::kNone || number == FlowGraph::kExit || seen[number]) continue;
     seen[number] = true;
     const FlowGraph::Node& here = context.graph.nodes[number];
@@ -72,15 +96,22 @@ const Uniforms::Stretch& Uniforms::StretchFrom(int node, const OpenBarriers& ope
     if (in.op == Op::kBreak) stretch.kept.erase(in.convergence_barrier);
     ahead.push_back(here.next);
     ahead.insert(ahead.end(), here.targets.begin(), here.targets.end());
-    if (!IsUniform(in.d.kind) && !IsUniform(in.predicate_out.kind) &&
-        !IsUniform(in.predicate_out2.kind)) {
-      continue;
-    }
-    for (const sass::RegisterUse& use : sass::UsesOf(in)) {
-      if (use.IsWrite() && IsUniform(use.id.file)) stretch.writes.push_back({&in, use});
-    }
+    std::ranges::copy(WritesAt(number), std::back_inserter(stretch.writes));
   }
   return stretch;
+}
+
+std::vector<Uniforms::Write> Uniforms::WritesAt(int node) const {
+  const ThreadContext& context = thread_.context();
+  const Instruction& in = *context.kernel.code[context.graph.nodes[node].at];
+  std::vector<Write> writes;
+  if (!IsUniform(in.d.kind) && !IsUniform(in.predicate_out.kind) &&
+      !IsUniform(in.predicate_out2.kind))
+    return writes;
+  for (const sass::RegisterUse& use : sass::UsesOf(in)) {
+    if (use.IsWrite() && IsUniform(use.id.file)) writes.push_back({node, &in, use});
+  }
+  return writes;
 }
 
 bool Uniforms::Reloads(const Write& write, const Expr& held) {

@@ -1,4 +1,8 @@
-// A warp has one of each uniform register, although the analysis gives each thread its own.
+// A warp has one of each uniform register, although the analysis gives each thread its own. So
+// where lanes part, one side may see the other's write:
+//
+//     UMOV UR4, 0;  @P0 BRA other;  LDS R0, [UR4]     the load may see 64
+//     other:  UMOV UR4, 64
 #pragma once
 
 #include "encoder/sass/instruction.h"
@@ -19,9 +23,13 @@ class Uniforms {
   void Part(std::map<int, std::vector<State>>& sides);
   // The same, for groups of lanes that leave a WARPSYNC for `node` one after another.
   void TakeTurns(State& state, int node) { Spoil(state, node, node); }
+  // After a BAR, BSYNC or WARPSYNC that leads to `node`. Other sides may have run meanwhile, and no
+  // merge shows the writes of one that then exits.
+  void Wait(State& state, int node);
 
  private:
   struct Write {
+    int node;
     const sass::Instruction* instruction;
     sass::RegisterUse use;
   };
@@ -30,9 +38,12 @@ class Uniforms {
   struct Stretch {
     std::vector<Write> writes;  // To uniform registers.
     OpenBarriers kept;          // Those that they neither yield nor break from.
+    bool may_exit = false;
   };
 
   void Spoil(State& state, int to, int elsewhere);
+  void Overwrite(State& state, int to, const std::vector<Write>& writes);
+  std::vector<Write> WritesAt(int node) const;
   const Stretch& StretchFrom(int node, const OpenBarriers& open);
   // ptxas loads a constant again wherever it likes.
   bool Reloads(const Write& write, const Expr& held);

@@ -114,6 +114,8 @@ Walker::Exits Walker::Dispatch(int number, State& state) {
   const sass::Instruction& in = thread_.instruction();
   const auto go_on = [&] {
     memory_.CheckConstants();
+    const bool waits_for_lanes = in.op == Op::kBar || in.op == Op::kBsync || in.op == Op::kWarpsync;
+    if (waits_for_lanes && !recorder.is_trial) uniforms_.Wait(state, node.next);
     if (in.op == Op::kWarpsync && state.lanes.MayBeApart() && !recorder.is_trial)
       uniforms_.TakeTurns(state, node.next);
     return Onward(node, std::move(state));

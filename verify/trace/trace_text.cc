@@ -5,6 +5,7 @@
 #include "verify/trace/events.h"
 
 #include <fmt/format.h>
+#include <algorithm>
 #include <array>
 #include <map>
 #include <string_view>
@@ -101,7 +102,10 @@ class TracePrinter {
     std::string text = fmt::format("{} is in {}..{}", Text(variable.atom()), variable.range().least,
                                    variable.range().most + 1);
     const auto found = trace_.opaque.find(variable);
-    if (found == trace_.opaque.end()) return text + "\n";
+    if (found == trace_.opaque.end()) {
+      const bool is_digit = std::ranges::count(trace_.threads.thread_digits, variable) > 0;
+      return text + (is_digit ? "; the lowest digit of that quotient\n" : "\n");
+    }
     const OpaqueValue& value = found->second;
     text +=
         fmt::format("; shared by {}",
@@ -112,7 +116,7 @@ class TracePrinter {
     return text + (value.fact.Is(1) ? "" : "; " + Text(value.fact)) + "\n";
   }
 
-  // Where all the digits of a thread's id stand in proportion, the id is written in their place.
+  // A thread's id is written in the place of its digits, where that is shorter.
   std::string Text(Expr expr) {
     std::string sum;
     const auto add = [&](Int coefficient, const std::string& product) {
@@ -124,10 +128,10 @@ class TracePrinter {
     for (size_t axis = 0; axis < 3; ++axis) {
       const Expr& id = trace_.threads.ids.thread[axis];
       if (id.IsConstant()) continue;
-      const Term& any = id.terms().front();
-      const Int scale = expr.CoefficientOf(Variable(any.factors[0])) / any.coefficient;
+      const Variable lowest(std::ranges::find(id.terms(), Int(1), &Term::coefficient)->factors[0]);
+      const Int scale = expr.CoefficientOf(lowest);
       const Expr rest = expr - id * scale;
-      if (rest.terms().size() + id.terms().size() != expr.terms().size()) continue;
+      if (rest.terms().size() >= expr.terms().size()) continue;
       add(scale, fmt::format("thread.{}", "xyz"[axis]));
       expr = rest;
     }
