@@ -8,7 +8,9 @@ namespace doorbell::verify {
 
 // Whether some values of a condition's variables make it true.
 struct Answer {
-  enum { kNone, kFound, kUnknown } status = kUnknown;
+  enum Status { kNone, kFound, kUnknown };
+
+  Status status = kUnknown;
   Assignment values;
 };
 

@@ -1,5 +1,6 @@
 #include "verify/solve/solver.h"
 
+#include <algorithm>
 #include "base/int.h"
 #include "verify/solve/digits.h"
 
@@ -10,7 +11,43 @@ constexpr int kWalkBudget = 20'000;
 // Of the budget, for a query that is only a short cut or a tidier counterexample.
 constexpr unsigned kQuickShare = 20;
 
+constexpr size_t kSmallAtoms = 64;
+
+// Z3 needs a sliver of its budget for such a condition, whatever it was asked before.
+bool IsSmallAndLinear(const Expr& condition) {
+  const auto is_linear = [](const Expr& sum) {
+    return std::ranges::all_of(sum.terms(),
+                               [](const Term& term) { return term.factors.size() == 1; });
+  };
+  const std::vector<AtomPtr> atoms = condition.Atoms();
+  return atoms.size() <= kSmallAtoms && is_linear(condition) &&
+         std::ranges::all_of(atoms, [&](const AtomPtr& atom) {
+           const bool divides =
+               atom->kind == Atom::Kind::kQuotient || atom->kind == Atom::Kind::kRemainder;
+           return std::ranges::all_of(atom->operands, is_linear) &&
+                  (!divides || atom->operands[1].IsConstant());
+         });
+}
+
 }  // namespace
+
+std::optional<Answer::Status> Solver::Glance(const Expr& condition) {
+  if (condition.IsConstant()) return condition.Is(0) ? Answer::kNone : Answer::kFound;
+  const auto [known, is_new] = glances_.try_emplace(condition);
+  if (is_new && IsSmallAndLinear(condition)) {
+    known->second =
+        smt_.Glance(ToDigitForm(condition).condition, budget_ / kQuickShare + 1, purpose_);
+  }
+  return known->second;
+}
+
+bool Solver::IsImpossible(const Expr& condition) {
+  return Glance(condition) != Answer::kFound && FindAny(condition).status == Answer::kNone;
+}
+
+bool Solver::IsPlainlyImpossible(const Expr& condition) {
+  return Glance(condition) != Answer::kFound && FindQuickly(condition).status == Answer::kNone;
+}
 
 Answer Solver::Ask(const Expr& condition, Encoding encoding, unsigned budget) {
   if (condition.IsConstant()) return {condition.Is(0) ? Answer::kNone : Answer::kFound};
@@ -28,7 +65,12 @@ Answer Solver::Ask(const Expr& condition, Encoding encoding, unsigned budget) {
 
 Answer Solver::FindQuickly(const Expr& condition) {
   const auto [known, is_new] = answers_.try_emplace(condition);
-  if (is_new) known->second = Ask(condition, Encoding::kIntegers, budget_ / kQuickShare + 1);
+  if (!is_new) return known->second;
+  // Values come only from this solver's own context, so that they are the same in every run.
+  const Answer::Status status = Glance(condition).value_or(Answer::kFound);
+  known->second = status == Answer::kFound
+                      ? Ask(condition, Encoding::kIntegers, budget_ / kQuickShare + 1)
+                      : Answer{status};
   return known->second;
 }
 

@@ -3,6 +3,7 @@
 #include <map>
 #include <set>
 
+#include <optional>
 #include <string>
 #include <utility>
 #include "base/scoped.h"
@@ -33,18 +34,18 @@ class Solver {
   // least in `order`, and then in `details` as far as that comes cheaply.
   Answer Find(const Expr& condition, const std::vector<Variable>& order = {},
               const std::vector<Variable>& details = {});
-  bool IsImpossible(const Expr& condition) { return FindAny(condition).status == Answer::kNone; }
+  bool IsImpossible(const Expr& condition);
   // For a short cut that has a slower road beside it.
   Answer FindQuickly(const Expr& condition);
-  bool IsPlainlyImpossible(const Expr& condition) {
-    return FindQuickly(condition).status == Answer::kNone;
-  }
+  bool IsPlainlyImpossible(const Expr& condition);
 
   // How many queries Z3 left to the walk, and the walk settled.
   int walks() const { return walks_; }
   int stops() const { return smt_.stops(); }
 
  private:
+  // See Smt::Glance. Nothing unless the condition is small and linear.
+  std::optional<Answer::Status> Glance(const Expr& condition);
   Answer Ask(const Expr& condition, Encoding encoding, unsigned budget);
   Answer FindAny(const Expr& condition);
   // Lowers `variable` as far as `condition` can stay true, and fixes it there.
@@ -54,6 +55,7 @@ class Solver {
   Smt smt_;
   unsigned budget_;
   std::string purpose_;
+  std::map<Expr, std::optional<Answer::Status>, ExprOrder> glances_;
   std::map<Expr, Answer, ExprOrder> answers_;
   std::set<Expr, ExprOrder> exhausted_;
   int walks_ = 0;
