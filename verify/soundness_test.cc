@@ -1,6 +1,7 @@
 // Verdicts on random kernels, against runs under the simulator's monitor in several orders.
 //
-// RC_PARAMS gives the seed, and its max_success scales the number of cases.
+// RC_PARAMS gives the seed, and its max_success scales the number of cases. The two tests of
+// divergence together run ten times that many.
 #include <algorithm>
 #include <fstream>
 #include <map>
@@ -152,7 +153,7 @@ TEST_F(RandomKernels, ThatIndexMemoryGetTheVerdictOfTheirRuns) {
 
 TEST_F(RandomKernels, ThatDivergeGetTheVerdictOfTheirRuns) {
   DOORBELL_NEED_TOOL("CUDA_HOME");
-  const int cases = 4 * Params().maxSuccess;
+  const int cases = 3 * Params().maxSuccess;
   JudgeCompiled(fixtures::MakeDivergentKernel, std::clamp(cases / 10, 24, 1000),
                 fixtures::MakeDivergentLaunch, cases);
   ExpectHealthyShares();
@@ -160,7 +161,7 @@ TEST_F(RandomKernels, ThatDivergeGetTheVerdictOfTheirRuns) {
 
 TEST_F(RandomKernels, ThatDivergeInSassGetTheVerdictOfTheirRuns) {
   const std::string path = testing::TempDir() + "/random.sass";
-  for (int i = 0; i < 6 * Params().maxSuccess && !HasFailure(); ++i) {
+  for (int i = 0; i < 7 * Params().maxSuccess && !HasFailure(); ++i) {
     const RandomKernel kernel = fixtures::MakeRandomSass(pick_);
     std::ofstream(path) << kernel.source;
     Judge(kernel, "sm_86", fixtures::MakeSassLaunch(path, pick_));
