@@ -3,6 +3,7 @@
 // RC_PARAMS gives the seed, and its max_success scales the number of cases. The two tests of
 // divergence together run ten times that many.
 #include <algorithm>
+#include <filesystem>
 #include <fstream>
 #include <map>
 #include <optional>
@@ -32,6 +33,13 @@ constexpr int kOrders = 4;
 constexpr int kTries = 12;
 
 const rc::detail::TestParams& Params() { return rc::detail::configuration().testParams; }
+
+// Each seed has its own, so that a long run can be split over processes.
+std::string ScratchDirectory() {
+  std::string path = fmt::format("{}/soundness_{}", testing::TempDir(), Params().seed);
+  std::filesystem::create_directories(path);
+  return path;
+}
 
 struct RunOutcome {
   std::string fault;           // Empty if there was none.
@@ -69,7 +77,7 @@ class RandomKernels : public testing::Test {
   void JudgeCompiled(const fixtures::KernelMaker& make_kernel, int kernels,
                      decltype(fixtures::MakeRandomLaunches) make_launches, int cases) {
     const std::vector<RandomCubin> cubins =
-        fixtures::CompileRandomKernels(testing::TempDir(), make_kernel, pick_, kernels);
+        fixtures::CompileRandomKernels(ScratchDirectory(), make_kernel, pick_, kernels);
     for (int i = 0; i < cases && !HasFailure(); ++i) {
       const RandomCubin& cubin = cubins[i % cubins.size()];
       Judge(cubin.kernel, cubin.target, make_launches(cubin.path, pick_));
@@ -160,7 +168,7 @@ TEST_F(RandomKernels, ThatDivergeGetTheVerdictOfTheirRuns) {
 }
 
 TEST_F(RandomKernels, ThatDivergeInSassGetTheVerdictOfTheirRuns) {
-  const std::string path = testing::TempDir() + "/random.sass";
+  const std::string path = ScratchDirectory() + "/random.sass";
   for (int i = 0; i < 7 * Params().maxSuccess && !HasFailure(); ++i) {
     const RandomKernel kernel = fixtures::MakeRandomSass(pick_);
     std::ofstream(path) << kernel.source;

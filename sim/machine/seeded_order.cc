@@ -70,7 +70,8 @@ bool SeededOrder::MayMerge(const Group& group) const { return (group.lanes & sel
 void SeededOrder::Note(const Group& group, const sass::Instruction& in, uint32_t enabled,
                        LaneGroups& groups) {
   ++time_;
-  // Each mask's lanes must be alone in what follows, whether or not the warp is together now.
+  // After such a WARPSYNC the lanes of different masks must not merge, even if the warp is whole
+  // now.
   const bool runs_apart = sass::RunsMasksApart(in);
   if (group.lanes == groups.alive()) {
     if (self_aware_ != 0) writes_ = {};

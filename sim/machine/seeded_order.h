@@ -53,7 +53,7 @@ class SeededOrder {
 
   // Since the whole warp was last together:
   std::array<UniformWrite, kUniformCount> writes_{};
-  uint32_t self_aware_ = 0;  // Lanes that have run something that depends on who is with them.
+  uint32_t self_aware_ = 0;  // Lanes that have voted, or the like, or written a uniform register.
 };
 
 }  // namespace doorbell::sim
