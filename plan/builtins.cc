@@ -1,4 +1,6 @@
 // The built-in launches: their types, and the choice of a kernel for each.
+#include <map>
+#include <mutex>
 #include "base/diagnostic.h"
 #include "base/element_type.h"
 #include "base/int.h"
@@ -14,6 +16,8 @@
 #include "program/expr/expr.h"
 #include "program/obligation_kind.h"
 #include "program/program.h"
+#include "program/target/image.h"
+#include "program/target/target.h"
 
 namespace doorbell {
 namespace {
@@ -46,6 +50,18 @@ Requirement SameCount(const Slice& to, const Slice& from) {
 
 bool IsPairCast(ElementType to, ElementType from) {
   return (to == kF16 && from == kF32) || (to == kF32 && from == kF16);
+}
+
+// Each of the few built-in kernels is assembled once, however many plans and choices of tunables
+// use it.
+Image ImageOf(const Call& call, const Target& target) {
+  static std::mutex mutex;
+  static std::map<std::pair<std::string_view, std::string>, Image> images;
+  const std::lock_guard lock(mutex);
+  const std::pair key(target.name, call.image_name);
+  const auto found = images.find(key);
+  return found != images.end() ? found->second
+                               : images.emplace(key, call.build_image(target)).first->second;
 }
 
 struct GemmSizes {
@@ -152,7 +168,7 @@ void Builder::AddLaunch(const std::string& name, const Operands& operands,
   const Call call = At(at, choose);
   const auto [image, is_new_image] = image_index_.emplace(call.image_name, program_.images.size());
   if (is_new_image) {
-    program_.images.push_back(At(at, [&] { return call.build_image(*program_.target); }));
+    program_.images.push_back(At(at, [&] { return ImageOf(call, *program_.target); }));
   }
 
   Launch launch{.image = image->second, .grid = call.grid, .block = call.block};
