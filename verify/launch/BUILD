@@ -127,6 +127,7 @@ doorbell_library(
         "//verify/ledger:proof_options",
         "//verify/solve:query_listener",
         "//verify/solve:smt",
+        "//verify/solve:solver",
         "//verify/trace",
         "//verify/trace:launch_inputs",
         "//verify/trace:trace_text",

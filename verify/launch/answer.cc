@@ -57,7 +57,7 @@ class Answering {
         problem_(traces.problem()),
         question_(question),
         seconds_(seconds),
-        solver_(problem_.solver_budget, traces.purpose()) {}
+        solver_(traces.FreshSolver()) {}
 
   LaunchResult Run() && {
     using enum ObligationKind;

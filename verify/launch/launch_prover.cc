@@ -35,7 +35,7 @@ const LaunchProver::Code& LaunchProver::Introduce(std::shared_ptr<const Image> i
 
 LaunchProver::Subject& LaunchProver::Introduce(const Code& code, LaunchInputs inputs,
                                                const std::string& purpose) {
-  LaunchProblem problem{code.second, std::move(inputs), solver_budget()};
+  LaunchProblem problem{code.second, std::move(inputs), solver_budget_};
   const std::string digest = DigestOf(problem, code.first);
   std::unique_ptr<Subject>& subject = subjects_[digest];
   if (subject) return *subject;
@@ -45,8 +45,8 @@ LaunchProver::Subject& LaunchProver::Introduce(const Code& code, LaunchInputs in
       options_.on_trace("# " + purpose + "\n" + ToText(trace));
     };
   }
-  subject =
-      std::make_unique<Subject>(digest, LaunchTraces(std::move(problem), purpose, std::move(show)));
+  subject = std::make_unique<Subject>(
+      digest, LaunchTraces(std::move(problem), solver_, purpose, std::move(show)));
   return *subject;
 }
 

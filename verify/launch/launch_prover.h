@@ -25,6 +25,7 @@
 #include "verify/launch/problem.h"
 #include "verify/ledger/proof_options.h"
 #include "verify/solve/smt.h"
+#include "verify/solve/solver.h"
 #include "verify/trace/launch_inputs.h"
 
 namespace doorbell::verify {
@@ -63,13 +64,16 @@ class LaunchProver {
   // Gives a result to every job that lacks one.
   void AnswerAll();
 
-  unsigned solver_budget() const { return options_.solver_budget.value_or(kSolverBudget); }
+  // For the caller's own queries, between calls of AnswerAll.
+  Solver& solver() { return solver_; }
 
  private:
   void Do(const std::string& digest, Job& job);
   void Report(const std::function<void(ProofProgress&)>& change);
 
   ProofOptions options_;
+  unsigned solver_budget_ = options_.solver_budget.value_or(kSolverBudget);
+  Solver solver_{solver_budget_};
   FileCache cache_;
   std::map<std::string, std::shared_ptr<const KernelCode>>
       codes_;  // By digest, as the next two are.

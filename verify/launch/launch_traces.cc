@@ -45,6 +45,7 @@ const FlowGraph& LaunchTraces::Graph() const {
 }
 
 LaunchTraces::TraceOrObstacle LaunchTraces::Make(const LaunchInputs& inputs, Solver& solver) {
+  const auto purpose = solver.For("tracing");
   TraceOrObstacle made = Obstacle("");
   try {
     made = Analysing([&] { return Execute(problem_.code->kernel(), Graph(), inputs, solver); });
@@ -68,7 +69,7 @@ TracedLaunch LaunchTraces::View(const LaunchInputs& inputs, const TraceOrObstacl
 
 TracedLaunch LaunchTraces::AtOnce() {
   if (!at_once_) {
-    Solver solver(problem_.solver_budget, purpose_ + ": tracing");
+    Solver solver = FreshSolver();
     at_once_ = Make(problem_.inputs, solver);
   }
   return View(problem_.inputs, *at_once_);
@@ -80,7 +81,7 @@ void LaunchTraces::ForEachCase(bool with_sizes, const VisitCase& visit) {
   };
   const std::vector<Variable> traced = CaseVariables(false);
   if (by_case_.empty() && !traced.empty()) {
-    Solver solver(problem_.solver_budget, purpose_ + ": tracing");
+    Solver solver = FreshSolver();
     for (Int index = 0; index < CountCases(traced); index += 1) {
       const Assignment fixed = NthCase(traced, index);
       const LaunchInputs inputs = substituted(fixed);

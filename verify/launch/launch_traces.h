@@ -34,14 +34,16 @@ class LaunchTraces {
   using Listener = std::function<void(const Trace&)>;
   using VisitCase = std::function<void(const TracedLaunch&, const Assignment& fixed)>;
 
-  // `purpose` is for dumped queries. `on_trace` may be empty.
-  LaunchTraces(LaunchProblem problem, std::string purpose, Listener on_trace)
+  // `solver` has the problem's budget, and is not itself asked anything. `purpose` is for dumped
+  // queries. `on_trace` may be empty.
+  LaunchTraces(LaunchProblem problem, const Solver& solver, std::string purpose, Listener on_trace)
       : problem_(std::move(problem)),
+        solver_(solver),
         purpose_(std::move(purpose)),
         on_trace_(std::move(on_trace)) {}
 
   const LaunchProblem& problem() const { return problem_; }
-  const std::string& purpose() const { return purpose_; }
+  Solver FreshSolver() const { return solver_.Sibling(purpose_); }
   // Whether a query for some trace was stopped by the clock.
   bool was_stopped() const { return was_stopped_; }
 
@@ -62,6 +64,7 @@ class LaunchTraces {
   TracedLaunch View(const LaunchInputs& inputs, const TraceOrObstacle& made) const;
 
   LaunchProblem problem_;
+  const Solver& solver_;
   std::string purpose_;
   Listener on_trace_;
   bool was_stopped_ = false;

@@ -12,15 +12,13 @@ namespace doorbell::verify {
 
 std::vector<Verification> VerifyChoices(std::vector<Claims> choices, const ProofOptions& options) {
   LaunchProver prover(options);
-  Solver solver(prover.solver_budget());
+  Solver& solver = prover.solver();
   std::deque<PlanProof> proofs;
   for (Claims& claims : choices) {
     PlanProof& proof = proofs.emplace_back(std::move(claims), solver, prover);
     ForChoice(proof.program().tunables, [&] { proof.CheckSource(); });
   }
 
-  // The launches' solvers can use its memory meanwhile.
-  solver.Rest();
   for (const Stage stage : {Stage::kAccesses, Stage::kThreads}) {
     bool has_asked = true;
     for (size_t wave = 0; std::exchange(has_asked, false); ++wave) {

@@ -46,7 +46,6 @@ doorbell_library(
 
 doorbell_library(
     name = "watchdog",
-    deps = ["//base:diagnostic"],
 )
 
 doorbell_library(
@@ -54,6 +53,7 @@ doorbell_library(
     deps = [
         ":bisect",
         ":digits",
+        ":small_queries",
         ":smt",
         "//base:int",
         "//base:scoped",
@@ -104,5 +104,15 @@ doorbell_library(
     visibility = [
         "//:drivers",
         "//verify:__subpackages__",
+    ],
+)
+
+doorbell_library(
+    name = "small_queries",
+    deps = [
+        ":bisect",
+        ":digits",
+        ":smt",
+        "//program/expr",
     ],
 )

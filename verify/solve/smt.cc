@@ -232,9 +232,33 @@ Answer Unanswered(std::string_view reason) {
   return {Answer::kUnknown};
 }
 
-Answer Solve(z3::context& context, const Expr& condition, Encoding encoding, unsigned budget) {
+}  // namespace
+
+Smt::Smt(std::chrono::nanoseconds stop) : stop_(stop) {}
+
+Smt::~Smt() = default;
+
+Answer Smt::Check(const Expr& condition, Encoding encoding, unsigned budget,
+                  std::string_view purpose) {
+  if (!watchdog_)
+    watchdog_ = std::make_unique<Watchdog>(stop_, [this] { Z3_interrupt(context_->get()); });
+  if (!context_) context_ = std::make_unique<Z3Context>();
+  Answer answer;
+  if (!watchdog_->Watch([&] { answer = Solve(condition, encoding, budget); })) {
+    ++stops_;
+    // What the context holds depends on when it was interrupted, and would sway later queries.
+    context_.reset();
+  }
+  if (QueryListener* listener = QueryListener::Newest()) {
+    listener->OnQuery(AsComment(purpose) + ToScript(condition, encoding, answer));
+  }
+  return answer;
+}
+
+Answer Smt::Solve(const Expr& condition, Encoding encoding, unsigned budget) {
   try {
     const bool in_integers = encoding == Encoding::kIntegers;
+    z3::context& context = context_->get();
     z3::solver solver =
         in_integers ? z3::solver(context, z3::solver::simple()) : z3::solver(context, "QF_BV");
     z3::params limits(context);
@@ -248,54 +272,6 @@ Answer Solve(z3::context& context, const Expr& condition, Encoding encoding, uns
   } catch (const z3::exception& error) {
     return Unanswered(error.msg());
   }
-}
-
-void TellListener(const Expr& condition, Encoding encoding, const Answer& answer,
-                  std::string_view purpose) {
-  if (QueryListener* listener = QueryListener::Newest())
-    listener->OnQuery(AsComment(purpose) + ToScript(condition, encoding, answer));
-}
-
-}  // namespace
-
-Smt::Smt(std::chrono::nanoseconds stop)
-    : watchdog_(std::make_unique<Watchdog>(stop, [this] { Z3_interrupt(running_->get()); })) {}
-
-Smt::~Smt() = default;
-
-void Smt::Rest() { context_.reset(); }
-
-Answer Smt::Check(const Expr& condition, Encoding encoding, unsigned budget,
-                  std::string_view purpose) {
-  Answer answer = SolveIn(context_, condition, encoding, budget);
-  TellListener(condition, encoding, answer, purpose);
-  return answer;
-}
-
-Answer::Status Smt::Glance(const Expr& condition, unsigned budget, std::string_view purpose) {
-  thread_local std::unique_ptr<Z3Context> kept;
-  Answer answer = SolveIn(kept, condition, Encoding::kIntegers, budget / 10 + 1);
-  if (answer.status == Answer::kUnknown) {
-    std::unique_ptr<Z3Context> fresh;
-    answer = SolveIn(fresh, condition, Encoding::kIntegers, budget);
-  }
-  TellListener(condition, Encoding::kIntegers, answer, purpose);
-  return answer.status;
-}
-
-Answer Smt::SolveIn(std::unique_ptr<Z3Context>& context, const Expr& condition, Encoding encoding,
-                    unsigned budget) {
-  // It is put back only if the query ends by itself. What it holds after an interrupt or a lack of
-  // memory depends on when that came, and would sway later queries.
-  std::unique_ptr<Z3Context> taken = context ? std::move(context) : std::make_unique<Z3Context>();
-  running_ = taken.get();
-  Answer answer;
-  if (watchdog_->Watch([&] { answer = Solve(taken->get(), condition, encoding, budget); })) {
-    context = std::move(taken);
-  } else {
-    ++stops_;
-  }
-  return answer;
 }
 
 std::string SolverVersion() { return fmt::format("Z3 {}", Z3_get_full_version()); }

@@ -32,26 +32,16 @@ class Smt {
   Answer Check(const Expr& condition, Encoding encoding, unsigned budget,
                std::string_view purpose = {});
 
-  // For a small query in integers, whose values are not wanted. It first gets a tenth of its budget
-  // in a context that the thread keeps, which saves making one. If that is not enough, it gets all
-  // of it in a fresh one. Neither sways later calls of Check.
-  Answer::Status Glance(const Expr& condition, unsigned budget, std::string_view purpose);
-
-  // Gives back Z3's memory, some 20 MB. The next query starts afresh.
-  void Rest();
-
   // How many queries were ended by the stop, and not by their budget.
   int stops() const { return stops_; }
 
  private:
-  // Makes `context` if it is null.
-  Answer SolveIn(std::unique_ptr<Z3Context>& context, const Expr& condition, Encoding encoding,
-                 unsigned budget);
+  Answer Solve(const Expr& condition, Encoding encoding, unsigned budget);
 
   // Made at the first query, and kept: making one takes as long as ten small queries.
   std::unique_ptr<Z3Context> context_;
-  Z3Context* running_ = nullptr;  // The one that the watchdog interrupts.
-  std::unique_ptr<Watchdog> watchdog_;
+  std::unique_ptr<Watchdog> watchdog_;  // Likewise.
+  std::chrono::nanoseconds stop_;
   int stops_ = 0;
 };
 

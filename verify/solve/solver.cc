@@ -1,6 +1,5 @@
 #include "verify/solve/solver.h"
 
-#include <algorithm>
 #include "base/int.h"
 #include "verify/solve/digits.h"
 
@@ -11,34 +10,15 @@ constexpr int kWalkBudget = 20'000;
 // Of the budget, for a query that is only a short cut or a tidier counterexample.
 constexpr unsigned kQuickShare = 20;
 
-constexpr size_t kSmallAtoms = 64;
-
-// Z3 needs a sliver of its budget for such a condition, whatever it was asked before.
-bool IsSmallAndLinear(const Expr& condition) {
-  const auto is_linear = [](const Expr& sum) {
-    return std::ranges::all_of(sum.terms(),
-                               [](const Term& term) { return term.factors.size() == 1; });
-  };
-  const std::vector<AtomPtr> atoms = condition.Atoms();
-  return atoms.size() <= kSmallAtoms && is_linear(condition) &&
-         std::ranges::all_of(atoms, [&](const AtomPtr& atom) {
-           const bool divides =
-               atom->kind == Atom::Kind::kQuotient || atom->kind == Atom::Kind::kRemainder;
-           return std::ranges::all_of(atom->operands, is_linear) &&
-                  (!divides || atom->operands[1].IsConstant());
-         });
-}
-
 }  // namespace
+
+Solver::Solver(unsigned budget, std::string purpose)
+    : Solver(budget, std::move(purpose), std::make_shared<SmallQueries>(budget / kQuickShare + 1)) {
+}
 
 std::optional<Answer::Status> Solver::Glance(const Expr& condition) {
   if (condition.IsConstant()) return condition.Is(0) ? Answer::kNone : Answer::kFound;
-  const auto [known, is_new] = glances_.try_emplace(condition);
-  if (is_new && IsSmallAndLinear(condition)) {
-    known->second =
-        smt_.Glance(ToDigitForm(condition).condition, budget_ / kQuickShare + 1, purpose_);
-  }
-  return known->second;
+  return small_->Ask(condition, purpose_, small_stops_);
 }
 
 bool Solver::IsImpossible(const Expr& condition) {

@@ -3,12 +3,14 @@
 #include <map>
 #include <set>
 
+#include <memory>
 #include <optional>
 #include <string>
 #include <utility>
 #include "base/scoped.h"
 #include "program/expr/expr.h"
 #include "verify/solve/bisect.h"
+#include "verify/solve/small_queries.h"
 #include "verify/solve/smt.h"
 
 namespace doorbell::verify {
@@ -18,16 +20,17 @@ namespace doorbell::verify {
 // has a Solver of its own.
 class Solver {
  public:
-  explicit Solver(unsigned budget = kSolverBudget, std::string purpose = {})
-      : budget_(budget), purpose_(std::move(purpose)) {}
+  explicit Solver(unsigned budget = kSolverBudget, std::string purpose = {});
+
+  // Another solver with the same budget, which shares only SmallQueries with this one. Any thread
+  // may ask for one.
+  Solver Sibling(std::string purpose) const { return {budget_, std::move(purpose), small_}; }
 
   // While the result lives, dumped queries say that they are for `detail`, within any wider
   // purpose.
   [[nodiscard]] Scoped<std::string> For(const std::string& detail) {
     return {purpose_, purpose_.empty() ? detail : purpose_ + ": " + detail};
   }
-  // Gives back Z3's memory until the next query.
-  void Rest() { smt_.Rest(); }
 
   // Looks for values that make `condition` true: briefly in integers, then in bit-vectors, in
   // integers again, and by walking the cases. What it finds has been evaluated without Z3. It is
@@ -41,10 +44,13 @@ class Solver {
 
   // How many queries Z3 left to the walk, and the walk settled.
   int walks() const { return walks_; }
-  int stops() const { return smt_.stops(); }
+  int stops() const { return smt_.stops() + small_stops_; }
 
  private:
-  // See Smt::Glance. Nothing unless the condition is small and linear.
+  Solver(unsigned budget, std::string purpose, std::shared_ptr<SmallQueries> small)
+      : budget_(budget), purpose_(std::move(purpose)), small_(std::move(small)) {}
+
+  // As SmallQueries::Ask.
   std::optional<Answer::Status> Glance(const Expr& condition);
   Answer Ask(const Expr& condition, Encoding encoding, unsigned budget);
   Answer FindAny(const Expr& condition);
@@ -55,7 +61,8 @@ class Solver {
   Smt smt_;
   unsigned budget_;
   std::string purpose_;
-  std::map<Expr, std::optional<Answer::Status>, ExprOrder> glances_;
+  std::shared_ptr<SmallQueries> small_;
+  int small_stops_ = 0;
   std::map<Expr, Answer, ExprOrder> answers_;
   std::set<Expr, ExprOrder> exhausted_;
   int walks_ = 0;

@@ -3,10 +3,9 @@
 #include <absl/cleanup/cleanup.h>
 #include <pthread.h>
 
+#include <new>
 #include <system_error>
 #include <utility>
-
-#include "base/diagnostic.h"
 
 namespace doorbell::verify {
 namespace {
@@ -26,7 +25,8 @@ Watchdog::Watchdog(std::chrono::nanoseconds allowance, std::function<void()> int
   try {
     patrol_ = std::jthread([this](const std::stop_token& stop) { Patrol(stop); });
   } catch (const std::system_error&) {
-    throw LimitError("cannot start a thread: out of memory, or past the limit on processes");
+    // Not an Error, which would be taken for trouble within the analysis, and give a verdict.
+    throw std::bad_alloc();
   }
 }
 

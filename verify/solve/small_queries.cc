@@ -1,0 +1,55 @@
+#include "verify/solve/small_queries.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "verify/solve/digits.h"
+
+namespace doorbell::verify {
+namespace {
+
+constexpr size_t kSmallAtoms = 64;
+
+// Z3 needs a sliver of its budget for such a condition, whatever it was asked before.
+bool IsSmallAndLinear(const Expr& condition) {
+  const auto is_linear = [](const Expr& sum) {
+    return std::ranges::all_of(sum.terms(),
+                               [](const Term& term) { return term.factors.size() == 1; });
+  };
+  const std::vector<AtomPtr> atoms = condition.Atoms();
+  return atoms.size() <= kSmallAtoms && is_linear(condition) &&
+         std::ranges::all_of(atoms, [&](const AtomPtr& atom) {
+           const bool divides =
+               atom->kind == Atom::Kind::kQuotient || atom->kind == Atom::Kind::kRemainder;
+           return std::ranges::all_of(atom->operands, is_linear) &&
+                  (!divides || atom->operands[1].IsConstant());
+         });
+}
+
+}  // namespace
+
+std::optional<Answer::Status> SmallQueries::Ask(const Expr& condition, std::string_view purpose,
+                                                int& stops) {
+  if (!IsSmallAndLinear(condition)) return std::nullopt;
+  std::unique_lock lock(mutex_);
+  if (const auto found = answers_.find(condition); found != answers_.end()) return found->second;
+  if (idle_.empty()) idle_.push_back(std::make_unique<Smt>());
+  std::unique_ptr<Smt> shared = std::move(idle_.back());
+  idle_.pop_back();
+  lock.unlock();
+
+  const Expr in_digits = ToDigitForm(condition).condition;
+  Answer::Status status =
+      shared->Check(in_digits, Encoding::kIntegers, budget_ / 10 + 1, purpose).status;
+  Smt fresh;
+  if (status == Answer::kUnknown)
+    status = fresh.Check(in_digits, Encoding::kIntegers, budget_, purpose).status;
+  stops += fresh.stops();
+
+  lock.lock();
+  idle_.push_back(std::move(shared));
+  if (fresh.stops() == 0) answers_.emplace(condition, status);
+  return status;
+}
+
+}  // namespace doorbell::verify
