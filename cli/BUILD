@@ -137,6 +137,7 @@ doorbell_binary(
     deps = [
         ":arguments",
         ":commands",
+        ":heap",
         ":out_of_memory",
         ":report_files",
         "//third_party:cli11",
@@ -281,4 +282,8 @@ doorbell_python_test(
         "harness.py",
         ":doorbell",
     ],
+)
+
+doorbell_library(
+    name = "heap",
 )

@@ -3,9 +3,9 @@
 #include <csignal>
 #include <iostream>
 
-#include <malloc.h>
 #include "cli/arguments.h"
 #include "cli/commands.h"
+#include "cli/heap.h"
 #include "cli/out_of_memory.h"
 #include "cli/report_files.h"
 
@@ -141,10 +141,7 @@ int Main(int argc, char** argv) {
 int main(int argc, char** argv) {
   // A file size limit is then a failed write, which cleans up after itself.
   std::signal(SIGXFSZ, SIG_IGN);
-  // Each proof has a Z3 context of its own. Its tables are then reused, not mapped and faulted in
-  // again.
-  mallopt(M_MMAP_THRESHOLD, 32 << 20);
-  mallopt(M_TRIM_THRESHOLD, 64 << 20);
+  doorbell::cli::PrepareHeapForSolvers();
   doorbell::cli::ExitOnUncaughtLackOfMemory(doorbell::cli::kBadInput);
   return doorbell::cli::Main(argc, argv);
 }
