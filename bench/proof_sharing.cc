@@ -37,20 +37,17 @@ void MeasureTunable() {
              SecondsToCheck(kOneGemm, {}, 5), "<= 1.2");
 }
 
-// Each is a copy of a count of its own, which makes a kernel with its own tail, or a small gemm.
+// No two have the same K.
 void MeasureDistinctLaunches(const std::string& cache) {
-  std::string plan = "input x : f32[65536]\nstate y : f32[65536]\n";
+  std::string plan;
   for (int i = 0; i < 50; ++i) {
     plan += fmt::format(
-        "kernel saxpy{0}(n: i32, a: f32, x: const f32*, y: f32*) from "
-        "\"testdata/kernels/saxpy.cu\" symbol \"saxpy\"\n"
-        "saxpy{0}<<<cdiv({1}, 256), 256>>>({1}, 2.0, x[0..{1}], y[0..{1}])\n",
-        i, 1000 + 37 * i);
+        "input a{0} : f16[256, {1}]\noutput c{0} : f32[256, 256]\ngemm(c{0}, a{0}, a{0})\n", i,
+        64 * (i + 4));
   }
-  const double alone = SecondsToCheck(plan, {.threads = 1}, 3);
-  PrintRatio("50 distinct launches on two threads / on one",
-             SecondsToCheck(plan, {.threads = 2}, 3), alone, "");
-  const double first = SecondsToCheck(plan, {.cache_directory = cache}, 1);
+  const double alone = SecondsToCheck(plan, {.threads = 1}, 1);
+  const double first = SecondsToCheck(plan, {.threads = 2, .cache_directory = cache}, 1);
+  PrintRatio("50 distinct gemms on two threads / on one", first, alone, "< 1");
   PrintRatio("the same from the cache / the first time",
              SecondsToCheck(plan, {.cache_directory = cache}, 3), first, "<= 0.1");
 }

@@ -42,7 +42,7 @@ void WarnUnproved(const std::string& path) {
                                 "not proved safe; going on because of --allow-unknown", "");
 }
 
-struct Proof {
+struct ProvedPlan {
   // The chosen tunables, then any others that were asked for.
   std::vector<VerifiedProgram> variants;
   const cubin::KernelLoader& kernels;
@@ -51,7 +51,7 @@ struct Proof {
 
 // Proves the one plan, and only then goes on.
 ExitStatus WithProof(const Arguments& arguments, bool of_every_choice,
-                     const std::function<ExitStatus(const Proof&)>& use) {
+                     const std::function<ExitStatus(const ProvedPlan&)>& use) {
   PlanChecker checker(arguments);
   const CheckedFile checked = checker.CheckAll().front();
   const ExitStatus status = StatusOf(checked);
@@ -67,7 +67,7 @@ ExitStatus WithProof(const Arguments& arguments, bool of_every_choice,
     return kUnknown;
   }
   if (status == kUnknown) WarnUnproved(checked.file);
-  Proof proof{{}, checker.kernels(), checker.results()};
+  ProvedPlan proof{{}, checker.kernels(), checker.results()};
   if (of_every_choice) proof.variants = report.alternatives;
   proof.variants.insert(proof.variants.begin(), *ground);
   return use(proof);
@@ -75,7 +75,7 @@ ExitStatus WithProof(const Arguments& arguments, bool of_every_choice,
 
 ExitStatus WithBuild(const Arguments& arguments,
                      const std::function<ExitStatus(Build, const ResultFiles&)>& use) {
-  return WithProof(arguments, /*of_every_choice=*/false, [&](const Proof& proof) {
+  return WithProof(arguments, /*of_every_choice=*/false, [&](const ProvedPlan& proof) {
     return use(At(Location::OfFile(arguments.paths.front()),
                   [&] { return Emit(proof.variants.front(), arguments.profile); }),
                proof.results);
@@ -142,7 +142,7 @@ ExitStatus HostCommand(const Arguments& arguments) {
   }
   const codegen::Request request{FormOf(arguments), arguments.prefix,
                                  std::filesystem::path(path).filename(), arguments.embeds_source};
-  return WithProof(arguments, /*of_every_choice=*/true, [&](const Proof& proof) {
+  return WithProof(arguments, /*of_every_choice=*/true, [&](const ProvedPlan& proof) {
     At(Location::OfFile(path),
        [&] { WriteHostProgram(proof.variants, proof.kernels, request, arguments.stem); });
     return kSuccess;

@@ -28,7 +28,7 @@ struct Obstacle {
 };
 using Outcome = std::optional<Obstacle>;
 
-struct Scope {
+struct Nest {
   Substitution trips;         // Each source counter, in terms of the repeats' counters.
   Substitution unquestioned;  // Counters of repeats that are rolled regardless, each set to 0.
   Int copies = 1;
@@ -68,8 +68,8 @@ std::set<Variable> CountersIn(const Expr& expr) {
   return counters;
 }
 
-Outcome MustBeSteady(const Expr& expr, const Scope& scope, std::string_view reason) {
-  std::set<Variable> counters = CountersIn(expr.Substitute(scope.unquestioned));
+Outcome MustBeSteady(const Expr& expr, const Nest& nest, std::string_view reason) {
+  std::set<Variable> counters = CountersIn(expr.Substitute(nest.unquestioned));
   if (counters.empty()) return std::nullopt;
   return Obstacle{std::move(counters), std::string(reason)};
 }
@@ -85,8 +85,8 @@ bool IsStraight(const Term& term) {
   return true;
 }
 
-Outcome MustBeAffine(const Expr& expr, const Scope& scope, const Argument& argument) {
-  const Expr varying = expr.Substitute(scope.unquestioned);
+Outcome MustBeAffine(const Expr& expr, const Nest& nest, const Argument& argument) {
+  const Expr varying = expr.Substitute(nest.unquestioned);
   if (varying.IsAffine()) return std::nullopt;
   std::vector<Term> bent = varying.terms();
   std::erase_if(bent, IsStraight);
@@ -121,18 +121,18 @@ class Roller {
  public:
   explicit Roller(const Program& program) : program_(program) {}
 
-  Outcome RollBlock(const Block& block, const Scope& scope, Piece& out) {
+  Outcome RollBlock(const Block& block, const Nest& nest, Piece& out) {
     for (const Statement& statement : block) {
-      steps_ += 1 + scope.depth * scope.depth / 4;  // Deeper statements cost more.
+      steps_ += 1 + nest.depth * nest.depth / 4;  // Deeper statements cost more.
       if (steps_ > kStepLimit) throw LimitError("the loops are too intricate to schedule");
       Outcome outcome;
       if (const auto* launch = std::get_if<Launch>(&statement)) {
         outcome = At(program_.sites[launch->site].location,
-                     [&] { return RollLaunch(*launch, scope, out); });
+                     [&] { return RollLaunch(*launch, nest, out); });
       } else if (const auto* loop = std::get_if<Loop>(&statement)) {
-        outcome = At(loop->location, [&] { return RollLoop(*loop, scope, out); });
+        outcome = At(loop->location, [&] { return RollLoop(*loop, nest, out); });
       } else {
-        outcome = RollBranch(std::get<Branch>(statement), scope, out);
+        outcome = RollBranch(std::get<Branch>(statement), nest, out);
       }
       if (outcome) return outcome;
     }
@@ -140,42 +140,42 @@ class Roller {
   }
 
  private:
-  Outcome RollBranch(const Branch& branch, const Scope& scope, Piece& out) {
-    const Expr condition = branch.condition.Substitute(scope.trips);
+  Outcome RollBranch(const Branch& branch, const Nest& nest, Piece& out) {
+    const Expr condition = branch.condition.Substitute(nest.trips);
     const std::string reason =
         fmt::format("the condition on line {} changes", branch.location.line);
-    if (Outcome outcome = MustBeSteady(condition, scope, reason)) return outcome;
-    return RollBlock(condition.Evaluate() != 0 ? branch.if_true : branch.if_false, scope, out);
+    if (Outcome outcome = MustBeSteady(condition, nest, reason)) return outcome;
+    return RollBlock(condition.Evaluate() != 0 ? branch.if_true : branch.if_false, nest, out);
   }
 
-  Outcome RollLaunch(const Launch& launch, const Scope& scope, Piece& out) const {
+  Outcome RollLaunch(const Launch& launch, const Nest& nest, Piece& out) const {
     LaunchTemplate rolled{launch.site, launch.image};
     const std::string reason =
         fmt::format("the geometry of {} changes", program_.sites[launch.site].name);
     for (size_t axis = 0; axis < 3; ++axis) {
-      const Expr grid = launch.grid[axis].Substitute(scope.trips);
-      const Expr block = launch.block[axis].Substitute(scope.trips);
-      if (Outcome outcome = MustBeSteady(grid, scope, reason)) return outcome;
-      if (Outcome outcome = MustBeSteady(block, scope, reason)) return outcome;
+      const Expr grid = launch.grid[axis].Substitute(nest.trips);
+      const Expr block = launch.block[axis].Substitute(nest.trips);
+      if (Outcome outcome = MustBeSteady(grid, nest, reason)) return outcome;
+      if (Outcome outcome = MustBeSteady(block, nest, reason)) return outcome;
       rolled.grid[axis] = AtIteration(grid);
       rolled.block[axis] = block.Evaluate();
     }
     if (IsSent(rolled.grid).Is(0)) return std::nullopt;
-    const Expr shared_bytes = launch.shared_bytes.Substitute(scope.trips);
-    if (Outcome outcome = MustBeSteady(shared_bytes, scope, reason)) return outcome;
+    const Expr shared_bytes = launch.shared_bytes.Substitute(nest.trips);
+    if (Outcome outcome = MustBeSteady(shared_bytes, nest, reason)) return outcome;
     rolled.shared_bytes = shared_bytes.Evaluate();
 
     std::vector<std::pair<Slot, Expr>> parameters;
     for (const Argument& argument : launch.arguments) {
-      const Expr value = argument.value.Substitute(scope.trips);
-      if (Outcome outcome = MustBeAffine(value, scope, argument)) return outcome;
+      const Expr value = argument.value.Substitute(nest.trips);
+      if (Outcome outcome = MustBeAffine(value, nest, argument)) return outcome;
       const Slot slot{argument.position, static_cast<uint32_t>(SizeOf(argument.type))};
       const Expr first = AtIteration(value);
       Patch patch{slot, Wrapped(first.constant(), slot), {}, first - first.constant()};
       if (argument.bound) {
         patch.buffer = argument.bound->buffer;
         Bound& bound = rolled.bounds[slot.position] = *argument.bound;
-        bound.bytes = bound.bytes.Substitute(scope.trips);
+        bound.bytes = bound.bytes.Substitute(nest.trips);
       }
       if (patch.buffer || !first.Is(0)) rolled.patches.push_back(patch);
       if (!value.IsConstant()) parameters.emplace_back(slot, value);
@@ -185,21 +185,21 @@ class Roller {
     return std::nullopt;
   }
 
-  Outcome RollLoop(const Loop& loop, const Scope& scope, Piece& out) {
-    const Expr varying_trips = loop.trips.Substitute(scope.trips);
+  Outcome RollLoop(const Loop& loop, const Nest& nest, Piece& out) {
+    const Expr varying_trips = loop.trips.Substitute(nest.trips);
     const std::string reason =
         fmt::format("the trip count of the loop over {} changes", loop.variable.name);
-    if (Outcome outcome = MustBeSteady(varying_trips, scope, reason)) return outcome;
+    if (Outcome outcome = MustBeSteady(varying_trips, nest, reason)) return outcome;
     const Int trips = varying_trips.Evaluate();
-    if (trips < 2) return Apply(loop, {{1, trips}}, scope, out);
+    if (trips < 2) return Apply(loop, {{1, trips}}, nest, out);
 
     // Collects the outer loops' counters that are in the way. Unrolling those loops may help.
     Obstacle outer;
     std::string why;
-    const auto is_own = [&](const Variable& c) { return c.repeat_depth() == scope.repeats; };
+    const auto is_own = [&](const Variable& c) { return c.repeat_depth() == nest.repeats; };
     for (const Cut& cut : RolledCuts(CandidatePeriods(loop), trips)) {
-      if (!Affordable(cut, scope)) continue;
-      Outcome outcome = Apply(loop, cut, scope, out);
+      if (!Affordable(cut, nest)) continue;
+      Outcome outcome = Apply(loop, cut, nest, out);
       if (!outcome) return outcome;
       // If this loop's own counter is not in the way, no other cut of it would help.
       if (std::erase_if(outcome->counters, is_own) == 0) {
@@ -208,44 +208,44 @@ class Roller {
       if (why.empty()) why = outcome->reason;
       outer.counters.merge(outcome->counters);
     }
-    if (const Cut unrolled = {{1, trips}}; Affordable(unrolled, scope)) {
-      Outcome outcome = Apply(loop, unrolled, scope, out);
+    if (const Cut unrolled = {{1, trips}}; Affordable(unrolled, nest)) {
+      Outcome outcome = Apply(loop, unrolled, nest, out);
       out.notes.push_back({loop.location, fmt::format("the loop over {} is unrolled: {}",
                                                       loop.variable.name, why)});
       return outcome;
     }
     if (!outer.counters.empty()) return Obstacle{outer.counters, why};
-    return Apply(loop, BestGuess(loop, trips, scope), scope, out, /*regardless=*/true);
+    return Apply(loop, BestGuess(loop, trips, nest), nest, out, /*regardless=*/true);
   }
 
   // For a loop that can be neither rolled nor unrolled: a cut that fits its first iterations, so
   // that the verifier names the first iteration that breaks the pattern.
-  Cut BestGuess(const Loop& loop, Int trips, const Scope& scope) {
+  Cut BestGuess(const Loop& loop, Int trips, const Nest& nest) {
     for (const Cut& cut : RolledCuts(CandidatePeriods(loop), trips)) {
       Cut prefix = cut;
       while (prefix.back().count == 1) prefix.pop_back();
       prefix.back().count = std::min<Int>(prefix.back().count, kPrefixIterations);
       Piece discarded;
-      if (Affordable(cut, scope) && !Apply(loop, prefix, scope, discarded)) return cut;
+      if (Affordable(cut, nest) && !Apply(loop, prefix, nest, discarded)) return cut;
     }
     return {{trips, 1}};
   }
 
   // Rolls `loop` with this cut, and adds the result to `out` only if that succeeds. With
   // `regardless`, whatever this loop's counter does is not counted as an obstacle.
-  Outcome Apply(const Loop& loop, const Cut& cut, const Scope& outer, Piece& out,
+  Outcome Apply(const Loop& loop, const Cut& cut, const Nest& outer, Piece& out,
                 bool regardless = false) {
     Piece whole{.cuts = {cut}, .is_guess = regardless};
     Int first_trip = 0;
     for (const auto& [count, period] : cut) {
       const Variable counter = RepeatCounter(outer.repeats, count);
-      Scope scope{outer.trips, outer.unquestioned, outer.copies * CopiesIn(cut), outer.depth + 1,
-                  outer.repeats + (count > 1 ? 1 : 0)};
-      if (regardless) scope.unquestioned[counter] = 0;
+      Nest nest{outer.trips, outer.unquestioned, outer.copies * CopiesIn(cut), outer.depth + 1,
+                outer.repeats + (count > 1 ? 1 : 0)};
+      if (regardless) nest.unquestioned[counter] = 0;
       Piece body;
       for (Int phase = 0; phase < period; phase += 1) {
-        scope.trips[loop.counter] = Expr(counter) * period + first_trip + phase;
-        if (Outcome outcome = RollBlock(loop.body, scope, body)) return outcome;
+        nest.trips[loop.counter] = Expr(counter) * period + first_trip + phase;
+        if (Outcome outcome = RollBlock(loop.body, nest, body)) return outcome;
       }
       body.nodes = {MakeRepeat(count, Deltas(body, counter), MakeAppend(std::move(body.nodes)))};
       whole.Absorb(std::move(body));
@@ -269,8 +269,8 @@ class Roller {
     return adjustments;
   }
 
-  static bool Affordable(const Cut& cut, const Scope& scope) {
-    return CopiesIn(cut) <= kUnrollLimit / scope.copies;
+  static bool Affordable(const Cut& cut, const Nest& nest) {
+    return CopiesIn(cut) <= kUnrollLimit / nest.copies;
   }
 
   const Program& program_;

@@ -9,10 +9,10 @@
 namespace doorbell::sass {
 namespace {
 
-using Graph = std::vector<std::vector<int>>;
+using SuccessorLists = std::vector<std::vector<int>>;
 
 // A real call inside the callee is stepped over. Any other may end in one of the callee's returns.
-std::vector<int> ReturnsOf(const Code& code, const Graph& graph, int entry) {
+std::vector<int> ReturnsOf(const Code& code, const SuccessorLists& graph, int entry) {
   std::vector<int> returns;
   std::vector<bool> seen(code.size());
   for (std::vector<int> open = {entry}; !open.empty();) {
@@ -33,7 +33,7 @@ std::vector<int> ReturnsOf(const Code& code, const Graph& graph, int entry) {
 // __trap and __brkpt are one instruction, but ptxas takes only the second to return. That shows
 // where nothing else leads to the next instruction, or where that is a BSYNC which would otherwise
 // have only one way in, and so nothing to gather.
-void AddBreakpointEdges(const Code& code, Graph& graph) {
+void AddBreakpointEdges(const Code& code, SuccessorLists& graph) {
   std::vector<int> ways_in(code.size());
   for (const std::vector<int>& successors : graph) {
     for (const int to : successors) ++ways_in[to];
@@ -74,8 +74,8 @@ bool IsRealCall(const Code& code, int64_t call) {
   return false;
 }
 
-Graph Successors(const Code& code, const BranchTargets& targets) {
-  Graph graph(code.size());
+SuccessorLists Successors(const Code& code, const BranchTargets& targets) {
+  SuccessorLists graph(code.size());
   const auto add = [&](int from, int64_t to) {
     if (to >= 0 && to < std::ssize(code)) graph[from].push_back(static_cast<int>(to));
   };
@@ -89,7 +89,7 @@ Graph Successors(const Code& code, const BranchTargets& targets) {
     }
   }
   AddBreakpointEdges(code, graph);
-  const Graph without_returns = graph;
+  const SuccessorLists without_returns = graph;
   std::map<int, std::vector<int>> returns;
   for (int at = 0; at < std::ssize(code); ++at) {
     if (!code[at] || code[at]->op != Op::kCall || without_returns[at].empty()) continue;
@@ -114,7 +114,7 @@ std::optional<size_t> AtomicAfterLoad(const Code& code, size_t index) {
   return {};
 }
 
-std::vector<uint8_t> LiveResultWords(const Code& code, const Graph& successors) {
+std::vector<uint8_t> LiveResultWords(const Code& code, const SuccessorLists& successors) {
   using Registers = std::bitset<kZeroRegister + 1>;
   std::vector<Registers> killed(code.size());
   std::vector<Registers> live_before(code.size());

@@ -8,7 +8,7 @@
 namespace doorbell::sass {
 namespace {
 
-using Graph = std::vector<std::vector<int>>;
+using SuccessorLists = std::vector<std::vector<int>>;
 using Uses = std::vector<std::vector<RegisterUse>>;
 using Registers = std::bitset<kZeroRegister + 1>;
 
@@ -47,7 +47,8 @@ bool MayBeThrownAway(const Code& code, const Uses& uses, size_t load, RegisterId
 }
 
 // After each instruction, the registers that every path reads under no guard.
-std::vector<Registers> AlwaysRead(const Code& code, const Uses& uses, const Graph& successors) {
+std::vector<Registers> AlwaysRead(const Code& code, const Uses& uses,
+                                  const SuccessorLists& successors) {
   std::vector<Registers> read(code.size());
   std::vector<Registers> written(code.size());
   for (size_t at = 0; at < code.size(); ++at) {
@@ -73,7 +74,7 @@ std::vector<Registers> AlwaysRead(const Code& code, const Uses& uses, const Grap
 // that have relayed it so far.
 using Carrier = std::tuple<int, RegisterId, int>;
 
-void MarkReaders(const Code& code, const Uses& uses, const Graph& successors,
+void MarkReaders(const Code& code, const Uses& uses, const SuccessorLists& successors,
                  std::vector<Carrier> open, std::vector<SpareRole>& roles) {
   std::set<Carrier> seen;
   while (!open.empty()) {
@@ -105,7 +106,7 @@ bool CombinesComparison(const Instruction& in) {
          in.predicate_out2.IsHardwired();
 }
 
-std::vector<SpareRole> FindSpareRoles(const Code& code, const Graph& successors,
+std::vector<SpareRole> FindSpareRoles(const Code& code, const SuccessorLists& successors,
                                       const std::vector<uint8_t>& live) {
   std::vector<SpareRole> roles(code.size());
   const auto is_load = [](const auto& in) { return in && in->op == Op::kLds; };

@@ -112,8 +112,9 @@ struct BareBlock {
   static Build BuildOf(const Instruction& in, const Target& target) {
     Build build;
     build.manifest.target = &target;
-    for (const char* text : kPrologue)
+    for (const char* text : kPrologue) {
       AppendBytes(build.program, Encode(Parse(text, 0, target), target));
+    }
     AppendBytes(build.program, Encode(in, target));
     build.program.resize((kTargetWord + 1) * kWordBytes);
     return build;
@@ -178,8 +179,9 @@ TEST(EveryRow, AccessesWaitsAndSteersAsItsEffectsSay) {
       EXPECT_THAT(fault, testing::ContainsRegex(why));
     };
     const Effects& effects = EffectsOf(in.op);
-    if (effects.access)
+    if (effects.access) {
       return expect(kSampleWord, "unmapped|outside its stack|not in a bound bank");
+    }
     if (WaitsFor(in) == SyncObject::kBlockBarrier) return expect(kSampleWord, "^$");
     switch (effects.steering) {
       case Steering::kNext:

@@ -161,7 +161,7 @@ class Audit : public submit::Channel {
   const Claims& claims_;
   const Build& build_;
   Cursor cursor_;
-  ListCursor listed_;  // In step with it. AuditOrder finds that its barriers are enough.
+  ListCursor listed_;  // Keeps pace with the source's. AuditOrder checks its barriers.
   std::vector<std::vector<bool>> is_patched_;  // By instance, then argument.
   std::set<size_t> checked_kernels_;
   Bytes parameters_;

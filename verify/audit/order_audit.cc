@@ -116,7 +116,8 @@ class BarrierAudit {
   void Check(const TouchedBytes& touched, Region bytes) {
     if (bytes.bytes == 0) return;
     if (!phase_.written.Meets(bytes) && !(touched.is_written && phase_.read.Meets(bytes))) return;
-    // Those are the bytes of all runs together. It is enough that they meet in no single run.
+    // These regions cover all values of the params. The launches are still independent if they
+    // overlap for no single value.
     const std::vector<RepeatSpan>& repeats = instances_[cursor_.ordinal()].repeats;
     for (const Trail* begun : begun_) {
       const Trail& trail = *begun;
@@ -138,8 +139,8 @@ class BarrierAudit {
     }
   }
 
-  // `later` is the current launch's. Its counters are those of `earlier` up to `depth`. There it is
-  // ahead if `is_ahead`, and from there on they are otherwise unrelated.
+  // `later` is a slice of the current launch. It shares the counters of `earlier` up to `depth`.
+  // With `is_ahead` its counter at `depth` is greater. Deeper counters are unrelated.
   bool CanMeet(const TouchedBytes& earlier, const TouchedBytes& later, size_t depth,
                bool is_ahead) {
     const std::tuple key{&earlier, &later, depth};

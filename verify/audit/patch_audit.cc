@@ -58,7 +58,7 @@ class PatchAudit {
   }
 
  private:
-  struct Place {
+  struct NextPatch {
     const BytePatch* patch;
     std::vector<uint64_t> counters;
   };
@@ -72,7 +72,7 @@ class PatchAudit {
     bool follows_repeats = false;
   };
 
-  void Await(Place place) {
+  void Await(NextPatch place) {
     const BytePatch& patch = *place.patch;
     const Regions& regions = build_.manifest.regions;
     uint64_t address = (patch.in_pushbuffer ? regions.pushbuffer : regions.qmd).base + patch.offset;
@@ -82,7 +82,7 @@ class PatchAudit {
     Expect(places_.emplace(address, std::move(place)).second, "two patches set the same bytes");
   }
 
-  void AwaitNext(Place place) {
+  void AwaitNext(NextPatch place) {
     for (size_t depth = place.counters.size(); depth-- > 0; place.counters[depth] = 0) {
       if (++place.counters[depth] < place.patch->repeats[depth].count) {
         return Await(std::move(place));
@@ -104,7 +104,7 @@ class PatchAudit {
     free_from_ = bank.end();
     const auto word =
         Load<uint32_t>(submit::Fetch(build_, &Build::pushbuffer, {start.address, 4}).data());
-    // Only then does a word of 0 in its place do nothing. The channel has fixed its other bits.
+    // A launch is left out by writing 0 over this word, so it must be a whole method by itself.
     Expect(word >> submit::kOpcodeShift == submit::kImmediate, "a launch starts with a data word");
     if (cursor_.ordinal() == fields_.size()) fields_.push_back(FieldsOf(launch, word));
     const std::array origins = {address, bank.base, start.address};
@@ -167,7 +167,7 @@ class PatchAudit {
   Cursor cursor_;
   Solver solver_{kSolverBudget, "emission: can a patch differ from the plan's argument?"};
   // The next place of each patch, by address. It is taken out as its launch claims it.
-  std::map<uint64_t, Place> places_;
+  std::map<uint64_t, NextPatch> places_;
   std::vector<std::vector<Field>> fields_;  // By instance.
   uint64_t free_from_ = 0;
 };

@@ -169,7 +169,7 @@ bool IsRead(const Instruction& in, sass::Operand Instruction::*source, bool resu
          (result_is_needed || sass::EffectsOf(in.op).lanes == sass::LanesNeeded::kWholeWarp);
 }
 
-// Whether it decides if a spare word is used.
+// Whether this source decides if a spare word is used.
 bool SteersSpareWords(const Instruction& in, sass::Operand Instruction::*source,
                       sass::SpareRole role) {
   if (source == &Instruction::guard) return role.touches;

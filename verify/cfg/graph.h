@@ -1,4 +1,10 @@
 // A kernel's control flow with every call inlined, its loops, and the registers that matter.
+//
+//     node   instruction      next   targets   loop   needed on arrival
+//      0     MOV R1, RZ        1                      R0
+//      1     STS [R1], R2      2                 1    R0, R1     R2 is only data, so it is not
+//      worked out 2     IADD3 R1, R1, 4   3                 1    R0, R1 3     ISETP P0, R1, R0  4
+//      1    R0, R1 4     @P0 BRA 1         5       1         1    R0, R1, P0 5     EXIT kExit
 #pragma once
 
 #include <bitset>
@@ -43,10 +49,11 @@ struct FlowGraph {
     std::vector<int> targets;
     int loop = kNone;        // The head of the innermost loop that holds it; itself, for a head.
     int outer_loop = kNone;  // For a head, the loop around its own.
-    // Those that may decide an address or a branch, from here and from the next instruction on.
+    // The registers that may decide an address or a branch, from here and from the next instruction
+    // on.
     RegisterSet needed;
     bool result_is_needed = false;
-    RegisterSet live;  // Those that anything may read from here on.
+    RegisterSet live;  // The registers that anything may read from here on.
 
     // The nodes that it may lead to.
     std::vector<int> Edges() const;
@@ -62,7 +69,7 @@ struct FlowGraph {
 
   // Whether threads may order their accesses by a fence and a flag, which the analysis cannot see.
   bool may_signal = false;
-  std::vector<Node> nodes;  // Each before all that it leads to, but along a loop's way back.
+  std::vector<Node> nodes;  // In reverse postorder: only a loop's edges lead backwards.
 };
 
 }  // namespace doorbell::verify

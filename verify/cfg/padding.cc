@@ -13,7 +13,7 @@ using sass::Instruction;
 using sass::Op;
 using sass::Operand;
 
-// The sources that the low word of its result is the sum of, beside any that it scales or negates.
+// The operands that an instruction adds, as they are, into its low result word.
 std::vector<Operand> Addends(const Instruction& in) {
   std::vector<Operand> addends;
   if (in.op == Op::kIadd3 || in.op == Op::kViadd) addends = {in.a, in.b, in.c};

@@ -26,7 +26,8 @@ Induction::Induction(State entry, const std::set<RegisterId>& changed, OpaqueVal
     if (!entry_.registers.contains(id)) entry_.registers[id] = opaque.For(id);
   }
   made_before_ = opaque.count();
-  // They count as the same for all lanes, so that only what differs by lane anyway parts them.
+  // Each variable differs by lane only if the register's first value does. Otherwise the trial
+  // would part lanes that agree.
   for (const RegisterId& id : changed) {
     variables_.emplace(
         id, opaque.Make(opaque.For(id).range(), SharedBy::kWarp, {entry_.registers[id]}));
@@ -39,7 +40,7 @@ State Induction::Generic() const {
   return state;
 }
 
-// The generic trip took each variable to lie in its range.
+// The trial took each variable to lie in its range, so what replaces one must be wrapped.
 Expr Induction::Exact(const RegisterId& id, const Expr& value) const {
   return IsWord(id) ? Wrapped(value, 32) : value;
 }
@@ -50,7 +51,7 @@ void Induction::Learn(const State& state) {
     const auto found = state.registers.find(id);
     after[id] = found != state.registers.end() ? found->second : Expr(opaque_.For(id));
   }
-  // Some are written, but only ever with what they held.
+  // Registers that the loop writes, but only ever with the value that they held.
   Substitution steady;
   for (const auto& [id, variable] : variables_) {
     const Expr& first = entry_.registers.at(id);
@@ -70,7 +71,7 @@ void Induction::Learn(const State& state) {
   for (const auto& [id, variable] : variables_) {
     if (!forms_.contains(id) && IsWord(id)) LearnPair(id, after);
   }
-  // Others follow from those in the trip before.
+  // A register also has a form if it is computed from the previous trip's registers that have one.
   for (bool learnt = true; std::exchange(learnt, false);) {
     for (const auto& [id, value] : after) {
       if (forms_.contains(id) || !HasForms(value)) continue;
@@ -93,7 +94,8 @@ void Induction::Learn(const State& state) {
   }
 }
 
-// `high` may take the carry from any other register.
+// Looks for a register whose carry goes into `high`, so that the two step evenly as one 64-bit
+// value.
 void Induction::LearnPair(const RegisterId& high, const std::map<RegisterId, Expr>& after) {
   const Int word = Int::Pow2(32);
   const std::set<Variable> mentioned = after.at(high).Variables();

@@ -19,19 +19,19 @@ class Induction {
   // `after` is the state in which it comes back to the top.
   void Learn(const State& after);
 
-  // At the top of a trip. A register with no closed form is a new unknown.
+  // At the top of a trip. A register with no closed form is a new opaque value.
   State At(const Expr& trip) const;
-  // `expr`, which is from the generic trip, in the given one.
+  // `expr`, which is from that trial, in the given one.
   Expr In(const Expr& expr, const Expr& trip) const;
 
   bool HasForm(const RegisterId& id) const {
     return forms_.contains(id) || !variables_.contains(id);
   }
   bool HasWideForm() const { return has_wide_form_; }
-  // Whether a register has no closed form although nothing unknown goes into it, as when it halves.
+  // Whether a register has no closed form although nothing opaque goes into it, as when it halves.
   bool LosesKnownValue() const { return loses_known_value_; }
 
-  // The trips in which one of the tests in `condition`, from the generic trip, may flip.
+  // The trips in which one of the tests in `condition`, from the trial, may flip.
   std::vector<Expr> LastTripGuesses(const Expr& condition) const;
 
  private:

@@ -48,7 +48,7 @@ class Loop {
   Exits Run(State entry) {
     Exits exits;
     std::optional<State> rest = std::move(entry);
-    // A replay takes each trip for as long as it knows that the trip is made.
+    // A replay runs trip by trip, for as long as the loop's test has a known value.
     for (const PathConditions::Id first = rest->reach;
          walker_.is_replay && rest && rest->reach == first;) {
       if (recorder_.is_trial || recorder_.Reach(*rest) != PathConditions::kAlways) break;
@@ -67,7 +67,7 @@ class Loop {
     Expr last;  // The trip in which control leaves.
     Int most;
     bool is_exact;
-    bool is_bounded = true;  // By one of the loop's tests.
+    bool is_bounded = true;  // False if no test of the loop limits its trips.
   };
 
   // At the edge of a trip, live spare words count as used; but a replay reports only real uses.
@@ -116,7 +116,7 @@ class Loop {
       };
       if (std::ranges::none_of(EventsSince(start), has_lost_address)) return exits;
     } catch (const Obstacle&) {
-      // Unrolling may get round it.
+      // Unrolling may avoid the obstacle.
     }
     recorder_.KeepEvents(start);
     if (std::optional<Exits> exits = Unroll(entry, count.most)) return std::move(*exits);
@@ -173,7 +173,8 @@ class Loop {
       bound = bound ? Min(*bound, last) : last;
     }
     if (bound) return {*bound, bound->Range().most, false};
-    // Words repeat after 2^32 trips, so twice that shows every pair of trips.
+    // No test bounds the loop. Registers repeat after 2^32 trips, so twice as many cover every pair
+    // of trips.
     const Int enough = Int::Pow2(induction.HasWideForm() ? 64 : 33);
     return {enough, enough, false, false};
   }
@@ -196,7 +197,8 @@ class Loop {
              !walker_.IsImpossible(paths_.ToExpr(recorder_.Reach(*state))))) {
           continue;
         }
-        // No thread is left, but the paths must still add up to all that came in.
+        // No thread goes round again. That impossible path is given to some exit, so that the
+        // exits' conditions add up to the entry's.
         if (!exits.empty()) {
           State& any = exits.begin()->second.back();
           any.reach = paths_.Either(any.reach, state->reach);
@@ -204,7 +206,7 @@ class Loop {
         return exits;
       }
     } catch (const Obstacle&) {
-      // Induction may get round it.
+      // Induction may avoid the obstacle.
     }
     recorder_.KeepEvents(start);
     return std::nullopt;
@@ -266,7 +268,8 @@ class Loop {
       counts_warp_phases_ = false;
       return std::nullopt;
     }
-    // Otherwise a mistake about one instruction could hide all the code after the loop.
+    // A loop with no exit is not believed: a mistake about one instruction would hide all the code
+    // after it.
     if (exits.empty() && !recorder_.is_trial &&
         !walker_.IsImpossible(paths_.ToExpr(recorder_.Reach(entry)))) {
       throw Obstacle("a loop that seems to have no way out, at " + Describe());

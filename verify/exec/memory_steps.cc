@@ -204,8 +204,8 @@ void MemorySteps::Resolve(const Expr& address, const Expr& condition,
     }
   }
   const std::vector<AtomPtr> atoms = reduced.Atoms();
-  // The outermost choice goes first. One among offsets may be all that keeps a carry from
-  // rejoining.
+  // Split on the outermost choice among pointers first. A choice among offsets is split too, since
+  // it may keep the address's two words from rejoining.
   for (const bool needs_pointer : {true, false}) {
     for (auto atom = atoms.rbegin();
          atom != atoms.rend() && pointees.size() < kPointeeLimit && has_pointer(reduced); ++atom) {
@@ -328,7 +328,7 @@ void MemorySteps::Copy(int node) {
 
 void MemorySteps::LeaveOutZeros(Access& read, const Padding& padding) {
   if (read.space != Space::kGlobal) thread_.Stop("a padded copy of __device__ data");
-  // `alignment` then holds what is left of the address to the copy's width.
+  // The count of zeros is taken off the address, and `alignment` checks what is left.
   const std::optional<Expr>& count = zero_counts_.at(padding.counter);
   const Expr low_bits =
       (thread_.context().launch.arguments[read.source].value + read.offset) % read.width;
@@ -372,12 +372,13 @@ Expr MemorySteps::Loaded(const Pointee& pointee, int offset, int bytes) {
   }
   const Bound& bound = *thread_.context().launch.arguments[pointee.source].bound;
   const int size = SizeOf(bound.type);
-  // In its own type's range, it need not be wrapped when it is compared.
+  // An integer element is given its type's range, so that a comparison need not wrap it.
   const bool is_plain_integer = size == bytes && !IsFloat(bound.type);
   if (!bound.elements) {
     return Element(pointee, at, bytes, is_plain_integer ? RangeOf(bound.type) : any);
   }
-  // An access is aligned to its width, or is refuted for that.
+  // Part of a wider element. The access may be taken as aligned, since `alignment` refutes any
+  // other.
   if (size > bytes) {
     const bool is_whole = sass::BytesOf(thread_.instruction().size) >= size;
     const Expr within = is_whole ? offset % size : at % size;

@@ -44,7 +44,7 @@ class MemorySteps {
   void AskSpace();
   void Copy(int node);
   void LeaveOutZeros(Access& read, const Padding& padding);
-  // Of a value that is loaded from memory that others may write.
+  // Who agrees on a value that is loaded from memory that others may write.
   SharedBy ScopeOfLoad() const;
   void Load(const std::vector<Pointee>& pointees, int bytes);
   // Congruent to the word at `offset`, or to as much of it as `bytes` says.

@@ -29,7 +29,7 @@ class OpaqueValues {
 
   size_t count() const { return trace_.opaque.size(); }
   bool IsKnown(const Expr& expr) const { return trace_.IsKnown(expr); }
-  // Those in `expr` that were made after the first `count`.
+  // The opaque values in `expr` that were made after the first `count`.
   std::set<Variable> MadeSince(size_t count, const Expr& expr) const;
   bool DiffersByLane(const Expr& expr) const;
   // Which threads of a block are sure to agree on it: none, those of a warp, or all.

@@ -1,6 +1,9 @@
 // The conditions under which control takes a path, as binary decision diagrams.
 //
-// They are canonical, so where all the paths from a branch meet again, its condition vanishes.
+// They are canonical, so where all the paths from a branch meet again, its condition vanishes:
+//
+//     Id low = Where(Less(thread, 16));
+//     Either(Both(reach, low), Both(reach, Unless(low))) == reach
 #pragma once
 
 #include <functional>

@@ -99,7 +99,7 @@ void SyncWarp(Thread& thread, const Instruction& in) {
   Recorder& recorder = thread.recorder();
   const Expr lanes = NamedLanes(thread, in.b);
   NeedNamedLanes(thread, lanes, /*needs_equal_masks=*/true);
-  // `barrier` then shows that they all come.
+  // A full mask orders the warp. The `barrier` checker shows that every lane comes.
   if (lanes.Is(UINT32_MAX)) MeetWarp(thread);
   recorder.trace.has_partial_syncs |= !lanes.Is(UINT32_MAX);
   recorder.convergence.GatherByMask(thread.state().lanes, lanes, thread.guard().Is(1));
@@ -130,7 +130,7 @@ void Shuffle(Thread& thread, const Instruction& in, bool result_is_needed) {
   const Expr from = Select(fits, source, lane);
   Need(thread, {.needs = Needs::kOneLane, .lanes = from});
   if (!result_is_needed) return;
-  // The other lane is here too, so its value has the same range.
+  // The source lane runs this shuffle too, so its value lies in the same range as this lane's.
   OpaqueValues& opaque = thread.recorder().opaque;
   const Expr own = thread.Read(in.a);
   const bool is_shared = !thread.recorder().is_trial && !opaque.DiffersByLane(own);
@@ -237,7 +237,7 @@ Divergence TestDivergence(Thread& thread, bool is_sure) {
   // ptxas gives it a guard where lanes may have different masks. Its own mask is then only their
   // union, and theirs are checked at the WARPSYNC on the way that diverged lanes take.
   if (!is_sure) return {recorder.opaque.Make({0, 1}, SharedBy::kWarp)};
-  // Either way, the code goes on to need those lanes.
+  // Whichever way the branch goes, the code after it waits for the lanes of the mask.
   NeedNamedLanes(thread, lanes, /*needs_equal_masks=*/false);
   const bool is_converged =
       !recorder.is_trial &&

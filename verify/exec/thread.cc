@@ -30,7 +30,7 @@ bool IsIntricate(const Expr& value) {
          });
 }
 
-// One case for each count, so that no product or quotient has two unknown sides.
+// A shift by a variable count, as one case for each count. That keeps the expression linear.
 template <typename Shift>
 Expr ByCount(const Expr& bits, Shift shift) {
   const auto [least, most] = bits.Range();
@@ -72,18 +72,19 @@ void Thread::Compute() {
       if (estimate) return Write(in.d, 0, *estimate);
     }
     if (in.op == Op::kR2ur && !in.predicate_out.IsHardwired()) {
-      // It tells the lanes whose value is not the one that is taken. A trial cannot tell.
+      // R2UR's predicate is true in lanes whose value differs from the one taken. A trial must
+      // allow that.
       const bool may_differ = recorder_.is_trial || recorder_.opaque.DiffersByLane(Read(in.a));
       Write(in.predicate_out, 0, may_differ ? Expr(recorder_.opaque.Make({0, 1})) : 0);
     }
     if (op_class == sass::OpClass::kInteger) return sass::Semantics(in, *this).Execute();
   } catch (const LimitError&) {
-    // Its results are then as unknown as a float's.
+    // The expression grew too large, so the results are opaque, as a float's are.
   }
   if (op_class != sass::OpClass::kFloat && op_class != sass::OpClass::kConversion) {
     return WriteOpaque();
   }
-  // Its value is not worked out, but lanes with the same inputs get the same.
+  // A float result is not worked out, but threads with the same inputs get the same one.
   std::vector<Expr> inputs;
   for (const sass::RegisterUse& use : sass::UsesOf(in)) {
     if (!use.IsWrite()) inputs.push_back(Read({use.id.file, use.id.number}));

@@ -38,12 +38,13 @@ void Uniforms::Spoil(State& state, int to, int elsewhere) {
 
   Recorder& recorder = thread_.recorder();
   OpenBarriers open = recorder.convergence.BarriersAwaiting(state.lanes, recorder.Reach(state));
-  // A BSYNC need not hold either side for one that yields or breaks on its way there.
+  // A BSYNC need not wait for a side that yields or breaks on its way there, so such barriers are
+  // dropped.
   for (size_t before = 0; !open.empty() && open.size() != before;) {
     before = open.size();
-    for (const int side : {to, elsewhere}) open = StretchFrom(side, open).kept;
+    for (const int side : {to, elsewhere}) open = AheadOf(side, open).kept;
   }
-  const Stretch& theirs = StretchFrom(elsewhere, open);
+  const Ahead& theirs = AheadOf(elsewhere, open);
   Overwrite(state, to, theirs.writes);
   if (!theirs.may_exit) return;
   for (const Write& write : theirs.writes)
@@ -75,30 +76,30 @@ void Uniforms::Overwrite(State& state, int to, const std::vector<Write>& writes)
   recorder.spoilt_uniforms += spoilt.size();
 }
 
-const Uniforms::Stretch& Uniforms::StretchFrom(int node, const OpenBarriers& open) {
-  const auto [entry, is_new] = stretches_.try_emplace({node, open});
-  Stretch& stretch = entry->second;
-  if (!is_new) return stretch;
-  stretch.kept = open;
+const Uniforms::Ahead& Uniforms::AheadOf(int node, const OpenBarriers& open) {
+  const auto [entry, is_new] = ahead_.try_emplace({node, open});
+  Ahead& found = entry->second;
+  if (!is_new) return found;
+  found.kept = open;
   const ThreadContext& context = thread_.context();
   std::vector<bool> seen(context.graph.nodes.size());
-  for (std::vector<int> ahead = {node}; !ahead.empty();) {
-    const int number = ahead.back();
-    ahead.pop_back();
-    stretch.may_exit |= number == FlowGraph::kExit;
+  for (std::vector<int> open_nodes = {node}; !open_nodes.empty();) {
+    const int number = open_nodes.back();
+    open_nodes.pop_back();
+    found.may_exit |= number == FlowGraph::kExit;
     if (number == FlowGraph::kNone || number == FlowGraph::kExit || seen[number]) continue;
     seen[number] = true;
     const FlowGraph::Node& here = context.graph.nodes[number];
     if (!here.problem.empty()) continue;
     const Instruction& in = *context.kernel.code[here.at];
     if (Gathers(in, open)) continue;
-    if (in.op == Op::kYield) stretch.kept.clear();
-    if (in.op == Op::kBreak) stretch.kept.erase(in.convergence_barrier);
-    ahead.push_back(here.next);
-    ahead.insert(ahead.end(), here.targets.begin(), here.targets.end());
-    std::ranges::copy(WritesAt(number), std::back_inserter(stretch.writes));
+    if (in.op == Op::kYield) found.kept.clear();
+    if (in.op == Op::kBreak) found.kept.erase(in.convergence_barrier);
+    open_nodes.push_back(here.next);
+    open_nodes.insert(open_nodes.end(), here.targets.begin(), here.targets.end());
+    std::ranges::copy(WritesAt(number), std::back_inserter(found.writes));
   }
-  return stretch;
+  return found;
 }
 
 std::vector<Uniforms::Write> Uniforms::WritesAt(int node) const {

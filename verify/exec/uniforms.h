@@ -35,7 +35,7 @@ class Uniforms {
   };
   using OpenBarriers = std::set<int64_t>;  // The convergence barriers that await the other side.
   // What lanes may do from some node on, until the warp is gathered.
-  struct Stretch {
+  struct Ahead {
     std::vector<Write> writes;  // To uniform registers.
     OpenBarriers kept;          // Those that they neither yield nor break from.
     bool may_exit = false;
@@ -44,12 +44,12 @@ class Uniforms {
   void Spoil(State& state, int to, int elsewhere);
   void Overwrite(State& state, int to, const std::vector<Write>& writes);
   std::vector<Write> WritesAt(int node) const;
-  const Stretch& StretchFrom(int node, const OpenBarriers& open);
+  const Ahead& AheadOf(int node, const OpenBarriers& open);
   // ptxas loads a constant again wherever it likes.
   bool Reloads(const Write& write, const Expr& held);
 
   Thread& thread_;
-  std::map<std::pair<int, OpenBarriers>, Stretch> stretches_;
+  std::map<std::pair<int, OpenBarriers>, Ahead> ahead_;
 };
 
 }  // namespace doorbell::verify

@@ -18,7 +18,7 @@ using sass::Op;
 
 namespace {
 
-// The Logic of sass::Carried.
+// How sass::Carried combines conditions, here as path conditions.
 struct SpareLogic {
   PathConditions::Id Both(PathConditions::Id a, PathConditions::Id b) const {
     return paths.Both(a, b);

@@ -26,14 +26,14 @@ LaunchProver::LaunchProver(ProofOptions options)
   if (IsWatched(options_)) options_.threads = 1;
 }
 
-const LaunchProver::Code& LaunchProver::Introduce(std::shared_ptr<const Image> image,
-                                                  const Target& target) {
+const LaunchProver::DigestedCode& LaunchProver::Introduce(std::shared_ptr<const Image> image,
+                                                          const Target& target) {
   const auto [entry, is_new] = codes_.try_emplace(DigestOf(*image, target));
   if (is_new) entry->second = std::make_shared<KernelCode>(std::move(image), target);
   return *entry;
 }
 
-LaunchProver::Subject& LaunchProver::Introduce(const Code& code, LaunchInputs inputs,
+LaunchProver::Subject& LaunchProver::Introduce(const DigestedCode& code, LaunchInputs inputs,
                                                const std::string& purpose) {
   LaunchProblem problem{code.second, std::move(inputs), solver_budget_};
   const std::string digest = DigestOf(problem, code.first);

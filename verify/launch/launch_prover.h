@@ -51,14 +51,14 @@ class LaunchProver {
   };
 
   // An image, with its digest.
-  using Code = std::pair<const std::string, std::shared_ptr<const KernelCode>>;
+  using DigestedCode = std::pair<const std::string, std::shared_ptr<const KernelCode>>;
 
   explicit LaunchProver(ProofOptions options);
 
   // What these three return lives as long as the prover.
-  const Code& Introduce(std::shared_ptr<const Image> image, const Target& target);
+  const DigestedCode& Introduce(std::shared_ptr<const Image> image, const Target& target);
   // `purpose` names the launch in dumped queries and traces, if it is the first with its problem.
-  Subject& Introduce(const Code& code, LaunchInputs inputs, const std::string& purpose);
+  Subject& Introduce(const DigestedCode& code, LaunchInputs inputs, const std::string& purpose);
   Job& Ask(Subject& subject, const Question& question);
 
   // Gives a result to every job that lacks one.

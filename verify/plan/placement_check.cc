@@ -18,7 +18,7 @@ namespace {
 
 constexpr auto kKind = ObligationKind::kPlacement;
 
-// How `initialized` stands.
+// The verdict of `initialized`, on which the sharing of memory rests.
 enum class Reads { kProvedOrAssumed, kUnknown };
 
 struct Occupant {

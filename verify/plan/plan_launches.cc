@@ -30,10 +30,10 @@ PlanLaunches::PlanLaunches(const std::shared_ptr<const Program>& program,
                            const std::vector<Instance>& instances, LaunchProver& prover,
                            Ledger& ledger)
     : program_(*program), instances_(instances), prover_(prover), ledger_(ledger) {
-  std::vector<const LaunchProver::Code*> codes(program_.images.size());
+  std::vector<const LaunchProver::DigestedCode*> codes(program_.images.size());
   std::map<size_t, size_t> seen;  // By site.
   for (const Instance& launch : instances) {
-    const LaunchProver::Code*& code = codes[launch.image];
+    const LaunchProver::DigestedCode*& code = codes[launch.image];
     if (code == nullptr)
       code = &prover.Introduce({program, &program_.images[launch.image]}, *program_.target);
     const size_t wave = std::bit_width(seen[launch.site]++);
@@ -44,7 +44,7 @@ PlanLaunches::PlanLaunches(const std::shared_ptr<const Program>& program,
 }
 
 LaunchProver::Subject& PlanLaunches::Introduce(const Instance& launch,
-                                               const LaunchProver::Code& code) {
+                                               const LaunchProver::DigestedCode& code) {
   const Location& location = launch.place.location;
   return prover_.Introduce(code, At(location, [&] { return InputsOf(launch, program_.buffers); }),
                            PurposeOf("kernel " + program_.sites[launch.site].name, location));

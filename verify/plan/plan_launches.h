@@ -53,13 +53,13 @@ class PlanLaunches {
 
  private:
   struct Known {
-    const LaunchProver::Code* code = nullptr;
+    const LaunchProver::DigestedCode* code = nullptr;
     LaunchProver::Subject* subject = nullptr;
     LaunchProver::Job* job = nullptr;  // The latest.
     bool is_followed = false;
   };
 
-  LaunchProver::Subject& Introduce(const Instance& launch, const LaunchProver::Code& code);
+  LaunchProver::Subject& Introduce(const Instance& launch, const LaunchProver::DigestedCode& code);
   Question QuestionFor(const Instance& launch, Stage stage) const;
   void Record(const Instance& launch, LaunchProver::Job& job);
   void RecordObstacle(const Instance& launch, const LaunchResult& result, Stage stage);

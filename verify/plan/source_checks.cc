@@ -119,7 +119,7 @@ void CheckSamplesIn(const Block& block, const Context& context, const std::vecto
   }
 }
 
-// Otherwise everything would be proved, and nothing could run.
+// Requires that contradict each other would prove everything, of a plan that can never run.
 void ExpectSatisfiable(const std::vector<Condition>& conditions, Ledger& ledger) {
   const auto purpose = ledger.solver().For("can the requires on params hold together?");
   Expr so_far = 1;

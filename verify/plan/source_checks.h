@@ -7,7 +7,7 @@
 
 namespace doorbell::verify {
 
-// Throws the requirement's own Error, with the first iteration, if one fails. So it does if no
+// Throws the requirement's own Error, with the first iteration, if one fails. It throws too if no
 // params meet all that is required of them.
 void CheckRequirements(const Program& program, Ledger& ledger);
 

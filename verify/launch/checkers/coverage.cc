@@ -29,8 +29,8 @@ struct Candidate {
   std::function<Expr(const Substitution&)> is_in_time = [](const Substitution&) { return 1; };
 };
 
-// A loop that follows its remainder starts where that left off, which differs by thread. So once
-// the thread is guessed, its trip is worked out again.
+// ptxas may run a loop's leftover trips before its unrolled body, which then starts at an offset
+// that differs by thread. So once the thread is guessed, its trip is worked out again.
 void CorrectTrip(const Access& store, const Expr& offset, const Expr& target,
                  Substitution& witness) {
   if (store.loops.empty() || offset.IsAffine() || !witness.contains(store.loops.back())) return;
@@ -76,7 +76,8 @@ Expr Covered(std::vector<Candidate> candidates, const Expr& target) {
   return Any(ways);
 }
 
-// The phase of `store` in the thread and trip of `witness`, whose unknowns are not the reader's.
+// The phase of `store` in the thread and trip of `witness`, whose opaque values are not the
+// reader's.
 Expr PhaseAt(const Trace& trace, const Access& store, const Substitution& witness) {
   std::vector<Variable> digits;
   for (const auto& [digit, value] : witness) digits.push_back(digit);
@@ -137,7 +138,7 @@ Expr Uncovered(const Trace& trace, const Access& read, const Expr& byte) {
         !is_around) {
       continue;
     }
-    // Its unknowns are the reader's own only in the same thread and trip.
+    // A store by the reader itself, in the same trip, shares its opaque values.
     if ((read.offset - store.offset).IsConstant()) {
       by_itself.push_back(All({store.guard, Between(0, byte - store.offset, store.width - 1)}));
     }

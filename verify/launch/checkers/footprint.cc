@@ -19,7 +19,8 @@ bool IsClosed(const Trace& trace, const Access& access, const Expr& expr) {
                              [&](auto& v) { return std::ranges::count(digits, v) > 0; });
 }
 
-// True wherever the guard may be.
+// The access's guard, less the parts that a walk cannot evaluate. It is true wherever the guard may
+// be.
 Expr Widened(const Trace& trace, const Access& access) {
   const Atom* atom = access.guard.AsAtom();
   std::vector<Expr> parts = atom != nullptr && atom->kind == Atom::Kind::kAll

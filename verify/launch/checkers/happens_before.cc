@@ -7,7 +7,7 @@
 namespace doorbell::verify {
 namespace {
 
-// Whether it is known, and the same for threads that differ only in `digits`.
+// Whether `expr` is known, and the same for threads that differ only in `digits`.
 bool IsCommon(const Trace& trace, const Expr& expr, const std::vector<Variable>& digits) {
   const std::set<Variable> mentioned = expr.Variables();
   return trace.IsKnown(expr) &&
@@ -128,7 +128,8 @@ Expr HappensBefore::Unordered(const Access& a, bool lasts, const Access& b,
   }
   Clock clock = other(b.clock);
   if (!WarpPublishesAlike(a, b)) clock.Set(kCopiesPublishedInWarp, -1);
-  // A copy's load is checked at its start as any load is, which leaves what surely comes later.
+  // A copy's read is also checked as an ordinary load at its start. So here only accesses that
+  // surely come later matter.
   const Expr is_later = a.IsAsync() ? Any({Not(IsEarlier(clock, a.clock, same_warp)), b_leaves})
                                     : IsEarlier(a.clock, clock, 1);
   return Select(threads_differ, All({is_later, IsInFlight(a, clock, same_warp)}),

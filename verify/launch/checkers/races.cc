@@ -55,7 +55,7 @@ bool HasOneOwnerPerByte(const Trace& trace, const Accesses& accesses, Solver& so
   const Access& lowest = **std::ranges::min_element(accesses, {}, [](const Access* a) {
     return std::pair(!a->offset.IsAffine(), a->offset.constant());
   });
-  // Otherwise the function would depend on more than the byte.
+  // With an opaque offset, the owner would depend on more than the byte.
   if (!trace.IsKnown(lowest.offset)) return false;
   return std::ranges::all_of(accesses, [&](const Access* access) {
     const Expr byte = access->offset + Variable("byte", {0, access->width - 1});
@@ -165,7 +165,7 @@ std::pair<Expr, std::string_view> Undefined(const TracedLaunch& launch, const Ha
           "an atomic access for one block races with another block's"};
 }
 
-// The simulator gives these a meaning and no replay can show harm, so they are never refuted.
+// Pairs that PTX leaves undefined are `unknown`, never refuted, since no replay can show the harm.
 void CheckUndefinedPairs(const TracedLaunch& launch, const HappensBefore& order,
                          std::pair<Space, size_t> from, std::pair<Space, size_t> to,
                          const Expr& gap, const Expr& premise, Proof& proof) {
