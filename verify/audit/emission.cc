@@ -232,7 +232,7 @@ Obligation AuditEmission(const VerifiedProgram& proved, const Build& build,
     Expect(build.manifest.verdict == proved.verdict(), "the manifest has another verdict");
     AuditPatches(proved, build);
     AuditOrder(proved, build, graphs);
-    return {ObligationKind::kEmission};
+    return {ObligationKind::kEmission, {}, Verdict::kProved};
   } catch (const Error& error) {
     return {ObligationKind::kEmission, {}, Verdict::kRefuted, error.what()};
   }

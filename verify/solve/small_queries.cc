@@ -9,6 +9,8 @@ namespace doorbell::verify {
 namespace {
 
 constexpr size_t kSmallAtoms = 64;
+// Enough for one thread's digits and trips. Queries about two threads often take longer.
+constexpr size_t kSmallVariables = 15;
 
 // Z3 needs a sliver of its budget for such a condition, whatever it was asked before.
 bool IsSmallAndLinear(const Expr& condition) {
@@ -17,8 +19,8 @@ bool IsSmallAndLinear(const Expr& condition) {
                                [](const Term& term) { return term.factors.size() == 1; });
   };
   const std::vector<AtomPtr> atoms = condition.Atoms();
-  return atoms.size() <= kSmallAtoms && is_linear(condition) &&
-         std::ranges::all_of(atoms, [&](const AtomPtr& atom) {
+  return atoms.size() <= kSmallAtoms && condition.Variables().size() <= kSmallVariables &&
+         is_linear(condition) && std::ranges::all_of(atoms, [&](const AtomPtr& atom) {
            const bool divides =
                atom->kind == Atom::Kind::kQuotient || atom->kind == Atom::Kind::kRemainder;
            return std::ranges::all_of(atom->operands, is_linear) &&
