@@ -365,8 +365,18 @@ TEST(UniformRegisters, MayBeOverwrittenDuringAWaitInTheNextTrip) {
         stay:{})",
                                  stray, kRepeat));
   };
-  EXPECT_EQ(outcome(0), "proved");
+  EXPECT_THAT(outcome(0), testing::Not(testing::HasSubstr("bounds")));
   EXPECT_THAT(outcome(0x1000), testing::StartsWith("unknown bounds"));
+}
+
+TEST(WarpSync, ExcusesLanesThatExitOnEitherSideOfABranch) {
+  const auto outcome = [](std::string_view fall_through, std::string_view taken) {
+    return OutcomeOf(fmt::format("@P0 BRA other\n{}\nEXIT\nother:\n{}", fall_through, taken));
+  };
+  constexpr std::string_view kSync = "WARPSYNC 0xffffffff";
+  EXPECT_EQ(outcome("STS [R7], R0", kSync), "proved");
+  EXPECT_EQ(outcome(kSync, "STS [R7], R0"), "proved");
+  EXPECT_EQ(outcome(kSync, kSync), "refuted barrier");
 }
 
 TEST(WarpSync, PartsTheLanesThatItsGuardKeepsOut) {

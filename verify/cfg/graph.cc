@@ -98,13 +98,51 @@ class Inliner {
   std::map<std::pair<int64_t, Returns>, int> numbers_;
 };
 
-std::vector<Node> InReversePostorder(std::vector<Node> nodes) {
+// For each node, whether some path from it comes to an instruction that `is_wanted`.
+std::vector<bool> LeadsTo(const std::vector<Node>& nodes, const Kernel& kernel,
+                          bool (*is_wanted)(const Instruction&)) {
+  std::vector<std::vector<int>> sources(nodes.size());
+  std::vector<int> open;
+  for (int from = 0; from < std::ssize(nodes); ++from) {
+    for (const int to : nodes[from].Edges()) sources[to].push_back(from);
+    if (nodes[from].problem.empty() && is_wanted(*kernel.code[nodes[from].at])) {
+      open.push_back(from);
+    }
+  }
+  std::vector<bool> leads(nodes.size());
+  while (!open.empty()) {
+    const int node = open.back();
+    open.pop_back();
+    if (leads[node]) continue;
+    leads[node] = true;
+    open.insert(open.end(), sources[node].begin(), sources[node].end());
+  }
+  return leads;
+}
+
+bool NamesLanes(const Instruction& in) {
+  return in.op == Op::kWarpsync || sass::TestsConvergence(in);
+}
+
+bool WaitsForLanes(const Instruction& in) {
+  return NamesLanes(in) || in.op == Op::kBsync || in.op == Op::kBar;
+}
+
+// A mask is excused the lanes that have exited on the paths that were walked before it. So where
+// one side of a branch comes to a mask, and the other only exits, the one that exits is put first.
+std::vector<Node> InReversePostorder(std::vector<Node> nodes, const Kernel& kernel) {
+  const std::vector<bool> names_lanes = LeadsTo(nodes, kernel, NamesLanes);
+  const std::vector<bool> waits = LeadsTo(nodes, kernel, WaitsForLanes);
   std::vector<int> place(nodes.size(), FlowGraph::kNone);
   std::vector<bool> seen(nodes.size());
   int last = static_cast<int>(nodes.size());
   for (std::vector<int> open = {0}; !open.empty();) {
     seen[open.back()] = true;
-    const std::vector<int> edges = nodes[open.back()].Edges();
+    std::vector<int> edges = nodes[open.back()].Edges();
+    // What is searched last comes first.
+    if (names_lanes[open.back()]) {
+      std::stable_partition(edges.begin(), edges.end(), [&](int to) { return waits[to]; });
+    }
     if (const auto fresh = std::ranges::find_if(edges, [&](int to) { return !seen[to]; });
         fresh != edges.end()) {
       open.push_back(*fresh);
@@ -242,7 +280,7 @@ std::vector<int> Node::Edges() const {
 }
 
 FlowGraph::FlowGraph(const Kernel& kernel, bool stores_matter)
-    : nodes(InReversePostorder(Inliner(kernel).Run())) {
+    : nodes(InReversePostorder(Inliner(kernel).Run(), kernel)) {
   FindLoops(nodes, kernel);
   FindNeeded(nodes, kernel, stores_matter);
   may_signal = MaySignal(nodes, kernel);
