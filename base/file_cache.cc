@@ -54,8 +54,9 @@ void FileCache::Keep(const std::string& key, ByteView contents) const {
   if (file < 0) return;
   const std::string entry = Sha256(contents).append(AsText(contents));
   const bool written = write(file, entry.data(), entry.size()) == std::ssize(entry);
-  if (close(file) != 0 || !written || rename(staged.c_str(), path.c_str()) != 0)
+  if (close(file) != 0 || !written || rename(staged.c_str(), path.c_str()) != 0) {
     unlink(staged.c_str());
+  }
 }
 
 }  // namespace doorbell

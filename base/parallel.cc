@@ -31,8 +31,9 @@ void ForEachInParallel(size_t count, int threads, const std::function<void(size_
   {
     std::vector<std::jthread> others;
     try {
-      while (others.size() + 1 < std::min<size_t>(count, std::max(threads, 1)))
+      while (others.size() + 1 < std::min<size_t>(count, std::max(threads, 1))) {
         others.emplace_back(take_turns);
+      }
     } catch (const std::system_error&) {
       // The threads that did start do all the work.
     }

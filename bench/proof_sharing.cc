@@ -18,8 +18,9 @@ double SecondsToCheck(const std::string& plan, const ProofOptions& options, int 
   return bench::BestOf(
              runs,
              [&] {
-               if (Check(ParsePlan("bench.plan", plan), options).verdict != Verdict::kProved)
+               if (Check(ParsePlan("bench.plan", plan), options).verdict != Verdict::kProved) {
                  throw Error("a plan is not proved");
+               }
              })
       .wall;
 }

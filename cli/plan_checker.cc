@@ -59,8 +59,9 @@ Report PlanChecker::Prove(const std::string& path, Program program) {
   ProofOptions options{.threads = arguments_.threads};
   if (!arguments_.skips_proof_cache) options.cache_directory = ProofCacheDirectory();
   options.progress = [&](const ProofProgress& progress) { shown.Update(progress); };
-  if (!arguments_.trace_dump.empty())
+  if (!arguments_.trace_dump.empty()) {
     options.on_trace = [&](const std::string& text) { traces_ += text + "\n"; };
+  }
   return Check(std::move(program), options);
 }
 

@@ -34,8 +34,9 @@ void ProgressLine::Wipe() {
 }
 
 CheckProgress::CheckProgress(std::string task) : task_(std::move(task)) {
-  if (isatty(STDERR_FILENO) != 0)
+  if (isatty(STDERR_FILENO) != 0) {
     drawer_ = std::jthread([this](const std::stop_token& stop) { Draw(stop); });
+  }
 }
 
 void CheckProgress::Update(const ProofProgress& progress) {

@@ -50,8 +50,9 @@ Report ReportOf(verify::Verification verification, const ProofOptions& options) 
   for (Obligation& obligation : verification.obligations) {
     if (obligation.verdict < Verdict::kUnknown) continue;
     obligation.message = DescribeChoice(tunables) + obligation.message;
-    for (const Tunable& tunable : tunables)
+    for (const Tunable& tunable : tunables) {
       obligation.counterexample.emplace_back(tunable.name, tunable.value);
+    }
   }
   return {std::move(verification), schedule::CountLaunches(claims.schedule.tree),
           claims.placement.regions.arena.bytes, claims.schedule.notes};
@@ -103,8 +104,9 @@ Report Check(Program program, const ProofOptions& options) {
   for (Program& alternative : alternatives) choices.push_back(ClaimsFor(std::move(alternative)));
   std::vector<verify::Verification> results = verify::VerifyChoices(std::move(choices), options);
   Report report = ReportOf(std::move(results.front()), options);
-  for (size_t i = 1; i < results.size(); ++i)
+  for (size_t i = 1; i < results.size(); ++i) {
     Merge(report, ReportOf(std::move(results[i]), options));
+  }
   report.combinations = results.size();
   return report;
 }

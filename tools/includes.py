@@ -51,8 +51,13 @@ def code_of(file: str) -> str:
     return NOT_CODE.sub("", Path(file).read_text())
 
 
+def include_lines(text: str) -> list[re.Match[str]]:
+    """Any that follow the first namespace are in a test's raw string."""
+    return list(INCLUDE.finditer(text.partition("\nnamespace")[0]))
+
+
 def includes_of(file: str) -> set[str]:
-    return {name for name in INCLUDE.findall(Path(file).read_text()) if Path(name).exists()}
+    return {line[1] for line in include_lines(Path(file).read_text()) if Path(line[1]).exists()}
 
 
 @functools.cache
@@ -96,7 +101,7 @@ def missing_includes(file: str) -> set[str]:
 
 def add_includes(file: str, headers: set[str]) -> None:
     text = Path(file).read_text()
-    end = list(INCLUDE.finditer(text))[-1].end()
+    end = include_lines(text)[-1].end()
     added = "".join(f'#include "{header}"\n' for header in headers)
     Path(file).write_text(text[:end] + added + text[end:])
 

@@ -4,10 +4,14 @@
 
 #include <filesystem>
 
+#include "base/bytes.h"
 #include "base/files.h"
+#include "encoder/cubin/kernel_source.h"
 #include "encoder/cubin/process.h"
 #include "fixtures/errors.h"
 #include "fixtures/tools.h"
+#include "program/target/image.h"
+#include "program/target/target.h"
 
 namespace doorbell::cubin {
 namespace {
@@ -119,10 +123,6 @@ __global__ void __launch_bounds__(BOUND + MORE) k() {})"),
 TEST_F(Nvcc, FollowsWhereEachIncludeLeadsToday) {
   const std::string head = R"(#if __has_include("local.h")
 #include "local.h"
-#include "program/target/image.h"
-#include "program/target/target.h"
-#include "base/bytes.h"
-#include "encoder/cubin/kernel_source.h"
 #else
 #include <conf/bound.h>
 #endif)";

@@ -122,8 +122,9 @@ class Semantics {
   }
   // A shared, local or constant address.
   Value NearAddress() {
-    if (in_.op == Op::kLdgsts)
+    if (in_.op == Op::kLdgsts) {
       return Unsigned(Word(in_.b) + Optional(in_.c) + K(in_.shared_offset));
+    }
     if (in_.op == Op::kLdc) return Unsigned(Optional(in_.a) + K(in_.b.value));
     const int scale = in_.a.part == kPlain ? 1 : 2 << in_.a.part;
     return Unsigned(Word(in_.a) * K(scale) + Optional(in_.base) + K(in_.offset));
@@ -429,8 +430,9 @@ class Semantics {
                      Lookup(table, inputs, depth + 1));
   }
   void PredicateLogic(const std::array<Value, 3>& inputs) {
-    if (in_.predicate_out2 != kPt)
+    if (in_.predicate_out2 != kPt) {
       m_.Write(in_.predicate_out2, 0, Lookup(in_.truth_table2, inputs));
+    }
     m_.Write(in_.predicate_out, 0, Lookup(in_.truth_table, inputs));
   }
 

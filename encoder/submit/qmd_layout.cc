@@ -15,8 +15,9 @@ std::vector<uint32_t> SharedConfigsOf(const Target& target) {
   const uint32_t most = target.max_shared_bytes + target.reserved_shared_bytes;
   std::vector<uint32_t> configs = {1, 3, 5, 9, 17, 26, 34, 42, 50, 58};
   std::erase_if(configs, [&](uint32_t config) { return SharedConfigBytes(config) > most; });
-  if (SharedConfigBytes(configs.back()) != most)
+  if (SharedConfigBytes(configs.back()) != most) {
     RefuseTarget(target, "known size of shared memory");
+  }
   return configs;
 }
 
@@ -39,7 +40,7 @@ QmdLayout Completed(QmdLayout layout) {
   return layout;
 }
 
-QmdLayout Version3(const Target& target) {
+QmdLayout Version3(const Target& target, const std::vector<uint32_t>& shared_configs) {
   QmdLayout layout{
       .bytes = 256,
       .fixed = {{{"QMD_MAJOR_VERSION", 583, 580}, 3},
@@ -65,7 +66,7 @@ QmdLayout Version3(const Target& target) {
       .releases = {"RELEASE0_ENABLE", 823, 823},
       .release_address = {{"RELEASE0_ADDRESS_LOWER", 799, 768},
                           {"RELEASE0_ADDRESS_UPPER", 807, 800}},
-      .shared_configs = SharedConfigsOf(target),
+      .shared_configs = shared_configs,
   };
   for (int i = 0; i < std::ssize(layout.banks); ++i) {
     layout.banks[i] = {
@@ -77,7 +78,7 @@ QmdLayout Version3(const Target& target) {
   return Completed(layout);
 }
 
-QmdLayout Version4(const Target& target) {
+QmdLayout Version4(const Target& target, const std::vector<uint32_t>& shared_configs) {
   QmdLayout layout{
       .bytes = 384,
       .fixed = {{{"QMD_MAJOR_VERSION", 583, 580}, 4},
@@ -103,7 +104,7 @@ QmdLayout Version4(const Target& target) {
       .releases = {"RELEASE_ENABLE(0)", 320, 320},
       .release_address = {{"RELEASE_SEMAPHORE0_ADDR_LOWER", 671, 640},
                           {"RELEASE_SEMAPHORE0_ADDR_UPPER", 696, 672}},
-      .shared_configs = SharedConfigsOf(target),
+      .shared_configs = shared_configs,
   };
   for (int i = 0; i < std::ssize(layout.banks); ++i) {
     layout.banks[i] = {OfBank("VALID", i, 416, 416, 4),
@@ -120,9 +121,9 @@ QmdLayout Version4(const Target& target) {
 QmdLayout MakeQmdLayout(const Target& target) {
   switch (target.qmd.version) {
     case QmdVersion::kV3:
-      return Version3(target);
+      return Version3(target, SharedConfigsOf(target));
     case QmdVersion::kV4:
-      return Version4(target);
+      return Version4(target, SharedConfigsOf(target));
   }
   RefuseTarget(target, "QMD version");
 }

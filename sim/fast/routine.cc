@@ -173,8 +173,9 @@ void Routine::FindUndefined(std::span<const Code::Slot> slots) {
       for (const sass::RegisterUse& use : uses) {
         const Operand operand{use.id.file, use.id.number};
         if (use.IsWrite() != writes || operand.IsPredicate()) continue;
-        if (!writes && !defined.contains(RowOffsetOf(operand)))
+        if (!writes && !defined.contains(RowOffsetOf(operand))) {
           undefined.insert(RowOffsetOf(operand));
+        }
         if (writes && is_straight && in.guard == sass::kPt) defined.insert(RowOffsetOf(operand));
       }
     }

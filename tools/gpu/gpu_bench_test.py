@@ -18,7 +18,8 @@ class GpuBenchTest(unittest.TestCase):
         scratch = tempfile.TemporaryDirectory(prefix="with space ")
         cls.addClassCleanup(scratch.cleanup)
         cls.directory = Path(scratch.name)
-        subprocess.run([sys.executable, "-B", "tools/gpu/gpu_check_bundle.py", cls.directory / "b.tgz",
+        subprocess.run([sys.executable, "-B", "tools/gpu/gpu_check_bundle.py",
+                        cls.directory / "b.tgz",
                         "benchmarks", "--limit=72", "--doorbell=cli/doorbell",
                         "--runner=tools/gpu/gpu_check_run"],
                        check=True, env={**os.environ, "PYTHONPATH": "testdata/references"})

@@ -54,20 +54,23 @@ void Convergence::Open(Lanes& lanes, int64_t barrier, Condition here) {
 }
 
 void Convergence::Await(Lanes& lanes, int64_t barrier, Condition here) {
-  if (BarriersAwaiting(lanes, here).contains(barrier))
+  if (BarriersAwaiting(lanes, here).contains(barrier)) {
     SetApart(lanes, lanes.barriers_.at(barrier).apart);
+  }
   Forget(lanes, barrier);
 }
 
 void Convergence::Break(Lanes& lanes, int64_t barrier, Condition leaving) {
   const auto found = lanes.barriers_.find(barrier);
-  if (found != lanes.barriers_.end())
+  if (found != lanes.barriers_.end()) {
     found->second.left = paths_.Either(found->second.left, leaving);
+  }
 }
 
 void Convergence::Yield(Lanes& lanes, Condition leaving) {
-  for (auto& [number, barrier] : lanes.barriers_)
+  for (auto& [number, barrier] : lanes.barriers_) {
     barrier.left = paths_.Either(barrier.left, leaving);
+  }
 }
 
 void Convergence::NoteJumpToExit(const Lanes& lanes, Condition here, Condition leaving) {
@@ -76,8 +79,9 @@ void Convergence::NoteJumpToExit(const Lanes& lanes, Condition here, Condition l
 
 PathConditions::Id Convergence::MustReachBarrier(const Lanes& lanes, Condition skipping) {
   Condition waiting = skipping;
-  for (const auto& [number, barrier] : lanes.barriers_)
+  for (const auto& [number, barrier] : lanes.barriers_) {
     waiting = paths_.Either(waiting, barrier.entered);
+  }
   return paths_.Both(waiting, paths_.Unless(exited_));
 }
 

@@ -23,7 +23,7 @@ namespace {
 constexpr int64_t kTraceStepLimit = 400'000;
 constexpr int64_t kReplayStepLimit = 3'000'000;
 
-struct Enough {};
+struct ReplayIsDone {};
 
 InstructionText TextOf(const Kernel& kernel, size_t index) {
   const size_t at = index * sass::kWordBytes;
@@ -69,8 +69,9 @@ void Annotate(Trace& trace, const ThreadContext& context) {
     name(access->instruction);
     access->guesses_for_swap =
         kernel.has_strong_writes && sass::GuessesForSwap(kernel.code, access->instruction);
-    if (const std::optional<Extent> extent = ExtentOf(*access, context))
+    if (const std::optional<Extent> extent = ExtentOf(*access, context)) {
       trace.extents[{access->space, access->source}] = *extent;
+    }
   }
   trace.may_signal = context.graph.may_signal;
 }
@@ -101,12 +102,12 @@ std::optional<Trace> Replay(const ThreadContext& context,
     if (!enough(std::get<Access>(recorder.trace.events[event]))) return;
     // A spare word is used some way after it is read.
     recorder.KeepEvents(event + 1);
-    throw Enough();
+    throw ReplayIsDone();
   };
   try {
     Walker(context, recorder, nullptr, kReplayStepLimit)
         .Run(FlowGraph::kNone, 0, State(CountersOf(context.kernel)));
-  } catch (const Enough&) {
+  } catch (const ReplayIsDone&) {
     // The rest of the thread's run is of no interest.
   } catch (const Obstacle&) {
     return std::nullopt;

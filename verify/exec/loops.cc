@@ -221,8 +221,9 @@ class Loop {
     }
     const size_t start = recorder_.trace.events.size();
     while (true) {
-      if (std::optional<Exits> exits = TryToInduct(entry, induction, count))
+      if (std::optional<Exits> exits = TryToInduct(entry, induction, count)) {
         return std::move(*exits);
+      }
       recorder_.KeepEvents(start);
     }
   }
@@ -261,8 +262,9 @@ class Loop {
       across_trips_.AssumeParted();
       return std::nullopt;
     }
-    if (back && across_trips_.LearnUndoneBarriers(top.lanes, back->lanes, back->reach))
+    if (back && across_trips_.LearnUndoneBarriers(top.lanes, back->lanes, back->reach)) {
       return std::nullopt;
+    }
     if (back && across_trips_.LearnStrayWrites(top.lanes, back->lanes)) return std::nullopt;
     if (back && counts_warp_phases_ && MiscountsWarpPhases(top, *back, induction, trip)) {
       counts_warp_phases_ = false;
@@ -309,8 +311,9 @@ class Loop {
     for (auto& [id, value] : top.registers) {
       if (!IsClock(id)) break;
       const Counter counter = CounterOf(id);
-      if (counter.published_at == kWholeWarp)
+      if (counter.published_at == kWholeWarp) {
         value = clock[{counter.object, counter.counts, kWholeBlock}];
+      }
     }
     return top;
   }

@@ -102,8 +102,9 @@ void MemorySteps::Fence() {
   const Instruction& in = thread_.instruction();
   switch (sass::As<sass::FenceOp>(in.op)) {
     case kLdgdepbar:
-      if (in.control.write_barrier != 0)
+      if (in.control.write_barrier != 0) {
         thread_.Stop("copies that are not counted on scoreboard 0");
+      }
       return thread_.Arrive(kCopyGroups);
     case kDepbar:
       if (in.scoreboard != 0) return;
@@ -125,8 +126,9 @@ void MemorySteps::AskSpace() {
       std::array{Space::kGlobal, Space::kLocal, Space::kShared, Space::kShared}[in.queried_space];
   Expr is_there;
   for (const Pointee& pointee : PointeesOf(sass::Space::kGeneric)) {
-    if ((pointee.space == Space::kDeviceData ? Space::kGlobal : pointee.space) == asked)
+    if ((pointee.space == Space::kDeviceData ? Space::kGlobal : pointee.space) == asked) {
       is_there = Any({is_there, pointee.condition});
+    }
     // It reads nothing, but `bounds` must show that the address has not strayed from its origin.
     Access asked_about = AccessAt(pointee, Touch::kRead, 1);
     asked_about.part = Access::Part::kSpaceQuery;
@@ -188,8 +190,10 @@ std::vector<MemorySteps::Pointee> MemorySteps::PointeesOf(sass::Space space) {
 void MemorySteps::Resolve(const Expr& address, const Expr& condition,
                           std::vector<Pointee>& pointees) {
   Recorder& recorder = thread_.recorder();
-  if (recorder.Reach(thread_.state(), All({thread_.guard(), condition})) == PathConditions::kNever)
+  if (recorder.Reach(thread_.state(), All({thread_.guard(), condition})) ==
+      PathConditions::kNever) {
     return;
+  }
   const Expr reduced = Reduced(address, 64);
   const auto& origins = thread_.banks().origins();
   const auto has_pointer = [&](const Expr& expr) {

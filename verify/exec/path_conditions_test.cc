@@ -22,8 +22,9 @@ class EveryFunction : public testing::Test {
       Id any = PathConditions::kNever;
       for (int row = 0; row < kRows; ++row) {
         Id all = PathConditions::kAlways;
-        for (size_t i = 0; i < tests_.size(); ++i)
+        for (size_t i = 0; i < tests_.size(); ++i) {
           all = paths_.Both(all, paths_.Where((row >> i & 1) != 0 ? tests_[i] : Not(tests_[i])));
+        }
         if ((table >> row & 1) != 0) any = paths_.Either(any, all);
       }
       ids_.push_back(any);
@@ -76,8 +77,9 @@ TEST_F(EveryFunction, SurelyHoldsWhereItHoldsEitherWay) {
     };
     for (int table = 0; table < kTables; ++table) {
       int sure = 0;
-      for (int row = 0; row < kRows; ++row)
+      for (int row = 0; row < kRows; ++row) {
         sure |= (table >> row & table >> (row ^ 1 << open) & 1) << row;
+      }
       EXPECT_EQ(paths_.Surely(ids_[table], is_open), ids_[sure]);
     }
   }

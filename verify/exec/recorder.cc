@@ -81,8 +81,9 @@ void Recorder::FindSureStores() {
   const auto is_open = [&](const Expr& test) { return !trace.IsKnown(test); };
   for (size_t i = 0; i < trace.events.size(); ++i) {
     auto* store = std::get_if<Access>(&trace.events[i]);
-    if (store == nullptr || store->touch != Touch::kWrite || !trace.IsKnown(store->offset))
+    if (store == nullptr || store->touch != Touch::kWrite || !trace.IsKnown(store->offset)) {
       continue;
+    }
     PathConditions::Id& so_far =
         written[{store->space, store->source, store->width, store->loops}][store->offset];
     so_far = paths.Either(so_far, reaches_[i]);
@@ -110,8 +111,9 @@ void Recorder::FindLastAccesses() {
   if (std::ranges::all_of(exits, is_usual)) return;
   for (size_t i = 0; i < trace.events.size(); ++i) {
     auto* access = std::get_if<Access>(&trace.events[i]);
-    if (access == nullptr || access->space == Space::kLocal || access->space == Space::kConstant)
+    if (access == nullptr || access->space == Space::kLocal || access->space == Space::kConstant) {
       continue;
+    }
     for (const size_t exit : exits) {
       const Clock& last = clock_at(exit);
       const Expr in_phase = Equal(access->clock[kPhase], last[kPhase]);
@@ -126,8 +128,9 @@ void Recorder::FindLastAccesses() {
 }
 
 Trace Recorder::Finish() && {
-  for (const auto& [event, used] : used_)
+  for (const auto& [event, used] : used_) {
     AccessAt(event).guard = paths.ToExpr(paths.Both(reaches_[event], used));
+  }
   FindSureStores();
   FindLastAccesses();
   std::erase_if(trace.events, [](const Event& event) {

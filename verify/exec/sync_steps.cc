@@ -35,8 +35,9 @@ void NeedNamedLanes(Thread& thread, const Expr& mask, bool needs_equal_masks) {
 }
 
 void Barrier(Thread& thread, const Instruction& in) {
-  if (in.barrier_mode == sass::kBarrierArrive || in.barrier_threads != 0)
+  if (in.barrier_mode == sass::kBarrierArrive || in.barrier_threads != 0) {
     thread.Stop("a barrier for part of a block");
+  }
   Recorder& recorder = thread.recorder();
   State& state = thread.state();
   const bool is_sure = thread.guard().Is(1);

@@ -218,8 +218,9 @@ void Thread::Publish(const SyncObject& object) {
   for (auto held = state_->registers.begin();
        held != state_->registers.end() && IsClock(held->first); ++held) {
     const Counter counter = CounterOf(held->first);
-    if (counter.published_at == object)
+    if (counter.published_at == object) {
       SetCounter(counter, clock[{counter.object, counter.counts}]);
+    }
   }
 }
 

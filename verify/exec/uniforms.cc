@@ -47,14 +47,16 @@ void Uniforms::Spoil(State& state, int to, int elsewhere) {
   const Ahead& theirs = AheadOf(elsewhere, open);
   Overwrite(state, to, theirs.writes);
   if (!theirs.may_exit) return;
-  for (const Write& write : theirs.writes)
+  for (const Write& write : theirs.writes) {
     Convergence::AddStrayWrites(state.lanes, {{write.node, open}});
+  }
 }
 
 void Uniforms::Wait(State& state, int node) {
   std::vector<Write> writes;
-  for (const auto& [at, barriers] : state.lanes.stray_writes())
+  for (const auto& [at, barriers] : state.lanes.stray_writes()) {
     std::ranges::copy(WritesAt(at), std::back_inserter(writes));
+  }
   Overwrite(state, node, writes);
   Convergence::EndStrayWrites(
       state.lanes, [&](const OpenBarriers& open) { return Gathers(thread_.instruction(), open); });
@@ -71,8 +73,9 @@ void Uniforms::Overwrite(State& state, int to, const std::vector<Write>& writes)
       spoilt.insert(held->first);
     }
   }
-  for (const RegisterId& id : spoilt)
+  for (const RegisterId& id : spoilt) {
     state.registers[id] = recorder.convergence.AnyUniform(state.lanes, id);
+  }
   recorder.spoilt_uniforms += spoilt.size();
 }
 
@@ -107,8 +110,9 @@ std::vector<Uniforms::Write> Uniforms::WritesAt(int node) const {
   const Instruction& in = *context.kernel.code[context.graph.nodes[node].at];
   std::vector<Write> writes;
   if (!IsUniform(in.d.kind) && !IsUniform(in.predicate_out.kind) &&
-      !IsUniform(in.predicate_out2.kind))
+      !IsUniform(in.predicate_out2.kind)) {
     return writes;
+  }
   for (const sass::RegisterUse& use : sass::UsesOf(in)) {
     if (use.IsWrite() && IsUniform(use.id.file)) writes.push_back({node, &in, use});
   }

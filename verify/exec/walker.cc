@@ -102,8 +102,9 @@ Walker::Exits Walker::Step(int number, State state) {
     state.spare_words.Pass(thread_.instruction(), context.kernel.spare_roles[node.at].relays,
                            PathConditions::kAlways, logic);
   }
-  if (!may_run && !sass::TestsConvergence(thread_.instruction()))
+  if (!may_run && !sass::TestsConvergence(thread_.instruction())) {
     return Onward(node, std::move(state));
+  }
   return Dispatch(number, state);
 }
 
@@ -116,8 +117,9 @@ Walker::Exits Walker::Dispatch(int number, State& state) {
     memory_.CheckConstants();
     const bool waits_for_lanes = in.op == Op::kBar || in.op == Op::kBsync || in.op == Op::kWarpsync;
     if (waits_for_lanes && !recorder.is_trial) uniforms_.Wait(state, node.next);
-    if (in.op == Op::kWarpsync && state.lanes.MayBeApart() && !recorder.is_trial)
+    if (in.op == Op::kWarpsync && state.lanes.MayBeApart() && !recorder.is_trial) {
       uniforms_.TakeTurns(state, node.next);
+    }
     return Onward(node, std::move(state));
   };
   switch (sass::ClassOf(in.op)) {

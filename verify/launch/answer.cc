@@ -62,14 +62,16 @@ class Answering {
   LaunchResult Run() && {
     using enum ObligationKind;
     try {
-      if (Asks(kControl))
+      if (Asks(kControl)) {
         Keep(kControl, Timed(kControl, [&] { return ResultOfControl(problem_.code->control()); }));
+      }
       if (Asks(kLaunch)) {
         Keep(kLaunch, Timed(kLaunch, [&] {
                return CheckLaunchLimits(problem_.code->kernel(), problem_.inputs, solver_);
              }));
-        if (result_[kLaunch].verdict != Verdict::kProved)
+        if (result_[kLaunch].verdict != Verdict::kProved) {
           throw Obstacle("it may not fit the hardware");
+        }
       }
       RunCheckers();
       result_.obstacle.reset();
@@ -202,8 +204,10 @@ class Answering {
           Analysing([&] { return FindSliceUse(launch, argument, question_.finely, solver_); });
       if (!part.may_read.empty()) joined.may_read = WholeSlice();
       if (!part.may_write.empty()) joined.may_write = WholeSlice();
-      if (!launch.inputs.arguments[argument].bound->bytes.Is(0) && part.must_write != WholeSlice())
+      if (!launch.inputs.arguments[argument].bound->bytes.Is(0) &&
+          part.must_write != WholeSlice()) {
         joined.must_write.clear();
+      }
     };
     try {
       traces_.ForEachCase(true, visit);

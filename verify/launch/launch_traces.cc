@@ -53,8 +53,9 @@ LaunchTraces::TraceOrObstacle LaunchTraces::Make(const LaunchInputs& inputs, Sol
     made = obstacle;
   }
   was_stopped_ |= solver.stops() > 0;
-  if (const auto* trace = std::get_if<Trace>(&made); trace != nullptr && on_trace_)
+  if (const auto* trace = std::get_if<Trace>(&made); trace != nullptr && on_trace_) {
     on_trace_(*trace);
+  }
   return made;
 }
 
@@ -88,8 +89,9 @@ void LaunchTraces::ForEachCase(bool with_sizes, const VisitCase& visit) {
       if (inputs.iterations.reached.Is(0)) continue;
       // No visit gets past an obstacle.
       if (std::holds_alternative<Obstacle>(
-              by_case_.emplace(fixed, Make(inputs, solver)).first->second))
+              by_case_.emplace(fixed, Make(inputs, solver)).first->second)) {
         break;
+      }
     }
   }
   const std::vector<Variable> variables = CaseVariables(with_sizes);

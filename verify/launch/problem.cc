@@ -54,8 +54,9 @@ LaunchInputs InputsOf(const Instance& launch, const std::vector<Buffer>& buffers
   std::set<Variable> mentioned = VariablesOf(inputs.grid, inputs.arguments);
   mentioned.merge(context.reached.Variables());
   std::vector<Variable> order = context.counters;
-  for (const LoopValue& param : context.params)
+  for (const LoopValue& param : context.params) {
     std::ranges::copy(param.value.Variables(), std::back_inserter(order));
+  }
   std::erase_if(order, [&](const Variable& variable) { return !mentioned.contains(variable); });
   inputs.iterations = {context.reached, std::move(order)};
   return inputs;

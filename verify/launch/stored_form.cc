@@ -234,8 +234,9 @@ class FormReader {
   requires requires(Sequence& items) { items.pop_back(); }
   void Get(Sequence& items) {
     items.clear();
-    for (auto left = Take<size_t>(); left > 0; --left)
+    for (auto left = Take<size_t>(); left > 0; --left) {
       items.push_back(Take<typename Sequence::value_type>());
+    }
   }
   template <typename Key, typename Value>
   void Get(std::map<Key, Value>& items) {

@@ -45,8 +45,9 @@ TEST(StoredForm, AResultComesBackWhole) {
 TEST(StoredForm, OtherBytesAreNoResult) {
   Bytes stored = Stored("key", SomeResult());
   EXPECT_FALSE(ReadResult("kez", stored));
-  for (size_t size = 0; size < stored.size(); size += 7)
+  for (size_t size = 0; size < stored.size(); size += 7) {
     EXPECT_FALSE(ReadResult("key", ByteView(stored).first(size)));
+  }
   stored.push_back(0);
   EXPECT_FALSE(ReadResult("key", stored));
 }

@@ -10,8 +10,9 @@ namespace {
 std::string DescribeElement(const Blank& blank, const Buffer& buffer, Int slice_start) {
   const Int byte = slice_start + blank.offset;
   const ElementType type = buffer.type.element;
-  if (IsFloat(type) || SizeOf(type) != blank.bytes || byte < 0 || byte >= buffer.type.bytes())
+  if (IsFloat(type) || SizeOf(type) != blank.bytes || byte < 0 || byte >= buffer.type.bytes()) {
     return "";
+  }
   return fmt::format(
       "{}{} is {}", buffer.name, buffer.type.IndexOfByte(byte),
       RangeOf(type).least < 0 ? WrapSigned(blank.value, 8 * blank.bytes) : blank.value);

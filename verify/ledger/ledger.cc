@@ -78,8 +78,9 @@ Expr Ledger::Unsettled(ObligationKind kind, const Place& place) const {
   const auto found = entries_.find(KeyOf(kind, place));
   if (found == entries_.end()) return 1;
   const auto& [obligation, order] = found->second;
-  if (obligation.verdict == Verdict::kRefuted)
+  if (obligation.verdict == Verdict::kRefuted) {
     return ComesBefore(place.Order(), {order.begin(), order.end()}, false);
+  }
   // After one unknown, more of the same would each cost a whole budget.
   return obligation.verdict == Verdict::kProved || obligation.is_consequence;
 }
@@ -87,12 +88,14 @@ Expr Ledger::Unsettled(ObligationKind kind, const Place& place) const {
 void Ledger::Demand(ObligationKind kind, const Place& launch, bool may_lack) {
   const size_t ordinal = launch.launch.value();
   if (ordinal < recorded_.size() && recorded_[ordinal][static_cast<size_t>(kind)]) return;
-  if (!may_lack || FindAssumption(launch.assumptions, kind) != nullptr)
+  if (!may_lack || FindAssumption(launch.assumptions, kind) != nullptr) {
     return Record(kind, launch, {});
+  }
   // What is there speaks of other launches from this statement, or of the slices alone.
   const auto found = entries_.find(KeyOf(kind, launch));
-  if (found != entries_.end() && found->second.obligation.verdict == Verdict::kProved)
+  if (found != entries_.end() && found->second.obligation.verdict == Verdict::kProved) {
     entries_.erase(found);
+  }
 }
 
 std::optional<Verdict> Ledger::Worst(std::optional<ObligationKind> kind) const {

@@ -75,8 +75,9 @@ class BufferCheck {
     for (Use& write : writes_) {
       if (write.is_sure) FindRun(write);
     }
-    if (buffer_.role == Role::kOutput)
+    if (buffer_.role == Role::kOutput) {
       reads_.push_back({instances_.size(), 0, 0, buffer_.type.bytes()});
+    }
     for (const Use& read : reads_) {
       Moment moment{read.ordinal};
       Place place{buffer_.location, run_};

@@ -175,8 +175,9 @@ void CheckPlacement(const Program& program, const std::vector<Instance>& instanc
   for (const std::vector<Occupant>* occupants : {&permanent, &temps}) {
     CheckDisjoint(*occupants, ledger);
     // A clash outweighs this.
-    for (const Occupant& occupant : *occupants)
+    for (const Occupant& occupant : *occupants) {
       ledger.Record(kKind, {occupant.location}, Result::Proved());
+    }
   }
 }
 

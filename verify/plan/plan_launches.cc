@@ -34,8 +34,9 @@ PlanLaunches::PlanLaunches(const std::shared_ptr<const Program>& program,
   std::map<size_t, size_t> seen;  // By site.
   for (const Instance& launch : instances) {
     const LaunchProver::DigestedCode*& code = codes[launch.image];
-    if (code == nullptr)
+    if (code == nullptr) {
       code = &prover.Introduce({program, &program_.images[launch.image]}, *program_.target);
+    }
     const size_t wave = std::bit_width(seen[launch.site]++);
     waves_.resize(std::max(waves_.size(), wave + 1));
     waves_[wave].push_back(known_.size());
@@ -59,8 +60,9 @@ Question PlanLaunches::QuestionFor(const Instance& launch, Stage stage) const {
   }
   for (size_t i = 0; i < launch.arguments.size() && stage == Stage::kThreads; ++i) {
     const std::optional<Bound>& bound = launch.arguments[i].bound;
-    if (bound && StartsUndefined(program_.buffers[bound->buffer].role))
+    if (bound && StartsUndefined(program_.buffers[bound->buffer].role)) {
       question.slice_uses.insert(i);
+    }
   }
   return question;
 }

@@ -49,8 +49,9 @@ std::vector<Obligation> WithKernels(std::vector<Obligation> obligations,
   for (const Site& site : sites) by_location.emplace(site.location.Key(), &site);
   for (Obligation& obligation : obligations) {
     const auto found = by_location.find(obligation.location.Key());
-    if (found != by_location.end() && obligation.kind != kPlacement)
+    if (found != by_location.end() && obligation.kind != kPlacement) {
       obligation.kernel = found->second->name;
+    }
   }
   return obligations;
 }
@@ -117,8 +118,9 @@ void PlanProof::DemandResults() {
   // Only a failure that is on record may have cut the proof short.
   const bool may_lack = !has_checked_threads_ && ledger_.Worst() >= Verdict::kUnknown;
   for (const Instance& launch : instances_) {
-    for (const ObligationKind kind : kLaunchObligations)
+    for (const ObligationKind kind : kLaunchObligations) {
       ledger_.Demand(kind, launch.place, may_lack);
+    }
   }
   if (!may_lack && !ledger_.Worst(kPlacement)) ledger_.Record(kPlacement, {}, {});
 }

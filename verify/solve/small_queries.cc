@@ -44,8 +44,9 @@ std::optional<Answer::Status> SmallQueries::Ask(const Expr& condition, std::stri
   Answer::Status status =
       shared->Check(in_digits, Encoding::kIntegers, budget_ / 10 + 1, purpose).status;
   Smt fresh;
-  if (status == Answer::kUnknown)
+  if (status == Answer::kUnknown) {
     status = fresh.Check(in_digits, Encoding::kIntegers, budget_, purpose).status;
+  }
   stops += fresh.stops();
 
   lock.lock();

@@ -240,8 +240,9 @@ Smt::~Smt() = default;
 
 Answer Smt::Check(const Expr& condition, Encoding encoding, unsigned budget,
                   std::string_view purpose) {
-  if (!watchdog_)
+  if (!watchdog_) {
     watchdog_ = std::make_unique<Watchdog>(stop_, [this] { Z3_interrupt(context_->get()); });
+  }
   if (!context_) context_ = std::make_unique<Z3Context>();
   Answer answer;
   if (!watchdog_->Watch([&] { answer = Solve(condition, encoding, budget); })) {

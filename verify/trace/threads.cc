@@ -12,8 +12,9 @@ Expr ThreadIndex(char axis, Int size, Int stride, Threads& threads) {
     const Int extent = size / weight % 2 == 0 ? 2 : size / weight;
     const Variable digit(fmt::format("thread.{} / {}", axis, weight), {0, extent - 1});
     threads.thread_digits.insert(threads.thread_digits.begin(), digit);
-    if (weight * stride % kWarpSize != 0)
+    if (weight * stride % kWarpSize != 0) {
       threads.lane_digits.insert(threads.lane_digits.begin(), digit);
+    }
     index = index + Expr(digit) * weight;
     weight *= extent;
   }

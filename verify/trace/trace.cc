@@ -29,8 +29,9 @@ bool Trace::IsKnown(const Expr& expr) const {
 Expr Trace::FactsAbout(const Expr& expr) const {
   std::vector<Expr> facts;
   for (const Variable& variable : expr.Variables()) {
-    if (const auto found = opaque.find(variable); found != opaque.end())
+    if (const auto found = opaque.find(variable); found != opaque.end()) {
       facts.push_back(found->second.fact);
+    }
   }
   return All(facts);
 }

@@ -56,8 +56,9 @@ class TracePrinter {
     }
     // A definition may add to the list.
     std::string facts;
-    for (size_t next = 0; next < mentioned_.size(); ++next)
+    for (size_t next = 0; next < mentioned_.size(); ++next) {
       facts += Definition(Variable(mentioned_[next]));  // NOLINT(modernize-loop-convert)
+    }
     return text + definitions_ + facts +
            (trace_.has_partial_syncs ? "parts of a warp may meet\n" : "") +
            (trace_.may_signal ? "threads may signal by a fence and a flag\n" : "");
@@ -81,8 +82,9 @@ class TracePrinter {
         "{}\n    need {}", trace_.instructions.at(collective.instruction).listing,
         WordFor<Needs, 4>(collective.needs,
                           {"the block", "the whole warp", "the lanes of mask ", "lane "}));
-    if (collective.needs == Needs::kNamedLanes || collective.needs == Needs::kOneLane)
+    if (collective.needs == Needs::kNamedLanes || collective.needs == Needs::kOneLane) {
       text += Text(collective.lanes);
+    }
     for (const Expr& cause : collective.apart) text += "; apart by " + Text(cause);
     return text + When(collective.guard, collective.clock, collective.loops);
   }
@@ -93,8 +95,9 @@ class TracePrinter {
     std::string text;
     for (const Variable& loop : loops) text += "; for each " + Text(loop);
     if (!guard.Is(1)) text += "; if " + Text(guard);
-    for (const auto& [counter, value] : clock.readings())
+    for (const auto& [counter, value] : clock.readings()) {
       text += fmt::format("; {} = {}", NameOf(counter), Text(value));
+    }
     return text;
   }
 
@@ -110,9 +113,10 @@ class TracePrinter {
     text +=
         fmt::format("; shared by {}",
                     WordFor<SharedBy, 4>(value.scope, {"no others", "a warp", "a block", "all"}));
-    if (value.cell)
+    if (value.cell) {
       text += fmt::format("; loaded from argument {} at {}", value.cell->argument,
                           Text(value.cell->offset));
+    }
     return text + (value.fact.Is(1) ? "" : "; " + Text(value.fact)) + "\n";
   }
 
@@ -137,8 +141,9 @@ class TracePrinter {
     }
     for (const Term& term : expr.terms()) {
       std::string product;
-      for (const AtomPtr& factor : term.factors)
+      for (const AtomPtr& factor : term.factors) {
         product += (product.empty() ? "" : " * ") + Text(factor);
+      }
       add(term.coefficient, product);
     }
     if (sum.empty() || expr.constant() != 0) add(expr.constant(), "");

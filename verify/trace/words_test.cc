@@ -22,16 +22,18 @@ const Variable kY("y", {-3, 3});
 
 void ForEachValue(const std::vector<Variable>& variables,
                   const std::function<void(const Assignment&)>& visit) {
-  for (Int index = 0; index < CountCases(variables) && !testing::Test::HasFailure(); index += 1)
+  for (Int index = 0; index < CountCases(variables) && !testing::Test::HasFailure(); index += 1) {
     visit(NthCase(variables, index));
+  }
 }
 
 // Sums that cross 0, 2^31 and 2^32, with strides that wrap and strides that do not.
 std::vector<Expr> Samples() {
   std::vector<Expr> samples;
   for (const Int base : {Int(0), Int(-9), Int::Pow2(31) - 7, kWord - 5, 3 * kWord + 1}) {
-    for (const Int stride : {Int(1), Int(12), Int(-4), Int::Pow2(29), kWord + 3})
+    for (const Int stride : {Int(1), Int(12), Int(-4), Int::Pow2(29), kWord + 3}) {
       samples.push_back(Expr(kX) * stride + kY + base);
+    }
   }
   samples.push_back(Expr(kX) * kY * Int::Pow2(30));
   samples.push_back(Select(Less(kY, 0), kX, Expr(kX) * 256 + kWord - 300));

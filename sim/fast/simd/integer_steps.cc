@@ -166,8 +166,9 @@ StepFunction ChooseShift(const Instruction& in, Step& step) {
   step.terms[kMostCount] = sass::IsWideShift(in.shift_type) ? 64 : 32;
   step.terms[kCountBits] = in.wraps != 0 ? step.terms[kMostCount] - 1 : ~0U;
   if (in.right == 0) return in.high != 0 ? Shift<false, true> : Shift<false, false>;
-  if (!sass::IsSignedShift(in.shift_type))
+  if (!sass::IsSignedShift(in.shift_type)) {
     return in.high != 0 ? Shift<true, true> : Shift<true, false>;
+  }
   return in.high != 0 ? Shift<true, true, true> : Shift<true, false, true>;
 }
 

@@ -88,8 +88,9 @@ Result CheckBounds(const TracedLaunch& launch, Proof proof) {
   for (const Access& access : launch.trace.accesses()) {
     if (access.space != Space::kGlobal || !access.Writes()) continue;
     const Storage& storage = launch.inputs.StorageOf(access.source);
-    if (storage.elements && !storage.is_read_only)
+    if (storage.elements && !storage.is_read_only) {
       CheckStoredElements(launch, access, *storage.elements, proof);
+    }
   }
   return proof.Conclude();
 }
@@ -102,8 +103,9 @@ Result CheckAlignment(const TracedLaunch& launch, Proof proof) {
                         launch.trace.Describe(access.instruction)));
     }
     // A slice's start is known only so far.
-    if (kWidestAccess % access.width != 0)
+    if (kWidestAccess % access.width != 0) {
       proof.GiveUp(Say("{} is too wide", launch.trace.Describe(access.instruction)));
+    }
     const Expr excess = (launch.ExtentOf(access).start + access.offset) % access.width;
     if (excess.Is(0) || access.part == Access::Part::kSpareWord) continue;
     const auto why = [&](const Assignment& values) {

@@ -28,8 +28,9 @@ std::optional<std::vector<Int>> Visits(const TracedLaunch& launch, const Collect
   std::vector<Int> phases;
   for (const Collective& made : trace->collectives()) {
     if (made.instruction != collective.instruction) continue;
-    if (!made.guard.Is(1) || !made.clock[kPhase].IsConstant() || !made.loops.empty())
+    if (!made.guard.Is(1) || !made.clock[kPhase].IsConstant() || !made.loops.empty()) {
       return std::nullopt;
+    }
     phases.push_back(made.clock[kPhase].constant());
   }
   return phases;

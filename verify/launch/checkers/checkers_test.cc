@@ -113,13 +113,15 @@ class HandWritten : public testing::Test {
   // The events of one thread, with its id in the place of the digits.
   static Trace RunOf(const Trace& trace, const ThreadIds& ids, const Enough& enough) {
     Substitution own = {{trace.threads.block_digits.back(), ids.block[0]}};
-    for (const Variable& digit : trace.threads.thread_digits)
+    for (const Variable& digit : trace.threads.thread_digits) {
       own[digit] = ids.thread[0] / trace.threads.ids.thread[0].CoefficientOf(digit) % 2;
+    }
     Trace run;
     for (Event event : trace.events) {
       if (std::visit([&](auto& one) { return (one.guard = one.guard.Substitute(own)).Is(0); },
-                     event))
+                     event)) {
         continue;
+      }
       auto* access = std::get_if<Access>(&event);
       if (access != nullptr) access->offset = access->offset.Substitute(own);
       run.events.push_back(event);

@@ -274,8 +274,9 @@ std::optional<Explanation> FindReader(const TracedLaunch& launch, size_t argumen
     const Clock clock = run->accesses().back().get().clock;
     if (may_write_it &&
         (launch.trace.may_signal || !clock[kPhase].Is(0) || !clock[kWarpPhase].Is(0) ||
-         std::ranges::any_of(run->accesses(), is_store)))
+         std::ranges::any_of(run->accesses(), is_store))) {
       continue;
+    }
     Explanation why = launch.Blame(access, thread.values, launch.Describe(access, thread.values));
     why.evidence->unwritten = byte;
     return why;

@@ -193,17 +193,20 @@ void CheckOwnRaces(const TracedLaunch& launch, const HappensBefore& order, const
     std::vector<std::pair<const Access*, const Access*>> pairs;
     for (const Access* a : accesses) {
       for (const Access* b : accesses) {
-        if (Conflict(*a, *b) && (a->IsAsync() || (!b->IsAsync() && a <= b)))
+        if (Conflict(*a, *b) && (a->IsAsync() || (!b->IsAsync() && a <= b))) {
           pairs.emplace_back(a, b);
+        }
       }
     }
     if (pairs.empty() || (source.first != Space::kShared &&
-                          HasOneOwnerPerByte(launch.trace, accesses, proof.solver())))
+                          HasOneOwnerPerByte(launch.trace, accesses, proof.solver()))) {
       continue;
+    }
     for (const auto& [a, b] : pairs) CheckPair(launch, order, *a, a->IsAsync(), *b, 0, 1, proof);
   }
-  for (const auto& [source, accesses] : groups)
+  for (const auto& [source, accesses] : groups) {
     CheckUndefinedPairs(launch, order, source, source, 0, 1, proof);
+  }
 }
 
 // Between pointers into one storage.

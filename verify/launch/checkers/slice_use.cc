@@ -32,8 +32,9 @@ SliceUse FindSliceUse(const TracedLaunch& launch, size_t argument, bool finely, 
   std::vector<const Access*> writes;
   for (const Access& access : launch.trace.accesses()) {
     if (access.space == Space::kGlobal && access.source == argument &&
-        access.touch == Touch::kWrite)
+        access.touch == Touch::kWrite) {
       writes.push_back(&access);
+    }
   }
   SliceUse use;
   if (reads.empty()) use.may_read.clear();
