@@ -8,9 +8,10 @@
 namespace doorbell::verify {
 namespace {
 
-constexpr size_t kSmallAtoms = 64;
-// Enough for one thread's digits and trips. Queries about two threads often take longer.
-constexpr size_t kSmallVariables = 15;
+// A query about one thread has few variables. One about two threads is quick only if it is simpler.
+constexpr size_t kOneThreadsVariables = 15;
+constexpr size_t kAtomsForOneThread = 64;
+constexpr size_t kAtomsForTwoThreads = 32;
 
 // Z3 needs a sliver of its budget for such a condition, whatever it was asked before.
 bool IsSmallAndLinear(const Expr& condition) {
@@ -19,7 +20,8 @@ bool IsSmallAndLinear(const Expr& condition) {
                                [](const Term& term) { return term.factors.size() == 1; });
   };
   const std::vector<AtomPtr> atoms = condition.Atoms();
-  return atoms.size() <= kSmallAtoms && condition.Variables().size() <= kSmallVariables &&
+  const bool is_about_one_thread = condition.Variables().size() <= kOneThreadsVariables;
+  return atoms.size() <= (is_about_one_thread ? kAtomsForOneThread : kAtomsForTwoThreads) &&
          is_linear(condition) && std::ranges::all_of(atoms, [&](const AtomPtr& atom) {
            const bool divides =
                atom->kind == Atom::Kind::kQuotient || atom->kind == Atom::Kind::kRemainder;
