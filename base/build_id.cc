@@ -2,6 +2,7 @@
 
 #include <elf.h>
 #include <link.h>
+
 #include <algorithm>
 #include <span>
 #include <string_view>

@@ -1,7 +1,8 @@
 #include "base/digest.h"
-#include "base/bytes.h"
 
 #include <gtest/gtest.h>
+
+#include "base/bytes.h"
 
 namespace doorbell {
 namespace {

@@ -1,6 +1,7 @@
 #include "base/file_cache.h"
 
 #include <unistd.h>
+
 #include <cstdlib>
 #include <fstream>
 #include <sstream>

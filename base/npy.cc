@@ -1,9 +1,10 @@
 #include "base/npy.h"
-#include "base/diagnostic.h"
-#include "base/element_type.h"
 
 #include <algorithm>
 #include <charconv>
+
+#include "base/diagnostic.h"
+#include "base/element_type.h"
 
 namespace doorbell {
 namespace {

@@ -1,6 +1,7 @@
 #include "base/parallel.h"
 
 #include <sched.h>
+
 #include <algorithm>
 #include <atomic>
 #include <exception>

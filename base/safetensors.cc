@@ -1,6 +1,4 @@
 #include "base/safetensors.h"
-#include "base/diagnostic.h"
-#include "base/element_type.h"
 
 #include <absl/strings/ascii.h>
 
@@ -9,6 +7,9 @@
 #include <numeric>
 #include <utility>
 #include <vector>
+
+#include "base/diagnostic.h"
+#include "base/element_type.h"
 
 namespace doorbell {
 namespace {

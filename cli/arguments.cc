@@ -1,9 +1,9 @@
 #include "cli/arguments.h"
 
-#include "base/paths.h"
-
 #include <filesystem>
 #include <utility>
+
+#include "base/paths.h"
 
 namespace doorbell::cli {
 

@@ -2,6 +2,7 @@
 
 #include <malloc.h>
 #include <sys/mman.h>
+
 #include <cstdlib>
 #include <initializer_list>
 

@@ -1,9 +1,9 @@
 #include "cli/plan_checker.h"
 
+#include <algorithm>
 #include <iostream>
 #include <utility>
 
-#include <algorithm>
 #include "base/diagnostic.h"
 #include "base/file_cache.h"
 #include "base/files.h"

@@ -1,8 +1,8 @@
 #include "cli/progress.h"
 
 #include <fmt/core.h>
-
 #include <unistd.h>
+
 #include <algorithm>
 #include <iostream>
 #include <utility>

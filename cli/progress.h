@@ -5,6 +5,7 @@
 #include <mutex>
 #include <string>
 #include <thread>
+
 #include "compiler/doorbell.h"
 
 namespace doorbell::cli {

@@ -1,11 +1,12 @@
 #include "cli/report_files.h"
-#include "base/bytes.h"
-#include "base/diagnostic.h"
-#include "base/files.h"
 
 #include <algorithm>
 #include <iostream>
 #include <list>
+
+#include "base/bytes.h"
+#include "base/diagnostic.h"
+#include "base/files.h"
 
 namespace doorbell::cli {
 namespace {

@@ -1,13 +1,14 @@
 #include "cli/result_files.h"
+
+#include <algorithm>
+#include <filesystem>
+#include <iostream>
+
 #include "base/diagnostic.h"
 #include "base/tensor_files.h"
 #include "compiler/build_directory.h"
 #include "compiler/host_program.h"
 #include "compiler/query_dump.h"
-
-#include <algorithm>
-#include <filesystem>
-#include <iostream>
 
 namespace doorbell::cli {
 namespace {

@@ -1,12 +1,13 @@
 #include "compiler/report.h"
+
+#include <nlohmann/json.hpp>
+
 #include "base/element_type.h"
 #include "base/int.h"
 #include "program/buffer.h"
 #include "program/obligation_kind.h"
 #include "program/verdict.h"
 #include "schedule/tree.h"
-
-#include <nlohmann/json.hpp>
 
 namespace doorbell {
 namespace {

@@ -1,9 +1,10 @@
 #include "compiler/trace.h"
-#include "program/build/manifest.h"
 
 #include <algorithm>
 #include <nlohmann/json.hpp>
 #include <set>
+
+#include "program/build/manifest.h"
 
 namespace doorbell {
 

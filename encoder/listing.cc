@@ -1,10 +1,11 @@
 #include "encoder/listing.h"
+
+#include <algorithm>
+
 #include "base/element_type.h"
 #include "base/int.h"
 #include "program/argument.h"
 #include "program/expr/expr.h"
-
-#include <algorithm>
 
 namespace doorbell::encoder {
 namespace {

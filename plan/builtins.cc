@@ -1,6 +1,7 @@
 // The built-in launches: their types, and the choice of a kernel for each.
 #include <map>
 #include <mutex>
+
 #include "base/diagnostic.h"
 #include "base/element_type.h"
 #include "base/int.h"

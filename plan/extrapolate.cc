@@ -1,4 +1,5 @@
 #include "plan/extrapolate.h"
+
 #include "program/argument.h"
 
 namespace doorbell {

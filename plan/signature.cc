@@ -1,8 +1,9 @@
 #include "plan/signature.h"
-#include "base/bytes.h"
-#include "base/diagnostic.h"
 
 #include <algorithm>
+
+#include "base/bytes.h"
+#include "base/diagnostic.h"
 
 namespace doorbell {
 

@@ -1,4 +1,5 @@
 #include "plan/slice.h"
+
 #include "base/diagnostic.h"
 
 namespace doorbell {

@@ -1,4 +1,5 @@
 #include "plan/tabulate.h"
+
 #include "base/diagnostic.h"
 #include "base/int.h"
 

@@ -1,4 +1,5 @@
 #include "program/buffer.h"
+
 #include "base/element_type.h"
 
 namespace doorbell {

@@ -1,4 +1,5 @@
 #include "schedule/expand.h"
+
 #include "base/int.h"
 
 namespace doorbell::schedule {

@@ -1,8 +1,9 @@
 #include "schedule/periods.h"
-#include "program/argument.h"
-#include "program/expr/expr.h"
 
 #include <set>
+
+#include "program/argument.h"
+#include "program/expr/expr.h"
 
 namespace doorbell::schedule {
 namespace {

@@ -73,12 +73,18 @@ bool MustFault(const Obligation& obligation, const RandomLaunches& launches) {
 
 class RandomKernels : public testing::Test {
  protected:
+  // A long run goes on past its first disagreements, to show whether they are of one kind.
+  static bool HasFailedOften() {
+    return testing::UnitTest::GetInstance()->current_test_info()->result()->total_part_count() >=
+           10;
+  }
+
   // Judges `cases` launches of `kernels` kernels that nvcc compiles.
   void JudgeCompiled(const fixtures::KernelMaker& make_kernel, int kernels,
                      decltype(fixtures::MakeRandomLaunches) make_launches, int cases) {
     const std::vector<RandomCubin> cubins =
         fixtures::CompileRandomKernels(ScratchDirectory(), make_kernel, pick_, kernels);
-    for (int i = 0; i < cases && !HasFailure(); ++i) {
+    for (int i = 0; i < cases && !HasFailedOften(); ++i) {
       const RandomCubin& cubin = cubins[i % cubins.size()];
       Judge(cubin.kernel, cubin.target, make_launches(cubin.path, pick_));
     }
@@ -169,7 +175,7 @@ TEST_F(RandomKernels, ThatDivergeGetTheVerdictOfTheirRuns) {
 
 TEST_F(RandomKernels, ThatDivergeInSassGetTheVerdictOfTheirRuns) {
   const std::string path = ScratchDirectory() + "/random.sass";
-  for (int i = 0; i < 7 * Params().maxSuccess && !HasFailure(); ++i) {
+  for (int i = 0; i < 7 * Params().maxSuccess && !HasFailedOften(); ++i) {
     const RandomKernel kernel = fixtures::MakeRandomSass(pick_);
     std::ofstream(path) << kernel.source;
     Judge(kernel, "sm_86", fixtures::MakeSassLaunch(path, pick_));

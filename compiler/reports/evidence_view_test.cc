@@ -1,7 +1,8 @@
 #include "compiler/reports/evidence_view.h"
-#include "verify/ledger/evidence.h"
 
 #include <gmock/gmock.h>
+
+#include "verify/ledger/evidence.h"
 
 namespace doorbell::reports {
 namespace {

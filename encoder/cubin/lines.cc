@@ -1,9 +1,10 @@
 #include "encoder/cubin/lines.h"
-#include "base/bytes.h"
 
 #include <elfutils/libdw.h>
 
 #include <memory>
+
+#include "base/bytes.h"
 
 namespace doorbell::cubin {
 namespace {

@@ -1,4 +1,5 @@
 #include "encoder/kernels/conversion.h"
+
 #include "encoder/sass/instruction.h"
 
 namespace doorbell::kernels {

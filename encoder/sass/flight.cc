@@ -1,7 +1,8 @@
 #include "encoder/sass/flight.h"
-#include "encoder/sass/operands.h"
 
 #include <algorithm>
+
+#include "encoder/sass/operands.h"
 
 namespace doorbell::sass {
 

@@ -1,7 +1,8 @@
 #include "encoder/sass/flow.h"
-#include "encoder/sass/instruction.h"
 
 #include <gmock/gmock.h>
+
+#include "encoder/sass/instruction.h"
 
 namespace doorbell::sass {
 namespace {

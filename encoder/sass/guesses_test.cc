@@ -1,7 +1,8 @@
 #include "encoder/sass/guesses.h"
-#include "encoder/sass/instruction.h"
 
 #include <gtest/gtest.h>
+
+#include "encoder/sass/instruction.h"
 
 namespace doorbell::sass {
 namespace {

@@ -1,8 +1,9 @@
 #include "encoder/sass/rows.h"
-#include "encoder/sass/instruction.h"
 
 #include <algorithm>
 #include <bit>
+
+#include "encoder/sass/instruction.h"
 
 namespace doorbell::sass::rows {
 namespace {

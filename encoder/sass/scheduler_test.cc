@@ -1,8 +1,9 @@
 #include "encoder/sass/scheduler.h"
-#include "encoder/sass/instruction.h"
-#include "program/target/target.h"
 
 #include <gtest/gtest.h>
+
+#include "encoder/sass/instruction.h"
+#include "program/target/target.h"
 
 namespace doorbell::sass {
 namespace {

@@ -1,9 +1,10 @@
 #include "encoder/sass/spare_words.h"
-#include "encoder/sass/effects.h"
 
 #include <bitset>
 #include <set>
 #include <tuple>
+
+#include "encoder/sass/effects.h"
 
 namespace doorbell::sass {
 namespace {

@@ -1,7 +1,8 @@
 #include "encoder/submit/method_reader.h"
-#include "base/diagnostic.h"
 
 #include <algorithm>
+
+#include "base/diagnostic.h"
 
 namespace doorbell::submit {
 namespace {

@@ -1,8 +1,9 @@
 #include "encoder/submit/qmd_reader.h"
-#include "base/diagnostic.h"
-#include "program/build/manifest.h"
 
 #include <algorithm>
+
+#include "base/diagnostic.h"
+#include "program/build/manifest.h"
 
 namespace doorbell::submit {
 namespace {

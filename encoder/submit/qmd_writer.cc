@@ -1,8 +1,9 @@
 #include "encoder/submit/qmd_writer.h"
-#include "base/diagnostic.h"
-#include "base/int.h"
 
 #include <algorithm>
+
+#include "base/diagnostic.h"
+#include "base/int.h"
 
 namespace doorbell::submit {
 namespace {

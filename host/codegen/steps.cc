@@ -1,8 +1,9 @@
 #include "host/codegen/steps.h"
-#include "program/argument.h"
-#include "program/expr/real.h"
 
 #include <algorithm>
+
+#include "program/argument.h"
+#include "program/expr/real.h"
 
 namespace doorbell::codegen {
 namespace {

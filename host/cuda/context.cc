@@ -1,10 +1,11 @@
 #include "host/cuda/context.h"
-#include "host/cuda/driver_error.h"
 
 #include <algorithm>
 #include <array>
 #include <exception>
 #include <utility>
+
+#include "host/cuda/driver_error.h"
 
 namespace doorbell::cuda {
 

@@ -1,10 +1,11 @@
 #include "host/placement/lifetimes.h"
-#include "program/argument.h"
-#include "program/expr/expr.h"
-#include "program/obligation_kind.h"
 
 #include <algorithm>
 #include <set>
+
+#include "program/argument.h"
+#include "program/expr/expr.h"
+#include "program/obligation_kind.h"
 
 namespace doorbell::placement {
 namespace {

@@ -1,11 +1,12 @@
 #include "program/expr/atom_table.h"
-#include "base/diagnostic.h"
-#include "base/int.h"
 
 #include <algorithm>
 #include <mutex>
 #include <tuple>
 #include <unordered_map>
+
+#include "base/diagnostic.h"
+#include "base/int.h"
 
 namespace doorbell {
 namespace {

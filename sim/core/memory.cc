@@ -1,10 +1,11 @@
 #include "sim/core/memory.h"
-#include "base/diagnostic.h"
-#include "base/int.h"
-#include "program/buffer.h"
 
 #include <algorithm>
 #include <new>
+
+#include "base/diagnostic.h"
+#include "base/int.h"
+#include "program/buffer.h"
 
 namespace doorbell::sim {
 

@@ -37,7 +37,7 @@ struct SpareReads::Logic {
   Spaces& spaces;
 };
 
-void SpareReads::Load(const Code::Slot& slot, WarpRegisters& registers) {
+void SpareReads::Load(const Code::Slot& slot, WarpRegisters& registers, const Monitor& monitor) {
   if (words_.size() > kMostWords) Clear();
   const sass::Instruction& in = *slot.instruction;
   const Lanes addresses = sass::Semantics(in, registers).NearAddress();
@@ -50,6 +50,14 @@ void SpareReads::Load(const Code::Slot& slot, WarpRegisters& registers) {
       loaded.offset[lane] =
           addresses.of[lane] + 4 * word - registers.block().target.first_shared_byte;
     }
+    // A copy that is on its way now may have landed by the time that the word is used.
+    ForEachLane(registers.enabled(), [&](int lane) {
+      try {
+        monitor.ExpectNoFill(loaded.AccessOf(lane, registers.first_thread()));
+      } catch (const Fault& fault) {
+        loaded.faults.insert_or_assign(lane, fault);
+      }
+    });
   }
 }
 

@@ -1,5 +1,3 @@
-#include "sim/numerics/hmma.h"
-
 #include <bit>
 #include <cstring>
 #include <random>
@@ -17,6 +15,7 @@
 #include "sim/exec/registers.h"
 #include "sim/exec/spaces.h"
 #include "sim/fast/routine.h"
+#include "sim/numerics/hmma.h"
 
 namespace doorbell::sim {
 namespace {

@@ -1,10 +1,9 @@
-#include "sim/exec/profiler.h"
-
 #include <gtest/gtest.h>
 
 #include "fixtures/custom_kernel.h"
 #include "fixtures/pipeline.h"
 #include "sim/core/memory.h"
+#include "sim/exec/profiler.h"
 #include "sim/machine/gpu.h"
 
 namespace doorbell::sim {

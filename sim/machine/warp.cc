@@ -206,7 +206,7 @@ inline const Code::Slot& Warp::Fetch() {
 void Warp::Compute(const Code::Slot& slot) {
   // A load that a step has run found all its words written, and no race was looked for.
   if (slot.spare.loads != 0 && block_->spaces.monitor != nullptr) {
-    spare_reads_.Load(slot, registers_);
+    spare_reads_.Load(slot, registers_, *block_->spaces.monitor);
   }
   ExecuteGenerally(slot, registers_, memory_);
 }

@@ -73,6 +73,8 @@ class Monitor {
   // A cp.async may write shared memory at any time between these two. Both throw Fault.
   void BeginFill(const Access& write);
   void EndFill(const Access& write, Written& written);
+  // Throws Fault if a copy may be writing these shared bytes now.
+  void ExpectNoFill(const Access& access) const;
   // Null unless races are checked.
   RaceDetector* races() { return races_ ? &*races_ : nullptr; }
 
@@ -83,7 +85,6 @@ class Monitor {
   using CopiedBytes = std::multiset<std::pair<uint64_t, uint64_t>>;  // Addresses and sizes.
 
   static bool Overlaps(const CopiedBytes& copies, const Access& access);
-  void ExpectNoFill(const Access& access) const;
   bool MayChange(Region bytes) const;
   static bool Note(Written& written, uint64_t offset, const Access& access);
   void CheckRace(bool is_shared, const Access& access, std::string_view where, int64_t offset);

@@ -2,6 +2,8 @@
 
 #include <gmock/gmock.h>
 
+#include <fstream>
+
 #include "fixtures/custom_kernel.h"
 #include "fixtures/errors.h"
 #include "fixtures/pipeline.h"
@@ -300,6 +302,33 @@ TEST(Races, AStrongReadHidesNoLaterBlocksAccess) {
   const std::pair atomic{Touch::kAtomic, Strength::kDevice};
   EXPECT_TRUE(LastBlockRaces({strong_read, read, atomic}, {}));
   EXPECT_TRUE(LastBlockRaces({strong_read, atomic, read}, {}));
+}
+
+TEST(Races, AWordThatIsUsedLaterMustNotHaveBeenLoadedDuringACopy) {
+  const auto run = [](std::string_view before, std::string_view after) {
+    std::ofstream(testing::TempDir() + "/k.sass") << fmt::format(R"(.kernel k
+        .param 8
+        .shared 8
+        ULDC.64 UR4, c[0x0][0x118]
+        MOV R2, c[0x0][0x160]
+        MOV R3, c[0x0][0x164]
+        ISETP.NE.AND P0, PT, R2, RZ, PT
+        STS [RZ], RZ
+        LDGSTS.E [RZ], desc[UR4][R2.64]
+        LDGDEPBAR
+        {}
+        LDS R4, [RZ]
+        {}
+        @P0 STS [RZ+0x4], R4
+        EXIT)",
+                                                                 before, after);
+    const Report report = Check(ParsePlan(testing::TempDir() + "/k.plan", R"(state x : i32[1]
+        kernel k(x: i32*) from "k.sass"
+        k<<<1, 1>>>(x) assume race "the run decides")"));
+    return fixtures::ErrorOf([&] { Simulator(Emit(report.verified.value())).Run(); });
+  };
+  EXPECT_EQ(run("DEPBAR.LE SB0, 0x0", ""), "no error");
+  EXPECT_THAT(run("", "DEPBAR.LE SB0, 0x0"), HasSubstr("a cp.async may still be writing"));
 }
 
 TEST(Races, ACopyMayWriteAtAnyTimeUntilItIsAwaited) {

@@ -4,8 +4,8 @@
 #include <memory>
 #include <mutex>
 #include <optional>
-
 #include <utility>
+
 #include "program/target/image.h"
 #include "program/target/target.h"
 #include "verify/cfg/control.h"

@@ -1,10 +1,11 @@
 #include "verify/cfg/padding.h"
-#include "encoder/sass/instruction.h"
-#include "encoder/sass/operands.h"
 
 #include <algorithm>
 #include <optional>
 #include <set>
+
+#include "encoder/sass/instruction.h"
+#include "encoder/sass/operands.h"
 
 namespace doorbell::verify {
 namespace {

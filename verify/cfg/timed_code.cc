@@ -1,7 +1,8 @@
 #include "verify/cfg/timed_code.h"
-#include "encoder/sass/instruction.h"
 
 #include <algorithm>
+
+#include "encoder/sass/instruction.h"
 
 namespace doorbell::verify {
 

@@ -12,12 +12,12 @@
 // Only this class reads or changes that knowledge.
 #pragma once
 
+#include <functional>
 #include <map>
 #include <set>
 #include <span>
 #include <vector>
 
-#include <functional>
 #include "encoder/sass/operands.h"
 #include "program/expr/expr.h"
 #include "verify/exec/opaque_values.h"

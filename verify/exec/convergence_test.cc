@@ -1,13 +1,15 @@
 #include "verify/exec/convergence.h"
+
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+
+#include <functional>
+
 #include "program/expr/expr.h"
 #include "verify/exec/opaque_values.h"
 #include "verify/exec/path_conditions.h"
 #include "verify/trace/threads.h"
 #include "verify/trace/trace.h"
-
-#include <gmock/gmock.h>
-#include <gtest/gtest.h>
-#include <functional>
 
 namespace doorbell::verify {
 namespace {

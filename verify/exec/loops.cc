@@ -7,8 +7,8 @@
 // the body is run once more, with k a variable, to record its events.
 
 #include <algorithm>
-
 #include <span>
+
 #include "base/int.h"
 #include "base/scoped.h"
 #include "encoder/sass/instruction.h"

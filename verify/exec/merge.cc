@@ -1,13 +1,14 @@
 #include "verify/exec/merge.h"
+
+#include <algorithm>
+#include <iterator>
+#include <utility>
+
 #include "base/int.h"
 #include "encoder/sass/instruction.h"
 #include "program/expr/expr.h"
 #include "verify/exec/opaque_values.h"
 #include "verify/exec/path_conditions.h"
-
-#include <algorithm>
-#include <iterator>
-#include <utility>
 
 namespace doorbell::verify {
 namespace {

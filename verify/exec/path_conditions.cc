@@ -1,7 +1,8 @@
 #include "verify/exec/path_conditions.h"
-#include "base/diagnostic.h"
 
 #include <algorithm>
+
+#include "base/diagnostic.h"
 
 namespace doorbell::verify {
 namespace {

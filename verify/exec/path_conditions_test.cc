@@ -1,12 +1,14 @@
 // Every function of three tests, as a truth table, against its diagram.
 #include "verify/exec/path_conditions.h"
-#include "program/expr/expr.h"
 
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
+
 #include <array>
 #include <map>
 #include <vector>
+
+#include "program/expr/expr.h"
 
 namespace doorbell::verify {
 namespace {

@@ -1,9 +1,10 @@
 #include "verify/exec/recorder.h"
-#include "verify/trace/clock.h"
 
 #include <algorithm>
 #include <tuple>
 #include <utility>
+
+#include "verify/trace/clock.h"
 
 namespace doorbell::verify {
 

@@ -1,4 +1,5 @@
 #include "verify/exec/sync_steps.h"
+
 #include "base/int.h"
 #include "encoder/sass/effects.h"
 #include "encoder/sass/instruction.h"

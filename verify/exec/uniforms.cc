@@ -1,6 +1,8 @@
 #include "verify/exec/uniforms.h"
+
 #include <algorithm>
 #include <iterator>
+
 #include "verify/cfg/graph.h"
 #include "verify/exec/convergence.h"
 #include "verify/exec/opaque_values.h"

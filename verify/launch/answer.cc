@@ -1,13 +1,13 @@
 #include "verify/launch/answer.h"
 
 #include <algorithm>
-#include <span>
-#include <vector>
-
 #include <iterator>
 #include <map>
+#include <span>
 #include <type_traits>
 #include <utility>
+#include <vector>
+
 #include "base/stopwatch.h"
 #include "program/expr/expr.h"
 #include "program/verdict.h"
@@ -156,8 +156,8 @@ class Answering {
         Iterations open = launch.inputs.iterations;
         if (failure != failures.end()) {
           if (failure->second.verdict == Verdict::kUnknown) continue;
-          const Expr is_earlier =
-              open.Before(*failure->second.values).Substitute({fixed.begin(), fixed.end()});
+          const Expr is_earlier = problem_.inputs.iterations.Before(*failure->second.values)
+                                      .Substitute({fixed.begin(), fixed.end()});
           open.reached = All({open.reached, is_earlier});
           if (open.reached.Is(0)) continue;
         }

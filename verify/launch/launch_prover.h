@@ -7,15 +7,15 @@
 //     job.result[ObligationKind::kRace]
 #pragma once
 
+#include <functional>
 #include <map>
 #include <memory>
 #include <mutex>
 #include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
-#include <functional>
-#include <utility>
 #include "base/file_cache.h"
 #include "program/target/image.h"
 #include "program/target/target.h"

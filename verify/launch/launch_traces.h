@@ -5,11 +5,11 @@
 #include <functional>
 #include <map>
 #include <optional>
+#include <string>
+#include <utility>
 #include <variant>
 #include <vector>
 
-#include <string>
-#include <utility>
 #include "base/diagnostic.h"
 #include "program/expr/expr.h"
 #include "verify/cfg/graph.h"

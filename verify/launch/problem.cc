@@ -1,11 +1,12 @@
 #include "verify/launch/problem.h"
-#include "program/argument.h"
-#include "program/expr/expr.h"
-#include "program/program.h"
 
 #include <algorithm>
 #include <iterator>
 #include <numeric>
+
+#include "program/argument.h"
+#include "program/expr/expr.h"
+#include "program/program.h"
 
 namespace doorbell::verify {
 namespace {

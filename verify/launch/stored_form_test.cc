@@ -1,4 +1,12 @@
 #include "verify/launch/stored_form.h"
+
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+
+#include <functional>
+#include <set>
+#include <vector>
+
 #include "base/bytes.h"
 #include "program/argument.h"
 #include "program/buffer.h"
@@ -11,12 +19,6 @@
 #include "verify/ledger/instance.h"
 #include "verify/ledger/phrase.h"
 #include "verify/ledger/result.h"
-
-#include <gmock/gmock.h>
-#include <gtest/gtest.h>
-#include <functional>
-#include <set>
-#include <vector>
 
 namespace doorbell::verify {
 namespace {

@@ -1,4 +1,5 @@
 #include "verify/ledger/instance.h"
+
 #include "base/element_type.h"
 #include "program/program.h"
 #include "verify/ledger/phrase.h"

@@ -1,9 +1,9 @@
 #pragma once
 
 #include <array>
+#include <set>
 #include <vector>
 
-#include <set>
 #include "base/int.h"
 #include "program/argument.h"
 #include "program/buffer.h"

@@ -1,4 +1,8 @@
 #include "verify/ledger/ledger.h"
+
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+
 #include "program/expr/expr.h"
 #include "program/obligation_kind.h"
 #include "program/program.h"
@@ -6,9 +10,6 @@
 #include "verify/ledger/place.h"
 #include "verify/ledger/result.h"
 #include "verify/solve/solver.h"
-
-#include <gmock/gmock.h>
-#include <gtest/gtest.h>
 
 namespace doorbell::verify {
 namespace {

@@ -1,11 +1,12 @@
 #include "verify/ledger/proof.h"
-#include "program/verdict.h"
-#include "verify/ledger/phrase.h"
-#include "verify/solve/bisect.h"
 
 #include <algorithm>
 #include <iterator>
 #include <set>
+
+#include "program/verdict.h"
+#include "verify/ledger/phrase.h"
+#include "verify/solve/bisect.h"
 
 namespace doorbell::verify {
 

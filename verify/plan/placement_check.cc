@@ -1,4 +1,10 @@
 #include "verify/plan/placement_check.h"
+
+#include <algorithm>
+#include <optional>
+#include <set>
+#include <utility>
+
 #include "base/diagnostic.h"
 #include "base/int.h"
 #include "program/argument.h"
@@ -7,11 +13,6 @@
 #include "program/obligation_kind.h"
 #include "program/target/target.h"
 #include "verify/ledger/result.h"
-
-#include <algorithm>
-#include <optional>
-#include <set>
-#include <utility>
 
 namespace doorbell::verify {
 namespace {

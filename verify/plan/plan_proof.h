@@ -10,10 +10,10 @@
 
 #include <memory>
 #include <optional>
+#include <string>
 #include <utility>
 #include <vector>
 
-#include <string>
 #include "program/program.h"
 #include "verify/launch/launch_prover.h"
 #include "verify/ledger/instance.h"

@@ -1,4 +1,5 @@
 #include "verify/plan/source_checks.h"
+
 #include "base/diagnostic.h"
 #include "base/int.h"
 #include "program/argument.h"

@@ -1,4 +1,5 @@
 #include "verify/plan/tree_match.h"
+
 #include "base/element_type.h"
 #include "base/int.h"
 #include "program/argument.h"

@@ -1,4 +1,8 @@
 #include "verify/plan/unfold.h"
+
+#include <algorithm>
+#include <span>
+
 #include "base/diagnostic.h"
 #include "base/int.h"
 #include "program/argument.h"
@@ -6,9 +10,6 @@
 #include "program/obligation_kind.h"
 #include "verify/ledger/place.h"
 #include "verify/ledger/result.h"
-
-#include <algorithm>
-#include <span>
 
 namespace doorbell::verify {
 namespace {

@@ -1,8 +1,9 @@
 #include "verify/solve/bisect.h"
-#include "base/int.h"
 
 #include <algorithm>
 #include <array>
+
+#include "base/int.h"
 
 namespace doorbell::verify {
 namespace {

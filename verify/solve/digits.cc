@@ -1,4 +1,5 @@
 #include "verify/solve/digits.h"
+
 #include "base/int.h"
 
 namespace doorbell::verify {

@@ -4,8 +4,8 @@
 #include <chrono>
 #include <memory>
 #include <string>
-
 #include <string_view>
+
 #include "program/expr/expr.h"
 #include "verify/solve/bisect.h"
 

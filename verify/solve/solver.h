@@ -1,12 +1,12 @@
 #pragma once
 
 #include <map>
-#include <set>
-
 #include <memory>
 #include <optional>
+#include <set>
 #include <string>
 #include <utility>
+
 #include "base/scoped.h"
 #include "program/expr/expr.h"
 #include "verify/solve/bisect.h"

@@ -1,7 +1,8 @@
 #include "verify/solve/witness.h"
-#include "base/int.h"
 
 #include <algorithm>
+
+#include "base/int.h"
 
 namespace doorbell::verify {
 namespace {

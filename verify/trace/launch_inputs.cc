@@ -11,6 +11,8 @@ LaunchInputs LaunchInputs::Substituted(const Substitution& replacements) const {
   for (Expr& extent : copy.grid) extent = extent.Substitute(replacements);
   copy.arguments = verify::Substituted(arguments, replacements);
   copy.iterations.reached = iterations.reached.Substitute(replacements);
+  std::erase_if(copy.iterations.order,
+                [&](const Variable& variable) { return replacements.contains(variable); });
   return copy;
 }
 

@@ -1,7 +1,8 @@
 #include "verify/trace/trace.h"
-#include "verify/trace/clock.h"
 
 #include <algorithm>
+
+#include "verify/trace/clock.h"
 
 namespace doorbell::verify {
 namespace {

@@ -1,16 +1,18 @@
 #include "verify/trace/trace_text.h"
-#include "base/int.h"
-#include "program/expr/expr.h"
-#include "verify/trace/clock.h"
-#include "verify/trace/events.h"
 
 #include <fmt/format.h>
+
 #include <algorithm>
 #include <array>
 #include <map>
 #include <string_view>
 #include <utility>
 #include <vector>
+
+#include "base/int.h"
+#include "program/expr/expr.h"
+#include "verify/trace/clock.h"
+#include "verify/trace/events.h"
 
 namespace doorbell::verify {
 namespace {

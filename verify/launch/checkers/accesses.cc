@@ -3,6 +3,7 @@
 #include <functional>
 #include <optional>
 #include <string>
+
 #include "base/element_type.h"
 #include "base/int.h"
 #include "program/argument.h"

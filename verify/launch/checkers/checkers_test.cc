@@ -1,6 +1,7 @@
 // The checkers on traces that are written by hand, with no machine code behind them.
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
+
 #include <string>
 #include <vector>
 
@@ -287,6 +288,18 @@ TEST_F(HandWritten, ASliceIsSureToBeWrittenOnlyWhereItIs) {
   const SliceUse use = FindSliceUse(View(trace_), 0, true, solver_);
   EXPECT_EQ(use.must_write, WholeSlice());
   EXPECT_EQ(use.may_read, Pieces());
+}
+
+TEST_F(HandWritten, ACounterexampleOfOneCaseLeavesTheFixedCounterAlone) {
+  const Variable fixed("fixed", {0, 3});
+  const Variable open("open", {0, 3});
+  inputs_.iterations.order = {fixed, open};
+  Load(kThreads, Less(1, open));
+  Load(kThreads, Less(0, open));
+  Proof proof(ObligationKind::kBounds, inputs_.Substituted({{fixed, 2}}).iterations, solver_);
+  for (const Access& access : trace_.accesses())
+    proof.Decide(access.guard, [](const Assignment&) { return "fails"; });
+  EXPECT_EQ(proof.Conclude().values, (Assignment{{open, 1}}));
 }
 
 TEST_F(HandWritten, ATraceCanBePrinted) {

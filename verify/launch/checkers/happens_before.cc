@@ -1,8 +1,9 @@
 #include "verify/launch/checkers/happens_before.h"
-#include "program/target/target.h"
-#include "verify/ledger/proof.h"
 
 #include <algorithm>
+
+#include "program/target/target.h"
+#include "verify/ledger/proof.h"
 
 namespace doorbell::verify {
 namespace {

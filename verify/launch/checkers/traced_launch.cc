@@ -1,11 +1,13 @@
 #include "verify/launch/checkers/traced_launch.h"
+
+#include <fmt/format.h>
+
+#include <array>
+#include <utility>
+
 #include "base/int.h"
 #include "program/argument.h"
 #include "verify/trace/clock.h"
-
-#include <fmt/format.h>
-#include <array>
-#include <utility>
 
 namespace doorbell::verify {
 namespace {
