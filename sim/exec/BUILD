@@ -156,5 +156,6 @@ doorbell_library(
         "//sim/core:fault",
         "//sim/core:lanes",
         "//sim/monitor",
+        "//sim/monitor:races",
     ],
 )

@@ -65,18 +65,21 @@ void SpareReads::Settle(uint32_t first_thread, Spaces& spaces, bool whole_block)
   for (auto& [id, carried] : carried_.registers) {
     for (const auto& entry : carried) {
       Word& word = words_[entry.first];
-      ForEachLane(std::exchange(word.unchecked, 0), [&](int lane) {
-        if (!whole_block && spaces.shared_written.Has(word.offset[lane], (1U << word.bytes) - 1)) {
-          return;
-        }
+      if (!whole_block && word.reported == Reported::kAfterWarpSync) continue;
+      if (!whole_block) word.reported = Reported::kIfUsed;
+      ForEachLane(word.unchecked, [&](int lane) {
         try {
           spaces.monitor->Shared(word.AccessOf(lane, first_thread), spaces.shared_written);
         } catch (const Fault& fault) {
           word.faults.insert_or_assign(lane, fault);
         }
       });
+      word.reported = Reported::kAfterWarpSync;
+      if (whole_block || spaces.monitor->races() == nullptr) word.unchecked = 0;
     }
-    std::erase_if(carried, [&](const auto& entry) { return words_[entry.first].faults.empty(); });
+    std::erase_if(carried, [&](const auto& entry) {
+      return words_[entry.first].faults.empty() && words_[entry.first].unchecked == 0;
+    });
   }
   std::erase_if(carried_.registers, [](const auto& entry) { return entry.second.empty(); });
   if (empty()) words_.clear();

@@ -14,6 +14,7 @@
 #include "sim/exec/registers.h"
 #include "sim/exec/spaces.h"
 #include "sim/monitor/monitor.h"
+#include "sim/monitor/races.h"
 
 namespace doorbell::sim {
 
@@ -27,8 +28,8 @@ class SpareReads {
   void Pass(const Code::Slot& slot, uint32_t lanes, WarpRegisters& registers, Spaces& spaces);
   // Call this just before threads meet, since the monitor cannot afterwards tell what came before a
   // load. The words that are still carried are checked now, and a fault is kept until its word is
-  // used. Races are looked for only if the `whole_block` meets: otherwise a later store could be
-  // blamed for a word that is never used.
+  // used. If only the warp meets, and not the `whole_block`, they are also kept for other
+  // warps' stores, which can be blamed only once the word is used.
   void Settle(uint32_t first_thread, Spaces& spaces, bool whole_block);
   void Clear() {
     carried_.registers.clear();
@@ -41,12 +42,13 @@ class SpareReads {
     uint32_t bytes;
     uint32_t unchecked;           // The lanes that have yet to use it.
     std::map<int, Fault> faults;  // By lane, as Settle found them.
+    Reported reported = Reported::kLate;
 
     Monitor::Access AccessOf(int lane, uint32_t first_thread) const {
       return {.bytes = {offset[lane], bytes},
               .touch = sass::Touch::kRead,
               .thread = first_thread + lane,
-              .was_earlier = true};
+              .reported = reported};
     }
   };
   struct Logic;

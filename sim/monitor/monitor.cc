@@ -139,7 +139,7 @@ void Monitor::Shared(const Access& access, Written& written) {
     FailAccess(FaultKind::kInitialized, access, "shared memory", offset,
                "which nothing has written (initialized)");
   }
-  if (races_ && !access.was_earlier) ExpectNoFill(access);
+  if (races_ && access.reported == Reported::kAtOnce) ExpectNoFill(access);
 }
 
 bool Monitor::BeginCopy(const Access& read) {
@@ -192,7 +192,7 @@ void Monitor::CheckRace(bool is_shared, const Access& access, std::string_view w
                "which a cp.async may still be reading (race)");
   }
   if (const auto other = races_->Access(is_shared, access.bytes, access.used, access.touch,
-                                        access.thread, access.strength)) {
+                                        access.thread, access.strength, access.reported)) {
     FailAccess(FaultKind::kRace, access, where, offset,
                fmt::format("which {} with no barrier between (race)", *other));
   }

@@ -50,7 +50,7 @@ class Monitor {
     uint32_t thread;
     uint32_t used = 0xffff;  // A bit for each byte that is not thrown away.
     sass::Strength strength = sass::Strength::kWeak;
-    bool was_earlier = false;  // A spare word is reported when it is used, not when it is loaded.
+    Reported reported = Reported::kAtOnce;
   };
 
   void BeginLaunch(std::vector<Grant> grants, uint64_t shared_bytes, Checks checks);

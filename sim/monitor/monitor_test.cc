@@ -331,6 +331,29 @@ TEST(Races, AWordThatIsUsedLaterMustNotHaveBeenLoadedDuringACopy) {
   EXPECT_THAT(run("", "DEPBAR.LE SB0, 0x0"), HasSubstr("a cp.async may still be writing"));
 }
 
+TEST(Races, AWordThatIsUsedAfterAWarpSyncRacesOnlyWithOtherWarps) {
+  const auto run = [](int partner) {
+    std::ofstream(testing::TempDir() + "/k.sass") << fmt::format(R"(.kernel k
+        .shared 256
+        S2R R0, SR_TID.X
+        ISETP.GE.AND P0, PT, R0, RZ, PT
+        LOP3.LUT R2, R0, {:#x}, RZ, 0x3c, !PT
+        STS [R0.X4], R0
+        BAR.SYNC 0x0
+        LDS R4, [R2.X4]
+        WARPSYNC 0xffffffff
+        @P0 STS [R0.X4], R4
+        EXIT)",
+                                                                 partner);
+    const Report report =
+        Check(ParsePlan(testing::TempDir() + "/k.plan", R"(kernel k() from "k.sass"
+        k<<<1, 64>>>() assume race "the run decides")"));
+    return fixtures::ErrorOf([&] { Simulator(Emit(report.verified.value())).Run(); });
+  };
+  EXPECT_EQ(run(1), "no error");
+  EXPECT_THAT(run(32), HasSubstr("with no barrier between"));
+}
+
 TEST(Races, ACopyMayWriteAtAnyTimeUntilItIsAwaited) {
   Monitor monitor;
   Written written;

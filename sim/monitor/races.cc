@@ -68,7 +68,7 @@ bool RaceDetector::ComesBefore(const Event& event, uint32_t thread) const {
 
 std::optional<std::string> RaceDetector::Access(bool is_shared, Region bytes, uint32_t used,
                                                 Touch touch, uint32_t thread,
-                                                sass::Strength strength) {
+                                                sass::Strength strength, Reported reported) {
   uint32_t left = (used & ((1U << bytes.bytes) - 1)) << bytes.base % 4;
   for (uint64_t word = bytes.base / 4; left != 0; ++word, left >>= 4) {
     if (left % 16 == 0) continue;
@@ -77,6 +77,7 @@ std::optional<std::string> RaceDetector::Access(bool is_shared, Region bytes, ui
                       .thread = static_cast<uint16_t>(thread),
                       .kind = KindOf(touch, strength != sass::Strength::kWeak),
                       .outside = KindOf(touch, strength == sass::Strength::kDevice),
+                      .reported = reported,
                       .bytes = static_cast<uint8_t>(left % 16)};
     std::optional<std::string> other = Note(is_shared ? shared_ : global_, word, event);
     if (!other && !is_shared) other = CheckForgotten(word, event);
@@ -93,8 +94,17 @@ std::optional<std::string> RaceDetector::Note(History& history, uint64_t word, E
     Event& earlier = events[*link];
     if ((earlier.bytes & event.bytes) != 0) {
       const bool in_one_block = earlier.block == event.block;
-      if (ComesBefore(earlier, event.thread)) {
-        if (earlier.kind == event.kind && earlier.outside == event.outside) {
+      const bool is_untimed = in_one_block &&
+                              earlier.thread / kWarpSize == event.thread / kWarpSize &&
+                              (earlier.reported == Reported::kAfterWarpSync ||
+                               event.reported == Reported::kAfterWarpSync);
+      if (is_untimed || ComesBefore(earlier, event.thread)) {
+        // A later access of the same kind stands for an earlier one, if its time is exact.
+        const bool is_exact =
+            event.reported == Reported::kAtOnce || event.reported == Reported::kLate;
+        const bool is_repeat = earlier.thread == event.thread && earlier.reported == event.reported;
+        if ((is_repeat || (is_exact && ComesBefore(earlier, event.thread))) &&
+            earlier.kind == event.kind && earlier.outside == event.outside) {
           earlier.bytes &= ~event.bytes;
         }
       } else if (in_one_block ? Clash(earlier.kind, event.kind)
@@ -112,7 +122,7 @@ std::optional<std::string> RaceDetector::Note(History& history, uint64_t word, E
       history.unused = std::exchange(*link, std::exchange(earlier.next, history.unused));
     }
   }
-  if (kept == 0) return std::nullopt;
+  if (kept == 0 || event.reported == Reported::kIfUsed) return std::nullopt;
   if (history.unused == 0) {
     if (events.size() >= limits_.held) {
       throw Fault(

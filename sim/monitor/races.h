@@ -28,6 +28,15 @@ struct RaceLimits {
   size_t held = size_t{1} << 27;  // One block that passes this faults.
 };
 
+// How an access is reported. A spare word's load counts only once the word is used, which may be
+// later.
+enum class Reported : uint8_t {
+  kAtOnce,
+  kLate,           // No threads have met since it was made.
+  kIfUsed,         // It is held against earlier accesses, but not remembered.
+  kAfterWarpSync,  // Its own warp has met since, so it is held only against other warps.
+};
+
 class RaceDetector {
  public:
   explicit RaceDetector(RaceLimits limits = {}) : limits_(limits) {}
@@ -43,7 +52,8 @@ class RaceDetector {
   // each of the bytes that counts. Throws Fault.
   std::optional<std::string> Access(bool is_shared, Region bytes, uint32_t used, sass::Touch touch,
                                     uint32_t thread,
-                                    sass::Strength strength = sass::Strength::kWeak);
+                                    sass::Strength strength = sass::Strength::kWeak,
+                                    Reported reported = Reported::kAtOnce);
 
  private:
   static constexpr size_t kPageWords = 256;
@@ -63,7 +73,8 @@ class RaceDetector {
     uint16_t thread;
     Kind kind : 2;
     Kind outside : 2;  // What it is to other blocks: an access of block scope is weak to them.
-    uint8_t bytes;     // A bit for each of the word's.
+    Reported reported : 2;
+    uint8_t bytes;  // A bit for each of the word's.
   };
   // For each word, enough of the accesses so far to show any race.
   struct History {
