@@ -352,6 +352,22 @@ TEST(UniformRegisters, MayBeOverwrittenDuringAWaitForLanesThatThenExit) {
   }
 }
 
+TEST(UniformRegisters, MayBeOverwrittenDuringAJumpOverLanesThatThenExit) {
+  const auto outcome = [](int stray) {
+    return OutcomeOf(fmt::format(R"(@P0 BRA other
+        UMOV UR8, 0x0
+        BRA after
+        other:
+        UMOV UR8, {:#x}
+        EXIT
+        after:
+        STS [R7+UR8], R0)",
+                                 stray));
+  };
+  EXPECT_EQ(outcome(0), "proved");
+  EXPECT_THAT(outcome(0x1000), testing::StartsWith("unknown bounds"));
+}
+
 TEST(UniformRegisters, MayBeOverwrittenDuringAWaitInTheNextTrip) {
   const auto outcome = [](int stray) {
     return OutcomeOf(fmt::format(R"(MOV R5, RZ

@@ -54,12 +54,16 @@ void Uniforms::Spoil(State& state, int to, int elsewhere) {
   }
 }
 
-void Uniforms::Wait(State& state, int node) {
+void Uniforms::GiveWay(State& state, int node) {
   std::vector<Write> writes;
   for (const auto& [at, barriers] : state.lanes.stray_writes()) {
     std::ranges::copy(WritesAt(at), std::back_inserter(writes));
   }
   Overwrite(state, node, writes);
+}
+
+void Uniforms::Wait(State& state, int node) {
+  GiveWay(state, node);
   Convergence::EndStrayWrites(
       state.lanes, [&](const OpenBarriers& open) { return Gathers(thread_.instruction(), open); });
 }

@@ -23,8 +23,10 @@ class Uniforms {
   void Part(std::map<int, std::vector<State>>& sides);
   // The same, for groups of lanes that leave a WARPSYNC for `node` one after another.
   void TakeTurns(State& state, int node) { Spoil(state, node, node); }
-  // After a BAR, BSYNC or WARPSYNC that leads to `node`. Other sides may have run meanwhile, and no
-  // merge shows the writes of one that then exits.
+  // The lanes give way on their way to `node`, at a jump or a YIELD. Other sides may run meanwhile,
+  // and no merge shows the writes of one that then exits.
+  void GiveWay(State& state, int node);
+  // The same at a BAR, BSYNC or WARPSYNC, after which those that it waits for write no more.
   void Wait(State& state, int node);
 
  private:

@@ -117,6 +117,7 @@ Walker::Exits Walker::Dispatch(int number, State& state) {
     memory_.CheckConstants();
     const bool waits_for_lanes = in.op == Op::kBar || in.op == Op::kBsync || in.op == Op::kWarpsync;
     if (waits_for_lanes && !recorder.is_trial) uniforms_.Wait(state, node.next);
+    if (in.op == Op::kYield && !recorder.is_trial) uniforms_.GiveWay(state, node.next);
     if (in.op == Op::kWarpsync && state.lanes.MayBeApart() && !recorder.is_trial) {
       uniforms_.TakeTurns(state, node.next);
     }
@@ -210,6 +211,10 @@ Walker::Exits Walker::Jump(const FlowGraph::Node& node, State& state) {
   }
   if (!node.targets.empty()) send(node.targets.back(), taken);
   if (node.next != FlowGraph::kNone) send(node.next, 1);
+  for (auto& [to, states] : exits) {
+    if (recorder.is_trial || to == node.next || to == FlowGraph::kExit) continue;
+    for (State& jumping : states) uniforms_.GiveWay(jumping, to);
+  }
   if (parts_lanes) uniforms_.Part(exits);
   return exits;
 }

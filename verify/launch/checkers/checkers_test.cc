@@ -297,8 +297,9 @@ TEST_F(HandWritten, ACounterexampleOfOneCaseLeavesTheFixedCounterAlone) {
   Load(kThreads, Less(1, open));
   Load(kThreads, Less(0, open));
   Proof proof(ObligationKind::kBounds, inputs_.Substituted({{fixed, 2}}).iterations, solver_);
-  for (const Access& access : trace_.accesses())
+  for (const Access& access : trace_.accesses()) {
     proof.Decide(access.guard, [](const Assignment&) { return "fails"; });
+  }
   EXPECT_EQ(proof.Conclude().values, (Assignment{{open, 1}}));
 }
 
