@@ -403,6 +403,16 @@ TEST(WarpSync, PartsTheLanesThatItsGuardKeepsOut) {
   EXPECT_EQ(outcome(""), "unknown barrier");
 }
 
+TEST(UniformRegisters, DoNotGiveAReplayedLaneItsOwnValue) {
+  // The warp gets one lane's value, which may be the 0 of its first.
+  const auto outcome = [](std::string_view copy) {
+    return OutcomeOf(
+        fmt::format("{}\nISETP.NE.AND P1, PT, R5, RZ, PT\n@P1 STS [R7+0x1000], R0", copy));
+  };
+  EXPECT_EQ(outcome("MOV R5, R0"), "refuted bounds");
+  EXPECT_EQ(outcome("R2UR UR6, R0\nMOV R5, UR6"), "unknown bounds");
+}
+
 TEST(UniformRegisters, HoldAnotherValueForEachGroupOfLanes) {
   // The store is out of bounds if the halves of the warp have different sums.
   const auto outcome = [](std::string_view mask) {

@@ -180,6 +180,7 @@ doorbell_library(
     deps = [
         ":banks",
         ":division",
+        ":opaque_values",
         ":recorder",
         ":state",
         ":thread_context",

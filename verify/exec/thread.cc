@@ -8,6 +8,7 @@
 #include "encoder/sass/operands.h"
 #include "encoder/sass/semantics.h"
 #include "program/target/target.h"
+#include "verify/exec/opaque_values.h"
 #include "verify/trace/threads.h"
 
 namespace doorbell::verify {
@@ -142,6 +143,10 @@ void Thread::Write(const Operand& operand, int word, const Expr& value) {
   const RegisterId id{operand.kind, operand.value + word};
   // A predicate is exactly 0 or 1, and must stay so.
   Expr kept = operand.IsPredicate() ? value : Reduced(value, 32);
+  if (IsUniform(id.file) && !recorder_.is_trial) {
+    if (recorder_.opaque.DiffersByLane(kept)) recorder_.trace.picks_a_lane.insert(index_);
+    if (context_.picks_a_lane.contains(index_)) kept = recorder_.opaque.For(id);
+  }
   if (!guard_.Is(1)) kept = doorbell::Select(guard_, kept, Held(operand, word));
   kept = division_.Simplified(kept);
   if (IsIntricate(kept)) kept = Function({0, operand.IsPredicate() ? 1 : UINT32_MAX}, {kept});

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <set>
+
 #include "verify/cfg/graph.h"
 #include "verify/cfg/kernel.h"
 #include "verify/trace/launch_inputs.h"
@@ -12,8 +14,10 @@ struct ThreadContext {
   const Kernel& kernel;
   const FlowGraph& graph;
   const LaunchInputs& launch;
-  Threads threads;     // In a replay the ids are numbers, and there are no digits.
-  ChosenBytes chosen;  // Only in a replay.
+  Threads threads;  // In a replay the ids are numbers, and there are no digits.
+  // Only in a replay.
+  ChosenBytes chosen;
+  std::set<size_t> picks_a_lane;  // From the trace that it checks.
 };
 
 }  // namespace doorbell::verify

@@ -61,11 +61,13 @@ LaunchTraces::TraceOrObstacle LaunchTraces::Make(const LaunchInputs& inputs, Sol
 
 TracedLaunch LaunchTraces::View(const LaunchInputs& inputs, const TraceOrObstacle& made) const {
   if (const auto* obstacle = std::get_if<Obstacle>(&made)) throw *obstacle;
-  const auto replay = [this](const LaunchInputs& fixed, const ThreadIds& ids,
-                             const ChosenBytes& chosen, const Enough& enough) {
-    return Replay({problem_.code->kernel(), Graph(), fixed, {ids}, chosen}, enough);
+  const Trace& trace = std::get<Trace>(made);
+  const auto replay = [this, &trace](const LaunchInputs& fixed, const ThreadIds& ids,
+                                     const ChosenBytes& chosen, const Enough& enough) {
+    return Replay({problem_.code->kernel(), Graph(), fixed, {ids}, chosen, trace.picks_a_lane},
+                  enough);
   };
-  return {inputs, std::get<Trace>(made), replay};
+  return {inputs, trace, replay};
 }
 
 TracedLaunch LaunchTraces::AtOnce() {

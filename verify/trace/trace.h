@@ -75,6 +75,10 @@ struct Trace {
   std::map<std::pair<Space, size_t>, Extent> extents;
   std::map<size_t, InstructionText> instructions;  // Those of the events.
 
+  // The instructions that give a whole warp the value of one of its lanes, where the lanes differ.
+  // A replay runs one thread, so it cannot know their results.
+  std::set<size_t> picks_a_lane;
+
   // Threads may be ordered in ways that no Clock counts. Proofs do without them, but neither a race
   // nor a read of unwritten bytes can then be refuted.
   bool has_partial_syncs = false;  // By a meeting of only some lanes.
