@@ -395,6 +395,24 @@ TEST(WarpSync, ExcusesLanesThatExitOnEitherSideOfABranch) {
   EXPECT_EQ(outcome(kSync, kSync), "refuted barrier");
 }
 
+TEST(ConvergenceBarriers, KeepLanesFromTheExitThatAWaitExcuses) {
+  for (const std::string_view wait : {"WARPSYNC 0xffffffff", "BAR.SYNC 0x0"}) {
+    const auto outcome = [&](std::string_view leave) {
+      return OutcomeOf(fmt::format(R"(BSSY B0, after
+          @P0 BRA other
+          BSYNC B0
+          after:
+          EXIT
+          other:
+          {}
+          {})",
+                                   leave, wait));
+    };
+    EXPECT_EQ(outcome("BREAK B0"), "proved") << wait;
+    EXPECT_EQ(outcome(""), "refuted barrier") << wait;
+  }
+}
+
 TEST(WarpSync, PartsTheLanesThatItsGuardKeepsOut) {
   const auto outcome = [](std::string_view gather) {
     return OutcomeOf(fmt::format("@P0 WARPSYNC 0xffff\n{}\n{}", gather, kShuffle));

@@ -50,14 +50,33 @@ void Convergence::GatherByMask(Lanes& lanes, const Expr& mask, bool is_sure) {
 }
 
 void Convergence::Open(Lanes& lanes, int64_t barrier, Condition here) {
-  lanes.barriers_.insert_or_assign(barrier, Lanes::OpenBarrier{lanes.apart_, here});
+  lanes.barriers_.insert_or_assign(barrier,
+                                   Lanes::OpenBarrier{waiting_at_.size(), lanes.apart_, here});
+  waiting_at_.push_back(PathConditions::kNever);
 }
 
 void Convergence::Await(Lanes& lanes, int64_t barrier, Condition here) {
   if (BarriersAwaiting(lanes, here).contains(barrier)) {
     SetApart(lanes, lanes.barriers_.at(barrier).apart);
   }
+  AwaitIf(lanes, barrier, here);
+}
+
+void Convergence::AwaitIf(Lanes& lanes, int64_t barrier, Condition taking) {
+  if (const auto found = lanes.barriers_.find(barrier); found != lanes.barriers_.end()) {
+    Condition& waiting = waiting_at_[found->second.opening];
+    waiting = paths_.Either(waiting, taking);
+  }
   Forget(lanes, barrier);
+}
+
+PathConditions::Id Convergence::FreeToExit(const Lanes& lanes, Condition here) {
+  Condition free = exited_;
+  for (const auto& [number, barrier] : lanes.barriers_) {
+    if (paths_.Both(here, paths_.Unless(barrier.left)) == PathConditions::kNever) continue;
+    free = paths_.Both(free, paths_.Unless(waiting_at_[barrier.opening]));
+  }
+  return free;
 }
 
 void Convergence::Break(Lanes& lanes, int64_t barrier, Condition leaving) {
@@ -77,12 +96,13 @@ void Convergence::NoteJumpToExit(const Lanes& lanes, Condition here, Condition l
   if (HasAllLanes(lanes, here)) gone_ = paths_.Either(gone_, leaving);
 }
 
-PathConditions::Id Convergence::MustReachBarrier(const Lanes& lanes, Condition skipping) {
+PathConditions::Id Convergence::MustReachBarrier(const Lanes& lanes, Condition here,
+                                                 Condition skipping) {
   Condition waiting = skipping;
   for (const auto& [number, barrier] : lanes.barriers_) {
     waiting = paths_.Either(waiting, barrier.entered);
   }
-  return paths_.Both(waiting, paths_.Unless(exited_));
+  return paths_.Both(waiting, paths_.Unless(FreeToExit(lanes, here)));
 }
 
 std::set<int64_t> Convergence::BarriersAwaiting(const Lanes& lanes, Condition here) {

@@ -51,6 +51,7 @@ class Convergence {
 
     // A convergence barrier, from its BSSY on. Both conditions are over the whole kernel.
     struct OpenBarrier {
+      size_t opening;                           // Its place in `waiting_at_`.
       Causes apart;                             // As at the BSSY, which a BSYNC cannot improve on.
       Condition entered;                        // The threads that it gathers.
       Condition left = PathConditions::kNever;  // Those that it need no longer wait for.
@@ -116,9 +117,11 @@ class Convergence {
   void GatherByMask(Lanes& lanes, const Expr& mask, bool is_sure);
 
   // BSSY.
-  static void Open(Lanes& lanes, int64_t barrier, Condition here);
+  void Open(Lanes& lanes, int64_t barrier, Condition here);
   // BSYNC.
   void Await(Lanes& lanes, int64_t barrier, Condition here);
+  // A BSYNC that some lanes skip. It may hold the others, but gathers nobody.
+  void AwaitIf(Lanes& lanes, int64_t barrier, Condition taking);
   // The barrier has been overwritten, or used in a way that is not followed.
   static void Forget(Lanes& lanes, int64_t barrier) { lanes.barriers_.erase(barrier); }
   // BREAK.
@@ -132,11 +135,12 @@ class Convergence {
   void NoteExit(Condition leaving) { exited_ = paths_.Either(exited_, leaving); }
   void NoteAccess(Condition here) { touching_.insert(here); }
 
-  // The threads that have ended on the paths walked so far. A mask does not wait for them.
-  Condition exited() const { return exited_; }
+  // The threads that those `here` need not wait for, since they exit on the paths walked so far.
+  // One that must first pass a BSYNC which waits for those here never gets to its exit.
+  Condition FreeToExit(const Lanes& lanes, Condition here);
   // The threads that a barrier of the block must not miss, since they would go on to wait for those
   // at it: at a BSYNC, or at the barrier itself if a guard lets them skip it, as `skipping` may.
-  Condition MustReachBarrier(const Lanes& lanes, Condition skipping);
+  Condition MustReachBarrier(const Lanes& lanes, Condition here, Condition skipping);
   // The convergence barriers that are sure to wait for the threads `here`.
   std::set<int64_t> BarriersAwaiting(const Lanes& lanes, Condition here);
   // Whether BRA.DIV and BRA.CONV are sure to find the warp converged.
@@ -163,6 +167,8 @@ class Convergence {
   Condition exited_ = PathConditions::kNever;
   // Those of them that left in step with all their warp. The others may still be on their way.
   Condition gone_ = PathConditions::kNever;
+  std::vector<Condition>
+      waiting_at_;                // For each BSSY that has been run, who has come to its BSYNC.
   std::set<Condition> touching_;  // Where each access is reached, whatever its guard.
   std::set<Variable> by_group_;   // Opaque values that differ only between lanes that are apart.
 };

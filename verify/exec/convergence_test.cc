@@ -30,8 +30,8 @@ class TwoWarps : public testing::Test {
     return lanes;
   }
 
-  static Convergence::Lanes Opened(Convergence::Lanes lanes = {}) {
-    Convergence::Open(lanes, 0, PathConditions::kAlways);
+  Convergence::Lanes Opened(Convergence::Lanes lanes = {}) {
+    convergence_.Open(lanes, 0, PathConditions::kAlways);
     return lanes;
   }
 
@@ -70,7 +70,7 @@ TEST_F(TwoWarps, ABsyncGathersNobodyOnceOneSideHasLeftIt) {
                 convergence_.Break(lanes, 0, odd);
               })).MayBeApart());
   EXPECT_TRUE(Awaited(AfterBranch(Opened(), is_odd_, [&](auto& lanes) {
-                Convergence::Open(lanes, 0, odd);
+                convergence_.Open(lanes, 0, odd);
               })).MayBeApart());
   EXPECT_FALSE(Awaited(AfterBranch(Opened(), is_odd_, [&](auto& lanes) {
                  convergence_.Break(lanes, 1, odd);

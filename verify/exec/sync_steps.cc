@@ -31,7 +31,8 @@ void NeedNamedLanes(Thread& thread, const Expr& mask, bool needs_equal_masks) {
   Recorder& recorder = thread.recorder();
   Need(thread, {.needs = Needs::kNamedLanes,
                 .lanes = mask,
-                .excused = recorder.paths.ToExpr(recorder.convergence.exited()),
+                .excused = recorder.paths.ToExpr(recorder.convergence.FreeToExit(
+                    thread.state().lanes, recorder.Reach(thread.state()))),
                 .needs_equal_masks = needs_equal_masks});
 }
 
@@ -43,7 +44,7 @@ void Barrier(Thread& thread, const Instruction& in) {
   State& state = thread.state();
   const bool is_sure = thread.guard().Is(1);
   const PathConditions::Id must_come = recorder.convergence.MustReachBarrier(
-      state.lanes, is_sure ? PathConditions::kNever : recorder.Reach(state));
+      state.lanes, recorder.Reach(state), is_sure ? PathConditions::kNever : recorder.Reach(state));
   const bool is_unaligned =
       sass::MayMeetAtBoth(thread.context().kernel.code, thread.index(), thread.index());
   Need(thread,
@@ -185,11 +186,11 @@ void StepConvergence(Thread& thread, bool result_is_needed) {
   switch (sass::As<sass::ConvergenceOp>(in.op)) {
     case kBssy:
       if (!is_sure) return Convergence::Forget(lanes, barrier);
-      return Convergence::Open(lanes, barrier, recorder.Reach(thread.state()));
+      return recorder.convergence.Open(lanes, barrier, recorder.Reach(thread.state()));
     case kBsync:
       if (!is_sure) {
         recorder.convergence.Part(lanes, All({thread.guard(), thread.Read(in.predicate_in)}));
-        return Convergence::Forget(lanes, barrier);
+        return recorder.convergence.AwaitIf(lanes, barrier, Taking(thread));
       }
       return recorder.convergence.Await(lanes, barrier, recorder.Reach(thread.state()));
     case kBreak:
