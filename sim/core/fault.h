@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -18,6 +19,7 @@ enum class FaultKind : uint8_t {
   kBarrier,
   kInitialized,
   kControl,
+  kAssert,
   // A GPU would stop or hang here too.
   kMisaligned,
   kUnmapped,  // An access to memory that is not there.
@@ -40,14 +42,24 @@ class Fault : public Error {
 
   FaultKind kind() const { return kind_; }
 
+  // The same fault, with a message that starts by saying where it was.
+  Fault After(std::string_view where) const {
+    Fault placed(kind_, fmt::format("{}: {}", where, what()));
+    placed.code_offset = code_offset;
+    placed.address = address;
+    return placed;
+  }
   // The same fault, with a message that starts by naming its launch.
   Fault InLaunch(std::string_view launch) const {
-    Fault named(kind_, fmt::format("{}: {}", launch, what()));
+    Fault named = After(launch);
     named.launch_prefix_ = std::string_view(named.what()).size() - std::string_view(what()).size();
     return named;
   }
   // The message without that name, for a caller that has its own names for launches.
   std::string_view WithoutLaunch() const { return what() + launch_prefix_; }
+
+  std::optional<uint32_t> code_offset;  // Of the instruction, in its kernel.
+  std::optional<uint64_t> address;      // Of the access, if that was to global memory.
 
  private:
   FaultKind kind_;

@@ -8,6 +8,8 @@ doorbell_library(
         "call.cc",
         "call.h",
         "devices.cc",
+        "findings.cc",
+        "findings.h",
         "graphs.cc",
         "launch.cc",
         "launch.h",
