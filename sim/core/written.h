@@ -49,6 +49,23 @@ class Written {
     return first < bytes ? std::optional(first) : std::nullopt;
   }
 
+  // Visits each longest run of written bytes, in order, with its offset and its length.
+  template <typename Visit>
+  void ForEachRun(Visit visit) const {
+    uint64_t first = 0;
+    bool is_inside = false;
+    for (size_t word = 0; word < words_.size(); ++word) {
+      // A bit for each byte that differs from the one before it.
+      uint64_t edges = words_[word] ^ (words_[word] << 1 | (is_inside ? 1 : 0));
+      for (; edges != 0; edges &= edges - 1, is_inside = !is_inside) {
+        const uint64_t at = word * kWordBits + std::countr_zero(edges);
+        if (is_inside) visit(first, at - first);
+        first = at;
+      }
+    }
+    if (is_inside) visit(first, words_.size() * kWordBits - first);
+  }
+
  private:
   std::atomic_ref<uint64_t> WordAt(uint64_t offset) {
     return std::atomic_ref(words_[offset / kWordBits]);

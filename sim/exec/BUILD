@@ -138,6 +138,7 @@ doorbell_library(
         "//sim/core:written",
         "//sim/monitor",
         "//sim/monitor:conflicts",
+        "//sim/monitor:touches",
     ],
 )
 

@@ -88,11 +88,16 @@ class Resolver {
       if (!bound.Contains(bytes) || use.touch != Touch::kRead) continue;
       return const_cast<uint8_t*>(block_.Constant(bank, bytes.base - bound.base, bytes.bytes));
     }
-    if (monitor != nullptr) monitor->Global(access);
-    uint8_t* found = spaces_.global.Find(bytes);
-    if (found == nullptr) Fail(FaultKind::kUnmapped, lane, "unmapped");
-    if (spaces_.conflicts != nullptr) spaces_.conflicts->Touch(bytes, use.touch != Touch::kRead);
-    return found;
+    try {
+      if (monitor != nullptr) monitor->Global(access);
+      uint8_t* found = spaces_.global.Find(bytes);
+      if (found == nullptr) Fail(FaultKind::kUnmapped, lane, "unmapped");
+      if (spaces_.conflicts != nullptr) spaces_.conflicts->Touch(bytes, use.touch != Touch::kRead);
+      return found;
+    } catch (Fault& fault) {
+      fault.address = bytes.base;
+      throw;
+    }
   }
   uint8_t* Find(int lane) const { return Find(lane, AccessOf(lane)); }
 

@@ -1,4 +1,5 @@
 #include "sim/exec/spaces.h"
+#include "sim/monitor/touches.h"
 
 #include <algorithm>
 
@@ -37,6 +38,9 @@ const Window& Spaces::Open(uint64_t address, bool writes) {
     window.addresses = global.MappingAround(address);
   } else if (const auto [grant, written] = monitor->PlainGrant(address, writes); grant != nullptr) {
     window = {grant->bytes, nullptr, written, grant->bytes.base - grant->buffer_base};
+    if (grant->touches != nullptr) {
+      window.touched = grant->touches->Begin(writes ? Touches::kWrite : Touches::kRead);
+    }
   }
   window.data = global.Find(window.addresses);
   if (window.data == nullptr || window.addresses.bytes == 0) return kNone;

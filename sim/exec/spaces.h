@@ -23,6 +23,7 @@ struct Window {
   uint8_t* data = nullptr;
   Written* written = nullptr;  // Null if that is not watched.
   uint64_t first_written = 0;  // The place there of the first byte.
+  Written* touched = nullptr;  // Null unless each access is to be marked there, at the same place.
 };
 
 class Spaces {

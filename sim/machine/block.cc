@@ -171,9 +171,11 @@ void Block::Deadlock(const Warp& warp) const {
 
 void Block::Fail(const Warp& warp, int64_t at, const Fault& fault) const {
   const Dim3& id = state_.view.id;
-  throw Fault(fault.kind(), fmt::format("block ({}, {}, {}), warp {}, at {}: {}", id[0], id[1],
-                                        id[2], &warp - warps_.data(),
-                                        run_.code.Describe(at, state_.entry), fault.what()));
+  Fault placed =
+      fault.After(fmt::format("block ({}, {}, {}), warp {}, at {}", id[0], id[1], id[2],
+                              &warp - warps_.data(), run_.code.Describe(at, state_.entry)));
+  placed.code_offset = static_cast<uint32_t>(at - state_.entry) * sass::kWordBytes;
+  throw Fault(placed);
 }
 
 }  // namespace doorbell::sim

@@ -23,14 +23,16 @@ constexpr size_t kHeldLaunches = 4096;
 // the clock, each starts when it is sent, as if the GPU had room for them all.
 class Gpu : public submit::Channel {
  public:
-  Gpu(const Build& build, Memory& memory, uint64_t block_budget, Watch* watch,
+  // At most one of `watch` and `monitor` is given.
+  Gpu(DecodedBuild& build, Memory& memory, uint64_t block_budget, Watch* watch, Monitor* monitor,
       const Options& options)
-      : manifest_(build.manifest),
-        code_(build),
-        routines_(code_, options.simd),
+      : manifest_(build.code.build.manifest),
+        code_(build.code),
+        routines_(build.routines),
         memory_(memory),
         block_budget_(block_budget),
         watch_(watch),
+        monitor_(monitor),
         options_(options) {
     execution_.semaphores.resize(std::max(manifest_.regions.semaphores.bytes, kReportBytes));
   }
@@ -106,7 +108,7 @@ class Gpu : public submit::Channel {
   }
 
   void Run(const Held& launch, ConflictMonitor* conflicts) {
-    Monitor* monitor = watch_ != nullptr ? &watch_->BeginLaunch(launch.listed) : nullptr;
+    Monitor* monitor = watch_ != nullptr ? &watch_->BeginLaunch(launch.listed) : monitor_;
     if (conflicts != nullptr) conflicts->BeginLaunch(launch.index);
     // A monitor keeps accesses within the slices, which can then stand for them.
     if (conflicts != nullptr && monitor != nullptr) {
@@ -139,11 +141,12 @@ class Gpu : public submit::Channel {
   }
 
   const Manifest& manifest_;
-  Code code_;
-  Routines routines_;
+  const Code& code_;
+  Routines& routines_;
   Memory& memory_;
   uint64_t block_budget_;
   Watch* watch_;
+  Monitor* monitor_;
   const Options& options_;
   std::vector<Held> held_;
   uint64_t awaited_ = 0;     // How many launches a wait has followed.
@@ -154,11 +157,7 @@ class Gpu : public submit::Channel {
   Execution execution_;
 };
 
-}  // namespace
-
-Execution Submit(const Build& build, Memory& memory, uint64_t block_budget, Watch* watch,
-                 const Options& options) {
-  Gpu gpu(build, memory, block_budget, watch, options);
+Execution RingDoorbell(const Build& build, Gpu& gpu) {
   try {
     submit::ReadChannel(build, gpu);
   } catch (const Fault&) {
@@ -167,6 +166,20 @@ Execution Submit(const Build& build, Memory& memory, uint64_t block_budget, Watc
     throw Fault(FaultKind::kBadSubmission, error.what());
   }
   return gpu.Finish();
+}
+
+}  // namespace
+
+Execution Submit(const Build& build, Memory& memory, uint64_t block_budget, Watch* watch,
+                 const Options& options) {
+  DecodedBuild decoded(build, options.simd);
+  Gpu gpu(decoded, memory, block_budget, watch, nullptr, options);
+  return RingDoorbell(build, gpu);
+}
+
+Execution Submit(DecodedBuild& build, Memory& memory, Monitor& monitor, const Options& options) {
+  Gpu gpu(build, memory, kBlockBudget, nullptr, &monitor, options);
+  return RingDoorbell(build.code.build, gpu);
 }
 
 }  // namespace doorbell::sim

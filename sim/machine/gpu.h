@@ -3,9 +3,12 @@
 
 #include "base/bytes.h"
 #include "program/build/manifest.h"
+#include "sim/core/code.h"
 #include "sim/core/fault.h"
 #include "sim/core/memory.h"
 #include "sim/core/options.h"
+#include "sim/fast/routine.h"
+#include "sim/monitor/monitor.h"
 #include "sim/monitor/watch.h"
 
 namespace doorbell::sim {
@@ -21,5 +24,18 @@ struct Execution {
 // Rings the doorbell, and returns once the last submission's semaphore is released. Throws Fault.
 Execution Submit(const Build& build, Memory& memory, uint64_t block_budget = kBlockBudget,
                  Watch* watch = nullptr, const Options& options = {});
+
+// A build's code, decoded once for many submissions. Between them the build may change, but for
+// its kernels' code.
+struct DecodedBuild {
+  DecodedBuild(const Build& build, std::optional<Simd> simd) : code(build), routines(code, simd) {}
+  DecodedBuild(const DecodedBuild&) = delete;
+
+  Code code;
+  Routines routines;
+};
+
+// The same for a build of one launch, of which `monitor` has been told.
+Execution Submit(DecodedBuild& build, Memory& memory, Monitor& monitor, const Options& options);
 
 }  // namespace doorbell::sim

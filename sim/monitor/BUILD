@@ -5,6 +5,7 @@ package(default_visibility = [
     "//:drivers",
     "//sim/exec:__subpackages__",
     "//sim/fast:__subpackages__",
+    "//sim/libcuda:__pkg__",
     "//sim/machine:__subpackages__",
 ])
 
@@ -32,6 +33,7 @@ doorbell_library(
     name = "monitor",
     deps = [
         ":races",
+        ":touches",
         "//base:bytes",
         "//base:element_type",
         "//base:int",
@@ -79,6 +81,14 @@ doorbell_cc_test(
         "//fixtures:custom_kernel",
         "//fixtures:errors",
         "//fixtures:pipeline",
+        "//sim/core:written",
+    ],
+)
+
+doorbell_library(
+    name = "touches",
+    deps = [
+        "//program:placement",
         "//sim/core:written",
     ],
 )

@@ -24,6 +24,14 @@ uint64_t Distance(const Grant& grant, uint64_t address) {
                                     : address - std::min(address, grant.bytes.end());
 }
 
+void NoteTouch(Touches& touches, const Monitor::Access& access) {
+  const bool reads = access.touch == Touch::kRead;
+  if (access.strength != sass::Strength::kWeak || access.touch == Touch::kAtomic) {
+    return touches.Note(reads ? Touches::kStrongRead : Touches::kStrongWrite, access.bytes);
+  }
+  touches.Note(reads ? Touches::kRead : Touches::kWrite, access.bytes);
+}
+
 }  // namespace
 
 void Monitor::BeginLaunch(std::vector<Grant> grants, uint64_t shared_bytes, Checks checks) {
@@ -33,9 +41,9 @@ void Monitor::BeginLaunch(std::vector<Grant> grants, uint64_t shared_bytes, Chec
   granted_written_.clear();
   may_change_.clear();
   for (const Grant& grant : grants_) {
-    may_change_.push_back(MayChange(grant.bytes));
+    may_change_.push_back(!grant.is_const || MayChange(grant.bytes));
     Written* written = granted_written_.emplace_back(
-        grant.undefined_buffer ? &written_[*grant.undefined_buffer] : nullptr);
+        grant.undefined_buffer ? &written_[*grant.undefined_buffer] : grant.written);
     if (written != nullptr && grant.bytes.bytes != 0) {
       written->Cover(grant.bytes.end() - grant.buffer_base);
     }
@@ -92,6 +100,7 @@ void Monitor::Global(const Access& access) {
       FailAccess(FaultKind::kInitialized, access, grant.text, offset_in(grant),
                  "which nothing has written (initialized)");
     }
+    if (grant.touches != nullptr) NoteTouch(*grant.touches, access);
     if (races_ && may_change_[i]) CheckRace(false, access, grant.text, offset_in(grant));
     return;
   }

@@ -18,6 +18,7 @@
 #include "program/target/target.h"
 #include "sim/core/written.h"
 #include "sim/monitor/races.h"
+#include "sim/monitor/touches.h"
 
 namespace doorbell::sim {
 
@@ -30,6 +31,10 @@ struct Grant {
   std::optional<size_t> undefined_buffer;
   uint64_t buffer_base = 0;
   const Buffer* ranged = nullptr;  // A temp or a state whose elements must keep to a range.
+  // Both are the caller's, and count from `buffer_base`. The first stands in for
+  // `undefined_buffer` where the record must outlive the monitor.
+  Written* written = nullptr;
+  Touches* touches = nullptr;
 };
 
 // What is costly to look for, and so is looked for only where it has not been proved absent.

@@ -35,7 +35,7 @@ const LaunchProver::DigestedCode& LaunchProver::Introduce(std::shared_ptr<const 
 
 LaunchProver::Subject& LaunchProver::Introduce(const DigestedCode& code, LaunchInputs inputs,
                                                const std::string& purpose) {
-  LaunchProblem problem{code.second, std::move(inputs), solver_budget_};
+  LaunchProblem problem{code.second, std::move(inputs), solver_budget_, options_.launch_budget};
   const std::string digest = DigestOf(problem, code.first);
   std::unique_ptr<Subject>& subject = subjects_[digest];
   if (subject) return *subject;

@@ -38,6 +38,10 @@ std::vector<Variable> LaunchTraces::CaseVariables(bool with_sizes) const {
   return {mentioned.begin(), mentioned.end()};
 }
 
+Solver LaunchTraces::FreshSolver() const {
+  return solver_.Sibling(purpose_, problem_.total_budget);
+}
+
 const FlowGraph& LaunchTraces::Graph() const {
   return problem_.code->graph(std::ranges::any_of(
       problem_.inputs.storages,

@@ -43,7 +43,7 @@ class LaunchTraces {
         on_trace_(std::move(on_trace)) {}
 
   const LaunchProblem& problem() const { return problem_; }
-  Solver FreshSolver() const { return solver_.Sibling(purpose_); }
+  Solver FreshSolver() const;
   // Whether a query for some trace was stopped by the clock.
   bool was_stopped() const { return was_stopped_; }
 

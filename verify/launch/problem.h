@@ -30,6 +30,7 @@ struct LaunchProblem {
   std::shared_ptr<const KernelCode> code;
   LaunchInputs inputs;
   unsigned solver_budget = kSolverBudget;
+  std::optional<uint64_t> total_budget;  // As ProofOptions::launch_budget.
 };
 
 struct Question {

@@ -261,8 +261,8 @@ std::string DigestOf(const Image& image, const Target& target) {
 }
 
 std::string DigestOf(const LaunchProblem& problem, const std::string& code_digest) {
-  const auto& [code, inputs, solver_budget] = problem;
-  return Sha256(FormWriter::Of(code_digest, inputs, solver_budget));
+  const auto& [code, inputs, solver_budget, total_budget] = problem;
+  return Sha256(FormWriter::Of(code_digest, inputs, solver_budget, total_budget));
 }
 
 std::string DigestOf(const Question& question, const std::string& problem_digest) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <functional>
 #include <optional>
 #include <string>
@@ -14,13 +15,16 @@ struct ProofProgress {
   std::string kernel;  // Of the proof that began last.
 };
 
-// How to prove. But for `solver_budget`, none of it changes a report.
+// How to prove. But for the budgets, none of it changes a report.
 struct ProofOptions {
   int threads = 0;  // 0 for one on each core.
   // Where the results of launches are kept between runs. Empty for nowhere.
   std::string cache_directory;
   // For each query, in Z3's resource units.
   std::optional<unsigned> solver_budget;
+  // For the queries of each step in a launch's proof together: its tracing, and each of the two
+  // stages of its checks. Once that is spent, what is left is `unknown`.
+  std::optional<uint64_t> launch_budget;
   // Called from any one thread at a time.
   std::function<void(const ProofProgress&)> progress;
   // Given each trace as text. Proofs then run on one thread and without the cache.

@@ -55,6 +55,7 @@ doorbell_library(
         ":digits",
         ":small_queries",
         ":smt",
+        "//base:diagnostic",
         "//base:int",
         "//base:scoped",
         "//program/expr",

@@ -226,6 +226,17 @@ std::string ToScript(const Expr& condition, Encoding encoding, const Answer& ans
                                        assertions[static_cast<int>(assertions.size()) - 1]);
 }
 
+// Of the solver's whole context, modulo 2^32.
+uint32_t ResourceCount(const z3::solver& solver) {
+  const z3::stats statistics = solver.statistics();
+  for (unsigned i = 0; i < statistics.size(); ++i) {
+    if (statistics.key(i) != "rlimit count") continue;
+    return statistics.is_uint(i) ? statistics.uint_value(i)
+                                 : static_cast<uint64_t>(statistics.double_value(i));
+  }
+  return 0;
+}
+
 // Z3 gives a lack of memory as one more reason for having no answer.
 Answer Unanswered(std::string_view reason) {
   if (reason.find("memory") != std::string_view::npos || reason == "memout") throw std::bad_alloc();
@@ -249,6 +260,8 @@ Answer Smt::Check(const Expr& condition, Encoding encoding, unsigned budget,
     ++stops_;
     // What the context holds depends on when it was interrupted, and would sway later queries.
     context_.reset();
+    resource_count_ = 0;
+    spent_ += budget;
   }
   if (QueryListener* listener = QueryListener::Newest()) {
     listener->OnQuery(AsComment(purpose) + ToScript(condition, encoding, answer));
@@ -268,6 +281,8 @@ Answer Smt::Solve(const Expr& condition, Encoding encoding, unsigned budget) {
     solver.set(limits);
     const Query query(solver, in_integers ? 0 : WidthFor(condition), condition);
     const z3::check_result result = solver.check();
+    const uint32_t count = ResourceCount(solver);
+    spent_ += std::min(count - std::exchange(resource_count_, count), budget);
     if (result == z3::sat) return {Answer::kFound, query.Values()};
     return result == z3::unsat ? Answer{Answer::kNone} : Unanswered(solver.reason_unknown());
   } catch (const z3::exception& error) {

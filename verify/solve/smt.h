@@ -34,6 +34,8 @@ class Smt {
 
   // How many queries were ended by the stop, and not by their budget.
   int stops() const { return stops_; }
+  // The resource units that its queries have taken.
+  uint64_t spent() const { return spent_; }
 
  private:
   Answer Solve(const Expr& condition, Encoding encoding, unsigned budget);
@@ -43,6 +45,8 @@ class Smt {
   std::unique_ptr<Watchdog> watchdog_;  // Likewise.
   std::chrono::nanoseconds stop_;
   int stops_ = 0;
+  uint64_t spent_ = 0;
+  uint32_t resource_count_ = 0;  // The context's, after the last query.
 };
 
 std::string SolverVersion();

@@ -1,5 +1,6 @@
 #include "verify/solve/solver.h"
 
+#include "base/diagnostic.h"
 #include "base/int.h"
 #include "verify/solve/digits.h"
 
@@ -9,6 +10,8 @@ namespace {
 constexpr int kWalkBudget = 20'000;
 // Of the budget, for a query that is only a short cut or a tidier counterexample.
 constexpr unsigned kQuickShare = 20;
+// What a query costs before Z3 counts anything, in its units.
+constexpr uint64_t kQueryOverhead = 1000;
 
 }  // namespace
 
@@ -16,8 +19,15 @@ Solver::Solver(unsigned budget, std::string purpose)
     : Solver(budget, std::move(purpose), std::make_shared<SmallQueries>(budget / kQuickShare + 1)) {
 }
 
+void Solver::CountQuery() {
+  if (total_budget_ && ++queries_ * kQueryOverhead + smt_.spent() > *total_budget_) {
+    throw LimitError(std::string(kOutOfBudget));
+  }
+}
+
 std::optional<Answer::Status> Solver::Glance(const Expr& condition) {
   if (condition.IsConstant()) return condition.Is(0) ? Answer::kNone : Answer::kFound;
+  CountQuery();
   return small_->Ask(condition, purpose_, small_stops_);
 }
 
@@ -31,6 +41,7 @@ bool Solver::IsPlainlyImpossible(const Expr& condition) {
 
 Answer Solver::Ask(const Expr& condition, Encoding encoding, unsigned budget) {
   if (condition.IsConstant()) return {condition.Is(0) ? Answer::kNone : Answer::kFound};
+  CountQuery();
   const DigitForm form = ToDigitForm(condition);
   const Answer in_digits = smt_.Check(form.condition, encoding, budget, purpose_);
   Answer answer{in_digits.status};

@@ -15,6 +15,8 @@
 
 namespace doorbell::verify {
 
+inline constexpr std::string_view kOutOfBudget = "the proof ran out of budget";
+
 // Answers whether a condition on bounded integers can be true. Z3's answers near the end of a
 // budget depend on what it was asked before, so work that must give the same result in any company
 // has a Solver of its own.
@@ -23,8 +25,10 @@ class Solver {
   explicit Solver(unsigned budget = kSolverBudget, std::string purpose = {});
 
   // Another solver with the same budget, which shares only SmallQueries with this one. Any thread
-  // may ask for one.
-  Solver Sibling(std::string purpose) const { return {budget_, std::move(purpose), small_}; }
+  // may ask for one. It throws Error once its queries have together taken `total_budget`.
+  Solver Sibling(std::string purpose, std::optional<uint64_t> total_budget = std::nullopt) const {
+    return {budget_, std::move(purpose), small_, total_budget};
+  }
 
   // While the result lives, dumped queries say that they are for `detail`, within any wider
   // purpose.
@@ -47,13 +51,18 @@ class Solver {
   int stops() const { return smt_.stops() + small_stops_; }
 
  private:
-  Solver(unsigned budget, std::string purpose, std::shared_ptr<SmallQueries> small)
-      : budget_(budget), purpose_(std::move(purpose)), small_(std::move(small)) {}
+  Solver(unsigned budget, std::string purpose, std::shared_ptr<SmallQueries> small,
+         std::optional<uint64_t> total_budget = std::nullopt)
+      : budget_(budget),
+        purpose_(std::move(purpose)),
+        small_(std::move(small)),
+        total_budget_(total_budget) {}
 
   // As SmallQueries::Ask.
   std::optional<Answer::Status> Glance(const Expr& condition);
   Answer Ask(const Expr& condition, Encoding encoding, unsigned budget);
   Answer FindAny(const Expr& condition);
+  void CountQuery();
   // Lowers `variable` as far as `condition` can stay true, and fixes it there.
   void Lower(const Variable& variable, Answer (Solver::*find)(const Expr&), Expr& condition,
              Assignment& values);
@@ -66,6 +75,8 @@ class Solver {
   std::map<Expr, Answer, ExprOrder> answers_;
   std::set<Expr, ExprOrder> exhausted_;
   int walks_ = 0;
+  std::optional<uint64_t> total_budget_;
+  uint64_t queries_ = 0;
 };
 
 }  // namespace doorbell::verify

@@ -64,8 +64,14 @@ DOORBELL_INLINE bool Note(Written& written, uint64_t offset, uint64_t bytes) {
   return true;
 }
 
+[[gnu::noinline]] void MarkTouched(const Window& window, uint64_t offset, uint64_t count) {
+  Written::ForEachPiece(window.first_written + offset, count,
+                        [&](uint64_t at, uint64_t bytes) { window.touched->Mark(at, bytes); });
+}
+
 template <bool kWrites, bool kShared>
 DOORBELL_INLINE bool NoteRun(const Window& window, uint64_t offset, uint64_t count) {
+  if (!kShared && window.touched != nullptr) MarkTouched(window, offset, count);
   if (window.written == nullptr) return true;
   bool is_written = true;
   Written::ForEachPiece(window.first_written + offset, count, [&](uint64_t at, uint64_t bytes) {
@@ -149,6 +155,7 @@ DOORBELL_INLINE bool Transfer(Spaces& spaces, const Addresses& addresses, uint32
     const int lane = std::countr_zero(lanes);
     if (!fits(lane, kBytes)) return false;
     const uint64_t offset = rest + low[lane];
+    if (!kShared && window.touched != nullptr) MarkTouched(window, offset, kBytes);
     if (written != nullptr) {
       is_written &= Note<kWrites, kShared>(*written, first_written + offset, (1 << kBytes) - 1);
     }
@@ -293,6 +300,8 @@ StepFunction ChooseMemoryStep(const Instruction& in, Step& step) {
   switch (in.op) {
     case Op::kLdg:
     case Op::kStg:
+      // The monitor must be told that an access is strong.
+      if (sass::MemoryUseOf(in).value().strength != sass::Strength::kWeak) return nullptr;
       return ChooseAccess<false>(in);
     case Op::kLds:
     case Op::kSts:
