@@ -6,28 +6,47 @@
 #include <cstdint>
 
 // X(name after CUDA_ERROR_, value, meaning)
-#define DOORBELL_CUDA_ERRORS(X)                                          \
-  X(INVALID_VALUE, 1, "an argument is invalid")                          \
-  X(OUT_OF_MEMORY, 2, "out of memory")                                   \
-  X(NOT_INITIALIZED, 3, "cuInit has not been called")                    \
-  X(NO_DEVICE, 100, "there is no CUDA device")                           \
-  X(INVALID_DEVICE, 101, "there is no such device")                      \
-  X(INVALID_IMAGE, 200, "the kernel image is invalid")                   \
-  X(INVALID_CONTEXT, 201, "no valid context is current")                 \
-  X(NO_BINARY_FOR_GPU, 209, "the kernel image is for another GPU")       \
-  X(JIT_COMPILER_NOT_FOUND, 221, "there is no PTX compiler")             \
-  X(FILE_NOT_FOUND, 301, "the file was not found")                       \
-  X(INVALID_HANDLE, 400, "a handle is invalid")                          \
-  X(NOT_FOUND, 500, "there is no such symbol")                           \
-  X(NOT_READY, 600, "the work has not finished")                         \
-  X(ILLEGAL_ADDRESS, 700, "a kernel used an illegal address")            \
-  X(LAUNCH_OUT_OF_RESOURCES, 701, "the launch asks for too much")        \
-  X(LAUNCH_TIMEOUT, 702, "a kernel ran too long")                        \
-  X(CONTEXT_IS_DESTROYED, 709, "the current context has been destroyed") \
-  X(ILLEGAL_INSTRUCTION, 715, "a kernel met an illegal instruction")     \
-  X(MISALIGNED_ADDRESS, 716, "a kernel used a misaligned address")       \
-  X(LAUNCH_FAILED, 719, "a kernel failed")                               \
-  X(NOT_SUPPORTED, 801, "the operation is not supported")                \
+#define DOORBELL_CUDA_ERRORS(X)                                                 \
+  X(INVALID_VALUE, 1, "an argument is invalid")                                 \
+  X(OUT_OF_MEMORY, 2, "out of memory")                                          \
+  X(NOT_INITIALIZED, 3, "cuInit has not been called")                           \
+  X(NO_DEVICE, 100, "there is no CUDA device")                                  \
+  X(INVALID_DEVICE, 101, "there is no such device")                             \
+  X(INVALID_IMAGE, 200, "the kernel image is invalid")                          \
+  X(INVALID_CONTEXT, 201, "no valid context is current")                        \
+  X(NO_BINARY_FOR_GPU, 209, "the kernel image is for another GPU")              \
+  X(UNSUPPORTED_LIMIT, 215, "there is no such limit")                           \
+  X(INVALID_PTX, 218, "the PTX does not compile")                               \
+  X(JIT_COMPILER_NOT_FOUND, 221, "there is no PTX compiler")                    \
+  X(FILE_NOT_FOUND, 301, "the file was not found")                              \
+  X(INVALID_HANDLE, 400, "a handle is invalid")                                 \
+  X(ILLEGAL_STATE, 401, "the object is in the wrong state for this")            \
+  X(LOSSY_QUERY, 402, "the answer would leave something out")                   \
+  X(NOT_FOUND, 500, "there is no such symbol")                                  \
+  X(NOT_READY, 600, "the work has not finished")                                \
+  X(ILLEGAL_ADDRESS, 700, "a kernel used an illegal address")                   \
+  X(LAUNCH_OUT_OF_RESOURCES, 701, "the launch asks for too much")               \
+  X(LAUNCH_TIMEOUT, 702, "a kernel ran too long")                               \
+  X(CONTEXT_IS_DESTROYED, 709, "the current context has been destroyed")        \
+  X(ASSERT, 710, "a kernel's assertion failed")                                 \
+  X(HOST_MEMORY_ALREADY_REGISTERED, 712, "it is registered already")            \
+  X(HOST_MEMORY_NOT_REGISTERED, 713, "the memory is not registered")            \
+  X(ILLEGAL_INSTRUCTION, 715, "a kernel met an illegal instruction")            \
+  X(MISALIGNED_ADDRESS, 716, "a kernel used a misaligned address")              \
+  X(LAUNCH_FAILED, 719, "a kernel failed")                                      \
+  X(COOPERATIVE_LAUNCH_TOO_LARGE, 720, "the blocks cannot all be resident")     \
+  X(NOT_PERMITTED, 800, "the operation is not permitted")                       \
+  X(NOT_SUPPORTED, 801, "the operation is not supported")                       \
+  X(STREAM_CAPTURE_UNSUPPORTED, 900, "this is not allowed during a capture")    \
+  X(STREAM_CAPTURE_INVALIDATED, 901, "an earlier error spoilt the capture")     \
+  X(STREAM_CAPTURE_MERGE, 902, "this would merge two captures")                 \
+  X(STREAM_CAPTURE_UNMATCHED, 903, "the capture began in another stream")       \
+  X(STREAM_CAPTURE_UNJOINED, 904, "a forked stream was not joined")             \
+  X(STREAM_CAPTURE_ISOLATION, 905, "a dependency would leave the capture")      \
+  X(STREAM_CAPTURE_IMPLICIT, 906, "the legacy stream would wait for a capture") \
+  X(CAPTURED_EVENT, 907, "the event was recorded in a capture")                 \
+  X(STREAM_CAPTURE_WRONG_THREAD, 908, "the capture began in another thread")    \
+  X(GRAPH_EXEC_UPDATE_FAILURE, 910, "the graph differs too much to update")     \
   X(UNKNOWN, 999, "an unknown error")
 
 #define DOORBELL_CUDA_CONSTANTS(X)                                \

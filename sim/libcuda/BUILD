@@ -3,6 +3,26 @@ load("//tools:cc.bzl", "doorbell_library")
 load("//tools:python.bzl", "doorbell_python_test")
 
 doorbell_library(
+    name = "api",
+    header_only = True,
+    visibility = ["//sim/libcudart:__pkg__"],
+    deps = ["//host/cuda:api"],
+)
+
+doorbell_library(
+    name = "bridge",
+    header_only = True,
+    visibility = ["//sim/libcudart:__pkg__"],
+    deps = [":api"],
+)
+
+doorbell_library(
+    name = "forward",
+    header_only = True,
+    visibility = ["//sim/libcudart:__pkg__"],
+)
+
+doorbell_library(
     name = "driver",
     parts = [
         "call.cc",
@@ -15,12 +35,18 @@ doorbell_library(
         "launch.h",
         "memory.cc",
         "modules.cc",
+        "modules.h",
+        "unsupported.cc",
         "names.cc",
         "streams.cc",
     ],
     deps = [
+        ":api",
+        ":bridge",
+        ":forward",
         "//base:bytes",
         "//base:diagnostic",
+        "//base:digest",
         "//base:files",
         "//encoder/cubin:format",
         "//encoder/cubin:module",

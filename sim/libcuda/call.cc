@@ -7,6 +7,7 @@
 #include <mutex>
 
 #include "sim/libcuda/driver.h"
+#include "sim/libcuda/findings.h"
 
 namespace doorbell::libcuda {
 namespace {
@@ -25,7 +26,7 @@ class Injection {
     valid_ = (which.second.empty() || absl::SimpleAtoi(which.second, &nth_)) && nth_ > 0 &&
              (sides.second.empty() || absl::SimpleAtoi(sides.second, &result_)) && result_ >= 0;
 #define DOORBELL_MATCHES(name, suffix, version, parameters) || Matches(#name #suffix)
-    valid_ = valid_ && (name_.empty() DOORBELL_CUDA_CALLS(DOORBELL_MATCHES));
+    valid_ = valid_ && (name_.empty() DOORBELL_CUDA_ALL_CALLS(DOORBELL_MATCHES));
 #undef DOORBELL_MATCHES
     if (!valid_) {
       Explain("DOORBELL_LIBCUDA_FAIL is not N, CALL or CALL:N, with an optional =RESULT");
@@ -51,15 +52,50 @@ class Injection {
   uint64_t seen_ = 0;
 };
 
+// Empty while the thread is outside the driver.
+thread_local std::string_view symbol_in_progress;
+
+struct InProgress {
+  explicit InProgress(std::string_view symbol) { symbol_in_progress = symbol; }
+  ~InProgress() { symbol_in_progress = {}; }
+};
+
 }  // namespace
+
+std::recursive_mutex& DriverLock() {
+  static std::recursive_mutex mutex;
+  return mutex;
+}
+
+Caller& TheCaller() {
+  thread_local Caller caller;
+  return caller;
+}
+
+std::string CallName() {
+  if (TheCaller().name != nullptr) return TheCaller().name;
+  return std::string(symbol_in_progress.substr(0, symbol_in_progress.find('_')));
+}
+
+CUstream ExplicitStream(CUstream stream) {
+  if (stream != nullptr) return stream;
+  const uintptr_t handle = TheCaller().has_per_thread_stream ? kPerThreadStream : kLegacyStream;
+  return reinterpret_cast<CUstream>(handle);  // NOLINT(performance-no-int-to-ptr): never followed.
+}
+
+void Unsupported(const std::string& what) {
+  Lack(what);
+  throw Failure{CUDA_ERROR_NOT_SUPPORTED};
+}
 
 void Explain(std::string_view message) {
   std::fputs(fmt::format("simulated libcuda: {}\n", message).c_str(), stderr);
 }
 
 CUresult Call(std::string_view symbol, Kind kind, const std::function<void()>& body) {
-  static std::mutex mutex;
-  const std::lock_guard lock(mutex);
+  if (!symbol_in_progress.empty()) return CUDA_ERROR_NOT_PERMITTED;
+  const std::lock_guard lock(DriverLock());
+  const InProgress in_progress(symbol);
   // Never destroyed: programs call the driver from the destructors of their own statics.
   static Injection& injection = *new Injection;
   Driver& driver = TheDriver();

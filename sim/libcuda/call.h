@@ -2,18 +2,17 @@
 #pragma once
 
 #include <functional>
+#include <mutex>
+#include <string>
 #include <string_view>
 
 #include "host/cuda/api.h"
+#include "sim/libcuda/api.h"
+#include "sim/libcuda/bridge.h"
 
 namespace doorbell::libcuda {
 
 using namespace cuda;
-
-#define DOORBELL_DECLARE(name, suffix, version, parameters) \
-  extern "C" CUresult name##suffix parameters;
-DOORBELL_CUDA_CALLS(DOORBELL_DECLARE)
-#undef DOORBELL_DECLARE
 
 // Thrown to end a call.
 struct Failure {
@@ -39,7 +38,21 @@ enum class Kind {
   kLeave,  // Reports no kernel's fault.
 };
 
+// A call from within another, which only a host function can make, is not permitted.
 CUresult Call(std::string_view symbol, Kind kind, const std::function<void()>& body);
+
+// Call holds it. Whatever enters the driver in another way must take it.
+std::recursive_mutex& DriverLock();
+
+// The calling thread's.
+Caller& TheCaller();
+// The call in progress, as the program wrote it: "cudaMalloc", or "cuMemAlloc".
+std::string CallName();
+// The null stream becomes kLegacyStream, or kPerThreadStream in a call by a per-thread name.
+CUstream ExplicitStream(CUstream stream);
+
+// Reports the lack, and ends the call with CUDA_ERROR_NOT_SUPPORTED.
+[[noreturn]] void Unsupported(const std::string& what);
 
 // On standard error: what a result code cannot say.
 void Explain(std::string_view message);

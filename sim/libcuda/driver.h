@@ -15,6 +15,8 @@
 #include "program/target/target.h"
 #include "sim/core/memory.h"
 #include "sim/libcuda/call.h"
+#include "sim/libcuda/launch.h"
+#include "sim/libcuda/modules.h"
 
 namespace doorbell::libcuda {
 
@@ -55,22 +57,6 @@ struct PinnedMemory {
   uint64_t bytes;
 };
 
-struct LoadedModule {
-  CUcontext context;
-  Module module;
-  CUdeviceptr globals = 0;
-  CUdeviceptr constants = 0;  // Bank 3.
-  std::map<std::string, CUfunction> functions;
-};
-
-struct Function {
-  CUcontext context;
-  CUmodule module;
-  const Image* image;
-  uint32_t max_dynamic_shared_bytes;
-  int carveout = -1;
-};
-
 struct Stream {
   CUcontext context;
 };
@@ -80,13 +66,6 @@ struct Event {
   bool timed;
   // Null until it is recorded, and empty until the record is reached.
   std::shared_ptr<std::optional<uint64_t>> time;
-};
-
-struct KernelLaunch {
-  CUfunction function;
-  Geometry geometry;
-  uint32_t dynamic_shared_bytes;
-  Bytes parameters;
 };
 
 struct GraphNode {

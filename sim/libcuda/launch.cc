@@ -15,6 +15,8 @@
 #include "program/target/target.h"
 #include "sim/core/fault.h"
 #include "sim/core/memory.h"
+#include "sim/libcuda/driver.h"
+#include "sim/libcuda/modules.h"
 #include "sim/machine/gpu.h"
 
 namespace doorbell::libcuda {

@@ -1,9 +1,22 @@
 #pragma once
 
+#include <cstdint>
+
+#include "base/bytes.h"
+#include "program/build/manifest.h"
 #include "program/target/image.h"
-#include "sim/libcuda/driver.h"
+#include "sim/libcuda/call.h"
 
 namespace doorbell::libcuda {
+
+struct KernelLaunch {
+  CUfunction function;
+  Geometry geometry;
+  uint32_t dynamic_shared_bytes;
+  Bytes parameters;
+  bool is_cooperative = false;  // All of its blocks are resident at once.
+  uint64_t number = 0;          // Among the process's launches. Set when it is submitted.
+};
 
 // As far as the registers and the launch bounds allow.
 uint32_t MaxThreads(const Image& image);

@@ -7,6 +7,7 @@
 
 #include "base/bytes.h"
 #include "base/diagnostic.h"
+#include "base/digest.h"
 #include "base/files.h"
 #include "encoder/cubin/format.h"
 #include "encoder/cubin/module.h"
@@ -16,6 +17,7 @@
 #include "sim/core/memory.h"
 #include "sim/libcuda/driver.h"
 #include "sim/libcuda/launch.h"
+#include "sim/libcuda/modules.h"
 
 namespace doorbell::libcuda {
 namespace {
@@ -44,14 +46,17 @@ Bytes CompilePtx(ByteView text) {
   return cubin::CompileWithNvcc(path, "-O3", *TheDriver().target);
 }
 
-Module Read(ByteView bytes) {
+void Read(ByteView bytes, LoadedModule& loaded) {
   const bool compiles = IsPtx(bytes) && Setting("JIT") == "nvcc";
   try {
-    Module module = compiles ? cubin::ReadCubin(CompilePtx(bytes)) : cubin::ReadCubin(bytes);
+    loaded.cubin =
+        std::make_shared<Bytes>(compiles ? CompilePtx(bytes) : Bytes(bytes.begin(), bytes.end()));
+    loaded.cubin_sha256 = Sha256(*loaded.cubin);
+    loaded.is_from_ptxas = compiles;
+    const Module& module = loaded.module = cubin::ReadCubin(*loaded.cubin);
     Expect(module.target->sm == TheDriver().target->sm, CUDA_ERROR_NO_BINARY_FOR_GPU);
     Expect(compiles || bytes[EI_ABIVERSION] < cubin::kAbiOfCuda13 || DriverVersion() >= 13000,
            CUDA_ERROR_INVALID_IMAGE);
-    return module;
   } catch (const Error& error) {
     Explain(fmt::format("cannot load the module: {}", error.what()));
     Expect(error.code() != "TARGET", CUDA_ERROR_NO_BINARY_FOR_GPU);
@@ -82,7 +87,7 @@ void LoadModule(CUmodule* result, ByteView bytes) {
   Driver& driver = TheDriver();
   LoadedModule loaded{CurrentContext()};
   Expect(result != nullptr);
-  loaded.module = Read(bytes);
+  Read(bytes, loaded);
   if (!loaded.module.kernels.empty()) PlaceData(loaded.module.kernels[0], loaded);
   *result = driver.modules.Add(std::move(loaded));
   LoadedModule& added = driver.modules.At(*result);

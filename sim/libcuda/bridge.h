@@ -1,0 +1,28 @@
+// What our runtime library needs of the simulated driver beyond CUDA's public calls. It gets this
+// table from cuGetExportTable.
+#pragma once
+
+#include "sim/libcuda/api.h"
+
+namespace doorbell::libcuda {
+
+// On whose behalf a thread calls the driver.
+struct Caller {
+  // The runtime call that the program made, such as "cudaMalloc". Null if it called the driver.
+  const char* name = nullptr;
+  // Whether the null stream is the thread's own default stream, and not the legacy one.
+  bool has_per_thread_stream = false;
+};
+
+struct Bridge {
+  // The calling thread's.
+  Caller& (*caller)();
+  // As in findings.h.
+  void (*lack)(const char* what);
+  void (*refute)(const char* kind, const char* message);
+};
+
+// The digit changes with the table, so that libraries of different releases refuse each other.
+inline constexpr cuda::CUuuid kBridgeId = {"doorbell bridg1"};
+
+}  // namespace doorbell::libcuda
