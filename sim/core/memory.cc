@@ -35,15 +35,25 @@ std::span<uint8_t> Memory::Of(const PlacedBuffer& buffer) {
 
 std::span<uint8_t> Memory::Map(Region region) {
   if (region.bytes == 0) return {};
-  const auto above = mappings_.lower_bound(region.end());
-  if (above != mappings_.begin() && std::prev(above)->second.region.Overlaps(region)) {
+  // calloc leaves pages untouched, so a large state costs only what is used of it.
+  std::unique_ptr<uint8_t, Free> owned(static_cast<uint8_t*>(std::calloc(region.bytes, 1)));
+  uint8_t* data = owned.get();
+  if (data == nullptr) throw std::bad_alloc();
+  Borrow(region, data);
+  mappings_[region.base].owned = std::move(owned);
+  return {data, region.bytes};
+}
+
+void Memory::Borrow(Region region, uint8_t* data) {
+  if (Overlaps(region)) {
     throw Error(fmt::format("bad manifest: buffers overlap at {:#x}", region.base), "BUILD");
   }
-  // calloc leaves pages untouched, so a large state costs only what is used of it.
-  auto* data = static_cast<uint8_t*>(std::calloc(region.bytes, 1));
-  if (data == nullptr) throw std::bad_alloc();
-  mappings_[region.base] = {region, std::unique_ptr<uint8_t, Free>(data)};
-  return {data, region.bytes};
+  mappings_[region.base] = {region, data, nullptr};
+}
+
+bool Memory::Overlaps(Region region) const {
+  const Mapping* last = Below(region.end() - 1);
+  return last != nullptr && last->region.Overlaps(region);
 }
 
 void Memory::Unmap(uint64_t base) { mappings_.erase(base); }
@@ -51,7 +61,7 @@ void Memory::Unmap(uint64_t base) { mappings_.erase(base); }
 uint8_t* Memory::Find(Region region) const {
   const Mapping* mapping = Below(region.base);
   if (mapping == nullptr || !mapping->region.Contains(region)) return nullptr;
-  return mapping->data.get() + (region.base - mapping->region.base);
+  return mapping->data + (region.base - mapping->region.base);
 }
 
 Region Memory::MappingAround(uint64_t address) const {

@@ -26,10 +26,14 @@ class Memory {
   uint8_t* Find(Region region) const;
   // Empty if the address is in none.
   Region MappingAround(uint64_t address) const;
+  // Whether any byte of `region` is mapped.
+  bool Overlaps(Region region) const;
   std::span<uint8_t> Of(const PlacedBuffer& buffer);
 
   // New bytes are zero. Throws Error if some are mapped already.
   std::span<uint8_t> Map(Region region);
+  // Maps bytes that the caller owns, and keeps until it has unmapped them.
+  void Borrow(Region region, uint8_t* data);
   void Unmap(uint64_t base);
 
  private:
@@ -38,7 +42,8 @@ class Memory {
   };
   struct Mapping {
     Region region;
-    std::unique_ptr<uint8_t, Free> data;
+    uint8_t* data = nullptr;
+    std::unique_ptr<uint8_t, Free> owned;  // Null if `data` is borrowed.
   };
 
   const Mapping* Below(uint64_t address) const;

@@ -31,6 +31,13 @@ class Written {
   void MarkAlone(uint64_t offset, uint64_t bytes) {
     words_[offset / kWordBits] |= bytes << offset % kWordBits;
   }
+  void UnmarkAlone(uint64_t offset, uint64_t bytes) {
+    words_[offset / kWordBits] &= ~(bytes << offset % kWordBits);
+  }
+  // Those of `bytes` that have been written.
+  uint64_t Among(uint64_t offset, uint64_t bytes) const {
+    return words_[offset / kWordBits] >> offset % kWordBits & bytes;
+  }
 
   // Cuts a run of bytes into what the functions above take.
   template <typename Visit>

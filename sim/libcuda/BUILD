@@ -25,6 +25,7 @@ doorbell_library(
 doorbell_library(
     name = "driver",
     parts = [
+        "allocations.h",
         "call.cc",
         "call.h",
         "devices.cc",
@@ -65,6 +66,7 @@ doorbell_library(
         "//program/target:image",
         "//sim/core:fault",
         "//sim/core:memory",
+        "//sim/core:written",
         "//sim/machine:gpu",
         "//third_party:absl_strings",
     ],
