@@ -89,6 +89,10 @@ class Builder {
                const std::vector<Number>& values, const Location& at = Location::Caller());
   // Limits the elements of the buffer that was declared last to begin..end.
   Slice InRange(const Slice& buffer, Int begin, Int end, const Location& at = Location::Caller());
+  // Makes the buffer that was declared last the memory of a __device__ or __constant__ variable,
+  // which `source` names. The kernels that are imported from that file with those flags see it.
+  Slice InVariable(const Slice& buffer, const KernelSource& source,
+                   const Location& at = Location::Caller());
 
   // Declares a number that is given for each run. It may appear in arguments, slices and grids.
   Expr Param(const std::string& name, ElementType type, Int begin, Int end,

@@ -1,6 +1,7 @@
 // Users' kernels: what they take, and what a launch gives them.
 #pragma once
 
+#include <cstddef>
 #include <string>
 #include <variant>
 #include <vector>
@@ -18,7 +19,7 @@
 namespace doorbell {
 
 struct KernelParameter {
-  enum class Kind { kScalar, kPointer, kConstPointer, kStruct };
+  enum class Kind { kScalar, kPointer, kConstPointer, kStruct, kArray };
 
   static KernelParameter Scalar(std::string name, ElementType type) {
     return {std::move(name), Kind::kScalar, type};
@@ -32,18 +33,23 @@ struct KernelParameter {
   static KernelParameter Struct(std::string name, std::vector<KernelParameter> fields) {
     return {std::move(name), Kind::kStruct, {}, std::move(fields)};
   }
+  // The element's own name is not used.
+  static KernelParameter Array(std::string name, KernelParameter element, int64_t count) {
+    return {std::move(name), Kind::kArray, {}, {std::move(element)}, count};
+  }
 
   std::string name;  // A field may have none.
   Kind kind;
   ElementType type;
-  std::vector<KernelParameter> fields;
+  std::vector<KernelParameter> fields;  // An array has one, which is its element.
+  int64_t count = 0;                    // Of an array's elements.
 };
 
 // A parameter's size and alignment, as C lays it out.
 struct Layout {
   uint32_t size = 0;
   uint32_t alignment = 1;
-  std::vector<uint32_t> offsets;  // Of a struct's fields.
+  std::vector<uint32_t> offsets;  // Of a struct's fields, or of an array's elements.
 };
 Layout LayoutOf(const KernelParameter& parameter);
 
@@ -56,9 +62,10 @@ struct SharedBytes {
   Expr bytes;
 };
 
-// One argument of a launch. A vector holds the fields of a struct.
-struct KernelArgument
-    : std::variant<Expr, double, Real, Slice, SharedBytes, std::vector<KernelArgument>> {
+// One argument of a launch. A vector holds the fields of a struct or the elements of an array, and
+// nullptr is a null pointer.
+struct KernelArgument : std::variant<Expr, double, Real, Slice, SharedBytes, std::nullptr_t,
+                                     std::vector<KernelArgument>> {
   using variant::variant;
 };
 

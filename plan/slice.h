@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -20,6 +21,9 @@ class Slice {
   Slice Range(const Expr& first, const Expr& last) const;
   // The same bytes, with another type or shape.
   Slice As(ElementType type, std::vector<Expr> shape) const;
+  // For a kernel's argument: a pointer to this element, counted over all dimensions, through which
+  // all of the slice may be touched. The element may lie outside the slice, as an end pointer does.
+  Slice At(const Expr& element) const;
   // The same slice, with the text that messages call it by.
   Slice Named(std::string text) const;
 
@@ -39,7 +43,8 @@ class Slice {
 
   size_t buffer_;
   ElementType type_;
-  Expr offset_;  // In bytes.
+  Expr offset_;             // In bytes.
+  std::optional<Expr> at_;  // In bytes from `offset_`.
   std::vector<Expr> shape_;
   std::string text_;
   bool is_view_ = false;

@@ -19,10 +19,12 @@ struct Expression {
     kIndex,    // The slice, then its indices.
     kRange,
     kView,  // The slice, then a kType.
+    kAt,    // The slice, then the element that the pointer is to.
     kType,  // The element type's name, with the dimensions as operands.
     kList,
     kTuple,
     kStruct,   // Of values, or in a signature of types.
+    kArray,    // In a signature: the element, then the count.
     kPointer,  // In a signature, as is the next. The token is the element type.
     kConstPointer,
   };
@@ -42,7 +44,7 @@ struct Sentence {
     kConst,    // parts: the value
     kLet,      // parts: the value
     kTunable,  // parts: the default, then a list of the choices
-    kBuffer,   // parts: the type, then a static's values; clauses: in
+    kBuffer,   // parts: the type, then a static's values; clauses: in, from, symbol, flags
     kParam,    // parts: the type; clauses: in
     kKernel,   // parts: the parameters; clauses: from, symbol, flags, requires
     kProc,     // parts: the parameters

@@ -15,6 +15,7 @@ doorbell_library(
 doorbell_library(
     name = "buffer",
     deps = [
+        ":argument",
         "//base:bytes",
         "//base:diagnostic",
         "//base:element_type",

@@ -11,7 +11,23 @@
 
 namespace doorbell {
 
-// What a pointer argument points into, and the only bytes that it may reach.
+// Where a kernel's code finds a __device__ or __constant__ variable.
+struct VariableSlot {
+  std::optional<uint32_t> bank;  // Of a __constant__ one. The others lie in Image::globals.
+  uint64_t offset = 0;
+
+  friend bool operator==(const VariableSlot&, const VariableSlot&) = default;
+};
+
+// The slice that a pointer argument comes with: the only bytes that may be reached through it. For
+// `input x : f32[100]`, passed as the first parameter,
+//
+//   x[10..30]        Argument{.position = 0, .value = 40, .bound = Bound{.bytes = 80}}
+//   x[10..30] at 5   Argument{.position = 0, .value = 40, .bound = Bound{.bytes = 80, .at = 20}}
+//   x at -1          Argument{.position = 0, .value = 0, .bound = Bound{.bytes = 400, .at = -4}}
+//   null             Argument{.position = 0, .value = 0}, which is the number 0
+//
+// Each has the type kU64, and a position that is a multiple of 8.
 struct Bound {
   size_t buffer = 0;
   Expr bytes;
@@ -21,15 +37,25 @@ struct Bound {
   // The range that a load of one whole element may rely on. A view made by `as` has none, but a
   // store through it must still keep to Buffer::elements.
   std::optional<Interval> elements;
+  // Bytes from the start of the slice to the pointer, if the plan says `at`. It may be negative or
+  // past the end. Proofs then know how far apart all the launch's pointers into this buffer are.
+  std::optional<Expr> at;
+  // Only in the verifier, which stands for each variable that a kernel can name by an argument that
+  // is not passed. Its slice is the whole buffer.
+  std::optional<VariableSlot> named;
 };
 
-// One number or pointer that a launch passes. A struct becomes one Argument for each of its fields.
+// One number or pointer that a launch passes. Each field of a struct, and each element of an array,
+// is an Argument of its own.
 struct Argument {
   std::string name;
   uint32_t position = 0;                 // Bytes from the first parameter.
   ElementType type = ElementType::kU64;  // An integer type; floats are passed as their bits.
-  Expr value;                            // For a pointer, its byte offset in the buffer.
+  Expr value;                            // For a pointer, its slice's byte offset in the buffer.
   std::optional<Bound> bound;            // Present for a pointer.
+
+  // What the kernel receives, less the buffer's address if it is a pointer.
+  Expr passed() const { return bound && bound->at ? value + *bound->at : value; }
 };
 
 using Extents = std::array<Expr, 3>;

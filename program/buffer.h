@@ -9,6 +9,7 @@
 #include "base/diagnostic.h"
 #include "base/int.h"
 #include "base/tensor.h"
+#include "program/argument.h"
 
 namespace doorbell {
 
@@ -29,6 +30,15 @@ inline std::optional<Role> ParseRole(std::string_view name) {
 inline bool IsReadOnly(Role role) { return role <= Role::kStatic; }
 inline bool StartsUndefined(Role role) { return role == Role::kOutput || role == Role::kTemp; }
 
+// The __device__ or __constant__ variable whose memory a buffer is.
+struct KernelVariable {
+  std::string cubin_sha256;  // All kernels of that cubin share it.
+  std::string symbol;        // As the cubin spells it.
+  VariableSlot slot;
+
+  friend bool operator==(const KernelVariable&, const KernelVariable&) = default;
+};
+
 struct Buffer {
   std::string name;
   Role role;
@@ -37,6 +47,7 @@ struct Buffer {
   Location location;
   std::optional<Interval> elements;  // Holds every element, if the plan gives a range.
   std::optional<size_t> entry;       // The only one that has it; nothing if it is shared.
+  std::optional<KernelVariable> variable;
 };
 
 // Returns a message about the first element of `data` that lies outside the buffer's range, if any

@@ -54,6 +54,12 @@ inline constexpr std::array<NamedRegion, 10> kRegions = {{
     {"globals", &Regions::globals},
 }};
 
+// No buffer lies outside these addresses, wherever a build runs: Linux maps nothing below the
+// first, and has no address space past the last. So proofs know that a slice is not null, and that
+// comparing two pointers into one buffer compares their offsets.
+inline constexpr uint64_t kLowestAddress = uint64_t{1} << 16;
+inline constexpr uint64_t kHighestAddress = (uint64_t{1} << 57) - 1;
+
 // The alignment of each cubin's __device__ variables within Regions::globals.
 inline constexpr uint64_t kGlobalsAlignment = 4096;
 

@@ -50,6 +50,8 @@ std::optional<Extent> ExtentOf(const Access& access, const ThreadContext& contex
       }
       return Extent{Int(end) - access.source, access.source};
     }
+    case Space::kNull:
+      return Extent{0};
     case Space::kGlobal:
       break;
   }

@@ -55,17 +55,21 @@ auto FieldsOf(MaybeConst<Interval> auto& x) {
   auto& [least, most] = x;
   return std::tie(least, most);
 }
+auto FieldsOf(MaybeConst<VariableSlot> auto& x) {
+  auto& [bank, offset] = x;
+  return std::tie(bank, offset);
+}
 auto FieldsOf(MaybeConst<Bound> auto& x) {
-  auto& [buffer, bytes, is_const, text, type, elements] = x;
-  return std::tie(buffer, bytes, is_const, text, type, elements);
+  auto& [buffer, bytes, is_const, text, type, elements, at, named] = x;
+  return std::tie(buffer, bytes, is_const, text, type, elements, at, named);
 }
 auto FieldsOf(MaybeConst<Argument> auto& x) {
   auto& [name, position, type, value, bound] = x;
   return std::tie(name, position, type, value, bound);
 }
 auto FieldsOf(MaybeConst<Storage> auto& x) {
-  auto& [is_read_only, is_static, elements] = x;
-  return std::tie(is_read_only, is_static, elements);
+  auto& [is_read_only, is_static, elements, contents, contents_start] = x;
+  return std::tie(is_read_only, is_static, elements, contents, contents_start);
 }
 auto FieldsOf(MaybeConst<Iterations> auto& x) {
   auto& [reached, order] = x;

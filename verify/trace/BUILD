@@ -26,6 +26,7 @@ doorbell_library(
 doorbell_library(
     name = "launch_inputs",
     deps = [
+        "//base:bytes",
         "//base:int",
         "//program:argument",
         "//program/expr",

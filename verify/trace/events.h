@@ -12,7 +12,9 @@
 
 namespace doorbell::verify {
 
-enum class Space { kGlobal, kShared, kLocal, kConstant, kDeviceData };
+// kNull is for an address that comes from no pointer but from a number, as null[i] does. Its offset
+// is the address, and it has no bytes.
+enum class Space { kGlobal, kShared, kLocal, kConstant, kDeviceData, kNull };
 enum class Touch { kRead, kWrite, kAtomic };
 
 // The threads with which an access is "morally strong", in the PTX manual's words: it does not race

@@ -12,6 +12,7 @@
 #include <utility>
 #include <vector>
 
+#include "base/bytes.h"
 #include "base/int.h"
 #include "program/argument.h"
 #include "program/expr/expr.h"
@@ -28,6 +29,8 @@ struct Storage {
   bool is_read_only = false;
   bool is_static = false;  // Its contents are the plan's, so a counterexample cannot choose them.
   std::optional<Interval> elements;  // What is stored there must keep to this.
+  Bytes contents;                    // Of a static that is a kernel's variable; otherwise empty.
+  Int contents_start;                // Where they begin, as Argument::value counts.
 };
 
 struct LaunchInputs {

@@ -162,6 +162,7 @@ doorbell_cc_test(
         ":races",
         ":slice_use",
         ":traced_launch",
+        "//base:bytes",
         "//base:element_type",
         "//base:scoped",
         "//program:argument",

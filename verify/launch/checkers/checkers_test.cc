@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "base/bytes.h"
 #include "base/element_type.h"
 #include "base/scoped.h"
 #include "program/argument.h"

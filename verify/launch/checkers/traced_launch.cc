@@ -26,6 +26,8 @@ Phrase NameOfSpace(const Access& access) {
       return Say("constant bank {}", access.source);
     case Space::kDeviceData:
       return Say("a __device__ variable");
+    case Space::kNull:
+      return Say("a null pointer");
     case Space::kGlobal:
       break;
   }
