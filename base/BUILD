@@ -194,3 +194,9 @@ doorbell_cc_test(
     name = "parallel_test",
     deps = [":parallel"],
 )
+
+doorbell_library(
+    name = "shared_bytes",
+    header_only = True,
+    deps = [":bytes"],
+)

@@ -139,7 +139,7 @@ TEST(Barriers, CountGlobalsAndStacks) {
     return SketchOf(Proved(std::move(program)));
   };
   EXPECT_EQ(with([](Image&) {}), "LLL");
-  EXPECT_EQ(with([](Image& image) { image.globals.resize(4); }), "LL|L");
+  EXPECT_EQ(with([](Image& image) { image.globals = Bytes(4); }), "LL|L");
   EXPECT_EQ(with([](Image& image) { image.local_bytes = 16; }), "LL|L");
 }
 

@@ -288,9 +288,40 @@ doorbell_cc_test(
         ":reader",
         ":symbols",
         ":writer",
+        "//base:bytes",
         "//base:files",
         "//fixtures:errors",
         "//fixtures:tools",
         "//program/target:image",
     ],
+)
+
+doorbell_library(
+    name = "fatbin",
+    deps = [
+        "//base:bytes",
+        "//program/target",
+    ],
+)
+
+doorbell_library(
+    name = "ptxas",
+    deps = [
+        "//base:bytes",
+        "//program/target",
+    ],
+)
+
+doorbell_library(
+    name = "device_code",
+    deps = [
+        ":module",
+        "//base:bytes",
+        "//program/target",
+    ],
+)
+
+doorbell_library(
+    name = "host_file",
+    deps = ["//base:bytes"],
 )

@@ -98,6 +98,7 @@ class KernelAssembler {
       });
     }
     if (code_.empty()) Fail(fmt::format("kernel {} has no instructions", image_.name));
+    image_.globals = std::move(globals_);
     if (!AddressesLieInTheirData(image_)) {
       Fail("an address must lie in its bank or in the globals, and there must be globals");
     }
@@ -139,7 +140,7 @@ class KernelAssembler {
         Fail("a bank is numbered from 1, and holds at most 64 KiB");
       }
     } else if (name == ".globals") {
-      words.AppendHex(image_.globals);
+      words.AppendHex(globals_);
     } else if (name == ".address_in_bank") {
       image_.relocations.push_back({words.Number(), words.Number(), words.Number()});
     } else if (name == ".address_in_globals") {
@@ -233,6 +234,7 @@ class KernelAssembler {
 
   const Target& target_;
   Image image_;
+  Bytes globals_;
   std::map<std::string, int64_t, std::less<>> labels_;
   std::vector<sass::Instruction> code_;
   std::vector<bool> given_;  // Which have a control code.

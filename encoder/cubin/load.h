@@ -5,9 +5,11 @@
 #include <set>
 #include <string>
 #include <tuple>
+#include <vector>
 
 #include "base/bytes.h"
 #include "encoder/cubin/kernel_source.h"
+#include "encoder/cubin/module.h"
 #include "program/target/image.h"
 #include "program/target/target.h"
 
@@ -31,6 +33,10 @@ class KernelLoader {
   std::map<std::tuple<std::string, std::string, std::string>, std::shared_ptr<const File>> files_;
   std::set<std::string> files_read_;
 };
+
+// All the kernels and variables of any file that a kernel may come from; the symbol is ignored. A
+// host program has a module for each translation unit. Throws Error, which names the file.
+std::vector<Module> LoadModules(const KernelSource& source, const Target& target);
 
 // For a caller that takes only one kernel.
 Image LoadKernel(const KernelSource& source, const Target& target);

@@ -78,12 +78,13 @@ std::optional<std::string> ModuleData::Fill(Image& image) const {
     return pointers;
   };
 
-  image.globals = globals_;
+  Bytes globals = globals_;
   for (const auto& [section, base] : global_offsets_) {
-    for (const auto& [at, offset] : resolve(file_.sections[section], image.globals.data() + base)) {
+    for (const auto& [at, offset] : resolve(file_.sections[section], globals.data() + base)) {
       image.global_pointers[base + at] = offset;
     }
   }
+  image.globals = std::move(globals);
   for (const ElfSection& section : file_.sections) {
     const std::optional<BankName> bank = ParseBankName(section.name);
     if (!bank || bank->number == 0 || section.contents.empty()) continue;

@@ -4,6 +4,7 @@
 
 #include <regex>
 
+#include "base/bytes.h"
 #include "base/files.h"
 #include "encoder/cubin/module.h"
 #include "encoder/cubin/process.h"
@@ -53,7 +54,9 @@ TEST_P(Rewritten, ReadsBackTheSame) {
 }
 
 TEST_P(Rewritten, KernelsMustAgreeOnWhatTheyShare) {
-  module_.kernels[1].globals[0] ^= 1;
+  Bytes globals = module_.kernels[1].globals;
+  globals[0] ^= 1;
+  module_.kernels[1].globals = globals;
   EXPECT_THAT(fixtures::ErrorOf([&] { WriteCubin(module_); }), HasSubstr("cannot share a cubin"));
   module_.kernels[1] = module_.kernels[0];
   EXPECT_THAT(fixtures::ErrorOf([&] { WriteCubin(module_); }), HasSubstr("twice"));

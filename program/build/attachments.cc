@@ -27,7 +27,8 @@ Json ImageToJson(const Image& image, Json& cubins) {
   // Binding every field stops the build when Image gains one that is not saved here.
   const auto& [name, code, registers, shared_bytes, barriers, parameter_bytes, sha256, parameters,
                local_bytes, max_threads, banks, globals, relocations, branch_targets, lines, cubin,
-               global_pointers, required_block, is_from_ptxas] = image;
+               global_pointers, constant_pointers, stand_ins, required_block, is_from_ptxas] =
+      image;
   const Json file = Json::binary(cubin);
   const auto found = std::find(cubins.begin(), cubins.end(), file) - cubins.begin();
   if (std::cmp_equal(found, cubins.size())) cubins.push_back(file);
@@ -39,13 +40,19 @@ Json ImageToJson(const Image& image, Json& cubins) {
                {"parameter_bytes", parameter_bytes},
                {"sha256", sha256},
                {"local_bytes", local_bytes},
-               {"globals", Json::binary(globals)},
+               {"globals", Json::binary(globals.get())},
                {"branch_targets", branch_targets},
                {"cubin", found},
                {"global_pointers", global_pointers}};
   if (max_threads) json["max_threads"] = *max_threads;
   if (required_block) json["required_block"] = *required_block;
   if (is_from_ptxas) json["is_from_ptxas"] = true;
+  for (const auto& [bank, position, offset] : constant_pointers) {
+    json["constant_pointers"].push_back({bank ? Json(*bank) : Json(), position, offset});
+  }
+  if (const auto& [functions, addresses, returns] = stand_ins; stand_ins != StandIns{}) {
+    json["stand_ins"] = Json::array({functions, addresses, returns});
+  }
   for (const char* list : {"parameters", "banks", "relocations", "lines"}) {
     json[list] = Json::array();
   }
@@ -76,6 +83,15 @@ Image ImageFrom(const Json& json, const Json& cubins) {
   if (json.contains("max_threads")) image.max_threads = json["max_threads"].get<uint32_t>();
   if (json.contains("required_block")) image.required_block = json["required_block"].get<Dim3>();
   image.is_from_ptxas = json.value("is_from_ptxas", false);
+  for (const Json& p : json.value("constant_pointers", Json::array())) {
+    const auto bank = p.at(0).is_null() ? std::nullopt : std::optional(p.at(0).get<uint32_t>());
+    image.constant_pointers.push_back({bank, p.at(1), p.at(2)});
+  }
+  if (json.contains("stand_ins")) {
+    json["stand_ins"].at(0).get_to(image.stand_ins.function_pointers);
+    json["stand_ins"].at(1).get_to(image.stand_ins.return_addresses);
+    json["stand_ins"].at(2).get_to(image.stand_ins.absolute_returns);
+  }
   for (const Json& slot : json.at("parameters")) {
     image.parameters.push_back({slot.at(0), slot.at(1)});
   }

@@ -5,7 +5,10 @@ package(default_visibility = ["//:manifest_users"])
 
 doorbell_library(
     name = "image",
-    deps = ["//base:bytes"],
+    deps = [
+        "//base:bytes",
+        "//base:shared_bytes",
+    ],
 )
 
 doorbell_library(

@@ -5,10 +5,13 @@
 #include <array>
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "base/bytes.h"
+#include "base/shared_bytes.h"
 
 namespace doorbell {
 
@@ -27,6 +30,27 @@ struct Relocation {
   uint64_t offset = 0;
 
   friend bool operator==(const Relocation&, const Relocation&) = default;
+};
+
+// Eight bytes of data that hold the generic address of byte `offset` of constant bank 3.
+struct ConstantPointer {
+  std::optional<uint32_t> bank;  // Without one, the eight bytes lie in the globals.
+  uint64_t position = 0;
+  uint32_t offset = 0;
+
+  friend bool operator==(const ConstantPointer&, const ConstantPointer&) = default;
+};
+
+// Where a driver would write addresses of code, the cubin reader writes offsets that stand in for
+// them (see encoder/cubin/kernel_linker.h). Calls go to the same places, but a GPU has other
+// numbers there, so no proof may use their values.
+struct StandIns {
+  std::set<std::pair<uint32_t, uint32_t>> function_pointers;  // Each a bank and a position.
+  // By byte offset into the code: each MOV of half a return address, with the offset to return to.
+  std::map<uint32_t, uint32_t> return_addresses;
+  std::set<uint32_t> absolute_returns;  // Each RET that takes such an address.
+
+  friend bool operator==(const StandIns&, const StandIns&) = default;
 };
 
 struct SourceLine {
@@ -49,7 +73,7 @@ struct Image {
   uint32_t local_bytes = 0;             // Of stack, for each thread.
   std::optional<uint32_t> max_threads;  // From __launch_bounds__.
   std::map<uint32_t, Bytes> banks;      // The constant banks but 0, by number.
-  Bytes globals;                        // The first values of __device__ variables and tables.
+  SharedBytes globals;                  // The first values of __device__ variables and tables.
   std::vector<Relocation> relocations;
   // By byte offset into the code: where each indirect branch may go, and where each line starts.
   std::map<uint32_t, std::vector<uint32_t>> branch_targets;
@@ -57,8 +81,10 @@ struct Image {
   Bytes cubin;  // The file that it came from, if it came from one. `name` is its symbol there.
   // Eight bytes of the globals, by position, that hold the address of another offset into them.
   std::map<uint64_t, uint64_t> global_pointers;
+  std::vector<ConstantPointer> constant_pointers;
+  StandIns stand_ins;
   std::optional<std::array<uint32_t, 3>> required_block;  // From PTX's .reqntid.
-  // doorbell itself had ptxas compile it, so no user wrote its control codes.
+  // doorbell had ptxas compile it, or took it from a fatbin, so no user wrote its control codes.
   bool is_from_ptxas = false;
 
   friend bool operator==(const Image&, const Image&) = default;

@@ -60,7 +60,8 @@ struct Target {
   uint32_t reserved_shared_bytes;  // Added to each block's own.
   uint32_t first_shared_byte;      // The address of a block's own, which may follow the reserve.
   uint32_t max_parameter_bytes;
-  uint32_t max_resident_warps;  // On one SM, as the blocks are.
+  uint32_t max_small_parameter_bytes;  // Any more lie at `bank.large_parameters`.
+  uint32_t max_resident_warps;         // On one SM, as the blocks are.
   uint32_t max_resident_blocks;
   uint32_t max_sms;           // On the largest chip.
   uint64_t max_memory_bytes;  // On the card that has most.
@@ -104,7 +105,8 @@ struct Target {
     uint32_t stack_pointer;
     uint32_t dynamic_shared_bytes;
     uint32_t descriptor;
-    uint32_t parameters;
+    uint32_t parameters;  // See ParametersAt.
+    uint32_t large_parameters;
     uint32_t last_parameter;  // For __isGridConstant.
     uint32_t own_address;     // Holds the address of byte `own_origin`, for __grid_constant__.
     uint32_t own_origin;
@@ -116,6 +118,15 @@ struct Target {
     uint32_t cluster_dim;
     uint32_t blocks_per_cluster;
   } bank;
+
+  // Where a kernel's parameters start in bank 0, if they take `bytes` in all.
+  constexpr uint32_t ParametersAt(uint64_t bytes) const {
+    return bytes <= max_small_parameter_bytes ? bank.parameters : bank.large_parameters;
+  }
+  // Whether it runs a cubin for `other_sm`: one of its major version that is not newer than itself.
+  constexpr bool RunsCodeFor(int other_sm) const {
+    return other_sm / 10 == sm / 10 && other_sm <= sm;
+  }
 };
 
 #pragma GCC diagnostic push
@@ -138,7 +149,8 @@ inline constexpr Target kSm86 = {
     .max_shared_bytes = 99 * 1024,
     .reserved_shared_bytes = 1024,
     .first_shared_byte = 0,
-    .max_parameter_bytes = 4352,
+    .max_parameter_bytes = 32764,
+    .max_small_parameter_bytes = 4352,
     .max_resident_warps = 48,
     .max_resident_blocks = 16,
     .max_sms = 84,
@@ -168,6 +180,7 @@ inline constexpr Target kSm86 = {
              .dynamic_shared_bytes = 0x2C,
              .descriptor = 0x118,
              .parameters = 0x160,
+             .large_parameters = 0x1A80,
              .last_parameter = 0x12C,
              .own_address = 0x40,
              .own_origin = 0,
@@ -197,6 +210,7 @@ inline constexpr Target kSm90 = {
     .reserved_shared_bytes = 1024,
     .first_shared_byte = 1024,
     .max_parameter_bytes = 32764,
+    .max_small_parameter_bytes = 32764,
     .max_resident_warps = 64,
     .max_resident_blocks = 32,
     .max_sms = 144,
@@ -226,6 +240,7 @@ inline constexpr Target kSm90 = {
              .dynamic_shared_bytes = 0x2C,
              .descriptor = 0x208,
              .parameters = 0x210,
+             .large_parameters = 0x210,
              .last_parameter = 0x1A0,
              .own_address = 0x198,
              .own_origin = 0x210,

@@ -96,6 +96,7 @@ doorbell_library(
         "//base:bytes",
         "//base:digest",
         "//base:int",
+        "//base:shared_bytes",
         "//program:argument",
         "//program/expr",
         "//program/target",

@@ -11,6 +11,7 @@
 
 #include "base/digest.h"
 #include "base/int.h"
+#include "base/shared_bytes.h"
 #include "program/argument.h"
 #include "program/expr/expr.h"
 #include "verify/launch/checkers/slice_use.h"
@@ -34,10 +35,11 @@ concept MaybeConst = std::same_as<std::remove_const_t<T>, Plain>;
 auto FieldsOf(MaybeConst<Image> auto& x) {
   auto& [name, code, registers, shared_bytes, barriers, parameter_bytes, sha256, parameters,
          local_bytes, max_threads, banks, globals, relocations, branch_targets, lines, cubin,
-         global_pointers, required_block, is_from_ptxas] = x;
+         global_pointers, constant_pointers, stand_ins, required_block, is_from_ptxas] = x;
   return std::tie(name, code, registers, shared_bytes, barriers, parameter_bytes, sha256,
                   parameters, local_bytes, max_threads, banks, globals, relocations, branch_targets,
-                  lines, global_pointers, required_block, is_from_ptxas);
+                  lines, global_pointers, constant_pointers, stand_ins, required_block,
+                  is_from_ptxas);
 }
 auto FieldsOf(MaybeConst<ParameterSlot> auto& x) {
   auto& [position, size] = x;
@@ -46,6 +48,14 @@ auto FieldsOf(MaybeConst<ParameterSlot> auto& x) {
 auto FieldsOf(MaybeConst<Relocation> auto& x) {
   auto& [bank, position, offset] = x;
   return std::tie(bank, position, offset);
+}
+auto FieldsOf(MaybeConst<ConstantPointer> auto& x) {
+  auto& [bank, position, offset] = x;
+  return std::tie(bank, position, offset);
+}
+auto FieldsOf(MaybeConst<StandIns> auto& x) {
+  auto& [function_pointers, return_addresses, absolute_returns] = x;
+  return std::tie(function_pointers, return_addresses, absolute_returns);
 }
 auto FieldsOf(MaybeConst<SourceLine> auto& x) {
   auto& [file, line] = x;
@@ -154,6 +164,7 @@ class FormWriter {
     Put(std::size(items));
     for (const auto& item : items) Put(item);
   }
+  void Put(const SharedBytes& data) { Put(data.get()); }
   void Put(const Bytes& data) {
     Put(data.size());
     bytes_.insert(bytes_.end(), data.begin(), data.end());
