@@ -118,8 +118,8 @@ auto FieldsOf(MaybeConst<Explanation> auto& x) {
   return std::tie(message, evidence, space);
 }
 auto FieldsOf(MaybeConst<Result> auto& x) {
-  auto& [verdict, why, values, method] = x;
-  return std::tie(verdict, why, values, method);
+  auto& [verdict, why, values, method, fails_for_any_data] = x;
+  return std::tie(verdict, why, values, method, fails_for_any_data);
 }
 auto FieldsOf(MaybeConst<Piece> auto& x) {
   auto& [first, bytes] = x;

@@ -27,6 +27,7 @@ void Ledger::Record(ObligationKind kind, const Place& place, const Result& resul
   if (result.verdict == Verdict::kRefuted) {
     obligation.counterexample = place.Named(result.values.value());
     obligation.evidence = result.why.evidence;
+    obligation.fails_for_any_data = result.fails_for_any_data;
     for (const Expr& part : place.Order()) found.order.push_back(part.Evaluate(*result.values));
   }
   if (result.method) NoteMethod(result.method->Text());

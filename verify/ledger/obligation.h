@@ -25,6 +25,8 @@ struct Obligation {
   bool is_consequence = false;
   std::string kernel;  // As the plan calls it. Empty unless the place is a launch.
   double seconds = 0;  // Spent on it in this run. A proof that is shared counts once.
+  // It is refuted whatever memory holds. Only `barrier` says so, since a run shows the other kinds.
+  bool fails_for_any_data = false;
 
   // Of two that are unknown, the one that says why is the one to report.
   bool IsWorseThan(const Obligation& other) const {

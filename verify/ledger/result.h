@@ -42,6 +42,7 @@ struct Result {
   // The first failure, or suspected failure. A variable that is left out takes its least value.
   std::optional<Assignment> values;
   std::optional<Phrase> method;  // A note for the report, where cases were walked and not solved.
+  bool fails_for_any_data = false;  // As in Obligation.
 };
 
 }  // namespace doorbell::verify

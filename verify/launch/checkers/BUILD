@@ -29,6 +29,7 @@ doorbell_library(
     deps = [
         ":traced_launch",
         "//base:int",
+        "//program:verdict",
         "//program/expr",
         "//program/target",
         "//verify/ledger:place",

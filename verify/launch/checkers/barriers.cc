@@ -6,6 +6,7 @@
 #include "base/int.h"
 #include "program/expr/expr.h"
 #include "program/target/target.h"
+#include "program/verdict.h"
 #include "verify/ledger/place.h"
 #include "verify/trace/clock.h"
 #include "verify/trace/events.h"
@@ -257,14 +258,23 @@ class CollectiveCheck {
   Expr linear_;
 };
 
+bool DependsOnData(const Trace& trace, const Collective& collective) {
+  return !trace.IsKnown(collective.guard) || !trace.IsKnown(collective.lanes) ||
+         !trace.IsKnown(collective.excused) || !trace.IsKnown(collective.clock[kPhase]);
+}
+
 }  // namespace
 
 Result CheckCollectives(const TracedLaunch& launch, Proof proof) {
+  bool needs_no_data = true;
   for (const Collective& collective : launch.trace.collectives()) {
     CollectiveCheck check(launch, collective, proof);
     collective.needs == Needs::kBlock ? check.OfBlock() : check.OfWarp();
+    needs_no_data = needs_no_data && !DependsOnData(launch.trace, collective);
   }
-  return proof.Conclude();
+  Result result = proof.Conclude();
+  result.fails_for_any_data = result.verdict == Verdict::kRefuted && needs_no_data;
+  return result;
 }
 
 }  // namespace doorbell::verify
