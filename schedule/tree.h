@@ -48,7 +48,7 @@ struct Patch {
 struct LaunchTemplate {
   size_t site = 0;
   size_t image = 0;
-  Extents grid;  // It may depend on params.
+  Extents grid;  // In params and RepeatCounters. Where it is empty, the launch is not sent.
   std::array<Int, 3> block;
   std::vector<Patch> patches;  // What no patch covers is 0.
   Int shared_bytes;            // Dynamic.
@@ -100,7 +100,12 @@ Int CountLaunches(const Node& node);
 struct Segment {
   Int count;
   Int period;
+
+  friend bool operator==(const Segment&, const Segment&) = default;
 };
+
+// For each loop, in the order that a walk meets it, the segments that it was cut into.
+using Cuts = std::vector<std::vector<Segment>>;
 
 struct Note {
   Location location;
@@ -109,12 +114,14 @@ struct Note {
 
 struct Schedule {
   Node tree;
-  // How the tree follows from the program: for each loop, in the order that a walk meets it, the
-  // segments that it was cut into. The verifier checks this, and does not trust it.
-  std::vector<std::vector<Segment>> cuts;
+  // How the tree follows from the program. The verifier checks this, and does not trust it.
+  Cuts cuts;
   std::vector<Note> notes;  // Why loops were unrolled.
   // Some loop could be neither rolled nor unrolled, so the tree may not follow the program.
   bool is_guess = false;
+  // Finer cuts, over which the launches are to be proved if not over `cuts`. The verifier checks
+  // these too. The tree stays as it is, and so does all that is made from it.
+  std::optional<Cuts> proof_cuts;
 };
 
 }  // namespace doorbell::schedule
