@@ -22,11 +22,12 @@ enum class ObligationKind {
   kPlacement,
   kControl,
   kEmission,
+  kAssert,  // Only a launch whose kernel has an assert has it.
 };
 
-inline constexpr std::array<std::string_view, 12> kObligationNames = {
-    "shape", "progression", "launch",      "bounds",    "alignment", "readonly",
-    "race",  "barrier",     "initialized", "placement", "control",   "emission"};
+inline constexpr std::array<std::string_view, 13> kObligationNames = {
+    "shape",   "progression", "launch",    "bounds",  "alignment", "readonly", "race",
+    "barrier", "initialized", "placement", "control", "emission",  "assert"};
 
 inline std::string_view NameOf(ObligationKind kind) {
   return kObligationNames[static_cast<size_t>(kind)];
@@ -38,8 +39,8 @@ inline std::optional<ObligationKind> ParseObligationKind(std::string_view name) 
   return static_cast<ObligationKind>(found - kObligationNames.begin());
 }
 
-// What a kernel's code must meet. Only these can be waived by `assume`, since no build can be made
-// unless the other kinds hold.
+// What every kernel's code must meet. Only these and `assert` can be waived by `assume`, since no
+// build can be made unless the other kinds hold.
 inline constexpr std::array kKernelObligations = {
     ObligationKind::kBounds, ObligationKind::kAlignment, ObligationKind::kReadonly,
     ObligationKind::kRace,   ObligationKind::kBarrier,   ObligationKind::kInitialized,

@@ -19,6 +19,7 @@ inline std::string_view MeaningOf(ObligationKind kind) {
       "Buffers that are live together are disjoint, aligned and addressable.",
       "Stalls and scoreboards cover every register dependence.",
       "The emitted bytes decode to the proved launches.",
+      "No assert in the kernel fails whatever the data.",
   });
   static_assert(kMeanings.size() == kObligationNames.size());
   return kMeanings[static_cast<size_t>(kind)];

@@ -88,6 +88,7 @@ doorbell_library(
         "//base:diagnostic",
         "//program/target",
         "//program/target:image",
+        "//program/target:system_function",
     ],
 )
 
@@ -132,6 +133,7 @@ doorbell_library(
         "//base:digest",
         "//program/target",
         "//program/target:image",
+        "//program/target:system_function",
     ],
 )
 
@@ -229,6 +231,7 @@ doorbell_cc_test(
         "//base:files",
         "//fixtures:errors",
         "//program/target:image",
+        "//program/target:system_function",
     ],
 )
 

@@ -4,6 +4,7 @@
 
 #include "base/diagnostic.h"
 #include "encoder/cubin/format.h"
+#include "program/target/system_function.h"
 #include "program/target/target.h"
 
 namespace doorbell::cubin {
@@ -58,17 +59,22 @@ std::optional<std::string> ModuleData::Fill(Image& image) const {
     std::map<uint64_t, uint64_t> pointers;
     for (const ElfRelocation& relocation : section.relocations) {
       const auto& [name, symbol] = file_.symbols[relocation.symbol];
-      // Such as vprintf, which only the kernels that call it look up.
-      if (symbol.st_shndx == SHN_UNDEF && ELF64_ST_TYPE(symbol.st_info) == STT_FUNC) continue;
+      if (section.contents.size() < 8 || relocation.position > section.contents.size() - 8) {
+        RejectDamaged("a relocation lies outside " + section.name);
+      }
+      if (symbol.st_shndx == SHN_UNDEF && ELF64_ST_TYPE(symbol.st_info) == STT_FUNC) {
+        // The reader refuses the kernels that call any other function that the cubin lacks.
+        if (const auto function = SystemFunctionNamed(name)) {
+          Store(copy + relocation.position, AddressOf(*function));
+        }
+        continue;
+      }
       const auto base = global_offsets_.find(symbol.st_shndx);
       if (base == global_offsets_.end() ||
           (relocation.type != kAddressRelocation && relocation.type != kGenericAddressRelocation)) {
         problem =
             fmt::format("its file stores the address of '{}', which is not __device__ data", name);
         continue;
-      }
-      if (section.contents.size() < 8 || relocation.position > section.contents.size() - 8) {
-        RejectDamaged("a relocation lies outside " + section.name);
       }
       uint8_t* place = copy + relocation.position;
       pointers[relocation.position] =
@@ -95,6 +101,14 @@ std::optional<std::string> ModuleData::Fill(Image& image) const {
     Bytes& copy = image.banks[bank->number] = {section.contents.begin(), section.contents.end()};
     for (const auto& [at, offset] : resolve(section, copy.data())) {
       image.relocations.push_back({bank->number, static_cast<uint32_t>(at), offset});
+    }
+  }
+  for (const auto& [name, symbol] : file_.symbols) {
+    // nvcc's names for a literal, and for the function's name in an assert.
+    const auto base = global_offsets_.find(symbol.st_shndx);
+    if (base != global_offsets_.end() &&
+        (name.starts_with("$str") || name.starts_with("__unnamed_"))) {
+      image.string_literals.insert(base->second + symbol.st_value);
     }
   }
   std::ranges::stable_sort(image.relocations, {}, &Relocation::bank);

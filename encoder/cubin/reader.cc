@@ -9,6 +9,7 @@
 #include "encoder/cubin/lines.h"
 #include "encoder/cubin/module_data.h"
 #include "program/target/image.h"
+#include "program/target/system_function.h"
 #include "program/target/target.h"
 
 namespace doorbell::cubin {
@@ -136,13 +137,17 @@ class KernelReader {
 
   // ptxas also lists helpers that it has since linked in, such as 64-bit division, by numbers that
   // now belong to other symbols or to none.
-  void RefuseExterns(const Attribute& attribute) {
+  void ReadExterns(const Attribute& attribute, Image& image) {
     for (size_t word = 0; word < attribute.words(); ++word) {
       const size_t index = attribute.Word(word);
       if (index >= file_.symbols.size() || SymbolAt(index).entry.st_shndx != SHN_UNDEF) continue;
+      if (const auto function = SystemFunctionNamed(SymbolAt(index).name)) {
+        image.system_calls.insert(*function);
+        continue;
+      }
       problem_ = fmt::format(
-          "it calls {}, which the driver supplies; printf, assert (unless -DNDEBUG) and malloc "
-          "are not supported",
+          "it calls {}; of what the driver supplies, only printf, assert, malloc and free are "
+          "supported",
           SymbolAt(index).name);
     }
   }
@@ -175,7 +180,7 @@ class KernelReader {
       case kIndirectBranchTargets:
         return ReadBranchTargets(attribute, image);
       case kExterns:
-        return RefuseExterns(attribute);
+        return ReadExterns(attribute, image);
       case kExplicitCluster:
       case kCtaPerCluster:
         problem_ = "it runs in thread block clusters";

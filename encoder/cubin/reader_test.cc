@@ -11,6 +11,7 @@
 #include "encoder/cubin/symbols.h"
 #include "fixtures/errors.h"
 #include "program/target/image.h"
+#include "program/target/system_function.h"
 
 namespace doorbell::cubin {
 namespace {
@@ -91,9 +92,18 @@ TEST_P(Features, LinesAreThoseOfTheKernelsOwnFile) {
   EXPECT_EQ(Kernel("bounded").lines.at(0).line, 17);
 }
 
+TEST_P(Features, SystemFunctionsHaveTheirAddressesInABank) {
+  EXPECT_THAT(Kernel("tables").system_calls, testing::IsEmpty());
+  EXPECT_THAT(Kernel("allocates").system_calls, testing::Contains(SystemFunction::kMalloc));
+  const Image& image = Kernel("prints");
+  EXPECT_THAT(image.system_calls, ElementsAre(SystemFunction::kPrintf));
+  EXPECT_THAT(image.string_literals, ElementsAre(OffsetOf("$str")));
+  std::vector<uint64_t> slots(image.banks.at(4).size() / 8);
+  for (size_t i = 0; i < slots.size(); ++i) slots[i] = Load<uint64_t>(&image.banks.at(4)[8 * i]);
+  EXPECT_THAT(slots, testing::Contains(AddressOf(SystemFunction::kPrintf)));
+}
+
 TEST_P(Features, UnsupportedKernelsSayWhy) {
-  EXPECT_THAT(Refusal("prints"), HasSubstr("prints is not supported: it calls vprintf"));
-  EXPECT_THAT(Refusal("allocates"), HasSubstr("it calls malloc"));
   if (module_.target->sm == 86) {
     EXPECT_THAT(Refusal("large"), HasSubstr("take 4808 bytes, and the limit on sm_86 is 4352"));
   } else {

@@ -52,7 +52,7 @@ Pipe VectorPipeOf(const Instruction& in, const Target::Timing& timing) {
       return Pipe::kMemory;
     case kDepbar: case kBra: case kBrx: case kCall: case kRet: case kExit: case kBpt: case kBssy:
     case kBsync: case kBreak: case kWarpsync: case kEndCollective: case kBar: case kYield:
-    case kNanosleep: case kNop:
+    case kNanosleep: case kAcqbulk: case kPreexit: case kNop:
       return Pipe::kFlow;
   }
   ThrowUnhandled(in.op);

@@ -181,9 +181,11 @@ constexpr std::optional<Effects> StatedEffects(Op op) {
 
     case Op::kYield:         return Effects{OpClass::kIdle, IdleOp::kYield};
     case Op::kNanosleep:     return Effects{OpClass::kIdle, IdleOp::kNanosleep};
+    case Op::kAcqbulk:       return Effects{OpClass::kIdle, IdleOp::kAcqbulk};
+    case Op::kPreexit:       return Effects{OpClass::kIdle, IdleOp::kPreexit};
     case Op::kNop:           return Effects{OpClass::kIdle, IdleOp::kNop};
 
-    case Op::kLepc:          return Effects{OpClass::kUnmodelled, {}, kMachine};
+    case Op::kLepc:          return Effects{OpClass::kProgramCounter, {}, kMachine};
   }
   return std::nullopt;
 }

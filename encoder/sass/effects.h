@@ -41,7 +41,7 @@ enum class OpClass : uint8_t {
   kConvergence,
   kBarrier,
   kIdle,
-  kUnmodelled,  // It is decoded and printed, but IsModelled is false for all its forms.
+  kProgramCounter,  // LEPC alone, which gives an address in the code.
 };
 
 // clang-format off
@@ -87,7 +87,7 @@ enum class BarrierOp : uint8_t {
 };
 // Those that change no register and no memory. They may still bear on which lanes are together.
 enum class IdleOp : uint8_t {
-  kYield, kNanosleep, kNop
+  kYield, kNanosleep, kAcqbulk, kPreexit, kNop
 };
 // clang-format on
 

@@ -30,7 +30,6 @@ TEST(Effects, GiveEachOpAPlaceOfItsOwnInOneClass) {
       const size_t its_enum = effects.op_in_class.index();
       EXPECT_EQ(owners.emplace(effects.op_in_class, row.op).first->second, row.op) << row.mnemonic;
       EXPECT_EQ(enums.emplace(effects.op_class, its_enum).first->second, its_enum) << row.mnemonic;
-      EXPECT_FALSE(effects.op_class == OpClass::kUnmodelled && row.modelled) << row.mnemonic;
     }
   }
 }

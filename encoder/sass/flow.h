@@ -25,6 +25,12 @@ constexpr int64_t TargetOf(const Instruction& instruction, int64_t index) {
   return index + 1 + instruction.distance / kWordBytes;
 }
 
+// A call to an absolute address, where no code of the kernel's own is known to be. Static analyses
+// take it for a call of a system function, which returns to the next instruction.
+constexpr bool CallsOutside(const Instruction& instruction) {
+  return instruction.op == Op::kCall && instruction.is_absolute;
+}
+
 // Whether its `distance` names an instruction.
 bool HasTarget(const Instruction& instruction);
 // Whether some lane may run the next instruction after it.

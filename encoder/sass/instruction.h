@@ -43,7 +43,7 @@ enum class Op : uint8_t {
   kLdgdepbar, kDepbar, kMembar, kErrbar, kCctl, kQspc,
   // Control.
   kBra, kBrx, kCall, kRet, kExit, kBpt, kBssy, kBsync, kBreak, kBmovFrom, kBmovTo, kWarpsync,
-  kEndCollective, kBar, kB2r, kYield, kNanosleep, kNop,
+  kEndCollective, kBar, kB2r, kYield, kNanosleep, kAcqbulk, kPreexit, kNop,
 };
 // clang-format on
 
@@ -127,7 +127,9 @@ enum Vote : uint8_t { kVoteAll, kVoteAny, kVoteEqual };
 enum Redux : uint8_t { kReduxAnd, kReduxOr, kReduxXor, kReduxSum, kReduxMin, kReduxMax };
 enum Atomic : uint8_t {
   kAtomicAdd, kAtomicMin, kAtomicMax, kAtomicInc, kAtomicDec, kAtomicAnd, kAtomicOr, kAtomicXor,
-  kAtomicExchange, kAtomicCount = 10, kAtomicCas = 12, kAtomicCasTest
+  kAtomicExchange, kAtomicCount = 10, kAtomicCas = 12, kAtomicCasTest,
+  // On PTX's mbarrier, whose 64 bits sm_86 and sm_90 lay out differently.
+  kAtomicArrive, kAtomicArriveWithBytes, kAtomicTestPhase
 };
 enum AtomicType : uint8_t {
   kAtomicU32, kAtomicS32, kAtomicU64, kAtomicF32, kAtomicF16x2, kAtomicS64, kAtomicF64,
@@ -142,7 +144,7 @@ enum BranchMode : uint8_t { kBranchPlain, kBranchUniform, kBranchIfDiverged, kBr
 enum QueriedSpace : uint8_t { kIsGlobal, kIsLocal, kIsShared, kIsClusterShared };
 enum SpecialRegister : uint8_t {
   kLaneId = 0x00, kVirtualId = 0x03, kTidX = 0x21, kCtaidX = 0x25,  // Then Y and Z.
-  kSharedWindowHigh = 0x2f, kEqualMask = 0x38,  // Then LT, LE, GT and GE.
+  kSharedWindowHigh = 0x2f, kStackLimit = 0x37, kEqualMask = 0x38,  // Then LT, LE, GT and GE.
   kVirtualSm = 0x43, kClock = 0x50, kGlobalTimer = 0x52,  // Then their high words.
   kClusterBlock = 0x88, kSpecialZero = 0xff
 };
@@ -298,7 +300,7 @@ struct Instruction {
   BranchMode branch_mode = kBranchPlain;
   CallDepth call_depth = CallDepth::kSame;
   bool keeps_call_depth = false;  // CALL.NOINC, RET.NODEC.
-  bool is_absolute = false;       // CALL.ABS.
+  bool is_absolute = false;       // CALL.ABS, RET.ABS: `distance` counts from address 0.
   bool clears = false;            // BMOV.CLEAR: it empties the convergence barrier that it reads.
   bool exclusive = false;         // WARPSYNC.EXCLUSIVE; see RunsMasksApart.
   bool collective = false;        // WARPSYNC.COLLECTIVE; likewise.

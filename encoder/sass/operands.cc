@@ -59,7 +59,7 @@ Widths WidthsOf(const Instruction& in) {
     case kI2fp: case kShfl: case kVote: case kRedux: case kMovm: case kLdgdepbar: case kDepbar:
     case kMembar: case kErrbar: case kBra: case kExit: case kBpt: case kBssy: case kBsync:
     case kBreak: case kBmovFrom: case kBmovTo: case kWarpsync: case kEndCollective: case kBar:
-    case kB2r: case kYield: case kNanosleep: case kNop:
+    case kB2r: case kYield: case kNanosleep: case kAcqbulk: case kPreexit: case kNop:
       return {};
     case kLdc: case kLdg: case kStg: case kLds: case kSts: case kLdl: case kStl: case kLd: case kSt:
     case kAtomg: case kAtoms: case kAtom: case kRed: case kLdsm: case kStsm: case kLdgsts:

@@ -45,7 +45,14 @@ struct RegisterUse {
   }
 };
 
-// Every register, uniform register and predicate but the hardwired ones.
+// Where NVIDIA's calling convention puts things. Each of 64 bits takes an even register and the
+// next.
+inline constexpr int kFirstArgumentRegister = 4;  // And the result.
+inline constexpr int kReturnAddressRegister = 20;
+
+// Every register, uniform register and predicate but the hardwired ones. An absolute call also
+// reads the arguments and return address of a system function, as operand b, and writes all that
+// such a function need not keep, as operand d.
 std::vector<RegisterUse> UsesOf(const Instruction& instruction);
 
 // How many registers a launch must give each thread for it to run `instruction`.

@@ -72,6 +72,7 @@ doorbell_library(
         "//program/build:invocation",
         "//program/build:manifest",
         "//program/target",
+        "//program/target:system_function",
     ],
 )
 

@@ -20,6 +20,7 @@ doorbell_library(
         "//program:verdict",
         "//program/target",
         "//program/target:image",
+        "//program/target:system_function",
         "//third_party:json",
     ],
 )

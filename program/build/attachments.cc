@@ -14,6 +14,7 @@
 #include "program/obligation_kind.h"
 #include "program/placement.h"
 #include "program/target/image.h"
+#include "program/target/system_function.h"
 #include "program/target/target.h"
 #include "program/verdict.h"
 
@@ -27,8 +28,8 @@ Json ImageToJson(const Image& image, Json& cubins) {
   // Binding every field stops the build when Image gains one that is not saved here.
   const auto& [name, code, registers, shared_bytes, barriers, parameter_bytes, sha256, parameters,
                local_bytes, max_threads, banks, globals, relocations, branch_targets, lines, cubin,
-               global_pointers, constant_pointers, stand_ins, required_block, is_from_ptxas] =
-      image;
+               global_pointers, constant_pointers, stand_ins, required_block, is_from_ptxas,
+               system_calls, string_literals] = image;
   const Json file = Json::binary(cubin);
   const auto found = std::find(cubins.begin(), cubins.end(), file) - cubins.begin();
   if (std::cmp_equal(found, cubins.size())) cubins.push_back(file);
@@ -47,6 +48,8 @@ Json ImageToJson(const Image& image, Json& cubins) {
   if (max_threads) json["max_threads"] = *max_threads;
   if (required_block) json["required_block"] = *required_block;
   if (is_from_ptxas) json["is_from_ptxas"] = true;
+  if (!system_calls.empty()) json["system_calls"] = system_calls;
+  if (!string_literals.empty()) json["string_literals"] = string_literals;
   for (const auto& [bank, position, offset] : constant_pointers) {
     json["constant_pointers"].push_back({bank ? Json(*bank) : Json(), position, offset});
   }
@@ -83,6 +86,8 @@ Image ImageFrom(const Json& json, const Json& cubins) {
   if (json.contains("max_threads")) image.max_threads = json["max_threads"].get<uint32_t>();
   if (json.contains("required_block")) image.required_block = json["required_block"].get<Dim3>();
   image.is_from_ptxas = json.value("is_from_ptxas", false);
+  image.system_calls = json.value("system_calls", std::set<SystemFunction>());
+  image.string_literals = json.value("string_literals", std::set<uint64_t>());
   for (const Json& p : json.value("constant_pointers", Json::array())) {
     const auto bank = p.at(0).is_null() ? std::nullopt : std::optional(p.at(0).get<uint32_t>());
     image.constant_pointers.push_back({bank, p.at(1), p.at(2)});

@@ -6,6 +6,7 @@ package(default_visibility = ["//:manifest_users"])
 doorbell_library(
     name = "image",
     deps = [
+        ":system_function",
         "//base:bytes",
         "//base:shared_bytes",
     ],
@@ -15,3 +16,5 @@ doorbell_library(
     name = "target",
     deps = ["//base:diagnostic"],
 )
+
+doorbell_library(name = "system_function")

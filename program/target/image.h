@@ -12,6 +12,7 @@
 
 #include "base/bytes.h"
 #include "base/shared_bytes.h"
+#include "program/target/system_function.h"
 
 namespace doorbell {
 
@@ -86,6 +87,9 @@ struct Image {
   std::optional<std::array<uint32_t, 3>> required_block;  // From PTX's .reqntid.
   // doorbell had ptxas compile it, or took it from a fatbin, so no user wrote its control codes.
   bool is_from_ptxas = false;
+  std::set<SystemFunction> system_calls;  // Those that its code may call.
+  // Where each string literal starts in the globals. Unlike a variable, one never changes.
+  std::set<uint64_t> string_literals;
 
   friend bool operator==(const Image&, const Image&) = default;
 };

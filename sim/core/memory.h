@@ -11,6 +11,8 @@
 
 namespace doorbell::sim {
 
+class Heap;
+
 inline constexpr uint64_t kMemoryLimit = uint64_t{16} << 30;
 // Fills whatever starts undefined. As any float, it is a NaN.
 inline constexpr uint8_t kPoison = 0xFF;
@@ -35,6 +37,8 @@ class Memory {
   // Maps bytes that the caller owns, and keeps until it has unmapped them.
   void Borrow(Region region, uint8_t* data);
   void Unmap(uint64_t base);
+
+  std::shared_ptr<Heap> heap;  // What kernels get from malloc. Null until one calls it.
 
  private:
   struct Free {

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <functional>
 #include <optional>
+#include <string_view>
 
 namespace doorbell::sim {
 
@@ -22,6 +23,9 @@ struct Options {
   // groups, of the lanes of an atomic, and of when a cp.async lands. Without it there is one fixed
   // order, which runs tens of times faster.
   std::optional<uint32_t> order_seed;
+  // Given what kernels print, in the order of their blocks, and from any one thread at once.
+  // Without it, that goes to standard output.
+  std::function<void(std::string_view text)> print;
 };
 
 }  // namespace doorbell::sim

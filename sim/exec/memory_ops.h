@@ -34,6 +34,8 @@ class MemoryUnit {
 
   // For an instruction of OpClass::kMemory. Throws Fault.
   void Access(const Code::Slot& slot, WarpRegisters& registers);
+  // What a generic load of 1, 2, 4 or 8 bytes would give one lane. Throws Fault.
+  uint64_t Read(WarpRegisters& registers, int lane, uint64_t address, int bytes);
   // For one of OpClass::kFence. Throws Fault if a copy that lands is part of a race.
   void Fence(const sass::Instruction& instruction);
 

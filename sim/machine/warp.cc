@@ -58,7 +58,7 @@ void ExecuteGenerally(const Code::Slot& slot, WarpRegisters& registers, MemoryUn
     case OpClass::kConvergence:
     case OpClass::kBarrier:
     case OpClass::kIdle:
-    case OpClass::kUnmodelled:
+    case OpClass::kProgramCounter:
       break;
   }
   sass::ThrowUnhandled(in.op);
@@ -175,7 +175,7 @@ inline bool Warp::RunOne(uint32_t lanes, const Step* untried) {
     case OpClass::kIdle:
       Idle(in);
       return true;
-    case OpClass::kUnmodelled:
+    case OpClass::kProgramCounter:
       break;
   }
   sass::ThrowUnhandled(in.op);
@@ -233,6 +233,9 @@ void Warp::Idle(const Instruction& in) {
     case sass::IdleOp::kYield:
     case sass::IdleOp::kNanosleep:
       return;  // Other lanes and warps get their turns without being asked.
+    case sass::IdleOp::kAcqbulk:
+    case sass::IdleOp::kPreexit:
+      return;  // They let a launch overlap the one before it, which none here does.
   }
   sass::ThrowUnhandled(in.op);
 }

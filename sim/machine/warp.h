@@ -6,6 +6,8 @@
 // LaneGroups, perhaps as two groups, and Run takes the next.
 #pragma once
 
+#include <string>
+
 #include "encoder/sass/instruction.h"
 #include "sim/core/code.h"
 #include "sim/exec/memory_ops.h"
@@ -43,6 +45,7 @@ struct BlockState {
   std::span<const Step> steps;     // From the entry. Empty if the kernel has none that can be used.
   std::vector<RowOffset> undefined;         // What a warp must reset.
   std::optional<UniformLiveness> uniforms;  // If the run has an order seed.
+  std::string printed;                      // By printf, and not yet passed on.
 };
 
 // Runs an arithmetic, collective, memory or fence instruction without the help of a Step. Throws
@@ -81,6 +84,7 @@ class Warp {
   void Steer(const sass::Instruction& instruction, uint32_t lanes, uint32_t enabled);
   void Jump(const sass::Instruction& instruction, uint32_t enabled);
   void Branch(const sass::Instruction& instruction, uint32_t enabled);
+  void JumpToAddress(const sass::Instruction& instruction, uint32_t enabled);
   void TestConvergence(const sass::Instruction& instruction, uint32_t lanes, uint32_t enabled);
   void Converge(const sass::Instruction& instruction, uint32_t enabled);
   void Arrive(const sass::Instruction& instruction, uint32_t enabled);

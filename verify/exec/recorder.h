@@ -29,9 +29,10 @@ class Recorder {
     return paths.Both(paths.Both(at_loop_top, state.reach), paths.Where(also));
   }
 
-  // Both fill in the guard, the clock and the loops.
+  // Each fills in the guard, the clock and the loops.
   void Add(Access access, const State& state, const Expr& condition);
   void Add(Collective collective, const State& state, const Expr& condition);
+  void Add(FailedAssert failure, const State& state, const Expr& condition);
   // A thread ends, outside all loops.
   void End(const State& state);
 
@@ -67,10 +68,14 @@ class Recorder {
 
  private:
   Access& AccessAt(size_t event) { return std::get<Access>(trace.events[event]); }
+  // Where the thread has failed an assert on its way here.
+  PathConditions::Id Aborted();
+  void FindSureFailures();
   void FindSureStores();
   void FindLastAccesses();
 
   std::vector<PathConditions::Id> reaches_;    // Of each event.
+  std::vector<size_t> failures_;               // The events that are failed asserts.
   std::map<size_t, PathConditions::Id> used_;  // By the event of a spare word.
 };
 

@@ -229,6 +229,8 @@ void StepIdle(Thread& thread) {
     case sass::IdleOp::kYield:
       return thread.recorder().convergence.Yield(thread.state().lanes, Taking(thread));
     case sass::IdleOp::kNanosleep:
+    case sass::IdleOp::kAcqbulk:  // These two let a launch overlap the one before it, if it is
+    case sass::IdleOp::kPreexit:  // asked to. None is.
       return;
   }
   sass::ThrowUnhandled(in.op);

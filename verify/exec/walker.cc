@@ -151,7 +151,7 @@ Walker::Exits Walker::Dispatch(int number, State& state) {
       return go_on();
     case kJump:
       return Jump(node, state);
-    case kUnmodelled:
+    case kProgramCounter:
       thread_.Stop("an instruction that is not modelled");
   }
   sass::ThrowUnhandled(in.op);

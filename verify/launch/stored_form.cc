@@ -35,11 +35,12 @@ concept MaybeConst = std::same_as<std::remove_const_t<T>, Plain>;
 auto FieldsOf(MaybeConst<Image> auto& x) {
   auto& [name, code, registers, shared_bytes, barriers, parameter_bytes, sha256, parameters,
          local_bytes, max_threads, banks, globals, relocations, branch_targets, lines, cubin,
-         global_pointers, constant_pointers, stand_ins, required_block, is_from_ptxas] = x;
+         global_pointers, constant_pointers, stand_ins, required_block, is_from_ptxas, system_calls,
+         string_literals] = x;
   return std::tie(name, code, registers, shared_bytes, barriers, parameter_bytes, sha256,
                   parameters, local_bytes, max_threads, banks, globals, relocations, branch_targets,
                   lines, global_pointers, constant_pointers, stand_ins, required_block,
-                  is_from_ptxas);
+                  is_from_ptxas, system_calls, string_literals);
 }
 auto FieldsOf(MaybeConst<ParameterSlot> auto& x) {
   auto& [position, size] = x;

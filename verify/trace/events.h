@@ -3,6 +3,7 @@
 #pragma once
 
 #include <optional>
+#include <string>
 #include <variant>
 #include <vector>
 
@@ -94,6 +95,21 @@ struct Collective {
   bool needs_equal_masks = false;  // It meets only the lanes that give the same mask.
   // For a barrier that PTX lets warps reach by different instructions: its number.
   std::optional<int64_t> unaligned_barrier;
+  Expr aborted;  // True of the threads that have failed an assert before it.
+};
+
+// A thread fails an assert, which aborts the launch. The trace follows it on as if the assert had
+// held, so that barriers and sure stores are those of a launch that is not aborted. But the guard
+// of each later access is false where the assert fails.
+struct FailedAssert {
+  size_t instruction = 0;
+  std::string text;  // Such as "assert(i < n) at copy.cu:7".
+
+  Expr guard;
+  Clock clock;
+  std::vector<Variable> loops;
+
+  Expr sure_guard;  // Where it or an earlier one fails, whatever has been loaded.
 };
 
 // One way in which a thread ends, other than by a trap.
@@ -102,6 +118,6 @@ struct Exit {
   Clock clock;
 };
 
-using Event = std::variant<Access, Collective, Exit>;
+using Event = std::variant<Access, Collective, Exit, FailedAssert>;
 
 }  // namespace doorbell::verify

@@ -21,6 +21,9 @@ Trace::Events<T> EventsOfType(const std::vector<Event>& events) {
 Trace::Events<Access> Trace::accesses() const { return EventsOfType<Access>(events); }
 Trace::Events<Collective> Trace::collectives() const { return EventsOfType<Collective>(events); }
 Trace::Events<Exit> Trace::exits() const { return EventsOfType<Exit>(events); }
+Trace::Events<FailedAssert> Trace::failed_asserts() const {
+  return EventsOfType<FailedAssert>(events);
+}
 
 bool Trace::IsKnown(const Expr& expr) const {
   return std::ranges::none_of(expr.Variables(),

@@ -87,6 +87,7 @@ struct Trace {
   Events<Access> accesses() const;
   Events<Collective> collectives() const;
   Events<Exit> exits() const;
+  Events<FailedAssert> failed_asserts() const;
 
   // Whether it mentions no opaque value.
   bool IsKnown(const Expr& expr) const;

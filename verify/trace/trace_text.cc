@@ -91,6 +91,11 @@ class TracePrinter {
     return text + When(collective.guard, collective.clock, collective.loops);
   }
 
+  std::string Line(const FailedAssert& failure) {
+    return fmt::format("{}\n    fail {}{}", trace_.instructions.at(failure.instruction).listing,
+                       failure.text, When(failure.guard, failure.clock, failure.loops));
+  }
+
   std::string Line(const Exit& exit) { return "exit" + When(exit.guard, exit.clock, {}); }
 
   std::string When(const Expr& guard, const Clock& clock, const std::vector<Variable>& loops) {
