@@ -112,6 +112,7 @@ struct Target {
     uint32_t own_origin;
     uint32_t bank3_address;
     uint32_t sm_count;
+    uint32_t grid_workspace;  // A cooperative launch's: its address's high word, then its low.
     uint32_t reserved_shared_bytes;
     uint32_t reserved_shared_place;  // Two words that say where the driver's reserve lies.
     // Three sizes, their reciprocals, then the grid in clusters. Zero where there are no clusters.
@@ -186,6 +187,7 @@ inline constexpr Target kSm86 = {
              .own_origin = 0,
              .bank3_address = 0x50,
              .sm_count = 0x10C,
+             .grid_workspace = 0x8C,
              .reserved_shared_bytes = 0x114,
              .reserved_shared_place = 0x120,
              .cluster_dim = 0,
@@ -246,6 +248,7 @@ inline constexpr Target kSm90 = {
              .own_origin = 0x210,
              .bank3_address = 0xD0,
              .sm_count = 0x10C,
+             .grid_workspace = 0x44,
              .reserved_shared_bytes = 0x114,
              .reserved_shared_place = 0x68,
              .cluster_dim = 0x144,

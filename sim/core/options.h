@@ -12,7 +12,7 @@ class Profiler;
 // How a warp's lanes are run. With none, every instruction takes the general path.
 enum class Simd : uint8_t { kNone, kPortable, kAvx2 };
 
-// How to run. Only `order_seed` can change a result.
+// How to run. The result of a correct launch depends only on `order_seed` and `is_cooperative`.
 struct Options {
   int threads = 0;  // 0 for one on each core.
   // Told, from time to time and from any one thread at once, how many more blocks have ended.
@@ -23,6 +23,10 @@ struct Options {
   // groups, of the lanes of an atomic, and of when a cp.async lands. Without it there is one fixed
   // order, which runs tens of times faster.
   std::optional<uint32_t> order_seed;
+  // All of a launch's blocks are alive at once, and get the workspace that a grid sync needs.
+  bool is_cooperative = false;
+  // What each byte of a block's shared memory starts as. By default, kPoison.
+  std::optional<uint8_t> shared_poison;
   // Given what kernels print, in the order of their blocks, and from any one thread at once.
   // Without it, that goes to standard output.
   std::function<void(std::string_view text)> print;

@@ -16,6 +16,7 @@
 #include "program/build/manifest.h"
 #include "program/placement.h"
 #include "program/target/target.h"
+#include "sim/core/fault.h"
 #include "sim/core/written.h"
 #include "sim/monitor/races.h"
 #include "sim/monitor/touches.h"
@@ -44,6 +45,11 @@ struct Checks {
   bool control = false;
   // Nothing is assumed or unknown, so blocks meet only through atomics.
   bool is_proved = false;
+
+  // Correct library code does these, though a plan may not. docs/simulator.md has the rules.
+  bool tolerates_unwritten_shared = false;  // See Monitor::first_unwritten_shared.
+  bool tolerates_padding = false;           // A global load needs only one written byte.
+  bool tolerates_missing_acquire = false;   // As in the classic last-block reduction.
 };
 
 class Monitor {
@@ -83,6 +89,10 @@ class Monitor {
   // Null unless races are checked.
   RaceDetector* races() { return races_ ? &*races_ : nullptr; }
 
+  // The fault that `tolerates_unwritten_shared` has kept back, if the launch had one. The value
+  // mattered if a run with another Options::shared_poison gives other results.
+  const std::optional<Fault>& first_unwritten_shared() const { return first_unwritten_shared_; }
+
   // The first byte that nothing has written, in a temp or an output whose size is `bytes`.
   std::optional<uint64_t> FirstUnwritten(size_t buffer, uint64_t bytes) const;
 
@@ -101,6 +111,7 @@ class Monitor {
   std::map<size_t, Written> written_;
   uint64_t shared_bytes_ = 0;
   std::optional<RaceDetector> races_;
+  std::optional<Fault> first_unwritten_shared_;
   // The global bytes that copies on their way may read, and the shared bytes that they may write.
   CopiedBytes being_copied_;
   CopiedBytes being_filled_;
