@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <bit>
 #include <optional>
 #include <string>
 
@@ -16,6 +17,9 @@ struct VariableSlot {
   std::optional<uint32_t> bank;  // Of a __constant__ one. The others lie in Image::globals.
   uint64_t offset = 0;
 
+  // What its address is taken to be a multiple of, wherever a loader puts it. No access is wider
+  // than 16 bytes.
+  int alignment() const { return 1 << std::countr_zero(offset | 16); }
   friend bool operator==(const VariableSlot&, const VariableSlot&) = default;
 };
 

@@ -79,8 +79,8 @@ auto FieldsOf(MaybeConst<Argument> auto& x) {
   return std::tie(name, position, type, value, bound);
 }
 auto FieldsOf(MaybeConst<Storage> auto& x) {
-  auto& [is_read_only, is_static, elements, contents, contents_start] = x;
-  return std::tie(is_read_only, is_static, elements, contents, contents_start);
+  auto& [is_read_only, is_static, elements, contents, alignment] = x;
+  return std::tie(is_read_only, is_static, elements, contents, alignment);
 }
 auto FieldsOf(MaybeConst<Iterations> auto& x) {
   auto& [reached, order] = x;

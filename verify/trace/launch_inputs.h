@@ -30,7 +30,7 @@ struct Storage {
   bool is_static = false;  // Its contents are the plan's, so a counterexample cannot choose them.
   std::optional<Interval> elements;  // What is stored there must keep to this.
   Bytes contents;                    // Of a static that is a kernel's variable; otherwise empty.
-  Int contents_start;                // Where they begin, as Argument::value counts.
+  int alignment = kWidestAccess;     // Of its buffer. Only a kernel's variable may have less.
 };
 
 struct LaunchInputs {
