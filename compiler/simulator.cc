@@ -70,7 +70,8 @@ class SimulatedDevice : public Device {
                     {.threads = options_.threads,
                      .progress = ProgressOf(run),
                      .profiler = build_.manifest.profiled ? &profiler : nullptr,
-                     .order_seed = options_.order_seed});
+                     .order_seed = options_.order_seed,
+                     .print = options_.print});
     return build_.manifest.profiled ? ProfileOf(build_, run, execution, profiler)
                                     : std::vector<SiteProfile>();
   }

@@ -1,7 +1,9 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <optional>
+#include <string_view>
 
 #include "compiler/runner.h"
 #include "program/build/device.h"
@@ -20,6 +22,8 @@ struct SimulatorOptions {
   std::function<void(double share)> progress;
   // Runs warps and lanes in another order that the hardware may take, and far more slowly.
   std::optional<uint32_t> order_seed;
+  // Given what kernels print. Without it, that goes to standard output.
+  std::function<void(std::string_view text)> print;
 };
 
 // The device that runs a build's bytes on the CPU.
