@@ -65,7 +65,7 @@ std::optional<std::string> ModuleData::Fill(Image& image) const {
       if (symbol.st_shndx == SHN_UNDEF && ELF64_ST_TYPE(symbol.st_info) == STT_FUNC) {
         // The reader refuses the kernels that call any other function that the cubin lacks.
         if (const auto function = SystemFunctionNamed(name)) {
-          Store(copy + relocation.position, AddressOf(*function));
+          Store(copy + relocation.position, SystemAddress(*function));
         }
         continue;
       }

@@ -100,7 +100,7 @@ TEST_P(Features, SystemFunctionsHaveTheirAddressesInABank) {
   EXPECT_THAT(image.string_literals, ElementsAre(OffsetOf("$str")));
   std::vector<uint64_t> slots(image.banks.at(4).size() / 8);
   for (size_t i = 0; i < slots.size(); ++i) slots[i] = Load<uint64_t>(&image.banks.at(4)[8 * i]);
-  EXPECT_THAT(slots, testing::Contains(AddressOf(SystemFunction::kPrintf)));
+  EXPECT_THAT(slots, testing::Contains(SystemAddress(SystemFunction::kPrintf)));
 }
 
 TEST_P(Features, UnsupportedKernelsSayWhy) {

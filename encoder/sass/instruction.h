@@ -301,6 +301,7 @@ struct Instruction {
   CallDepth call_depth = CallDepth::kSame;
   bool keeps_call_depth = false;  // CALL.NOINC, RET.NODEC.
   bool is_absolute = false;       // CALL.ABS, RET.ABS: `distance` counts from address 0.
+  bool names_target = false;      // LEPC gives its target's address, and not its own.
   bool clears = false;            // BMOV.CLEAR: it empties the convergence barrier that it reads.
   bool exclusive = false;         // WARPSYNC.EXCLUSIVE; see RunsMasksApart.
   bool collective = false;        // WARPSYNC.COLLECTIVE; likewise.

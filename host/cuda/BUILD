@@ -72,7 +72,6 @@ doorbell_library(
         "//program/build:invocation",
         "//program/build:manifest",
         "//program/target",
-        "//program/target:system_function",
     ],
 )
 

@@ -10,7 +10,6 @@
 #include "program/buffer.h"
 #include "program/build/invocation.h"
 #include "program/placement.h"
-#include "program/target/system_function.h"
 #include "program/target/target.h"
 
 namespace doorbell {

@@ -1,8 +1,8 @@
 // The functions that a kernel may call and that the driver supplies. A cubin names them as
 // undefined symbols. Where a driver would write one's address, in a constant bank or in a CALL.ABS,
-// the cubin reader writes AddressOf, which the simulator and the verifier know:
+// the cubin reader writes SystemAddress, which the simulator and the verifier know:
 //
-//   LDC.64 R2, c[0x4][0x8]   the bank holds AddressOf(SystemFunction::kPrintf)
+//   LDC.64 R2, c[0x4][0x8]   the bank holds SystemAddress(SystemFunction::kPrintf)
 //   LEPC R20, next           the return address
 //   CALL.ABS.NOINC R2        the arguments start at R4
 #pragma once
@@ -26,7 +26,7 @@ constexpr std::string_view SymbolOf(SystemFunction function) {
 }
 
 // It lies past the end of any kernel's code.
-constexpr uint64_t AddressOf(SystemFunction function) {
+constexpr uint64_t SystemAddress(SystemFunction function) {
   return 0x7fff'0000 + 0x10 * static_cast<uint64_t>(function);
 }
 
@@ -39,7 +39,7 @@ constexpr std::optional<SystemFunction> SystemFunctionNamed(std::string_view sym
 
 constexpr std::optional<SystemFunction> SystemFunctionAt(uint64_t address) {
   for (const SystemFunction function : kSystemFunctions) {
-    if (AddressOf(function) == address) return function;
+    if (SystemAddress(function) == address) return function;
   }
   return std::nullopt;
 }

@@ -28,7 +28,6 @@ doorbell_library(
         "//program/build:invocation",
         "//program/build:launch_list",
         "//program/build:manifest",
-        "//program/target:system_function",
     ],
 )
 

@@ -12,7 +12,6 @@
 #include "host/cuda/context.h"
 #include "program/build/launch_list.h"
 #include "program/build/manifest.h"
-#include "program/target/system_function.h"
 
 namespace doorbell {
 

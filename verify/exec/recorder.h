@@ -64,13 +64,12 @@ class Recorder {
   bool is_trial = false;
   // Times that a uniform register has lost its value because lanes differ. A trial sees none.
   size_t spoilt_uniforms = 0;
-  std::function<void(size_t event)> on_access;
+  std::function<void(size_t event)> on_access;  // Or on a failed assert.
 
  private:
   Access& AccessAt(size_t event) { return std::get<Access>(trace.events[event]); }
   // Where the thread has failed an assert on its way here.
   PathConditions::Id Aborted();
-  void FindSureFailures();
   void FindSureStores();
   void FindLastAccesses();
 

@@ -33,7 +33,10 @@ struct TracedLaunch {
 
   // Adds the elements of inputs and weights that `values` give to loads. Earlier choices stand.
   void Choose(const Assignment& values, ChosenBytes& chosen) const;
-  // The thread's run, as Replayer has it.
+  // The thread's run, as Replayer has it. It ends at an assert that is sure to fail.
+  std::optional<Trace> ReplayWithAsserts(const Assignment& values, const Enough& enough,
+                                         ChosenBytes chosen = {}) const;
+  // The same, or nothing if an assert may fail, since an aborted launch shows no other fault.
   std::optional<Trace> Replay(const Assignment& values, const Enough& enough,
                               ChosenBytes chosen = {}) const;
   // The same up to and including `access`, if the thread really makes it.
