@@ -168,17 +168,15 @@ const char* Flaw(const Encoding& encoding, const Instruction& in) {
   return ControlFlaw(encoding, in);
 }
 
-// The driver keeps some shared memory for each block, and says in two words of bank 0 where it is.
-// Cooperative groups' tiles of several warps meet there. doorbell sets none aside.
-bool AsksForReservedSharedMemory(const Instruction& in, const Target& target) {
+}  // namespace
+
+bool AsksForReservedSharedMemory(const Instruction& instruction, const Target& target) {
   const int64_t first = target.bank.reserved_shared_place;
-  return std::ranges::any_of(std::array{in.b, in.c}, [&](const Operand& operand) {
+  return std::ranges::any_of(std::array{instruction.b, instruction.c}, [&](const Operand& operand) {
     return operand.kind == Kind::kConstant && operand.bank == 0 &&
            (operand.value == first || operand.value == first + 4);
   });
 }
-
-}  // namespace
 
 const Encoding& EncodingOf(const Instruction& instruction, const Target& target) {
   const char* flaw = "an operand is of the wrong kind, or a field does not fit";

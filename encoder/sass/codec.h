@@ -30,6 +30,11 @@ std::vector<std::optional<Instruction>> DecodeAll(ByteView code, const Target& t
 // The row that holds `instruction`. Throws as Encode does.
 const Encoding& EncodingOf(const Instruction& instruction, const Target& target);
 
+// The driver keeps some shared memory for each block, and says in two words of bank 0 where it is.
+// Cooperative groups' tiles of several warps meet there. The simulator sets some aside, but proofs
+// do not follow it, so an instruction that reads those words is not modelled.
+bool AsksForReservedSharedMemory(const Instruction& instruction, const Target& target);
+
 // False for an instruction that decodes, but whose meaning doorbell does not know.
 bool IsModelled(const Instruction& instruction, const Target& target);
 
