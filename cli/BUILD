@@ -287,3 +287,8 @@ doorbell_python_test(
 doorbell_library(
     name = "heap",
 )
+
+doorbell_library(
+    name = "exec_command",
+    deps = [],
+)

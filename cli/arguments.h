@@ -12,7 +12,8 @@
 
 namespace doorbell::cli {
 
-enum ExitStatus { kSuccess = 0, kRefuted = 1, kBadInput = 2, kUnknown = 3, kRunFailed = 4 };
+// `exec` may also pass on its command's.
+enum ExitStatus : int { kSuccess = 0, kRefuted = 1, kBadInput = 2, kUnknown = 3, kRunFailed = 4 };
 
 // As the path of a report.
 inline constexpr std::string_view kStandardOutput = "-";
@@ -46,6 +47,9 @@ struct Arguments {
   std::string trace;
   bool profile = false;
   bool allow_unknown = false;
+  std::vector<std::string> command;  // For `exec`, as are the next two.
+  std::string record_directory;
+  bool is_strict = false;
 };
 
 // `flag` and `value` are for the message if an item is not NAME=VALUE, or a name comes twice.

@@ -5,6 +5,7 @@
 
 #include "cli/arguments.h"
 #include "cli/commands.h"
+#include "cli/exec_command.h"
 #include "cli/heap.h"
 #include "cli/out_of_memory.h"
 #include "cli/report_files.h"
@@ -69,24 +70,32 @@ int Main(int argc, char** argv) {
   compile->add_option("-o", arguments.cubin, "Where to write")->type_name("CUBIN")->required();
   compile->add_option("--target", arguments.target, "The architecture")->type_name("sm_86");
   compile->add_option("--flags", arguments.nvcc_flags, "For nvcc")->type_name("-O3");
-  for (CLI::App* sub : {check, build, run, host}) {
-    add_repeated(sub, "-D", arguments.defines, "NAME=VALUE",
-                 "Override a constant, or choose a tunable");
-    sub->add_option("--target", arguments.target, "Override the target")->type_name("sm_86");
+  CLI::App* exec = app.add_subcommand("exec", "Run a CUDA program with no GPU, and prove each launch")
+                       ->callback([&command] { command = ExecCommand; })
+                       ->positionals_at_end();
+  exec->add_option("COMMAND", arguments.command, "After --, with its arguments")->required()->type_name("");
+  exec->add_option("--record", arguments.record_directory, "Write the run as DIR/run.plan")->type_name("DIR");
+  exec->add_flag("--strict", arguments.is_strict, "Fail with 3 unless every launch is proved");
+  for (CLI::App* sub : {check, build, run, host, exec}) {
+    sub->add_option("--target", arguments.target, sub == exec ? "The GPU to simulate" : "Override the target")->type_name("sm_86");
+    sub->add_flag("--no-proof-cache", arguments.skips_proof_cache,
+                  "Neither read nor keep the results of proofs");
     for (const ReportFormat& format : kReportFormats) {
       const auto ask = [&](const std::string& path) {
         if (!path.empty()) arguments.reports[format.flag] = path;
       };
       sub->add_option_function<std::string>(format.flag, ask, format.help)->type_name("FILE");
     }
+    }
+  for (CLI::App* sub : {check, build, run, host}) {
+    add_repeated(sub, "-D", arguments.defines, "NAME=VALUE",
+                 "Override a constant, or choose a tunable");
     sub->add_option("--dump-smt", arguments.smt_directory, "Write each query as SMT-LIB")
         ->type_name("DIR");
     sub->add_option("--dump-trace", arguments.trace_dump,
                     "Write what each distinct launch may do, as text")
         ->type_name("FILE");
     sub->add_flag("--timings", arguments.timings, "Give each obligation's seconds in the JSON");
-    sub->add_flag("--no-proof-cache", arguments.skips_proof_cache,
-                  "Neither read nor keep the results of proofs");
     sub->add_option("--threads", arguments.threads,
                     "The most to use; by default, one for each core")
         ->type_name("N")
@@ -124,6 +133,11 @@ int Main(int argc, char** argv) {
 
   try {
     app.parse(argc, argv);
+    // CLI11 would take an argument such as [a,b] for a list.
+    if (char** mark = std::find(argv, argv + argc, std::string_view("--")); *exec && mark != argv + argc &&
+        std::ssize(arguments.command) > 0 && mark[1] != nullptr && arguments.command.front() == mark[1]) {
+      arguments.command.assign(mark + 1, argv + argc);
+    }
   } catch (const CLI::ParseError& error) {
     if (error.get_exit_code() == 0) return app.exit(error);
     std::cerr << "doorbell: error: " << error.what()

@@ -2,8 +2,8 @@
 #pragma once
 
 #include <map>
-#include <memory>
 #include <mutex>
+#include <optional>
 #include <string>
 
 #include "base/bytes.h"
@@ -28,8 +28,7 @@ class LaunchProofs {
   // A cubin is read only if some launch of it is not in the cache.
   struct KeptCubin {
     Bytes contents;
-    std::once_flag is_read;
-    Module module;
+    std::optional<Module> module;
   };
 
   const Module& ModuleOf(const std::string& sha256);

@@ -54,6 +54,7 @@ doorbell_library(
 
 doorbell_library(
     name = "markup",
+    visibility = ["//:drivers"],
     deps = [
         "//base:diagnostic",
         "//base:int",
@@ -158,4 +159,22 @@ doorbell_cc_test(
         ":evidence_view",
         "//verify/ledger:evidence",
     ],
+)
+
+doorbell_library(
+    name = "sarif_log",
+    visibility = ["//:drivers"],
+    deps = [],
+)
+
+doorbell_library(
+    name = "junit_suite",
+    visibility = ["//:drivers"],
+    deps = [],
+)
+
+doorbell_library(
+    name = "html_page",
+    visibility = ["//:drivers"],
+    deps = [],
 )

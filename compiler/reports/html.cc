@@ -11,7 +11,7 @@
 #include "compiler/reports/meanings.h"
 #include "compiler/reports/memory_view.h"
 #include "compiler/reports/schedule_view.h"
-#include "compiler/reports/style.h"
+#include "compiler/reports/html_page.h"
 #include "program/buffer.h"
 #include "program/obligation_kind.h"
 #include "program/tunable.h"
@@ -23,40 +23,17 @@ namespace doorbell {
 namespace {
 
 using reports::Escaped;
+using reports::Counted;
+using reports::FindingCard;
 using reports::Grouped;
+using reports::Part;
+using reports::SourceText;
+using reports::Tag;
 using reports::Where;
-
-constexpr size_t kLineBytesShown = 240;
 
 std::string_view VerdictOf(const CheckedFile& checked) {
   const auto* report = std::get_if<Report>(&checked.result);
   return report == nullptr ? "error" : NameOf(report->verdict);
-}
-
-std::string Tag(std::string_view verdict) {
-  return fmt::format(R"(<em class="tag {0}">{0}</em>)", verdict);
-}
-
-std::string Counted(Int count, std::string_view one, std::string_view many) {
-  return fmt::format("{} {}", Grouped(count), count == 1 ? one : many);
-}
-
-std::string SourceText(const Location& location) {
-  std::string_view line = reports::LineOf(location);
-  line.remove_prefix(std::min(line.find_first_not_of(" \t"), line.size()));
-  return Escaped(line.substr(0, kLineBytesShown)) + (line.size() > kLineBytesShown ? "…" : "");
-}
-
-// One card for an error or an obligation. `more` is HTML that follows the message, and is not
-// escaped.
-std::string Finding(std::string_view verdict, std::string_view kind, const Location& location,
-                    std::string_view message, const std::string& more) {
-  const std::string line = SourceText(location);
-  return fmt::format(
-      R"(<article class="finding {}"><header>{} <b>{}</b> <small>{}</small></header>)"
-      R"({}<p class="message">{}</p>{}</article>{})",
-      verdict, Tag(verdict), Escaped(kind), Escaped(Where(location)),
-      line.empty() ? "" : "<pre>" + line + "</pre>", Escaped(message), more, '\n');
 }
 
 // A card for each obligation that is not proved, the worst first.
@@ -66,7 +43,7 @@ std::string Findings(const Report& report) {
     for (const Obligation& obligation : report.obligations) {
       if (obligation.verdict != verdict) continue;
       html +=
-          Finding(NameOf(verdict), NameOf(obligation.kind), obligation.location, obligation.message,
+          FindingCard(NameOf(verdict), NameOf(obligation.kind), obligation.location, obligation.message,
                   obligation.evidence ? reports::DrawEvidence(*obligation.evidence) : "");
     }
   }
@@ -127,13 +104,8 @@ std::string Notes(const Report& report) {
   return items.empty() ? "" : R"(<ul class="notes">)" + items + "</ul>";
 }
 
-std::string Part(std::string_view title, bool open, const std::string& body) {
-  return fmt::format(R"(<details class="part"{}><summary>{}</summary>{}</details>{})",
-                     open ? " open" : "", title, body, '\n');
-}
-
 std::string Body(const Error& error, bool open) {
-  std::string html = Finding("error", error.code(), error.location(), error.what(), "");
+  std::string html = FindingCard("error", error.code(), error.location(), error.what(), "");
   for (const Error& later : error.later()) html += Body(later, open);
   return html;
 }
@@ -167,25 +139,14 @@ std::string Contents(const std::vector<CheckedFile>& files) {
 
 std::string RenderHtml(const std::vector<CheckedFile>& files) {
   const bool alone = files.size() == 1;
-  std::string html = fmt::format(
-      R"(<!DOCTYPE html>
-<html lang="en"><meta charset="utf-8">
-<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
-<meta name="viewport" content="width=device-width, initial-scale=1">
-<title>doorbell: {}</title>
-<style>{}</style>
-<h1>doorbell</h1>
-{})",
-      alone ? fmt::format("{} {}", Escaped(files[0].file), VerdictOf(files[0]))
-            : Counted(files.size(), "plan", "plans"),
-      reports::kStyle, alone ? "" : Contents(files));
+  std::string html = alone ? "" : Contents(files);
   for (size_t i = 0; i < files.size(); ++i) {
     html += fmt::format(
         "<section id=\"plan{}\"><h2>{} {}</h2>\n{}</section>\n", i, Escaped(files[i].file),
         Tag(VerdictOf(files[i])),
         std::visit([&](const auto& result) { return Body(result, alone); }, files[i].result));
   }
-  return html + "</html>\n";
+  return reports::Page(alone ? fmt::format("{} {}", Escaped(files[0].file), VerdictOf(files[0])) : Counted(files.size(), "plan", "plans"), html);
 }
 
 }  // namespace doorbell

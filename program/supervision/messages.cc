@@ -26,11 +26,15 @@ auto FieldsOf(Is<Pointer> auto& x) {
   auto& [position, allocation, offset] = x;
   return std::tie(position, allocation, offset);
 }
+auto FieldsOf(Is<KnownVariable> auto& x) {
+  auto& [symbol, contents] = x;
+  return std::tie(symbol, contents);
+}
 auto FieldsOf(Is<LaunchQuestion> auto& x) {
   auto& [cubin, symbol, is_from_ptxas, grid, block, shared, parameters, pointers, sizes, constants,
-         addresses] = x;
+         addresses, variables] = x;
   return std::tie(cubin, symbol, is_from_ptxas, grid, block, shared, parameters, pointers, sizes,
-                  constants, addresses);
+                  constants, addresses, variables);
 }
 auto FieldsOf(Is<Doubt> auto& x) {
   auto& [kind, strength, message, file, line, allocation] = x;

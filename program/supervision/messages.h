@@ -41,6 +41,11 @@ struct Pointer {
   int64_t offset = 0;
 };
 
+struct KnownVariable {
+  std::string symbol;
+  Bytes contents;
+};
+
 // A launch, with nothing that only tells one run from another, such as an address.
 struct LaunchQuestion {
   std::string cubin_sha256;
@@ -56,6 +61,7 @@ struct LaunchQuestion {
   // variable as it was loaded, `intact_addresses` has the position and the bytes are the cubin's.
   Bytes constants;
   std::vector<uint32_t> intact_addresses;
+  std::vector<KnownVariable> variables;  // __device__ ones, which the launch must then not write.
 };
 
 // An obligation that was not proved.

@@ -2,20 +2,49 @@
 
 #include <fmt/core.h>
 
+#include <cstdlib>
+
+#include "program/supervision/messages.h"
 #include "sim/libcuda/call.h"
+#include "sim/libcuda/supervisor_link.h"
 
 namespace doorbell::libcuda {
+namespace {
 
-void Refute(const Finding& finding) {
-  Explain(fmt::format("{} [{}]", finding.message, finding.kind));
+using supervision::Severity;
+
+void Say(Severity severity, const Finding& finding) {
+  const auto& [kind, message, allocation, launch] = finding;
+  if (!IsSupervised()) {
+    return Explain(launch ? fmt::format("launch {}, kernel {}: {}", launch->number, launch->kernel,
+                                        message)
+                          : message);
+  }
+  supervision::Finding sent{severity, kind, message, allocation};
+  if (launch) {
+    sent.launch = launch->number;
+    sent.symbol = launch->kernel;
+    sent.file = launch->file;
+    sent.line = launch->line;
+  }
+  Tell(sent);
 }
 
-void Remark(const Finding& finding) { Explain(finding.message); }
+}  // namespace
 
-void Lack(const std::string& what, const std::optional<Culprit>&) {
-  Explain("unsupported: " + what);
+void Refute(const Finding& finding) { Say(Severity::kRefuted, finding); }
+
+void Remark(const Finding& finding) {
+  if (IsSupervised()) Say(Severity::kNote, finding);
 }
 
-bool IsSupervised() { return false; }
+void Lack(const std::string& what, const std::optional<Culprit>& launch) {
+  Say(Severity::kUnsupported, {"unsupported", "cannot simulate " + what, "", launch});
+}
+
+bool IsSupervised() {
+  static const bool kIsSupervised = std::getenv(supervision::kDirectoryVariable) != nullptr;
+  return kIsSupervised;
+}
 
 }  // namespace doorbell::libcuda

@@ -4,25 +4,16 @@
 
 #include "base/bytes.h"
 #include "encoder/submit/local_memory.h"
-#include "encoder/submit/methods.h"
-#include "encoder/submit/pushbuffer_writer.h"
-#include "encoder/submit/qmd.h"
-#include "encoder/submit/qmd_layout.h"
-#include "encoder/submit/qmd_writer.h"
 #include "program/build/manifest.h"
 #include "program/placement.h"
 #include "program/target/image.h"
 #include "program/target/target.h"
-#include "sim/core/fault.h"
 #include "sim/core/memory.h"
 #include "sim/libcuda/driver.h"
 #include "sim/libcuda/modules.h"
-#include "sim/machine/gpu.h"
 
 namespace doorbell::libcuda {
 namespace {
-
-constexpr uint64_t kGiB = uint64_t{1} << 30;
 
 uint32_t ThreadsThatRegistersAllow(const Image& image) {
   const Target& target = *TheDriver().target;
@@ -56,76 +47,6 @@ Bytes GatheredParameters(const Image& image, void** pointers) {
   return bytes;
 }
 
-// The code, then each bank as it is now.
-void WriteProgram(const Image& image, const LoadedModule& module, sim::Memory& memory,
-                  submit::Qmd& qmd, Build& build) {
-  qmd.program_address = build.manifest.regions.program.base;
-  build.program = image.code;
-  build.program.resize(image.code.size() + build.manifest.target->prefetch_bytes);
-  for (const auto& [number, contents] : image.banks) {
-    const uint64_t start = AlignUp(build.program.size(), submit::kBankAlignment);
-    build.program.resize(start + AlignUp(contents.size(), submit::kBankGranule));
-    qmd.banks[number] = {qmd.program_address + start, contents.size()};
-    if (number == 3) {
-      std::copy_n(memory.Find({module.constants, contents.size()}), contents.size(),
-                  &build.program[start]);
-      continue;
-    }
-    std::ranges::copy(contents, &build.program[start]);
-    for (const Relocation& relocation : image.relocations) {
-      if (relocation.bank != number) continue;
-      Store(&build.program[start + relocation.position], module.globals + relocation.offset);
-    }
-  }
-}
-
-Build BuildOf(const KernelLaunch& launch, const Function& function, sim::Memory& memory) {
-  const Target& target = *TheDriver().target;
-  const Image& image = *function.image;
-  submit::Qmd qmd = submit::QmdFor(target, image, launch.geometry, launch.dynamic_shared_bytes);
-  Build build{{.target = &target, .profiled = true, .launches = 1, .submissions = 1}};
-  Regions& regions = build.manifest.regions;
-  regions.program = {512 * kGiB, kGiB};
-  regions.qmd = {514 * kGiB, kGiB};
-  regions.pushbuffer = {516 * kGiB, kGiB};
-  regions.gpfifo = {518 * kGiB, 2 * submit::kEntryBytes};
-  regions.semaphores = {520 * kGiB, StartReportOffset(1)};
-  regions.local_memory = {576 * kGiB, submit::LocalMemoryBytes(target, qmd.local_bytes)};
-  // Where tinygrad has them.
-  regions.shared_window = {0x7294'0000'0000, target.window_bytes};
-  regions.local_window = {0x7293'0000'0000, target.window_bytes};
-
-  WriteProgram(image, TheDriver().modules.At(function.module), memory, qmd, build);
-  build.manifest.kernels = {{.name = image.name, .code = {qmd.program_address, image.code.size()}}};
-  const uint64_t qmd_bytes = submit::QmdLayoutOf(target).bytes;
-  qmd.banks[0] = {regions.qmd.base + qmd_bytes, target.bank.parameters + image.parameter_bytes};
-  build.qmd.resize(qmd_bytes + AlignUp(qmd.banks[0].bytes, submit::kBankGranule));
-  qmd.end_report = regions.semaphores.base + StartReportOffset(0) + kReportBytes;
-  submit::WriteQmd(target, qmd, build.qmd);
-  submit::WriteBank0(target, regions, qmd, launch.dynamic_shared_bytes, launch.parameters,
-                     std::span(build.qmd).subspan(qmd_bytes));
-  submit::WriteSubmissions(std::array{submit::Submission{0, 1}}, std::array{regions.qmd.base},
-                           build);
-  return build;
-}
-
-CUresult ResultOf(sim::FaultKind kind) {
-  using enum sim::FaultKind;
-  switch (kind) {
-    case kMisaligned:
-      return CUDA_ERROR_MISALIGNED_ADDRESS;
-    case kUnmapped:
-      return CUDA_ERROR_ILLEGAL_ADDRESS;
-    case kUnknownInstruction:
-      return CUDA_ERROR_ILLEGAL_INSTRUCTION;
-    case kDeadlock:
-    case kEndless:
-      return CUDA_ERROR_LAUNCH_TIMEOUT;
-    default:
-      return CUDA_ERROR_LAUNCH_FAILED;
-  }
-}
-
 }  // namespace
 
 uint32_t MaxThreads(const Image& image) {
@@ -154,23 +75,6 @@ KernelLaunch Prepare(const CUDA_KERNEL_NODE_PARAMS_v2& request) {
   return {request.func, geometry, request.sharedMemBytes,
           request.extra != nullptr ? PackedParameters(image, request.extra)
                                    : GatheredParameters(image, request.kernelParams)};
-}
-
-void Execute(const KernelLaunch& launch) {
-  Driver& driver = TheDriver();
-  const Function& function = driver.functions.At(launch.function);
-  Context& context = driver.contexts.At(function.context);
-  ++driver.launches;
-  try {
-    const sim::Execution execution =
-        sim::Submit(BuildOf(launch, function, context.memory), context.memory);
-    context.clock += Load<uint64_t>(&execution.semaphores[StartReportOffset(0) + kReportBytes + 8]);
-  } catch (const sim::Fault& fault) {
-    // The simulator counts launches within a submission, where this is always the first.
-    Explain(fmt::format("launch {}, kernel {}: {}", driver.launches - 1, function.image->name,
-                        fault.WithoutLaunch()));
-    driver.sticky = ResultOf(fault.kind());
-  }
 }
 
 extern "C" CUresult cuLaunchKernel(CUfunction function, unsigned grid_x, unsigned grid_y,

@@ -24,7 +24,4 @@ uint32_t MaxThreads(const Image& image);
 // Checks the request, and copies its arguments.
 KernelLaunch Prepare(const CUDA_KERNEL_NODE_PARAMS_v2& request);
 
-// Makes a QMD, a pushbuffer and a GPFIFO of it, and hands them to the simulator. A fault sticks.
-void Execute(const KernelLaunch& launch);
-
 }  // namespace doorbell::libcuda

@@ -1,5 +1,8 @@
 #include "sim/monitor/touches.h"
 
+#include <algorithm>
+#include <iterator>
+
 namespace doorbell::sim {
 
 Written* Touches::Begin(Kind kind) {
@@ -23,6 +26,18 @@ std::vector<Region> Touches::RegionsOf(Kind kind) const {
     regions.push_back({memory_.base + offset, count});
   });
   return regions;
+}
+
+std::vector<Region> Touches::StrongRegions() const {
+  std::vector<Region> both;
+  std::ranges::merge(RegionsOf(kStrongRead), RegionsOf(kStrongWrite), std::back_inserter(both), {},
+                     &Region::base, &Region::base);
+  std::vector<Region> joined;
+  for (const Region& region : both) {
+    if (joined.empty() || joined.back().end() < region.base) joined.push_back(region);
+    joined.back().bytes = std::max(joined.back().end(), region.end()) - joined.back().base;
+  }
+  return joined;
 }
 
 }  // namespace doorbell::sim

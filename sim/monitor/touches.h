@@ -30,6 +30,8 @@ class Touches {
   bool Has(Kind kind) const { return happened_[kind]; }
   // Sorted, and apart from each other.
   std::vector<Region> RegionsOf(Kind kind) const;
+  // Likewise, of both strong kinds together.
+  std::vector<Region> StrongRegions() const;
 
  private:
   Region memory_;

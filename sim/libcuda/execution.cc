@@ -1,0 +1,186 @@
+#include "sim/libcuda/execution.h"
+
+#include <algorithm>
+#include <deque>
+#include <map>
+#include <set>
+#include <string>
+
+#include "program/supervision/messages.h"
+#include "sim/core/fault.h"
+#include "sim/core/options.h"
+#include "sim/libcuda/allocations.h"
+#include "sim/libcuda/driver.h"
+#include "sim/libcuda/findings.h"
+#include "sim/libcuda/kernel_build.h"
+#include "sim/libcuda/launch_findings.h"
+#include "sim/libcuda/launch_proof.h"
+#include "sim/libcuda/modules.h"
+#include "sim/libcuda/repeats.h"
+#include "sim/libcuda/supervisor_link.h"
+#include "sim/machine/gpu.h"
+#include "sim/monitor/monitor.h"
+#include "sim/monitor/touches.h"
+
+namespace doorbell::libcuda {
+namespace {
+
+using sim::Touches;
+using supervision::Outcome;
+
+// What earlier launches leave for later ones.
+struct History {
+  std::map<CUfunction, KernelBuild> builds;
+  Repeats repeats;
+  std::set<std::string> reported_proofs;  // By digest.
+};
+
+History& TheHistory() {
+  static History& history = *new History;  // Never destroyed, as the driver is not.
+  return history;
+}
+
+sim::DecodedBuild& DecodedBuildOf(const KernelLaunch& launch) {
+  constexpr size_t kMostKept = 64;
+  auto& builds = TheHistory().builds;
+  if (builds.size() == kMostKept && !builds.contains(launch.function)) builds.clear();
+  return builds[launch.function].For(launch);
+}
+
+sim::Checks ChecksFor(const supervision::LaunchAnswer& answer) {
+  if (answer.is_proved || !IsSupervised()) return {.is_proved = answer.is_proved};
+  // The monitor's latencies are partly inferred, so it judges only what the prover has refuted.
+  const bool doubts_control = std::ranges::any_of(answer.doubts, [](const supervision::Doubt& doubt) {
+    return doubt.kind == "control" && doubt.strength != supervision::Doubt::Strength::kUnknown;
+  });
+  return {.race = true, .barrier = true, .control = doubts_control};
+}
+
+// One launch on the simulator.
+class WatchedRun {
+ public:
+  WatchedRun(const KernelLaunch& launch, const LaunchProof& proof, Precision precision)
+      : launch_(launch),
+        function_(TheDriver().functions.At(launch.function)),
+        proof_(proof),
+        effect_{.precision = precision} {
+    std::ranges::copy_if(proof.reachable, std::back_inserter(allocations_),
+                         [](const Allocation* allocation) { return !allocation->is_freed; });
+    std::ranges::sort(allocations_, {},
+                      [](const Allocation* allocation) { return allocation->region.base; });
+    for (const Allocation* allocation : allocations_) {
+      touches_.emplace_back(allocation->region, precision == Precision::kBytes);
+    }
+  }
+
+  LaunchEffect Run() && {
+    sim::Monitor monitor;
+    monitor.BeginLaunch(Grants(),
+                        uint64_t{function_.image->shared_bytes} + launch_.dynamic_shared_bytes,
+                        ChecksFor(proof_.answer));
+    try {
+      effect_.duration =
+          DurationOf(sim::Submit(DecodedBuildOf(launch_), DeviceMemory(), monitor, {}));
+      effect_.outcome = proof_.answer.is_proved ? Outcome::kProved : Outcome::kChecked;
+    } catch (const sim::Fault& fault) {
+      effect_.outcome = ReportFault(launch_, fault);
+      TheDriver().sticky = ResultOf(fault.kind());
+    }
+    NoteTouches();
+    if (TheDriver().sticky == CUDA_SUCCESS) OfferAsRepeat();
+    return std::move(effect_);
+  }
+
+ private:
+  std::vector<sim::Grant> Grants() {
+    std::vector<sim::Grant> grants;
+    for (size_t i = 0; i < allocations_.size(); ++i) {
+      Allocation& allocation = *allocations_[i];
+      const bool watches_reads = IsSupervised() && !allocation.is_all_written;
+      grants.push_back({.bytes = allocation.region,
+                        .text = Describe(allocation),
+                        .buffer_base = allocation.region.base,
+                        .written = watches_reads ? &allocation.written : nullptr,
+                        .touches = &touches_[i]});
+    }
+    return grants;
+  }
+
+  static bool Changes(const Touches& touches) {
+    return touches.Has(Touches::kWrite) || touches.Has(Touches::kStrongWrite);
+  }
+  // An atomic is a strong write.
+  static bool MayRead(const Touches& touches) {
+    return touches.Has(Touches::kRead) || touches.Has(Touches::kStrongRead) ||
+           touches.Has(Touches::kStrongWrite);
+  }
+
+  void NoteTouches() {
+    auto& [read, written, strong, strong_writes] = effect_.footprint;
+    for (size_t i = 0; i < allocations_.size(); ++i) {
+      const Touches& touches = touches_[i];
+      std::ranges::copy(touches.RegionsOf(Touches::kRead), std::back_inserter(read));
+      std::ranges::copy(touches.RegionsOf(Touches::kWrite), std::back_inserter(written));
+      std::ranges::copy(touches.StrongRegions(), std::back_inserter(strong));
+      std::ranges::copy(touches.RegionsOf(Touches::kStrongWrite), std::back_inserter(strong_writes));
+      if (Changes(touches)) NoteChange(*allocations_[i]);
+    }
+  }
+
+  void NoteChange(Allocation& allocation) const {
+    ++allocation.version;
+    // Reads of memory that is all written go faster. The search for a gap must not cost more than
+    // the launch did.
+    constexpr uint64_t kBytesSearchedPerInstruction = 4096;
+    if (!allocation.is_all_written &&
+        allocation.region.bytes / kBytesSearchedPerInstruction <= effect_.duration) {
+      allocation.is_all_written =
+          !IsSupervised() || !allocation.written.FirstUnwritten(allocation.region.bytes);
+    }
+  }
+
+  void OfferAsRepeat() const {
+    const uint64_t constants = TheDriver().modules.At(function_.module).constants;
+    std::vector<Allocation*> used;
+    for (size_t i = 0; i < allocations_.size(); ++i) {
+      const bool reads = MayRead(touches_[i]) || allocations_[i]->region.base == constants;
+      const bool changes = Changes(touches_[i]);
+      if (!reads && !changes) continue;
+      if ((reads && changes) || allocations_[i]->IsHostVisible()) return;
+      used.push_back(allocations_[i]);
+    }
+    TheHistory().repeats.Keep(launch_, used, effect_);
+  }
+
+  const KernelLaunch& launch_;
+  const Function& function_;
+  const LaunchProof& proof_;
+  std::vector<Allocation*> allocations_;  // The live ones that it may touch, by address.
+  std::deque<Touches> touches_;           // One for each of those.
+  LaunchEffect effect_;
+};
+
+}  // namespace
+
+std::vector<Allocation*> MayTouch(const KernelLaunch& launch) { return ProofOf(launch).reachable; }
+
+Footprint Execute(const KernelLaunch& launch, Precision precision) {
+  Driver& driver = TheDriver();
+  History& history = TheHistory();
+  ++driver.launches;
+  const LaunchProof proof = ProofOf(launch);
+  const LaunchEffect* earlier = history.repeats.Find(launch, precision);
+  LaunchEffect effect = earlier != nullptr ? *earlier : WatchedRun(launch, proof, precision).Run();
+  const Function& function = driver.functions.At(launch.function);
+  driver.contexts.At(function.context).clock += effect.duration;
+  if (IsSupervised()) {
+    if (effect.outcome <= Outcome::kChecked && history.reported_proofs.insert(proof.digest).second) {
+      effect.outcome = ReportProof(launch, proof);
+    }
+    Tell(supervision::LaunchEnded{launch.number, proof.digest, function.image->name,
+                                  launch.geometry.grid, launch.geometry.block, effect.outcome});
+  }
+  return std::move(effect.footprint);
+}
+
+}  // namespace doorbell::libcuda
