@@ -200,3 +200,11 @@ doorbell_library(
     header_only = True,
     deps = [":bytes"],
 )
+
+doorbell_library(
+    name = "scratch_directory",
+    deps = [
+        ":diagnostic",
+        ":interrupts",
+    ],
+)

@@ -137,6 +137,7 @@ doorbell_binary(
     deps = [
         ":arguments",
         ":commands",
+        ":exec_command",
         ":heap",
         ":out_of_memory",
         ":report_files",
@@ -290,5 +291,17 @@ doorbell_library(
 
 doorbell_library(
     name = "exec_command",
-    deps = [],
+    deps = [
+        ":arguments",
+        ":result_files",
+        "//base:bytes",
+        "//base:diagnostic",
+        "//base:file_cache",
+        "//base:files",
+        "//program/target",
+        "//supervisor:command",
+        "//supervisor:render",
+        "//supervisor:run_report",
+        "//supervisor:supervise",
+    ],
 )

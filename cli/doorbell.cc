@@ -70,14 +70,20 @@ int Main(int argc, char** argv) {
   compile->add_option("-o", arguments.cubin, "Where to write")->type_name("CUBIN")->required();
   compile->add_option("--target", arguments.target, "The architecture")->type_name("sm_86");
   compile->add_option("--flags", arguments.nvcc_flags, "For nvcc")->type_name("-O3");
-  CLI::App* exec = app.add_subcommand("exec", "Run a CUDA program with no GPU, and prove each launch")
-                       ->callback([&command] { command = ExecCommand; })
-                       ->positionals_at_end();
-  exec->add_option("COMMAND", arguments.command, "After --, with its arguments")->required()->type_name("");
-  exec->add_option("--record", arguments.record_directory, "Write the run as DIR/run.plan")->type_name("DIR");
+  CLI::App* exec =
+      app.add_subcommand("exec", "Run a CUDA program with no GPU, and prove each launch")
+          ->callback([&command] { command = ExecCommand; })
+          ->positionals_at_end();
+  exec->add_option("COMMAND", arguments.command, "After --, with its arguments")
+      ->required()
+      ->type_name("");
+  exec->add_option("--record", arguments.record_directory, "Write the run as DIR/run.plan")
+      ->type_name("DIR");
   exec->add_flag("--strict", arguments.is_strict, "Fail with 3 unless every launch is proved");
   for (CLI::App* sub : {check, build, run, host, exec}) {
-    sub->add_option("--target", arguments.target, sub == exec ? "The GPU to simulate" : "Override the target")->type_name("sm_86");
+    sub->add_option("--target", arguments.target,
+                    sub == exec ? "The GPU to simulate" : "Override the target")
+        ->type_name("sm_86");
     sub->add_flag("--no-proof-cache", arguments.skips_proof_cache,
                   "Neither read nor keep the results of proofs");
     for (const ReportFormat& format : kReportFormats) {
@@ -86,7 +92,7 @@ int Main(int argc, char** argv) {
       };
       sub->add_option_function<std::string>(format.flag, ask, format.help)->type_name("FILE");
     }
-    }
+  }
   for (CLI::App* sub : {check, build, run, host}) {
     add_repeated(sub, "-D", arguments.defines, "NAME=VALUE",
                  "Override a constant, or choose a tunable");
@@ -134,8 +140,9 @@ int Main(int argc, char** argv) {
   try {
     app.parse(argc, argv);
     // CLI11 would take an argument such as [a,b] for a list.
-    if (char** mark = std::find(argv, argv + argc, std::string_view("--")); *exec && mark != argv + argc &&
-        std::ssize(arguments.command) > 0 && mark[1] != nullptr && arguments.command.front() == mark[1]) {
+    if (char** mark = std::find(argv, argv + argc, std::string_view("--"));
+        *exec && mark != argv + argc && std::ssize(arguments.command) > 0 && mark[1] != nullptr &&
+        arguments.command.front() == mark[1]) {
       arguments.command.assign(mark + 1, argv + argc);
     }
   } catch (const CLI::ParseError& error) {

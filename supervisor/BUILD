@@ -5,35 +5,100 @@ package(default_visibility = ["//:drivers"])
 
 doorbell_library(
     name = "command",
-    deps = [],
+    deps = [
+        "//base:diagnostic",
+        "//program/supervision:messages",
+        "//program/target",
+    ],
 )
 
 doorbell_library(
     name = "launch_program",
-    deps = [],
+    deps = [
+        "//base:bytes",
+        "//base:diagnostic",
+        "//base:element_type",
+        "//base:int",
+        "//base:tensor",
+        "//encoder/cubin:module",
+        "//encoder/cubin:symbols",
+        "//program",
+        "//program:argument",
+        "//program:buffer",
+        "//program/expr",
+        "//program/supervision:messages",
+        "//program/target",
+        "//program/target:image",
+    ],
 )
 
 doorbell_library(
     name = "launch_proofs",
-    deps = [],
+    deps = [
+        ":launch_program",
+        "//base:build_id",
+        "//base:bytes",
+        "//base:diagnostic",
+        "//base:digest",
+        "//base:file_cache",
+        "//compiler:compile",
+        "//encoder/cubin:module",
+        "//encoder/cubin:reader",
+        "//program:buffer",
+        "//program:obligation_kind",
+        "//program:verdict",
+        "//program/supervision:messages",
+        "//program/target",
+        "//verify/ledger:obligation",
+        "//verify/ledger:proof_options",
+        "//verify/solve:smt",
+        "//verify/solve:solver",
+    ],
 )
 
 doorbell_library(
     name = "render",
-    deps = [],
+    deps = [
+        ":run_report",
+        "//base:bytes",
+        "//base:diagnostic",
+        "//base:files",
+        "//compiler/reports:html_page",
+        "//compiler/reports:junit_suite",
+        "//compiler/reports:markup",
+        "//compiler/reports:sarif_log",
+        "//encoder/cubin:symbols",
+        "//program/supervision:messages",
+    ],
 )
 
 doorbell_library(
     name = "run_report",
-    deps = [],
+    deps = ["//program/supervision:messages"],
 )
 
 doorbell_library(
     name = "server",
-    deps = [],
+    deps = [
+        ":launch_proofs",
+        ":run_report",
+        "//program/supervision:messages",
+        "//program/supervision:socket",
+    ],
 )
 
 doorbell_library(
     name = "supervise",
-    deps = [],
+    deps = [
+        ":command",
+        ":launch_proofs",
+        ":run_report",
+        ":server",
+        "//base:diagnostic",
+        "//base:scratch_directory",
+        "//encoder/cubin:host_file",
+        "//program/supervision:messages",
+        "//program/target",
+        "//recorder:record",
+    ],
 )

@@ -121,8 +121,9 @@ int RunCommand(const fs::path& program, std::vector<std::string> arguments,
   posix_spawnattr_setsigdefault(&attributes, &restored);
   posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGDEF);
   pid_t command = 0;
-  const int error = posix_spawn(&command, program.c_str(), nullptr, &attributes,
-                                ArgumentVector(arguments).data(), ArgumentVector(environment).data());
+  const int error =
+      posix_spawn(&command, program.c_str(), nullptr, &attributes, ArgumentVector(arguments).data(),
+                  ArgumentVector(environment).data());
   posix_spawnattr_destroy(&attributes);
   if (error != 0) {
     throw Error(fmt::format("cannot run '{}': {}", program.string(), std::strerror(error)), "FILE");

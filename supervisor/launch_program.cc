@@ -7,9 +7,12 @@
 #include "base/bytes.h"
 #include "base/diagnostic.h"
 #include "base/element_type.h"
+#include "base/int.h"
+#include "base/tensor.h"
 #include "encoder/cubin/symbols.h"
 #include "program/argument.h"
 #include "program/buffer.h"
+#include "program/expr/expr.h"
 #include "program/target/image.h"
 
 namespace doorbell::supervisor {
@@ -23,7 +26,8 @@ Image ImageAsLaunched(const LaunchQuestion& question, const Module& module) {
   if (question.constants.empty()) return image;
   image.banks[3] = question.constants;
   const auto is_overwritten = [&](const auto& address) {
-    return address.bank == 3 && std::ranges::count(question.intact_addresses, address.position) == 0;
+    return address.bank == 3 &&
+           std::ranges::count(question.intact_addresses, address.position) == 0;
   };
   std::erase_if(image.relocations, is_overwritten);
   std::erase_if(image.constant_pointers, is_overwritten);
@@ -37,9 +41,9 @@ TensorType GuessedType(uint64_t bytes) {
 }
 
 // Adds the arguments for one parameter: its pointers, and the rest as numbers.
-void AddArguments(const LaunchQuestion& question, const ParameterSlot& slot, const std::string& name,
-                  const std::map<uint32_t, supervision::Pointer>& pointers, Program& program,
-                  Launch& launch) {
+void AddArguments(const LaunchQuestion& question, const ParameterSlot& slot,
+                  const std::string& name, const std::map<uint32_t, supervision::Pointer>& pointers,
+                  Program& program, Launch& launch) {
   const uint32_t end = slot.position + slot.size;
   for (uint32_t at = slot.position; at < end; at += SizeOf(launch.arguments.back().type)) {
     const std::string part = slot.size > 8 ? fmt::format("{}+{}", name, at - slot.position) : name;
@@ -50,7 +54,8 @@ void AddArguments(const LaunchQuestion& question, const ParameterSlot& slot, con
           {part, at, type, Int(LoadUnsigned(&question.parameters.at(at), SizeOf(type)))});
       continue;
     }
-    if (end - at < sizeof(uint64_t)) throw Error("two of its parameters together look like a pointer");
+    if (end - at < sizeof(uint64_t))
+      throw Error("two of its parameters together look like a pointer");
     Buffer& buffer = program.buffers.at(pointer->second.allocation);
     if (buffer.name.empty()) buffer.name = part;
     launch.arguments.push_back({part, at, ElementType::kU64, 0,
@@ -72,7 +77,8 @@ Program ProgramOf(const LaunchQuestion& question, const Module& module, const Ta
     program.buffers.push_back({"", Role::kState, GuessedType(bytes)});
   }
   std::map<uint32_t, supervision::Pointer> pointers;
-  for (const supervision::Pointer& pointer : question.pointers) pointers[pointer.position] = pointer;
+  for (const supervision::Pointer& pointer : question.pointers)
+    pointers[pointer.position] = pointer;
 
   Launch launch{.shared_bytes = question.dynamic_shared_bytes};
   std::ranges::copy(question.grid, launch.grid.begin());
@@ -87,8 +93,8 @@ Program ProgramOf(const LaunchQuestion& question, const Module& module, const Ta
          .role = Role::kStatic,
          .type = GuessedType(contents.size()),
          .contents = contents,
-         .variable = KernelVariable{question.cubin_sha256, name,
-                                    {std::nullopt, module.variables.at(name).offset}}});
+         .variable = KernelVariable{
+             question.cubin_sha256, name, {std::nullopt, module.variables.at(name).offset}}});
   }
   program.body.emplace_back(std::move(launch));
   return program;

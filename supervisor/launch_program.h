@@ -8,6 +8,7 @@
 #include "encoder/cubin/module.h"
 #include "program/program.h"
 #include "program/supervision/messages.h"
+#include "program/target/target.h"
 
 namespace doorbell::supervisor {
 

@@ -10,6 +10,7 @@
 #include "base/digest.h"
 #include "compiler/compile.h"
 #include "encoder/cubin/reader.h"
+#include "program/buffer.h"
 #include "program/obligation_kind.h"
 #include "program/verdict.h"
 #include "supervisor/launch_program.h"
@@ -76,8 +77,8 @@ const Module& LaunchProofs::ModuleOf(const std::string& sha256) {
 
 LaunchAnswer LaunchProofs::Answer(const supervision::LaunchQuestion& question) {
   static const std::string kProver = verify::SolverVersion() + OwnBuildId();
-  const std::string key = fmt::format("{} {} {}", Sha256(supervision::Encode(question)),
-                                      target_.name, kProver);
+  const std::string key =
+      fmt::format("{} {} {}", Sha256(supervision::Encode(question)), target_.name, kProver);
   if (const std::optional<Bytes> stored = cache_.Find(key)) {
     return std::get<LaunchAnswer>(supervision::Decode(*stored));
   }

@@ -7,6 +7,7 @@
 #include <map>
 #include <nlohmann/json.hpp>
 
+#include "base/bytes.h"
 #include "base/diagnostic.h"
 #include "base/files.h"
 #include "compiler/reports/html_page.h"
@@ -14,6 +15,7 @@
 #include "compiler/reports/markup.h"
 #include "compiler/reports/sarif_log.h"
 #include "encoder/cubin/symbols.h"
+#include "program/supervision/messages.h"
 
 namespace doorbell::supervisor {
 namespace {
@@ -115,10 +117,14 @@ Json JsonOf(const Reported& reported) {
 
 Json JsonOf(const DistinctLaunch& launch) {
   const auto& [number, digest, symbol, grid, block, outcome] = launch.first;
-  return {{"outcome", NameOf(outcome)}, {"kernel", cubin::Demangled(symbol)},
-          {"symbol", symbol},           {"grid", grid},
-          {"block", block},             {"process", launch.process},
-          {"launch", number},           {"count", launch.count}};
+  return {{"outcome", NameOf(outcome)},
+          {"kernel", cubin::Demangled(symbol)},
+          {"symbol", symbol},
+          {"grid", grid},
+          {"block", block},
+          {"process", launch.process},
+          {"launch", number},
+          {"count", launch.count}};
 }
 
 reports::JunitSuite SuiteOf(const RunReport& report, size_t process) {
@@ -177,13 +183,13 @@ std::string RenderCounts(const RunReport& report) {
   const size_t unsupported = report.CountDistinct(Outcome::kUnsupported);
   const size_t errors =
       report.CountFindings(Severity::kRefuted) + report.CountFindings(Severity::kUnsupported);
-  return fmt::format(
-      "doorbell: {} {}, {} distinct: {} proved, {} checked, {} refuted{}; {} {}\n",
-      report.CountLaunches(), report.CountLaunches() == 1 ? "launch" : "launches",
-      report.launches().size(), report.CountDistinct(Outcome::kProved),
-      report.CountDistinct(Outcome::kChecked), report.CountDistinct(Outcome::kRefuted),
-      unsupported == 0 ? "" : fmt::format(", {} unsupported", unsupported), errors,
-      errors == 1 ? "error" : "errors");
+  return fmt::format("doorbell: {} {}, {} distinct: {} proved, {} checked, {} refuted{}; {} {}\n",
+                     report.CountLaunches(), report.CountLaunches() == 1 ? "launch" : "launches",
+                     report.launches().size(), report.CountDistinct(Outcome::kProved),
+                     report.CountDistinct(Outcome::kChecked),
+                     report.CountDistinct(Outcome::kRefuted),
+                     unsupported == 0 ? "" : fmt::format(", {} unsupported", unsupported), errors,
+                     errors == 1 ? "error" : "errors");
 }
 
 std::string RenderJson(const RunReport& report) {

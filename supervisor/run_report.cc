@@ -44,7 +44,8 @@ void RunReport::Add(size_t process, const supervision::LaunchEnded& launch) {
   }
   ended_[{process, launch.number}] = place->second;
   const auto blamed = blamed_.extract({process, launch.number});
-  Blame(process, launch.number, std::max(launch.outcome, blamed ? blamed.mapped() : launch.outcome));
+  Blame(process, launch.number,
+        std::max(launch.outcome, blamed ? blamed.mapped() : launch.outcome));
 }
 
 void RunReport::Blame(size_t process, uint64_t launch, Outcome outcome) {

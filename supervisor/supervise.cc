@@ -7,6 +7,7 @@
 #include "base/diagnostic.h"
 #include "base/scratch_directory.h"
 #include "encoder/cubin/host_file.h"
+#include "program/supervision/messages.h"
 #include "recorder/record.h"
 #include "supervisor/command.h"
 #include "supervisor/launch_proofs.h"
@@ -30,9 +31,9 @@ void WriteRecording(const Request& request, const std::filesystem::path& journal
       AddOwnFinding(request, report, {Severity::kNote, "record", "recorded " + plan.string()});
     }
   } catch (const Error& error) {
-    AddOwnFinding(request, report,
-                  {Severity::kUnsupported, "record",
-                   fmt::format("nothing was recorded: {}", error.what())});
+    AddOwnFinding(
+        request, report,
+        {Severity::kUnsupported, "record", fmt::format("nothing was recorded: {}", error.what())});
   }
 }
 

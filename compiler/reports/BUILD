@@ -17,11 +17,11 @@ doorbell_library(
     visibility = ["//:drivers"],
     deps = [
         ":evidence_view",
+        ":html_page",
         ":markup",
         ":meanings",
         ":memory_view",
         ":schedule_view",
-        ":style",
         "//base:diagnostic",
         "//base:element_type",
         "//base:int",
@@ -40,12 +40,11 @@ doorbell_library(
     name = "junit",
     visibility = ["//:drivers"],
     deps = [
+        ":junit_suite",
         ":markup",
         "//base:diagnostic",
-        "//base:element_type",
         "//compiler:compile",
         "//compiler:report",
-        "//program:buffer",
         "//program:obligation_kind",
         "//program:verdict",
         "//verify/ledger:obligation",
@@ -93,13 +92,10 @@ doorbell_library(
     name = "sarif",
     visibility = ["//:drivers"],
     deps = [
-        ":markup",
-        ":meanings",
+        ":sarif_log",
         "//base:diagnostic",
-        "//base:element_type",
         "//compiler:compile",
         "//compiler:report",
-        "//program:buffer",
         "//program:obligation_kind",
         "//program:verdict",
         "//third_party:absl_strings",
@@ -164,17 +160,30 @@ doorbell_cc_test(
 doorbell_library(
     name = "sarif_log",
     visibility = ["//:drivers"],
-    deps = [],
+    deps = [
+        ":markup",
+        ":meanings",
+        "//base:diagnostic",
+        "//program:obligation_kind",
+    ],
 )
 
 doorbell_library(
     name = "junit_suite",
     visibility = ["//:drivers"],
-    deps = [],
+    deps = [
+        ":markup",
+        "//base:diagnostic",
+    ],
 )
 
 doorbell_library(
     name = "html_page",
     visibility = ["//:drivers"],
-    deps = [],
+    deps = [
+        ":markup",
+        ":style",
+        "//base:diagnostic",
+        "//base:int",
+    ],
 )

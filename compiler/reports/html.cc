@@ -7,11 +7,11 @@
 #include "base/int.h"
 #include "compiler/compile.h"
 #include "compiler/reports/evidence_view.h"
+#include "compiler/reports/html_page.h"
 #include "compiler/reports/markup.h"
 #include "compiler/reports/meanings.h"
 #include "compiler/reports/memory_view.h"
 #include "compiler/reports/schedule_view.h"
-#include "compiler/reports/html_page.h"
 #include "program/buffer.h"
 #include "program/obligation_kind.h"
 #include "program/tunable.h"
@@ -22,8 +22,8 @@
 namespace doorbell {
 namespace {
 
-using reports::Escaped;
 using reports::Counted;
+using reports::Escaped;
 using reports::FindingCard;
 using reports::Grouped;
 using reports::Part;
@@ -42,9 +42,9 @@ std::string Findings(const Report& report) {
   for (const Verdict verdict : {Verdict::kRefuted, Verdict::kUnknown, Verdict::kAssumed}) {
     for (const Obligation& obligation : report.obligations) {
       if (obligation.verdict != verdict) continue;
-      html +=
-          FindingCard(NameOf(verdict), NameOf(obligation.kind), obligation.location, obligation.message,
-                  obligation.evidence ? reports::DrawEvidence(*obligation.evidence) : "");
+      html += FindingCard(NameOf(verdict), NameOf(obligation.kind), obligation.location,
+                          obligation.message,
+                          obligation.evidence ? reports::DrawEvidence(*obligation.evidence) : "");
     }
   }
   return html;
@@ -146,7 +146,9 @@ std::string RenderHtml(const std::vector<CheckedFile>& files) {
         Tag(VerdictOf(files[i])),
         std::visit([&](const auto& result) { return Body(result, alone); }, files[i].result));
   }
-  return reports::Page(alone ? fmt::format("{} {}", Escaped(files[0].file), VerdictOf(files[0])) : Counted(files.size(), "plan", "plans"), html);
+  return reports::Page(alone ? fmt::format("{} {}", Escaped(files[0].file), VerdictOf(files[0]))
+                             : Counted(files.size(), "plan", "plans"),
+                       html);
 }
 
 }  // namespace doorbell

@@ -23,7 +23,7 @@ std::string SourceText(const Location& location) {
 }
 
 std::string FindingCard(std::string_view verdict, std::string_view kind, const Location& location,
-                    std::string_view message, const std::string& more) {
+                        std::string_view message, const std::string& more) {
   const std::string line = SourceText(location);
   return fmt::format(
       R"(<article class="finding {}"><header>{} <b>{}</b> <small>{}</small></header>)"
@@ -46,7 +46,8 @@ std::string Page(std::string_view title, const std::string& body) {
 <style>{}</style>
 <h1>doorbell</h1>
 {}</html>
-)", title, kStyle, body);
+)",
+                     title, kStyle, body);
 }
 
 }  // namespace doorbell::reports

@@ -12,10 +12,13 @@ void JunitSuite::Tally::Add(const Tally& other) {
 }
 
 std::string JunitSuite::Tally::Attributes() const {
-  return fmt::format(R"(tests="{}" failures="{}" errors="{}" skipped="{}")", tests, failures, errors, skipped);
+  return fmt::format(R"(tests="{}" failures="{}" errors="{}" skipped="{}")", tests, failures,
+                     errors, skipped);
 }
 
-void JunitSuite::AddSuccess(std::string name, const Location& at) { AddCase(std::move(name), at, ""); }
+void JunitSuite::AddSuccess(std::string name, const Location& at) {
+  AddCase(std::move(name), at, "");
+}
 
 void JunitSuite::AddSkipped(std::string name, const Location& at, std::string_view message) {
   ++tally_.skipped;
@@ -25,7 +28,9 @@ void JunitSuite::AddSkipped(std::string name, const Location& at, std::string_vi
 void JunitSuite::AddFailure(std::string name, const Location& at, std::string_view type,
                             std::string_view message, std::string_view details) {
   ++tally_.failures;
-  AddCase(std::move(name), at, fmt::format(R"(<failure type="{}" message="{}">{}</failure>)", Escaped(type), Escaped(message), Escaped(details)));
+  AddCase(std::move(name), at,
+          fmt::format(R"(<failure type="{}" message="{}">{}</failure>)", Escaped(type),
+                      Escaped(message), Escaped(details)));
 }
 
 void JunitSuite::AddError(std::string name, const Error& error) {
@@ -36,14 +41,13 @@ void JunitSuite::AddError(std::string name, const Error& error) {
 }
 
 void JunitSuite::AddCase(std::string name, const Location& at, const std::string& outcome) {
-    ++tally_.tests;
-    // CI systems follow a case from run to run by its name, so none may repeat.
-    if (const int uses = ++names_[name]; uses > 1) name += fmt::format(" ({})", uses);
-    cases_ += fmt::format(R"(    <testcase classname="{}" name="{}" file="{}"{}>{}</testcase>{})",
-                          Escaped(name_), Escaped(name), Escaped(at.file ? at.file->name : name_),
-                          at.line > 0 ? fmt::format(R"( line="{}")", at.line) : "", outcome, '\n');
-  }
-
+  ++tally_.tests;
+  // CI systems follow a case from run to run by its name, so none may repeat.
+  if (const int uses = ++names_[name]; uses > 1) name += fmt::format(" ({})", uses);
+  cases_ += fmt::format(R"(    <testcase classname="{}" name="{}" file="{}"{}>{}</testcase>{})",
+                        Escaped(name_), Escaped(name), Escaped(at.file ? at.file->name : name_),
+                        at.line > 0 ? fmt::format(R"( line="{}")", at.line) : "", outcome, '\n');
+}
 
 std::string RenderSuites(const std::vector<JunitSuite>& suites) {
   JunitSuite::Tally total;

@@ -64,7 +64,8 @@ void SarifLog::AddRule(std::string_view id, std::string_view meaning) {
 }
 
 void SarifLog::AddResult(const std::string& target, std::string_view rule, std::string_view level,
-                         const std::string& message, const Location& location, const Json& properties) {
+                         const std::string& message, const Location& location,
+                         const Json& properties) {
   Json result = {{"ruleId", rule},
                  {"level", level},
                  {"message", Message(message)},

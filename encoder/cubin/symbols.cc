@@ -10,7 +10,6 @@
 #include "base/diagnostic.h"
 
 namespace doorbell::cubin {
-namespace {
 
 std::string Demangled(const std::string& name) {
   // Without the prefix, a kernel named "f" would be taken for the type float.
@@ -21,6 +20,8 @@ std::string Demangled(const std::string& name) {
   // Only a template's name holds its return type.
   return std::string(result.substr(result.starts_with("void ") ? 5 : 0));
 }
+
+namespace {
 
 // So that "const float *" and "float const*" are the same.
 std::string Squeezed(std::string text) {

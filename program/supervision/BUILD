@@ -1,4 +1,4 @@
-load("//tools:cc.bzl", "doorbell_cc_test", "doorbell_library")
+load("//tools:cc.bzl", "doorbell_library")
 
 # Between the simulated driver and `doorbell exec`.
 package(default_visibility = [
@@ -8,10 +8,17 @@ package(default_visibility = [
 
 doorbell_library(
     name = "messages",
-    deps = [],
+    deps = [
+        "//base:bytes",
+        "//base:diagnostic",
+    ],
 )
 
 doorbell_library(
     name = "socket",
-    deps = [],
+    deps = [
+        ":messages",
+        "//base:bytes",
+        "//base:diagnostic",
+    ],
 )

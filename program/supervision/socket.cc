@@ -16,9 +16,9 @@ namespace doorbell::supervision {
 namespace {
 
 [[noreturn]] void FailOnSocket(int error) {
-  throw Error(fmt::format("the socket between the program and doorbell failed: {}",
-                          std::strerror(error)),
-              "FILE");
+  throw Error(
+      fmt::format("the socket between the program and doorbell failed: {}", std::strerror(error)),
+      "FILE");
 }
 
 // An address holds 107 bytes of path, which a test runner's temporary directory may pass. So the

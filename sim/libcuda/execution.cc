@@ -7,16 +7,19 @@
 #include <string>
 
 #include "program/supervision/messages.h"
+#include "program/target/system_function.h"
 #include "sim/core/fault.h"
 #include "sim/core/options.h"
 #include "sim/libcuda/allocations.h"
 #include "sim/libcuda/driver.h"
 #include "sim/libcuda/findings.h"
 #include "sim/libcuda/kernel_build.h"
+#include "sim/libcuda/launch.h"
 #include "sim/libcuda/launch_findings.h"
 #include "sim/libcuda/launch_proof.h"
 #include "sim/libcuda/modules.h"
 #include "sim/libcuda/repeats.h"
+#include "sim/libcuda/snapshot.h"
 #include "sim/libcuda/supervisor_link.h"
 #include "sim/machine/gpu.h"
 #include "sim/monitor/monitor.h"
@@ -48,12 +51,19 @@ sim::DecodedBuild& DecodedBuildOf(const KernelLaunch& launch) {
 }
 
 sim::Checks ChecksFor(const supervision::LaunchAnswer& answer) {
-  if (answer.is_proved || !IsSupervised()) return {.is_proved = answer.is_proved};
+  const bool watches_all = IsSupervised() && !answer.is_proved;
   // The monitor's latencies are partly inferred, so it judges only what the prover has refuted.
-  const bool doubts_control = std::ranges::any_of(answer.doubts, [](const supervision::Doubt& doubt) {
-    return doubt.kind == "control" && doubt.strength != supervision::Doubt::Strength::kUnknown;
-  });
-  return {.race = true, .barrier = true, .control = doubts_control};
+  const bool doubts_control =
+      std::ranges::any_of(answer.doubts, [](const supervision::Doubt& doubt) {
+        return doubt.kind == "control" && doubt.strength != supervision::Doubt::Strength::kUnknown;
+      });
+  return {.race = watches_all,
+          .barrier = watches_all,
+          .control = doubts_control,
+          .is_proved = answer.is_proved,
+          .tolerates_unwritten_shared = true,
+          .tolerates_padding = true,
+          .tolerates_missing_acquire = true};
 }
 
 // One launch on the simulator.
@@ -69,19 +79,21 @@ class WatchedRun {
     std::ranges::sort(allocations_, {},
                       [](const Allocation* allocation) { return allocation->region.base; });
     for (const Allocation* allocation : allocations_) {
-      touches_.emplace_back(allocation->region, precision == Precision::kBytes);
+      Touches& touches = touches_.emplace_back(allocation->region, precision == Precision::kBytes);
+      if (MayRunAgain()) touches.before_change = [=, this] { before_.Keep(allocation->region); };
     }
   }
 
   LaunchEffect Run() && {
     sim::Monitor monitor;
-    monitor.BeginLaunch(Grants(),
-                        uint64_t{function_.image->shared_bytes} + launch_.dynamic_shared_bytes,
-                        ChecksFor(proof_.answer));
+    monitor.BeginLaunch(Grants(), shared_bytes(), ChecksFor(proof_.answer));
     try {
-      effect_.duration =
-          DurationOf(sim::Submit(DecodedBuildOf(launch_), DeviceMemory(), monitor, {}));
+      effect_.duration = DurationOf(sim::Submit(DecodedBuildOf(launch_), DeviceMemory(), monitor,
+                                                {.is_cooperative = launch_.is_cooperative}));
       effect_.outcome = proof_.answer.is_proved ? Outcome::kProved : Outcome::kChecked;
+      if (const auto& read = monitor.first_unwritten_shared(); read && IsSupervised()) {
+        JudgeUnwrittenShared(*read);
+      }
     } catch (const sim::Fault& fault) {
       effect_.outcome = ReportFault(launch_, fault);
       TheDriver().sticky = ResultOf(fault.kind());
@@ -92,6 +104,37 @@ class WatchedRun {
   }
 
  private:
+  uint64_t shared_bytes() const {
+    return uint64_t{function_.image->shared_bytes} + launch_.dynamic_shared_bytes;
+  }
+  bool MayRunAgain() const {
+    return IsSupervised() && !proof_.answer.is_proved && shared_bytes() != 0;
+  }
+
+  // Correct code often loads a whole tile, and throws away the part that nothing wrote. So such a
+  // read is a fault only if other bytes there give another result.
+  void JudgeUnwrittenShared(const sim::Fault& read) {
+    if (!MayRunAgain() || !before_.is_whole()) return RemarkOnFault(launch_, read);
+    std::vector<sim::Grant> grants = Grants();
+    for (sim::Grant& grant : grants) grant = {.bytes = grant.bytes};
+    sim::Monitor monitor;
+    monitor.BeginLaunch(std::move(grants), shared_bytes(), {.tolerates_unwritten_shared = true});
+    constexpr uint8_t kOtherPoison = 0x5A;
+    before_.Swap();
+    bool is_same = true;
+    try {
+      sim::Submit(DecodedBuildOf(launch_), DeviceMemory(), monitor,
+                  {.is_cooperative = launch_.is_cooperative,
+                   .shared_poison = kOtherPoison,
+                   .print = [](std::string_view) {}});
+    } catch (const sim::Fault&) {
+      is_same = false;
+    }
+    if (is_same && before_.MatchesMemory()) return;
+    before_.Swap();
+    effect_.outcome = ReportFault(launch_, read);
+  }
+
   std::vector<sim::Grant> Grants() {
     std::vector<sim::Grant> grants;
     for (size_t i = 0; i < allocations_.size(); ++i) {
@@ -106,9 +149,6 @@ class WatchedRun {
     return grants;
   }
 
-  static bool Changes(const Touches& touches) {
-    return touches.Has(Touches::kWrite) || touches.Has(Touches::kStrongWrite);
-  }
   // An atomic is a strong write.
   static bool MayRead(const Touches& touches) {
     return touches.Has(Touches::kRead) || touches.Has(Touches::kStrongRead) ||
@@ -122,8 +162,9 @@ class WatchedRun {
       std::ranges::copy(touches.RegionsOf(Touches::kRead), std::back_inserter(read));
       std::ranges::copy(touches.RegionsOf(Touches::kWrite), std::back_inserter(written));
       std::ranges::copy(touches.StrongRegions(), std::back_inserter(strong));
-      std::ranges::copy(touches.RegionsOf(Touches::kStrongWrite), std::back_inserter(strong_writes));
-      if (Changes(touches)) NoteChange(*allocations_[i]);
+      std::ranges::copy(touches.RegionsOf(Touches::kStrongWrite),
+                        std::back_inserter(strong_writes));
+      if (touches.has_writes()) NoteChange(*allocations_[i]);
     }
   }
 
@@ -140,11 +181,16 @@ class WatchedRun {
   }
 
   void OfferAsRepeat() const {
+    if (std::ranges::any_of(function_.image->system_calls, [](SystemFunction call) {
+          return call != SystemFunction::kAssertFail;
+        })) {
+      return;
+    }
     const uint64_t constants = TheDriver().modules.At(function_.module).constants;
     std::vector<Allocation*> used;
     for (size_t i = 0; i < allocations_.size(); ++i) {
       const bool reads = MayRead(touches_[i]) || allocations_[i]->region.base == constants;
-      const bool changes = Changes(touches_[i]);
+      const bool changes = touches_[i].has_writes();
       if (!reads && !changes) continue;
       if ((reads && changes) || allocations_[i]->IsHostVisible()) return;
       used.push_back(allocations_[i]);
@@ -157,6 +203,7 @@ class WatchedRun {
   const LaunchProof& proof_;
   std::vector<Allocation*> allocations_;  // The live ones that it may touch, by address.
   std::deque<Touches> touches_;           // One for each of those.
+  Snapshot before_;
   LaunchEffect effect_;
 };
 
@@ -174,7 +221,8 @@ Footprint Execute(const KernelLaunch& launch, Precision precision) {
   const Function& function = driver.functions.At(launch.function);
   driver.contexts.At(function.context).clock += effect.duration;
   if (IsSupervised()) {
-    if (effect.outcome <= Outcome::kChecked && history.reported_proofs.insert(proof.digest).second) {
+    if (effect.outcome <= Outcome::kChecked &&
+        history.reported_proofs.insert(proof.digest).second) {
       effect.outcome = ReportProof(launch, proof);
     }
     Tell(supervision::LaunchEnded{launch.number, proof.digest, function.image->name,

@@ -16,9 +16,9 @@ using supervision::Severity;
 void Say(Severity severity, const Finding& finding) {
   const auto& [kind, message, allocation, launch] = finding;
   if (!IsSupervised()) {
-    return Explain(launch ? fmt::format("launch {}, kernel {}: {}", launch->number, launch->kernel,
-                                        message)
-                          : message);
+    return Explain(
+        launch ? fmt::format("launch {}, kernel {}: {}", launch->number, launch->kernel, message)
+               : message);
   }
   supervision::Finding sent{severity, kind, message, allocation};
   if (launch) {

@@ -71,8 +71,9 @@ Finding StrayAccess(const sim::Fault& fault, const Allocation* meant) {
   const std::string_view access = text.substr(0, text.rfind(" bytes ", text.rfind("..")));
   const std::string_view actor = access.substr(0, access.find(" bytes "));
   if (meant == nullptr) {
-    return {"bounds", fmt::format("{} address {:#x}, which is in no allocation{}", actor,
-                                  *fault.address, *fault.address < 4096 ? " (a null pointer)" : "")};
+    return {"bounds",
+            fmt::format("{} address {:#x}, which is in no allocation{}", actor, *fault.address,
+                        *fault.address < 4096 ? " (a null pointer)" : "")};
   }
   if (!meant->is_freed) return {"bounds", std::string(text), Describe(*meant)};
   return {"freed",
@@ -106,18 +107,19 @@ Outcome ReportFault(const KernelLaunch& launch, const sim::Fault& fault) {
   return Outcome::kRefuted;
 }
 
+void RemarkOnFault(const KernelLaunch& launch, const sim::Fault& fault) {
+  Remark({KindOf(fault.kind()).value(), std::string(fault.WithoutLaunch()), "",
+          CulpritAt(launch, fault.code_offset)});
+}
+
 Outcome ReportProof(const KernelLaunch& launch, const LaunchProof& proof) {
   Outcome outcome = proof.answer.is_proved ? Outcome::kProved : Outcome::kChecked;
   for (const Doubt& doubt : proof.answer.doubts) {
     supervision::Finding finding{
-        Severity::kNote,
-        doubt.kind,
-        doubt.message,
-        doubt.allocation ? Describe(*proof.asked_about.at(*doubt.allocation)) : "",
-        launch.number,
-        KernelOf(launch).name,
-        doubt.file,
-        doubt.line};
+        Severity::kNote, doubt.kind,
+        doubt.message,   doubt.allocation ? Describe(*proof.asked_about.at(*doubt.allocation)) : "",
+        launch.number,   KernelOf(launch).name,
+        doubt.file,      doubt.line};
     switch (doubt.strength) {
       case Doubt::Strength::kUnknown:
         finding.severity = Severity::kUnproved;

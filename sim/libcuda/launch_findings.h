@@ -14,6 +14,9 @@ supervision::Outcome ReportFault(const KernelLaunch& launch, const sim::Fault& f
 // For a launch whose run met no fault.
 supervision::Outcome ReportProof(const KernelLaunch& launch, const LaunchProof& proof);
 
+// For what may be a fault, where that cannot be told.
+void RemarkOnFault(const KernelLaunch& launch, const sim::Fault& fault);
+
 // What calls return once a kernel has stopped so.
 CUresult ResultOf(sim::FaultKind kind);
 

@@ -8,6 +8,7 @@
 #include "base/bytes.h"
 #include "base/digest.h"
 #include "program/target/image.h"
+#include "program/target/target.h"
 #include "sim/libcuda/driver.h"
 #include "sim/libcuda/findings.h"
 #include "sim/libcuda/modules.h"
@@ -39,9 +40,8 @@ class Inquiry {
         function_(TheDriver().functions.At(launch.function)),
         image_(*function_.image),
         module_(TheDriver().modules.At(function_.module)),
-        question_{module_.cubin_sha256,   image_.name,
-                  module_.is_from_ptxas,  launch.geometry.grid,
-                  launch.geometry.block,  launch.dynamic_shared_bytes,
+        question_{module_.cubin_sha256, image_.name,           module_.is_from_ptxas,
+                  launch.geometry.grid, launch.geometry.block, launch.dynamic_shared_bytes,
                   launch.parameters} {}
 
   LaunchProof Run() && {
@@ -113,7 +113,8 @@ class Inquiry {
       if (variable.bank || variable.is_managed || variable.bytes > kLargestKnownVariable) continue;
       const uint8_t* now = DeviceMemory().Find({module_.globals + variable.offset, variable.bytes});
       const ByteView contents(now, now == nullptr ? 0 : variable.bytes);
-      const ByteView first = ByteView(image_.globals.get()).subspan(variable.offset, contents.size());
+      const ByteView first =
+          ByteView(image_.globals.get()).subspan(variable.offset, contents.size());
       if (std::ranges::equal(contents, first) || !FindPointers(contents).empty()) continue;
       question_.variables.push_back({name, {contents.begin(), contents.end()}});
     }
@@ -142,8 +143,9 @@ class Inquiry {
       std::ranges::copy(LiveAllocations(), std::back_inserter(named_));
     }
     std::set<const Allocation*> seen;
-    std::ranges::copy_if(named_, std::back_inserter(proof_.reachable),
-                         [&](const Allocation* allocation) { return seen.insert(allocation).second; });
+    std::ranges::copy_if(
+        named_, std::back_inserter(proof_.reachable),
+        [&](const Allocation* allocation) { return seen.insert(allocation).second; });
   }
 
   const KernelLaunch& launch_;

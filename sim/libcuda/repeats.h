@@ -14,6 +14,7 @@
 
 #include "base/bytes.h"
 #include "program/supervision/messages.h"
+#include "program/target/target.h"
 #include "sim/libcuda/allocations.h"
 #include "sim/libcuda/execution.h"
 #include "sim/libcuda/launch.h"

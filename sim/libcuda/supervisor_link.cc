@@ -10,6 +10,7 @@
 #include <sstream>
 #include <string>
 
+#include "base/bytes.h"
 #include "program/supervision/socket.h"
 #include "sim/libcuda/call.h"
 
@@ -38,8 +39,8 @@ Line& TheLine() {
   static auto& line = *new std::unique_ptr<Line>;
   // A child that was forked must not speak on its parent's line.
   if (!line || line->process != getpid()) {
-    line = std::make_unique<Line>(Line{
-        supervision::Socket::Connect(std::getenv(supervision::kDirectoryVariable)), getpid()});
+    line = std::make_unique<Line>(
+        Line{supervision::Socket::Connect(std::getenv(supervision::kDirectoryVariable)), getpid()});
     line->socket.Send(supervision::Hello{OwnCommand()});
   }
   return *line;

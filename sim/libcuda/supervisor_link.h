@@ -2,6 +2,7 @@
 // IsSupervised. If the line breaks, the process ends, since what it found next would be lost.
 #pragma once
 
+#include "base/bytes.h"
 #include "program/supervision/messages.h"
 
 namespace doorbell::libcuda {

@@ -6,6 +6,7 @@
 namespace doorbell::sim {
 
 Written* Touches::Begin(Kind kind) {
+  if (before_change && (kind == kWrite || kind == kStrongWrite) && !has_writes()) before_change();
   // A store to a flag that is set already would still make the cores fight over its line.
   if (!happened_[kind].load(std::memory_order_relaxed)) happened_[kind] = true;
   return bytes_.empty() ? nullptr : &bytes_[kind];

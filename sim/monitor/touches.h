@@ -4,6 +4,7 @@
 #include <array>
 #include <atomic>
 #include <cstdint>
+#include <functional>
 #include <vector>
 
 #include "program/placement.h"
@@ -23,11 +24,15 @@ class Touches {
       bytes_.emplace_back().Cover(memory.bytes);
   }
 
+  // Called before the first write. Only for a launch that runs on one thread.
+  std::function<void()> before_change;
+
   // For a caller that marks the bytes itself, by their offsets. Null if there is no need.
   Written* Begin(Kind kind);
   void Note(Kind kind, Region bytes);
 
   bool Has(Kind kind) const { return happened_[kind]; }
+  bool has_writes() const { return Has(kWrite) || Has(kStrongWrite); }
   // Sorted, and apart from each other.
   std::vector<Region> RegionsOf(Kind kind) const;
   // Likewise, of both strong kinds together.
