@@ -196,7 +196,7 @@ doorbell_cc_test(
 )
 
 doorbell_library(
-    name = "shared_bytes",
+    name = "frozen_bytes",
     header_only = True,
     deps = [":bytes"],
 )

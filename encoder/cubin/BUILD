@@ -106,7 +106,6 @@ doorbell_library(
         "//base:file_cache",
         "//base:files",
         "//base:interrupts",
-        "//base:scratch_directory",
         "//program/target",
         "//third_party:absl_strings",
         "//third_party:fmt",

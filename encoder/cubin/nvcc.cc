@@ -16,7 +16,6 @@
 #include "base/file_cache.h"
 #include "base/files.h"
 #include "base/interrupts.h"
-#include "base/scratch_directory.h"
 #include "encoder/cubin/flags.h"
 #include "encoder/cubin/process.h"
 #include "encoder/cubin/reader.h"
@@ -93,6 +92,31 @@ std::string WithBreakpointsMarked(const std::string& ptx) {
   }
   return fmt::format("{}", fmt::join(lines, "\n"));
 }
+
+class ScratchDirectory {
+ public:
+  ScratchDirectory() {
+    const char* root = std::getenv("TMPDIR");
+    std::string name =
+        fs::absolute(root == nullptr || *root == 0 ? "/tmp" : root) / "doorbell-XXXXXX";
+    if (mkdtemp(name.data()) == nullptr) {
+      throw Error(fmt::format("cannot make '{}': {}", name, std::strerror(errno)), "FILE");
+    }
+    path_ = name;
+  }
+  ScratchDirectory(const ScratchDirectory&) = delete;
+  ScratchDirectory& operator=(const ScratchDirectory&) = delete;
+  ~ScratchDirectory() {
+    std::error_code ignored;
+    fs::remove_all(path_, ignored);
+  }
+
+  const fs::path& path() const { return path_; }
+
+ private:
+  InterruptGuard guard_;
+  fs::path path_;
+};
 
 // One file's way to a cubin: the preprocessor, then cicc to PTX, then ptxas. PTX needs only the
 // last.

@@ -8,7 +8,7 @@ doorbell_library(
     deps = [
         ":system_function",
         "//base:bytes",
-        "//base:shared_bytes",
+        "//base:frozen_bytes",
     ],
 )
 

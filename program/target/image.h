@@ -11,7 +11,7 @@
 #include <vector>
 
 #include "base/bytes.h"
-#include "base/shared_bytes.h"
+#include "base/frozen_bytes.h"
 #include "program/target/system_function.h"
 
 namespace doorbell {
@@ -74,7 +74,7 @@ struct Image {
   uint32_t local_bytes = 0;             // Of stack, for each thread.
   std::optional<uint32_t> max_threads;  // From __launch_bounds__.
   std::map<uint32_t, Bytes> banks;      // The constant banks but 0, by number.
-  SharedBytes globals;                  // The first values of __device__ variables and tables.
+  FrozenBytes globals;                  // The first values of __device__ variables and tables.
   std::vector<Relocation> relocations;
   // By byte offset into the code: where each indirect branch may go, and where each line starts.
   std::map<uint32_t, std::vector<uint32_t>> branch_targets;

@@ -10,8 +10,8 @@
 #include <variant>
 
 #include "base/digest.h"
+#include "base/frozen_bytes.h"
 #include "base/int.h"
-#include "base/shared_bytes.h"
 #include "program/argument.h"
 #include "program/expr/expr.h"
 #include "verify/launch/checkers/slice_use.h"
@@ -165,7 +165,7 @@ class FormWriter {
     Put(std::size(items));
     for (const auto& item : items) Put(item);
   }
-  void Put(const SharedBytes& data) { Put(data.get()); }
+  void Put(const FrozenBytes& data) { Put(data.get()); }
   void Put(const Bytes& data) {
     Put(data.size());
     bytes_.insert(bytes_.end(), data.begin(), data.end());

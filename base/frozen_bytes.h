@@ -12,11 +12,11 @@ namespace doorbell {
 //   Bytes edited = image.globals;
 //   edited[0] = 1;
 //   image.globals = std::move(edited);
-class SharedBytes {
+class FrozenBytes {
  public:
-  SharedBytes() = default;
+  FrozenBytes() = default;
   // NOLINTNEXTLINE(google-explicit-constructor)
-  SharedBytes(Bytes bytes) : bytes_(std::make_shared<const Bytes>(std::move(bytes))) {}
+  FrozenBytes(Bytes bytes) : bytes_(std::make_shared<const Bytes>(std::move(bytes))) {}
 
   const Bytes& get() const {
     static const Bytes kNone;
@@ -31,7 +31,7 @@ class SharedBytes {
   const uint8_t* end() const { return data() + size(); }
   const uint8_t& operator[](size_t index) const { return get()[index]; }
 
-  friend bool operator==(const SharedBytes& a, const SharedBytes& b) {
+  friend bool operator==(const FrozenBytes& a, const FrozenBytes& b) {
     return a.bytes_ == b.bytes_ || a.get() == b.get();
   }
 
