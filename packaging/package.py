@@ -26,7 +26,8 @@ Maintainer: The doorbell developers
 Section: devel
 Priority: optional
 Depends: {depends}
-Suggests: g++, pkgconf, libabsl-dev, libdw-dev, libfmt-dev, libssl-dev, libz3-dev
+Suggests: g++, pkgconf, libabsl-dev, libdw-dev, libfmt-dev, liblz4-dev, libssl-dev, libz3-dev,
+ libzstd-dev
 Description: {summary}
  doorbell proves, from machine code, that every thread of every launch in a plan
  keeps to its buffers and races with no other. It then emits the bytes that an

@@ -8,6 +8,8 @@
 // damaged, LIMIT if it is too large, and NVCC or PTXAS as ptxas.h says.
 #pragma once
 
+#include <optional>
+#include <string>
 #include <vector>
 
 #include "base/bytes.h"
@@ -15,6 +17,9 @@
 #include "program/target/target.h"
 
 namespace doorbell::cubin {
+
+// The most that is decompressed from all the fatbins of one file, or for one link.
+inline constexpr uint64_t kUnpackedTotalLimit = uint64_t{1} << 30;
 
 struct DeviceCode {
   Bytes cubin;
@@ -26,7 +31,7 @@ struct DeviceCode {
 // Whether the bytes are text with PTX's .version directive.
 bool IsPtx(ByteView bytes);
 
-// `bytes` are a cubin, a fatbin or PTX.
+// `bytes` are a cubin, a fatbin or PTX. Relocatable code is linked by itself.
 DeviceCode DeviceCodeOf(ByteView bytes, const Target& target);
 // The same with no length given: PTX ends with a NUL. It may also be a fatbin's wrapper.
 DeviceCode DeviceCodeAt(const void* image, const Target& target);
@@ -36,7 +41,18 @@ ByteView ImageAt(const void* image);
 // Links PTX, relocatable cubins, and fatbins, host objects or archives that hold those.
 DeviceCode LinkDeviceCode(const std::vector<ByteView>& inputs, const Target& target);
 
-// ReadCubin, with Image::is_from_ptxas set.
+// Whether the bytes are a fatbin, or a host program, library or object file.
+bool HoldsFatbins(ByteView bytes);
+
+struct CodeInFile {
+  std::vector<DeviceCode> units;        // One for each translation unit, or each link of several.
+  std::optional<std::string> left_out;  // Why some other unit has nothing for the target.
+};
+// All that the target would run of such a file.
+CodeInFile CodeInFatbins(ByteView bytes, const Target& target);
+
+// ReadCubin for code that is to be run: it sets Image::is_from_ptxas, and counts the kernels that
+// use textures as unsupported.
 Module ReadModule(const DeviceCode& code);
 
 }  // namespace doorbell::cubin

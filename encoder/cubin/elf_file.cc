@@ -87,6 +87,18 @@ const ElfSection* ElfFile::Find(std::string_view name) const {
   return found == sections.end() ? nullptr : &*found;
 }
 
+std::vector<size_t> ElfFile::Kernels() const {
+  std::vector<size_t> kernels;
+  for (size_t index = 0; index < symbols.size(); ++index) {
+    const Elf64_Sym& symbol = symbols[index].entry;
+    if (ELF64_ST_TYPE(symbol.st_info) == STT_FUNC && (symbol.st_other & kEntrySymbol) != 0 &&
+        symbol.st_shndx != SHN_UNDEF) {
+      kernels.push_back(index);
+    }
+  }
+  return kernels;
+}
+
 ElfFile ReadElf(ByteView bytes) {
   ElfFile file{bytes, ReadHeader(bytes)};
   elf_version(EV_CURRENT);

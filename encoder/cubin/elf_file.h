@@ -38,6 +38,7 @@ struct ElfFile {
   std::vector<ElfSymbol> symbols;
 
   const ElfSection* Find(std::string_view name) const;
+  std::vector<size_t> Kernels() const;  // Their symbols.
 };
 
 // Throws Error, which says what the file is if it is not a cubin.

@@ -9,6 +9,8 @@
 
 namespace doorbell::cubin {
 
+inline constexpr uint64_t kHostFileLimit = uint64_t{2} << 30;
+
 // Points into the bytes that it was read from.
 struct HostFile {
   std::vector<ByteView> fatbins;              // A container for each translation unit.

@@ -2,6 +2,7 @@
 
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -29,6 +30,7 @@ struct Module {
   // An image with no code, but the globals and bank 3 and the addresses to fill in there. It is
   // what to load even if no kernel is supported. Only ReadCubin sets it and what follows.
   Image data;
+  std::set<uint64_t> function_pointers;  // Positions in the globals. See StandIns.
   int binary_sm = 0;   // What it was compiled for, which is 80 for some cubins that sm_86 runs.
   int virtual_sm = 0;  // That of the PTX that it was compiled from, as in cudaFuncAttributes.
   // The variables that `variables` lacks, each with the reason.

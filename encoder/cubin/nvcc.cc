@@ -18,7 +18,9 @@
 #include "base/interrupts.h"
 #include "encoder/cubin/flags.h"
 #include "encoder/cubin/process.h"
+#include "encoder/cubin/ptx_text.h"
 #include "encoder/cubin/reader.h"
+#include "encoder/cubin/scratch_directory.h"
 #include "encoder/cubin/toolkit.h"
 
 namespace doorbell::cubin {
@@ -48,76 +50,6 @@ Words HeadersOf(const std::string& preprocessed) {
   return headers;
 }
 
-// Unless a .file line gives a time and a size other than 0, ptxas records the file's own.
-constexpr std::string_view kTimeAndSize = ", 1, 1";
-
-std::string WithoutFileTimes(std::string_view ptx) {
-  Words lines = absl::StrSplit(std::string(ptx), '\n');
-  for (std::string& line : lines) {
-    const std::string text(absl::StripAsciiWhitespace(line));
-    if (text.starts_with(".file") && text.ends_with('"')) {
-      line.insert(line.rfind('"') + 1, kTimeAndSize);
-    }
-  }
-  return fmt::format("{}", fmt::join(lines, "\n"));
-}
-
-// Directories reach PTX in .file lines, and as a hash in the names of what has internal linkage.
-std::string WithoutDirectories(const std::string& ptx) {
-  std::string result;
-  for (std::string line : Words(absl::StrSplit(ptx, '\n'))) {
-    const size_t quote = line.find('"');
-    if (line.starts_with("\t.file\t") && quote != std::string::npos) {
-      const std::string path = line.substr(quote + 1, line.rfind('"') - quote - 1);
-      line.replace(quote + 1, std::string::npos,
-                   fmt::format("{}\"{}", fs::path(path).filename().string(), kTimeAndSize));
-    }
-    for (const std::string_view prefix : {"_INTERNAL_", "_GLOBAL__N__"}) {
-      for (size_t at = 0; (at = line.find(prefix, at)) != std::string::npos;) {
-        at += prefix.size();
-        if (line.find_first_not_of("0123456789abcdef", at) == at + 8) line.replace(at, 8, 8, '0');
-      }
-    }
-    result += line + '\n';
-  }
-  return result;
-}
-
-// ptxas makes one instruction of `brkpt` and `trap`, though only the first returns. A pause of no
-// length after it tells the verifier which it is, so that the code that follows is checked.
-std::string WithBreakpointsMarked(const std::string& ptx) {
-  Words lines = absl::StrSplit(ptx, '\n');
-  for (std::string& line : lines) {
-    if (absl::StripAsciiWhitespace(line) == "brkpt;") line += " nanosleep.u32 0;";
-  }
-  return fmt::format("{}", fmt::join(lines, "\n"));
-}
-
-class ScratchDirectory {
- public:
-  ScratchDirectory() {
-    const char* root = std::getenv("TMPDIR");
-    std::string name =
-        fs::absolute(root == nullptr || *root == 0 ? "/tmp" : root) / "doorbell-XXXXXX";
-    if (mkdtemp(name.data()) == nullptr) {
-      throw Error(fmt::format("cannot make '{}': {}", name, std::strerror(errno)), "FILE");
-    }
-    path_ = name;
-  }
-  ScratchDirectory(const ScratchDirectory&) = delete;
-  ScratchDirectory& operator=(const ScratchDirectory&) = delete;
-  ~ScratchDirectory() {
-    std::error_code ignored;
-    fs::remove_all(path_, ignored);
-  }
-
-  const fs::path& path() const { return path_; }
-
- private:
-  InterruptGuard guard_;
-  fs::path path_;
-};
-
 // One file's way to a cubin: the preprocessor, then cicc to PTX, then ptxas. PTX needs only the
 // last.
 //
@@ -131,7 +63,7 @@ class Compilation {
         source_(ReadText(path)),
         command_(SplitFlags(flags)),
         named_files_(FilesNamedBy(command_, directory_)) {
-    command_.insert(command_.begin(), {FindNvcc(), fmt::format("-arch={}", target.name)});
+    command_.insert(command_.begin(), {FindTool("nvcc"), fmt::format("-arch={}", target.name)});
   }
 
   Bytes Result() {
@@ -231,6 +163,7 @@ class Compilation {
   std::string source_;
   Words command_;
   std::set<std::string> named_files_;  // By the flags.
+  InterruptGuard guard_;  // Outlives the directory, so that Ctrl-C leaves nothing behind.
   ScratchDirectory scratch_;
   std::string preprocessed_;  // Empty for PTX.
 };

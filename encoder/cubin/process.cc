@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <spawn.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -10,6 +11,7 @@
 #include <array>
 #include <csignal>
 #include <cstring>
+#include <fstream>
 
 #include "base/diagnostic.h"
 #include "base/interrupts.h"
@@ -69,6 +71,41 @@ void KillGroup(pid_t leader, int output) {
   waitpid(leader, nullptr, 0);
 }
 
+// How the go-between of RunUnnoticed exits.
+enum GoBetweenStatus : uint8_t { kCommandSucceeded, kCommandFailed, kCannotStart, kOutOfTime };
+
+constexpr const char* kOutputFile = "output.txt";
+
+// Runs in a copy of a process that may have had other threads, so it allocates nothing and takes no
+// lock. All signals are blocked.
+GoBetweenStatus GoBetween(char* const* arguments, const char* directory, timespec limit) {
+  signal(SIGCHLD, SIG_DFL);
+  if (chdir(directory) != 0) return kCannotStart;
+  const int output = open(kOutputFile, O_WRONLY | O_CREAT, 0600);
+  if (dup2(output, STDOUT_FILENO) < 0 || dup2(output, STDERR_FILENO) < 0) return kCannotStart;
+  closefrom(STDERR_FILENO + 1);  // Or the program's pipes would stay open meanwhile.
+
+  sigset_t signals;
+  sigemptyset(&signals);
+  posix_spawnattr_t attributes;
+  posix_spawnattr_init(&attributes);
+  posix_spawnattr_setsigmask(&attributes, &signals);
+  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK);
+  pid_t pid = 0;
+  if (posix_spawn(&pid, arguments[0], nullptr, &attributes, arguments, environ) != 0) {
+    return kCannotStart;
+  }
+  sigaddset(&signals, SIGCHLD);
+  int status = -1;
+  while (waitpid(pid, &status, WNOHANG) == 0) {
+    if (sigtimedwait(&signals, nullptr, &limit) >= 0 || errno != EAGAIN) continue;
+    kill(pid, SIGKILL);
+    waitpid(pid, nullptr, 0);
+    return kOutOfTime;
+  }
+  return status == 0 ? kCommandSucceeded : kCommandFailed;
+}
+
 }  // namespace
 
 Finished RunProcess(const Words& command, const std::string& directory, std::chrono::seconds limit,
@@ -114,6 +151,34 @@ Finished RunProcess(const Words& command, const std::string& directory, std::chr
   }
   close(ends[0]);
   finished.succeeded = status == 0;
+  return finished;
+}
+
+// A child that is cloned with no exit signal is hidden from wait(), but only until it runs another
+// program. So that child is a go-between, which starts the command and waits for it.
+Finished RunUnnoticed(const Words& command, const std::string& directory,
+                      std::chrono::seconds limit) {
+  Words words = command;
+  const std::vector<char*> arguments = PointersTo(words);
+  sigset_t all;
+  sigset_t before;
+  sigfillset(&all);
+  pthread_sigmask(SIG_SETMASK, &all, &before);
+  const auto pid = static_cast<pid_t>(syscall(SYS_clone, 0, nullptr, nullptr, nullptr, nullptr));
+  if (pid == 0) {
+    syscall(SYS_exit_group, GoBetween(arguments.data(), directory.c_str(), {limit.count(), 0}));
+  }
+  pthread_sigmask(SIG_SETMASK, &before, nullptr);
+
+  int status = W_EXITCODE(kCannotStart, 0);
+  if (pid > 0) TEMP_FAILURE_RETRY(waitpid(pid, &status, __WCLONE));
+  if (status == W_EXITCODE(kCannotStart, 0)) throw Error("cannot run " + command[0], "NVCC");
+  if (status == W_EXITCODE(kOutOfTime, 0)) {
+    throw Error(fmt::format("{} was stopped after {} seconds", command[0], limit.count()), "NVCC");
+  }
+  Finished finished{status == W_EXITCODE(kCommandSucceeded, 0), std::string(kOutputLimit, '\0')};
+  std::ifstream output(directory + '/' + kOutputFile);
+  finished.output.resize(output.read(finished.output.data(), kOutputLimit).gcount());
   return finished;
 }
 

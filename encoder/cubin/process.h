@@ -17,4 +17,11 @@ struct Finished {
 Finished RunProcess(const std::vector<std::string>& command, const std::string& directory,
                     std::chrono::seconds limit, const std::vector<std::string>& settings = {});
 
+// RunProcess for code that lives in someone else's program. It changes no signal's handler, sends
+// the program no SIGCHLD, and makes no child that the program's own wait() could find. The command
+// stays in the program's process group, so Ctrl-C reaches it. Its output passes through a file in
+// `directory`. Throws Error if it cannot start or outlasts `limit`.
+Finished RunUnnoticed(const std::vector<std::string>& command, const std::string& directory,
+                      std::chrono::seconds limit);
+
 }  // namespace doorbell::cubin

@@ -1,7 +1,7 @@
 // Compiles PTX and links relocatable code, as a driver does when a program has no cubin for its
 // GPU.
 //
-// ptxas and nvlink are looked for in $CUDA_HOME/bin, beside nvcc, and on PATH. Results are cached.
+// ptxas and nvlink are looked for beside nvcc, in $CUDA_HOME/bin, and on PATH. Results are cached.
 // Both functions may be called from any thread of a user's program: they leave its signal handlers
 // and its child processes alone. They throw Error with the code NVCC if the tool is missing, and
 // with PTXAS and the tool's own messages if it refuses the input.

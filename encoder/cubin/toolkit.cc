@@ -30,13 +30,6 @@ fs::path FindProgram(const char* name, const std::string& directories) {
   return {};
 }
 
-// Digests of these files would take longer than most compilations.
-std::string SizeAndTime(const fs::path& file) {
-  std::error_code missing;
-  return fmt::format("{} {} {}\n", file.string(), fs::file_size(file, missing),
-                     fs::last_write_time(file, missing).time_since_epoch().count());
-}
-
 std::string WithoutSourcePath(std::string command) {
   constexpr std::string_view kFlag = "--orig_src_path_name \"";
   const size_t start = command.find(kFlag);
@@ -46,12 +39,24 @@ std::string WithoutSourcePath(std::string command) {
 
 }  // namespace
 
-std::string FindNvcc() {
+std::string FindTool(const char* name) {
   const std::string home = Environment("CUDA_HOME");
-  const fs::path nvcc =
-      FindProgram("nvcc", (home.empty() ? "" : home + "/bin:") + Environment("PATH"));
-  if (!nvcc.empty()) return nvcc;
-  throw Error("it needs nvcc, which is neither in $CUDA_HOME/bin nor on PATH", "NVCC");
+  const std::string directories = (home.empty() ? "" : home + "/bin:") + Environment("PATH");
+  // nvcc's own ptxas comes first, since another may be too old for the PTX that nvcc writes. The
+  // nvcc on PATH may be a link into its toolkit.
+  std::error_code no_nvcc;
+  const fs::path toolkit = fs::canonical(FindProgram("nvcc", directories), no_nvcc).parent_path();
+  const bool is_nvcc = std::string_view(name) == "nvcc";
+  const fs::path tool = FindProgram(name, (is_nvcc ? "" : toolkit.string() + ':') + directories);
+  if (!tool.empty()) return tool;
+  throw Error(fmt::format("it needs {}, which is neither in $CUDA_HOME/bin nor on PATH", name),
+              "NVCC");
+}
+
+std::string SizeAndTime(const fs::path& file) {
+  std::error_code missing;
+  return fmt::format("{} {} {}\n", file.string(), fs::file_size(file, missing),
+                     fs::last_write_time(file, missing).time_since_epoch().count());
 }
 
 std::string DescribeSteps(const std::string& dry_run) {

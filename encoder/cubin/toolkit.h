@@ -1,12 +1,17 @@
-// Finding nvcc, and telling one compiler from another.
+// Finding the CUDA toolkit's programs, and telling one compiler from another.
 #pragma once
 
+#include <filesystem>
 #include <string>
 
 namespace doorbell::cubin {
 
-// In $CUDA_HOME/bin, or else on PATH. Throws Error.
-std::string FindNvcc();
+// nvcc is in $CUDA_HOME/bin, or else on PATH. Any other is beside nvcc, or else in one of those
+// places. Throws Error.
+std::string FindTool(const char* name);
+
+// Tells versions of a program apart. A digest would take longer than most compilations.
+std::string SizeAndTime(const std::filesystem::path& file);
 
 // Takes what `nvcc --dryrun` printed, which is its settings and then its commands:
 //
