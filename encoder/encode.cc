@@ -119,7 +119,8 @@ std::vector<uint64_t> WriteQmds(const Program& program, const schedule::Node& tr
   const Target& target = *program.target;
   const uint64_t qmd_bytes = submit::QmdLayoutOf(target).bytes;
   const auto bank_bytes = [&](size_t image) {
-    return target.bank.parameters + program.images[image].parameter_bytes;
+    const uint32_t parameter_bytes = program.images[image].parameter_bytes;
+    return target.ParametersAt(parameter_bytes) + parameter_bytes;
   };
   const auto record_bytes = [&](size_t image) {
     return AlignUp(qmd_bytes + bank_bytes(image), submit::kQmdAlignment);

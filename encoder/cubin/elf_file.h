@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "base/bytes.h"
+#include "encoder/cubin/format.h"
 
 namespace doorbell::cubin {
 
@@ -28,6 +29,14 @@ struct ElfSection {
 struct ElfSymbol {
   std::string name;
   Elf64_Sym entry;
+
+  bool IsFunction() const { return ELF64_ST_TYPE(entry.st_info) == STT_FUNC; }
+  bool IsUndefinedFunction() const { return IsFunction() && entry.st_shndx == SHN_UNDEF; }
+  // A __device__ function that has a section of its own.
+  bool StartsFunction() const {
+    return IsFunction() && entry.st_shndx != SHN_UNDEF && entry.st_value == 0 &&
+           (entry.st_other & kEntrySymbol) == 0;
+  }
 };
 
 // Points into the bytes that it was read from.

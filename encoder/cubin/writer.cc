@@ -219,7 +219,7 @@ class Writer {
   void AddParameterBanks() {
     for (const Image& image : module_.kernels) {
       AddLoaded(BankSection(0, image), SHT_PROGBITS, PF_R, 4,
-                Bytes(target_.bank.parameters + image.parameter_bytes), &image);
+                Bytes(target_.ParametersAt(image.parameter_bytes) + image.parameter_bytes), &image);
     }
   }
 

@@ -24,6 +24,10 @@ bool IsDistance(const OperandSpec& spec) {
   return spec.codec == Codec::kBranch || spec.codec == Codec::kDistance;
 }
 
+bool IsIndexedConstant(const OperandSpec& spec, const Instruction& in) {
+  return spec.codec == Codec::kIndexedConstant && !in.a.IsHardwired();
+}
+
 // An Instruction holds UPT as PT, so that one test finds an absent guard or predicate.
 Operand Canonical(Operand operand) {
   if (operand.IsPredicate() && operand.IsHardwired()) operand.kind = Kind::kPredicate;
@@ -60,6 +64,10 @@ void UnpackOperand(const OperandSpec& spec, Word word, Instruction& out) {
   const auto second = static_cast<int>(spec.uniform_bits.Get(word));
   if (spec.uniform != nullptr) out.*spec.uniform = UR(second);
   if (spec.codec == Codec::kIndexedConstant) out.a = out.uniform ? UR(second) : R(second);
+  // What is added to a register is signed. An offset by itself reaches all of a bank's 64 KiB.
+  if (spec.kind == Kind::kConstant && !IsIndexedConstant(spec, out)) {
+    (out.*spec.member).value = static_cast<uint16_t>((out.*spec.member).value);
+  }
 }
 
 // Pack drops the bits of a value that does not fit its field. EncodingOf notices, because it
@@ -109,8 +117,7 @@ const char* OperandFlaw(const OperandSpec& spec, const Instruction& in) {
   if (spec.part.width > 0 && !PartSuffix(spec, operand.part)) return "an operand has no such part";
   if (operand.kind == Kind::kConstant) {
     const int unit = in.op == Op::kLdc ? BytesOf(in.size) : 4 * WordsOf(in, spec.member);
-    const bool is_indexed = spec.codec == Codec::kIndexedConstant && !in.a.IsHardwired();
-    const bool fits = is_indexed || (operand.value >= 0 && operand.value % unit == 0);
+    const bool fits = IsIndexedConstant(spec, in) || (operand.value >= 0 && operand.value % unit == 0);
     return fits && operand.bank < kConstantBanks ? nullptr
                                                  : "the constant is misaligned or out of range";
   }

@@ -129,7 +129,11 @@ class Attempt {
       in_.a = in_.uniform ? UR(kZeroUniform) : kRz;
       if (Register(in_.a.kind, in_.a) && !Take("+")) return Take("]");
     }
-    return Integer(constant.value) && Take("]");
+    if (!Integer(constant.value)) return false;
+    // nvdisasm shows the upper half of a bank as negative.
+    const bool is_indexed = spec.codec == Codec::kIndexedConstant && !in_.a.IsHardwired();
+    if (!is_indexed && constant.value < 0 && constant.value >= INT16_MIN) constant.value += 1 << 16;
+    return Take("]");
   }
 
   bool Address(const OperandSpec& spec) {

@@ -109,7 +109,8 @@ class Printer {
 
   std::string Constant(const OperandSpec& spec) const {
     const Operand& constant = in_.*spec.member;
-    std::string index = fmt::format("{:#x}", constant.value);
+    // nvdisasm shows the upper half of a bank as negative.
+    std::string index = fmt::format("{:#x}", static_cast<int16_t>(constant.value));
     if (spec.codec == Codec::kIndexedConstant &&
         (!in_.a.IsHardwired() || constant.value == 0 || in_.uniform)) {
       index = RegisterName(in_.a.kind, in_.a.value) + (constant.value == 0 ? "" : "+" + index);

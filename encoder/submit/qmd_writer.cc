@@ -42,14 +42,15 @@ void WriteAddress(std::span<uint8_t> bytes, const QmdLayout::Address& fields, ui
 void WriteParameters(const Target& target, uint64_t bank0, ByteView parameters,
                      std::span<uint8_t> bytes) {
   const Target::Bank& bank = target.bank;
-  const auto last = static_cast<uint32_t>(bank.parameters + parameters.size() - 1);
+  const uint32_t first = target.ParametersAt(parameters.size());
+  const auto last = static_cast<uint32_t>(first + parameters.size() - 1);
   Store(&bytes[bank.own_address], bank0 + bank.own_origin);
   if (target.last_parameter_is_address) {
     Store(&bytes[bank.last_parameter], bank0 + last);
   } else {
     Store(&bytes[bank.last_parameter], last);
   }
-  std::ranges::copy(parameters, bytes.subspan(bank.parameters).begin());
+  std::ranges::copy(parameters, bytes.subspan(first).begin());
 }
 
 }  // namespace

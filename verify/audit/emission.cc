@@ -126,7 +126,8 @@ class Audit : public submit::Channel {
 
   void CheckBank(const Geometry& geometry, ByteView bank, const Image& image) {
     const Target::Bank& layout = claims_.program.target->bank;
-    ExpectOfLaunch(bank.size() >= layout.parameters + image.parameter_bytes,
+    const uint32_t first = claims_.program.target->ParametersAt(image.parameter_bytes);
+    ExpectOfLaunch(bank.size() >= first + image.parameter_bytes,
                    "has too small a constant bank");
     ExpectOfLaunch(Load<Dim3>(&bank[layout.block_dim]) == geometry.block &&
                        Load<Dim3>(&bank[layout.grid_dim]) == geometry.grid,
@@ -140,7 +141,7 @@ class Audit : public submit::Channel {
                            cursor_.instance().dynamic_shared_bytes &&
                        Load<uint32_t>(&bank[layout.stack_pointer]) == kStackTop,
                    "has another stack or shared size in its constant bank");
-    parameters_.assign(bank.size() - layout.parameters, 0);
+    parameters_.assign(bank.size() - first, 0);
     const std::vector<Argument>& arguments = cursor_.instance().arguments;
     if (cursor_.ordinal() == is_patched_.size()) {
       std::ranges::transform(arguments, std::back_inserter(is_patched_.emplace_back()),
@@ -150,11 +151,11 @@ class Audit : public submit::Channel {
       const auto& [name, position, type, source, bound] = arguments[i];
       const uint64_t base = bound ? claims_.placement.buffers[bound->buffer] : 0;
       const uint64_t value = is_patched_[cursor_.ordinal()][i]
-                                 ? LoadUnsigned(&bank[layout.parameters + position], SizeOf(type))
+                                 ? LoadUnsigned(&bank[first + position], SizeOf(type))
                                  : base + source.Evaluate(cursor_.iteration()).LowBits();
       std::memcpy(&parameters_[position], &value, SizeOf(type));
     }
-    ExpectOfLaunch(std::ranges::equal(bank.subspan(layout.parameters), parameters_),
+    ExpectOfLaunch(std::ranges::equal(bank.subspan(first), parameters_),
                    "has other parameters");
   }
 

@@ -31,9 +31,11 @@ Banks::Banks(const ThreadContext& context, OpaqueValues& opaque)
   words_[{0, layout.dynamic_shared_bytes}] = launch.dynamic_shared_bytes;
   AddPointer(0, layout.shared_window, {Space::kShared}, "shared window");
   AddPointer(0, layout.local_window, {Space::kLocal}, "local window");
+  const Image& image = context.kernel.image;
+  const uint32_t parameters = context.kernel.target.ParametersAt(image.parameter_bytes);
   for (size_t i = 0; i < launch.arguments.size(); ++i) {
     const Argument& argument = launch.arguments[i];
-    const int64_t word = layout.parameters + argument.position / 4 * 4;
+    const int64_t word = parameters + argument.position / 4 * 4;
     const int bits = 8 * SizeOf(argument.type);
     if (argument.bound) {
       AddPointer(0, word, {Space::kGlobal, i}, fmt::format("pointer {}", i));
