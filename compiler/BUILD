@@ -241,6 +241,8 @@ doorbell_library(
         "//base:diagnostic",
         "//base:files",
         "//encoder/cubin:assemble",
+        "//encoder/cubin:device_code",
+        "//encoder/cubin:host_file",
         "//encoder/cubin:listing",
         "//encoder/cubin:module",
         "//encoder/cubin:nvcc",

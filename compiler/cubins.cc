@@ -3,6 +3,8 @@
 #include "base/diagnostic.h"
 #include "base/files.h"
 #include "encoder/cubin/assemble.h"
+#include "encoder/cubin/device_code.h"
+#include "encoder/cubin/host_file.h"
 #include "encoder/cubin/listing.h"
 #include "encoder/cubin/module.h"
 #include "encoder/cubin/nvcc.h"
@@ -12,9 +14,37 @@
 
 namespace doorbell {
 
+namespace {
+
+// What each target would run.
+std::string DisassembleFatbins(ByteView bytes) {
+  std::string text;
+  for (const Target* target : kTargets) {
+    try {
+      for (const cubin::DeviceCode& code : cubin::CodeInFatbins(bytes, *target).units) {
+        const Module module = cubin::ReadCubin(code.cubin);
+        if (module.kernels.empty() && module.unsupported.empty()) continue;
+        if (!text.empty()) text += '\n';
+        if (code.compiled_ptx) text += "// ptxas has compiled this from the file's PTX.\n";
+        text += cubin::PrintModule(module);
+      }
+    } catch (const Error& error) {
+      const bool is_unsuited = error.code() == "TARGET" || error.code() == "NVCC";
+      if (!is_unsuited || (text.empty() && target == kTargets.back())) throw;
+    }
+  }
+  return text;
+}
+
+}  // namespace
+
 std::string DisassembleCubin(const std::string& path) {
-  const Bytes bytes = ReadFile(path, cubin::kCubinLimit);
-  return At(Location::OfFile(path), [&] { return cubin::PrintModule(cubin::ReadCubin(bytes)); });
+  const Bytes bytes =
+      ReadFile(path, path.ends_with(".cubin") ? cubin::kCubinLimit : cubin::kHostFileLimit);
+  return At(Location::OfFile(path), [&] {
+    return cubin::HoldsFatbins(bytes) ? DisassembleFatbins(bytes)
+                                      : cubin::PrintModule(cubin::ReadCubin(bytes));
+  });
 }
 
 Bytes AssembleCubin(const std::string& path, const std::string& target) {

@@ -17,7 +17,8 @@ namespace doorbell::encoder {
 namespace {
 
 // With offsets from the start of the launch's QMD.
-std::vector<BytePatch> RecordPatches(const Manifest& manifest, const ListedLaunch& launch) {
+std::vector<BytePatch> RecordPatches(const Build& build, const ListedLaunch& launch) {
+  const Manifest& manifest = build.manifest;
   const Target& target = *manifest.target;
   const uint64_t bank = submit::QmdLayoutOf(target).bytes;
   const size_t entry = manifest.sites[launch.site].entry;
@@ -28,10 +29,11 @@ std::vector<BytePatch> RecordPatches(const Manifest& manifest, const ListedLaunc
       patches.push_back({entry, false, (in_bank0 ? bank : 0) + offset, bytes, launch.grid[axis]});
     }
   }
+  const uint32_t parameters = target.ParametersAt(build.images[launch.kernel].parameter_bytes);
   for (const Argument& argument : launch.arguments) {
     if (!DependsOnRun(argument.value)) continue;
     const uint64_t base = argument.bound ? manifest.buffers[argument.bound->buffer].base : 0;
-    patches.push_back({entry, false, bank + target.bank.parameters + argument.position,
+    patches.push_back({entry, false, bank + parameters + argument.position,
                        static_cast<uint32_t>(SizeOf(argument.type)), argument.value + base});
   }
   return patches;
@@ -76,7 +78,7 @@ std::vector<BytePatch> MakePatchTable(const Build& build, std::span<const uint64
   std::vector<TemplatePatches> templates;
   templates.reserve(list.size());
   for (const ListedLaunch& launch : list) {
-    templates.push_back({RecordPatches(manifest, launch), IsSent(launch.grid)});
+    templates.push_back({RecordPatches(build, launch), IsSent(launch.grid)});
     for (const RepeatSpan& span : launch.repeats) {
       templates.back().repeats.push_back({span.count.As<uint64_t>(), 0});
     }

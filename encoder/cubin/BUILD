@@ -55,6 +55,8 @@ doorbell_library(
     ],
     deps = [
         ":assemble",
+        ":device_code",
+        ":host_file",
         ":kernel_source",
         ":module",
         ":nvcc",
@@ -86,6 +88,8 @@ doorbell_library(
         ":module",
         "//base:bytes",
         "//base:diagnostic",
+        "//encoder/sass:codec",
+        "//encoder/sass:instruction",
         "//program/target",
         "//program/target:image",
         "//program/target:system_function",
@@ -98,7 +102,9 @@ doorbell_library(
     deps = [
         ":flags",
         ":process",
+        ":ptx_text",
         ":reader",
+        ":scratch_directory",
         ":toolkit",
         "//base:bytes",
         "//base:diagnostic",
@@ -125,6 +131,7 @@ doorbell_library(
     deps = [
         ":elf_file",
         ":format",
+        ":kernel_linker",
         ":lines",
         ":module",
         ":module_data",
@@ -302,29 +309,91 @@ doorbell_cc_test(
 doorbell_library(
     name = "fatbin",
     deps = [
+        ":format",
         "//base:bytes",
+        "//base:diagnostic",
         "//program/target",
+        "//third_party:fmt",
+        "//third_party:lz4",
+        "//third_party:zstd",
     ],
 )
 
 doorbell_library(
     name = "ptxas",
     deps = [
+        ":process",
+        ":ptx_text",
+        ":reader",
+        ":scratch_directory",
+        ":toolkit",
         "//base:bytes",
+        "//base:diagnostic",
+        "//base:digest",
+        "//base:file_cache",
+        "//base:files",
         "//program/target",
+        "//third_party:absl_strings",
+        "//third_party:fmt",
     ],
 )
 
 doorbell_library(
     name = "device_code",
     deps = [
+        ":elf_file",
+        ":fatbin",
+        ":format",
+        ":host_file",
         ":module",
+        ":ptxas",
+        ":reader",
         "//base:bytes",
+        "//base:diagnostic",
         "//program/target",
+        "//program/target:image",
     ],
 )
 
 doorbell_library(
     name = "host_file",
-    deps = ["//base:bytes"],
+    deps = [
+        ":fatbin",
+        "//base:bytes",
+        "//base:diagnostic",
+        "//base:files",
+    ],
+)
+
+doorbell_library(
+    name = "kernel_linker",
+    visibility = ["//visibility:private"],
+    deps = [
+        ":elf_file",
+        ":format",
+        ":module_data",
+        "//base:bytes",
+        "//base:diagnostic",
+        "//encoder/sass:codec",
+        "//encoder/sass:instruction",
+        "//encoder/sass:table",
+        "//program/target",
+        "//program/target:image",
+        "//program/target:system_function",
+    ],
+)
+
+doorbell_library(
+    name = "ptx_text",
+    visibility = ["//visibility:private"],
+    deps = [
+        "//third_party:absl_strings",
+        "//third_party:fmt",
+    ],
+)
+
+doorbell_library(
+    name = "scratch_directory",
+    visibility = ["//visibility:private"],
+    deps = ["//base:diagnostic"],
 )

@@ -146,6 +146,10 @@ class KernelAssembler {
     } else if (name == ".address_in_globals") {
       const uint32_t position = words.Number();
       image_.global_pointers[position] = words.Number();
+    } else if (name == ".address_of_constant") {
+      ConstantPointer pointer{.position = words.Number(), .offset = words.Number()};
+      if (!words.done()) pointer.bank = words.Number();
+      image_.constant_pointers.push_back(pointer);
     } else if (name == ".branch_targets") {
       for (std::vector<uint32_t>& targets = image_.branch_targets[Place(words)]; !words.done();) {
         targets.push_back(Place(words));

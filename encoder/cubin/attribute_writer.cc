@@ -84,7 +84,8 @@ void Write(AttributeId id, const Image& image, const Target& target, uint32_t ba
       return out.Payload(id, BranchTargets(image));
     case kParamCbank:
       if (image.parameter_bytes == 0) return;
-      return out.Payload(id, {bank0_symbol, image.parameter_bytes << 16 | target.ParametersAt(image.parameter_bytes)});
+      return out.Payload(id, {bank0_symbol, image.parameter_bytes << 16 |
+                                                target.ParametersAt(image.parameter_bytes)});
     case kCbankParamSize:
       if (image.parameter_bytes != 0) out.Value(kHalfValue, id, image.parameter_bytes);
       return;

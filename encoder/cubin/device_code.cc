@@ -95,11 +95,6 @@ DeviceCode Linked(std::vector<DeviceCode> parts, const Target& target) {
   return code;
 }
 
-DeviceCode Loadable(DeviceCode code, const Target& target) {
-  if (!IsRelocatable(code.cubin)) return code;
-  return Linked({std::move(code)}, target);
-}
-
 // The fatbins of a host file, or of all the objects in a static library.
 std::optional<HostFile> FatbinsInHostCode(ByteView bytes) {
   if (IsHostFile(bytes)) return ReadHostFile(bytes);
@@ -125,6 +120,11 @@ bool UsesTextures(ByteView code) {
 }
 
 }  // namespace
+
+DeviceCode Loadable(DeviceCode code, const Target& target) {
+  if (!IsRelocatable(code.cubin)) return code;
+  return Linked({std::move(code)}, target);
+}
 
 bool IsPtx(ByteView bytes) {
   const std::string_view text = AsText(bytes);

@@ -38,6 +38,8 @@ DeviceCode DeviceCodeAt(const void* image, const Target& target);
 // The extent of such an image. That of a wrapper is its container.
 ByteView ImageAt(const void* image);
 
+// Links the code by itself, if it is relocatable.
+DeviceCode Loadable(DeviceCode code, const Target& target);
 // Links PTX, relocatable cubins, and fatbins, host objects or archives that hold those.
 DeviceCode LinkDeviceCode(const std::vector<ByteView>& inputs, const Target& target);
 

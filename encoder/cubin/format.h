@@ -16,20 +16,21 @@ inline constexpr uint32_t kFatbinMagic = 0xba55ed50;
 
 inline constexpr uint32_t kInfoSection = 0x70000000;  // A section type.
 inline constexpr uint8_t kEntrySymbol = 0x10;         // In st_other.
-inline constexpr uint8_t kManagedSymbol = 0x04;  // Likewise.
+inline constexpr uint8_t kManagedSymbol = 0x04;       // Likewise.
 
 inline constexpr uint32_t kAddressRelocation = 2;         // R_CUDA_64
 inline constexpr uint32_t kGenericAddressRelocation = 4;  // R_CUDA_G64
-inline constexpr uint32_t kLowHalfRelocation = 56;  // R_CUDA_ABS32_LO_32, in a MOV
-inline constexpr uint32_t kHighHalfRelocation = 57;  // R_CUDA_ABS32_HI_32
+inline constexpr uint32_t kLowHalfRelocation = 56;        // R_CUDA_ABS32_LO_32, in a MOV
+inline constexpr uint32_t kHighHalfRelocation = 57;       // R_CUDA_ABS32_HI_32
 
 // R_CUDA_ABS47_34 on sm_86, and R_CUDA_ABS55_16_34 on sm_90.
 constexpr bool IsCallRelocation(uint32_t type) { return type == 58 || type == 75; }
 
-// The low 9 bits of the opcodes of TEX, TLD4, TLD, TMML, TXD and TXQ, then of SUATOM, SULD, SUST and
-// SURED. The other 3 give an instruction's form.
-inline constexpr std::array kTextureOpcodes = {0x160, 0x161, 0x163, 0x164, 0x166, 0x167, 0x169,
-    0x16a, 0x16c, 0x16d, 0x16f, 0x170, 0x193, 0x194, 0x195, 0x196, 0x197, 0x198, 0x199, 0x19a, 0x19b, 0x19c, 0x19d, 0x19e, 0x19f, 0x1a0};
+// The low 9 bits of the opcodes of TEX, TLD4, TLD, TMML, TXD and TXQ, then of SUATOM, SULD, SUST
+// and SURED. The other 3 give an instruction's form.
+inline constexpr std::array kTextureOpcodes = {
+    0x160, 0x161, 0x163, 0x164, 0x166, 0x167, 0x169, 0x16a, 0x16c, 0x16d, 0x16f, 0x170, 0x193,
+    0x194, 0x195, 0x196, 0x197, 0x198, 0x199, 0x19a, 0x19b, 0x19c, 0x19d, 0x19e, 0x19f, 0x1a0};
 
 inline constexpr uint64_t kInstructionBytes = 16;
 inline constexpr uint64_t kMaxBankBytes = 64 << 10;

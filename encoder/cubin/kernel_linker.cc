@@ -116,8 +116,8 @@ class Linker {
     const auto at = static_cast<uint32_t>(relocation.position);
     const uint64_t addend = relocation.addend.value_or(0);
     const bool is_high = relocation.type == kHighHalfRelocation;
-    const bool is_half = at % kInstructionBytes == 0 &&
-                         (is_high || relocation.type == kLowHalfRelocation);
+    const bool is_half =
+        at % kInstructionBytes == 0 && (is_high || relocation.type == kLowHalfRelocation);
     const bool is_call =
         at % kInstructionBytes == 0 && IsCallRelocation(relocation.type) && addend == 0;
     const uint64_t site = symbol.entry.st_value + addend;
@@ -147,8 +147,9 @@ class Linker {
     for (auto& [section, requests] : functions) {
       const ByteView code = file_.sections[section].contents;
       if (image_.code.size() + code.size() > kLinkedCodeLimit) {
-        throw LimitError(fmt::format("{} and its callees take more than {} bytes, which is the limit",
-                                     image_.name, kLinkedCodeLimit));
+        throw LimitError(
+            fmt::format("{} and its callees take more than {} bytes, which is the limit",
+                        image_.name, kLinkedCodeLimit));
       }
       linked_.starts[section] = image_.code.size();
       image_.code.insert(image_.code.end(), code.begin(), code.end());
@@ -203,7 +204,8 @@ class Linker {
       Put(start + offset, move);
       image_.stand_ins.return_addresses[start + offset] = start + address.site;
     }
-    for (const auto& [offset, position] : requests.addresses) LoadFromSlot(start + offset, position);
+    for (const auto& [offset, position] : requests.addresses)
+      LoadFromSlot(start + offset, position);
     const uint32_t end = start + file_.sections[section].contents.size();
     for (uint32_t at = start; at < end; at += kInstructionBytes) {
       const Word word = WordAt(at);
@@ -216,7 +218,7 @@ class Linker {
   void LoadFromSlot(uint32_t at, uint32_t position) {
     Instruction in = MoveAt(at);
     if (in.uniform) in.op = sass::Op::kLdc;
-    in.b = {.kind = sass::Operand::Kind::kConstant, .value = position, .bank = kAddressBank};
+    in.b = sass::Const(position, kAddressBank);
     Put(at, in);
     linked_.uses_slots = true;
   }
@@ -247,7 +249,9 @@ class Linker {
 
   static int64_t Distance(int64_t from, int64_t to) { return to - (from + sass::kWordBytes); }
   Word WordAt(uint32_t at) const { return Load<Word>(&image_.code[at]); }
-  void Put(uint32_t at, const Instruction& in) { Store(&image_.code[at], sass::Encode(in, target_)); }
+  void Put(uint32_t at, const Instruction& in) {
+    Store(&image_.code[at], sass::Encode(in, target_));
+  }
 
   const ElfFile& file_;
   const Target& target_;
@@ -262,7 +266,8 @@ class Linker {
 
 std::string WhyNotCalled(const std::string& function) {
   return fmt::format(
-      "it calls {}; of what the driver supplies, only printf, assert, malloc and free are supported",
+      "it calls {}; of what the driver supplies, only printf, assert, malloc and free are "
+      "supported",
       function);
 }
 

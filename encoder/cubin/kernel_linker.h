@@ -29,8 +29,8 @@
 namespace doorbell::cubin {
 
 struct LinkedKernel {
-  std::optional<std::string> problem;   // Why it is not supported, if it is not.
-  std::map<size_t, uint32_t> starts;    // Of each code section, in the image's code.
+  std::optional<std::string> problem;    // Why it is not supported, if it is not.
+  std::map<size_t, uint32_t> starts;     // Of each code section, in the image's code.
   std::map<uint32_t, uint32_t> callers;  // For the start of each function, its first direct call.
   bool uses_slots = false;
 };

@@ -65,6 +65,10 @@ std::string PrintKernel(const Image& image, const Target& target) {
   for (const auto& [position, offset] : image.global_pointers) {
     text += fmt::format(".address_in_globals {:#x} {:#x}\n", position, offset);
   }
+  for (const auto& [bank, position, offset] : image.constant_pointers) {
+    text += fmt::format(".address_of_constant {:#x} {:#x}{}\n", position, offset,
+                        bank ? fmt::format(" {}", *bank) : "");
+  }
   for (const auto& [branch, targets] : image.branch_targets) {
     text += fmt::format(".branch_targets {:#x}", branch);
     for (const uint32_t offset : targets) text += fmt::format(" {:#x}", offset);

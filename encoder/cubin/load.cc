@@ -1,11 +1,17 @@
 #include "encoder/cubin/load.h"
 
+#include <elf.h>
+
 #include <exception>
 #include <filesystem>
+#include <optional>
+#include <utility>
 
 #include "base/diagnostic.h"
 #include "base/files.h"
 #include "encoder/cubin/assemble.h"
+#include "encoder/cubin/device_code.h"
+#include "encoder/cubin/host_file.h"
 #include "encoder/cubin/module.h"
 #include "encoder/cubin/nvcc.h"
 #include "encoder/cubin/reader.h"
@@ -32,16 +38,89 @@ std::string WithRealDirectory(const std::string& path) {
   return error ? path : (directory / fs::path(path).filename()).string();
 }
 
-Bytes CubinOf(const KernelSource& source, const Target& target, std::set<std::string>& files_read) {
-  files_read.insert(source.path);
-  if (NeedsNvcc(source)) return CompileWithNvcc(source.path, FlagsOf(source), target, &files_read);
-  const bool is_text = source.path.ends_with(".sass");
-  if (!is_text && !source.path.ends_with(".cubin")) {
-    throw Error("a kernel comes from a .cubin, .sass, .ptx or .cu file", "CUBIN");
+// The modules of one file, each with its cubin. Only a file that holds fatbins has more than one.
+struct FileModules {
+  std::vector<std::pair<Bytes, Module>> units;
+  std::optional<std::string> left_out;  // As in CodeInFile.
+};
+
+FileModules ModulesOfCubin(DeviceCode code, const Target& target) {
+  code = Loadable(std::move(code), target);
+  Module module = ReadCubin(code.cubin);
+  if (module.target->sm != target.sm) {
+    throw Error(fmt::format("it is compiled for sm_{}, and the target is {}", module.binary_sm,
+                            target.name),
+                "TARGET");
+  }
+  for (Image& image : module.kernels) image.is_from_ptxas = code.is_from_ptxas;
+  FileModules modules;
+  modules.units.emplace_back(std::move(code.cubin), std::move(module));
+  return modules;
+}
+
+FileModules ModulesOf(const KernelSource& source, const Target& target,
+                      std::set<std::string>& files_read) {
+  const std::string& path = source.path;
+  files_read.insert(path);
+  if (NeedsNvcc(source)) {
+    Bytes cubin = CompileWithNvcc(path, FlagsOf(source), target, &files_read);
+    return ModulesOfCubin({.cubin = std::move(cubin), .is_from_ptxas = true}, target);
   }
   if (!source.flags.empty()) throw Error("flags are for nvcc, and it is compiled already", "CUBIN");
-  return is_text ? WriteCubin(AssembleFile(source.path, &target))
-                 : ReadFile(source.path, kCubinLimit);
+  if (path.ends_with(".sass")) {
+    return ModulesOfCubin({WriteCubin(AssembleFile(path, &target))}, target);
+  }
+  Bytes bytes = ReadFile(path, path.ends_with(".cubin") ? kCubinLimit : kHostFileLimit);
+  if (!HoldsFatbins(bytes)) {
+    if (!path.ends_with(".cubin") && !AsText(bytes).starts_with(ELFMAG)) {
+      throw Error(
+          "a kernel comes from a .sass, .ptx or .cu file, a cubin, a fatbin, or a host program, "
+          "library or object file",
+          "CUBIN");
+    }
+    return ModulesOfCubin({std::move(bytes)}, target);
+  }
+  CodeInFile found = CodeInFatbins(bytes, target);
+  FileModules modules{.left_out = found.left_out};
+  for (DeviceCode& code : found.units) {
+    Module module = ReadModule(code);
+    modules.units.emplace_back(std::move(code.cubin), std::move(module));
+  }
+  return modules;
+}
+
+// A template's instance is in each translation unit that launches it.
+Image KernelIn(const FileModules& modules, const std::string& symbol) {
+  std::set<std::string> names;
+  for (const auto& [cubin, module] : modules.units) names.merge(KernelNames(module));
+  const std::string name = ChooseKernel(names, symbol);
+  std::optional<Image> image;
+  for (const auto& [cubin, module] : modules.units) {
+    if (!KernelNames(module).contains(name)) continue;
+    const Image& found = FindKernel(module, name);
+    if (!image) {
+      image = found;
+      image->cubin = cubin;
+    } else if (std::tie(found.code, found.banks, found.globals) !=
+               std::tie(image->code, image->banks, image->globals)) {
+      throw Error(fmt::format("its translation units have different kernels named {}; take the one "
+                              "that you mean from its object file or its source",
+                              Demangled(name)),
+                  "SYMBOL");
+    }
+  }
+  return *std::move(image);
+}
+
+// Runs `load`, and puts the file's name in its errors.
+auto NamingFile(const std::string& path, const auto& load) {
+  try {
+    return load();
+  } catch (const Error& error) {
+    // A copy, since the caller gives each error the place of its own `kernel` line.
+    if (error.code() == "FILE" || error.location().file) throw Error(error);
+    throw Error(fmt::format("'{}': {}", path, error.what()), error.code());
+  }
 }
 
 }  // namespace
@@ -50,16 +129,14 @@ struct KernelLoader::File {
   File(const KernelSource& source, const Target& target, std::set<std::string>& files_read)
       : source(source) {
     try {
-      cubin = CubinOf(source, target, files_read);
-      module = ReadCubin(cubin);
+      modules = ModulesOf(source, target, files_read);
     } catch (const Error&) {
       failure = std::current_exception();
     }
   }
 
   KernelSource source;
-  Bytes cubin;
-  Module module;
+  FileModules modules;
   std::exception_ptr failure;  // Kept, so that a faulty file is compiled only once too.
 };
 
@@ -67,30 +144,35 @@ Image KernelLoader::Load(const KernelSource& source, const Target& target) {
   const std::tuple key(WithRealDirectory(source.path), FlagsOf(source), std::string(target.name));
   if (!files_.contains(key)) files_[key] = std::make_shared<File>(source, target, files_read_);
   const File& file = *files_[key];
-  try {
+  return NamingFile(source.path, [&] {
     if (file.failure) std::rethrow_exception(file.failure);
-    if (file.module.target->sm != target.sm) {
-      throw Error(fmt::format("it is compiled for {}, and the target is {}",
-                              file.module.target->name, target.name),
-                  "TARGET");
+    try {
+      return KernelIn(file.modules, source.symbol);
+    } catch (const Error& error) {
+      if (error.code() != "SYMBOL" || !file.modules.left_out) throw;
+      throw Error(fmt::format("{}. A part of the file is left out: {}", error.what(),
+                              *file.modules.left_out),
+                  error.code());
     }
-    Image image = FindKernel(file.module, source.symbol);
-    image.cubin = file.cubin;
-    image.is_from_ptxas = NeedsNvcc(source);
-    return image;
-  } catch (const Error& error) {
-    // A copy, since the caller gives each error the place of its own `kernel` line.
-    if (error.code() == "FILE" || error.location().file) throw Error(error);
-    throw Error(fmt::format("'{}': {}", source.path, error.what()), error.code());
-  }
+  });
 }
 
 std::map<Bytes, KernelSource> KernelLoader::CompiledSources() const {
   std::map<Bytes, KernelSource> sources;
   for (const auto& [key, file] : files_) {
-    if (NeedsNvcc(file->source) && !file->failure) sources[file->cubin] = file->source;
+    if (!NeedsNvcc(file->source)) continue;
+    for (const auto& [cubin, module] : file->modules.units) sources[cubin] = file->source;
   }
   return sources;
+}
+
+std::vector<Module> LoadModules(const KernelSource& source, const Target& target) {
+  std::set<std::string> files_read;
+  FileModules file = NamingFile(source.path, [&] { return ModulesOf(source, target, files_read); });
+  std::vector<Module> modules;
+  modules.reserve(file.units.size());
+  for (auto& [cubin, module] : file.units) modules.push_back(std::move(module));
+  return modules;
 }
 
 Image LoadKernel(const KernelSource& source, const Target& target) {

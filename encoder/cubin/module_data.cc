@@ -47,8 +47,8 @@ bool MayRead(const sass::Instruction& in, uint32_t bank, uint64_t position, cons
   return std::ranges::any_of(std::array{in.b, in.c}, [&](const sass::Operand& operand) {
     if (operand.kind != sass::Operand::Kind::kConstant) return false;
     if (operand == sass::Const(target.bank.bank3_address)) return bank == kVariableBank;
-    const bool is_indexed = in.op == sass::Op::kLdc && in.a.kind != sass::Operand::Kind::kNone &&
-                            !in.a.IsHardwired();
+    const bool is_indexed =
+        in.op == sass::Op::kLdc && in.a.kind != sass::Operand::Kind::kNone && !in.a.IsHardwired();
     return operand.bank == bank &&
            (is_indexed || operand.value / kPointerBytes == position / kPointerBytes);
   });
@@ -99,9 +99,9 @@ Bytes ModuleData::LayOutGlobals() {
           fmt::format("a __device__ variable beside it is aligned to {} bytes, and the limit is {}",
                       alignment, kBufferAlignment);
     } else if (section->header.sh_size > kGlobalsLimit) {
-      refused_sections_[index] =
-          fmt::format("it and the __device__ variables beside it take {} bytes, and the limit is {}",
-                      section->header.sh_size, kGlobalsLimit);
+      refused_sections_[index] = fmt::format(
+          "it and the __device__ variables beside it take {} bytes, and the limit is {}",
+          section->header.sh_size, kGlobalsLimit);
     } else {
       const uint64_t offset = global_offsets_[index] = AlignUp(globals.size(), alignment);
       globals.resize(offset + section->header.sh_size);
@@ -248,9 +248,9 @@ std::optional<uint64_t> ModuleData::OffsetInGlobals(const ElfSymbol& symbol) con
 }
 
 std::optional<uint64_t> ModuleData::PointerTo(const ElfSymbol& function) const {
-  const auto found = std::ranges::equal_range(pointed_functions_, size_t{function.entry.st_shndx});
-  if (!function.StartsFunction() || found.empty()) return std::nullopt;
-  return FunctionPointer(found.begin() - pointed_functions_.begin());
+  const auto found = std::ranges::find(pointed_functions_, size_t{function.entry.st_shndx});
+  if (!function.StartsFunction() || found == pointed_functions_.end()) return std::nullopt;
+  return FunctionPointer(found - pointed_functions_.begin());
 }
 
 std::optional<uint32_t> ModuleData::SlotOf(const ElfSymbol& symbol) const {
@@ -277,7 +277,8 @@ std::optional<std::string> ModuleData::Fill(Image& image, bool uses_slots) const
   // Code reaches the globals only through a bank.
   for (const auto& instruction : sass::DecodeAll(image.code, target_)) {
     for (const auto& [place, reason] : contents.flaws) {
-      if (instruction && place.first && MayRead(*instruction, *place.first, place.second, target_)) {
+      if (instruction && place.first &&
+          MayRead(*instruction, *place.first, place.second, target_)) {
         return "it may use data that is not supported, since " + reason;
       }
     }

@@ -77,7 +77,7 @@ class ModuleData {
   std::map<size_t, std::string> refused_sections_;  // Of globals, with the reason.
   std::set<uint64_t> variable_starts_;              // In the globals.
   std::vector<size_t> pointed_functions_;
-  std::set<uint64_t> function_pointers_;                    // Positions in the globals.
+  std::set<uint64_t> function_pointers_;                   // Positions in the globals.
   std::map<std::pair<size_t, uint64_t>, uint32_t> slots_;  // By a symbol's section and value.
   Contents shared_;
   Contents with_slots_;

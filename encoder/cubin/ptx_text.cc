@@ -31,8 +31,9 @@ std::string WithoutDirectories(const std::string& ptx) {
     const size_t quote = line.find('"');
     if (line.starts_with("\t.file\t") && quote != std::string::npos) {
       const std::string path = line.substr(quote + 1, line.rfind('"') - quote - 1);
-      line.replace(quote + 1, std::string::npos,
-                   fmt::format("{}\"{}", std::filesystem::path(path).filename().string(), kTimeAndSize));
+      line.replace(
+          quote + 1, std::string::npos,
+          fmt::format("{}\"{}", std::filesystem::path(path).filename().string(), kTimeAndSize));
     }
     for (const std::string_view prefix : {"_INTERNAL_", "_GLOBAL__N__"}) {
       for (size_t at = 0; (at = line.find(prefix, at)) != std::string::npos;) {

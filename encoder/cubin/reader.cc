@@ -225,9 +225,9 @@ class KernelReader {
       case kParamCbank:
         image.parameter_bytes = attribute.Word(1) >> 16;
         if ((attribute.Word(1) & 0xffff) != target_.ParametersAt(image.parameter_bytes)) {
-          problem_ = fmt::format("its parameters start at {:#x} in bank 0, where {:#x} is expected",
-                                 attribute.Word(1) & 0xffff,
-                                 target_.ParametersAt(image.parameter_bytes));
+          problem_ =
+              fmt::format("its parameters start at {:#x} in bank 0, where {:#x} is expected",
+                          attribute.Word(1) & 0xffff, target_.ParametersAt(image.parameter_bytes));
         }
         return;
       case kKparamInfo:
@@ -249,7 +249,8 @@ class KernelReader {
   }
 
   // Records of a branch's offset, a zero, a count and the targets.
-  static void ReadBranchTargets(const Attribute& attribute, const ElfSection& text, uint32_t start, Image& image) {
+  static void ReadBranchTargets(const Attribute& attribute, const ElfSection& text, uint32_t start,
+                                Image& image) {
     const auto offset = [&](size_t word) {
       const uint32_t value = attribute.Word(word);
       if (value % kInstructionBytes != 0 || value >= text.contents.size()) {

@@ -61,7 +61,6 @@ std::string WithoutLastGroup(const std::string& text, char open, char close) {
 
 // Lower is better.
 std::optional<int> Fit(const std::string& name, const std::string& symbol) {
-  if (name == symbol) return 0;
   const std::string wanted = Squeezed(symbol);
   const std::string whole = Squeezed(Demangled(name));
   const std::string bare = WithoutLastGroup(whole, '(', ')');
@@ -85,10 +84,15 @@ std::string Listed(std::vector<std::string> names) {
 
 }  // namespace
 
-const Image& FindKernel(const Module& module, const std::string& symbol) {
-  std::vector<std::string> names;
-  for (const Image& image : module.kernels) names.push_back(image.name);
-  for (const auto& [name, reason] : module.unsupported) names.push_back(name);
+std::set<std::string> KernelNames(const Module& module) {
+  std::set<std::string> names;
+  for (const Image& image : module.kernels) names.insert(image.name);
+  for (const auto& [name, reason] : module.unsupported) names.insert(name);
+  return names;
+}
+
+std::string ChooseKernel(const std::set<std::string>& names, const std::string& symbol) {
+  if (names.contains(symbol)) return symbol;
   if (names.empty()) throw Error("it has no kernels; a template must be instantiated", "SYMBOL");
 
   std::map<int, std::vector<std::string>> by_fit;
@@ -96,7 +100,9 @@ const Image& FindKernel(const Module& module, const std::string& symbol) {
     if (const auto fit = Fit(name, symbol)) by_fit[*fit].push_back(name);
   }
   if (by_fit.empty()) {
-    throw Error(fmt::format("it has no kernel '{}', only: {}", symbol, Listed(names)), "SYMBOL");
+    throw Error(fmt::format("it has no kernel '{}', only: {}", symbol,
+                            Listed({names.begin(), names.end()})),
+                "SYMBOL");
   }
   const std::vector<std::string>& best = by_fit.begin()->second;
   if (best.size() > 1) {
@@ -104,11 +110,16 @@ const Image& FindKernel(const Module& module, const std::string& symbol) {
         fmt::format("'{}' is ambiguous; give one of these as the symbol: {}", symbol, Listed(best)),
         "SYMBOL");
   }
-  if (const auto found = module.unsupported.find(best[0]); found != module.unsupported.end()) {
-    throw Error(fmt::format("kernel {} is not supported: {}", Demangled(best[0]), found->second),
+  return best[0];
+}
+
+const Image& FindKernel(const Module& module, const std::string& symbol) {
+  const std::string name = ChooseKernel(KernelNames(module), symbol);
+  if (const auto found = module.unsupported.find(name); found != module.unsupported.end()) {
+    throw Error(fmt::format("kernel {} is not supported: {}", Demangled(name), found->second),
                 "CUBIN");
   }
-  return *std::ranges::find(module.kernels, best[0], &Image::name);
+  return *std::ranges::find(module.kernels, name, &Image::name);
 }
 
 }  // namespace doorbell::cubin

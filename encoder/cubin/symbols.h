@@ -1,5 +1,6 @@
 #pragma once
 
+#include <set>
 #include <string>
 
 #include "encoder/cubin/module.h"
@@ -12,7 +13,13 @@ std::string Demangled(const std::string& name);
 
 // `symbol` is a mangled name, or a C++ name. That may leave out its parameter list, its template
 // arguments and its outer namespaces, as long as one kernel fits best. Throws Error, with the
-// candidates, or with the reason that the kernel is not supported.
+// candidates.
+std::string ChooseKernel(const std::set<std::string>& names, const std::string& symbol);
+
+// The unsupported ones too.
+std::set<std::string> KernelNames(const Module& module);
+
+// The kernel that ChooseKernel names. Throws Error also with the reason that it is not supported.
 const Image& FindKernel(const Module& module, const std::string& symbol);
 
 }  // namespace doorbell::cubin

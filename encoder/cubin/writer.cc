@@ -59,7 +59,8 @@ Bytes ToolNote(const Target& target) {
 // What the kernels share, as an image that has nothing else.
 Image SharedData(const Module& module) {
   const auto data = [](const Image& image) {
-    return std::tie(image.banks, image.relocations, image.globals, image.global_pointers);
+    return std::tie(image.banks, image.relocations, image.globals, image.global_pointers,
+                    image.constant_pointers);
   };
   Image shared;
   for (const Image& image : module.kernels) {
@@ -69,6 +70,8 @@ Image SharedData(const Module& module) {
     }
     std::ranges::copy_if(image.relocations, std::back_inserter(own.relocations),
                          [](const Relocation& relocation) { return IsShared(relocation.bank); });
+    std::ranges::copy_if(image.constant_pointers, std::back_inserter(own.constant_pointers),
+                         [](const ConstantPointer& at) { return !at.bank || IsShared(*at.bank); });
     if (own == Image()) continue;
     if (shared != Image() && data(own) != data(shared)) {
       throw Error(
@@ -110,7 +113,7 @@ class Writer {
   }
 
  private:
-  // An address of the globals that the driver fills in.
+  // An address of the globals, or of bank 3, that the driver fills in.
   struct Pointer {
     std::string section;
     uint64_t position;
@@ -122,13 +125,16 @@ class Writer {
     return (dialect_.always_rela || pointer.addend != 0 ? ".rela" : ".rel") + pointer.section;
   }
 
-  void AddPointer(const std::string& section, uint64_t position, uint64_t offset) {
+  // `offset` is into `bank`, or else into the globals.
+  void AddPointer(const std::string& section, uint64_t position, uint64_t offset,
+                  std::optional<uint32_t> bank = std::nullopt) {
     auto variable = std::ranges::find_if(variables_, [&](const auto& named) {
-      return !named.second.bank && offset - named.second.offset < named.second.bytes;
+      return named.second.bank == bank && offset - named.second.offset < named.second.bytes;
     });
     // Otherwise it is counted from a variable that is all of them, under the first name that is
     // free.
-    const ModuleVariable all{std::nullopt, 0, shared_.globals.size()};
+    const ModuleVariable all{bank, 0,
+                             bank ? shared_.banks.at(*bank).size() : shared_.globals.size()};
     for (std::string name = "__globals"; variable == variables_.end(); name += '_') {
       if (const auto named = variables_.emplace(name, all).first; named->second == all) {
         variable = named;
@@ -146,12 +152,18 @@ class Writer {
       for (const auto& [bank, position, offset] : image.relocations) {
         if (!IsShared(bank)) AddPointer(BankSection(bank, image), position, offset);
       }
+      for (const auto& [bank, position, offset] : image.constant_pointers) {
+        if (bank && !IsShared(*bank)) AddPointer(BankSection(*bank, image), position, offset, 3);
+      }
     }
     for (const auto& [bank, position, offset] : shared_.relocations) {
       AddPointer(BankSection(bank, shared_), position, offset);
     }
     for (const auto& [position, offset] : shared_.global_pointers) {
       AddPointer(kGlobals, position, offset);
+    }
+    for (const auto& [bank, position, offset] : shared_.constant_pointers) {
+      AddPointer(bank ? BankSection(*bank, shared_) : kGlobals, position, offset, 3);
     }
   }
 

@@ -117,7 +117,8 @@ const char* OperandFlaw(const OperandSpec& spec, const Instruction& in) {
   if (spec.part.width > 0 && !PartSuffix(spec, operand.part)) return "an operand has no such part";
   if (operand.kind == Kind::kConstant) {
     const int unit = in.op == Op::kLdc ? BytesOf(in.size) : 4 * WordsOf(in, spec.member);
-    const bool fits = IsIndexedConstant(spec, in) || (operand.value >= 0 && operand.value % unit == 0);
+    const bool fits =
+        IsIndexedConstant(spec, in) || (operand.value >= 0 && operand.value % unit == 0);
     return fits && operand.bank < kConstantBanks ? nullptr
                                                  : "the constant is misaligned or out of range";
   }

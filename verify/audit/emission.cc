@@ -127,8 +127,7 @@ class Audit : public submit::Channel {
   void CheckBank(const Geometry& geometry, ByteView bank, const Image& image) {
     const Target::Bank& layout = claims_.program.target->bank;
     const uint32_t first = claims_.program.target->ParametersAt(image.parameter_bytes);
-    ExpectOfLaunch(bank.size() >= first + image.parameter_bytes,
-                   "has too small a constant bank");
+    ExpectOfLaunch(bank.size() >= first + image.parameter_bytes, "has too small a constant bank");
     ExpectOfLaunch(Load<Dim3>(&bank[layout.block_dim]) == geometry.block &&
                        Load<Dim3>(&bank[layout.grid_dim]) == geometry.grid,
                    "has another geometry in its constant bank");
@@ -155,8 +154,7 @@ class Audit : public submit::Channel {
                                  : base + source.Evaluate(cursor_.iteration()).LowBits();
       std::memcpy(&parameters_[position], &value, SizeOf(type));
     }
-    ExpectOfLaunch(std::ranges::equal(bank.subspan(first), parameters_),
-                   "has other parameters");
+    ExpectOfLaunch(std::ranges::equal(bank.subspan(first), parameters_), "has other parameters");
   }
 
   const Claims& claims_;

@@ -127,10 +127,12 @@ class PatchAudit {
         fields.push_back({kBank, bank.cluster_dim + 2 * sizeof(Dim3) + 4 * axis, 4, extent});
       }
     }
+    const uint32_t parameters =
+        claims_.program.target->ParametersAt(claims_.program.images[launch.image].parameter_bytes);
     for (const Argument& argument : launch.arguments) {
       const uint64_t base = argument.bound ? claims_.placement.buffers[argument.bound->buffer] : 0;
-      fields.push_back({kBank, bank.parameters + argument.position, SizeOf(argument.type),
-                        argument.value + base});
+      fields.push_back(
+          {kBank, parameters + argument.position, SizeOf(argument.type), argument.value + base});
     }
     std::erase_if(fields, [](const Field& field) { return !DependsOnRun(field.value); });
     return fields;

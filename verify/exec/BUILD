@@ -14,6 +14,7 @@ doorbell_library(
         "//program:argument",
         "//program/expr",
         "//program/target",
+        "//program/target:image",
         "//verify/trace",
         "//verify/trace:events",
         "//verify/trace:launch_inputs",

@@ -3,6 +3,7 @@
 #include "base/bytes.h"
 #include "base/element_type.h"
 #include "program/argument.h"
+#include "program/target/image.h"
 #include "program/target/target.h"
 #include "verify/trace/launch_inputs.h"
 #include "verify/trace/trace.h"
