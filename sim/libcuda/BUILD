@@ -2,6 +2,11 @@ load("@rules_cc//cc:defs.bzl", "cc_binary")
 load("//tools:cc.bzl", "doorbell_library")
 load("//tools:python.bzl", "doorbell_python_test")
 
+exports_files(
+    ["api.h"],
+    visibility = ["//sim/libcudart:__pkg__"],
+)
+
 doorbell_library(
     name = "api",
     header_only = True,
@@ -26,7 +31,20 @@ doorbell_library(
     name = "driver",
     parts = [
         "allocations.h",
+        "attributes.cc",
         "call.cc",
+        "compilation.cc",
+        "compilation.h",
+        "context_options.cc",
+        "context_options.h",
+        "devices.h",
+        "functions.cc",
+        "functions.h",
+        "libraries.cc",
+        "libraries.h",
+        "linking.cc",
+        "occupancy.cc",
+        "occupancy.h",
         "call.h",
         "devices.cc",
         "execution.cc",
@@ -65,10 +83,11 @@ doorbell_library(
         "//base:diagnostic",
         "//base:digest",
         "//base:files",
+        "//encoder/cubin:device_code",
         "//encoder/cubin:format",
         "//encoder/cubin:module",
-        "//encoder/cubin:nvcc",
         "//encoder/cubin:reader",
+        "//encoder/cubin:symbols",
         "//encoder/submit:local_memory",
         "//encoder/submit:methods",
         "//encoder/submit:pushbuffer_writer",

@@ -81,6 +81,7 @@
   X(CU_JIT_INPUT_CUBIN, 0)                                           \
   X(CU_JIT_INPUT_PTX, 1)                                             \
   X(CU_JIT_INPUT_FATBINARY, 2)                                       \
+  X(CU_JIT_INPUT_NVVM, 5)                                            \
   X(CU_JIT_INFO_LOG_BUFFER, 3)                                       \
   X(CU_JIT_INFO_LOG_BUFFER_SIZE_BYTES, 4)                            \
   X(CU_JIT_ERROR_LOG_BUFFER, 5)                                      \
@@ -100,6 +101,7 @@
   X(CU_LAUNCH_ATTRIBUTE_LAUNCH_COMPLETION_EVENT, 12)                 \
   X(CU_LAUNCH_ATTRIBUTE_DEVICE_UPDATABLE_KERNEL_NODE, 13)            \
   X(CU_LAUNCH_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT, 14)        \
+  X(CU_LAUNCH_ATTRIBUTE_NVLINK_UTIL_CENTRIC_SCHEDULING, 16)          \
   X(CU_LIMIT_STACK_SIZE, 0)                                          \
   X(CU_LIMIT_PRINTF_FIFO_SIZE, 1)                                    \
   X(CU_LIMIT_MALLOC_HEAP_SIZE, 2)                                    \
@@ -160,6 +162,7 @@
   X(CU_POINTER_ATTRIBUTE_MAPPED, 13)                                 \
   X(CU_POINTER_ATTRIBUTE_ACCESS_FLAGS, 16)                           \
   X(CU_POINTER_ATTRIBUTE_MEMPOOL_HANDLE, 17)                         \
+  X(CU_SHARED_MEM_CONFIG_FOUR_BYTE_BANK_SIZE, 1)                     \
   X(CU_STREAM_ADD_CAPTURE_DEPENDENCIES, 0)                           \
   X(CU_STREAM_CAPTURE_STATUS_NONE, 0)                                \
   X(CU_STREAM_CAPTURE_MODE_GLOBAL, 0)                                \
@@ -200,6 +203,10 @@ union CUlaunchAttributeValue {
   alignas(8) char pad[64];
   int cooperative;
   int priority;
+  int programmaticStreamSerializationAllowed;
+  struct {
+    int deviceUpdatable;
+  } deviceUpdatableKernelNode;
   struct {
     unsigned x, y, z;
   } clusterDim;
@@ -577,10 +584,10 @@ struct CUgraphExecUpdateResultInfo {
   X(cuStreamWaitEvent, , _ptsz, 7000, 3)
 // clang-format on
 
-#define DOORBELL_CUDA_SIMULATED_CALLS(X)                                                  \
-  DOORBELL_CUDA_DEVICE_CALLS(X)                                                           \
-  DOORBELL_CUDA_CODE_CALLS(X) DOORBELL_CUDA_MEMORY_CALLS(X) DOORBELL_CUDA_STREAM_CALLS(X) \
-      DOORBELL_CUDA_GRAPH_CALLS(X)
+#define DOORBELL_CUDA_SIMULATED_CALLS(X) \
+  DOORBELL_CUDA_DEVICE_CALLS(X)          \
+  DOORBELL_CUDA_CODE_CALLS(X)            \
+  DOORBELL_CUDA_MEMORY_CALLS(X) DOORBELL_CUDA_STREAM_CALLS(X) DOORBELL_CUDA_GRAPH_CALLS(X)
 
 #define DOORBELL_CUDA_ALL_CALLS(X) DOORBELL_CUDA_CALLS(X) DOORBELL_CUDA_SIMULATED_CALLS(X)
 

@@ -1,57 +1,35 @@
-// Initialisation, the one device, and its contexts.
-#include <algorithm>
+// Initialisation, and the device's contexts.
+#include "sim/libcuda/devices.h"
+
+#include <string>
 
 #include "program/target/target.h"
-#include "sim/core/memory.h"
+#include "sim/libcuda/context_options.h"
 #include "sim/libcuda/driver.h"
-#include "sim/libcuda/launch.h"
 
 namespace doorbell::libcuda {
 namespace {
 
-void ExpectDevice(CUdevice device) { Expect(device == 0, CUDA_ERROR_INVALID_DEVICE); }
-
-// The rest are 0: features that it lacks, and figures that mean nothing here.
-int AttributeOf(const Target& target, int attribute) {
-  constexpr int kAttributeCount = 148;
-  Expect(attribute > 0 && attribute < kAttributeCount);
-  std::map<int, uint32_t> values = {
-      {CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK, target.max_threads},
-      {CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_X, target.max_block[0]},
-      {CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Y, target.max_block[1]},
-      {CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Z, target.max_block[2]},
-      {CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_X, target.max_grid[0]},
-      {CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Y, target.max_grid[1]},
-      {CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Z, target.max_grid[2]},
-      {CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK, kDefaultSharedLimit},
-      {CU_DEVICE_ATTRIBUTE_TOTAL_CONSTANT_MEMORY, 64 << 10},
-      {CU_DEVICE_ATTRIBUTE_WARP_SIZE, kWarpSize},
-      {CU_DEVICE_ATTRIBUTE_MAX_REGISTERS_PER_BLOCK, target.max_registers_per_block},
-      {CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, target.max_sms},
-      {CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR, target.max_resident_warps * kWarpSize},
-      {CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, target.sm / 10},
-      {CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, target.sm % 10},
-      {CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_MULTIPROCESSOR,
-       target.max_shared_bytes + target.reserved_shared_bytes},
-      {CU_DEVICE_ATTRIBUTE_MAX_REGISTERS_PER_MULTIPROCESSOR, target.max_registers_per_block},
-      {CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN, target.max_shared_bytes},
-      {CU_DEVICE_ATTRIBUTE_MAX_BLOCKS_PER_MULTIPROCESSOR, target.max_resident_blocks},
-      {CU_DEVICE_ATTRIBUTE_RESERVED_SHARED_MEMORY_PER_BLOCK, target.reserved_shared_bytes},
-  };
-  return static_cast<int>(values[attribute]);
-}
-
 CUresult CreateContext(const char* symbol, CUcontext* context, unsigned flags, CUdevice device) {
   return Call(symbol, Kind::kWork, [&] {
     ExpectDevice(device);
-    Expect(context != nullptr && flags <= 0xff);
+    Expect(context != nullptr && flags <= CU_CTX_FLAGS_MASK);
     ContextStack().push_back(*context = TheDriver().contexts.Add({}));
+    OptionsOf(*context).flags = flags;
   });
 }
 
 void Destroy(CUcontext context) {
   Sweep(context);
   TheDriver().contexts.At(context).alive = false;
+  OptionsOf(context) = {};
+}
+
+// It has a handle, and flags, before it is first retained.
+CUcontext PrimaryContext() {
+  Driver& driver = TheDriver();
+  if (driver.primary == nullptr) driver.primary = driver.contexts.Add({.alive = false});
+  return driver.primary;
 }
 
 // The current one, if none is given.
@@ -94,36 +72,12 @@ CUresult cuDeviceGet(CUdevice* device, int ordinal) {
   });
 }
 
-CUresult cuDeviceGetName(char* name, int length, CUdevice device) {
-  return Call(__func__, Kind::kQuery, [&] {
-    ExpectDevice(device);
-    Expect(name != nullptr && length > 0);
-    const std::string text = fmt::format("doorbell simulator ({})", TheDriver().target->name);
-    name[text.copy(name, length - 1)] = 0;
-  });
-}
-
-CUresult cuDeviceTotalMem_v2(size_t* bytes, CUdevice device) {
-  return Call(__func__, Kind::kQuery, [&] {
-    ExpectDevice(device);
-    Pointee(bytes) = sim::kMemoryLimit;
-  });
-}
-
-CUresult cuDeviceGetAttribute(int* value, int attribute, CUdevice device) {
-  return Call(__func__, Kind::kQuery, [&] {
-    ExpectDevice(device);
-    Pointee(value) = AttributeOf(*TheDriver().target, attribute);
-  });
-}
-
 CUresult cuDevicePrimaryCtxRetain(CUcontext* context, CUdevice device) {
   return Call(__func__, Kind::kWork, [&] {
     ExpectDevice(device);
     Expect(context != nullptr);
     Driver& driver = TheDriver();
-    if (driver.primary == nullptr) driver.primary = driver.contexts.Add({});
-    driver.contexts.At(*context = driver.primary).alive = true;
+    driver.contexts.At(*context = PrimaryContext()).alive = true;
     ++driver.primary_references;
   });
 }
@@ -140,6 +94,22 @@ CUresult cuDevicePrimaryCtxReset_v2(CUdevice device) {
   return Call(__func__, Kind::kLeave, [&] {
     ExpectDevice(device);
     if (TheDriver().primary != nullptr) Destroy(TheDriver().primary);
+  });
+}
+
+CUresult cuDevicePrimaryCtxSetFlags_v2(CUdevice device, unsigned flags) {
+  return Call(__func__, Kind::kQuery, [&] {
+    ExpectDevice(device);
+    Expect(flags <= CU_CTX_FLAGS_MASK);
+    OptionsOf(PrimaryContext()).flags = flags;
+  });
+}
+
+CUresult cuDevicePrimaryCtxGetState(CUdevice device, unsigned* flags, int* is_active) {
+  return Call(__func__, Kind::kQuery, [&] {
+    ExpectDevice(device);
+    Pointee(flags) = OptionsOf(PrimaryContext()).flags;
+    Pointee(is_active) = static_cast<int>(TheDriver().contexts.At(PrimaryContext()).alive);
   });
 }
 
@@ -199,6 +169,22 @@ CUresult cuCtxGetDevice(CUdevice* device) { return GetDevice(__func__, device, n
 
 CUresult cuCtxGetDevice_v2(CUdevice* device, CUcontext context) {
   return GetDevice(__func__, device, context);
+}
+
+// No two contexts have the same handle, so that serves.
+CUresult cuCtxGetId(CUcontext context, uint64_t* id) {
+  return Call(__func__, Kind::kQuery, [&] {
+    Given(context);
+    Pointee(id) = reinterpret_cast<uintptr_t>(context == nullptr ? CurrentContext() : context);
+  });
+}
+
+// That of the first form of cuCtxCreate that is still in use.
+CUresult cuCtxGetApiVersion(CUcontext context, unsigned* version) {
+  return Call(__func__, Kind::kQuery, [&] {
+    Given(context);
+    Pointee(version) = 3020;
+  });
 }
 
 CUresult cuCtxSynchronize() {

@@ -1,3 +1,4 @@
+// A request to launch a kernel, once it has been checked against the device and the kernel.
 #pragma once
 
 #include <cstdint>
@@ -21,7 +22,9 @@ struct KernelLaunch {
 // As far as the registers and the launch bounds allow.
 uint32_t MaxThreads(const Image& image);
 
-// Checks the request, and copies its arguments.
+// Checks the request, and copies its arguments. A request that CUDA would refuse is reported too.
 KernelLaunch Prepare(const CUDA_KERNEL_NODE_PARAMS_v2& request);
+// Sets `is_cooperative`, or refuses the launch if its blocks cannot all be resident.
+void MakeCooperative(KernelLaunch& launch);
 
 }  // namespace doorbell::libcuda

@@ -1,100 +1,89 @@
-// Modules, their functions and their variables.
+#include "sim/libcuda/modules.h"
+
 #include <elf.h>
-#include <unistd.h>
+#include <fmt/core.h>
 
 #include <algorithm>
-#include <filesystem>
+#include <functional>
+#include <utility>
 
-#include "base/bytes.h"
 #include "base/diagnostic.h"
 #include "base/digest.h"
-#include "base/files.h"
+#include "encoder/cubin/device_code.h"
 #include "encoder/cubin/format.h"
-#include "encoder/cubin/module.h"
-#include "encoder/cubin/nvcc.h"
-#include "encoder/cubin/reader.h"
-#include "program/target/image.h"
-#include "sim/core/memory.h"
+#include "encoder/cubin/symbols.h"
+#include "program/placement.h"
+#include "sim/libcuda/allocations.h"
+#include "sim/libcuda/context_options.h"
 #include "sim/libcuda/driver.h"
-#include "sim/libcuda/launch.h"
-#include "sim/libcuda/modules.h"
+#include "sim/libcuda/findings.h"
 
 namespace doorbell::libcuda {
 namespace {
 
-// The caller gives no length. A cubin ends with its header tables.
-ByteView CubinAt(const void* image) {
-  Expect(image != nullptr);
-  const auto* text = static_cast<const char*>(image);
-  const auto* bytes = static_cast<const uint8_t*>(image);
-  if (std::strncmp(text, ELFMAG, SELFMAG) != 0) return AsBytes(text);
-  const auto header = Load<Elf64_Ehdr>(bytes);
-  return {bytes, std::max({sizeof header, header.e_shoff + header.e_shnum * sizeof(Elf64_Shdr),
-                           header.e_phoff + header.e_phnum * sizeof(Elf64_Phdr)})};
+LoadedModule ReadCode(const CompilerLogs& logs, const std::function<cubin::DeviceCode()>& extract) {
+  cubin::DeviceCode code;
+  LoadedModule read;
+  TranslateCodeErrors(logs, [&] {
+    code = extract();
+    read.module = cubin::ReadModule(code);
+    if (read.module.target != TheDriver().target) {
+      throw Error(fmt::format("it is for sm_{}, and the device is {}", read.module.binary_sm,
+                              TheDriver().target->name),
+                  "TARGET");
+    }
+  });
+  Expect(code.compiled_ptx || code.cubin[EI_ABIVERSION] < cubin::kAbiOfCuda13 ||
+             DriverVersion() >= 13000,
+         CUDA_ERROR_INVALID_IMAGE);
+  if (code.compiled_ptx) RemarkOnCompiledPtx();
+  read.is_from_ptxas = code.is_from_ptxas;
+  read.cubin_sha256 = Sha256(code.cubin);
+  read.cubin = std::make_shared<const Bytes>(std::move(code.cubin));
+  return read;
 }
 
-bool IsPtx(ByteView bytes) {
-  return !AsText(bytes).starts_with(ELFMAG) &&
-         AsText(bytes).find(".version") != std::string_view::npos;
+CUdeviceptr PlaceContents(const Bytes& contents, MemoryKind kind, std::string_view origin) {
+  const Region region = Allocate(CurrentContext(), kind, contents.size(), origin).region;
+  std::ranges::copy(contents, DeviceMemory().Find(region));
+  return region.base;
 }
 
-Bytes CompilePtx(ByteView text) {
-  std::string path = std::filesystem::temp_directory_path() / "doorbell-XXXXXX.ptx";
-  Expect(close(mkstemps(path.data(), 4)) == 0, CUDA_ERROR_UNKNOWN);
-  const std::unique_ptr<const char, int (*)(const char*)> removed(path.c_str(), unlink);
-  WriteFiles({{path, text}});
-  return cubin::CompileWithNvcc(path, "-O3", *TheDriver().target);
-}
-
-void Read(ByteView bytes, LoadedModule& loaded) {
-  const bool compiles = IsPtx(bytes) && Setting("JIT") == "nvcc";
-  try {
-    loaded.cubin =
-        std::make_shared<Bytes>(compiles ? CompilePtx(bytes) : Bytes(bytes.begin(), bytes.end()));
-    loaded.cubin_sha256 = Sha256(*loaded.cubin);
-    loaded.is_from_ptxas = compiles;
-    const Module& module = loaded.module = cubin::ReadCubin(*loaded.cubin);
-    Expect(module.target->sm == TheDriver().target->sm, CUDA_ERROR_NO_BINARY_FOR_GPU);
-    Expect(compiles || bytes[EI_ABIVERSION] < cubin::kAbiOfCuda13 || DriverVersion() >= 13000,
-           CUDA_ERROR_INVALID_IMAGE);
-  } catch (const Error& error) {
-    Explain(fmt::format("cannot load the module: {}", error.what()));
-    Expect(error.code() != "TARGET", CUDA_ERROR_NO_BINARY_FOR_GPU);
-    Expect(compiles || !IsPtx(bytes), CUDA_ERROR_JIT_COMPILER_NOT_FOUND);
-    throw Failure{CUDA_ERROR_INVALID_IMAGE};
+// Gives memory to the globals and bank 3, which all the kernels share, and fills in their pointers.
+void PlaceData(LoadedModule& loaded) {
+  const Image& data = loaded.module.data;
+  const bool is_managed = std::ranges::any_of(
+      loaded.module.variables, [](const auto& variable) { return variable.second.is_managed; });
+  if (!data.globals.empty()) {
+    loaded.globals =
+        PlaceContents(data.globals, is_managed ? MemoryKind::kManaged : MemoryKind::kModule,
+                      "__device__ variables");
   }
-}
-
-// Every kernel has the same globals and bank 3.
-void PlaceData(const Image& image, LoadedModule& loaded) {
-  sim::Memory& memory = TheDriver().contexts.At(loaded.context).memory;
-  const auto place = [&](const Bytes& contents) {
-    const CUdeviceptr address = Allocate(loaded.context, contents.size(), /*of_module=*/true);
-    std::ranges::copy(contents, memory.Find({address, contents.size()}));
-    return address;
+  if (data.banks.contains(3)) {
+    loaded.constants =
+        PlaceContents(data.banks.at(3), MemoryKind::kModule, "__constant__ variables");
+  }
+  const auto point = [](CUdeviceptr at, CUdeviceptr to) {
+    Store(DeviceMemory().Find({at, 8}), to);
   };
-  if (!image.globals.empty()) loaded.globals = place(image.globals);
-  if (image.banks.contains(3)) loaded.constants = place(image.banks.at(3));
-  for (const auto& [position, offset] : image.global_pointers) {
-    Store(memory.Find({loaded.globals + position, 8}), loaded.globals + offset);
+  for (const auto& [position, offset] : data.global_pointers) {
+    point(loaded.globals + position, loaded.globals + offset);
   }
-  for (const auto& [bank, position, offset] : image.relocations) {
-    if (bank == 3) Store(memory.Find({loaded.constants + position, 8}), loaded.globals + offset);
+  for (const auto& [bank, position, offset] : data.relocations) {
+    if (bank == 3U) point(loaded.constants + position, loaded.globals + offset);
+  }
+  for (const auto& [bank, position, offset] : data.constant_pointers) {
+    if (!bank) point(loaded.globals + position, loaded.constants + offset);
+    if (bank == 3U) point(loaded.constants + position, loaded.constants + offset);
   }
 }
 
-void LoadModule(CUmodule* result, ByteView bytes) {
-  Driver& driver = TheDriver();
-  LoadedModule loaded{CurrentContext()};
-  Expect(result != nullptr);
-  Read(bytes, loaded);
-  if (!loaded.module.kernels.empty()) PlaceData(loaded.module.kernels[0], loaded);
-  *result = driver.modules.Add(std::move(loaded));
-  LoadedModule& added = driver.modules.At(*result);
-  for (const Image& image : added.module.kernels) {
-    added.functions[image.name] = driver.functions.Add(
-        {added.context, *result, &image,
-         kDefaultSharedLimit - std::min(image.shared_bytes, kDefaultSharedLimit)});
+// The cubin reader gives a recursive kernel at least the default stack. Others that have so much
+// need no more, and more does them no harm.
+void RaiseStacksOf(Module& module, uint32_t bytes) {
+  for (Image& image : module.kernels) {
+    if (image.local_bytes >= kDefaultStackLimit)
+      image.local_bytes = std::max(image.local_bytes, bytes);
   }
 }
 
@@ -105,116 +94,158 @@ LoadedModule& OfCurrentContext(CUmodule module) {
   return loaded;
 }
 
-int AttributeOf(const Function& function, int attribute) {
-  constexpr int kAttributeCount = 16;
-  Expect(attribute >= 0 && attribute < kAttributeCount);
-  const Image& image = *function.image;
-  std::map<int, int64_t> values = {
-      {CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK, MaxThreads(image)},
-      {CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES, image.shared_bytes},
-      {CU_FUNC_ATTRIBUTE_CONST_SIZE_BYTES, image.banks.contains(3) ? image.banks.at(3).size() : 0},
-      {CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES, image.local_bytes},
-      {CU_FUNC_ATTRIBUTE_NUM_REGS, image.registers},
-      {CU_FUNC_ATTRIBUTE_BINARY_VERSION, TheDriver().target->sm},
-      {CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, function.max_dynamic_shared_bytes},
-      {CU_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT, function.carveout},
-  };
-  return static_cast<int>(values[attribute]);
+CUresult LoadImage(const char* symbol, CUmodule* module, const void* image,
+                   const CompilerLogs& logs) {
+  return Call(symbol, Kind::kWork, [&] {
+    CurrentContext();
+    Expect(module != nullptr);
+    *module = Install(ReadImage(image, logs));
+  });
 }
 
 }  // namespace
+
+LoadedModule ReadImage(const void* image, const CompilerLogs& logs) {
+  Expect(image != nullptr);
+  return ReadCode(logs, [&] { return cubin::DeviceCodeAt(image, *TheDriver().target); });
+}
+
+LoadedModule ReadImageFile(const char* path, const CompilerLogs& logs) {
+  const Bytes bytes = ReadCodeFile(path);
+  return ReadCode(logs, [&] { return cubin::DeviceCodeOf(bytes, *TheDriver().target); });
+}
+
+CUmodule Install(LoadedModule read) {
+  Driver& driver = TheDriver();
+  read.context = CurrentContext();
+  PlaceData(read);
+  RaiseStacksOf(read.module, OptionsOf(read.context).limits[CU_LIMIT_STACK_SIZE]);
+  CUmodule handle = driver.modules.Add(std::move(read));
+  LoadedModule& loaded = driver.modules.At(handle);
+  for (const Image& image : loaded.module.kernels) {
+    Function function = DefaultFunction(loaded.module, image);
+    function.context = loaded.context;
+    function.module = handle;
+    loaded.functions[image.name] = driver.functions.Add(function);
+  }
+  return handle;
+}
+
+void Uninstall(CUmodule module) {
+  Driver& driver = TheDriver();
+  const LoadedModule& loaded = driver.modules.At(module);
+  Drain(driver.contexts.At(loaded.context));
+  for (const CUdeviceptr address : {loaded.globals, loaded.constants}) {
+    if (address != 0) Release(*AllocationNear(address), CallName());
+  }
+  for (const auto& [name, function] : loaded.functions) driver.functions.Remove(function);
+  driver.modules.Remove(module);
+}
+
+Function DefaultFunction(const Module& module, const Image& image) {
+  return {.image = &image,
+          .ptx_version = module.virtual_sm,
+          .binary_version = module.binary_sm,
+          .max_dynamic_shared_bytes =
+              kDefaultSharedLimit - std::min(image.shared_bytes, kDefaultSharedLimit)};
+}
+
+void ExpectSupported(const Module& module, const char* kernel) {
+  const auto found = module.unsupported.find(&Pointee(kernel));
+  if (found == module.unsupported.end()) return;
+  Unsupported(fmt::format("kernel {}: {}", cubin::Demangled(kernel), found->second));
+}
+
+void GetVariable(const LoadedModule& loaded, const char* name, CUdeviceptr* address,
+                 size_t* bytes) {
+  const Module& module = loaded.module;
+  Expect(name != nullptr && (address != nullptr || bytes != nullptr));
+  if (module.unsupported_variables.contains(name)) {
+    Unsupported(fmt::format("variable {}: {}", cubin::Demangled(name),
+                            module.unsupported_variables.at(name)));
+  }
+  Expect(module.variables.contains(name), CUDA_ERROR_NOT_FOUND);
+  const ModuleVariable& variable = module.variables.at(name);
+  const CUdeviceptr base = variable.bank ? loaded.constants : loaded.globals;
+  if (base == 0 || variable.bank.value_or(3) != 3) {
+    Unsupported(fmt::format("variable {}, which lies in neither the globals nor bank 3", name));
+  }
+  if (address != nullptr) *address = base + variable.offset;
+  if (bytes != nullptr) *bytes = variable.bytes;
+}
+
+void RaiseStacks(CUcontext context, uint32_t bytes) {
+  for (auto& [handle, loaded] : TheDriver().modules) {
+    if (loaded.context == context) RaiseStacksOf(loaded.module, bytes);
+  }
+}
 
 extern "C" {
 
 CUresult cuModuleLoad(CUmodule* module, const char* path) {
   return Call(__func__, Kind::kWork, [&] {
-    Bytes bytes;
-    try {
-      bytes = ReadFile(&Pointee(path), sim::kMemoryLimit / 64);
-    } catch (const Error&) {
-      throw Failure{CUDA_ERROR_FILE_NOT_FOUND};
-    }
-    LoadModule(module, bytes);
+    CurrentContext();
+    Expect(module != nullptr);
+    *module = Install(ReadImageFile(path, {}));
   });
 }
 
 CUresult cuModuleLoadData(CUmodule* module, const void* image) {
-  return Call(__func__, Kind::kWork, [&] { LoadModule(module, CubinAt(image)); });
+  return LoadImage(__func__, module, image, {});
 }
 
-// The options are for the PTX compiler.
-CUresult cuModuleLoadDataEx(CUmodule* module, const void* image, unsigned /*count*/,
-                            int* /*options*/, void** /*values*/) {
-  return Call(__func__, Kind::kWork, [&] { LoadModule(module, CubinAt(image)); });
+CUresult cuModuleLoadFatBinary(CUmodule* module, const void* image) {
+  return LoadImage(__func__, module, image, {});
+}
+
+CUresult cuModuleLoadDataEx(CUmodule* module, const void* image, unsigned count, int* options,
+                            void** values) {
+  return LoadImage(__func__, module, image, {count, options, values});
 }
 
 CUresult cuModuleUnload(CUmodule module) {
   return Call(__func__, Kind::kRelease, [&] {
-    Driver& driver = TheDriver();
-    const LoadedModule& loaded = driver.modules.At(module);
-    Drain(driver.contexts.At(loaded.context));
-    for (const CUdeviceptr address : {loaded.globals, loaded.constants}) {
-      if (address != 0) Free(address);
-    }
-    for (const auto& [name, function] : loaded.functions) driver.functions.Remove(function);
-    driver.modules.Remove(module);
+    Expect(!TheDriver().modules.At(module).is_of_library, CUDA_ERROR_NOT_PERMITTED);
+    Uninstall(module);
   });
+}
+
+CUresult cuModuleGetLoadingMode(int* mode) {
+  return Call(__func__, Kind::kQuery, [&] { Pointee(mode) = CU_MODULE_LAZY_LOADING; });
 }
 
 CUresult cuModuleGetFunction(CUfunction* function, CUmodule module, const char* name) {
   return Call(__func__, Kind::kWork, [&] {
     const LoadedModule& loaded = OfCurrentContext(module);
-    Expect(function != nullptr && name != nullptr);
-    if (loaded.module.unsupported.contains(name)) {
-      Explain(
-          fmt::format("kernel {} is not supported: {}", name, loaded.module.unsupported.at(name)));
-      throw Failure{CUDA_ERROR_NOT_SUPPORTED};
-    }
+    ExpectSupported(loaded.module, name);
     Expect(loaded.functions.contains(name), CUDA_ERROR_NOT_FOUND);
-    *function = loaded.functions.at(name);
+    Pointee(function) = loaded.functions.at(name);
+  });
+}
+
+CUresult cuModuleGetFunctionCount(unsigned* count, CUmodule module) {
+  return Call(__func__, Kind::kWork, [&] {
+    const Module& read = TheDriver().modules.At(module).module;
+    Pointee(count) = read.kernels.size() + read.unsupported.size();
+  });
+}
+
+CUresult cuModuleEnumerateFunctions(CUfunction* functions, unsigned most, CUmodule module) {
+  return Call(__func__, Kind::kWork, [&] {
+    const LoadedModule& loaded = TheDriver().modules.At(module);
+    Expect(functions != nullptr);
+    for (const auto& [name, reason] : loaded.module.unsupported)
+      ExpectSupported(loaded.module, name.c_str());
+    for (size_t i = 0; i < std::min<size_t>(most, loaded.module.kernels.size()); ++i) {
+      functions[i] = loaded.functions.at(loaded.module.kernels[i].name);
+    }
   });
 }
 
 CUresult cuModuleGetGlobal_v2(CUdeviceptr* address, size_t* bytes, CUmodule module,
                               const char* name) {
-  return Call(__func__, Kind::kWork, [&] {
-    const LoadedModule& loaded = OfCurrentContext(module);
-    Expect(name != nullptr && (address != nullptr || bytes != nullptr));
-    Expect(loaded.module.variables.contains(name), CUDA_ERROR_NOT_FOUND);
-    const ModuleVariable& variable = loaded.module.variables.at(name);
-    const CUdeviceptr base = variable.bank ? loaded.constants : loaded.globals;
-    Expect(base != 0 && variable.bank.value_or(3) == 3, CUDA_ERROR_NOT_SUPPORTED);
-    if (address != nullptr) *address = base + variable.offset;
-    if (bytes != nullptr) *bytes = variable.bytes;
-  });
-}
-
-CUresult cuFuncGetAttribute(int* value, int attribute, CUfunction function) {
   return Call(__func__, Kind::kWork,
-              [&] { Pointee(value) = AttributeOf(TheDriver().functions.At(function), attribute); });
-}
-
-CUresult cuFuncSetAttribute(CUfunction handle, int attribute, int value) {
-  return Call(__func__, Kind::kWork, [&] {
-    Function& function = TheDriver().functions.At(handle);
-    if (attribute == CU_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT) {
-      Expect(value >= -1 && value <= 100);
-      function.carveout = value;
-      return;
-    }
-    Expect(attribute == CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES && value >= 0 &&
-           int64_t{value} + function.image->shared_bytes <= TheDriver().target->max_shared_bytes);
-    function.max_dynamic_shared_bytes = value;
-  });
-}
-
-CUresult cuFuncGetParamInfo(CUfunction function, size_t index, size_t* offset, size_t* bytes) {
-  return Call(__func__, Kind::kWork, [&] {
-    const std::vector<ParameterSlot>& slots = TheDriver().functions.At(function).image->parameters;
-    Expect(index < slots.size());
-    Pointee(offset) = slots[index].position;
-    if (bytes != nullptr) *bytes = slots[index].size;
-  });
+              [&] { GetVariable(OfCurrentContext(module), name, address, bytes); });
 }
 
 }  // extern "C"
