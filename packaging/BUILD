@@ -14,8 +14,9 @@ load(":package.bzl", "doorbell_package")
         "doorbell.bash": "share/bash-completion/completions/doorbell",
         "//:LICENSE": "share/doc/doorbell/copyright",
         "//cli:doorbell": "bin/",
-        # Off the loader's path, where it would hide the real driver.
+        # Off the loader's path, where they would hide the real ones.
         "//sim/libcuda": "lib/doorbell/",
+        "//sim/libcudart": "lib/doorbell/",
     },
     header = "compiler/doorbell.h",
     library = "//compiler:doorbell",

@@ -10,6 +10,10 @@ DEB = Path("packaging/doorbell.deb").resolve()
 TAR = Path("packaging/doorbell.tar.gz").resolve()
 PUBLIC_NAMES = Path("packaging/public_names.cc").resolve()
 IDLE = ".kernel idle\n.registers 8\n.param 4\n[B------:R-:W-:-:S05] EXIT ;\n"
+COUNT_DEVICES = """#include <stdio.h>
+int cudaGetDeviceCount(int*);
+int main() { int count, error = cudaGetDeviceCount(&count); printf("%d %d\\n", error, count); }
+"""
 [VERSION] = re.findall(r'^    version = "(.*)"', Path("MODULE.bazel").read_text(), re.M)
 
 
@@ -44,6 +48,10 @@ class InstallTest(unittest.TestCase):
             "sed 's/\\.\\.LAYERS/&+1/' examples/dense_stack.plan >f.plan; doorbell check f.plan",
             prefix, status=1))
         self.assertEqual(list(prefix.glob("lib/libcuda*")), [])
+        (self.home / "count.c").write_text(COUNT_DEVICES)
+        self.assertEqual(self.shell("""
+            gcc count.c -L"$P/lib/doorbell" -lcudart -Wl,-rpath,"$P/lib/doorbell" -o count
+            ./count""", prefix), "0 1\n")
 
     def test_the_debian_package(self):
         self.shell(f"dpkg-deb -x {DEB} root")

@@ -4,10 +4,14 @@ load("//tools:python.bzl", "doorbell_python_test")
 package(default_visibility = ["//:drivers"])
 
 exports_files(
-    ["api.h"],
+    [
+        "api.h",
+        "api_check.h",
+    ],
     visibility = [
         "//cli:__pkg__",
         "//sim/libcuda:__pkg__",
+        "//sim/libcudart:__pkg__",
         "//tools/gpu:__pkg__",
     ],
 )
@@ -18,6 +22,7 @@ doorbell_library(
     visibility = [
         "//host/codegen:__pkg__",
         "//sim/libcuda:__pkg__",
+        "//sim/libcudart:__pkg__",
         "//tools/gpu:__pkg__",
     ],
 )
@@ -27,6 +32,7 @@ doorbell_python_test(
     data = [
         "api.h",
         "api_check.cpp",
+        "api_check.h",
         "//testdata:toolkit.py",
     ],
 )

@@ -11,7 +11,7 @@ def errors_with(header):
     with tempfile.TemporaryDirectory() as scratch:
         (Path(scratch) / "host/cuda").mkdir(parents=True)
         (Path(scratch) / "host/cuda/api.h").write_text(header)
-        return subprocess.run(["g++", "-std=c++20", "-fsyntax-only", "-I", scratch,
+        return subprocess.run(["g++", "-std=c++20", "-fsyntax-only", "-I", scratch, "-I.",
                                *toolkit.include_flags(), "host/cuda/api_check.cpp"],
                               text=True, capture_output=True).stderr
 
