@@ -2,12 +2,9 @@
 
 #include <filesystem>
 
-#include "base/interrupts.h"
-
 namespace doorbell {
 
-// A new private directory under $TMPDIR. It is removed with this object, before any Ctrl-C that has
-// come meanwhile takes effect.
+// A new private directory under $TMPDIR, which goes with all that it holds when this is destroyed.
 class ScratchDirectory {
  public:
   ScratchDirectory();  // Throws Error.
@@ -18,7 +15,6 @@ class ScratchDirectory {
   const std::filesystem::path& path() const { return path_; }
 
  private:
-  InterruptGuard guard_;
   std::filesystem::path path_;
 };
 

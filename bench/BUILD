@@ -94,3 +94,11 @@ doorbell_binary(
         "//compiler:doorbell",
     ],
 )
+
+doorbell_python_binary(
+    name = "exec_overhead",
+    data = [
+        "exec_overhead.cu",
+        "//cli:doorbell",
+    ],
+)

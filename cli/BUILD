@@ -132,6 +132,11 @@ doorbell_library(
 
 doorbell_binary(
     name = "doorbell",
+    # For `exec`.
+    data = [
+        "//sim/libcuda",
+        "//sim/libcudart",
+    ],
     local_defines = ['DOORBELL_VERSION=\\"{}\\"'.format(VERSION)],
     visibility = ["//visibility:public"],
     deps = [

@@ -1,5 +1,5 @@
 load("@rules_cc//cc:defs.bzl", "cc_binary")
-load("//rules:defs.bzl", "doorbell_cc_library", "doorbell_cubin", "doorbell_plan", "doorbell_test")
+load("//rules:defs.bzl", "doorbell_cc_library", "doorbell_cubin", "doorbell_exec_test", "doorbell_plan", "doorbell_test")
 load("//rules:nvcc.bzl", "NEEDS_NVCC")
 load("//tools:cc.bzl", "doorbell_binary")
 load("//tools:python.bzl", "doorbell_python_test")
@@ -102,6 +102,34 @@ doorbell_plan(
     target_compatible_with = NEEDS_NVCC,
     deps = ["bugs/kernels.cu"],
 ) for plan in glob(["bugs/*_fixed.plan"])]
+
+# Any CUDA rules will do for the program, if they link it with a shared runtime.
+genrule(
+    name = "saxpy_object",
+    srcs = [
+        "exec/saxpy_test.cu",
+        "//rules:cuda",
+    ],
+    outs = ["saxpy_test.pic.o"],
+    cmd = """for file in $(locations //rules:cuda); do [[ $$file == */cuda/bin/nvcc ]] && break; done
+$$file -arch=sm_86 -lineinfo -Xcompiler -fPIC -c $(location exec/saxpy_test.cu) -o $@""",
+    target_compatible_with = NEEDS_NVCC,
+)
+
+cc_binary(
+    name = "saxpy",
+    srcs = [
+        "saxpy_test.pic.o",
+        "//sim/libcuda",
+        "//sim/libcudart",
+    ],
+)
+
+doorbell_exec_test(
+    name = "saxpy_test",
+    program = ":saxpy",
+    strict = True,
+)
 
 filegroup(
     name = "sources",

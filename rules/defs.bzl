@@ -118,6 +118,25 @@ def _test_impl(ctx):
         runfiles = ctx.runfiles(files + toolkit + [ctx.file._compiler]),
     )]
 
+_EXEC_SCRIPT = """#!/bin/sh
+report=$TEST_UNDECLARED_OUTPUTS_DIR/report
+exec ./{doorbell} exec {flags} --junit "$XML_OUTPUT_FILE" \\
+  --json "$report.json" --sarif "$report.sarif" --html "$report.html" -- ./{program} "$@"
+"""
+
+def _exec_test_impl(ctx):
+    flags = ["--no-proof-cache", "--target", ctx.attr.target] + (["--strict"] if ctx.attr.strict else [])
+    script = ctx.actions.declare_file(ctx.label.name + ".sh")
+    ctx.actions.write(script, is_executable = True, content = _EXEC_SCRIPT.format(
+        doorbell = _quoted(ctx.file._compiler.short_path),
+        flags = _words(flags),
+        program = _quoted(ctx.executable.program.short_path),
+    ))
+    runfiles = ctx.runfiles(ctx.files.data + [ctx.file._compiler, ctx.executable.program])
+    for needed in [ctx.attr._compiler, ctx.attr.program]:
+        runfiles = runfiles.merge(needed[DefaultInfo].default_runfiles)
+    return [DefaultInfo(executable = script, runfiles = runfiles)]
+
 # In the target configuration, or a workspace that also tests doorbell would compile it twice.
 _TOOLS = {
     "_compiler": attr.label(default = "//rules:compiler", allow_single_file = True),
@@ -153,6 +172,19 @@ doorbell_test = rule(
     doc = "Proves a plan, with a test case for each obligation and the reports as test outputs.",
     implementation = _test_impl,
     attrs = _PLAN_ATTRIBUTES,
+    test = True,
+)
+
+doorbell_exec_test = rule(
+    doc = "Runs a CUDA program under `doorbell exec`, with the reports as test outputs.",
+    implementation = _exec_test_impl,
+    attrs = {
+        "_compiler": _TOOLS["_compiler"],
+        "data": attr.label_list(allow_files = True, doc = "Files that the program reads."),
+        "program": attr.label(allow_files = True, executable = True, cfg = "target", mandatory = True),
+        "strict": attr.bool(doc = "Whether every launch must be proved."),
+        "target": attr.string(default = "sm_86"),
+    },
     test = True,
 )
 

@@ -1,4 +1,5 @@
 load("//tools:cc.bzl", "doorbell_library")
+load("//tools:python.bzl", "doorbell_python_test")
 
 # `doorbell exec`: runs a command on the simulator, and proves its launches.
 package(default_visibility = ["//:drivers"])
@@ -101,4 +102,15 @@ doorbell_library(
         "//program/target",
         "//recorder:record",
     ],
+)
+
+doorbell_python_test(
+    name = "exec_test",
+    data = [
+        "testdata/launches.cu",
+        "//cli:doorbell",
+        "//cli:harness.py",
+        "//testdata:toolkit.py",
+    ],
+    tags = ["unsanitized"],
 )

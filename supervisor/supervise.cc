@@ -50,6 +50,7 @@ RunReport Supervise(const Request& request) {
     return report;
   }
 
+  const InterruptGuard guard;
   const ScratchDirectory scratch;
   Settings settings = SettingsFor(*request.target, scratch.path());
   const std::filesystem::path journals = scratch.path() / "journals";

@@ -104,7 +104,6 @@ doorbell_library(
         ":process",
         ":ptx_text",
         ":reader",
-        ":scratch_directory",
         ":toolkit",
         "//base:bytes",
         "//base:diagnostic",
@@ -325,7 +324,6 @@ doorbell_library(
         ":process",
         ":ptx_text",
         ":reader",
-        ":scratch_directory",
         ":toolkit",
         "//base:bytes",
         "//base:diagnostic",
@@ -392,8 +390,3 @@ doorbell_library(
     ],
 )
 
-doorbell_library(
-    name = "scratch_directory",
-    visibility = ["//visibility:private"],
-    deps = ["//base:diagnostic"],
-)

@@ -20,7 +20,7 @@
 #include "encoder/cubin/process.h"
 #include "encoder/cubin/ptx_text.h"
 #include "encoder/cubin/reader.h"
-#include "encoder/cubin/scratch_directory.h"
+#include "base/scratch_directory.h"
 #include "encoder/cubin/toolkit.h"
 
 namespace doorbell::cubin {

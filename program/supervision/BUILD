@@ -22,3 +22,8 @@ doorbell_library(
         "//base:diagnostic",
     ],
 )
+
+doorbell_cc_test(
+    name = "messages_test",
+    deps = [],
+)

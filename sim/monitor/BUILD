@@ -92,3 +92,8 @@ doorbell_library(
         "//sim/core:written",
     ],
 )
+
+doorbell_cc_test(
+    name = "touches_test",
+    deps = [],
+)

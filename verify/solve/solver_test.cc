@@ -127,6 +127,17 @@ TEST(Smt, AnswersAlikeWhereverTheAtomsLie) {
   for (const int gap : {1, 2}) EXPECT_TRUE(answers(gap) == first) << gap;
 }
 
+TEST(Solver, StopsOnceItsTotalBudgetIsSpent) {
+  const Variable x("x", {0, 1000});
+  Solver limited = Solver().Sibling("", 20'000);
+  int answered = 0;
+  const auto ask_many = [&] {
+    for (; answered < 100; ++answered) limited.Find(Equal(Expr(x) * x, answered * answered));
+  };
+  EXPECT_THROW(ask_many(), LimitError);
+  EXPECT_GT(answered, 0);
+}
+
 TEST(Solver, WalksWhatZ3CannotAffordAndOtherwiseSaysUnknown) {
   const auto factors = [](Int most) {
     return Equal(Expr(Variable("p", {2, most})) * Variable("q", {2, most}), most - 1);
