@@ -203,8 +203,5 @@ doorbell_library(
 
 doorbell_library(
     name = "scratch_directory",
-    deps = [
-        ":diagnostic",
-        ":interrupts",
-    ],
+    deps = [":diagnostic"],
 )

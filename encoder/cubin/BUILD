@@ -111,6 +111,7 @@ doorbell_library(
         "//base:file_cache",
         "//base:files",
         "//base:interrupts",
+        "//base:scratch_directory",
         "//program/target",
         "//third_party:absl_strings",
         "//third_party:fmt",
@@ -330,6 +331,7 @@ doorbell_library(
         "//base:digest",
         "//base:file_cache",
         "//base:files",
+        "//base:scratch_directory",
         "//program/target",
         "//third_party:absl_strings",
         "//third_party:fmt",
@@ -389,4 +391,3 @@ doorbell_library(
         "//third_party:fmt",
     ],
 )
-

@@ -16,11 +16,11 @@
 #include "base/file_cache.h"
 #include "base/files.h"
 #include "base/interrupts.h"
+#include "base/scratch_directory.h"
 #include "encoder/cubin/flags.h"
 #include "encoder/cubin/process.h"
 #include "encoder/cubin/ptx_text.h"
 #include "encoder/cubin/reader.h"
-#include "base/scratch_directory.h"
 #include "encoder/cubin/toolkit.h"
 
 namespace doorbell::cubin {

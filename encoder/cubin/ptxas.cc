@@ -14,10 +14,10 @@
 #include "base/digest.h"
 #include "base/file_cache.h"
 #include "base/files.h"
+#include "base/scratch_directory.h"
 #include "encoder/cubin/process.h"
 #include "encoder/cubin/ptx_text.h"
 #include "encoder/cubin/reader.h"
-#include "base/scratch_directory.h"
 #include "encoder/cubin/toolkit.h"
 
 namespace doorbell::cubin {

@@ -25,5 +25,9 @@ doorbell_library(
 
 doorbell_cc_test(
     name = "messages_test",
-    deps = [],
+    deps = [
+        ":messages",
+        "//base:bytes",
+        "//base:diagnostic",
+    ],
 )

@@ -2,6 +2,7 @@
 
 #include <gmock/gmock.h>
 
+#include "base/bytes.h"
 #include "base/diagnostic.h"
 
 namespace doorbell::supervision {

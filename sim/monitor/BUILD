@@ -95,5 +95,8 @@ doorbell_library(
 
 doorbell_cc_test(
     name = "touches_test",
-    deps = [],
+    deps = [
+        ":touches",
+        "//program:placement",
+    ],
 )

@@ -94,6 +94,7 @@ doorbell_cc_test(
         ":smt",
         ":solver",
         ":watchdog",
+        "//base:diagnostic",
         "//base:int",
         "//fixtures:property",
         "//program/expr",

@@ -3,6 +3,7 @@
 #include <array>
 #include <atomic>
 
+#include "base/diagnostic.h"
 #include "base/int.h"
 #include "fixtures/property.h"
 #include "program/expr/expr.h"
