@@ -43,7 +43,7 @@ def steps_of(markdown, directory):
 class DocsTest(unittest.TestCase):
     def follow(self, markdown, directory):
         """Returns, for each command, the codes that it failed with: none if it succeeded."""
-        path = f"{Path('cli').absolute()}:/usr/bin:/bin"
+        path = f"{Path('cli').absolute()}:/usr/bin:/bin:{toolkit.home()}/bin"
         failures = []
         for command, expected in steps_of(markdown, directory):
             done = subprocess.run(command, shell=True, cwd=directory, text=True,
