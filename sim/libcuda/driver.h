@@ -1,19 +1,15 @@
-// All that the simulated driver holds.
+// The simulated driver's contexts and code. Its memory is in allocations.h, its streams and events
+// in streams.h, and the work that they hold in queue.h.
 #pragma once
 
-#include <functional>
+#include <unistd.h>
+
 #include <map>
-#include <memory>
-#include <optional>
 #include <string>
 #include <vector>
 
-#include "base/bytes.h"
-#include "encoder/cubin/module.h"
-#include "program/build/manifest.h"
-#include "program/target/image.h"
 #include "program/target/target.h"
-#include "sim/core/memory.h"
+#include "sim/libcuda/allocations.h"
 #include "sim/libcuda/call.h"
 #include "sim/libcuda/launch.h"
 #include "sim/libcuda/modules.h"
@@ -38,61 +34,19 @@ struct Table : std::map<Handle, Object> {
 
 struct Context {
   bool alive = true;
-  sim::Memory memory;
-  // Of all its streams, in the order given. It runs only when the host waits, so that a missing
-  // wait shows.
-  std::vector<std::function<void()>> pending;
   uint64_t clock = 0;  // Warp instructions.
 };
-
-struct Allocation {
-  CUcontext context;
-  uint64_t bytes;
-  bool of_module;  // Otherwise from cuMemAlloc.
-};
-
-struct PinnedMemory {
-  CUcontext context;
-  std::shared_ptr<uint8_t> data;
-  uint64_t bytes;
-};
-
-struct Stream {
-  CUcontext context;
-};
-
-struct Event {
-  CUcontext context;
-  bool timed;
-  // Null until it is recorded, and empty until the record is reached.
-  std::shared_ptr<std::optional<uint64_t>> time;
-};
-
-struct GraphNode {
-  std::optional<KernelLaunch> launch;
-  std::vector<CUgraphNode> dependencies;
-  bool enabled = true;
-};
-
-using Graph = Table<CUgraphNode, GraphNode, CUDA_ERROR_INVALID_VALUE>;
 
 struct Driver {
   const Target* target = nullptr;  // Set by cuInit.
   CUresult sticky = CUDA_SUCCESS;
   CUcontext primary = nullptr;
   uint64_t primary_references = 0;
-  CUdeviceptr next_address = 0x7f00'0000'0000;
-  uint64_t allocated_bytes = 0;
+  pid_t process = getpid();  // The one that loaded the driver, and not a forked child.
 
   Table<CUcontext, Context, CUDA_ERROR_INVALID_CONTEXT> contexts;
-  std::map<CUdeviceptr, Allocation> allocations;
-  std::map<const uint8_t*, PinnedMemory> pinned;
   Table<CUmodule, LoadedModule> modules;
   Table<CUfunction, Function> functions;
-  Table<CUstream, Stream> streams;
-  Table<CUevent, Event> events;
-  Table<CUgraph, Graph, CUDA_ERROR_INVALID_VALUE> graphs;
-  Table<CUgraphExec, Graph, CUDA_ERROR_INVALID_VALUE> executables;
 
   uint64_t calls = 0;
   uint64_t launches = 0;
@@ -109,14 +63,13 @@ int DriverVersion();
 // The calling thread's.
 std::vector<CUcontext>& ContextStack();
 CUcontext CurrentContext();
-// The current context, to which the stream must belong.
-Context& ContextOf(CUstream stream);
-// Runs the pending work, unless a kernel has faulted.
+// Never the same for two threads.
+uintptr_t ThisThread();
+// The host waits for all of the context's work.
 void Drain(Context& context);
-// Frees all that the context holds.
+// Waits likewise, and then frees all that the context holds.
 void Sweep(CUcontext context);
-
-CUdeviceptr Allocate(CUcontext context, uint64_t bytes, bool of_module);
-void Free(CUdeviceptr address);
+// Counts and remarks on those that the program should have freed.
+void NoteLeaks(const std::vector<Allocation*>& allocations);
 
 }  // namespace doorbell::libcuda

@@ -14,11 +14,11 @@
 #include "program/target/target.h"
 #include "sim/core/memory.h"
 #include "sim/libcuda/driver.h"
-#include "sim/libcuda/execution.h"
 #include "sim/libcuda/findings.h"
 #include "sim/libcuda/libraries.h"
 #include "sim/libcuda/modules.h"
 #include "sim/libcuda/occupancy.h"
+#include "sim/libcuda/streams.h"
 
 namespace doorbell::libcuda {
 namespace {
@@ -153,14 +153,15 @@ void ApplyAttribute(const CUlaunchAttribute& attribute, KernelLaunch& launch) {
 
 void LaunchKernel(const CUlaunchConfig& config, CUfunction function, void** parameters,
                   void** extra) {
-  Expect(FunctionAt(function).context == CurrentContext(), CUDA_ERROR_INVALID_HANDLE);
+  Expect(FunctionAt(function).context == StreamOf(config.hStream).context,
+         CUDA_ERROR_INVALID_HANDLE);
   Expect(config.attrs != nullptr || config.numAttrs == 0);
   KernelLaunch launch =
       Prepare({function, config.gridDimX, config.gridDimY, config.gridDimZ, config.blockDimX,
                config.blockDimY, config.blockDimZ, config.sharedMemBytes, parameters, extra});
   for (const CUlaunchAttribute& attribute : std::span(config.attrs, config.numAttrs))
     ApplyAttribute(attribute, launch);
-  ContextOf(config.hStream).pending.emplace_back([=] { Execute(launch, Precision::kAllocations); });
+  Submit(config.hStream, std::move(launch));
 }
 
 }  // namespace

@@ -56,7 +56,7 @@ void PlaceData(LoadedModule& loaded) {
       loaded.module.variables, [](const auto& variable) { return variable.second.is_managed; });
   if (!data.globals.empty()) {
     loaded.globals =
-        PlaceContents(data.globals, is_managed ? MemoryKind::kManaged : MemoryKind::kModule,
+        PlaceContents(data.globals, is_managed ? MemoryKind::kManagedModule : MemoryKind::kModule,
                       "__device__ variables");
   }
   if (data.banks.contains(3)) {

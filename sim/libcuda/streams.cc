@@ -1,94 +1,221 @@
-// Streams and events. Asking whether work has finished makes it finish.
-#include "sim/libcuda/driver.h"
+#include "sim/libcuda/streams.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "sim/libcuda/capture.h"
+#include "sim/libcuda/queue.h"
+#include "sim/libcuda/work.h"
 
 namespace doorbell::libcuda {
 namespace {
 
-CUresult AwaitStream(const char* symbol, CUstream stream) {
-  return Call(symbol, Kind::kWork, [&] { Drain(ContextOf(stream)); });
+// Priorities run from 0 to this, the highest. They change nothing here.
+constexpr int kGreatestPriority = -5;
+
+// By context and thread, which is 0 for the legacy stream.
+std::map<std::pair<CUcontext, uintptr_t>, CUstream>& DefaultStreams() {
+  static auto& streams = *new std::map<std::pair<CUcontext, uintptr_t>, CUstream>;
+  return streams;
 }
 
-void Await(CUevent event) { Drain(TheDriver().contexts.At(TheDriver().events.At(event).context)); }
+CUstream AddStream(CUcontext context, StreamType type, std::string name) {
+  return Streams().Add(
+      {.context = context, .type = type, .id = NewHandle(), .name = std::move(name)});
+}
 
-// One warp instruction counts as a nanosecond.
-CUresult Elapsed(const char* symbol, float* milliseconds, CUevent start, CUevent end) {
+Stream& DefaultStream(CUcontext context, StreamType type) {
+  static uint64_t threads = 0;
+  CUstream& handle = DefaultStreams()[{context, type == StreamType::kLegacy ? 0 : ThisThread()}];
+  if (handle == nullptr) {
+    handle =
+        AddStream(context, type,
+                  type == StreamType::kLegacy ? "the default stream"
+                                              : fmt::format("per-thread stream {}", ++threads));
+  }
+  return Streams().At(handle);
+}
+
+CUresult CreateStream(const char* symbol, CUstream* result, unsigned flags, int priority) {
   return Call(symbol, Kind::kWork, [&] {
-    const auto time_of = [](CUevent handle) {
-      const Event& event = TheDriver().events.At(handle);
-      Expect(event.timed && event.time != nullptr, CUDA_ERROR_INVALID_HANDLE);
-      Expect(event.time->has_value(), CUDA_ERROR_NOT_READY);
-      return static_cast<double>(event.time->value_or(0));
-    };
-    const double first = time_of(start);
-    Pointee(milliseconds) = static_cast<float>((time_of(end) - first) * 1e-6);
+    static uint64_t created = 0;
+    CUcontext context = CurrentContext();
+    Expect(result != nullptr && flags <= CU_STREAM_NON_BLOCKING);
+    *result = AddStream(context, StreamType::kCreated, fmt::format("stream {}", ++created));
+    Stream& stream = Streams().At(*result);
+    stream.flags = flags;
+    stream.priority = std::clamp(priority, kGreatestPriority, 0);
   });
+}
+
+CUresult AwaitStream(const char* symbol, CUstream stream) {
+  return Call(symbol, Kind::kWork, [&] { SubmitAndWait(stream, Marker{}); });
+}
+
+void ExpectStreamAttribute(int attribute) {
+  Expect(attribute == CU_LAUNCH_ATTRIBUTE_ACCESS_POLICY_WINDOW ||
+         attribute == CU_LAUNCH_ATTRIBUTE_SYNCHRONIZATION_POLICY ||
+         attribute == CU_LAUNCH_ATTRIBUTE_PRIORITY ||
+         attribute == CU_LAUNCH_ATTRIBUTE_MEM_SYNC_DOMAIN_MAP ||
+         attribute == CU_LAUNCH_ATTRIBUTE_MEM_SYNC_DOMAIN);
 }
 
 }  // namespace
 
+Table<CUstream, Stream>& Streams() {
+  static auto& streams = *new Table<CUstream, Stream>;
+  return streams;
+}
+
+Stream& StreamOf(CUstream handle) {
+  const auto value = reinterpret_cast<uintptr_t>(ExplicitStream(handle));
+  if (value > kLastDefaultStream) return Streams().At(handle);
+  return DefaultStream(CurrentContext(),
+                       value == kLegacyStream ? StreamType::kLegacy : StreamType::kPerThread);
+}
+
+OperationPtr Append(Stream& stream, Work work, std::vector<OperationPtr> also_after) {
+  // The legacy stream and the blocking streams each wait for all that the others have been given.
+  Stream& legacy = DefaultStream(stream.context, StreamType::kLegacy);
+  const bool is_blocking = &stream != &legacy && stream.flags != CU_STREAM_NON_BLOCKING;
+  if (&stream == &legacy) {
+    ExpectNoBlockingCapture(stream.context);
+    for (const auto& [id, last] : legacy.blocking_work) also_after.push_back(last);
+  }
+  if (is_blocking) also_after.push_back(legacy.last);
+  also_after.push_back(stream.last);
+  stream.last = Enqueue({.work = std::move(work),
+                         .context = stream.context,
+                         .position = {{stream.id}},
+                         .predecessors = std::move(also_after),
+                         .place = stream.name});
+  if (is_blocking) legacy.blocking_work[stream.id] = stream.last;
+  if (&stream == &legacy) legacy.blocking_work.clear();
+  return stream.last;
+}
+
+OperationPtr Submit(CUstream handle, Work work) {
+  Stream& stream = StreamOf(handle);
+  if (stream.capture != nullptr) {
+    CaptureWork(stream, std::move(work));
+    return nullptr;
+  }
+  OperationPtr operation = Append(stream, std::move(work));
+  FinishSubmitting();
+  return operation;
+}
+
+void SubmitAndWait(CUstream handle, Work work) {
+  ExpectNotCapturing(handle);
+  WaitFor(Append(StreamOf(handle), std::move(work)));
+}
+
+void ExpectNotCapturing(CUstream handle) {
+  if (const auto& capture = StreamOf(handle).capture) {
+    Spoil(*capture, CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED);
+  }
+}
+
+void SweepStreams(CUcontext context) {
+  auto& swept = TheDriver().swept;
+  std::erase_if(DefaultStreams(), [&](const auto& entry) { return entry.first.first == context; });
+  std::erase_if(Streams(), [&](auto& entry) {
+    if (entry.second.context != context) return false;
+    swept["streams"] += entry.second.type == StreamType::kCreated;
+    return true;
+  });
+  swept["events"] +=
+      std::erase_if(Events(), [&](const auto& entry) { return entry.second.context == context; });
+}
+
 extern "C" {
 
 CUresult cuStreamCreate(CUstream* stream, unsigned flags) {
-  return Call(__func__, Kind::kWork, [&] {
-    CUcontext context = CurrentContext();
-    Expect(stream != nullptr && flags <= CU_STREAM_NON_BLOCKING);
-    *stream = TheDriver().streams.Add({context});
-  });
+  return CreateStream(__func__, stream, flags, 0);
 }
 
+CUresult cuStreamCreateWithPriority(CUstream* stream, unsigned flags, int priority) {
+  return CreateStream(__func__, stream, flags, priority);
+}
+
+// Its work goes on.
 CUresult cuStreamDestroy_v2(CUstream stream) {
-  return Call(__func__, Kind::kRelease, [&] { TheDriver().streams.Remove(stream); });
+  return Call(__func__, Kind::kRelease, [&] { Streams().Remove(stream); });
 }
 
 CUresult cuStreamSynchronize(CUstream stream) { return AwaitStream(__func__, stream); }
 
+// Asking whether work has finished makes it finish.
 CUresult cuStreamQuery(CUstream stream) { return AwaitStream(__func__, stream); }
 
-CUresult cuStreamWaitEvent(CUstream stream, CUevent event, unsigned flags) {
+CUresult cuLaunchHostFunc(CUstream stream, CUhostFn function, void* data) {
   return Call(__func__, Kind::kWork, [&] {
-    ContextOf(stream);
-    Expect(flags == 0);
-    // Within a context, work keeps its order anyway.
-    if (TheDriver().events.At(event).context != CurrentContext()) Await(event);
+    Expect(function != nullptr);
+    Submit(stream, HostFunction{{function, data}});
   });
 }
 
-CUresult cuEventCreate(CUevent* event, unsigned flags) {
+CUresult cuStreamAddCallback(CUstream stream, CUstreamCallback callback, void* data,
+                             unsigned flags) {
   return Call(__func__, Kind::kWork, [&] {
-    CUcontext context = CurrentContext();
-    Expect(event != nullptr && flags <= 7);
-    *event = TheDriver().events.Add({context, (flags & CU_EVENT_DISABLE_TIMING) == 0});
+    Expect(callback != nullptr && flags == 0);
+    ExpectNotCapturing(stream);
+    Submit(stream,
+           HostFunction{.callback = [=](CUresult status) { callback(stream, status, data); }});
   });
 }
 
-CUresult cuEventDestroy_v2(CUevent event) {
-  return Call(__func__, Kind::kRelease, [&] { TheDriver().events.Remove(event); });
+CUresult cuStreamGetCtx(CUstream stream, CUcontext* context) {
+  return Call(__func__, Kind::kQuery, [&] { Pointee(context) = StreamOf(stream).context; });
 }
 
-CUresult cuEventRecord(CUevent handle, CUstream stream) {
-  return Call(__func__, Kind::kWork, [&] {
-    Context& context = ContextOf(stream);
-    Event& event = TheDriver().events.At(handle);
-    Expect(event.context == CurrentContext(), CUDA_ERROR_INVALID_HANDLE);
-    event.time = std::make_shared<std::optional<uint64_t>>();
-    context.pending.emplace_back([time = event.time, &context] { *time = context.clock; });
+CUresult cuStreamGetDevice(CUstream stream, CUdevice* device) {
+  return Call(__func__, Kind::kQuery, [&] {
+    StreamOf(stream);
+    Pointee(device) = 0;
   });
 }
 
-CUresult cuEventSynchronize(CUevent event) {
-  return Call(__func__, Kind::kWork, [&] { Await(event); });
+CUresult cuStreamGetFlags(CUstream stream, unsigned* flags) {
+  return Call(__func__, Kind::kQuery, [&] { Pointee(flags) = StreamOf(stream).flags; });
 }
 
-CUresult cuEventQuery(CUevent event) {
-  return Call(__func__, Kind::kWork, [&] { Await(event); });
+CUresult cuStreamGetId(CUstream stream, uint64_t* id) {
+  return Call(__func__, Kind::kQuery, [&] { Pointee(id) = StreamOf(stream).id; });
 }
 
-CUresult cuEventElapsedTime(float* milliseconds, CUevent start, CUevent end) {
-  return Elapsed(__func__, milliseconds, start, end);
+CUresult cuStreamGetPriority(CUstream stream, int* priority) {
+  return Call(__func__, Kind::kQuery, [&] { Pointee(priority) = StreamOf(stream).priority; });
 }
 
-CUresult cuEventElapsedTime_v2(float* milliseconds, CUevent start, CUevent end) {
-  return Elapsed(__func__, milliseconds, start, end);
+// A stream's attributes are hints about speed, so they are only kept.
+CUresult cuStreamSetAttribute(CUstream handle, int attribute, const CUlaunchAttributeValue* value) {
+  return Call(__func__, Kind::kWork, [&] {
+    Stream& stream = StreamOf(handle);
+    ExpectStreamAttribute(attribute);
+    stream.attributes[attribute] = Pointee(value);
+    if (attribute != CU_LAUNCH_ATTRIBUTE_PRIORITY) return;
+    stream.priority = std::clamp(value->priority, kGreatestPriority, 0);
+  });
+}
+
+CUresult cuStreamGetAttribute(CUstream handle, int attribute, CUlaunchAttributeValue* value) {
+  return Call(__func__, Kind::kQuery, [&] {
+    Stream& stream = StreamOf(handle);
+    ExpectStreamAttribute(attribute);
+    Pointee(value) = stream.attributes[attribute];
+    if (attribute == CU_LAUNCH_ATTRIBUTE_PRIORITY) value->priority = stream.priority;
+  });
+}
+
+CUresult cuStreamCopyAttributes(CUstream to, CUstream from) {
+  return Call(__func__, Kind::kWork, [&] {
+    Stream& target = StreamOf(to);
+    const Stream& source = StreamOf(from);
+    Expect(target.context == source.context);
+    target.attributes = source.attributes;
+    target.priority = source.priority;
+  });
 }
 
 }  // extern "C"
