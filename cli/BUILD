@@ -215,6 +215,17 @@ doorbell_python_test(
 )
 
 doorbell_python_test(
+    name = "calls_test",
+    data = [
+        "harness.py",
+        ":doorbell",
+        "//sim/libcuda:libcuda.so.1",
+        "//testdata:calls/calls.cu",
+        "//testdata:toolkit.py",
+    ],
+)
+
+doorbell_python_test(
     name = "cuda_test",
     data = [
         "harness.py",

@@ -38,7 +38,8 @@ std::string Describe(const KernelParameter& parameter) {
 void CheckAssumptions(const std::vector<Assumption>& assumptions) {
   for (const Assumption& assumption : assumptions) {
     const std::string_view kind = NameOf(assumption.kind);
-    if (std::ranges::count(kKernelObligations, assumption.kind) == 0) {
+    if (std::ranges::count(kKernelObligations, assumption.kind) == 0 &&
+        assumption.kind != ObligationKind::kAssert) {
       throw Error(
           fmt::format("'{}' cannot be assumed, because no build can be made without it", kind),
           "ASSUME");

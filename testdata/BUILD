@@ -3,7 +3,10 @@ package(
     default_visibility = ["//:everything"],
 )
 
-exports_files(["saxpy.cu"])
+exports_files([
+    "calls/calls.cu",
+    "saxpy.cu",
+])
 
 exports_files([
     "programs.py",

@@ -45,6 +45,8 @@ constexpr std::array<File, 4> kFiles = {{{Kind::kRegister, "GPR", "R"},
 
 // nvdisasm never marks UR0 to UR3, or the predicates that P2R and R2P move.
 bool IsMarked(const Instruction& in, const sass::RegisterUse& use) {
+  // Nor does it know a callee's arguments.
+  if (sass::CallsOutside(in) && use.operand == &Instruction::b) return false;
   if (use.id.file == Kind::kUniform) return use.id.number >= 4;
   return (in.op != Op::kP2r && in.op != Op::kR2p) ||
          (use.operand != &Instruction::predicate_in && use.operand != &Instruction::predicate_out);

@@ -75,7 +75,10 @@ std::string ObligationTable(const Report& report) {
     html += '\n';
   }
   html += "</table><dl>";
+  const bool has_asserts =
+      std::ranges::count(report.obligations, ObligationKind::kAssert, &Obligation::kind) > 0;
   for (const std::string_view name : kObligationNames) {
+    if (name == NameOf(ObligationKind::kAssert) && !has_asserts) continue;
     html +=
         fmt::format("<dt>{}<dd>{}", name, reports::MeaningOf(ParseObligationKind(name).value()));
   }

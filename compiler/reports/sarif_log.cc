@@ -2,6 +2,7 @@
 
 #include <absl/strings/ascii.h>
 #include <absl/strings/str_replace.h>
+#include <algorithm>
 
 #include <filesystem>
 
@@ -83,7 +84,14 @@ void SarifLog::AddResult(const std::string& target, std::string_view rule, std::
 }
 
 std::string SarifLog::Render() const {
-  const Json run = {{"tool", {{"driver", {{"name", "doorbell"}, {"rules", rules_}}}}},
+  // Few kernels have asserts, so that rule is listed only if a result cites it.
+  Json rules = rules_;
+  const auto cites_assert = [](const Json& result) {
+    return result.at("ruleId") == NameOf(ObligationKind::kAssert);
+  };
+  if (std::none_of(results_.begin(), results_.end(), cites_assert))
+    rules.erase(static_cast<size_t>(ObligationKind::kAssert));
+  const Json run = {{"tool", {{"driver", {{"name", "doorbell"}, {"rules", rules}}}}},
                     {"columnKind", "unicodeCodePoints"},
                     {"results", results_}};
   const Json log = {{"$schema", kSchema}, {"version", "2.1.0"}, {"runs", Json::array({run})}};

@@ -182,6 +182,7 @@ doorbell_library(
         "//encoder/sass:table",
         "//program/target",
         "//program/target:image",
+        "//program/target:system_function",
     ],
 )
 
@@ -198,6 +199,7 @@ doorbell_library(
         "//encoder/sass:table",
         "//program/target",
         "//program/target:image",
+        "//program/target:system_function",
         "//third_party:absl_strings",
     ],
 )
@@ -286,6 +288,7 @@ doorbell_library(
         "//base:diagnostic",
         "//program/target",
         "//program/target:image",
+        "//program/target:system_function",
     ],
 )
 

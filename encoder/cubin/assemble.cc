@@ -17,6 +17,7 @@
 #include "encoder/sass/scheduler.h"
 #include "encoder/sass/table.h"
 #include "program/target/image.h"
+#include "program/target/system_function.h"
 
 namespace doorbell::cubin {
 namespace {
@@ -150,6 +151,12 @@ class KernelAssembler {
       ConstantPointer pointer{.position = words.Number(), .offset = words.Number()};
       if (!words.done()) pointer.bank = words.Number();
       image_.constant_pointers.push_back(pointer);
+    } else if (name == ".calls") {
+      const std::optional<SystemFunction> function = SystemFunctionNamed(words.Next("a function"));
+      if (!function) Fail("a kernel may call vprintf, __assertfail, malloc and free");
+      image_.system_calls.insert(*function);
+    } else if (name == ".literal") {
+      image_.string_literals.insert(words.Number());
     } else if (name == ".branch_targets") {
       for (std::vector<uint32_t>& targets = image_.branch_targets[Place(words)]; !words.done();) {
         targets.push_back(Place(words));

@@ -29,12 +29,15 @@ class Attributes {
   Bytes bytes;
 };
 
-Words ExitOffsets(ByteView code) {
+constexpr uint16_t kExitOpcode = 0x94d;
+constexpr uint16_t kCallOfPointerOpcode = 0x343;
+constexpr uint16_t kCallOfAddressOpcode = 0x943;
+
+Words OffsetsOfOpcode(ByteView code, uint16_t opcode) {
   constexpr uint16_t kOpcodeMask = 0xfff;
-  constexpr uint16_t kExitOpcode = 0x94d;
   Words offsets;
   for (size_t at = 0; at + kInstructionBytes <= code.size(); at += kInstructionBytes) {
-    if ((Load<uint16_t>(&code[at]) & kOpcodeMask) == kExitOpcode) offsets.push_back(at);
+    if ((Load<uint16_t>(&code[at]) & kOpcodeMask) == opcode) offsets.push_back(at);
   }
   return offsets;
 }
@@ -79,7 +82,7 @@ void Write(AttributeId id, const Image& image, const Target& target, uint32_t ba
     case kKparamInfo:
       return WriteParameters(image, out);
     case kExitInstrOffsets:
-      return out.Payload(id, ExitOffsets(image.code));
+      return out.Payload(id, OffsetsOfOpcode(image.code, kExitOpcode));
     case kIndirectBranchTargets:
       return out.Payload(id, BranchTargets(image));
     case kParamCbank:
@@ -119,6 +122,18 @@ Bytes KernelAttributes(const Image& image, const Target& target, uint32_t bank0_
   for (const AttributeId id : DialectOf(target).attribute_order) {
     Write(id, image, target, bank0_symbol, out);
   }
+  return out.bytes;
+}
+
+Bytes SystemCallAttributes(const Image& image, const std::vector<uint32_t>& externs) {
+  if (externs.empty()) return {};
+  if (!OffsetsOfOpcode(image.code, kCallOfAddressOpcode).empty()) {
+    throw Error(fmt::format("{} calls a fixed address, which no driver would fill in", image.name),
+                "CUBIN");
+  }
+  Attributes out;
+  out.Payload(kExterns, externs);
+  out.Payload(kSyscallOffsets, OffsetsOfOpcode(image.code, kCallOfPointerOpcode));
   return out.bytes;
 }
 

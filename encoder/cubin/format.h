@@ -63,6 +63,7 @@ enum AttributeId : uint8_t {
   kCtaPerCluster = 0x3d,
   kExplicitCluster = 0x3e,
   kKparamInfoV2 = 0x45,
+  kSyscallOffsets = 0x46,
   kNumBarriers = 0x4c,
   kSparseMmaMask = 0x50,
   kMercuryIsaVersion = 0x5f,

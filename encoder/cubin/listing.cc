@@ -11,6 +11,7 @@
 #include "encoder/sass/printer.h"
 #include "encoder/sass/table.h"
 #include "program/target/image.h"
+#include "program/target/system_function.h"
 
 namespace doorbell::cubin {
 namespace {
@@ -68,6 +69,12 @@ std::string PrintKernel(const Image& image, const Target& target) {
   for (const auto& [bank, position, offset] : image.constant_pointers) {
     text += fmt::format(".address_of_constant {:#x} {:#x}{}\n", position, offset,
                         bank ? fmt::format(" {}", *bank) : "");
+  }
+  for (const SystemFunction function : image.system_calls) {
+    text += fmt::format(".calls {}\n", SymbolOf(function));
+  }
+  for (const uint64_t offset : image.string_literals) {
+    text += fmt::format(".literal {:#x}\n", offset);
   }
   for (const auto& [branch, targets] : image.branch_targets) {
     text += fmt::format(".branch_targets {:#x}", branch);

@@ -10,6 +10,7 @@
 #include "encoder/cubin/elf_builder.h"
 #include "encoder/cubin/format.h"
 #include "program/target/image.h"
+#include "program/target/system_function.h"
 #include "program/target/target.h"
 
 namespace doorbell::cubin {
@@ -96,10 +97,12 @@ class Writer {
 
   Bytes Write() {
     GatherPointers();
+    GatherSystemSlots();
     AddDescriptions();
     AddLoadedSections();
     AddVariables();
     AddKernels();
+    AddSystemCalls();
     FillRelocations();
     const bool separate = dialect_.separate_segments;
     return elf_.Finish(
@@ -113,7 +116,7 @@ class Writer {
   }
 
  private:
-  // An address of the globals, or of bank 3, that the driver fills in.
+  // An address of the globals, of bank 3 or of a system function, that the driver fills in.
   struct Pointer {
     std::string section;
     uint64_t position;
@@ -164,6 +167,38 @@ class Writer {
     }
     for (const auto& [bank, position, offset] : shared_.constant_pointers) {
       AddPointer(bank ? BankSection(*bank, shared_) : kGlobals, position, offset, 3);
+    }
+  }
+
+  // A driver writes its own addresses where the reader has put SystemAddress.
+  void GatherSystemSlots() {
+    const auto bank = shared_.banks.find(4);
+    for (size_t at = 0; bank != shared_.banks.end() && at + 8 <= bank->second.size(); at += 8) {
+      const auto function = SystemFunctionAt(Load<uint64_t>(&bank->second[at]));
+      if (!function) continue;
+      pointers_.push_back({BankSection(4, shared_), at, std::string(SymbolOf(*function)), 0});
+      system_slots_.insert(*function);
+      Store<uint64_t>(&bank->second[at], 0);
+    }
+  }
+
+  void AddSystemCalls() {
+    for (const SystemFunction function : system_slots_) {
+      const std::string name(SymbolOf(function));
+      symbols_[name] = elf_.AddSymbol(name, "", {.st_info = ELF64_ST_INFO(STB_GLOBAL, STT_FUNC)});
+    }
+    for (const Image& image : module_.kernels) {
+      std::vector<uint32_t> externs;
+      for (const SystemFunction function : image.system_calls) {
+        if (!system_slots_.contains(function)) {
+          throw Error(fmt::format("{} calls {}, but bank 4 has no place for its address",
+                                  image.name, SymbolOf(function)),
+                      "CUBIN");
+        }
+        externs.push_back(symbols_.at(std::string(SymbolOf(function))));
+      }
+      std::ranges::copy(SystemCallAttributes(image, externs),
+                        std::back_inserter(elf_.At(".nv.info." + image.name).contents));
     }
   }
 
@@ -315,7 +350,8 @@ class Writer {
   const Module& module_;
   const Target& target_;
   const Dialect& dialect_;
-  const Image shared_;
+  Image shared_;
+  std::set<SystemFunction> system_slots_;  // Those whose addresses bank 4 holds.
   std::map<std::string, ModuleVariable> variables_;
   std::vector<Pointer> pointers_;
   ElfBuilder elf_;

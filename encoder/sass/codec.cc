@@ -50,9 +50,9 @@ Word PackOperand(const OperandSpec& spec, const Instruction& in) {
 
 void UnpackOperand(const OperandSpec& spec, Word word, Instruction& out) {
   if (spec.number) {
-    spec.number.Set(out, IsDistance(spec) ? spec.number_bits.GetSigned(word) * kBranchUnit
-                         : spec.codec == Codec::kAddress ? spec.number_bits.GetSigned(word)
-                                                         : spec.number_bits.Get(word));
+    const bool has_sign = IsDistance(spec) ? !out.is_absolute : spec.codec == Codec::kAddress;
+    const int64_t field = has_sign ? spec.number_bits.GetSigned(word) : spec.number_bits.Get(word);
+    spec.number.Set(out, field * (IsDistance(spec) ? kBranchUnit : 1));
   }
   if (spec.member == nullptr) return;
   const bool is_signed = spec.bits.width >= 16;
@@ -170,6 +170,7 @@ const char* Flaw(const Encoding& encoding, const Instruction& in) {
   if (in.op == Op::kIadd3 && in.predicate_out == kPt && in.predicate_out2 != kPt) {
     return "a second carry needs a first";
   }
+  if (in.op == Op::kBar && in.c == kRz) return "RZ counts no threads";
   if (in.op == Op::kImnmx && (in.predicate_out == kPt) != (in.predicate_out2 == kPt)) {
     return "it sets two predicates or none";
   }

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <functional>
 
 #include "encoder/sass/effects.h"
 #include "encoder/sass/flow.h"
@@ -338,6 +339,8 @@ Timed::Timed(const Instruction& instruction, const Target& target)
       target(&target),
       pipe(PipeOf(instruction, target)),
       uses(UsesOf(instruction)) {
+  // What a called function writes is guarded by that function's own control codes.
+  if (CallsOutside(instruction)) std::erase_if(uses, std::mem_fn(&RegisterUse::IsWrite));
   for (const RegisterUse& use : uses) (use.IsWrite() ? writes : reads).set(BitOf(use.id));
 }
 

@@ -51,13 +51,13 @@ void AddBreakpointEdges(const Code& code, SuccessorLists& graph) {
 
 bool HasTarget(const Instruction& in) {
   const Steering steering = EffectsOf(in.op).steering;
-  if (steering == Steering::kCall) return in.a.kind == Operand::Kind::kNone;
+  if (steering == Steering::kCall) return in.a.kind == Operand::Kind::kNone && !in.is_absolute;
   // BSSY and WARPSYNC.COLLECTIVE name the place where their lanes meet, but do not go there.
   return steering == Steering::kTarget || in.op == Op::kBssy || in.collective;
 }
 
 bool MayFallThrough(const Instruction& in) {
-  return !Jumps(in.op) || in.guard != kPt || in.predicate_in != kPt ||
+  return !Jumps(in.op) || CallsOutside(in) || in.guard != kPt || in.predicate_in != kPt ||
          in.branch_mode == kBranchIfDiverged || in.branch_mode == kBranchIfConverged;
 }
 
@@ -93,6 +93,7 @@ SuccessorLists Successors(const Code& code, const BranchTargets& targets) {
   std::map<int, std::vector<int>> returns;
   for (int at = 0; at < std::ssize(code); ++at) {
     if (!code[at] || code[at]->op != Op::kCall || without_returns[at].empty()) continue;
+    if (CallsOutside(*code[at])) continue;
     const int callee = without_returns[at].back();
     if (!returns.contains(callee)) returns[callee] = ReturnsOf(code, without_returns, callee);
     for (const int ret : returns[callee]) add(ret, at + 1);

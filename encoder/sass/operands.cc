@@ -99,6 +99,23 @@ Widths WidthsOf(const Instruction& in) {
 }
 // clang-format on
 
+// __assertfail has the most arguments. The registers that a function need not keep are those that
+// nvdisasm's life ranges show a call to write.
+void AddUsesOfSystemCall(std::vector<RegisterUse>& uses) {
+  const auto add = [&](Operand Instruction::*member, Kind file, int first, int last) {
+    for (int number = first; number <= last; ++number) uses.push_back({{file, number}, member, 0});
+  };
+  add(&Instruction::b, Kind::kRegister, kFirstArgumentRegister, 13);
+  add(&Instruction::b, Kind::kRegister, kReturnAddressRegister, kReturnAddressRegister + 1);
+  add(&Instruction::d, Kind::kRegister, 0, 0);
+  add(&Instruction::d, Kind::kRegister, 3, 15);
+  for (int first = 32; first < kZeroRegister; first += 8)
+    add(&Instruction::d, Kind::kRegister, first, first + 3);
+  add(&Instruction::d, Kind::kUniform, 4, 35);
+  add(&Instruction::d, Kind::kPredicate, 0, kTruePredicate - 1);
+  add(&Instruction::d, Kind::kUniformPredicate, 0, kTruePredicate - 1);
+}
+
 }  // namespace
 
 int WordsOf(const Instruction& in, Operand Instruction::*member) {
@@ -131,6 +148,7 @@ std::vector<RegisterUse> UsesOf(const Instruction& in) {
   if (in.op == kLdgsts && WordsOf(in, &Instruction::a) == 1 && !in.a.IsHardwired()) {
     uses.push_back({{Kind::kRegister, in.a.value + 1}, &Instruction::a, 1});
   }
+  if (in.op == kCall && in.is_absolute) AddUsesOfSystemCall(uses);
   if (in.op != kP2r && in.op != kR2p) return uses;
   for (int64_t bit = 0; bit < kTruePredicate; ++bit) {
     if ((in.b.value >> bit & 1) == 0) continue;
@@ -143,7 +161,8 @@ std::vector<RegisterUse> UsesOf(const Instruction& in) {
 int RegistersNeeded(const Instruction& instruction) {
   int64_t needed = 0;
   for (const RegisterUse& use : UsesOf(instruction)) {
-    if (use.id.file != Kind::kRegister) continue;
+    // A called function writes only those that the kernel has.
+    if (use.id.file != Kind::kRegister || (instruction.op == kCall && use.IsWrite())) continue;
     needed = std::max(needed, use.id.number + 1 + kReservedRegisters);
   }
   return static_cast<int>(needed);

@@ -35,6 +35,26 @@ std::string_view ImadAlias(const Instruction& in) {
   return is_shift && in.b.value != 0x10000 ? ".SHL" : "";
 }
 
+// What a word that does not decode is for, if its opcode shows that.
+std::string_view PurposeOf(Word word) {
+  struct Family {
+    int first;
+    int last;
+    std::string_view purpose;
+  };
+  // Opcodes without their forms.
+  constexpr Family kFamilies[] = {{0x160, 0x170, "a texture instruction"},
+                                  {0x193, 0x1a0, "a surface instruction"},
+                                  {0x1b4, 0x1b5, "a TMA copy"},
+                                  {0x1ba, 0x1ba, "a TMA copy"},
+                                  {0x1f0, 0x1f0, "a warpgroup MMA"}};
+  const int64_t opcode = Bits{0, 9}.Get(word);
+  for (const auto& [first, last, purpose] : kFamilies) {
+    if (opcode >= first && opcode <= last) return purpose;
+  }
+  return "";
+}
+
 class Printer {
  public:
   Printer(const Instruction& in, uint64_t offset, const Target& target, Style style)
@@ -209,8 +229,10 @@ std::string PrintControl(const Control& control) {
 std::string DescribeWord(const uint8_t* word, uint64_t offset, const Target& target) {
   const auto bits = Load<Word>(word);
   const std::optional<Instruction> instruction = Decode(bits, target);
-  return fmt::format("{:#06x}: {}", offset,
-                     instruction ? Print(*instruction, offset, target) : WordToString(bits));
+  if (instruction) return fmt::format("{:#06x}: {}", offset, Print(*instruction, offset, target));
+  const std::string_view purpose = PurposeOf(bits);
+  return fmt::format("{:#06x}: {}{}", offset, WordToString(bits),
+                     purpose.empty() ? "" : fmt::format(" ({})", purpose));
 }
 
 }  // namespace doorbell::sass

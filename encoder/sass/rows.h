@@ -33,6 +33,9 @@ struct Dialect {
   bool has_vector_atomics;  // All float atomics then have opcodes of their own.
   bool has_128_bit_atomics;
   bool has_clusters;
+  bool has_dependent_launch;  // PTX's griddepcontrol.
+  bool has_lepc_of_target;
+  bool has_syncs;                // Instructions of their own for PTX's mbarrier.
   bool has_collective_warpsync;  // Every WARPSYNC then takes its mask from a register, or has none.
 
   // Encodings.

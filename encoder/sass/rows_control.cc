@@ -1,4 +1,6 @@
 // Branches, calls and barriers.
+#include <algorithm>
+
 #include "encoder/sass/instruction.h"
 #include "encoder/sass/rows.h"
 #include "encoder/sass/table.h"
@@ -23,8 +25,19 @@ void AddJumps(Table& t) {
   t.Add({kBrx, "BRXU", 0x958, "u", 0, {depth}, {condition, Uniform(&I::a, 24), distance}});
   t.Add({kCall, "CALL.REL", 0x944, "", 0, {noinc}, {condition, target}});
   t.Add({kCall, "CALL.REL", 0x344, "", 0, {noinc}, {condition, pair, target.Joined()}});
-  t.Add({kCall, "*CALL.ABS", 0x343, "", 0, {Choose(&I::is_absolute, 0, "=1"), noinc}, {condition, pair}});
-  t.Add({kRet, "RET.REL", 0x950, "", 0, {Choose(&I::keeps_call_depth, 86, "|NODEC")}, {condition, pair, target.Joined()}});
+  const ModifierSpec absolute = Choose(&I::is_absolute, 0, "=1");
+  // No address that doorbell writes has more than 32 bits.
+  Field address = target.With(&Field::codec, Codec::kDistance);
+  address.number_bits.width = std::min(address.number_bits.width, 30);
+  address.number_bits.width2 = 30 - address.number_bits.width;
+  t.Add({kCall, "CALL.ABS", 0x943, "", 0, {absolute, noinc}, {condition, address}});
+  t.Add({kCall, "CALL.ABS", 0x343, "", 0, {absolute, noinc}, {condition, pair}});
+  const ModifierSpec nodec = Choose(&I::keeps_call_depth, 86, "|NODEC");
+  t.Add({kRet, "RET.REL", 0x950, "", 0, {nodec}, {condition, pair, target.Joined()}});
+  t.Add({kRet, "RET.ABS", 0x950, "", 0x200000, {absolute, nodec}, {condition, pair, address.Joined()}});
+  t.Add({kLepc, "LEPC", 0x34e, "", 0, {}, {Register(&I::d, 16)}});
+  t.AddIf(t.dialect.has_lepc_of_target, {kLepc, "LEPC", 0x94e, "", 0, {Choose(&I::names_target, 0, "=1")},
+                                         {Register(&I::d, 16), target.With(&Field::number_bits, Bits{26, 56})}});
   t.Add({kExit, "EXIT", 0x94d, "", 0, {}, {condition}});
   t.Add({kBpt, "BPT.TRAP", 0x95c, "", 0x300000, {}, {Number({34, 3}, &I::trap_code).Optional()}});
 }
@@ -51,6 +64,8 @@ void AddConvergence(Table& t) {
   t.AddIf(has_collective, {kEndCollective, "ENDCOLLECTIVE", 0x91b, "", 0, {}, {condition}});
   t.Add({kYield, "YIELD", 0x946, "", 0, {}, {condition}});
   t.Add({kNanosleep, "NANOSLEEP", 0x15d, "1456", 0, {Choose(&I::whole_warp, 85, "|WARP")}, {condition, Source(&I::b, -1).As(Literal::kBits)}});
+  t.AddIf(t.dialect.has_dependent_launch, {kAcqbulk, "ACQBULK", 0x82e, "", 0, {}, {}});
+  t.AddIf(t.dialect.has_dependent_launch, {kPreexit, "PREEXIT", 0x82d, "", 0, {}, {}});
   t.Add({kNop, "NOP", 0x918, "", 0, {}, {}});
 }
 
@@ -62,7 +77,16 @@ void AddBlockBarriers(Table& t) {
   t.Add({kBar, "BAR", 0xb1d, "", 0, {Choose(&I::barrier_mode, 77, "?|ARV")}, {id, threads}});
   t.Add({kBar, "BAR", 0xb1d, "", 0, {Choose(&I::barrier_mode, 77, "?|?|RED"), Choose(&I::barrier_reduction, 74, "POPC|AND|OR"), defer},
          {id, threads.Optional(), Input(&I::predicate_in, 87)}});
-  t.Add({kBar, "*BAR.SYNC", 0x51d, "", 0, {defer}, {Register(&I::b, 32), threads.Optional()}});
+  // A register may give the barrier, as operand b, or the threads, as operand c, or both.
+  const Field id_register = Register(&I::b, 32);
+  const Field threads_register = Register(&I::c, 32);
+  const ModifierSpec arrives = Choose(&I::barrier_mode, 77, "?|ARV");
+  t.Add({kBar, "BAR.SYNC", 0x51d, "", 0, {defer}, {id_register, threads.Optional()}});
+  t.Add({kBar, "BAR.SYNC", 0x91d, "", 0, {defer}, {id, threads_register}});
+  t.Add({kBar, "BAR.SYNC", 0x31d, "", 0, {defer}, {id_register, threads_register}});
+  t.Add({kBar, "BAR", 0x51d, "", 0, {arrives}, {id_register, threads}});
+  t.Add({kBar, "BAR", 0x91d, "", 0, {arrives}, {id, threads_register}});
+  t.Add({kBar, "BAR", 0x31d, "", 0, {arrives}, {id_register, threads_register}});
   t.Add({kB2r, "B2R.RESULT", 0x31c, "", 0x4000, {}, {Register(&I::d, 16), Output(&I::predicate_out, 81).Optional()}});
 }
 // clang-format on

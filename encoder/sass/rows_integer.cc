@@ -39,7 +39,6 @@ void AddMoves(Table& t) {
   t.Add({kLdc, "ULDC", 0xab9, "", 0, {size}, {ud, constant}}, true);
   t.Add({kLdc, "ULDC", 0xabb, "u", 0, {size}, {ud, indexed(6)}}, true);
   t.Add({kR2ur, "R2UR", t.dialect.r2ur_opcode, "", 0, {}, {out.Optional(), ud, a}});
-  t.Add({kLepc, "*LEPC", 0x34e, "", 0, {}, {d}});
 }
 
 void AddSums(Table& t) {

@@ -18,3 +18,8 @@ doorbell_library(
 )
 
 doorbell_library(name = "system_function")
+
+doorbell_library(
+    name = "print_format",
+    deps = ["//base:bytes"],
+)

@@ -58,3 +58,13 @@ doorbell_library(
     header_only = True,
     deps = ["//program/target"],
 )
+
+doorbell_library(
+    name = "heap",
+    deps = [
+        ":fault",
+        ":memory",
+        "//base:bytes",
+        "//program:placement",
+    ],
+)

@@ -79,6 +79,7 @@ doorbell_library(
         "//program/target",
         "//sim/core:code",
         "//sim/core:fault",
+        "//sim/core:heap",
         "//sim/core:lanes",
         "//sim/monitor",
         "//sim/numerics:atomics",
@@ -158,5 +159,29 @@ doorbell_library(
         "//sim/core:lanes",
         "//sim/monitor",
         "//sim/monitor:races",
+    ],
+)
+
+doorbell_library(
+    name = "device_printf",
+    deps = [
+        "//program/target:print_format",
+        "//sim/core:fault",
+    ],
+)
+
+doorbell_library(
+    name = "system_calls",
+    deps = [
+        ":device_printf",
+        ":memory_ops",
+        ":places",
+        ":registers",
+        "//encoder/sass:instruction",
+        "//encoder/sass:operands",
+        "//program:argument",
+        "//program/target:system_function",
+        "//sim/core:fault",
+        "//sim/core:heap",
     ],
 )

@@ -8,6 +8,7 @@
 #include "encoder/sass/semantics.h"
 #include "program/placement.h"
 #include "sim/core/fault.h"
+#include "sim/core/heap.h"
 #include "sim/core/lanes.h"
 #include "sim/numerics/atomics.h"
 
@@ -87,6 +88,10 @@ class Resolver {
       const Region& bound = block_.qmd.banks[bank];
       if (!bound.Contains(bytes) || use.touch != Touch::kRead) continue;
       return const_cast<uint8_t*>(block_.Constant(bank, bytes.base - bound.base, bytes.bytes));
+    }
+    if (spaces_.global.heap && Heap::kAddresses.Contains(bytes)) {
+      if (uint8_t* found = spaces_.global.heap->Find(bytes)) return found;
+      Fail(FaultKind::kBounds, lane, "in no live allocation from a kernel's malloc (bounds)");
     }
     try {
       if (monitor != nullptr) monitor->Global(access);
@@ -284,6 +289,13 @@ void MemoryUnit::Access(const Code::Slot& slot, WarpRegisters& registers) {
                         registers);
   }
   sass::ThrowUnhandled(in.op);
+}
+
+uint64_t MemoryUnit::Read(WarpRegisters& registers, int lane, uint64_t address, int bytes) {
+  const Instruction load{.op = Op::kLd};
+  Resolver memory(load, {Space::kGeneric, Touch::kRead, bytes}, registers, *spaces_);
+  memory.addresses.of[lane] = address;
+  return LoadUnsigned(memory.Find(lane), bytes);
 }
 
 void MemoryUnit::Fence(const Instruction& in) {

@@ -125,6 +125,8 @@ Lanes WarpRegisters::Special(int64_t number) const {
   switch (number) {
     case kVirtualId:  // The warp's number is in bits 8 and up.
       return Lanes::Each([&](int i) { return first_thread_ / kWarpSize << 8 | i; });
+    case kStackLimit:
+      return Constant(kStackTop - block_->qmd.local_bytes);
     case kSharedWindowHigh:
       return Constant(static_cast<int64_t>(block_->regions.shared_window.base >> 32));
     default:  // There is one SM, and no cluster.

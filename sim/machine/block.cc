@@ -59,6 +59,7 @@ Block::Block(const GridRun& run, const Routine* routine)
   const Checks checks = run.monitor != nullptr ? run.monitor->checks() : Checks{};
   if (checks.control) state_.timings.emplace(run.code, state_.entry);
   if (run.options.order_seed) state_.uniforms.emplace(run.code.instructions);
+  state_.print = run.options.print;
   state_.view.checks_barriers = checks.barrier;
   if (routine != nullptr && routine->Fits(run.qmd, run.banks)) {
     routine->FillRows(state_.view);

@@ -12,6 +12,7 @@
 #include "base/bytes.h"
 #include "encoder/sass/codec.h"
 #include "encoder/sass/effects.h"
+#include "encoder/sass/flow.h"
 #include "encoder/sass/instruction.h"
 #include "encoder/sass/operands.h"
 #include "encoder/sass/parser.h"
@@ -62,8 +63,13 @@ void Simplify(Instruction& in, const Encoding& row) {
     }
     if (spec.uniform != nullptr) in.*spec.uniform = UR(0);
   }
+  if (in.is_absolute)
+    in.distance =
+        in.op == Op::kCall && in.a.kind != Operand::Kind::kNone ? 0 : kTargetWord * kWordBytes;
   if (in.op == Op::kR2p) in.b = Imm(0b110);
-  if (in.op == Op::kBar) in.barrier_threads = in.barrier_mode == kBarrierArrive ? 64 : 0;
+  if (in.op == Op::kBar && in.c.kind == Operand::Kind::kNone) {
+    in.barrier_threads = in.barrier_mode == kBarrierArrive ? 64 : 0;
+  }
 }
 
 // An instruction of `row`, with modifiers chosen at random.
@@ -183,6 +189,7 @@ TEST(EveryRow, AccessesWaitsAndSteersAsItsEffectsSay) {
       return expect(kSampleWord, "unmapped|outside its stack|not in a bound bank");
     }
     if (WaitsFor(in) == SyncObject::kBlockBarrier) return expect(kSampleWord, "^$");
+    if (CallsOutside(in) && in.distance == 0) return expect(kSampleWord, "null pointer");
     switch (effects.steering) {
       case Steering::kNext:
         return expect(kSampleWord + 1, "unknown instruction");
@@ -202,7 +209,7 @@ TEST(EveryRow, AccessesWaitsAndSteersAsItsEffectsSay) {
 
 TEST(EveryRow, ThatNothingHandlesIsRefused) {
   BareBlock block({}, kSm86);
-  block.code.slots[kSampleWord].instruction = {.op = Op::kLepc, .d = R(0)};
+  block.code.slots[kSampleWord].instruction = {.op = static_cast<Op>(255), .d = R(0)};
   Warp warp(block.state, 0, kAllLanes);
   warp.Reset();
   EXPECT_THROW(warp.Run(), std::logic_error);

@@ -5,6 +5,10 @@
 #include <mutex>
 #include <thread>
 
+#include "base/bytes.h"
+#include "encoder/sass/flow.h"
+#include "encoder/sass/instruction.h"
+#include "program/target/system_function.h"
 #include "program/target/target.h"
 #include "sim/machine/block.h"
 
@@ -14,6 +18,24 @@ namespace {
 // In warp instructions: what a thread takes on at a time, and the least that is worth starting one.
 constexpr uint64_t kBatch = 1 << 14;
 constexpr uint64_t kLeastShare = 1 << 16;
+
+// Whether the code or a constant bank has the address of printf. A kernel that only asserts counts
+// too if another of its module prints, since they share their banks.
+bool MayPrint(const Routine& routine, const submit::Banks& banks) {
+  constexpr uint64_t kPrintf = SystemAddress(SystemFunction::kPrintf);
+  bool calls_pointer = false;
+  for (const Step& step : routine.steps()) {
+    if (step.instruction == nullptr || !sass::CallsOutside(*step.instruction)) continue;
+    if (step.instruction->distance == kPrintf) return true;
+    calls_pointer |= step.instruction->a.kind != sass::Operand::Kind::kNone;
+  }
+  return calls_pointer && std::ranges::any_of(banks, [](ByteView bank) {
+           for (size_t at = 0; at + sizeof kPrintf <= bank.size(); at += sizeof kPrintf) {
+             if (Load<uint64_t>(&bank[at]) == kPrintf) return true;
+           }
+           return false;
+         });
+}
 
 // Hands out blocks in order. Of those that fail, the first is the one that counts, as it would be
 // with one thread.
@@ -45,12 +67,13 @@ class Grid {
 
  private:
   // Blocks run in parallel only if they are proved free of races and have no global atomics. The
-  // sum that float atomics make, and what any atomic returns, would depend on the order.
+  // sum that float atomics make, and what any atomic returns, would depend on the order. So
+  // would the lines that printf writes.
   uint64_t MostThreads() const {
     static const unsigned kCores = std::thread::hardware_concurrency();
     const bool is_order_free = run_.monitor != nullptr && run_.monitor->checks().is_proved &&
                                run_.conflicts == nullptr && routine_ != nullptr &&
-                               !routine_->has_global_atomics();
+                               !routine_->has_global_atomics() && !MayPrint(*routine_, run_.banks);
     return !is_order_free ? 1 : run_.options.threads > 0 ? run_.options.threads : kCores;
   }
 

@@ -5,13 +5,16 @@
 #include "encoder/sass/effects.h"
 #include "encoder/sass/flow.h"
 #include "encoder/sass/meeting.h"
+#include "encoder/sass/operands.h"
 #include "encoder/sass/semantics.h"
+#include "program/target/system_function.h"
 #include "program/target/target.h"
 #include "sim/core/fault.h"
 #include "sim/core/lanes.h"
 #include "sim/exec/collectives.h"
 #include "sim/exec/conversions.h"
 #include "sim/exec/float_ops.h"
+#include "sim/exec/system_calls.h"
 #include "sim/monitor/monitor.h"
 
 namespace doorbell::sim {
@@ -25,6 +28,23 @@ using Waits = LaneGroups::Waits;
 
 // Instructions after which other lanes and warps get a turn, in case these wait for them.
 constexpr uint64_t kTurn = 1 << 12;
+
+int64_t WordsIn(int64_t bytes) {
+  if (bytes % sass::kWordBytes == 0) return bytes / sass::kWordBytes;
+  throw Fault(FaultKind::kBadCode, "it jumps into the middle of a word");
+}
+
+// The barrier that a BAR names, and how many threads it waits for. A register that gives both has
+// the count in its high half.
+std::pair<int, int> BarrierAndThreads(const Instruction& in, const WarpRegisters& registers) {
+  const bool computes_barrier = in.b.kind != sass::Operand::Kind::kNone;
+  const bool computes_threads = in.c.kind != sass::Operand::Kind::kNone;
+  if (!computes_barrier && !computes_threads) return {in.barrier, in.barrier_threads};
+  const uint32_t word =
+      registers.Get(computes_barrier ? in.b : in.c)[std::countr_zero(registers.enabled())];
+  return {computes_barrier ? word & 0xf : in.barrier,
+          computes_threads ? (computes_barrier ? word >> 16 : word) & 0xfff : in.barrier_threads};
+}
 
 void ExecuteInteger(const Instruction& in, WarpRegisters& registers) {
   if (in.op == Op::kR2ur) {
@@ -175,8 +195,12 @@ inline bool Warp::RunOne(uint32_t lanes, const Step* untried) {
     case OpClass::kIdle:
       Idle(in);
       return true;
-    case OpClass::kProgramCounter:
-      break;
+    case OpClass::kProgramCounter: {
+      const int64_t named = in.names_target ? sass::TargetOf(in, at_) : at_;
+      registers_.SetWide(in.d, 2,
+                         WarpRegisters::Constant((named - block_->entry) * sass::kWordBytes));
+      return true;
+    }
   }
   sass::ThrowUnhandled(in.op);
 }
@@ -265,7 +289,7 @@ void Warp::Jump(const Instruction& in, uint32_t enabled) {
     case sass::JumpOp::kBrx:
     case sass::JumpOp::kCall:
     case sass::JumpOp::kRet:
-      return Branch(in, enabled);
+      return in.is_absolute ? JumpToAddress(in, enabled) : Branch(in, enabled);
     case sass::JumpOp::kExit:
       return groups_.Exit(enabled);
     case sass::JumpOp::kBpt:
@@ -283,10 +307,23 @@ void Warp::Branch(const Instruction& in, uint32_t enabled) {
   }
   const Lanes distances = registers_.GetWide(in.a, 2) + WarpRegisters::Constant(in.distance);
   ForEachLane(enabled, [&](int lane) {
-    if (distances.of[lane] % sass::kWordBytes != 0) {
-      throw Fault(FaultKind::kBadCode, "it jumps into the middle of a word");
+    groups_.Put({at_ + 1 + WordsIn(distances.SignedAt(lane)), 1U << lane});
+  });
+}
+
+// A kernel's code sees itself at address 0, as LEPC has it.
+void Warp::JumpToAddress(const Instruction& in, uint32_t enabled) {
+  const Lanes addresses = registers_.GetWide(in.a, 2) + WarpRegisters::Constant(in.distance);
+  const Lanes returns = registers_.GetWide(
+      sass::CallsOutside(in) ? sass::R(sass::kReturnAddressRegister) : sass::kRz, 2);
+  ForEachLane(enabled, [&](int lane) {
+    int64_t address = addresses.SignedAt(lane);
+    if (const auto function = SystemFunctionAt(address); function && sass::CallsOutside(in)) {
+      CallSystemFunction(*function, lane, registers_, memory_, block_->print);
+      address = returns.SignedAt(lane);
     }
-    groups_.Put({at_ + 1 + distances.SignedAt(lane) / sass::kWordBytes, 1U << lane});
+    if (address == 0) throw Fault(FaultKind::kBadCode, "it jumps to a null pointer");
+    groups_.Put({block_->entry + WordsIn(address), 1U << lane});
   });
 }
 
@@ -334,26 +371,27 @@ void Warp::Converge(const Instruction& in, uint32_t enabled) {
 }
 
 void Warp::Arrive(const Instruction& in, uint32_t enabled) {
-  if (in.barrier >= std::ssize(block_->barriers)) {
+  const auto [number, threads] = BarrierAndThreads(in, registers_);
+  if (number >= std::ssize(block_->barriers)) {
     throw Fault(FaultKind::kBadCode,
                 fmt::format("the QMD gives {} barriers", block_->barriers.size()));
   }
-  Barrier& barrier = block_->barriers[in.barrier];
+  Barrier& barrier = block_->barriers[number];
   // Parts of a block that name their size may meet from different places.
-  if (block_->view.checks_barriers && in.barrier_threads == 0 && barrier.voters != 0 &&
-      barrier.at != at_ && !sass::MayMeetAtBoth(block_->code.instructions, barrier.at, at_)) {
+  if (block_->view.checks_barriers && threads == 0 && barrier.voters != 0 && barrier.at != at_ &&
+      !sass::MayMeetAtBoth(block_->code.instructions, barrier.at, at_)) {
     throw Fault(FaultKind::kBarrier,
                 fmt::format("lanes {:#010x} reach it, while other threads wait at {} (barrier)",
                             enabled, block_->code.Describe(barrier.at, block_->entry)));
   }
   groups_.Seclude(enabled, 0);
   barrier.at = at_;
-  barrier.expected = in.barrier_threads;
+  barrier.expected = threads;
   barrier.reduction = in.barrier_reduction;
   barrier.voters += std::popcount(enabled);
   barrier.ayes += std::popcount(enabled & registers_.Mask(in.predicate_in));
   if (in.barrier_mode != sass::kBarrierArrive) {
-    return groups_.Put({at_ + 1, enabled, Waits::kBarrier, static_cast<uint32_t>(in.barrier)});
+    return groups_.Put({at_ + 1, enabled, Waits::kBarrier, static_cast<uint32_t>(number)});
   }
   barrier.passers |= 1U << registers_.first_thread() / kWarpSize;
   groups_.Put({at_ + 1, enabled});

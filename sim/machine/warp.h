@@ -6,7 +6,8 @@
 // LaneGroups, perhaps as two groups, and Run takes the next.
 #pragma once
 
-#include <string>
+#include <functional>
+#include <string_view>
 
 #include "encoder/sass/instruction.h"
 #include "sim/core/code.h"
@@ -43,9 +44,9 @@ struct BlockState {
   CountsByInstruction counts;      // Empty unless the run is profiled.
   std::optional<Timings> timings;  // If `control` is checked.
   std::span<const Step> steps;     // From the entry. Empty if the kernel has none that can be used.
-  std::vector<RowOffset> undefined;         // What a warp must reset.
-  std::optional<UniformLiveness> uniforms;  // If the run has an order seed.
-  std::string printed;                      // By printf, and not yet passed on.
+  std::vector<RowOffset> undefined;             // What a warp must reset.
+  std::optional<UniformLiveness> uniforms;      // If the run has an order seed.
+  std::function<void(std::string_view)> print;  // As in Options.
 };
 
 // Runs an arithmetic, collective, memory or fence instruction without the help of a Step. Throws

@@ -83,6 +83,10 @@ Cell AfterAtomic(const Instruction& in, Cell old, Cell b, Cell c) {
     case kAtomicCas:
     case kAtomicCasTest:
       return old == b ? c : old;
+    case kAtomicArrive:
+    case kAtomicArriveWithBytes:
+    case kAtomicTestPhase:
+      break;
   }
   ThrowUnhandled(in.op);
 }

@@ -65,6 +65,7 @@ doorbell_library(
     name = "graph",
     deps = [
         ":kernel",
+        ":print_arguments",
         "//base:diagnostic",
         "//encoder/sass:effects",
         "//encoder/sass:flow",
@@ -111,5 +112,19 @@ doorbell_library(
         ":kernel",
         "//program/target",
         "//program/target:image",
+    ],
+)
+
+doorbell_library(
+    name = "print_arguments",
+    deps = [
+        ":kernel",
+        "//base:bytes",
+        "//encoder/sass:effects",
+        "//encoder/sass:flow",
+        "//encoder/sass:instruction",
+        "//program/target:image",
+        "//program/target:print_format",
+        "//program/target:system_function",
     ],
 )

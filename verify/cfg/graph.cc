@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 #include <utility>
 
 #include "base/diagnostic.h"
@@ -9,6 +10,7 @@
 #include "encoder/sass/flow.h"
 #include "encoder/sass/meeting.h"
 #include "encoder/sass/spare_words.h"
+#include "verify/cfg/print_arguments.h"
 #include "verify/ledger/obstacle.h"
 
 namespace doorbell::verify {
@@ -71,6 +73,7 @@ class Inliner {
         node.targets = {FlowGraph::kExit};
         return node;
       case kRet:
+        if (in.is_absolute) return {at, "a return to an absolute address, at"};
         if (returns.empty()) return {at, "a return with no call, at"};
         node.targets = {NodeAt(returns.back(), {returns.begin(), returns.end() - 1})};
         return node;
@@ -78,6 +81,7 @@ class Inliner {
         for (const int to : kernel_.successors[at]) node.targets.push_back(NodeAt(to, returns));
         return node;
       case kCall:
+        if (sass::CallsOutside(in)) return node;  // The walk checks what it calls.
         if (!sass::HasTarget(in)) return {at, "a call through a pointer, at"};
         // The walk checks where each RET really goes, so a wrong guess here proves nothing.
         if (sass::IsRealCall(kernel_.code, at)) {
@@ -199,7 +203,8 @@ bool IsRead(const Instruction& in, sass::Operand Instruction::*source, bool resu
   }
   if (in.op == Op::kShfl) return source != &Instruction::a || result_is_needed;
   if (in.op == Op::kVote && result_is_needed && sass::IsBallot(in)) return true;
-  if (in.op == Op::kBmovTo || (in.op == Op::kBar && source != &Instruction::guard)) return false;
+  if (in.op == Op::kBmovTo) return false;
+  if (in.op == Op::kBar) return source != &Instruction::predicate_in;
   const bool is_guard = source == &Instruction::guard;
   if (sass::OnlyComputes(in.op)) return result_is_needed;
   if (sass::ClassOf(in.op) != sass::OpClass::kWarp) return true;
@@ -221,6 +226,7 @@ void FindNeeded(std::vector<Node>& nodes, const Kernel& kernel, bool stores_matt
   for (size_t i = 0; i < nodes.size(); ++i) {
     if (nodes[i].problem.empty()) uses[i] = sass::UsesOf(*kernel.code[nodes[i].at]);
   }
+  const std::set<size_t> printed = StoresOfPrintArguments(kernel);
   for (bool grew = true; std::exchange(grew, false);) {
     for (size_t i = nodes.size(); i-- > 0;) {
       Node& node = nodes[i];
@@ -245,7 +251,7 @@ void FindNeeded(std::vector<Node>& nodes, const Kernel& kernel, bool stores_matt
         live.Set(use.id);
         if (IsRead(in, use.operand, node.result_is_needed, stores_matter) ||
             SteersSpareWords(in, use.operand, kernel.spare_roles[node.at]) ||
-            (guard_matters && use.operand == &Instruction::guard)) {
+            printed.contains(node.at) || (guard_matters && use.operand == &Instruction::guard)) {
           needed.Set(use.id);
         }
       }

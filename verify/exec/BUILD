@@ -244,6 +244,7 @@ doorbell_library(
         ":recorder",
         ":state",
         ":sync_steps",
+        ":system_calls",
         ":thread",
         ":thread_context",
         ":uniforms",
@@ -251,6 +252,7 @@ doorbell_library(
         "//base:int",
         "//base:scoped",
         "//encoder/sass:effects",
+        "//encoder/sass:flow",
         "//encoder/sass:instruction",
         "//encoder/sass:meeting",
         "//encoder/sass:operands",
@@ -309,5 +311,27 @@ doorbell_cc_test(
         "//program/expr",
         "//verify/trace",
         "//verify/trace:threads",
+    ],
+)
+
+doorbell_library(
+    name = "system_calls",
+    deps = [
+        ":memory_steps",
+        ":thread",
+        "//base:int",
+        "//encoder/sass:flow",
+        "//encoder/sass:instruction",
+        "//encoder/sass:operands",
+        "//encoder/sass:semantics",
+        "//program:argument",
+        "//program/expr",
+        "//program/target",
+        "//program/target:print_format",
+        "//program/target:system_function",
+        "//verify/cfg:kernel",
+        "//verify/cfg:print_arguments",
+        "//verify/trace:events",
+        "//verify/trace:words",
     ],
 )

@@ -66,6 +66,7 @@ void Annotate(Trace& trace, const ThreadContext& context) {
   };
   for (Event& event : trace.events) {
     if (const auto* collective = std::get_if<Collective>(&event)) name(collective->instruction);
+    if (const auto* failure = std::get_if<FailedAssert>(&event)) name(failure->instruction);
     auto* access = std::get_if<Access>(&event);
     if (access == nullptr) continue;
     name(access->instruction);
@@ -101,7 +102,9 @@ std::optional<Trace> Replay(const ThreadContext& context,
                             const std::function<bool(const Access&)>& enough) {
   Recorder recorder(context.threads);
   recorder.on_access = [&](size_t event) {
-    if (!enough(std::get<Access>(recorder.trace.events[event]))) return;
+    const Event& made = recorder.trace.events[event];
+    const auto* failure = std::get_if<FailedAssert>(&made);
+    if (failure != nullptr ? !failure->sure_guard.Is(1) : !enough(std::get<Access>(made))) return;
     // A spare word is used some way after it is read.
     recorder.KeepEvents(event + 1);
     throw ReplayIsDone();

@@ -23,8 +23,8 @@ Trace Execute(const Kernel& kernel, const FlowGraph& graph, const LaunchInputs& 
               Solver& solver);
 
 // For a thread whose ids are numbers: loops go trip by trip for as long as their tests are known.
-// The trace ends with the first access that is `enough`. Nothing if the thread runs too long or
-// cannot be followed.
+// The trace ends with the first access that is `enough`, or assert that is sure to fail. Nothing if
+// the thread runs too long or cannot be followed.
 std::optional<Trace> Replay(const ThreadContext& context,
                             const std::function<bool(const Access&)>& enough);
 

@@ -176,14 +176,32 @@ std::vector<MemorySteps::Pointee> MemorySteps::PointeesOf(sass::Space space) {
     if (is_near && space == sass::Space::kGlobal) {
       thread_.Stop("a global access to shared or local memory");
     }
-    if (pointee.space == Space::kShared) {
-      pointee.offset = pointee.offset - kernel.target.first_shared_byte;
-    }
-    if (pointee.space == Space::kLocal) {
-      pointee.offset = pointee.offset - (kStackTop - kernel.image.local_bytes);
-    }
+    Rebase(pointee);
   }
   return pointees;
+}
+
+std::vector<MemorySteps::Pointee> MemorySteps::PointeesAt(const Expr& address,
+                                                          const Expr& condition) {
+  std::vector<Pointee> pointees;
+  Resolve(address, condition, pointees);
+  for (Pointee& pointee : pointees) Rebase(pointee);
+  return pointees;
+}
+
+void MemorySteps::AddRead(const Pointee& pointee, int bytes) {
+  thread_.recorder().Add(AccessAt(pointee, Touch::kRead, bytes), thread_.state(),
+                         All({thread_.guard(), pointee.condition}));
+}
+
+void MemorySteps::Rebase(Pointee& pointee) const {
+  const Kernel& kernel = thread_.context().kernel;
+  if (pointee.space == Space::kShared) {
+    pointee.offset = pointee.offset - kernel.target.first_shared_byte;
+  }
+  if (pointee.space == Space::kLocal) {
+    pointee.offset = pointee.offset - (kStackTop - kernel.image.local_bytes);
+  }
 }
 
 // Where paths with different pointers have met, the address is taken apart path by path.

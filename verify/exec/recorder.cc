@@ -11,7 +11,9 @@ namespace doorbell::verify {
 void Recorder::Add(Access access, const State& state, const Expr& condition) {
   const PathConditions::Id reach = is_trial ? PathConditions::kNever : Reach(state, condition);
   if (reach == PathConditions::kNever) return;
-  access.guard = access.part == Access::Part::kSpareWord ? 0 : paths.ToExpr(reach);
+  access.guard = access.part == Access::Part::kSpareWord
+                     ? 0
+                     : paths.ToExpr(paths.Both(reach, paths.Unless(Aborted())));
   access.clock = state.clock();
   access.loops = loops;
   trace.events.emplace_back(std::move(access));
@@ -24,10 +26,38 @@ void Recorder::Add(Collective collective, const State& state, const Expr& condit
   const PathConditions::Id reach = is_trial ? PathConditions::kNever : Reach(state, condition);
   if (reach == PathConditions::kNever) return;
   collective.guard = paths.ToExpr(reach);
+  collective.aborted = paths.ToExpr(Aborted());
   collective.clock = state.clock();
   collective.loops = loops;
   trace.events.emplace_back(std::move(collective));
   reaches_.push_back(reach);
+}
+
+void Recorder::Add(FailedAssert failure, const State& state, const Expr& condition) {
+  const PathConditions::Id reach = is_trial ? PathConditions::kNever : Reach(state, condition);
+  if (reach == PathConditions::kNever) return;
+  const auto is_open = [&](const Expr& test) { return !trace.IsKnown(test); };
+  failure.guard = paths.ToExpr(reach);
+  failure.sure_guard = paths.ToExpr(paths.Surely(paths.Either(reach, Aborted()), is_open));
+  failure.clock = state.clock();
+  failure.loops = loops;
+  failures_.push_back(trace.events.size());
+  trace.events.emplace_back(std::move(failure));
+  reaches_.push_back(reach);
+  if (on_access) on_access(failures_.back());
+}
+
+// The code is walked in order, so each assert so far lies before this place or on another path. One
+// in a loop that has ended is left out: its condition speaks of a trip that no longer has a name.
+PathConditions::Id Recorder::Aborted() {
+  PathConditions::Id aborted = PathConditions::kNever;
+  for (const size_t event : failures_) {
+    const std::vector<Variable>& around = std::get<FailedAssert>(trace.events[event]).loops;
+    if (std::ranges::mismatch(around, loops).in1 == around.end()) {
+      aborted = paths.Either(aborted, reaches_[event]);
+    }
+  }
+  return aborted;
 }
 
 void Recorder::End(const State& state) {
@@ -71,6 +101,7 @@ void Recorder::KeepUniform(const State& state, const RegisterId& id, Expr& value
 
 void Recorder::KeepEvents(size_t count) {
   used_.erase(used_.lower_bound(count), used_.end());
+  std::erase_if(failures_, [&](size_t event) { return event >= count; });
   trace.events.resize(count);
   reaches_.resize(count);
 }
@@ -88,8 +119,9 @@ void Recorder::FindSureStores() {
     PathConditions::Id& so_far =
         written[{store->space, store->source, store->width, store->loops}][store->offset];
     so_far = paths.Either(so_far, reaches_[i]);
-    store->sure_guard =
-        is_open(store->guard) ? paths.ToExpr(paths.Surely(so_far, is_open)) : store->guard;
+    // Unlike the store's guard, this leaves asserts out: an aborted launch need write nothing.
+    const Expr reached = paths.ToExpr(reaches_[i]);
+    store->sure_guard = is_open(reached) ? paths.ToExpr(paths.Surely(so_far, is_open)) : reached;
   }
 }
 

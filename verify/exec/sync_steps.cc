@@ -40,6 +40,10 @@ void Barrier(Thread& thread, const Instruction& in) {
   if (in.barrier_mode == sass::kBarrierArrive || in.barrier_threads != 0) {
     thread.Stop("a barrier for part of a block");
   }
+  // ptxas puts a 0 there for barrier.sync 0, on the path that diverged lanes take.
+  if (!thread.Read(in.b).Is(0) || !thread.Read(in.c).Is(0)) {
+    thread.Stop("a barrier whose number or size is in a register");
+  }
   Recorder& recorder = thread.recorder();
   State& state = thread.state();
   const bool is_sure = thread.guard().Is(1);

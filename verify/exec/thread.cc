@@ -166,6 +166,8 @@ Expr Thread::Special(int64_t number) {
     case sass::kSpecialZero:
     case sass::kClusterBlock:  // No launch has clusters.
       return 0;
+    case sass::kStackLimit:
+      return kStackTop - context_.kernel.image.local_bytes;
     case sass::kSharedWindowHigh:
       return banks_.shared_window_high();
     default:

@@ -47,6 +47,7 @@ class Thread {
   Recorder& recorder() { return recorder_; }
   Banks& banks() { return banks_; }
   State& state() { return *state_; }
+  bool is_replay() const { return solver_ == nullptr; }
   size_t index() const { return index_; }
   const sass::Instruction& instruction() const { return *context_.kernel.code[index_]; }
   const Expr& guard() const { return guard_; }

@@ -3,6 +3,7 @@
 #include "base/diagnostic.h"
 #include "base/int.h"
 #include "encoder/sass/effects.h"
+#include "encoder/sass/flow.h"
 #include "encoder/sass/instruction.h"
 #include "encoder/sass/meeting.h"
 #include "verify/exec/merge.h"
@@ -49,6 +50,7 @@ Walker::Walker(const ThreadContext& context, Recorder& recorder, Solver* solver,
       solver_(solver),
       thread_(context, recorder, solver),
       memory_(thread_),
+      calls_(thread_, memory_),
       uniforms_(thread_),
       steps_left_(step_limit) {}
 
@@ -135,6 +137,7 @@ Walker::Exits Walker::Dispatch(int number, State& state) {
       StepAcrossWarp(thread_, node.result_is_needed);
       return go_on();
     case kMemory:
+      calls_.NoteStore();
       memory_.Step(number);
       return go_on();
     case kFence:
@@ -150,9 +153,12 @@ Walker::Exits Walker::Dispatch(int number, State& state) {
       StepIdle(thread_);
       return go_on();
     case kJump:
-      return Jump(node, state);
+      if (!sass::CallsOutside(in)) return Jump(node, state);
+      calls_.Call(node.result_is_needed);
+      return go_on();
     case kProgramCounter:
-      thread_.Stop("an instruction that is not modelled");
+      calls_.LoadCodeAddress();
+      return go_on();
   }
   sass::ThrowUnhandled(in.op);
 }

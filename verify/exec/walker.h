@@ -6,6 +6,7 @@
 #include "verify/exec/memory_steps.h"
 #include "verify/exec/recorder.h"
 #include "verify/exec/state.h"
+#include "verify/exec/system_calls.h"
 #include "verify/exec/thread.h"
 #include "verify/exec/thread_context.h"
 #include "verify/exec/uniforms.h"
@@ -40,6 +41,7 @@ class Walker {
   Solver* solver_;
   Thread thread_;
   MemorySteps memory_;
+  SystemCalls calls_;
   Uniforms uniforms_;
   int64_t steps_left_;
 };

@@ -76,6 +76,7 @@ doorbell_library(
         "//program/expr",
         "//verify/cfg:control",
         "//verify/launch/checkers:accesses",
+        "//verify/launch/checkers:asserts",
         "//verify/launch/checkers:barriers",
         "//verify/launch/checkers:coverage",
         "//verify/launch/checkers:races",

@@ -13,6 +13,7 @@
 #include "program/verdict.h"
 #include "verify/cfg/control.h"
 #include "verify/launch/checkers/accesses.h"
+#include "verify/launch/checkers/asserts.h"
 #include "verify/launch/checkers/barriers.h"
 #include "verify/launch/checkers/coverage.h"
 #include "verify/launch/checkers/races.h"
@@ -36,10 +37,11 @@ struct Checker {
   Result (*check)(const TracedLaunch&, Proof);
 };
 
-constexpr std::array<Checker, 6> kCheckers = {{
+constexpr std::array<Checker, 7> kCheckers = {{
     {ObligationKind::kBounds, CheckBounds},
     {ObligationKind::kAlignment, CheckAlignment},
     {ObligationKind::kReadonly, CheckReadonly},
+    {ObligationKind::kAssert, CheckAsserts},
     {ObligationKind::kBarrier, CheckCollectives},
     {ObligationKind::kRace, CheckRaces},
     {ObligationKind::kInitialized, CheckSharedInitialized},

@@ -9,6 +9,8 @@
 #include "program/argument.h"
 #include "program/buffer.h"
 #include "program/obligation_kind.h"
+#include "program/target/image.h"
+#include "program/target/system_function.h"
 #include "program/verdict.h"
 #include "verify/launch/checkers/coverage.h"
 #include "verify/launch/checkers/traced_launch.h"
@@ -19,9 +21,14 @@ namespace {
 
 using enum ObligationKind;
 
-std::vector<ObligationKind> KindsOf(Stage stage) {
-  if (stage == Stage::kAccesses) return {kControl, kLaunch, kBounds, kAlignment, kReadonly};
-  return {kRace, kBarrier, kInitialized};
+std::vector<ObligationKind> WithAssert(std::vector<ObligationKind> kinds, const Image& image) {
+  if (image.system_calls.contains(SystemFunction::kAssertFail)) kinds.push_back(kAssert);
+  return kinds;
+}
+
+std::vector<ObligationKind> KindsOf(Stage stage, const Image& image) {
+  if (stage == Stage::kThreads) return {kRace, kBarrier, kInitialized};
+  return WithAssert({kControl, kLaunch, kBounds, kAlignment, kReadonly}, image);
 }
 
 }  // namespace
@@ -53,7 +60,7 @@ LaunchProver::Subject& PlanLaunches::Introduce(const Instance& launch,
 
 Question PlanLaunches::QuestionFor(const Instance& launch, Stage stage) const {
   Question question;
-  for (const ObligationKind kind : KindsOf(stage)) {
+  for (const ObligationKind kind : KindsOf(stage, program_.images[launch.image])) {
     // Tracing rests on `launch`, so that is asked even if its result would be no news.
     question.kinds[static_cast<size_t>(kind)] =
         kind == kLaunch || !ledger_.Unsettled(kind, launch.place).Is(0);
@@ -113,9 +120,10 @@ void PlanLaunches::RecordObstacle(const Instance& launch, const LaunchResult& re
       (is_first_stage ? "cannot tell what this launch touches: " : "") + *result.obstacle);
   bool is_told = is_first_stage && result.answered[static_cast<size_t>(kLaunch)] &&
                  result[kLaunch].verdict == Verdict::kUnknown;
+  const Image& image = program_.images[launch.image];
   for (const ObligationKind kind :
-       is_first_stage ? std::vector(kKernelObligations.begin(), kKernelObligations.end())
-                      : KindsOf(stage)) {
+       is_first_stage ? WithAssert({kKernelObligations.begin(), kKernelObligations.end()}, image)
+                      : KindsOf(stage, image)) {
     if (result.answered[static_cast<size_t>(kind)] || launch.Assumes(kind)) continue;
     if (std::exchange(is_told, true)) {
       ledger_.RecordConsequence(kind, launch.place,

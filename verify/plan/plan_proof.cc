@@ -7,6 +7,7 @@
 #include "program/buffer.h"
 #include "program/obligation_kind.h"
 #include "program/program.h"
+#include "program/target/system_function.h"
 #include "program/verdict.h"
 #include "verify/ledger/instance.h"
 #include "verify/ledger/ledger.h"
@@ -120,6 +121,9 @@ void PlanProof::DemandResults() {
   for (const Instance& launch : instances_) {
     for (const ObligationKind kind : kLaunchObligations) {
       ledger_.Demand(kind, launch.place, may_lack);
+    }
+    if (program().images[launch.image].system_calls.contains(SystemFunction::kAssertFail)) {
+      ledger_.Demand(kAssert, launch.place, may_lack);
     }
   }
   if (!may_lack && !ledger_.Worst(kPlacement)) ledger_.Record(kPlacement, {}, {});

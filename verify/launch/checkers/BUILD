@@ -132,6 +132,7 @@ doorbell_library(
         "//verify/ledger:evidence",
         "//verify/ledger:phrase",
         "//verify/ledger:result",
+        "//verify/solve:cases",
         "//verify/trace",
         "//verify/trace:clock",
         "//verify/trace:events",
@@ -180,5 +181,20 @@ doorbell_cc_test(
         "//verify/trace:launch_inputs",
         "//verify/trace:threads",
         "//verify/trace:trace_text",
+    ],
+)
+
+doorbell_library(
+    name = "asserts",
+    deps = [
+        ":traced_launch",
+        "//program/expr",
+        "//verify/ledger:instance",
+        "//verify/ledger:phrase",
+        "//verify/ledger:proof",
+        "//verify/ledger:result",
+        "//verify/trace",
+        "//verify/trace:events",
+        "//verify/trace:threads",
     ],
 )

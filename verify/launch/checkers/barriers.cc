@@ -239,9 +239,10 @@ class CollectiveCheck {
     return chosen;
   }
 
-  bool Decide(const Expr& violation, const Proof::Explain& explain, const SecondThread& other) {
+  bool Decide(const Expr& violation, const Proof::Explain& explain, SecondThread& other) {
+    const Expr aborted = Any({own_.aborted, other(own_.aborted)});
     return proof_.Decide(
-        All({own_.guard, violation}), explain,
+        All({own_.guard, Not(aborted), violation}), explain,
         Joined(Joined(trace_.threads.block_digits, trace_.threads.thread_digits), other.digits()),
         Subject());
   }
@@ -260,7 +261,8 @@ class CollectiveCheck {
 
 bool DependsOnData(const Trace& trace, const Collective& collective) {
   return !trace.IsKnown(collective.guard) || !trace.IsKnown(collective.lanes) ||
-         !trace.IsKnown(collective.excused) || !trace.IsKnown(collective.clock[kPhase]);
+         !trace.IsKnown(collective.excused) || !trace.IsKnown(collective.aborted) ||
+         !trace.IsKnown(collective.clock[kPhase]);
 }
 
 }  // namespace

@@ -2,11 +2,13 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <array>
 #include <utility>
 
 #include "base/int.h"
 #include "program/argument.h"
+#include "verify/solve/cases.h"
 #include "verify/trace/clock.h"
 
 namespace doorbell::verify {
@@ -14,6 +16,15 @@ namespace {
 
 std::array<Int, 3> Evaluated(const Extents& ids, const Assignment& values) {
   return {ids[0].Evaluate(values), ids[1].Evaluate(values), ids[2].Evaluate(values)};
+}
+
+ThreadIds IdsAt(const Trace& trace, const Assignment& values) {
+  ThreadIds ids;
+  for (size_t axis = 0; axis < 3; ++axis) {
+    ids.thread[axis] = trace.threads.ids.thread[axis].Evaluate(values);
+    ids.block[axis] = trace.threads.ids.block[axis].Evaluate(values);
+  }
+  return ids;
 }
 
 Phrase NameOfSpace(const Access& access) {
@@ -32,6 +43,31 @@ Phrase NameOfSpace(const Access& access) {
       break;
   }
   return Phrase::Slice(access.source);
+}
+
+// Whether these bytes make some thread of the block fail an assert, so that none passes the barrier
+// that starts `phase`.
+bool AbortsBefore(const TracedLaunch& launch, Int phase, const Assignment& values,
+                  const ChosenBytes& chosen) {
+  const auto may_be_earlier = [&](const FailedAssert& failure) {
+    return failure.clock[kPhase].Range().least < phase;
+  };
+  if (std::ranges::none_of(launch.trace.failed_asserts(), may_be_earlier)) return false;
+  const auto too_late = [&](const Access& made) {
+    return made.clock[kPhase].Range().least >= phase;
+  };
+  const std::vector<Variable>& digits = launch.trace.threads.thread_digits;
+  for (Int thread = 0; thread < CountCases(digits); thread += 1) {
+    Assignment other = NthCase(digits, thread);
+    other.insert(values.begin(), values.end());  // The same block and iteration.
+    const std::optional<Trace> run =
+        launch.replayer(launch.inputs.At(other), IdsAt(launch.trace, other), chosen, too_late);
+    if (!run) return true;
+    for (const FailedAssert& failure : run->failed_asserts()) {
+      if (failure.sure_guard.Is(1) && may_be_earlier(failure)) return true;
+    }
+  }
+  return false;
 }
 
 }  // namespace
@@ -58,15 +94,16 @@ void TracedLaunch::Choose(const Assignment& values, ChosenBytes& chosen) const {
   }
 }
 
+std::optional<Trace> TracedLaunch::ReplayWithAsserts(const Assignment& values, const Enough& enough,
+                                                     ChosenBytes chosen) const {
+  Choose(values, chosen);
+  return replayer(inputs.At(values), IdsAt(trace, values), chosen, enough);
+}
+
 std::optional<Trace> TracedLaunch::Replay(const Assignment& values, const Enough& enough,
                                           ChosenBytes chosen) const {
-  ThreadIds ids;
-  for (size_t axis = 0; axis < 3; ++axis) {
-    ids.thread[axis] = trace.threads.ids.thread[axis].Evaluate(values);
-    ids.block[axis] = trace.threads.ids.block[axis].Evaluate(values);
-  }
-  Choose(values, chosen);
-  return replayer(inputs.At(values), ids, chosen, enough);
+  std::optional<Trace> run = ReplayWithAsserts(values, enough, std::move(chosen));
+  return run && run->failed_asserts().empty() ? run : std::nullopt;
 }
 
 std::optional<Trace> TracedLaunch::ReplayUpTo(const Access& access, const Assignment& values,
@@ -78,10 +115,12 @@ std::optional<Trace> TracedLaunch::ReplayUpTo(const Access& access, const Assign
            made.source == access.source && made.guard.Is(1) && made.offset.Is(offset) &&
            made.clock[kPhase].Is(phase) && made.part == access.part && made.used == access.used;
   };
-  std::optional<Trace> run = Replay(values, is_it, std::move(chosen));
+  Choose(values, chosen);
+  std::optional<Trace> run = Replay(values, is_it, chosen);
   const auto* last =
       run && !run->events.empty() ? std::get_if<Access>(&run->events.back()) : nullptr;
-  return last != nullptr && is_it(*last) ? run : std::nullopt;
+  const bool is_made = last != nullptr && is_it(*last);
+  return is_made && !AbortsBefore(*this, phase, values, chosen) ? run : std::nullopt;
 }
 
 std::string TracedLaunch::DescribeThread(const Assignment& values) const {
