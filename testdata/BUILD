@@ -6,6 +6,7 @@ package(
 exports_files([
     "calls/calls.cu",
     "saxpy.cu",
+    "synchronisation.cu",
 ])
 
 exports_files([

@@ -26,6 +26,7 @@ doorbell_library(
 doorbell_library(
     name = "code",
     deps = [
+        ":wait_loops",
         "//encoder/sass:codec",
         "//encoder/sass:flow",
         "//encoder/sass:guesses",
@@ -66,5 +67,15 @@ doorbell_library(
         ":memory",
         "//base:bytes",
         "//program:placement",
+    ],
+)
+
+doorbell_library(
+    name = "wait_loops",
+    deps = [
+        "//encoder/sass:effects",
+        "//encoder/sass:flow",
+        "//encoder/sass:instruction",
+        "//encoder/sass:operands",
     ],
 )

@@ -7,6 +7,7 @@
 #include "encoder/sass/instruction.h"
 #include "encoder/sass/spare_words.h"
 #include "program/build/manifest.h"
+#include "sim/core/wait_loops.h"
 
 namespace doorbell::sim {
 
@@ -23,11 +24,13 @@ struct Code {
     bool starts_atomic = false;  // See sass::AtomicAfterLoad.
     sass::SpareRole spare;
     bool guesses_for_swap = false;  // See sass::GuessesForSwap.
+    WaitRole wait = WaitRole::kNone;
   };
 
   const Build& build;
   sass::Code instructions;
   std::vector<Slot> slots;
+  bool uses_reserve = false;  // See sass::AsksForReservedSharedMemory.
 };
 
 }  // namespace doorbell::sim

@@ -81,7 +81,9 @@ doorbell_library(
         "//sim/core:fault",
         "//sim/core:heap",
         "//sim/core:lanes",
+        "//sim/core:wait_loops",
         "//sim/monitor",
+        "//sim/monitor:races",
         "//sim/numerics:atomics",
     ],
 )
@@ -132,13 +134,17 @@ doorbell_library(
     name = "spaces",
     deps = [
         "//base:bytes",
+        "//encoder/sass:instruction",
         "//program:placement",
         "//program/target",
         "//sim/core:chance",
+        "//sim/core:code",
         "//sim/core:memory",
+        "//sim/core:wait_loops",
         "//sim/core:written",
         "//sim/monitor",
         "//sim/monitor:conflicts",
+        "//sim/monitor:races",
         "//sim/monitor:touches",
     ],
 )

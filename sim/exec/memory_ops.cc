@@ -10,6 +10,8 @@
 #include "sim/core/fault.h"
 #include "sim/core/heap.h"
 #include "sim/core/lanes.h"
+#include "sim/core/wait_loops.h"
+#include "sim/monitor/races.h"
 #include "sim/numerics/atomics.h"
 
 namespace doorbell::sim {
@@ -56,14 +58,22 @@ class Resolver {
               .base;
     }
     if (space == Space::kShared) address -= block_.target.first_shared_byte;
-    return {{address, static_cast<uint64_t>(use.bytes)},
-            use.touch,
-            first_thread_ + lane,
-            used,
-            strength};
+    return {.bytes = {address, static_cast<uint64_t>(use.bytes)},
+            .touch = use.touch,
+            .thread = first_thread_ + lane,
+            .used = used,
+            .strength = strength,
+            .observes = observes};
   }
 
-  uint8_t* Find(int lane, const Monitor::Access& access, bool is_watched = true) const {
+  // `stored` is what a store is about to put there.
+  uint8_t* Find(int lane, Monitor::Access access, bool is_watched = true,
+                const uint8_t* stored = nullptr) const {
+    const auto compare_with = [&](const uint8_t* held) {
+      for (int i = 0; spaces_.checks_races() && stored != nullptr && i < use.bytes; ++i) {
+        if (held[i] == stored[i]) access.unchanged |= 1U << i;
+      }
+    };
     const Region& bytes = access.bytes;
     const Space space = SpaceOf(lane);
     if ((bytes.base & (use.bytes - 1)) != 0) Fail(FaultKind::kMisaligned, lane, "misaligned");
@@ -80,6 +90,7 @@ class Resolver {
       if (!Region{0, spaces_.shared.size()}.Contains(bytes)) {
         Fail(FaultKind::kUnmapped, lane, "unmapped");
       }
+      compare_with(&spaces_.shared[bytes.base]);
       if (monitor != nullptr) monitor->Shared(access, spaces_.shared_written);
       return &spaces_.shared[bytes.base];
     }
@@ -94,8 +105,9 @@ class Resolver {
       Fail(FaultKind::kBounds, lane, "in no live allocation from a kernel's malloc (bounds)");
     }
     try {
-      if (monitor != nullptr) monitor->Global(access);
       uint8_t* found = spaces_.global.Find(bytes);
+      if (found != nullptr) compare_with(found);
+      if (monitor != nullptr) monitor->Global(access);
       if (found == nullptr) Fail(FaultKind::kUnmapped, lane, "unmapped");
       if (spaces_.conflicts != nullptr) spaces_.conflicts->Touch(bytes, use.touch != Touch::kRead);
       return found;
@@ -125,6 +137,7 @@ class Resolver {
   Lanes addresses;
   uint32_t used = 0xffff;
   sass::Strength strength;
+  Observes observes = Observes::kIfStrong;
 
  private:
   [[noreturn]] void Fail(FaultKind kind, int lane, std::string_view problem) const {
@@ -168,15 +181,18 @@ void ExecuteLoad(const Instruction& in, const Resolver& memory, WarpRegisters& r
 }
 
 void ExecuteStore(const Instruction& in, const Resolver& memory, WarpRegisters& registers) {
-  std::array<uint8_t*, kWarpSize> to;
-  ForEachLane(registers.enabled(), [&](int lane) { to[lane] = memory.Find(lane); });
+  std::array<std::array<uint32_t, 4>, kWarpSize> values;
   for (int word = 0; 4 * word < memory.use.bytes; ++word) {
-    const Register stored = registers.Get(in.b, word);
-    ForEachLane(registers.enabled(), [&](int lane) {
-      if (memory.use.bytes >= 4) return Store(to[lane] + size_t{4} * word, stored[lane]);
-      std::memcpy(to[lane], &stored[lane], memory.use.bytes);
-    });
+    const Register part = registers.Get(in.b, word);
+    for (int lane = 0; lane < kWarpSize; ++lane) values[lane][word] = part[lane];
   }
+  // Each lane stores before the next is checked, so that the monitor can tell equal stores.
+  std::array<uint8_t*, kWarpSize> to;
+  ForEachLane(registers.enabled(), [&](int lane) {
+    const auto* stored = reinterpret_cast<const uint8_t*>(values[lane].data());
+    to[lane] = memory.Find(lane, memory.AccessOf(lane), /*is_watched=*/true, stored);
+    std::memcpy(to[lane], stored, memory.use.bytes);
+  });
   ForEachLane(registers.enabled(), [&](int lane) { memory.Stored(lane, to[lane]); });
 }
 
@@ -200,7 +216,8 @@ void MoveMatrices(const Instruction& in, const Resolver& memory, WarpRegisters& 
   }
 }
 
-void ExecuteAtomic(const Instruction& in, const Resolver& memory, WarpRegisters& registers) {
+// Returns whether it changed memory.
+bool ExecuteAtomic(const Instruction& in, Resolver memory, WarpRegisters& registers) {
   const int words = memory.use.bytes / 4;
   const auto cells_of = [&](const sass::Operand& operand) {
     std::array<Cell, kWarpSize> cells{};
@@ -213,8 +230,10 @@ void ExecuteAtomic(const Instruction& in, const Resolver& memory, WarpRegisters&
   const auto b = cells_of(in.b);
   const auto c = cells_of(in.c);
   const bool tests = in.atomic == sass::kAtomicCasTest;
+  if (in.op == Op::kRed || (in.d.IsHardwired() && !tests)) memory.observes = Observes::kNothing;
   std::array<Cell, kWarpSize> results{};
   uint32_t done = 0;
+  bool has_changed = false;
   memory.ForEachLaneInTurn(registers.enabled(), [&](int lane) {
     // A generic atomic declines these, and the code then takes another way.
     const Space space = memory.SpaceOf(lane);
@@ -223,6 +242,7 @@ void ExecuteAtomic(const Instruction& in, const Resolver& memory, WarpRegisters&
     Cell old = 0;
     std::memcpy(&old, cell, memory.use.bytes);
     const Cell after = AfterAtomic(in, old, b[lane], c[lane]);
+    has_changed |= std::memcmp(cell, &after, memory.use.bytes) != 0;
     std::memcpy(cell, &after, memory.use.bytes);
     memory.Stored(lane, cell);
     results[lane] = tests ? static_cast<Cell>(old == b[lane]) : old;
@@ -232,6 +252,7 @@ void ExecuteAtomic(const Instruction& in, const Resolver& memory, WarpRegisters&
     registers.Write(in.d, word, Lanes::Each([&](int lane) { return results[lane] >> 32 * word; }));
   }
   registers.SetMask(in.predicate_out, done);
+  return has_changed;
 }
 
 // A load, with what the code around it says about it.
@@ -241,6 +262,7 @@ void LoadInContext(const Code::Slot& slot, Resolver memory, WarpRegisters& regis
   }
   if (slot.starts_atomic) memory.use.touch = Touch::kAtomic;
   if (slot.starts_atomic || slot.guesses_for_swap) memory.strength = sass::Strength::kDevice;
+  if (slot.wait == WaitRole::kSharedPoll) memory.observes = Observes::kAnyWrite;
   ExecuteLoad(*slot.instruction, memory, registers);
 }
 
@@ -278,7 +300,8 @@ void MemoryUnit::Access(const Code::Slot& slot, WarpRegisters& registers) {
     case MemoryOp::kAtoms:
     case MemoryOp::kAtom:
     case MemoryOp::kRed:
-      return ExecuteAtomic(in, resolver(), registers);
+      has_changed_memory_ |= ExecuteAtomic(in, resolver(), registers);
+      return;
     case MemoryOp::kLdsm:
     case MemoryOp::kStsm:
       return MoveMatrices(in, resolver(), registers);
@@ -298,8 +321,10 @@ uint64_t MemoryUnit::Read(WarpRegisters& registers, int lane, uint64_t address, 
   return LoadUnsigned(memory.Find(lane), bytes);
 }
 
-void MemoryUnit::Fence(const Instruction& in) {
+void MemoryUnit::Fence(const Instruction& in, uint32_t warp) {
   using sass::FenceOp;
+  // Simulated memory has no caches, and keeps one order, so only the monitor cares about fences.
+  RaceDetector* races = spaces_->checks_races() ? spaces_->monitor->races() : nullptr;
   switch (sass::As<FenceOp>(in.op)) {
     case FenceOp::kLdgdepbar:
       group_scoreboard_ = in.control.write_barrier;
@@ -309,9 +334,14 @@ void MemoryUnit::Fence(const Instruction& in) {
       if (in.scoreboard == group_scoreboard_) Land(in.most_pending);
       return Await(in.drained_scoreboards);
     case FenceOp::kMembar:
-    case FenceOp::kErrbar:
+      if (races != nullptr) races->Fence(warp, in.fence_scope >= sass::FenceScope::kGpu);
+      return;
     case FenceOp::kCctl:
-      return;  // Simulated memory has no caches, and keeps one order.
+      // This is all that marks an acquire, after its strong read.
+      if (races != nullptr && in.cache_op == sass::CacheOp::kInvalidateAll) races->Acquire(warp);
+      return;
+    case FenceOp::kErrbar:
+      return;
   }
   sass::ThrowUnhandled(in.op);
 }

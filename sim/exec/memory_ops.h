@@ -1,6 +1,7 @@
 // Loads, stores and atomics, in every space.
 #pragma once
 
+#include <utility>
 #include <vector>
 
 #include "encoder/sass/instruction.h"
@@ -37,7 +38,9 @@ class MemoryUnit {
   // What a generic load of 1, 2, 4 or 8 bytes would give one lane. Throws Fault.
   uint64_t Read(WarpRegisters& registers, int lane, uint64_t address, int bytes);
   // For one of OpClass::kFence. Throws Fault if a copy that lands is part of a race.
-  void Fence(const sass::Instruction& instruction);
+  void Fence(const sass::Instruction& instruction, uint32_t warp);
+  // Whether an atomic has changed memory since this was last asked.
+  bool HasChangedMemory() { return std::exchange(has_changed_memory_, false); }
 
   // Asynchronous copies land as late as they may, so that a missing wait shows.
   void Await(uint8_t scoreboards) {
@@ -63,6 +66,7 @@ class MemoryUnit {
   size_t started_ = 0;
   uint64_t open_group_ = 0;
   uint8_t group_scoreboard_ = sass::kNoScoreboard;
+  bool has_changed_memory_ = false;
 };
 
 }  // namespace doorbell::sim

@@ -1,9 +1,15 @@
 #include "sim/exec/spaces.h"
-#include "sim/monitor/touches.h"
 
 #include <algorithm>
+#include <bit>
+
+#include "encoder/sass/instruction.h"
+#include "sim/core/wait_loops.h"
+#include "sim/monitor/touches.h"
 
 namespace doorbell::sim {
+
+const Window Spaces::kNoWindow;
 
 Spaces::Spaces(Memory& global, uint64_t first_shared_byte, size_t shared_bytes, size_t local_bytes,
                ConflictMonitor* conflicts, Monitor* monitor)
@@ -11,39 +17,64 @@ Spaces::Spaces(Memory& global, uint64_t first_shared_byte, size_t shared_bytes, 
       shared(shared_bytes),
       local(local_bytes),
       conflicts(conflicts),
-      monitor(monitor) {
+      monitor(monitor),
+      checks_races_(monitor != nullptr && monitor->checks().race) {
   shared_written.Cover(shared_bytes);
   if (monitor == nullptr) {
     shared_window_ = {{first_shared_byte, shared_bytes}, shared.data()};
-  } else if (!monitor->checks().race) {
-    shared_window_ = {{first_shared_byte, std::min(shared_bytes, monitor->shared_bytes())},
-                      shared.data(),
-                      &shared_written};
+    return;
+  }
+  (checks_races_ ? watched_shared_window_ : shared_window_) = {
+      .addresses = {first_shared_byte, std::min(shared_bytes, monitor->shared_bytes())},
+      .data = shared.data(),
+      .written = &shared_written,
+      .may_race = checks_races_};
+}
+
+void Spaces::BeginBlock(const Dim3& id, uint32_t threads, uint8_t shared_poison) {
+  std::ranges::fill(shared, shared_poison);
+  std::ranges::fill(local, kPoison);
+  shared_written.Clear();
+  if (monitor == nullptr) return;
+  monitor->BeginBlock(id, threads);
+  // Only the first read of unwritten bytes is kept, so the rest need not slow the steps down.
+  if (monitor->first_unwritten_shared()) {
+    shared_window_.written = watched_shared_window_.written = nullptr;
   }
 }
 
-void Spaces::BeginBlock(const Dim3& id, uint32_t threads) {
-  std::ranges::fill(shared, kPoison);
-  std::ranges::fill(local, kPoison);
-  shared_written.Clear();
-  if (monitor != nullptr) monitor->BeginBlock(id, threads);
+const Window& Spaces::Watch(const Code::Slot& slot, WarpAccess access) {
+  const uint64_t first = access.base + (*access.offsets)[std::countr_zero(access.lanes)];
+  const Window& window =
+      access.is_shared ? watched_shared_window_ : WindowAround(first, access.writes);
+  if (!window.may_race) return window;
+  // These loads only look weak.
+  if (slot.starts_atomic || slot.guesses_for_swap || slot.wait == WaitRole::kSharedPoll) {
+    return kNoWindow;
+  }
+  if (access.is_shared) access.base -= window.addresses.base;
+  if (slot.instruction->op == sass::Op::kLds || slot.instruction->op == sass::Op::kLdg) {
+    access.used_words = slot.live_words;
+    access.spare_words = slot.spare.loads;
+  }
+  return monitor->TryWarp(access) ? window : kNoWindow;
 }
 
 const Window& Spaces::Open(uint64_t address, bool writes) {
-  static constexpr Window kNone;
   constexpr size_t kMostKept = 16;
-  if (conflicts != nullptr) return kNone;
+  if (conflicts != nullptr) return kNoWindow;
   Window window;
   if (monitor == nullptr) {
     window.addresses = global.MappingAround(address);
   } else if (const auto [grant, written] = monitor->PlainGrant(address, writes); grant != nullptr) {
     window = {grant->bytes, nullptr, written, grant->bytes.base - grant->buffer_base};
+    window.may_race = monitor->MayRace(*grant);
     if (grant->touches != nullptr) {
       window.touched = grant->touches->Begin(writes ? Touches::kWrite : Touches::kRead);
     }
   }
   window.data = global.Find(window.addresses);
-  if (window.data == nullptr || window.addresses.bytes == 0) return kNone;
+  if (window.data == nullptr || window.addresses.bytes == 0) return kNoWindow;
   std::vector<Window>& kept = windows_[writes ? 1 : 0];
   if (kept.size() == kMostKept) kept.clear();
   return kept.emplace_back(window);

@@ -9,10 +9,12 @@
 #include "program/placement.h"
 #include "program/target/target.h"
 #include "sim/core/chance.h"
+#include "sim/core/code.h"
 #include "sim/core/memory.h"
 #include "sim/core/written.h"
 #include "sim/monitor/conflicts.h"
 #include "sim/monitor/monitor.h"
+#include "sim/monitor/races.h"
 
 namespace doorbell::sim {
 
@@ -24,6 +26,7 @@ struct Window {
   Written* written = nullptr;  // Null if that is not watched.
   uint64_t first_written = 0;  // The place there of the first byte.
   Written* touched = nullptr;  // Null unless each access is to be marked there, at the same place.
+  bool may_race = false;       // Only Watch gives such a window.
 };
 
 class Spaces {
@@ -32,16 +35,18 @@ class Spaces {
          ConflictMonitor* conflicts, Monitor* monitor);
   Spaces(const Spaces&) = delete;
 
-  void BeginBlock(const Dim3& id, uint32_t threads);
+  void BeginBlock(const Dim3& id, uint32_t threads, uint8_t shared_poison = kPoison);
 
   // Either is empty if each access there has to be looked at more closely.
   const Window& shared_window() const { return shared_window_; }
   const Window& GlobalWindow(uint64_t address, bool writes) {
-    for (const Window& window : windows_[writes ? 1 : 0]) {
-      if (address - window.addresses.base < window.addresses.bytes) return window;
-    }
-    return Open(address, writes);
+    return checks_races_ ? kNoWindow : WindowAround(address, writes);
   }
+  // Where races are checked, both of those are empty, and a step calls Watch. That tells the
+  // monitor of the access, and gives its window. The window is empty if the step must decline.
+  // Throws Fault.
+  bool checks_races() const { return checks_races_; }
+  const Window& Watch(const Code::Slot& slot, WarpAccess access);
 
   Memory& global;
   Bytes shared;  // The block's own, from the target's first_shared_byte.
@@ -54,9 +59,19 @@ class Spaces {
   alignas(64) std::array<uint8_t, 16 * kWarpSize> staged{};
 
  private:
+  static const Window kNoWindow;
+
+  const Window& WindowAround(uint64_t address, bool writes) {
+    for (const Window& window : windows_[writes ? 1 : 0]) {
+      if (address - window.addresses.base < window.addresses.bytes) return window;
+    }
+    return Open(address, writes);
+  }
   const Window& Open(uint64_t address, bool writes);
 
+  bool checks_races_;
   Window shared_window_;
+  Window watched_shared_window_;
   std::array<std::vector<Window>, 2> windows_;  // For reads, then for writes.
 };
 

@@ -34,6 +34,7 @@ doorbell_library(
     deps = [
         "//encoder/sass:instruction",
         "//program:entry",
+        "//sim/core:code",
         "//sim/exec:float_ops",
         "//sim/exec:memory_ops",
         "//sim/exec:places",

@@ -98,6 +98,7 @@ Routine::Routine(std::span<const Code::Slot> slots, Simd simd) {
   }
   for (const Code::Slot& slot : slots) {
     Step& step = steps_.emplace_back(slot.instruction ? Decode(*slot.instruction, simd) : Step{});
+    step.slot = &slot;
     step.interrupts = !slot.instruction || sass::TestsConvergence(*slot.instruction) ||
                       (slot.instruction->control.wait_mask & copy_scoreboards) != 0;
   }

@@ -8,6 +8,7 @@
 
 #include "encoder/sass/instruction.h"
 #include "program/entry.h"
+#include "sim/core/code.h"
 #include "sim/exec/float_ops.h"
 #include "sim/exec/memory_ops.h"
 #include "sim/exec/places.h"
@@ -44,6 +45,7 @@ struct Step {
   std::array<uint32_t, 3> keeps{};  // Bits of a, b and c to keep before that.
   std::array<uint32_t, 8> terms{};
   const sass::Instruction* instruction = nullptr;
+  const Code::Slot* slot = nullptr;
 };
 
 // Each returns null for an instruction that it has no function for. sim/fast/simd is compiled once

@@ -32,14 +32,18 @@ doorbell_library(
     parts = [
         "block.cc",
         "block.h",
+        "group_memory.cc",
+        "group_memory.h",
     ],
     deps = [
         ":lane_groups",
         ":warp",
         "//base:bytes",
+        "//base:parallel",
         "//encoder/sass:flow",
         "//encoder/sass:instruction",
         "//encoder/submit:qmd",
+        "//program:placement",
         "//program/build:manifest",
         "//program/target",
         "//program/target:system_function",
@@ -55,6 +59,7 @@ doorbell_library(
         "//sim/monitor",
         "//sim/monitor:conflicts",
         "//sim/monitor:races",
+        "//sim/monitor:vector_clock",
     ],
 )
 
@@ -85,6 +90,7 @@ doorbell_library(
         "//sim/core:code",
         "//sim/core:fault",
         "//sim/core:lanes",
+        "//sim/core:wait_loops",
         "//sim/exec:collectives",
         "//sim/exec:conversions",
         "//sim/exec:float_ops",
@@ -219,5 +225,19 @@ doorbell_cc_test(
     deps = [
         ":seeded_order",
         "//fixtures:pipeline",
+    ],
+)
+
+doorbell_cc_test(
+    name = "synchronisation_test",
+    data = ["//testdata:synchronisation.cu"],
+    deps = [
+        ":gpu",
+        "//fixtures:pipeline",
+        "//fixtures:tools",
+        "//sim/core:fault",
+        "//sim/core:memory",
+        "//sim/core:options",
+        "//sim/monitor",
     ],
 )

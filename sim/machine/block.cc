@@ -1,6 +1,7 @@
 #include "sim/machine/block.h"
 
 #include <algorithm>
+#include <array>
 #include <utility>
 
 #include "base/bytes.h"
@@ -11,14 +12,19 @@
 #include "sim/core/chance.h"
 #include "sim/core/fault.h"
 #include "sim/core/lanes.h"
+#include "sim/core/memory.h"
 #include "sim/exec/places.h"
 #include "sim/fast/routine.h"
 #include "sim/machine/lane_groups.h"
 #include "sim/monitor/monitor.h"
 #include "sim/monitor/races.h"
+#include "sim/monitor/vector_clock.h"
 
 namespace doorbell::sim {
 namespace {
+
+// Turns that each warp gets before other blocks do, in case it waits for them in an unusual way.
+constexpr int kRounds = 64;
 
 uint32_t CheckedThreads(const submit::Qmd& qmd, const Target& target) {
   const auto& [grid, block] = qmd.geometry;
@@ -40,19 +46,20 @@ uint32_t CheckedThreads(const submit::Qmd& qmd, const Target& target) {
 BlockState StateOf(const GridRun& run, uint32_t threads) {
   const Manifest& manifest = run.code.build.manifest;
   const Target& target = *manifest.target;
-  return {
-      run.code,
-      static_cast<int64_t>(run.qmd.program_address - manifest.regions.program.base) /
-          sass::kWordBytes,
-      {target, run.qmd, run.banks, manifest.regions},
-      {run.memory, target.first_shared_byte, run.qmd.shared_bytes - target.reserved_shared_bytes,
-       size_t{threads} * run.qmd.local_bytes, run.conflicts, run.monitor}};
+  const uint32_t left_out = run.code.uses_reserve ? 0 : target.reserved_shared_bytes;
+  return {run.code,
+          static_cast<int64_t>(run.qmd.program_address - manifest.regions.program.base) /
+              sass::kWordBytes,
+          {target, run.qmd, run.banks, manifest.regions},
+          {run.memory, target.first_shared_byte, run.qmd.shared_bytes - left_out,
+           size_t{threads} * run.qmd.local_bytes, run.conflicts, run.monitor}};
 }
 
 }  // namespace
 
-Block::Block(const GridRun& run, const Routine* routine)
+Block::Block(const GridRun& run, const Routine* routine, size_t seat)
     : run_(run),
+      seat_(seat),
       threads_(CheckedThreads(run.qmd, *run.code.build.manifest.target)),
       state_(StateOf(run, threads_)) {
   if (run.options.profiler != nullptr) state_.counts.resize(run.code.slots.size());
@@ -77,46 +84,75 @@ Block::Block(const GridRun& run, const Routine* routine)
 }
 
 uint64_t Block::Run(const Dim3& id) {
+  Begin(id);
+  uint64_t last_work = 0;
+  for (Turn turn = Continue(); turn != Turn::kIdle; turn = Continue()) {
+    if (turn == Turn::kWorked) last_work = executed();
+    if (executed() - last_work > kWaitBudget) FailWaiting();
+  }
+  return executed();
+}
+
+void Block::Begin(const Dim3& id) {
+  TakeSeat();
   state_.view.BeginBlock(id);
-  state_.spaces.BeginBlock(id, threads_);
+  state_.spaces.BeginBlock(id, threads_, run_.options.shared_poison.value_or(kPoison));
   state_.barriers.assign(run_.qmd.barriers, {});
   if (run_.options.order_seed) state_.spaces.chance.emplace(*run_.options.order_seed, id);
   for (Warp& warp : warps_) warp.Reset();
-  for (bool moved = true; moved;) {
-    moved = TakeTurns();
-    for (uint32_t barrier = 0; barrier < state_.barriers.size(); ++barrier) {
-      moved |= TryToOpen(barrier);
-    }
-  }
-  for (const Warp& warp : warps_) {
-    if (warp.groups().alive() != 0) Deadlock(warp);
-  }
-  return state_.view.executed;
 }
 
-bool Block::TakeTurns() {
-  bool moved = false;
+void Block::TakeSeat() {
+  if (run_.monitor == nullptr) return;
+  run_.monitor->SwitchTo(
+      seat_, [this](const Fault& fault) { return Placed(*running_, running_->at(), fault); });
+}
+
+Turn Block::Continue() {
+  TakeSeat();
+  for (int round = 0; round < kRounds; ++round) {
+    Turn turn = TakeTurns();
+    for (uint32_t barrier = 0; barrier < state_.barriers.size(); ++barrier) {
+      if (TryToOpen(barrier)) turn = Turn::kWorked;
+    }
+    if (turn == Turn::kWaited) return round == 0 ? Turn::kWaited : Turn::kWorked;
+    if (turn == Turn::kWorked) continue;
+    for (const Warp& warp : warps_) {
+      if (warp.groups().alive() != 0) Deadlock(warp);
+    }
+    return Turn::kIdle;
+  }
+  return Turn::kWorked;
+}
+
+Turn Block::TakeTurns() {
+  Turn most = Turn::kIdle;
   if (std::optional<Chance>& chance = state_.spaces.chance) {
     for (const int warp : chance->Permutation(static_cast<int>(warps_.size()))) {
-      moved |= TakeTurn(warps_[warp]);
+      most = std::max(most, TakeTurn(warps_[warp]));
     }
   } else {
-    for (Warp& warp : warps_) moved |= warp.groups().alive() != 0 && TakeTurn(warp);
+    for (Warp& warp : warps_) {
+      if (warp.groups().alive() != 0) most = std::max(most, TakeTurn(warp));
+    }
   }
-  return moved;
+  return most;
 }
 
-bool Block::TakeTurn(Warp& warp) {
+Turn Block::TakeTurn(Warp& warp) {
   try {
-    const bool moved = warp.Run();
-    if (moved && state_.view.executed > run_.block_budget) {
+    const Warp* before = std::exchange(running_, &warp);
+    const Turn turn = warp.Run();
+    if (turn == Turn::kIdle) {
+      running_ = before;
+    } else if (executed() > run_.block_budget) {
       throw Fault(
           FaultKind::kEndless,
           fmt::format("the block has not ended after {} warp instructions", run_.block_budget));
     }
-    return moved;
+    return turn;
   } catch (const Fault& fault) {
-    Fail(warp, warp.at(), fault);
+    throw Placed(warp, warp.at(), fault);
   }
 }
 
@@ -139,44 +175,54 @@ bool Block::TryToOpen(uint32_t number) {
   if (arrived == 0 || !is_full) return false;
   const uint32_t result = std::array<uint32_t, 3>{barrier.ayes, barrier.ayes == barrier.voters,
                                                   barrier.ayes != 0}[barrier.reduction];
-  ForEachLane(waiting, [&](int warp) { warps_[warp].Pass(number, result); });
-  if (RaceDetector* races = run_.monitor != nullptr ? run_.monitor->races() : nullptr) {
-    std::vector<uint32_t> met;
-    std::vector<uint32_t> exited;
-    for (uint32_t thread = 0; thread < threads_; ++thread) {
-      const auto warp = static_cast<int>(thread / kWarpSize);
-      const bool is_alive =
-          HasLane(warps_[warp].groups().alive(), static_cast<int>(thread % kWarpSize));
-      // A warp that arrived without waiting may have exited since.
-      if (HasLane(barrier.passers, warp) || (is_alive && HasLane(arrived, warp))) {
-        met.push_back(thread);
-      } else if (!is_alive) {
-        exited.push_back(thread);
-      }
-    }
-    barrier.expected == 0 ? races->MeetAll(exited) : races->Meet(met);
-  }
+  ForEachLane(waiting, [&](int warp) {
+    running_ = &warps_[warp];
+    warps_[warp].Pass(number, result);
+  });
+  if (state_.spaces.checks_races()) Meet(barrier, arrived);
   barrier = {};
   return true;
+}
+
+void Block::Meet(const Barrier& barrier, uint32_t warps) {
+  RaceDetector& races = *run_.monitor->races();
+  if (barrier.expected != 0) return races.MeetWarps(warps);
+  std::array<uint32_t, kWarpsPerBlock> exited{};
+  for (int warp = 0; warp < std::ssize(warps_); ++warp) {
+    // A warp that arrived without waiting may have exited since.
+    if (!HasLane(barrier.passers, warp)) exited[warp] = ~warps_[warp].groups().alive();
+  }
+  races.MeetAll(exited);
 }
 
 void Block::Deadlock(const Warp& warp) const {
   const LaneGroups::Group& group =
       *std::ranges::max_element(warp.groups().all(), {}, &LaneGroups::Group::waits);
-  Fail(warp, group.at - 1,
-       Fault(
-           FaultKind::kDeadlock,
-           fmt::format("lanes {:#010x} wait for ever, since other threads wait elsewhere (barrier)",
-                       group.lanes)));
+  throw Placed(
+      warp, group.at - 1,
+      Fault(
+          FaultKind::kDeadlock,
+          fmt::format("lanes {:#010x} wait for ever, since other threads wait elsewhere (barrier)",
+                      group.lanes)));
 }
 
-void Block::Fail(const Warp& warp, int64_t at, const Fault& fault) const {
+void Block::FailWaiting() const {
+  throw Placed(
+      *running_, running_->at(),
+      Fault(FaultKind::kEndless,
+            fmt::format("it waits for ever for memory to change{}",
+                        run_.options.is_cooperative || run_.qmd.geometry.grid == Dim3{1, 1, 1}
+                            ? ""
+                            : "; only in a cooperative launch may it wait for a later block")));
+}
+
+Fault Block::Placed(const Warp& warp, int64_t at, const Fault& fault) const {
   const Dim3& id = state_.view.id;
   Fault placed =
       fault.After(fmt::format("block ({}, {}, {}), warp {}, at {}", id[0], id[1], id[2],
                               &warp - warps_.data(), run_.code.Describe(at, state_.entry)));
   placed.code_offset = static_cast<uint32_t>(at - state_.entry) * sass::kWordBytes;
-  throw Fault(placed);
+  return placed;
 }
 
 }  // namespace doorbell::sim

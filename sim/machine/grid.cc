@@ -2,15 +2,21 @@
 
 #include <algorithm>
 #include <exception>
+#include <list>
 #include <mutex>
 #include <thread>
 
 #include "base/bytes.h"
+#include "base/parallel.h"
 #include "encoder/sass/flow.h"
 #include "encoder/sass/instruction.h"
 #include "program/target/system_function.h"
 #include "program/target/target.h"
+#include "sim/core/fault.h"
+#include "sim/exec/profiler.h"
 #include "sim/machine/block.h"
+#include "sim/machine/group_memory.h"
+#include "sim/machine/warp.h"
 
 namespace doorbell::sim {
 namespace {
@@ -37,6 +43,14 @@ bool MayPrint(const Routine& routine, const submit::Banks& banks) {
          });
 }
 
+uint64_t CountBlocks(const Dim3& grid) { return uint64_t{grid[0]} * grid[1] * grid[2]; }
+
+Dim3 IdOfBlock(const Dim3& grid, uint64_t number) {
+  const uint64_t row = number / grid[0];
+  return {static_cast<uint32_t>(number % grid[0]), static_cast<uint32_t>(row % grid[1]),
+          static_cast<uint32_t>(row / grid[1])};
+}
+
 // Hands out blocks in order. Of those that fail, the first is the one that counts, as it would be
 // with one thread.
 class Grid {
@@ -45,7 +59,7 @@ class Grid {
       : run_(run),
         routine_(run.routines.At(run.qmd.program_address)),
         size_(run.qmd.geometry.grid),
-        end_(uint64_t{size_[0]} * size_[1] * size_[2]) {}
+        end_(CountBlocks(size_)) {}
 
   uint64_t Run() {
     Block block(run_, routine_);
@@ -70,7 +84,7 @@ class Grid {
   // sum that float atomics make, and what any atomic returns, would depend on the order. So
   // would the lines that printf writes.
   uint64_t MostThreads() const {
-    static const unsigned kCores = std::thread::hardware_concurrency();
+    static const int kCores = CountCores();
     const bool is_order_free = run_.monitor != nullptr && run_.monitor->checks().is_proved &&
                                run_.conflicts == nullptr && routine_ != nullptr &&
                                !routine_->has_global_atomics() && !MayPrint(*routine_, run_.banks);
@@ -103,7 +117,7 @@ class Grid {
     uint64_t executed = 0;
     uint64_t number = first;
     try {
-      for (; number < last; ++number) executed += block.Run(IdOf(number));
+      for (; number < last; ++number) executed += block.Run(IdOfBlock(size_, number));
       const std::lock_guard again(mutex_);
       executed_ += executed;
       if (run_.options.progress) run_.options.progress(last - first);
@@ -111,12 +125,6 @@ class Grid {
       Fail(std::min(number, last - 1));
     }
     return true;
-  }
-
-  Dim3 IdOf(uint64_t number) const {
-    const uint64_t row = number / size_[0];
-    return {static_cast<uint32_t>(number % size_[0]), static_cast<uint32_t>(row % size_[1]),
-            static_cast<uint32_t>(row / size_[1])};
   }
 
   // Call it inside a catch block: it keeps the exception if this is the first block to fail.
@@ -139,8 +147,48 @@ class Grid {
   std::exception_ptr failure_;
 };
 
+// Keeps all the blocks of a launch alive, and gives each a turn until all have ended.
+uint64_t RunCooperatively(const GridRun& run) {
+  const Routine* routine = run.routines.At(run.qmd.program_address);
+  const Dim3& grid = run.qmd.geometry.grid;
+  const Target& target = *run.code.build.manifest.target;
+  if (CountBlocks(grid) > uint64_t{target.max_sms} * target.max_resident_blocks) {
+    throw Fault(FaultKind::kBadSubmission, "no GPU can keep so many blocks alive at once");
+  }
+  std::list<Block> blocks;
+  do {  // An empty grid is for a Block to refuse.
+    const size_t number = blocks.size();
+    blocks.emplace_back(run, routine, number).Begin(IdOfBlock(grid, number));
+  } while (blocks.size() < CountBlocks(grid));
+
+  uint64_t executed = 0;
+  uint64_t last_work = 0;
+  while (!blocks.empty()) {
+    for (auto block = blocks.begin(); block != blocks.end();) {
+      const uint64_t before = block->executed();
+      const Turn turn = block->Continue();
+      executed += block->executed() - before;
+      if (turn != Turn::kWaited) last_work = executed;
+      if (executed - last_work > kWaitBudget) block->FailWaiting();
+      if (turn != Turn::kIdle) {
+        ++block;
+        continue;
+      }
+      if (Profiler* profiler = run.options.profiler)
+        profiler->Add(run.qmd.site, run.code, block->counts());
+      if (run.options.progress) run.options.progress(1);
+      block = blocks.erase(block);
+    }
+  }
+  return executed;
+}
+
 }  // namespace
 
-uint64_t RunGrid(const GridRun& run) { return Grid(run).Run(); }
+uint64_t RunGrid(const GridRun& run) {
+  const GroupMemory group_memory(run);
+  return run.options.is_cooperative ? RunCooperatively(group_memory.run())
+                                    : Grid(group_memory.run()).Run();
+}
 
 }  // namespace doorbell::sim

@@ -1,4 +1,5 @@
-// Runs one launch: its blocks in order, or on several threads where that changes nothing.
+// Runs one launch: its blocks in order, or on several threads where that changes nothing. The
+// blocks of a cooperative launch take turns.
 #pragma once
 
 #include "encoder/submit/qmd.h"

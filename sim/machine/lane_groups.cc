@@ -89,6 +89,13 @@ std::vector<uint32_t> LaneGroups::Release() {
   return met;
 }
 
+std::vector<uint32_t> LaneGroups::ReleaseWithout(uint32_t lanes) {
+  const uint32_t before = std::exchange(yielding_, lanes);
+  std::vector<uint32_t> met = Release();
+  yielding_ = before;
+  return met;
+}
+
 uint32_t LaneGroups::WaitingAt(uint32_t barrier) const {
   return WaitingFor(Waits::kBarrier, barrier);
 }

@@ -87,6 +87,8 @@ class LaneGroups {
   // Frees lanes that no longer wait for others of the warp. Returns the lanes of each WARPSYNC that
   // has opened.
   std::vector<uint32_t> Release();
+  // The same, but no BSYNC waits for these lanes.
+  std::vector<uint32_t> ReleaseWithout(uint32_t lanes);
   // The lanes that wait at a barrier of the block.
   uint32_t WaitingAt(uint32_t barrier) const;
   void ReleaseBarrier(uint32_t barrier);

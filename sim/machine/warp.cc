@@ -11,6 +11,7 @@
 #include "program/target/target.h"
 #include "sim/core/fault.h"
 #include "sim/core/lanes.h"
+#include "sim/core/wait_loops.h"
 #include "sim/exec/collectives.h"
 #include "sim/exec/conversions.h"
 #include "sim/exec/float_ops.h"
@@ -73,7 +74,7 @@ void ExecuteGenerally(const Code::Slot& slot, WarpRegisters& registers, MemoryUn
     case OpClass::kMemory:
       return memory.Access(slot, registers);
     case OpClass::kFence:
-      return memory.Fence(in);
+      return memory.Fence(in, registers.first_thread() / kWarpSize);
     case OpClass::kJump:
     case OpClass::kConvergence:
     case OpClass::kBarrier:
@@ -101,13 +102,15 @@ void Warp::Reset() {
   if (block_->spaces.chance) seeded_order_.emplace(*block_->spaces.chance, *block_->uniforms);
 }
 
-bool Warp::Run() {
+Turn Warp::Run() {
   uint64_t& executed = block_->view.executed;
   const uint64_t start = executed;
   if (seeded_order_) {
     RunInSeededOrder();
-    return executed != start;
+    return executed != start ? Turn::kWorked : Turn::kIdle;
   }
+  yielders_ = 0;
+  has_polled_in_vain_ = false;
   while (const std::optional<LaneGroups::Group> group = groups_.Take(yielded_at_)) {
     const int64_t others = groups_.NextAbove(group->at);
     for (at_ = group->at;; ++at_) {
@@ -115,12 +118,23 @@ bool Warp::Run() {
       if (at_ == others || !RunOne(group->lanes, untried)) break;
     }
     if (at_ == others) groups_.Put({at_, group->lanes});
-    if (executed - start < kTurn) continue;
-    // Lanes that have had a whole turn while others could have run go last in the next.
-    yielded_at_ = others != INT64_MAX ? std::optional(others - 1) : std::nullopt;
+    if (executed - start < kTurn && !has_polled_in_vain_) continue;
+    EndTurn(group->lanes, others);
     break;
   }
-  return executed != start;
+  if (has_polled_in_vain_ && block_->code.slots[at_].wait == WaitRole::kEndlessRepeat) {
+    const uint64_t trip = at_ + 1 - sass::TargetOf(*block_->code.instructions[at_], at_);
+    if (executed - start <= trip) return Turn::kWaited;
+  }
+  return executed != start ? Turn::kWorked : Turn::kIdle;
+}
+
+void Warp::EndTurn(uint32_t lanes, int64_t others) {
+  // Lanes that have had a whole turn while others could have run go last in the next.
+  yielded_at_ = others != INT64_MAX ? std::optional(others - 1) : std::nullopt;
+  // The lane that has won a lock waits at a BSYNC for those that spin on it, until they yield.
+  if ((yielders_ & lanes) == 0) return;
+  for (const uint32_t met : groups_.ReleaseWithout(yielders_ & lanes)) Meet(met);
 }
 
 void Warp::RunInSeededOrder() {
@@ -255,6 +269,8 @@ void Warp::Idle(const Instruction& in) {
       // Where the lanes are known to run together, a NOP is all that is left of __syncwarp.
       return Meet(registers_.enabled());
     case sass::IdleOp::kYield:
+      yielders_ |= registers_.enabled();
+      return;
     case sass::IdleOp::kNanosleep:
       return;  // Other lanes and warps get their turns without being asked.
     case sass::IdleOp::kAcqbulk:
@@ -303,6 +319,8 @@ void Warp::Branch(const Instruction& in, uint32_t enabled) {
     if (in.distance == -sass::kWordBytes) {
       throw Fault(FaultKind::kEndless, "it branches to itself for ever");
     }
+    has_polled_in_vain_ =
+        block_->code.slots[at_].wait != WaitRole::kNone && !memory_.HasChangedMemory();
     return groups_.Put({sass::TargetOf(in, at_), enabled});
   }
   const Lanes distances = registers_.GetWide(in.a, 2) + WarpRegisters::Constant(in.distance);
@@ -415,11 +433,8 @@ void Warp::ExpectNamed(uint32_t lanes, uint32_t mask) {
 
 void Warp::Meet(uint32_t lanes) {
   spare_reads_.Settle(registers_.first_thread(), block_->spaces, /*whole_block=*/false);
-  Monitor* monitor = block_->spaces.monitor;
-  if (monitor == nullptr || monitor->races() == nullptr) return;
-  std::vector<uint32_t> threads;
-  ForEachLane(lanes, [&](int lane) { threads.push_back(registers_.first_thread() + lane); });
-  monitor->races()->Meet(threads);
+  if (!block_->spaces.checks_races()) return;
+  block_->spaces.monitor->races()->MeetLanes(registers_.first_thread() / kWarpSize, lanes);
 }
 
 }  // namespace doorbell::sim

@@ -53,13 +53,20 @@ struct BlockState {
 // Fault, or std::logic_error for any other class, since those need a Warp.
 void ExecuteGenerally(const Code::Slot& slot, WarpRegisters& registers, MemoryUnit& memory);
 
+// What came of a turn, from the least to the most.
+enum class Turn : uint8_t {
+  kIdle,    // No lane could run.
+  kWaited,  // Lanes only went round a loop that they cannot leave until memory changes.
+  kWorked,
+};
+
 class Warp {
  public:
   Warp(BlockState& block, uint32_t first_thread, uint32_t lanes);
 
   void Reset();
-  // Runs for a while, or until no lane can go on. Returns whether any could. Throws Fault.
-  bool Run();
+  // Runs for a while, or until no lane can go on. Throws Fault.
+  Turn Run();
   // Frees the lanes that wait at a barrier of the block. `result` is what a B2R then reads.
   void Pass(uint32_t barrier, uint32_t result);
 
@@ -69,6 +76,8 @@ class Warp {
 
  private:
   void RunInSeededOrder();
+  // After `lanes` have run last. `others` is the address of the nearest group above them.
+  void EndTurn(uint32_t lanes, int64_t others);
   // Goes as far towards `end` as steps alone can. Returns the step that comes next, or null if
   // there is none or it has already declined.
   const Step* RunSteps(uint32_t lanes, int64_t end);
@@ -104,6 +113,8 @@ class Warp {
   SpareReads spare_reads_;
   int64_t at_ = 0;
   std::optional<int64_t> yielded_at_;  // Groups past this address go first in the next turn.
+  uint32_t yielders_ = 0;              // The lanes that have run a YIELD in this turn.
+  bool has_polled_in_vain_ = false;    // The instruction at `at_` has repeated a wait loop.
   uint32_t barrier_result_ = 0;
 };
 

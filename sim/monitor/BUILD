@@ -43,6 +43,7 @@ doorbell_library(
         "//program/build:manifest",
         "//program/target",
         "//sim/core:fault",
+        "//sim/core:lanes",
         "//sim/core:written",
     ],
 )
@@ -50,11 +51,11 @@ doorbell_library(
 doorbell_library(
     name = "races",
     deps = [
+        ":causality",
+        ":shadow",
         "//encoder/sass:effects",
-        "//encoder/sass:operands",
         "//program:placement",
         "//program/target",
-        "//sim/core:fault",
         "//sim/core:lanes",
     ],
 )
@@ -98,5 +99,41 @@ doorbell_cc_test(
     deps = [
         ":touches",
         "//program:placement",
+    ],
+)
+
+doorbell_library(
+    name = "causality",
+    deps = [
+        ":vector_clock",
+        "//program:placement",
+        "//program/target",
+        "//sim/core:fault",
+        "//sim/core:lanes",
+    ],
+)
+
+doorbell_library(
+    name = "shadow",
+    deps = [
+        ":causality",
+        "//program/target",
+    ],
+)
+
+doorbell_library(
+    name = "vector_clock",
+    deps = [],
+)
+
+doorbell_cc_test(
+    name = "races_test",
+    deps = [
+        ":races",
+        ":vector_clock",
+        "//encoder/sass:effects",
+        "//fixtures:property",
+        "//program/target",
+        "//sim/core:lanes",
     ],
 )

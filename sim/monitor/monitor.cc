@@ -6,20 +6,37 @@
 #include "base/element_type.h"
 #include "base/int.h"
 #include "sim/core/fault.h"
+#include "sim/core/lanes.h"
 
 namespace doorbell::sim {
 namespace {
 
 using sass::Touch;
 
-[[noreturn]] void FailAccess(FaultKind kind, const Monitor::Access& access, std::string_view where,
-                             int64_t offset, std::string_view problem) {
-  throw Fault(kind, fmt::format("thread {} {} bytes {}..{} of {}, {}", access.thread,
-                                access.touch == Touch::kRead ? "reads" : "writes", offset,
-                                offset + static_cast<int64_t>(access.bytes.bytes), where, problem));
+// Following a spare word to its use is slow. Past so many of a launch's loads of them, they are
+// held only against earlier stores.
+constexpr uint32_t kMostFollowedSpares = 512;
+// Past this size, the search for races starts afresh at the next block, to bound its memory.
+constexpr size_t kLongestRaceSearch = size_t{1} << 25;
+
+Fault FaultOfAccess(FaultKind kind, const Monitor::Access& access, std::string_view where,
+                    int64_t offset, std::string_view problem) {
+  return {kind, fmt::format("thread {} {} bytes {}..{} of {}, {}", access.thread,
+                            access.touch == Touch::kRead ? "reads" : "writes", offset,
+                            offset + static_cast<int64_t>(access.bytes.bytes), where, problem)};
 }
 
-uint64_t Distance(const Grant& grant, uint64_t address) {
+[[noreturn]] void FailAccess(FaultKind kind, const Monitor::Access& access, std::string_view where,
+                             int64_t offset, std::string_view problem) {
+  throw FaultOfAccess(kind, access, where, offset, problem);
+}
+
+// A bit for each of its bytes that counts.
+uint32_t UsedBytes(const Monitor::Access& access) {
+  return ((1U << access.bytes.bytes) - 1) & access.used;
+}
+
+uint64_t GapTo(const Grant& grant, uint64_t address) {
   return address < grant.bytes.base ? grant.bytes.base - address
                                     : address - std::min(address, grant.bytes.end());
 }
@@ -48,15 +65,39 @@ void Monitor::BeginLaunch(std::vector<Grant> grants, uint64_t shared_bytes, Chec
       written->Cover(grant.bytes.end() - grant.buffer_base);
     }
   }
+  shared_reserve_ = {};
+  // Blocks that are proved may run on several threads, which could not share one record.
+  checks_.tolerates_unwritten_shared &= !checks.is_proved;
+  first_unwritten_shared_.reset();
+  place_ = nullptr;
+  followed_spares_ = 0;
   races_.reset();
-  if (checks.race) races_.emplace(RaceLimits{});
+  if (checks.race) races_.emplace(checks.tolerates_missing_acquire);
+  copies_.assign(checks.race ? 1 : 0, {});
+  seat_ = 0;
+}
+
+void Monitor::AddGrant(Grant grant) {
+  may_change_.push_back(!grant.is_const);
+  granted_written_.push_back(nullptr);
+  grants_.push_back(std::move(grant));
+}
+
+void Monitor::SwitchTo(size_t seat, const Placer& place) {
+  if (checks_.tolerates_unwritten_shared) place_ = place;
+  if (!races_) return;
+  races_->SwitchTo(seat);
+  if (seat >= copies_.size()) copies_.resize(seat + 1);
+  seat_ = seat;
 }
 
 void Monitor::BeginBlock(const Dim3& id, uint32_t threads) {
   if (!races_) return;
+  if (copies_.size() == 1 && races_->size() > kLongestRaceSearch) {
+    races_.emplace(checks_.tolerates_missing_acquire);
+  }
   races_->BeginBlock(id, threads);
-  being_copied_.clear();
-  being_filled_.clear();
+  copies_[seat_] = {};
 }
 
 bool Monitor::MayChange(Region bytes) const {
@@ -75,13 +116,29 @@ std::pair<const Grant*, Written*> Monitor::PlainGrant(uint64_t address, bool wri
            (other.undefined_buffer != found->undefined_buffer ||
             (writes && other.ranged != nullptr));
   };
-  if ((races_ && may_change_[index]) || std::ranges::any_of(grants_, complicates)) return {};
+  if (std::ranges::any_of(grants_, complicates)) return {};
   return {&*found, granted_written_[index]};
+}
+
+bool Monitor::TryWarp(const WarpAccess& access) {
+  if (access.spare_words != 0 && followed_spares_ < kMostFollowedSpares) {
+    ++followed_spares_;
+    return false;
+  }
+  const Copies& copies = copies_[seat_];
+  if (!access.is_shared && access.writes && !copies.sources.empty()) return false;
+  const auto meets_fill = [&](int lane) {
+    return IsBeingFilled(access.base + (*access.offsets)[lane], (1U << access.bytes) - 1);
+  };
+  if (access.is_shared && copies.fills != 0 && LanesWhere(access.lanes, meets_fill) != 0) {
+    return false;
+  }
+  return races_->TryWarp(access);
 }
 
 // Marks the bytes of a write. Returns false for a read of something unwritten.
 bool Monitor::Note(Written& written, uint64_t offset, const Access& access) {
-  const uint32_t bytes = ((1U << access.bytes.bytes) - 1) & access.used;
+  const uint32_t bytes = UsedBytes(access);
   if (access.touch == Touch::kWrite) written.Mark(offset, bytes);
   return written.Has(offset, bytes);
 }
@@ -95,8 +152,10 @@ void Monitor::Global(const Access& access) {
     if (!grant.bytes.Contains(access.bytes) || (grant.is_const && access.touch != Touch::kRead)) {
       continue;
     }
-    if (granted_written_[i] != nullptr &&
-        !Note(*granted_written_[i], access.bytes.base - grant.buffer_base, access)) {
+    Written* written = granted_written_[i];
+    const uint64_t place = access.bytes.base - grant.buffer_base;
+    if (written != nullptr && !Note(*written, place, access) &&
+        !(checks_.tolerates_padding && written->Among(place, UsedBytes(access)) != 0)) {
       FailAccess(FaultKind::kInitialized, access, grant.text, offset_in(grant),
                  "which nothing has written (initialized)");
     }
@@ -109,7 +168,7 @@ void Monitor::Global(const Access& access) {
                "but it was given none (bounds)");
   }
   const Grant& nearest = *std::ranges::min_element(grants_, {}, [&](const Grant& grant) {
-    return std::pair(!grant.bytes.Contains(access.bytes), Distance(grant, access.bytes.base));
+    return std::pair(!grant.bytes.Contains(access.bytes), GapTo(grant, access.bytes.base));
   });
   if (nearest.bytes.Contains(access.bytes)) {
     FailAccess(FaultKind::kReadonly, access, nearest.text, offset_in(nearest),
@@ -139,26 +198,34 @@ void Monitor::Stored(Region bytes, const uint8_t* data) const {
 
 void Monitor::Shared(const Access& access, Written& written) {
   const auto offset = static_cast<int64_t>(access.bytes.base);
-  if (access.bytes.end() > shared_bytes_) {
+  const bool is_own = access.bytes.end() <= shared_bytes_;
+  if (!is_own && !shared_reserve_.Contains(access.bytes)) {
     FailAccess(FaultKind::kBounds, access, "shared memory", offset,
                fmt::format("which has only bytes 0..{} (bounds)", shared_bytes_));
   }
   if (races_) CheckRace(true, access, "shared memory", offset);
-  if (!Note(written, offset, access)) {
-    FailAccess(FaultKind::kInitialized, access, "shared memory", offset,
-               "which nothing has written (initialized)");
-  }
-  if (races_ && access.reported == Reported::kAtOnce) ExpectNoFill(access);
+  if (is_own && !Note(written, offset, access)) FailUnwrittenShared(access);
+  if (access.reported == Reported::kAtOnce) ExpectNoFill(access);
+}
+
+void Monitor::FailUnwrittenShared(const Access& access) {
+  if (first_unwritten_shared_) return;
+  const Fault fault = FaultOfAccess(FaultKind::kInitialized, access, "shared memory",
+                                    static_cast<int64_t>(access.bytes.base),
+                                    "which nothing has written (initialized)");
+  if (!checks_.tolerates_unwritten_shared) throw Fault(fault);
+  first_unwritten_shared_ = place_ ? place_(fault) : fault;
 }
 
 bool Monitor::BeginCopy(const Access& read) {
   if (!races_ || !MayChange(read.bytes)) return false;
-  being_copied_.emplace(read.bytes.base, read.bytes.bytes);
+  copies_[seat_].sources.emplace(read.bytes.base, read.bytes.bytes);
   return true;
 }
 
 void Monitor::EndCopy(const Access& read) {
-  being_copied_.erase(being_copied_.find({read.bytes.base, read.bytes.bytes}));
+  auto& sources = copies_[seat_].sources;
+  sources.erase(sources.find({read.bytes.base, read.bytes.bytes}));
   // So that another thread's store needs a barrier after the wait, too.
   Global(read);
 }
@@ -167,21 +234,34 @@ void Monitor::BeginFill(const Access& write) {
   if (!races_) return;
   CheckRace(true, write, "shared memory", static_cast<int64_t>(write.bytes.base));
   ExpectNoFill(write);
-  being_filled_.emplace(write.bytes.base, write.bytes.bytes);
+  if (write.bytes.end() > shared_bytes_) return;  // EndFill will say so.
+  Copies& copies = copies_[seat_];
+  copies.destinations.Cover(shared_bytes_);
+  copies.destinations.MarkAlone(write.bytes.base, UsedBytes(write));
+  ++copies.fills;
 }
 
 void Monitor::EndFill(const Access& write, Written& written) {
-  if (races_) being_filled_.erase({write.bytes.base, write.bytes.bytes});
+  if (IsBeingFilled(write.bytes.base, UsedBytes(write))) {
+    copies_[seat_].destinations.UnmarkAlone(write.bytes.base, UsedBytes(write));
+    --copies_[seat_].fills;
+  }
   Shared(write, written);
 }
 
 void Monitor::ExpectNoFill(const Access& access) const {
-  if (!Overlaps(being_filled_, access)) return;
+  if (!IsBeingFilled(access.bytes.base, UsedBytes(access))) return;
   FailAccess(FaultKind::kRace, access, "shared memory", static_cast<int64_t>(access.bytes.base),
              "which a cp.async may still be writing (race)");
 }
 
-bool Monitor::Overlaps(const CopiedBytes& copies, const Access& access) {
+bool Monitor::IsBeingFilled(uint64_t offset, uint64_t bytes) const {
+  return races_ && copies_[seat_].fills != 0 && offset < shared_bytes_ &&
+         copies_[seat_].destinations.Among(offset, bytes) != 0;
+}
+
+bool Monitor::IsBeingCopied(const Access& access) const {
+  const auto& copies = copies_[seat_].sources;
   constexpr uint64_t kWidestCopy = 16;  // And each is aligned to its width.
   const Region& bytes = access.bytes;
   const auto is_used = [&](const auto& copy) {
@@ -196,12 +276,11 @@ bool Monitor::Overlaps(const CopiedBytes& copies, const Access& access) {
 
 void Monitor::CheckRace(bool is_shared, const Access& access, std::string_view where,
                         int64_t offset) {
-  if (!is_shared && access.touch != Touch::kRead && Overlaps(being_copied_, access)) {
+  if (!is_shared && access.touch != Touch::kRead && IsBeingCopied(access)) {
     FailAccess(FaultKind::kRace, access, where, offset,
                "which a cp.async may still be reading (race)");
   }
-  if (const auto other = races_->Access(is_shared, access.bytes, access.used, access.touch,
-                                        access.thread, access.strength, access.reported)) {
+  if (const auto other = races_->Access(is_shared, access)) {
     FailAccess(FaultKind::kRace, access, where, offset,
                fmt::format("which {} with no barrier between (race)", *other));
   }

@@ -5,6 +5,7 @@
 // neither grant, so it faults with `bounds`, although y itself may be longer.
 #pragma once
 
+#include <functional>
 #include <map>
 #include <optional>
 #include <set>
@@ -54,24 +55,28 @@ struct Checks {
 
 class Monitor {
  public:
-  // One lane's access.
-  struct Access {
-    Region bytes;
-    sass::Touch touch;
-    uint32_t thread;
-    uint32_t used = 0xffff;  // A bit for each byte that is not thrown away.
-    sass::Strength strength = sass::Strength::kWeak;
-    Reported reported = Reported::kAtOnce;
-  };
+  using Access = LaneAccess;
+  using Placer = std::function<Fault(const Fault&)>;
 
   void BeginLaunch(std::vector<Grant> grants, uint64_t shared_bytes, Checks checks);
+  // For memory that the simulator itself gives the launch: global, and shared. Both count as
+  // written.
+  void AddGrant(Grant grant);
+  void GrantShared(Region bytes) { shared_reserve_ = bytes; }
+  // Blocks that are alive at once each have a seat, and later calls are about the block in this
+  // one. `place` says where that block is, for a fault that is kept and not thrown.
+  void SwitchTo(size_t seat, const Placer& place);
   void BeginBlock(const Dim3& id, uint32_t threads);
   const Checks& checks() const { return checks_; }
   const std::vector<Grant>& grants() const { return grants_; }
   uint64_t shared_bytes() const { return shared_bytes_; }
   // For the fast path: the grant that holds `address`, and the record of its written bytes if it
-  // has one. Null if an access there needs more checks than those two allow.
+  // has one. Null if an access there needs more checks than those two and TryWarp allow.
   std::pair<const Grant*, Written*> PlainGrant(uint64_t address, bool writes) const;
+  // Whether accesses to one of `grants()` must be checked for races.
+  bool MayRace(const Grant& grant) const { return races_ && may_change_[&grant - grants_.data()]; }
+  // Looks for races only. Returns false if each lane must come to Global or Shared. Throws Fault.
+  bool TryWarp(const WarpAccess& access);
   // Both throw Fault. Unless races are checked, several blocks may call them at once.
   void Global(const Access& access);
   void Shared(const Access& access, Written& written);
@@ -97,9 +102,16 @@ class Monitor {
   std::optional<uint64_t> FirstUnwritten(size_t buffer, uint64_t bytes) const;
 
  private:
-  using CopiedBytes = std::multiset<std::pair<uint64_t, uint64_t>>;  // Addresses and sizes.
+  // The copies that one block has on their way.
+  struct Copies {
+    std::multiset<std::pair<uint64_t, uint64_t>> sources;  // Global addresses and sizes.
+    Written destinations;                                  // In shared memory.
+    size_t fills = 0;                                      // How many are marked there.
+  };
 
-  static bool Overlaps(const CopiedBytes& copies, const Access& access);
+  bool IsBeingCopied(const Access& access) const;
+  bool IsBeingFilled(uint64_t offset, uint64_t bytes) const;
+  void FailUnwrittenShared(const Access& access);
   bool MayChange(Region bytes) const;
   static bool Note(Written& written, uint64_t offset, const Access& access);
   void CheckRace(bool is_shared, const Access& access, std::string_view where, int64_t offset);
@@ -110,11 +122,13 @@ class Monitor {
   std::vector<bool> may_change_;
   std::map<size_t, Written> written_;
   uint64_t shared_bytes_ = 0;
+  Region shared_reserve_;
   std::optional<RaceDetector> races_;
+  uint32_t followed_spares_ = 0;
+  Placer place_;
   std::optional<Fault> first_unwritten_shared_;
-  // The global bytes that copies on their way may read, and the shared bytes that they may write.
-  CopiedBytes being_copied_;
-  CopiedBytes being_filled_;
+  std::vector<Copies> copies_;  // By seat. Empty unless races are checked.
+  size_t seat_ = 0;
 };
 
 }  // namespace doorbell::sim

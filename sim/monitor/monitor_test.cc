@@ -161,7 +161,7 @@ TEST(Faults, KeepTheirKindWhenTheirPlaceIsNamed) {
   EXPECT_EQ(kind_of(load(0)), FaultKind::kInitialized);
   EXPECT_EQ(kind_of(load(2)), FaultKind::kMisaligned);
   EXPECT_EQ(kind_of(load(1 << 20)), FaultKind::kUnmapped);
-  EXPECT_EQ(kind_of({.op = Op::kSts, .a = kRz, .b = kRz, .size = kB32}), FaultKind::kRace);
+  EXPECT_EQ(kind_of({.op = Op::kSts, .a = kRz, .b = R(0), .size = kB32}), FaultKind::kRace);
   EXPECT_EQ(kind_of({.op = Op::kBar}), FaultKind::kBarrier);
   EXPECT_EQ(kind_of({.op = Op::kBpt}), FaultKind::kTrap);
 }
@@ -251,59 +251,6 @@ TEST(Races, AreFollowedInAllTheThreadsThatTheQmdGives) {
               ContainsRegex("thread 32 reads .* which thread 0 of .* wrote"));
 }
 
-TEST(Races, AreFoundWithBlocksThatAreNoLongerNamed) {
-  RaceDetector races({.named = 100});
-  const auto touch = [&](uint64_t byte, Touch how) {
-    const Strength strength = how == Touch::kAtomic ? Strength::kDevice : Strength::kWeak;
-    return races.Access(false, {byte, 1}, 1, how, 3, strength).value_or("");
-  };
-  for (uint32_t block = 0; block < 1000; ++block) {
-    races.BeginBlock({block, 0, 0}, 32);
-    EXPECT_EQ(touch(3 * block, Touch::kWrite) + touch(3 * block + 1, Touch::kRead), "");
-    EXPECT_EQ(touch(1 << 20, Touch::kAtomic), "");
-  }
-  races.BeginBlock({1000, 0, 0}, 32);
-  EXPECT_EQ(touch(3 * 999, Touch::kRead), "thread 3 of block (999, 0, 0) wrote");
-  EXPECT_EQ(touch(3, Touch::kRead), "an earlier block wrote");
-  EXPECT_EQ(touch(4, Touch::kRead) + touch(5, Touch::kWrite), "");
-  EXPECT_EQ(touch(7, Touch::kAtomic), "an earlier block read");
-}
-
-// One access to the same word from each of several blocks. Returns whether the last one races.
-bool LastBlockRaces(const std::vector<std::pair<Touch, Strength>>& accesses, RaceLimits limits) {
-  RaceDetector races(limits);
-  bool found = false;
-  for (uint32_t block = 0; const auto& [touch, strength] : accesses) {
-    EXPECT_FALSE(found);
-    races.BeginBlock({block++, 0, 0}, 1);
-    found = races.Access(false, {0, 4}, 15, touch, 0, strength).has_value();
-  }
-  return found;
-}
-
-TEST(Races, AnAtomicOfBlockScopeIsWeakToOtherBlocks) {
-  const std::pair narrow{Touch::kAtomic, Strength::kBlock};
-  const std::pair wide{Touch::kAtomic, Strength::kDevice};
-  for (const RaceLimits limits : {RaceLimits{}, RaceLimits{.named = 0}}) {
-    EXPECT_FALSE(LastBlockRaces({wide, wide}, limits));
-    EXPECT_TRUE(LastBlockRaces({narrow, wide}, limits));
-    EXPECT_TRUE(LastBlockRaces({wide, narrow}, limits));
-  }
-  RaceDetector races;
-  races.BeginBlock({}, 2);
-  for (const uint32_t thread : {0, 1}) {
-    EXPECT_EQ(races.Access(false, {0, 4}, 15, narrow.first, thread, narrow.second), std::nullopt);
-  }
-}
-
-TEST(Races, AStrongReadHidesNoLaterBlocksAccess) {
-  const std::pair strong_read{Touch::kRead, Strength::kDevice};
-  const std::pair read{Touch::kRead, Strength::kWeak};
-  const std::pair atomic{Touch::kAtomic, Strength::kDevice};
-  EXPECT_TRUE(LastBlockRaces({strong_read, read, atomic}, {}));
-  EXPECT_TRUE(LastBlockRaces({strong_read, atomic, read}, {}));
-}
-
 TEST(Races, AWordThatIsUsedLaterMustNotHaveBeenLoadedDuringACopy) {
   const auto run = [](std::string_view before, std::string_view after) {
     std::ofstream(testing::TempDir() + "/k.sass") << fmt::format(R"(.kernel k
@@ -376,17 +323,19 @@ TEST(Races, ACopyMayWriteAtAnyTimeUntilItIsAwaited) {
   EXPECT_THAT(fixtures::ErrorOf([&] { monitor.BeginFill(fill); }), HasSubstr("no barrier between"));
 }
 
-TEST(Races, ABlockPastTheLimitFaults) {
-  RaceDetector races({.held = 100});
-  races.BeginBlock({}, 32);
-  const auto write = [&](uint64_t word) {
-    races.Access(false, {4 * word, 4}, 15, Touch::kWrite, 0);
+TEST(Initialized, PaddingIsToleratedOnlyBesideWrittenBytes) {
+  const auto read = [](uint64_t address, bool tolerates_padding) {
+    Written written;
+    Monitor monitor;
+    monitor.BeginLaunch(
+        {{.bytes = {256, 64}, .text = "x", .buffer_base = 256, .written = &written}}, 0,
+        {.tolerates_padding = tolerates_padding});
+    monitor.Global({{256, 4}, Touch::kWrite, 0});
+    return fixtures::ErrorOf([&] { monitor.Global({{address, 8}, Touch::kRead, 0}); });
   };
-  for (int again = 0; again < 1000; ++again) write(0);
-  EXPECT_THAT(fixtures::ErrorOf([&] {
-                for (int word = 0; word < 100; ++word) write(word);
-              }),
-              HasSubstr("over 100 distinct accesses"));
+  EXPECT_EQ(read(256, true), "no error");
+  EXPECT_THAT(read(256, false), HasSubstr("(initialized)"));
+  EXPECT_THAT(read(264, true), HasSubstr("(initialized)"));
 }
 
 }  // namespace

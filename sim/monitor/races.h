@@ -1,32 +1,37 @@
-// Finds races among the threads of one launch, whose blocks run one after another.
+// Finds races among the threads of one launch.
 //
-// The block's time advances at each meeting of threads, and each access is kept with its time:
+// Causality says whether an earlier access comes before a new one, and Shadow has room for two
+// reads and two writes of each place. The two are the latest, and the earlier one that lies
+// furthest from it:
 //
-//   time 0   thread 0 writes s[0]
-//            Meet({0, 1}), for a __syncwarp of two lanes
-//   time 1   thread 1 reads s[0]      Safe: it has seen what thread 0 did before time 1.
-//            thread 2 reads s[0]      A race: it has seen nothing of thread 0.
+//                                  reads kept    Distance of those before
+//   thread 0 reads s[0]            0
+//   thread 1 reads s[0]            0, 1          0 is of the same warp
+//   thread 32 reads s[0]           1, 32         both are of the same block
+//   thread 33 reads s[0]           1, 33         1 is further than 32
+//   __syncwarp()
+//   thread 33 writes s[0]                        33 is ordered, but 1 is not: a race
+//
+// A write that comes after both kept reads has come through a barrier wide enough for the dropped
+// ones too. Only fences, exits and barriers for part of a warp or block can make that untrue, and
+// then a race may be missed. No race is ever made up.
 #pragma once
 
+#include <cstdint>
+#include <deque>
 #include <optional>
+#include <span>
 #include <string>
-#include <unordered_map>
 #include <vector>
 
 #include "encoder/sass/effects.h"
-#include "encoder/sass/operands.h"
 #include "program/placement.h"
 #include "program/target/target.h"
 #include "sim/core/lanes.h"
+#include "sim/monitor/causality.h"
+#include "sim/monitor/shadow.h"
 
 namespace doorbell::sim {
-
-// Limits on the number of events. An event is one thread's access to one word, and takes 16 bytes.
-struct RaceLimits {
-  // Past this, blocks that have ended are remembered by 4 bits a byte, and can no longer be named.
-  size_t named = size_t{1} << 22;
-  size_t held = size_t{1} << 27;  // One block that passes this faults.
-};
 
 // How an access is reported. A spare word's load counts only once the word is used, which may be
 // later.
@@ -37,68 +42,95 @@ enum class Reported : uint8_t {
   kAfterWarpSync,  // Its own warp has met since, so it is held only against other warps.
 };
 
+// What an access learns of other threads' strong writes.
+enum class Observes : uint8_t {
+  kIfStrong,
+  kNothing,  // An atomic whose result is thrown away.
+  // A shared load that is waited on. ptxas leaves no mark of `volatile` on it or on the store that
+  // it waits for, so it races with nothing.
+  kAnyWrite,
+};
+
+// One lane's access, of at most 16 bytes. In shared memory, addresses start at 0.
+struct LaneAccess {
+  Region bytes;
+  sass::Touch touch;
+  uint32_t thread;
+  uint32_t used = 0xffff;  // A bit for each byte that is not thrown away.
+  sass::Strength strength = sass::Strength::kWeak;
+  Reported reported = Reported::kAtOnce;
+  Observes observes = Observes::kIfStrong;
+  uint32_t unchanged = 0;  // For a store, a bit for each byte that holds its new value already.
+};
+
+// A weak load or store by some lanes of a warp.
+struct WarpAccess {
+  bool is_shared;
+  bool writes;
+  uint32_t bytes;  // For each lane.
+  uint32_t first_thread;
+  uint32_t lanes;
+  uint64_t base;
+  const Register* offsets;  // Each lane's, from `base`.
+  // A bit for each of a lane's words. Spare ones are treated as Reported::kIfUsed.
+  uint8_t used_words = 0xf;
+  uint8_t spare_words = 0;
+};
+
 class RaceDetector {
  public:
-  explicit RaceDetector(RaceLimits limits = {}) : limits_(limits) {}
+  // The flag is that of Checks.
+  explicit RaceDetector(bool tolerates_missing_acquire = false)
+      : causality_(tolerates_missing_acquire) {}
+  RaceDetector(const RaceDetector&) = delete;
 
+  // As in Causality.
+  void SwitchTo(size_t seat);
   void BeginBlock(const Dim3& id, uint32_t threads);
-  // These threads have met, and each now comes after whatever any of them came after.
-  void Meet(const std::vector<uint32_t>& threads);
-  // All but those that have `exited` have met. An exit orders nothing, so an access by a thread
-  // that has exited is ordered only if that thread met one of the others after it.
-  void MeetAll(const std::vector<uint32_t>& exited = {});
+  void MeetLanes(uint32_t warp, uint32_t lanes) { causality_.MeetLanes(warp, lanes); }
+  void MeetWarps(uint32_t warps) { causality_.MeetWarps(warps); }
+  void MeetAll(std::span<const uint32_t> exited = {});
+  void Fence(uint32_t warp, bool has_device_scope) { causality_.Fence(warp, has_device_scope); }
+  void Acquire(uint32_t warp) { causality_.Acquire(warp); }
+  size_t size() const { return causality_.size(); }
 
-  // Describes an earlier access that races with this one, if there is one. `used` has a bit for
-  // each of the bytes that counts. Throws Fault.
-  std::optional<std::string> Access(bool is_shared, Region bytes, uint32_t used, sass::Touch touch,
-                                    uint32_t thread,
-                                    sass::Strength strength = sass::Strength::kWeak,
-                                    Reported reported = Reported::kAtOnce);
+  // Describes an earlier access that races with this one, if there is one. Throws Fault.
+  std::optional<std::string> Access(bool is_shared, const LaneAccess& access);
+  // The same for a whole warp, and far quicker. Returns false if an access is misaligned or may
+  // race, and each lane must then come to Access. Throws Fault.
+  bool TryWarp(const WarpAccess& access);
 
  private:
-  static constexpr size_t kPageWords = 256;
-  template <typename Cell>
-  using Pages = std::unordered_map<uint64_t, std::array<Cell, kPageWords>>;
-
-  // A strong store counts as an atomic.
-  enum class Kind : uint8_t { kRead, kWrite, kAtomic, kStrongRead };
-  static Kind KindOf(sass::Touch touch, bool is_strong);
-  static bool Clash(Kind a, Kind b);
-  static const char* VerbOf(Kind kind);
-
-  struct Event {
-    uint32_t next;   // The next in its word's list. Index 0 holds no event, and ends every list.
-    uint32_t block;  // In `blocks_`.
-    uint32_t time;
-    uint16_t thread;
-    Kind kind : 2;
-    Kind outside : 2;  // What it is to other blocks: an access of block scope is weak to them.
-    Reported reported : 2;
-    uint8_t bytes;  // A bit for each of the word's.
+  // Lanes that each touch 2^log2_bytes, where all of those count.
+  struct Sweep {
+    Stamp stamp;  // Lane 0's.
+    int log2_bytes;
+    uint32_t lanes;
+    uint64_t base;
   };
-  // For each word, enough of the accesses so far to show any race.
-  struct History {
-    Pages<uint32_t> lists;
-    std::vector<Event> events = {Event{}};
-    uint32_t unused = 0;  // The list of events that can be reused.
+  enum class Sweeping : uint8_t { kReads, kSpareReads, kWrites };
+
+  // A block's shared memory. Most kernels only read it between some pair of barriers. Such reads
+  // can race with nothing unless a write follows before the next barrier, so they are only listed.
+  struct SharedMemory {
+    Shadow shadow;
+    std::vector<std::pair<Sweep, Register>> listed_reads;
+    bool has_new_writes = false;      // Since the last barrier.
+    bool has_absent_writers = false;  // Some may be by threads that then missed a barrier.
   };
 
-  bool ComesBefore(const Event& event, uint32_t thread) const;
-  std::optional<std::string> Note(History& history, uint64_t word, Event event);
-  std::optional<std::string> CheckForgotten(uint64_t word, const Event& event) const;
-  void Forget();
+  bool TrySweep(bool is_shared, Sweeping what, const Sweep& sweep, const Register& offsets);
+  template <Sweeping kWhat>
+  bool NoteSweep(bool is_shared, const Sweep& sweep, const Register& offsets);
+  // Moves the listed reads into the shadow.
+  void NoteListedReads();
+  void BeforeSharedWrite();
+  void Synchronise(bool is_shared, const LaneAccess& access);
 
-  RaceLimits limits_;
-  History global_;
-  History shared_;
-  Pages<uint16_t> forgotten_;  // For each word, 4 bits of bytes for each Kind.
-  std::vector<Dim3> blocks_;   // Those that events name. The last is running.
-  uint32_t now_ = 0;           // Counts the block's meetings.
-  uint32_t all_met_ = 0;       // What happened before this time comes before everything now.
-  // For a thread that missed a barrier by exiting, the time that stands in for `all_met_`.
-  std::vector<std::optional<uint32_t>> last_met_;
-  // For each thread, the time before which each other's accesses come before its own.
-  std::vector<std::vector<uint32_t>> seen_;
+  Causality causality_;
+  Shadow global_;
+  std::deque<SharedMemory> seats_ = std::deque<SharedMemory>(1);
+  SharedMemory* shared_ = &seats_.front();
 };
 
 }  // namespace doorbell::sim

@@ -115,13 +115,10 @@ DOORBELL_INLINE uint8_t* WholeRun(const Step& step, const WarpRegisters& registe
 // Moves kBytes for each of `lanes` between memory and `staged`. If it returns false, it has done
 // some of what the general path will do again.
 template <int kBytes, bool kWrites, bool kShared>
-DOORBELL_INLINE bool Transfer(Spaces& spaces, const Addresses& addresses, uint32_t lanes,
+DOORBELL_INLINE bool Transfer(const Window& window, const Addresses& addresses, uint32_t lanes,
                               uint8_t* staged) {
   constexpr int kShortestRun = 4;
   const Row& low = *addresses.low;
-  const Window& window =
-      kShared ? spaces.shared_window()
-              : spaces.GlobalWindow(addresses.rest + low[std::countr_zero(lanes)], kWrites);
   const uint64_t rest = addresses.rest - window.addresses.base;
   const uint64_t size = window.addresses.bytes;
   const uint64_t first_written = window.first_written;
@@ -176,7 +173,14 @@ template <int kBytes, bool kWrites, bool kShared>
   } else if (!FarAddresses(step, registers, lanes, addresses)) {
     return false;
   }
-  return Transfer<kBytes, kWrites, kShared>(spaces, addresses, lanes, staged);
+  const uint64_t first = addresses.rest + (*addresses.low)[std::countr_zero(lanes)];
+  const Window& window =
+      spaces.checks_races()
+          ? spaces.Watch(*step.slot, {kShared, kWrites, kBytes, registers.first_thread(), lanes,
+                                      addresses.rest, addresses.low})
+      : kShared ? spaces.shared_window()
+                : spaces.GlobalWindow(first, kWrites);
+  return Transfer<kBytes, kWrites, kShared>(window, addresses, lanes, staged);
 }
 
 // Each lane moves kWords of T.
