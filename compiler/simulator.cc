@@ -52,6 +52,13 @@ class SimulatedDevice : public Device {
         memory_(build.manifest) {
     for (size_t i = 0; i < build.images.size(); ++i) {
       LoadGlobals(build.images[i], build.manifest.kernels[i].globals);
+      LoadBanks(build.images[i], build.manifest.kernels[i]);
+    }
+    for (const PlacedBuffer& placed : build.manifest.buffers) {
+      if (!placed.buffer.variable) continue;
+      const std::span<uint8_t> bytes = memory_.Of(placed);
+      std::ranges::fill(bytes, StartsUndefined(placed.buffer.role) ? sim::kPoison : 0);
+      std::ranges::copy(placed.buffer.contents, bytes.begin());
     }
   }
 
@@ -114,6 +121,18 @@ class SimulatedDevice : public Device {
     std::ranges::copy(image.globals, globals);
     for (const auto& [position, offset] : image.global_pointers) {
       Store(globals + position, region.base + offset);
+    }
+  }
+
+  // Only those in the globals region: the program component holds the rest.
+  void LoadBanks(const Image& image, const PlacedKernel& kernel) {
+    for (const auto& [number, region] : kernel.banks) {
+      if (!build_.manifest.regions.globals.Contains(region)) continue;
+      uint8_t* data = memory_.Find(region);
+      std::ranges::copy(image.banks.at(number), data);
+      for (const auto& [bank, position, offset] : image.relocations) {
+        if (bank == number) Store(data + position, kernel.globals.base + offset);
+      }
     }
   }
 

@@ -17,10 +17,12 @@
 #include "encoder/submit/qmd.h"
 #include "encoder/submit/qmd_layout.h"
 #include "encoder/submit/qmd_writer.h"
+#include "program/argument.h"
 #include "program/build/launch_list.h"
 #include "program/expr/expr.h"
 #include "program/target/image.h"
 #include "program/target/target.h"
+#include "program/variables.h"
 #include "schedule/expand.h"
 
 namespace doorbell::encoder {
@@ -47,9 +49,30 @@ Region AddToProgram(ByteView bytes, Build& build) {
   return region;
 }
 
+// The addresses of a kernel's globals and banks, for those in which buffers lie.
+using Homes = std::map<std::optional<uint32_t>, uint64_t>;
+
+// By image. The globals region then ends after the last of them.
+std::vector<Homes> FindHomes(const Program& program, Manifest& manifest) {
+  const std::vector<std::vector<size_t>> named = VariablesByImage(program.images, program.buffers);
+  std::vector<Homes> homes(named.size());
+  Region& used = manifest.regions.globals;
+  used.bytes = 0;
+  for (size_t image = 0; image < named.size(); ++image) {
+    for (const size_t buffer : named[image]) {
+      const VariableSlot& slot = program.buffers[buffer].variable->slot;
+      const uint64_t home = homes[image][slot.bank] = manifest.buffers[buffer].base - slot.offset;
+      const uint64_t bytes = DataBytes(program.images[image], slot.bank);
+      used.bytes = std::max(used.bytes, AlignUp(home + bytes, submit::kBankGranule) - used.base);
+    }
+  }
+  return homes;
+}
+
 // Kernels of one cubin share their globals, as they do in CUDA.
-Region PlaceGlobals(const Image& image, Build& build) {
+Region PlaceGlobals(const Image& image, const Homes& homes, Build& build) {
   if (image.globals.empty()) return {};
+  if (homes.contains(std::nullopt)) return {homes.at(std::nullopt), image.globals.size()};
   for (size_t i = 0; i < build.images.size() && !image.cubin.empty(); ++i) {
     if (build.images[i].cubin == image.cubin) return build.manifest.kernels[i].globals;
   }
@@ -59,7 +82,7 @@ Region PlaceGlobals(const Image& image, Build& build) {
   return region;
 }
 
-void WriteBanks(const Image& image, PlacedKernel& kernel, Build& build) {
+void WriteBanks(const Image& image, const Homes& homes, PlacedKernel& kernel, Build& build) {
   std::map<uint32_t, Bytes> banks = image.banks;
   for (const auto& [bank, position, offset] : image.relocations) {
     Store(&banks.at(bank).at(position), kernel.globals.base + offset);
@@ -71,7 +94,8 @@ void WriteBanks(const Image& image, PlacedKernel& kernel, Build& build) {
           "ENCODING");
     }
     bytes.resize(AlignUp(bytes.size(), submit::kBankGranule));
-    kernel.banks[number] = AddToProgram(bytes, build);
+    kernel.banks[number] = homes.contains(number) ? Region{homes.at(number), bytes.size()}
+                                                  : AddToProgram(bytes, build);
   }
 }
 
@@ -83,7 +107,7 @@ std::map<size_t, size_t> WriteProgram(const Program& program, const schedule::No
     geometries[launch->image].insert(GeometryOf(*launch, 0));
   }
   std::map<size_t, size_t> kernel_of;
-  build.manifest.regions.globals.bytes = 0;
+  const std::vector<Homes> homes = FindHomes(program, build.manifest);
   for (const auto& [index, used] : geometries) {
     const Image& image = program.images[index];
     kernel_of[index] = build.images.size();
@@ -94,12 +118,12 @@ std::map<size_t, size_t> WriteProgram(const Program& program, const schedule::No
                                       image.shared_bytes,
                                       kernels::CountTelemetry(image.code, *build.manifest.target),
                                       {used.begin(), used.end()},
-                                      PlaceGlobals(image, build)});
+                                      PlaceGlobals(image, homes[index], build)});
     build.images.push_back(image);
   }
   build.program.resize(build.program.size() + program.target->prefetch_bytes);
-  for (size_t i = 0; i < build.images.size(); ++i) {
-    WriteBanks(build.images[i], build.manifest.kernels[i], build);
+  for (const auto& [index, kernel] : kernel_of) {
+    WriteBanks(build.images[kernel], homes[index], build.manifest.kernels[kernel], build);
   }
   return kernel_of;
 }

@@ -10,20 +10,25 @@
 namespace doorbell::encoder {
 namespace {
 
-Argument& ArgumentAt(ListedLaunch& launch, schedule::Slot slot) {
-  const auto found = std::ranges::find(launch.arguments, slot.position, &Argument::position);
-  if (found != launch.arguments.end()) return *found;
+Argument& AddArgument(ListedLaunch& launch, schedule::Slot slot) {
   return launch.arguments.emplace_back(
       Argument{.position = slot.position, .type = UnsignedOfSize(static_cast<int>(slot.width))});
+}
+
+Argument& ArgumentAt(ListedLaunch& launch, schedule::Slot slot) {
+  const auto found = std::ranges::find(launch.arguments, slot.position, &Argument::position);
+  return found != launch.arguments.end() ? *found : AddArgument(launch, slot);
 }
 
 ListedLaunch Listed(const schedule::LaunchTemplate& launch, size_t kernel) {
   ListedLaunch listed{launch.site, kernel, launch.grid, {}, launch.shared_bytes.As<uint32_t>()};
   std::ranges::transform(launch.block, listed.block.begin(), &Int::As<uint32_t>);
   for (const schedule::Patch& patch : launch.patches) {
-    Argument& argument = ArgumentAt(listed, patch.slot);
+    Argument& argument = AddArgument(listed, patch.slot);
     argument.value = patch.by_params + patch.value;
-    if (patch.buffer) argument.bound = launch.bounds.at(patch.slot.position);
+    if (!patch.buffer) continue;
+    argument.bound = launch.bounds.at(patch.slot.position);
+    argument.value = argument.value - argument.bound->at.value_or(0);
   }
   return listed;
 }

@@ -31,10 +31,10 @@ std::vector<BytePatch> RecordPatches(const Build& build, const ListedLaunch& lau
   }
   const uint32_t parameters = target.ParametersAt(build.images[launch.kernel].parameter_bytes);
   for (const Argument& argument : launch.arguments) {
-    if (!DependsOnRun(argument.value)) continue;
+    if (!DependsOnRun(argument.passed())) continue;
     const uint64_t base = argument.bound ? manifest.buffers[argument.bound->buffer].base : 0;
     patches.push_back({entry, false, bank + parameters + argument.position,
-                       static_cast<uint32_t>(SizeOf(argument.type)), argument.value + base});
+                       static_cast<uint32_t>(SizeOf(argument.type)), argument.passed() + base});
   }
   return patches;
 }

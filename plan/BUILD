@@ -15,6 +15,7 @@ doorbell_library(
         ":signature",
         ":slice",
         ":tabulate",
+        ":variables",
         "//base:bytes",
         "//base:diagnostic",
         "//base:digest",
@@ -55,6 +56,7 @@ doorbell_library(
         ":signature",
         ":slice",
         ":syntax",
+        ":variables",
         "//base:diagnostic",
         "//base:element_type",
         "//base:int",
@@ -211,6 +213,7 @@ doorbell_library(
         "//base:bytes",
         "//base:diagnostic",
         "//base:element_type",
+        "//base:int",
         "//program:argument",
         "//program:entry",
         "//program:obligation_kind",
@@ -296,5 +299,21 @@ doorbell_cc_test(
         "//fixtures:errors",
         "//fixtures:pipeline",
         "//fixtures:tools",
+    ],
+)
+
+doorbell_library(
+    name = "variables",
+    deps = [
+        "//base:diagnostic",
+        "//base:digest",
+        "//base:element_type",
+        "//encoder/cubin:load",
+        "//program",
+        "//program:argument",
+        "//program:buffer",
+        "//program:placement",
+        "//program:variables",
+        "//program/target:image",
     ],
 )

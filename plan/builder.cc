@@ -9,6 +9,7 @@
 #include "base/bytes.h"
 #include "encoder/cubin/load.h"
 #include "plan/extrapolate.h"
+#include "plan/variables.h"
 
 namespace doorbell {
 
@@ -72,6 +73,14 @@ Slice Builder::InRange(const Slice& buffer, Int begin, Int end, const Location& 
   if (const auto stray = FindStrayElement(declared, declared.contents)) {
     throw Error(*stray, "VALUE", at);
   }
+  return buffer;
+}
+
+Slice Builder::InVariable(const Slice& buffer, const KernelSource& source, const Location& at) {
+  if (buffer.buffer_ + 1 != program_.buffers.size() || program_.buffers.back().variable) {
+    throw Error("a buffer is given one variable, where it is declared", "VARIABLE", at);
+  }
+  At(at, [&] { TieToVariable(program_, kernels_->LoadVariable(source, *program_.target)); });
   return buffer;
 }
 

@@ -159,6 +159,10 @@ void Builder::AddLaunch(const std::string& name, const Operands& operands,
   // refuted, not reported as an error about sizes.
   Expr premise = 1;
   for (const auto& [parameter, slice] : operands) {
+    if (slice.at_) {
+      throw Error(fmt::format("{} takes whole slices, so its {} has no 'at'", name, parameter),
+                  "TYPE", at);
+    }
     premise = All({premise, Let(slice, at).in_range_});
   }
   for (const Requirement& requirement : requirements) {
@@ -183,9 +187,12 @@ void Builder::AddLaunch(const std::string& name, const Operands& operands,
 }
 
 Expr Builder::OffsetOf(const Slice& slice) const {
+  const Expr any = Variable("any", {0, INT32_MAX});
   // One sample's offset says nothing of the next one's, and all must choose the same kernel.
-  if (open_samplings_ > 0) return Expr(Variable("any", {0, INT32_MAX})) * SizeOf(slice.type());
-  return slice.offset_;
+  if (open_samplings_ > 0) return any * SizeOf(slice.type());
+  const std::optional<KernelVariable>& variable = program_.buffers[slice.buffer_].variable;
+  if (!variable) return slice.offset_;
+  return slice.offset_ + any * variable->slot.alignment();
 }
 
 }  // namespace doorbell

@@ -5,6 +5,7 @@
 
 #include "base/diagnostic.h"
 #include "base/element_type.h"
+#include "base/int.h"
 #include "base/spelling.h"
 #include "encoder/cubin/kernel_source.h"
 #include "plan/elaborator.h"
@@ -64,21 +65,6 @@ std::vector<std::string_view> ParameterNames(const Sentence& declaration) {
   return names;
 }
 
-KernelParameter ParameterOf(const Expression& written, std::string name = {}) {
-  if (written.kind == Kind::kKeyword) {
-    return ParameterOf(written.operands[0], std::string(written.token.text));
-  }
-  if (written.kind == Kind::kStruct) {
-    std::vector<KernelParameter> fields;
-    for (const Expression& field : written.operands) fields.push_back(ParameterOf(field));
-    return KernelParameter::Struct(std::move(name), std::move(fields));
-  }
-  const auto make = written.kind == Kind::kPointer        ? KernelParameter::Pointer
-                    : written.kind == Kind::kConstPointer ? KernelParameter::ConstPointer
-                                                          : KernelParameter::Scalar;
-  return make(std::move(name), Evaluator::ElementTypeOf(written));
-}
-
 // Marks every location in a copy of a proc's body with the call that it is inlined at.
 struct Stamp {
   std::shared_ptr<const Location> caller;
@@ -123,16 +109,43 @@ void Elaborator::DeclareCallable(const Sentence& s) {
                                            is_kernel ? std::optional(Import(s)) : std::nullopt});
 }
 
+KernelParameter Elaborator::ParameterOf(const Expression& written, std::string name) {
+  if (written.kind == Kind::kKeyword) {
+    return ParameterOf(written.operands[0], std::string(written.token.text));
+  }
+  if (written.kind == Kind::kStruct) {
+    std::vector<KernelParameter> fields;
+    for (const Expression& field : written.operands) fields.push_back(ParameterOf(field));
+    return KernelParameter::Struct(std::move(name), std::move(fields));
+  }
+  if (written.kind == Kind::kArray) {
+    KernelParameter array = ParameterOf(written.operands[0]);
+    for (size_t i = written.operands.size() - 1; i > 0; --i) {
+      const Int count = values_.Constant(written.operands[i]);
+      array = KernelParameter::Array(name, std::move(array), count.As<int64_t>());
+    }
+    return array;
+  }
+  const auto make = written.kind == Kind::kPointer        ? KernelParameter::Pointer
+                    : written.kind == Kind::kConstPointer ? KernelParameter::ConstPointer
+                                                          : KernelParameter::Scalar;
+  return make(std::move(name), Evaluator::ElementTypeOf(written));
+}
+
+KernelSource Elaborator::SourceOf(const Sentence& s) {
+  KernelSource source{.path = plan::PathOf(*s.Clause("from")), .symbol = std::string(s.name.text)};
+  if (const Expression* symbol = s.Clause("symbol")) source.symbol = plan::Unquoted(symbol->token);
+  if (const Expression* flags = s.Clause("flags")) source.flags = plan::Unquoted(flags->token);
+  return source;
+}
+
 ImportedKernel Elaborator::Import(const Sentence& s) {
   std::vector<KernelParameter> signature;
   for (const Expression& parameter : s.parts) signature.push_back(ParameterOf(parameter));
   const std::string name(s.name.text);
-  const Expression& from = *s.Clause("from");
-  KernelSource source{.path = plan::PathOf(from), .symbol = name};
-  if (const Expression* symbol = s.Clause("symbol")) source.symbol = plan::Unquoted(symbol->token);
-  if (const Expression* flags = s.Clause("flags")) source.flags = plan::Unquoted(flags->token);
+  const KernelSource source = SourceOf(s);
   const Image image =
-      At(from.start, [&] { return kernels_.Load(source, *builder_.program_.target); });
+      At(s.Clause("from")->start, [&] { return kernels_.Load(source, *builder_.program_.target); });
   return builder_.Import(name, std::move(signature), image, s.name.location);
 }
 
@@ -214,7 +227,7 @@ void Elaborator::CallKernel(const Callable& kernel, const Sentence& s) {
                         s.parts.size() > 3 ? values_.Integer(s.parts[3]) : 0};
   std::vector<KernelArgument> arguments;
   for (const Expression* argument : Bind(call, ParameterNames(*kernel.declaration))) {
-    arguments.push_back(ArgumentOf(*argument));
+    arguments.push_back(ArgumentOf(*argument, &kernel.kernel->signature[arguments.size()]));
   }
   for (const Expression& clause : s.clauses) {
     const std::optional<ObligationKind> kind = ParseObligationKind(clause.token.text);
@@ -243,11 +256,22 @@ Dims Elaborator::DimsOf(const Expression& expression) {
   return {axis(0), axis(1), axis(2)};
 }
 
-KernelArgument Elaborator::ArgumentOf(const Expression& expression) {
-  if (expression.kind == Kind::kStruct) {
-    std::vector<KernelArgument> fields;
-    for (const Expression& field : expression.operands) fields.push_back(ArgumentOf(field));
-    return fields;
+KernelArgument Elaborator::ArgumentOf(const Expression& expression,
+                                      const KernelParameter* parameter) {
+  if (expression.kind == Kind::kStruct || expression.kind == Kind::kList) {
+    using enum KernelParameter::Kind;
+    const bool is_list = expression.kind == Kind::kList;
+    if (parameter != nullptr && parameter->kind == (is_list ? kStruct : kArray)) {
+      throw Error("an array's elements are written in [ ], and a struct's fields in { }", "TYPE",
+                  expression.start);
+    }
+    std::vector<KernelArgument> parts;
+    for (const Expression& part : expression.operands) {
+      const size_t field = is_list ? 0 : parts.size();
+      const bool has_field = parameter != nullptr && field < parameter->fields.size();
+      parts.push_back(ArgumentOf(part, has_field ? &parameter->fields[field] : nullptr));
+    }
+    return parts;
   }
   if (expression.kind == Kind::kCall && expression.token.text == "shared") {
     return SharedBytes{values_.Integer(*Bind(expression, {"bytes"})[0])};

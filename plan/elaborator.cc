@@ -12,6 +12,7 @@
 #include "base/tensor.h"
 #include "plan/expression_parser.h"
 #include "plan/slice.h"
+#include "plan/variables.h"
 #include "program/buffer.h"
 #include "program/expr/expr.h"
 #include "program/target/target.h"
@@ -206,6 +207,12 @@ void Elaborator::DeclareBuffer(const Sentence& s) {
   if (const Expression* range = s.Clause("in")) {
     const Int begin = values_.Constant(range->operands[0]);
     slice = builder_.InRange(slice, begin, values_.Constant(range->operands[1]), range->start);
+  }
+  if (const Expression* from = s.Clause("from")) {
+    At(from->start, [&] {
+      TieToVariable(builder_.program_,
+                    kernels_.LoadVariable(SourceOf(s), *builder_.program_.target));
+    });
   }
   values_.Define(s.name, slice);
 }

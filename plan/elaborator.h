@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "encoder/cubin/kernel_source.h"
 #include "encoder/cubin/load.h"
 #include "plan/evaluator.h"
 #include "plan/mistakes.h"
@@ -64,12 +65,16 @@ class Elaborator {
   // In calls.cc.
   void DeclareCallable(const Sentence& s);
   ImportedKernel Import(const Sentence& s);
+  KernelParameter ParameterOf(const Expression& written, std::string name = {});
+  // What the `from`, `symbol` and `flags` of a kernel or a buffer say.
+  static KernelSource SourceOf(const Sentence& s);
   void Call(const Sentence& s);
   void CallBuiltIn(const Expression& call);
   void CallProc(const Callable& proc, const Expression& call);
   void CallKernel(const Callable& kernel, const Sentence& s);
   Dims DimsOf(const Expression& expression);
-  KernelArgument ArgumentOf(const Expression& expression);
+  // `parameter` is null where the argument has none, which the Builder then reports.
+  KernelArgument ArgumentOf(const Expression& expression, const KernelParameter* parameter);
   Condition Precondition(const Callable& kernel, const Expression& condition,
                          const LaunchOptions& options, const std::vector<KernelArgument>& given);
 

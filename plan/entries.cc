@@ -8,6 +8,7 @@
 #include "plan/builder.h"
 #include "plan/number.h"
 #include "plan/tabulate.h"
+#include "plan/variables.h"
 #include "program/buffer.h"
 #include "program/entry.h"
 #include "program/expr/expr.h"
@@ -176,11 +177,20 @@ Program Builder::Finish() && {
   if (!entries_.empty()) {
     program_.entries.clear();
     for (const Scope& scope : entries_) program_.entries.push_back(WithShared(scope));
-    // No entry has to write a shared output that it does not touch.
     for (Buffer& buffer : program_.buffers) {
-      if (buffer.role == Role::kOutput && !buffer.entry) buffer.role = Role::kTemp;
+      if (buffer.role != Role::kOutput) continue;
+      // Each entry has its own copy of a shared output, and a variable has only one memory.
+      if (buffer.variable && shared_.names.contains(buffer.name)) {
+        throw Error(fmt::format("output {} is a kernel's variable, so entries cannot share it; "
+                                "declare it in one of them, or make it a state",
+                                buffer.name),
+                    "VARIABLE", buffer.location);
+      }
+      // No entry has to write a shared output that it does not touch.
+      if (!buffer.entry) buffer.role = Role::kTemp;
     }
   }
+  CheckVariables(program_);
   // Only now are all requires known, and each holds for the whole of a run.
   const auto complete = [&](auto& checks) {
     for (auto& [context, check] : checks) {

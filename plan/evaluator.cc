@@ -82,6 +82,7 @@ Value Evaluator::Lookup(const plan::Token& name) const {
     return shared->second.value;
   }
   if (name.text == "inf") return kInfinity;
+  if (name.text == "null") return nullptr;
   std::vector<std::string_view> visible;
   for (size_t i = scopes_.size(); i-- > 0;) {
     for (const auto& [other, definition] : scopes_[i]) {
@@ -113,6 +114,10 @@ Value Evaluator::Evaluate(const Expression& expression) {
       case Kind::kView:
         return builder_.Let(Viewed(expression).Named(std::string(expression.text)),
                             expression.start);
+      case Kind::kAt: {
+        const Slice slice = SliceOf(expression.operands[0]);
+        return slice.At(Integer(expression.operands[1]));
+      }
       default:
         Mistyped(expression, "a number or a slice");
     }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstddef>
 #include <map>
 #include <string>
 #include <variant>
@@ -21,7 +22,7 @@ namespace doorbell {
 class Evaluator {
  public:
   using Expression = plan::Expression;
-  using Value = std::variant<Expr, double, Real, Slice>;
+  using Value = std::variant<Expr, double, Real, Slice, std::nullptr_t>;
   using Names = std::map<std::string, Value, std::less<>>;
 
   explicit Evaluator(Builder& builder) : builder_(builder), scopes_(1) {}

@@ -140,14 +140,34 @@ Expression ExpressionParser::Field() {
 }
 
 Expression ExpressionParser::ParameterType() {
-  if (next_.text == "{") return Braces(&ExpressionParser::Field);
+  Expression element = next_.text == "{" ? Braces(&ExpressionParser::Field) : NamedType();
+  if (next_.text != "[") return element;
+  const Token open = next_;
+  const Location start = element.start;
+  std::vector<Expression> operands;
+  operands.push_back(std::move(element));
+  while (Accept("[")) {
+    if (next_.text == "]") Fail("the number of elements");
+    Items(&ExpressionParser::Binary, "]", operands);
+    CheckDepth(depth_ + static_cast<int>(operands.size()));  // Each count is an array of its own.
+  }
+  return Finish(Kind::kArray, open, std::move(operands), start);
+}
+
+Expression ExpressionParser::NamedType() {
   const bool is_const = Accept("const");
   const Token element = Name("a type");
   const Kind kind = !Accept("*") ? Kind::kName : is_const ? Kind::kConstPointer : Kind::kPointer;
   return Finish(kind, element, {}, element.location);
 }
 
-Expression ExpressionParser::Binary() { return BinaryAbove(0); }
+Expression ExpressionParser::Binary() {
+  Expression value = BinaryAbove(0);
+  if (next_.text != "at") return value;
+  const Token word = Advance();
+  Expression element = BinaryAbove(0);
+  return Join(Kind::kAt, word, std::move(value), std::move(element));
+}
 
 Expression ExpressionParser::BinaryAbove(int level) {
   Expression left = Unary();
@@ -201,7 +221,7 @@ Expression ExpressionParser::Primary() {
   }
   if (Accept("[")) {
     std::vector<Expression> items;
-    Items(&ExpressionParser::Binary, "]", items);
+    Items(&ExpressionParser::ValueOrStruct, "]", items);
     return Finish(Kind::kList, token, std::move(items), token.location);
   }
   if (token.kind != kName && token.kind != kNumber) Fail("a value");

@@ -73,6 +73,7 @@ class ExpressionParser {
   // Parses a struct's field in a signature: a type, after an optional `name:`.
   Expression Field();
   Expression ParameterType();
+  Expression NamedType();
   Expression BinaryAbove(int level);
   Expression Unary();
   Expression Postfix();

@@ -15,6 +15,8 @@ void ExtrapolateLaunch(Launch& launch, const Launch& next, const Expr& counter) 
     extend(argument.value, next.arguments[i].value);
     if (argument.bound && next.arguments[i].bound) {
       extend(argument.bound->bytes, next.arguments[i].bound->bytes);
+      std::optional<Expr>& at = argument.bound->at;
+      if (at) extend(*at, next.arguments[i].bound->at.value_or(0));
     }
   }
 }

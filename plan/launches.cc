@@ -24,12 +24,15 @@ namespace {
 
 constexpr size_t kStatementLimit = 1 << 18;
 constexpr int kSharedAlignment = 8;
+// So that a pointer's offset in its buffer, which is below 2^49, still fits in 64 bits with a sign.
+constexpr int kAtLimitLog2 = 62;
 
 std::string Describe(const KernelParameter& parameter) {
   using enum KernelParameter::Kind;
   if (parameter.kind == kStruct) {
     return fmt::format("a struct of {} fields", parameter.fields.size());
   }
+  if (parameter.kind == kArray) return fmt::format("an array of {} elements", parameter.count);
   return fmt::format(
       parameter.kind == kScalar ? fmt::runtime("a number ({})") : fmt::runtime("a slice of {}"),
       NameOf(parameter.type));
@@ -125,16 +128,21 @@ void Builder::Bind(const KernelParameter& parameter, const std::string& name,
         "TYPE");
   };
   Launch& launch = binding.launch;
-  if (parameter.kind == kStruct) {
-    const auto* fields = std::get_if<std::vector<KernelArgument>>(&argument);
-    expect(fields != nullptr);
-    expect(fields->size() == parameter.fields.size(), fmt::format("{} are given", fields->size()));
+  if (parameter.kind == kStruct || parameter.kind == kArray) {
+    const auto* parts = std::get_if<std::vector<KernelArgument>>(&argument);
+    expect(parts != nullptr);
     const Layout layout = LayoutOf(parameter);
-    for (size_t i = 0; i < fields->size(); ++i) {
-      const KernelParameter& field = parameter.fields[i];
-      Bind(field, name + "." + (field.name.empty() ? std::to_string(i) : field.name), (*fields)[i],
-           position + layout.offsets[i], binding, at);
+    expect(parts->size() == layout.offsets.size(), fmt::format("{} are given", parts->size()));
+    for (size_t i = 0; i < parts->size(); ++i) {
+      const KernelParameter& part = parameter.fields[parameter.kind == kArray ? 0 : i];
+      const std::string part_name = parameter.kind == kArray ? fmt::format("{}[{}]", name, i)
+                                    : part.name.empty()      ? fmt::format("{}.{}", name, i)
+                                                             : name + "." + part.name;
+      Bind(part, part_name, (*parts)[i], position + layout.offsets[i], binding, at);
     }
+  } else if (std::holds_alternative<std::nullptr_t>(argument)) {
+    expect(parameter.kind != kScalar, "the argument is null");
+    launch.arguments.push_back({name, position, ElementType::kU64, 0});
   } else if (parameter.kind != kScalar) {
     const auto* slice = std::get_if<Slice>(&argument);
     expect(slice != nullptr);
@@ -172,7 +180,7 @@ Argument Builder::PointerTo(const Slice& slice, const std::string& name, uint32_
   const Buffer& buffer = program_.buffers[index];
   return {name, position, ElementType::kU64, slice.offset_,
           Bound{index, slice.bytes(), is_const, slice.text_, buffer.type.element,
-                slice.is_view_ ? std::nullopt : buffer.elements}};
+                slice.is_view_ ? std::nullopt : buffer.elements, slice.at_}};
 }
 
 void Builder::Append(Site site, Launch launch) {
@@ -189,7 +197,15 @@ void Builder::Append(Site site, Launch launch) {
   ExpectFixed(launch.shared_bytes, "the size of shared memory", at);
   for (const Argument& argument : launch.arguments) {
     ExpectInScope(argument.value, at);
-    if (argument.bound) ExpectInScope(argument.bound->bytes, at);
+    if (!argument.bound) continue;
+    ExpectInScope(argument.bound->bytes, at);
+    const Expr within = argument.bound->at.value_or(0);
+    ExpectInScope(within, at);
+    if (std::max(-within.Range().least, within.Range().most) > Int::Pow2(kAtLimitLog2)) {
+      throw Error(
+          fmt::format("'at' puts a pointer at most 2^{} bytes from its slice", kAtLimitLog2),
+          "LIMIT", at);
+    }
   }
   site.entry = entry_.value_or(0);
   const auto [found, is_new] = site_index_.emplace(

@@ -99,11 +99,26 @@ class Parser : private ExpressionParser {
     s.name = Name();
     Expect(":");
     s.parts.push_back(Type());
-    RangeClause(s);
+    BufferClauses(s);
     if (s.keyword.text != "static") return;
     Expect("=");
     s.parts.push_back(Binary());
-    if (s.clauses.empty()) RangeClause(s);
+    BufferClauses(s);
+  }
+
+  void BufferClauses(Sentence& s) {
+    while (s.Clause(next_.text) == nullptr) {
+      const bool has_file = s.Clause("from") != nullptr;
+      if (next_.text == "in") {
+        RangeClause(s);
+      } else if (has_file ? next_.text == "symbol" || next_.text == "flags"
+                          : next_.text == "from") {
+        const Token word = Advance();
+        s.clauses.push_back(Keyword(word, String()));
+      } else {
+        return;
+      }
+    }
   }
 
   void Param(Sentence& s) {

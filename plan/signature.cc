@@ -4,11 +4,33 @@
 
 #include "base/bytes.h"
 #include "base/diagnostic.h"
+#include "base/int.h"
 
 namespace doorbell {
+namespace {
+
+// Far more than any kernel takes, so that a mistaken count is reported with both sizes.
+constexpr int kLayoutLimit = 1 << 20;
+
+uint32_t LimitedSize(Int bytes) {
+  if (bytes <= kLayoutLimit) return bytes.As<uint32_t>();
+  throw Error(fmt::format("a parameter of {} bytes is more than any kernel takes", bytes),
+              "SIGNATURE");
+}
+
+Layout LayoutOfArray(const KernelParameter& array) {
+  if (array.count < 1) throw Error("an array needs at least one element", "SIGNATURE");
+  const Layout element = LayoutOf(array.fields.at(0));
+  Layout whole{LimitedSize(Int(array.count) * element.size), element.alignment};
+  for (uint32_t at = 0; at < whole.size; at += element.size) whole.offsets.push_back(at);
+  return whole;
+}
+
+}  // namespace
 
 Layout LayoutOf(const KernelParameter& parameter) {
   using enum KernelParameter::Kind;
+  if (parameter.kind == kArray) return LayoutOfArray(parameter);
   if (parameter.kind != kStruct) {
     const uint32_t size = parameter.kind == kScalar ? SizeOf(parameter.type) : sizeof(uint64_t);
     return {size, size};
@@ -17,7 +39,8 @@ Layout LayoutOf(const KernelParameter& parameter) {
   Layout whole;
   for (const KernelParameter& field : parameter.fields) {
     const Layout part = LayoutOf(field);
-    whole.size = whole.offsets.emplace_back(AlignUp(whole.size, part.alignment)) + part.size;
+    whole.offsets.push_back(AlignUp(whole.size, part.alignment));
+    whole.size = LimitedSize(whole.offsets.back() + part.size);
     whole.alignment = std::max(whole.alignment, part.alignment);
   }
   whole.size = AlignUp(whole.size, whole.alignment);

@@ -3,6 +3,17 @@
 #include "base/diagnostic.h"
 
 namespace doorbell {
+namespace {
+
+// Whether such an index would count from the slice or from the pointer is anyone's guess.
+void ExpectNoAt(const std::optional<Expr>& at, const std::string& text) {
+  if (!at) return;
+  throw Error(
+      fmt::format("'at' comes last, so this pointer into {} takes no index, 'as' or 'at'", text),
+      "TYPE");
+}
+
+}  // namespace
 
 Slice::Slice(size_t buffer, const Buffer& declared)
     : buffer_(buffer),
@@ -11,6 +22,7 @@ Slice::Slice(size_t buffer, const Buffer& declared)
       text_(declared.name) {}
 
 Slice Slice::Row(const Expr& first, const std::optional<Expr>& last) const {
+  ExpectNoAt(at_, text_);
   if (shape_.empty()) throw Error(fmt::format("too many indices for {}", text_), "TYPE");
   Slice row = *this;
   row.indices_.push_back({first, last, shape_[0]});
@@ -32,6 +44,7 @@ Slice Slice::Range(const Expr& first, const Expr& last) const {
 }
 
 Slice Slice::As(ElementType type, std::vector<Expr> shape) const {
+  ExpectNoAt(at_, text_);
   Slice view = *this;
   view.is_view_ = true;
   view.type_ = type;
@@ -48,6 +61,13 @@ Slice Slice::As(ElementType type, std::vector<Expr> shape) const {
                                       : fmt::format("{} and its view differ in size", text_),
                                 "SHAPE"});
   return view;
+}
+
+Slice Slice::At(const Expr& element) const {
+  ExpectNoAt(at_, text_);
+  Slice pointer = *this;
+  pointer.at_ = element * SizeOf(type_);
+  return pointer;
 }
 
 Slice Slice::Named(std::string text) const {

@@ -24,7 +24,7 @@ struct Expression {
     kList,
     kTuple,
     kStruct,   // Of values, or in a signature of types.
-    kArray,    // In a signature: the element, then the count.
+    kArray,    // In a signature: the element, then each count, outermost first.
     kPointer,  // In a signature, as is the next. The token is the element type.
     kConstPointer,
   };

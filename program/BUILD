@@ -75,3 +75,12 @@ doorbell_library(
     name = "verdict",
     header_only = True,
 )
+
+doorbell_library(
+    name = "variables",
+    deps = [
+        ":buffer",
+        "//base:digest",
+        "//program/target:image",
+    ],
+)

@@ -167,7 +167,7 @@ class Roller {
 
     std::vector<std::pair<Slot, Expr>> parameters;
     for (const Argument& argument : launch.arguments) {
-      const Expr value = argument.value.Substitute(nest.trips);
+      const Expr value = argument.passed().Substitute(nest.trips);
       if (Outcome outcome = MustBeAffine(value, nest, argument)) return outcome;
       const Slot slot{argument.position, static_cast<uint32_t>(SizeOf(argument.type))};
       const Expr first = AtIteration(value);
@@ -176,6 +176,7 @@ class Roller {
         patch.buffer = argument.bound->buffer;
         Bound& bound = rolled.bounds[slot.position] = *argument.bound;
         bound.bytes = bound.bytes.Substitute(nest.trips);
+        if (bound.at) bound.at = bound.at->Substitute(nest.trips);
       }
       if (patch.buffer || !first.Is(0)) rolled.patches.push_back(patch);
       if (!value.IsConstant()) parameters.emplace_back(slot, value);

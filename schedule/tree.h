@@ -38,7 +38,7 @@ struct Slot {
 // The value of one parameter, in the first iteration of every repeat around the launch.
 struct Patch {
   Slot slot;
-  int64_t value = 0;             // Modulo the width. For a pointer, its offset.
+  int64_t value = 0;             // Modulo the width. For a pointer, its offset in the buffer.
   std::optional<size_t> buffer;  // Present for a pointer.
   Expr by_params;                // Added to the value in each run.
 };
@@ -52,8 +52,8 @@ struct LaunchTemplate {
   std::array<Int, 3> block;
   std::vector<Patch> patches;  // What no patch covers is 0.
   Int shared_bytes;            // Dynamic.
-  // The slice of each pointer, by the pointer's position. A slice's size may depend on params and
-  // on RepeatCounters.
+  // The slice of each pointer, by the pointer's position. Its size and its `at` may depend on
+  // params and on RepeatCounters.
   std::map<uint32_t, Bound> bounds;
 };
 

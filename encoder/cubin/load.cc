@@ -112,6 +112,32 @@ Image KernelIn(const FileModules& modules, const std::string& symbol) {
   return *std::move(image);
 }
 
+LoadedVariable VariableIn(const FileModules& modules, const std::string& symbol) {
+  std::set<std::string> names;
+  for (const auto& [cubin, module] : modules.units) {
+    for (const auto& [name, place] : module.variables) names.insert(name);
+    for (const auto& [name, reason] : module.unsupported_variables) names.insert(name);
+  }
+  const std::string name = ChooseVariable(names, symbol);
+  std::optional<LoadedVariable> variable;
+  for (const auto& [cubin, module] : modules.units) {
+    if (module.unsupported_variables.contains(name)) {
+      throw Error(fmt::format("variable {} is not supported: {}", Demangled(name),
+                              module.unsupported_variables.at(name)),
+                  "CUBIN");
+    }
+    if (!module.variables.contains(name)) continue;
+    if (variable) {
+      throw Error(fmt::format("several of its translation units have a variable named {}; take the "
+                              "one that you mean from its object file or its source",
+                              Demangled(name)),
+                  "SYMBOL");
+    }
+    variable = LoadedVariable{cubin, name, module.variables.at(name)};
+  }
+  return std::move(variable).value();
+}
+
 // Runs `load`, and puts the file's name in its errors.
 auto NamingFile(const std::string& path, const auto& load) {
   try {
@@ -140,14 +166,15 @@ struct KernelLoader::File {
   std::exception_ptr failure;  // Kept, so that a faulty file is compiled only once too.
 };
 
-Image KernelLoader::Load(const KernelSource& source, const Target& target) {
+template <typename Find>
+auto KernelLoader::FromFile(const KernelSource& source, const Target& target, const Find& find) {
   const std::tuple key(WithRealDirectory(source.path), FlagsOf(source), std::string(target.name));
   if (!files_.contains(key)) files_[key] = std::make_shared<File>(source, target, files_read_);
   const File& file = *files_[key];
   return NamingFile(source.path, [&] {
     if (file.failure) std::rethrow_exception(file.failure);
     try {
-      return KernelIn(file.modules, source.symbol);
+      return find(file.modules, source.symbol);
     } catch (const Error& error) {
       if (error.code() != "SYMBOL" || !file.modules.left_out) throw;
       throw Error(fmt::format("{}. A part of the file is left out: {}", error.what(),
@@ -155,6 +182,14 @@ Image KernelLoader::Load(const KernelSource& source, const Target& target) {
                   error.code());
     }
   });
+}
+
+Image KernelLoader::Load(const KernelSource& source, const Target& target) {
+  return FromFile(source, target, KernelIn);
+}
+
+LoadedVariable KernelLoader::LoadVariable(const KernelSource& source, const Target& target) {
+  return FromFile(source, target, VariableIn);
 }
 
 std::map<Bytes, KernelSource> KernelLoader::CompiledSources() const {

@@ -15,11 +15,19 @@
 
 namespace doorbell::cubin {
 
+struct LoadedVariable {
+  Bytes cubin;
+  std::string symbol;  // As the cubin spells it.
+  ModuleVariable place;
+};
+
 // Compiles or reads each file once, for as many kernels as are taken from it.
 class KernelLoader {
  public:
   // Throws Error, which names the file.
   Image Load(const KernelSource& source, const Target& target);
+  // The same for a __device__ or __constant__ variable.
+  LoadedVariable LoadVariable(const KernelSource& source, const Target& target);
 
   // What nvcc compiled each cubin from. The symbol is that of the first kernel that was asked for.
   std::map<Bytes, KernelSource> CompiledSources() const;
@@ -28,6 +36,10 @@ class KernelLoader {
 
  private:
   struct File;
+
+  // Returns what `find` makes of the file's modules and the symbol. Any Error names the file.
+  template <typename Find>
+  auto FromFile(const KernelSource& source, const Target& target, const Find& find);
 
   // By path, flags and target.
   std::map<std::tuple<std::string, std::string, std::string>, std::shared_ptr<const File>> files_;

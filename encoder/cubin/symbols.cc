@@ -82,6 +82,26 @@ std::string Listed(std::vector<std::string> names) {
   return fmt::format("{}", fmt::join(names, "; "));
 }
 
+std::string BestFit(const std::set<std::string>& names, const std::string& symbol,
+                    std::string_view kind) {
+  std::map<int, std::vector<std::string>> by_fit;
+  for (const std::string& name : names) {
+    if (const auto fit = Fit(name, symbol)) by_fit[*fit].push_back(name);
+  }
+  if (by_fit.empty()) {
+    throw Error(fmt::format("it has no {} '{}', only: {}", kind, symbol,
+                            Listed({names.begin(), names.end()})),
+                "SYMBOL");
+  }
+  const std::vector<std::string>& best = by_fit.begin()->second;
+  if (best.size() > 1) {
+    throw Error(
+        fmt::format("'{}' is ambiguous; give one of these as the symbol: {}", symbol, Listed(best)),
+        "SYMBOL");
+  }
+  return best[0];
+}
+
 }  // namespace
 
 std::set<std::string> KernelNames(const Module& module) {
@@ -94,23 +114,12 @@ std::set<std::string> KernelNames(const Module& module) {
 std::string ChooseKernel(const std::set<std::string>& names, const std::string& symbol) {
   if (names.contains(symbol)) return symbol;
   if (names.empty()) throw Error("it has no kernels; a template must be instantiated", "SYMBOL");
+  return BestFit(names, symbol, "kernel");
+}
 
-  std::map<int, std::vector<std::string>> by_fit;
-  for (const std::string& name : names) {
-    if (const auto fit = Fit(name, symbol)) by_fit[*fit].push_back(name);
-  }
-  if (by_fit.empty()) {
-    throw Error(fmt::format("it has no kernel '{}', only: {}", symbol,
-                            Listed({names.begin(), names.end()})),
-                "SYMBOL");
-  }
-  const std::vector<std::string>& best = by_fit.begin()->second;
-  if (best.size() > 1) {
-    throw Error(
-        fmt::format("'{}' is ambiguous; give one of these as the symbol: {}", symbol, Listed(best)),
-        "SYMBOL");
-  }
-  return best[0];
+std::string ChooseVariable(const std::set<std::string>& names, const std::string& symbol) {
+  if (names.empty()) throw Error("it has no __device__ or __constant__ variables", "SYMBOL");
+  return BestFit(names, symbol, "variable");
 }
 
 const Image& FindKernel(const Module& module, const std::string& symbol) {

@@ -15,6 +15,8 @@ std::string Demangled(const std::string& name);
 // arguments and its outer namespaces, as long as one kernel fits best. Throws Error, with the
 // candidates.
 std::string ChooseKernel(const std::set<std::string>& names, const std::string& symbol);
+// Likewise among variables.
+std::string ChooseVariable(const std::set<std::string>& names, const std::string& symbol);
 
 // The unsupported ones too.
 std::set<std::string> KernelNames(const Module& module);

@@ -84,7 +84,8 @@ class Interpreter {
     try {
       qmd = ReadQmd(target, Fetch(build_, &Build::qmd, {address, QmdLayoutOf(target).bytes}));
       for (size_t i = 0; i < kBankCount; ++i) {
-        if (qmd.banks[i].bytes == 0) continue;
+        // What a bank in the globals holds is known only when the launch runs.
+        if (qmd.banks[i].bytes == 0 || (i != 0 && regions.globals.Contains(qmd.banks[i]))) continue;
         const bool in_program = i != 0 && regions.program.Contains(qmd.banks[i]);
         banks[i] = Fetch(build_, in_program ? &Build::program : &Build::qmd, qmd.banks[i]);
       }

@@ -164,6 +164,7 @@ doorbell_library(
         "//program:placement",
         "//program:tunable",
         "//program:verdict",
+        "//program/build:homes",
         "//program/build:manifest",
         "//program/target",
         "//third_party:absl_strings",

@@ -49,7 +49,7 @@ class BodyWriter {
     for (const auto& [listed, ordinal] : ordinals_) {
       const ListedLaunch& launch = build_.launches[listed];
       for (const Expr& extent : launch.grid) steps_.AddRunParts(extent);
-      for (const Argument& argument : launch.arguments) steps_.AddRunParts(argument.value);
+      for (const Argument& argument : launch.arguments) steps_.AddRunParts(argument.passed());
     }
     const size_t run_steps = steps_.rows().size();
     Items launches;
@@ -94,7 +94,8 @@ class BodyWriter {
     Items arguments;
     for (const Argument& argument : launch.arguments) {
       arguments.push_back(fmt::format(
-          "{{{}, {}, {}, {}}}", argument.position, SizeOf(argument.type), steps_.Of(argument.value),
+          "{{{}, {}, {}, {}}}", argument.position, SizeOf(argument.type),
+          steps_.Of(argument.passed()),
           argument.bound ? static_cast<int>(variant_.buffers[argument.bound->buffer]) : -1));
     }
     const SiteLabel& site = build_.manifest.sites[launch.site];

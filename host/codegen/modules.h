@@ -26,6 +26,8 @@ class Modules {
   // what was proved.
   std::vector<size_t> Add(const Build& build);
 
+  size_t ModuleOf(size_t kernel) const { return kernels_[kernel].module; }
+
   // C definitions of the cubins' bytes, which ModuleRows refers to by name.
   std::string Definitions() const;
   Items ModuleRows() const;

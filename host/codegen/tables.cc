@@ -14,6 +14,7 @@
 #include "host/codegen/body.h"
 #include "host/codegen/c_text.h"
 #include "program/buffer.h"
+#include "program/build/homes.h"
 #include "program/obligation_kind.h"
 #include "program/placement.h"
 #include "program/target/target.h"
@@ -94,7 +95,7 @@ class VariantWriter {
     Items buffers;
     for (const size_t index : order) {
       numbered.buffers[index] = buffers.size();
-      buffers.push_back(BufferRow(manifest.buffers[index], manifest.regions.arena));
+      buffers.push_back(BufferRow(manifest.buffers[index], numbered));
     }
     Items choices;
     Items bodies;
@@ -112,20 +113,31 @@ class VariantWriter {
   const std::string& definitions() const { return definitions_; }
 
  private:
-  std::string BufferRow(const PlacedBuffer& placed, const Region& arena) {
+  std::string BufferRow(const PlacedBuffer& placed, const Numbered& variant) {
+    const Region& arena = variant.build.manifest.regions.arena;
     const Buffer& buffer = placed.buffer;
     const size_t type = interface_.TypeOf(buffer);
     Items range;
     if (const auto& elements = buffer.elements) {
       range = {fmt::format("{{{}, {}}}", Literal(elements->least), Literal(elements->most))};
     }
-    return fmt::format("{{{}, {}, {}, {}, {}, {}, {}u, {}}}", Quoted(buffer.name),
+    return fmt::format("{{{}, {}, {}, {}, {}, {}, {}u, {}, {}}}", Quoted(buffer.name),
                        Enumerator(NameOf(buffer.role)),
                        type < interface_.types.size() ? static_cast<int>(type) : -1,
                        ArrayOf("int64_t", NumberItems(ShapeOf(buffer))), placed.region().bytes,
                        ArrayOf("struct rt_range", range),
                        buffer.role == Role::kTemp ? placed.base - arena.base : 0,
-                       buffer.contents.empty() ? "NULL" : NameOfContents(buffer.contents));
+                       buffer.contents.empty() ? "NULL" : NameOfContents(buffer.contents),
+                       ArrayOf("struct rt_symbol", SymbolRows(placed, variant)));
+  }
+
+  // None for a variable whose kernels are never launched: any memory will do for it.
+  Items SymbolRows(const PlacedBuffer& placed, const Numbered& variant) const {
+    const std::optional<size_t> kernel = KernelNaming(variant.build.manifest, placed);
+    if (!kernel) return {};
+    const KernelVariable& variable = *placed.buffer.variable;
+    return {fmt::format("{{{}, {}, {}}}", Quoted(variable.symbol),
+                        modules_.ModuleOf(variant.kernels[*kernel]), variable.slot.alignment())};
   }
 
   // The name of a C array with these bytes. Variants mostly have the same statics, so equal

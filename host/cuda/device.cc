@@ -8,6 +8,7 @@
 #include "host/cuda/kernels.h"
 #include "host/cuda/proved_modules.h"
 #include "program/buffer.h"
+#include "program/build/homes.h"
 #include "program/build/invocation.h"
 #include "program/placement.h"
 #include "program/target/target.h"
@@ -95,16 +96,30 @@ class CudaDevice : public Device {
     return address;
   }
 
+  CUdeviceptr TakeVariable(const PlacedBuffer& placed, size_t kernel, uint8_t fill) const {
+    const KernelVariable& variable = *placed.buffer.variable;
+    const CUdeviceptr address = AddressOf({variable.symbol, kernel});
+    if (address % variable.slot.alignment() != 0) {
+      throw DriverError(
+          fmt::format("the driver put {} at {:#x}, and the proof needs a multiple of {}",
+                      variable.symbol, address, variable.slot.alignment()));
+    }
+    TheDriver().cuMemsetD8("clearing " + variable.symbol, address, fill, placed.region().bytes);
+    return address;
+  }
+
   // The proof holds for any aligned bases, as long as temps keep their places in the arena.
   void PlaceBuffers() {
     const Region& arena = build_.manifest.regions.arena;
     const CUdeviceptr temps = Allocate("the temps", arena.bytes, kUndefined);
     for (const PlacedBuffer& placed : build_.manifest.buffers) {
       const Buffer& buffer = placed.buffer;
-      loaded_.buffers.push_back(buffer.role == Role::kTemp
-                                    ? temps + (placed.base - arena.base)
-                                    : Allocate(buffer.name, placed.region().bytes,
-                                               StartsUndefined(buffer.role) ? kUndefined : 0));
+      const uint8_t fill = StartsUndefined(buffer.role) ? kUndefined : 0;
+      // A variable whose kernels are never launched has no module, and any memory will do for it.
+      const std::optional<size_t> kernel = KernelNaming(build_.manifest, placed);
+      loaded_.buffers.push_back(buffer.role == Role::kTemp ? temps + (placed.base - arena.base)
+                                : kernel                   ? TakeVariable(placed, *kernel, fill)
+                                         : Allocate(buffer.name, placed.region().bytes, fill));
       Upload(loaded_.buffers.size() - 1, buffer.contents);
     }
   }

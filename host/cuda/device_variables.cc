@@ -8,6 +8,7 @@
 #include "encoder/cubin/module.h"
 #include "encoder/cubin/reader.h"
 #include "encoder/cubin/writer.h"
+#include "program/build/homes.h"
 #include "program/placement.h"
 #include "program/target/image.h"
 
@@ -22,6 +23,7 @@ void AddVariablesOf(const Build& build, size_t kernel, std::vector<DeviceVariabl
   const Image& image = build.images[kernel];
   const Module module = cubin::ReadCubin(
       image.cubin.empty() ? cubin::WriteCubin({build.manifest.target, {image}}) : image.cubin);
+  const std::vector<size_t> named = BuffersNamedBy(build.manifest, kernel);
   for (const auto& [symbol, variable] : module.variables) {
     if (variable.bank || variable.bytes == 0 || IsCompilersOwn(symbol)) continue;
     const Region region{variable.offset, variable.bytes};
@@ -30,6 +32,11 @@ void AddVariablesOf(const Build& build, size_t kernel, std::vector<DeviceVariabl
                               image.name, symbol),
                   "CUBIN");
     }
+    // One that the plan has made a buffer is given, kept and saved as that buffer.
+    const auto is_it = [&, &name = symbol](size_t index) {
+      return build.manifest.buffers[index].buffer.variable->symbol == name;
+    };
+    if (std::ranges::any_of(named, is_it)) continue;
     DeviceVariable& added = variables.emplace_back(DeviceVariable{symbol, kernel, region});
     for (const auto& [position, target] : image.global_pointers) {
       if (region.Contains({position, sizeof(uint64_t)})) {

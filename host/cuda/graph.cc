@@ -91,8 +91,10 @@ void EntryGraph::ForEachNode(const Invocation& run,
     }
     Values values{sent->geometry.grid, sent->parameters};
     for (const PointerArgument& pointer : sent->pointers) {
-      Store(&values.parameters[pointer.position],
-            loaded_.buffers[pointer.bound->buffer] + pointer.offset);
+      const size_t buffer = pointer.bound->buffer;
+      uint8_t* word = &values.parameters[pointer.position];
+      Store(word,
+            Load<uint64_t>(word) - build_.manifest.buffers[buffer].base + loaded_.buffers[buffer]);
     }
     visit(node, std::move(values));
     sent = stream.Next();

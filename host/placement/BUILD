@@ -54,6 +54,7 @@ doorbell_library(
         "//program",
         "//program:buffer",
         "//program:placement",
+        "//program:variables",
         "//program/expr",
         "//program/target",
         "//program/target:image",

@@ -35,6 +35,9 @@ std::set<size_t> MovingBuffers(const schedule::Repeat& repeat, size_t depth) {
   for (const LaunchTemplate* launch : body) {
     for (const auto& [position, bound] : launch->bounds) {
       if (bound.bytes.Variables().contains(counter)) moving.insert(bound.buffer);
+      // The kernel may subtract it from another pointer, so an `at` counts as a scalar does.
+      if (!bound.at || !bound.at->Variables().contains(counter)) continue;
+      for (const auto& [other_position, other] : launch->bounds) moving.insert(other.buffer);
     }
   }
   for (const schedule::Adjustment& adjustment : repeat.adjustments) {

@@ -1,5 +1,10 @@
 #include "host/placement/place.h"
 
+#include <map>
+#include <optional>
+#include <string>
+#include <utility>
+
 #include "base/bytes.h"
 #include "base/int.h"
 #include "host/placement/lifetimes.h"
@@ -9,6 +14,7 @@
 #include "program/expr/expr.h"
 #include "program/target/image.h"
 #include "program/target/target.h"
+#include "program/variables.h"
 
 namespace doorbell::placement {
 namespace {
@@ -32,6 +38,23 @@ class AddressSpace {
  private:
   Int next_;
 };
+
+// Returns the offset in the globals region of each buffer that is a kernel's variable. `bytes`
+// grows by the room that their homes take.
+std::map<size_t, uint64_t> PlaceVariables(const Program& program, uint64_t& bytes) {
+  std::map<std::pair<std::string, std::optional<uint32_t>>, uint64_t> homes;
+  std::map<size_t, uint64_t> offsets;
+  const std::vector<std::vector<size_t>> named = VariablesByImage(program.images, program.buffers);
+  for (size_t image = 0; image < named.size(); ++image) {
+    for (const size_t buffer : named[image]) {
+      const auto& [cubin, symbol, slot] = *program.buffers[buffer].variable;
+      const auto [home, is_new] = homes.try_emplace({cubin, slot.bank}, bytes);
+      if (is_new) bytes += AlignUp(DataBytes(program.images[image], slot.bank), kGlobalsAlignment);
+      offsets[buffer] = home->second + slot.offset;
+    }
+  }
+  return offsets;
+}
 
 }  // namespace
 
@@ -65,14 +88,20 @@ Placement Place(const Program& program, const schedule::Node& tree, bool carries
   regions.local_memory = space.Take(160 * kGiB);
   regions.arena = space.Take(HeightOf(blocks));
   for (size_t i = 0; i < program.buffers.size(); ++i) {
-    placement.buffers.push_back(
-        program.buffers[i].role == Role::kTemp ? regions.arena.base : space.Take(size_of(i)).base);
+    const Buffer& buffer = program.buffers[i];
+    placement.buffers.push_back(buffer.role == Role::kTemp ? regions.arena.base
+                                : buffer.variable          ? 0
+                                                           : space.Take(size_of(i)).base);
   }
   uint64_t globals_bytes = 0;
+  const std::map<size_t, uint64_t> variables = PlaceVariables(program, globals_bytes);
   for (const Image& image : program.images) {
     globals_bytes += AlignUp(image.globals.size(), kGlobalsAlignment);
   }
   regions.globals = space.Take(globals_bytes);
+  for (const auto& [buffer, offset] : variables) {
+    placement.buffers[buffer] = regions.globals.base + offset;
+  }
   for (size_t i = 0; i < temps.size(); ++i) placement.buffers[temps[i]] += blocks[i].offset;
   return placement;
 }

@@ -102,6 +102,7 @@ doorbell_library(
 doorbell_library(
     name = "launch_list",
     deps = [
+        ":homes",
         ":invocation",
         ":manifest",
         "//base:bytes",
@@ -155,6 +156,7 @@ doorbell_library(
 doorbell_library(
     name = "reach",
     deps = [
+        ":homes",
         ":iteration_range",
         ":manifest",
         "//base:int",
@@ -164,5 +166,14 @@ doorbell_library(
         "//program:placement",
         "//program:verdict",
         "//program/expr",
+    ],
+)
+
+doorbell_library(
+    name = "homes",
+    deps = [
+        ":manifest",
+        "//program:buffer",
+        "//program:placement",
     ],
 )

@@ -131,6 +131,7 @@ Json LaunchToJson(const ListedLaunch& launch, ExprWriter& write) {
                       {"const", bound->is_const},
                       {"text", bound->text},
                       {"range", ToJson(bound->elements)}});
+      if (bound->at) written["at"] = write(*bound->at);
     }
     json["arguments"].push_back(std::move(written));
   }
@@ -167,6 +168,7 @@ ListedLaunch LaunchFrom(const Json& json, const ExprReader& read, const Build& b
                         written.at("text"),
                         manifest.buffers[buffer].buffer.type.element,
                         RangeFrom(written.at("range"))};
+      if (written.contains("at")) argument.bound->at = read(written["at"]);
     }
     launch.arguments.push_back(std::move(argument));
   }
@@ -200,6 +202,11 @@ void ExpectImageOf(const Image& image, const PlacedKernel& kernel, const Regions
                     (image.globals.empty() || regions.globals.Contains(kernel.globals)) &&
                     AddressesLieInTheirData(image),
                 "a kernel is not its image");
+  for (const auto& [number, bank] : kernel.banks) {
+    ExpectOfBuild(!regions.globals.Contains(bank) ||
+                      (image.banks.contains(number) && image.banks.at(number).size() <= bank.bytes),
+                  "a kernel's constant bank is not its image's");
+  }
 }
 
 }  // namespace

@@ -1,4 +1,5 @@
 #include "program/build/launch_list.h"
+#include "program/build/homes.h"
 
 #include <utility>
 
@@ -66,6 +67,7 @@ std::vector<size_t> NeededBuffers(const Build& build, size_t entry) {
       for (const Argument& argument : launch.arguments) {
         if (argument.bound) is_needed[argument.bound->buffer] = true;
       }
+      for (const size_t named : BuffersNamedBy(manifest, launch.kernel)) is_needed[named] = true;
     }
   }
   std::vector<size_t> needed;
@@ -116,6 +118,7 @@ void LaunchStream::Fill(const ListedLaunch& listed) {
       launch_.pointers.push_back(
           {argument.position, word, bound.bytes.Evaluate(values).LowBits(), &bound});
       word += build_.manifest.buffers[bound.buffer].base;
+      if (bound.at) word += bound.at->Evaluate(values).LowBits();
     }
     std::memcpy(&launch_.parameters[argument.position], &word, SizeOf(argument.type));
   }

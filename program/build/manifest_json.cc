@@ -53,6 +53,12 @@ Json ToJson(const PlacedBuffer& placed) {
   json.update(ToJson(placed.region()));
   if (buffer.elements) json["range"] = ToJson(buffer.elements);
   if (buffer.entry) json["entry"] = *buffer.entry;
+  if (buffer.variable) {
+    const auto& [cubin_sha256, symbol, slot] = *buffer.variable;
+    json["variable"] = {
+        {"cubin_sha256", cubin_sha256}, {"symbol", symbol}, {"offset", slot.offset}};
+    if (slot.bank) json["variable"]["bank"] = *slot.bank;
+  }
   if (buffer.role == Role::kStatic) {
     json["contents"] = absl::BytesToHexString(std::string(AsText(buffer.contents)));
   }
@@ -73,6 +79,14 @@ PlacedBuffer BufferFrom(const Json& json) {
                 "a buffer's size does not follow from its type");
   if (json.contains("range")) buffer.elements = RangeFrom(json["range"]);
   if (json.contains("entry")) buffer.entry = json["entry"].get<size_t>();
+  if (json.contains("variable")) {
+    const Json& written = json["variable"];
+    KernelVariable& variable = buffer.variable.emplace();
+    written.at("cubin_sha256").get_to(variable.cubin_sha256);
+    written.at("symbol").get_to(variable.symbol);
+    written.at("offset").get_to(variable.slot.offset);
+    if (written.contains("bank")) variable.slot.bank = written["bank"].get<uint32_t>();
+  }
   return {buffer, region.base};
 }
 
@@ -145,6 +159,11 @@ Manifest ManifestFrom(const Json& json) {
     manifest.regions.*member = RegionFrom(json.at("regions").at(std::string(name)));
   }
   for (const Json& buffer : json.at("buffers")) manifest.buffers.push_back(BufferFrom(buffer));
+  for (const PlacedBuffer& placed : manifest.buffers) {
+    ExpectOfBuild(!placed.buffer.variable || (placed.buffer.role != Role::kTemp &&
+                                              manifest.regions.globals.Contains(placed.region())),
+                  "a variable lies outside the globals");
+  }
   for (const Json& kernel : json.at("kernels")) manifest.kernels.push_back(KernelFrom(kernel));
   for (const Json& site : json.at("sites")) manifest.sites.push_back(SiteFrom(site));
   manifest.launches = json.at("launches");

@@ -4,6 +4,7 @@
 
 #include "base/int.h"
 #include "program/buffer.h"
+#include "program/build/homes.h"
 #include "program/obligation_kind.h"
 #include "program/verdict.h"
 
@@ -31,12 +32,17 @@ Reach ReachOf(const Build& build, const ListedLaunch& launch) {
   for (const Argument& argument : launch.arguments) {
     if (!argument.bound) continue;
     const PlacedBuffer& placed = manifest.buffers[argument.bound->buffer];
-    if (IsReadOnly(placed.buffer.role)) continue;
+    // A variable lies among its kernels' globals, all of which they are taken to write.
+    const bool is_read_only = IsReadOnly(placed.buffer.role);
+    if (is_read_only && !placed.buffer.variable) continue;
     const Region whole = placed.region();
     const bool is_exact = IsSmall(argument.value) && IsSmall(argument.bound->bytes);
     reach.parts.emplace_back(whole, is_exact ? argument.value : 0,
                              is_exact ? argument.bound->bytes : whole.bytes,
-                             !argument.bound->is_const, launch.repeats);
+                             !argument.bound->is_const && !is_read_only, launch.repeats);
+  }
+  for (const Region& bank : BanksAtHome(manifest, launch.kernel)) {
+    reach.parts.emplace_back(bank, 0, bank.bytes, false, launch.repeats);
   }
   // NVIDIA does not say how launches that run at once share the memory behind stacks.
   const Region stacks =

@@ -13,7 +13,8 @@ Memory::Memory(const Manifest& manifest) {
   Int total = Int(manifest.regions.arena.bytes) + manifest.regions.semaphores.bytes +
               manifest.regions.globals.bytes;
   for (const PlacedBuffer& placed : manifest.buffers) {
-    if (placed.buffer.role != Role::kTemp) total += placed.region().bytes;
+    if (placed.buffer.role != Role::kTemp && !placed.buffer.variable)
+      total += placed.region().bytes;
   }
   if (total > kMemoryLimit) {
     throw LimitError(fmt::format("the buffers take {} bytes, and the simulator holds at most {}",
@@ -22,7 +23,8 @@ Memory::Memory(const Manifest& manifest) {
   Map(manifest.regions.globals);
   std::ranges::fill(Map(manifest.regions.arena), kPoison);
   for (const PlacedBuffer& placed : manifest.buffers) {
-    if (placed.buffer.role == Role::kTemp) continue;
+    // A variable lies in the globals, and whoever loads those gives it its first contents.
+    if (placed.buffer.role == Role::kTemp || placed.buffer.variable) continue;
     const std::span<uint8_t> bytes = Map(placed.region());
     if (StartsUndefined(placed.buffer.role)) std::ranges::fill(bytes, kPoison);
     std::ranges::copy(placed.buffer.contents, bytes.begin());

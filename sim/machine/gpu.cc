@@ -41,6 +41,13 @@ class Gpu : public submit::Channel {
     if (is_waiting_ || held_.size() == kHeldLaunches) RunHeld(/*sealed=*/false);
     Held& launch = held_.emplace_back(Held{execution_.sites.size(), qmd, banks, clock_});
     execution_.sites.push_back(qmd.site);
+    for (size_t i = 0; i < banks.size(); ++i) {
+      if (!banks[i].empty() || qmd.banks[i].bytes == 0) continue;
+      // It holds variables that are buffers, so it lies in memory that launches may write.
+      if (const uint8_t* data = memory_.Find(qmd.banks[i])) {
+        launch.banks[i] = {data, qmd.banks[i].bytes};
+      }
+    }
     if (watch_ != nullptr) Naming(launch, [&] { launch.listed = watch_->TakeLaunch(); });
   }
 

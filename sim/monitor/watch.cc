@@ -1,11 +1,49 @@
 #include "sim/monitor/watch.h"
 
+#include <algorithm>
+
 #include "program/buffer.h"
+#include "program/build/homes.h"
 #include "program/obligation_kind.h"
+#include "program/placement.h"
 #include "program/verdict.h"
 #include "sim/core/fault.h"
 
 namespace doorbell::sim {
+namespace {
+
+Grant GrantIn(const Manifest& manifest, size_t index, Region bytes, bool is_const,
+              const std::string& text) {
+  const auto& [buffer, base] = manifest.buffers[index];
+  Grant grant{bytes, is_const || IsReadOnly(buffer.role), text};
+  if (StartsUndefined(buffer.role)) grant.undefined_buffer = index;
+  grant.buffer_base = base;
+  if (!IsReadOnly(buffer.role) && buffer.elements) grant.ranged = &buffer;
+  return grant;
+}
+
+// A kernel may touch all its variables. Those that are buffers keep to their roles, and the rest of
+// its globals is granted in the pieces between them.
+void GrantVariables(const Manifest& manifest, size_t kernel, std::vector<Grant>& grants) {
+  std::vector<size_t> named = BuffersNamedBy(manifest, kernel);
+  std::ranges::sort(named, {}, [&](size_t index) { return manifest.buffers[index].base; });
+  const Region& globals = manifest.kernels[kernel].globals;
+  uint64_t next = globals.base;
+  const auto grant_up_to = [&](uint64_t end) {
+    if (end > next) grants.push_back({{next, end - next}, false, "the kernel's __device__ data"});
+  };
+  for (const size_t index : named) {
+    const PlacedBuffer& placed = manifest.buffers[index];
+    const bool is_constant = placed.buffer.variable->slot.bank.has_value();
+    grants.push_back(GrantIn(manifest, index, placed.region(), is_constant, placed.buffer.name));
+    if (is_constant) continue;
+    grant_up_to(placed.base);
+    next = placed.region().end();
+  }
+  grant_up_to(globals.end());
+}
+
+}  // namespace
 
 Watch::Watch(const Build& build, const Invocation& run)
     : build_(build), entry_(run.entry), launches_(build, run) {}
@@ -29,17 +67,12 @@ Monitor& Watch::BeginLaunch(const SentLaunch& launch) {
       throw Fault(FaultKind::kBounds, fmt::format("its slice {} lies outside {} (bounds)",
                                                   pointer.bound->text, buffer.name));
     }
-    Grant& grant = grants.emplace_back(Grant{{base + pointer.offset, pointer.bytes},
-                                             pointer.bound->is_const || IsReadOnly(buffer.role),
-                                             pointer.bound->text});
-    if (StartsUndefined(buffer.role)) grant.undefined_buffer = pointer.bound->buffer;
-    grant.buffer_base = base;
-    if (!IsReadOnly(buffer.role) && buffer.elements) grant.ranged = &buffer;
+    grants.push_back(GrantIn(manifest, pointer.bound->buffer,
+                             {base + pointer.offset, pointer.bytes}, pointer.bound->is_const,
+                             pointer.bound->text));
   }
+  GrantVariables(manifest, launch.kernel, grants);
   const PlacedKernel& kernel = manifest.kernels[launch.kernel];
-  if (kernel.globals.bytes != 0) {
-    grants.push_back({kernel.globals, false, "the kernel's __device__ data"});
-  }
   const auto is_open = [&](ObligationKind kind) {
     return manifest.verdict == Verdict::kUnknown ||
            FindAssumption(manifest.sites[launch.site].assumptions, kind) != nullptr;

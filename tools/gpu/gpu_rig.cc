@@ -61,8 +61,9 @@ GpuRig::GpuRig(const Build& build, size_t entry, Context& context)
         kernels[sent.kernel],     grid[0], grid[1], grid[2], block[0], block[1], block[2],
         sent.dynamic_shared_bytes};
     for (const PointerArgument& pointer : sent.pointers) {
-      Store(&request.parameters[pointer.position],
-            buffers_[pointer.bound->buffer] + pointer.offset);
+      const size_t buffer = pointer.bound->buffer;
+      uint8_t* word = &request.parameters[pointer.position];
+      Store(word, Load<uint64_t>(word) - build.manifest.buffers[buffer].base + buffers_[buffer]);
     }
   });
   for (Request& request : requests_) {

@@ -6,6 +6,7 @@ doorbell_library(
     name = "emission",
     visibility = ["//:drivers"],
     deps = [
+        ":home_audit",
         ":order_audit",
         ":patch_audit",
         "//base:bytes",
@@ -108,5 +109,18 @@ doorbell_cc_test(
         "//encoder/sass:table",
         "//fixtures:pipeline",
         "//program/build:launch_list",
+    ],
+)
+
+doorbell_library(
+    name = "home_audit",
+    deps = [
+        "//base:diagnostic",
+        "//program",
+        "//program:argument",
+        "//program:buffer",
+        "//program:placement",
+        "//program:variables",
+        "//program/build:manifest",
     ],
 )

@@ -19,6 +19,7 @@
 #include "program/target/image.h"
 #include "program/target/target.h"
 #include "program/verdict.h"
+#include "verify/audit/home_audit.h"
 #include "verify/audit/order_audit.h"
 #include "verify/audit/patch_audit.h"
 #include "verify/ledger/instance.h"
@@ -118,6 +119,10 @@ class Audit : public submit::Channel {
       Store(&constants.at(bank).at(position), kernel.globals.base + offset);
     }
     for (const auto& [number, bytes] : constants) {
+      // The loader fills a bank that lies in the globals, and AuditHomes says which may.
+      const bool is_loaded = number < banks.size() && qmd.banks[number].bytes >= bytes.size() &&
+                             build_.manifest.regions.globals.Contains(qmd.banks[number]);
+      if (is_loaded) continue;
       ExpectOfLaunch(number < banks.size() && AsText(banks[number]).starts_with(AsText(bytes)) &&
                          build_.manifest.regions.program.Contains(qmd.banks[number]),
                      "has other constants");
@@ -144,10 +149,11 @@ class Audit : public submit::Channel {
     const std::vector<Argument>& arguments = cursor_.instance().arguments;
     if (cursor_.ordinal() == is_patched_.size()) {
       std::ranges::transform(arguments, std::back_inserter(is_patched_.emplace_back()),
-                             DependsOnRun, &Argument::value);
+                             DependsOnRun, &Argument::passed);
     }
     for (size_t i = 0; i < arguments.size(); ++i) {
-      const auto& [name, position, type, source, bound] = arguments[i];
+      const auto& [name, position, type, offset, bound] = arguments[i];
+      const Expr source = arguments[i].passed();
       const uint64_t base = bound ? claims_.placement.buffers[bound->buffer] : 0;
       const uint64_t value = is_patched_[cursor_.ordinal()][i]
                                  ? LoadUnsigned(&bank[first + position], SizeOf(type))
@@ -208,7 +214,7 @@ void CheckManifest(const Claims& claims, const Build& build) {
   const auto same = [](const PlacedBuffer& placed, const Buffer& b) {
     const Buffer& a = placed.buffer;
     return a.name == b.name && a.role == b.role && a.type == b.type && a.contents == b.contents &&
-           a.elements == b.elements && a.entry == b.entry;
+           a.elements == b.elements && a.entry == b.entry && a.variable == b.variable;
   };
   Expect(
       std::ranges::equal(manifest.buffers, claims.program.buffers, same) &&
@@ -228,6 +234,7 @@ Obligation AuditEmission(const VerifiedProgram& proved, const Build& build,
     audit.Finish();
     CheckManifest(proved.claims(), build);
     CheckGlobals(build);
+    AuditHomes(proved.claims().program, build);
     Expect(build.manifest.verdict == proved.verdict(), "the manifest has another verdict");
     AuditPatches(proved, build);
     AuditOrder(proved, build, graphs);

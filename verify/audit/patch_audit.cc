@@ -132,7 +132,7 @@ class PatchAudit {
     for (const Argument& argument : launch.arguments) {
       const uint64_t base = argument.bound ? claims_.placement.buffers[argument.bound->buffer] : 0;
       fields.push_back(
-          {kBank, parameters + argument.position, SizeOf(argument.type), argument.value + base});
+          {kBank, parameters + argument.position, SizeOf(argument.type), argument.passed() + base});
     }
     std::erase_if(fields, [](const Field& field) { return !DependsOnRun(field.value); });
     return fields;
@@ -193,15 +193,18 @@ void CheckEntries(const Program& program, const Manifest& manifest) {
 
 // The list leaves out a scalar that is always 0.
 bool SameArguments(const ListedLaunch& listed, const Instance& launch, Solver& solver) {
+  std::map<uint32_t, const Argument*> by_position;
+  for (const Argument& argument : listed.arguments) by_position[argument.position] = &argument;
   size_t matched = 0;
   for (const Argument& argument : launch.arguments) {
     const int size = SizeOf(argument.type);
-    const auto found = std::ranges::find(listed.arguments, argument.position, &Argument::position);
-    const bool is_listed = found != listed.arguments.end();
-    const Argument claimed = is_listed ? *found : Argument{.type = argument.type};
+    const auto found = by_position.find(argument.position);
+    const bool is_listed = found != by_position.end();
+    const Argument claimed = is_listed ? *found->second : Argument{.type = argument.type};
     matched += is_listed ? 1 : 0;
     if (SizeOf(claimed.type) != size || claimed.bound.has_value() != argument.bound.has_value() ||
-        !AreCongruent(claimed.value, argument.value, size, solver)) {
+        !AreCongruent(claimed.value, argument.value, size, solver) ||
+        !AreCongruent(claimed.passed(), argument.passed(), size, solver)) {
       return false;
     }
     const auto facts = [](const Bound& b) {

@@ -41,6 +41,9 @@ std::vector<TouchedBytes> TouchedBy(const Claims& claims, const Build& build,
   const Region& globals = build.manifest.kernels[listed.kernel].globals;
   const Region& stacks = claims.placement.regions.local_memory;
   if (!image.globals.empty()) add(globals, 0, globals.bytes, true);
+  for (const auto& [number, bank] : build.manifest.kernels[listed.kernel].banks) {
+    if (claims.placement.regions.globals.Overlaps(bank)) add(bank, 0, bank.bytes, false);
+  }
   if (image.local_bytes != 0) add(stacks, 0, stacks.bytes, true);
   return touched;
 }

@@ -6,15 +6,18 @@ package(default_visibility = ["//verify/launch:__pkg__"])
 doorbell_library(
     name = "banks",
     deps = [
+        ":contents",
         ":opaque_values",
+        ":tables",
         ":thread_context",
         "//base:bytes",
         "//base:element_type",
         "//base:int",
+        "//encoder/sass:instruction",
         "//program:argument",
+        "//program:placement",
         "//program/expr",
         "//program/target",
-        "//program/target:image",
         "//verify/trace",
         "//verify/trace:events",
         "//verify/trace:launch_inputs",
@@ -47,6 +50,7 @@ doorbell_library(
         "//encoder/sass:guesses",
         "//encoder/sass:instruction",
         "//encoder/sass:printer",
+        "//program:argument",
         "//program/target",
         "//program/target:image",
         "//verify/cfg:graph",
@@ -180,6 +184,7 @@ doorbell_library(
     name = "thread",
     deps = [
         ":banks",
+        ":contents",
         ":division",
         ":opaque_values",
         ":recorder",
@@ -235,6 +240,7 @@ doorbell_library(
     name = "walker",
     parts = ["loops.cc"],
     deps = [
+        ":banks",
         ":convergence",
         ":induction",
         ":memory_steps",
@@ -333,5 +339,32 @@ doorbell_library(
         "//verify/cfg:print_arguments",
         "//verify/trace:events",
         "//verify/trace:words",
+    ],
+)
+
+doorbell_library(
+    name = "contents",
+    deps = [
+        ":opaque_values",
+        ":tables",
+        ":thread_context",
+        "//base:bytes",
+        "//base:element_type",
+        "//base:int",
+        "//program:argument",
+        "//program/expr",
+        "//verify/trace",
+        "//verify/trace:launch_inputs",
+        "//verify/trace:words",
+    ],
+)
+
+doorbell_library(
+    name = "tables",
+    deps = [
+        ":opaque_values",
+        "//base:int",
+        "//program/expr",
+        "//verify/trace",
     ],
 )

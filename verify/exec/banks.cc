@@ -1,10 +1,14 @@
 #include "verify/exec/banks.h"
 
+#include <algorithm>
+
 #include "base/bytes.h"
 #include "base/element_type.h"
+#include "encoder/sass/instruction.h"
 #include "program/argument.h"
-#include "program/target/image.h"
+#include "program/placement.h"
 #include "program/target/target.h"
+#include "verify/exec/tables.h"
 #include "verify/trace/launch_inputs.h"
 #include "verify/trace/trace.h"
 #include "verify/trace/words.h"
@@ -12,14 +16,22 @@
 namespace doorbell::verify {
 namespace {
 
-// A table of more words than this is not spelled out.
-constexpr int kTableLimit = 64;
+// Of the image's own constants, a table of more bytes than this is not spelled out.
+constexpr int kImageTableBytes = 256;
+
+constexpr Interval kAnyAddress = {0, UINT64_MAX};
+constexpr Interval kMappedAddress = {kLowestAddress, kHighestAddress};
+
+Variable StartOfSlice(size_t argument) {
+  return {fmt::format("pointer {}", argument), kMappedAddress};
+}
 
 }  // namespace
 
-Banks::Banks(const ThreadContext& context, OpaqueValues& opaque)
+Banks::Banks(const ThreadContext& context, OpaqueValues& opaque, Contents& contents)
     : context_(context),
       opaque_(opaque),
+      contents_(contents),
       shared_window_high_("shared window / 2^32", {0, UINT32_MAX}) {
   origins_.emplace(shared_window_high_, Origin{Space::kShared, 0, Int::Pow2(32)});
   const Target::Bank& layout = context.kernel.target.bank;
@@ -30,55 +42,153 @@ Banks::Banks(const ThreadContext& context, OpaqueValues& opaque)
   }
   words_[{0, layout.stack_pointer}] = kStackTop;
   words_[{0, layout.dynamic_shared_bytes}] = launch.dynamic_shared_bytes;
-  AddPointer(0, layout.shared_window, {Space::kShared}, "shared window");
-  AddPointer(0, layout.local_window, {Space::kLocal}, "local window");
-  const Image& image = context.kernel.image;
-  const uint32_t parameters = context.kernel.target.ParametersAt(image.parameter_bytes);
-  for (size_t i = 0; i < launch.arguments.size(); ++i) {
-    const Argument& argument = launch.arguments[i];
+  AddPointer(0, layout.shared_window, {Space::kShared}, {"shared window", kAnyAddress});
+  AddPointer(0, layout.local_window, {Space::kLocal}, {"local window", kAnyAddress});
+  AddArguments();
+  AddRelocations();
+  // A value that was first made inside a loop would seem to change from trip to trip. So the
+  // variables that the code reads at fixed places are read now.
+  for (size_t i = 0; i < context.kernel.code.size() && !named_.empty(); ++i) {
+    const auto& in = context.kernel.code[i];
+    if (!in) continue;
+    for (const sass::Operand& operand : {in->b, in->c}) {
+      if (operand.kind != sass::Operand::Kind::kConstant || operand.bank == 0) continue;
+      for (const int64_t word : {operand.value / 4, operand.value / 4 + 1}) {
+        if (word >= 0 && Int(4 * word) < context.kernel.BankSize(operand.bank)) {
+          WordAt(operand.bank, 4 * word);
+        }
+      }
+    }
+  }
+}
+
+void Banks::AddArguments() {
+  const std::vector<Argument>& arguments = context_.launch.arguments;
+  const uint32_t parameters =
+      context_.kernel.target.ParametersAt(context_.kernel.image.parameter_bytes);
+  std::map<size_t, size_t> first_of_storage;
+  for (size_t i = 0; i < arguments.size(); ++i) {
+    const Argument& argument = arguments[i];
     const int64_t word = parameters + argument.position / 4 * 4;
-    const int bits = 8 * SizeOf(argument.type);
-    if (argument.bound) {
-      AddPointer(0, word, {Space::kGlobal, i}, fmt::format("pointer {}", i));
+    if (!argument.bound) {
+      const int bits = 8 * SizeOf(argument.type);
+      if (bits == 64) words_[{0, word + 4}] = Reduced(argument.value / Int::Pow2(32), 32);
+      const Expr value = bits < 32 ? Wrapped(argument.value, bits) : Reduced(argument.value, 32);
+      words_[{0, word}] =
+          words_[{0, word}] + value * Int::Pow2(static_cast<int>(argument.position % 4 * 8));
       continue;
     }
-    if (bits == 64) words_[{0, word + 4}] = Reduced(argument.value / Int::Pow2(32), 32);
-    const Expr value = bits < 32 ? Wrapped(argument.value, bits) : Reduced(argument.value, 32);
-    words_[{0, word}] =
-        words_[{0, word}] + value * Int::Pow2(static_cast<int>(argument.position % 4 * 8));
-  }
-  for (const auto& [bank, position, offset] : context.kernel.image.relocations) {
-    AddPointer(bank, position, {Space::kDeviceData, offset}, fmt::format("device data {}", offset));
+    const Bound& bound = *argument.bound;
+    if (bound.named) {
+      const Int start = bound.named->offset;
+      named_.push_back({i, bound.named->bank, {start, start + bound.bytes.constant() - 1}});
+    } else {
+      AddPointer(0, word, {Space::kGlobal, i}, StartOfSlice(i), bound.at.value_or(0));
+    }
+    const size_t first = first_of_storage.emplace(bound.buffer, i).first->second;
+    if (first != i) {
+      relations_[StartOfSlice(i)] =
+          Expr(StartOfSlice(first)) + argument.value - arguments[first].value;
+    }
+    origins_.emplace(StartOfSlice(i), Origin{Space::kGlobal, i});
   }
 }
 
-void Banks::AddPointer(size_t bank, int64_t offset, const Origin& origin, std::string name) {
-  const Variable pointer(std::move(name), {0, UINT64_MAX});
-  origins_.emplace(pointer, origin);
-  words_[{bank, offset}] = pointer;
-  words_[{bank, offset + 4}] = Expr(pointer) / Int::Pow2(32);
+void Banks::AddRelocations() {
+  for (const auto& [bank, position, offset] : context_.kernel.image.relocations) {
+    if (const Named* named = NamedAround(std::nullopt, {offset, offset})) {
+      AddPointer(bank, position, {Space::kGlobal, named->argument}, StartOfSlice(named->argument),
+                 Int(offset) - named->bytes.least);
+    } else {
+      AddPointer(bank, position, {Space::kDeviceData, offset},
+                 {fmt::format("device data {}", offset), kMappedAddress});
+    }
+  }
 }
 
-Expr Banks::Word(size_t bank, const Expr& offset) {
-  const auto [least, most] = offset.Range();
-  const Int last = std::min<Int>(most, Int(context_.kernel.BankSize(bank)) - 1);
-  if (least == most && least <= last) return WordAt(bank, least.As<int64_t>());
-  Expr other = opaque_.Make({0, UINT32_MAX}, SharedBy::kAll, {offset});
-  if (least > last || last - least > 4 * kTableLimit) return other;
-  Expr value = most > last ? other : WordAt(bank, (last / 4 * 4).As<int64_t>());
-  for (Int at = last / 4 * 4; at >= std::max<Int>(least, 0); at += -4) {
-    value = Select(Equal(offset, at), WordAt(bank, at.As<int64_t>()), value);
+void Banks::AddPointer(size_t bank, int64_t offset, const Origin& origin, const Variable& start,
+                       const Expr& at) {
+  origins_.emplace(start, origin);
+  const Expr pointer = Expr(start) + at;
+  words_[{bank, offset}] = Reduced(pointer, 32);
+  words_[{bank, offset + 4}] = Reduced(pointer / Int::Pow2(32), 32);
+}
+
+Expr Banks::Cancelled(const Expr& value) const {
+  Expr related = Related(value);
+  if (related == value) return related;
+  const auto is_pointer = [&](const Variable& variable) { return origins_.contains(variable); };
+  return std::ranges::any_of(related.Variables(), is_pointer) ? value : related;
+}
+
+const Banks::Named* Banks::NamedAround(std::optional<uint32_t> bank, Interval bytes) const {
+  const auto found = std::ranges::find_if(named_, [&](const Named& named) {
+    return named.bank == bank && named.bytes.Contains(bytes.least) &&
+           named.bytes.Contains(bytes.most);
+  });
+  return found == named_.end() ? nullptr : &*found;
+}
+
+Expr Banks::LoadNamed(const Named& named, const Expr& offset, int bytes) {
+  const Expr within = offset - named.bytes.least;
+  if (named.bytes.least % bytes == 0) return contents_.WordOf({named.argument, within, bytes});
+  // Within the variable the load is not aligned, and so it may start inside an element.
+  Expr value;
+  for (int byte = 0; byte < bytes; ++byte) {
+    value = value +
+            Wrapped(contents_.WordOf({named.argument, within + byte, 1}), 8) * Int::Pow2(8 * byte);
   }
   return value;
 }
 
+Expr Banks::Load(size_t bank, const Expr& offset, int bytes) {
+  const auto [least, most] = offset.Range();
+  const Int size = context_.kernel.BankSize(bank);
+  if (least == most && least >= 0 && least < size) return BytesAt(bank, least.As<int64_t>(), bytes);
+  if (const Named* named = NamedAround(bank, {least, most + bytes - 1})) {
+    return LoadNamed(*named, offset, bytes);
+  }
+  const Interval any{0, Int::Pow2(8 * bytes) - 1};
+  Expr value = opaque_.Make(any, SharedBy::kAll, {offset});
+  if (least == most) return value;
+  if (bank == 0 || std::min(most, size) - least <= kImageTableBytes) {
+    const auto entry = [&](int64_t at) {
+      return NamedAround(bank, {at, at + bytes - 1}) != nullptr ? 0 : BytesAt(bank, at, bytes);
+    };
+    // `bounds` refutes a load past the end. Were its value unknown, an index past an array of
+    // pointers would give an address that cannot be followed, and that would hide the refutation.
+    value = LookUp({size, bytes, entry, bank == 0 ? 0 : value}, offset, any, opaque_);
+  }
+  for (const Named& named : named_) {
+    if (named.bank != bank) continue;
+    const Expr is_inside = All(
+        {LessEqual(named.bytes.least, offset), LessEqual(offset + bytes - 1, named.bytes.most)});
+    if (!is_inside.Is(0)) value = Select(is_inside, LoadNamed(named, offset, bytes), value);
+  }
+  return value;
+}
+
+Expr Banks::BytesAt(size_t bank, int64_t offset, int bytes) {
+  if (bytes == 4) return WordAt(bank, offset);
+  const int within = static_cast<int>(offset % 4);
+  return Wrapped(ShiftedRight(WordAt(bank, offset - within), 8 * within), 8 * bytes);
+}
+
 Expr Banks::WordAt(size_t bank, int64_t offset) {
   const auto [entry, is_new] = words_.try_emplace({bank, offset});
-  if (!is_new) return entry->second;
-  if (bank == 0) return entry->second = Variable(fmt::format("c[0][{}]", offset), {0, UINT32_MAX});
+  Expr& word = entry->second;
+  if (!is_new) return word;
+  if (bank == 0) return word = Variable(fmt::format("c[0][{}]", offset), {0, UINT32_MAX});
+  if (const Named* named = NamedAround(bank, {offset, offset + 3}); named && offset % 4 == 0) {
+    return word = LoadNamed(*named, offset, 4);
+  }
   const Bytes& data = context_.kernel.image.banks.at(bank);
-  const uint64_t bits = LoadUnsigned(&data[offset], std::min<size_t>(4, data.size() - offset));
-  return entry->second = static_cast<int32_t>(bits);
+  for (int64_t at = offset; at < std::min<int64_t>(offset + 4, std::ssize(data)); ++at) {
+    const Named* named = NamedAround(bank, {at, at});
+    const Expr byte = named != nullptr ? Wrapped(LoadNamed(*named, at, 1), 8) : data[at];
+    word = word + byte * Int::Pow2(static_cast<int>(8 * (at - offset)));
+  }
+  return word = Reduced(word, 32);
 }
 
 }  // namespace doorbell::verify

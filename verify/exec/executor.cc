@@ -8,6 +8,7 @@
 #include "encoder/sass/guesses.h"
 #include "encoder/sass/instruction.h"
 #include "encoder/sass/printer.h"
+#include "program/argument.h"
 #include "program/target/image.h"
 #include "program/target/target.h"
 #include "verify/exec/recorder.h"
@@ -47,6 +48,10 @@ std::optional<Extent> ExtentOf(const Access& access, const ThreadContext& contex
       uint64_t end = image.globals.size();
       for (const Relocation& other : image.relocations) {
         if (other.offset > access.source) end = std::min(end, other.offset);
+      }
+      for (const Argument& argument : context.launch.arguments) {
+        const auto slot = argument.bound ? argument.bound->named : std::nullopt;
+        if (slot && !slot->bank && slot->offset > access.source) end = std::min(end, slot->offset);
       }
       return Extent{Int(end) - access.source, access.source};
     }

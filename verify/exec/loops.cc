@@ -16,6 +16,7 @@
 #include "encoder/sass/operands.h"
 #include "program/expr/expr.h"
 #include "verify/cfg/graph.h"
+#include "verify/exec/banks.h"
 #include "verify/exec/convergence.h"
 #include "verify/exec/induction.h"
 #include "verify/exec/opaque_values.h"
@@ -162,12 +163,17 @@ class Loop {
 
   TripCount CountTrips(const Induction& induction, const Expr& repeats, const Expr& entered) {
     std::optional<Expr> bound;
-    for (const Expr& last : induction.LastTripGuesses(repeats)) {
-      if (!walker_.IsImpossible(All({entered, induction.In(repeats, last)}))) continue;
+    // The loop may step one pointer until it comes to another.
+    const Banks& banks = walker_.banks();
+    const auto repeats_in = [&](const Expr& trip) {
+      return banks.Related(induction.In(repeats, trip));
+    };
+    for (const Expr& guess : induction.LastTripGuesses(repeats)) {
+      const Expr last = banks.Related(guess);
+      if (!walker_.IsImpossible(All({entered, repeats_in(last)}))) continue;
       const Int most = last.Range().most;
       const Variable trip("some trip", {0, most});
-      if (walker_.IsImpossible(
-              All({entered, Less(trip, last), Not(induction.In(repeats, trip))}))) {
+      if (walker_.IsImpossible(All({entered, Less(trip, last), Not(repeats_in(trip))}))) {
         return {last, most, true};
       }
       bound = bound ? Min(*bound, last) : last;

@@ -28,7 +28,10 @@ namespace {
 using sass::Instruction;
 using sass::Op;
 
+// An address is taken apart into at most this many places, and one more for each pointer.
 constexpr size_t kPointeeLimit = 64;
+// An address that spans more values than this may be a pointer that was loaded.
+constexpr int kNumberSpanLog2 = 56;
 
 Touch InTrace(sass::Touch touch) {
   switch (touch) {
@@ -217,8 +220,11 @@ void MemorySteps::Resolve(const Expr& address, const Expr& condition,
   const auto has_pointer = [&](const Expr& expr) {
     return std::ranges::any_of(expr.Variables(), [&](auto& v) { return origins.contains(v); });
   };
-  for (const auto& [pointer, origin] : origins) {
-    if (reduced.CoefficientOf(pointer) != origin.scale) continue;
+  for (const Term& term : reduced.terms()) {
+    const auto found = origins.find(Variable(term.factors[0]));
+    if (term.factors.size() != 1 || found == origins.end()) continue;
+    const auto& [pointer, origin] = *found;
+    if (term.coefficient != origin.scale) continue;
     const Expr offset = reduced - Expr(pointer) * origin.scale;
     if (!has_pointer(offset)) {
       return pointees.push_back(
@@ -228,9 +234,9 @@ void MemorySteps::Resolve(const Expr& address, const Expr& condition,
   const std::vector<AtomPtr> atoms = reduced.Atoms();
   // Split on the outermost choice among pointers first. A choice among offsets is split too, since
   // it may keep the address's two words from rejoining.
+  const bool may_split = pointees.size() < kPointeeLimit + origins.size() && has_pointer(reduced);
   for (const bool needs_pointer : {true, false}) {
-    for (auto atom = atoms.rbegin();
-         atom != atoms.rend() && pointees.size() < kPointeeLimit && has_pointer(reduced); ++atom) {
+    for (auto atom = atoms.rbegin(); atom != atoms.rend() && may_split; ++atom) {
       if ((*atom)->kind != Atom::Kind::kSelect) continue;
       const std::vector<Expr>& parts = (*atom)->operands;
       if (needs_pointer && !has_pointer(parts[1]) && !has_pointer(parts[2])) continue;
@@ -239,6 +245,11 @@ void MemorySteps::Resolve(const Expr& address, const Expr& condition,
     }
   }
   if (thread_.CannotHappen(condition)) return;
+  const Expr number = WrappedSigned(reduced, 64);
+  if (!has_pointer(reduced) &&
+      number.Range().most - number.Range().least < Int::Pow2(kNumberSpanLog2)) {
+    return pointees.push_back({Space::kNull, 0, number, condition});
+  }
   thread_.Stop("an address that is not one pointer argument plus an offset");
 }
 
@@ -383,66 +394,14 @@ void MemorySteps::Load(const std::vector<Pointee>& pointees, int bytes) {
 Expr MemorySteps::Loaded(const Pointee& pointee, int offset, int bytes) {
   const Expr at = pointee.offset + offset;
   const Interval any{0, Int::Pow2(8 * bytes) - 1};
-  if (pointee.space == Space::kConstant) {
-    const Expr within = bytes == 4 ? 0 : at % 4;
-    return Thread::ShiftRight(thread_.banks().Word(pointee.source, at - within), within * 8);
-  }
+  if (pointee.space == Space::kConstant) return thread_.banks().Load(pointee.source, at, bytes);
   OpaqueValues& opaque = thread_.recorder().opaque;
   if (pointee.space != Space::kGlobal) {
     return opaque.Make(any, pointee.space == Space::kLocal ? SharedBy::kThread : ScopeOfLoad(),
                        {at});
   }
-  const Bound& bound = *thread_.context().launch.arguments[pointee.source].bound;
-  const int size = SizeOf(bound.type);
-  // An integer element is given its type's range, so that a comparison need not wrap it.
-  const bool is_plain_integer = size == bytes && !IsFloat(bound.type);
-  if (!bound.elements) {
-    return Element(pointee, at, bytes, is_plain_integer ? RangeOf(bound.type) : any);
-  }
-  // Part of a wider element. The access may be taken as aligned, since `alignment` refutes any
-  // other.
-  if (size > bytes) {
-    const bool is_whole = sass::BytesOf(thread_.instruction().size) >= size;
-    const Expr within = is_whole ? offset % size : at % size;
-    if (!within.IsConstant()) return Element(pointee, at, bytes, any);
-    return Element(pointee, at - within, size, *bound.elements) /
-           Int::Pow2(8 * within.constant().As<int>());
-  }
-  if (size == bytes) return Element(pointee, at, size, *bound.elements);
-  Expr value;
-  for (int low = 0; low < bytes; low += size) {
-    value = value + Wrapped(Element(pointee, at + low, size, *bound.elements), 8 * size) *
-                        Int::Pow2(8 * low);
-  }
-  return value;
-}
-
-Expr MemorySteps::Element(const Pointee& pointee, const Expr& offset, int bytes, Interval range) {
-  const ThreadContext& context = thread_.context();
-  const Argument& pointer = context.launch.arguments[pointee.source];
-  const Storage& storage = context.launch.StorageOf(pointee.source);
-  OpaqueValues& opaque = thread_.recorder().opaque;
-  if (!storage.is_read_only) return opaque.Make(range, ScopeOfLoad(), {offset});
-  if (const Expr first = pointer.value + offset; first.IsConstant() && !context.chosen.empty()) {
-    Int value = 0;
-    int found = 0;
-    for (; found < bytes; ++found) {
-      const auto byte = context.chosen.find({pointer.bound->buffer, first.constant() + found});
-      if (byte == context.chosen.end()) break;
-      value += Int::Pow2(8 * found) * byte->second;
-    }
-    if (found == bytes) return range.least < 0 ? WrapSigned(value, 8 * bytes) : value;
-  }
-  auto& known = constants_[{pointee.source, bytes}];
-  if (const auto found = known.find(offset);
-      found != known.end() && found->second.range() == range) {
-    return found->second;
-  }
-  const auto cell = storage.is_static
-                        ? std::nullopt
-                        : std::optional(OpaqueValue::Cell{pointee.source, offset, bytes});
-  return known.insert_or_assign(offset, opaque.Make(range, SharedBy::kAll, {offset}, cell))
-      .first->second;
+  const int width = sass::BytesOf(thread_.instruction().size);
+  return thread_.contents().WordOf({pointee.source, pointee.offset, width, ScopeOfLoad()}, offset);
 }
 
 }  // namespace doorbell::verify

@@ -56,13 +56,10 @@ class MemorySteps {
   void Load(const std::vector<Pointee>& pointees, int bytes);
   // Congruent to the word at `offset`, or to as much of it as `bytes` says.
   Expr Loaded(const Pointee& pointee, int offset, int bytes);
-  Expr Element(const Pointee& pointee, const Expr& offset, int bytes, Interval range);
 
   Thread& thread_;
   std::map<int, Padding> paddings_;
   std::map<int, std::optional<Expr>> zero_counts_;  // The latest from each Padding's counter.
-  // What has been loaded from memory that does not change, by pointer, size and offset.
-  std::map<std::pair<size_t, int>, std::map<Expr, Variable, ExprOrder>> constants_;
 };
 
 }  // namespace doorbell::verify

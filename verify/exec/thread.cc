@@ -49,7 +49,8 @@ Thread::Thread(const ThreadContext& context, Recorder& recorder, Solver* solver)
     : context_(context),
       recorder_(recorder),
       solver_(solver),
-      banks_(context, recorder.opaque),
+      contents_(context, recorder.opaque),
+      banks_(context, recorder.opaque, contents_),
       division_(recorder.opaque) {}
 
 const Expr& Thread::Begin(State& state, size_t index) {
@@ -143,6 +144,8 @@ void Thread::Write(const Operand& operand, int word, const Expr& value) {
   const RegisterId id{operand.kind, operand.value + word};
   // A predicate is exactly 0 or 1, and must stay so.
   Expr kept = operand.IsPredicate() ? value : Reduced(value, 32);
+  // Only an address has to remember which slice it came from.
+  kept = instruction().op == Op::kIsetp ? banks_.Related(kept) : banks_.Cancelled(kept);
   if (IsUniform(id.file) && !recorder_.is_trial) {
     if (recorder_.opaque.DiffersByLane(kept)) recorder_.trace.picks_a_lane.insert(index_);
     if (context_.picks_a_lane.contains(index_)) kept = recorder_.opaque.For(id);

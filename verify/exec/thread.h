@@ -9,6 +9,7 @@
 #include "encoder/sass/instruction.h"
 #include "program/expr/expr.h"
 #include "verify/exec/banks.h"
+#include "verify/exec/contents.h"
 #include "verify/exec/division.h"
 #include "verify/exec/recorder.h"
 #include "verify/exec/state.h"
@@ -45,6 +46,7 @@ class Thread {
 
   const ThreadContext& context() const { return context_; }
   Recorder& recorder() { return recorder_; }
+  Contents& contents() { return contents_; }
   Banks& banks() { return banks_; }
   State& state() { return *state_; }
   bool is_replay() const { return solver_ == nullptr; }
@@ -81,6 +83,7 @@ class Thread {
   const ThreadContext& context_;
   Recorder& recorder_;
   Solver* solver_;  // Null in a replay.
+  Contents contents_;
   Banks banks_;
   Division division_;
   State* state_ = nullptr;

@@ -3,6 +3,7 @@
 
 #include "program/expr/expr.h"
 #include "verify/cfg/graph.h"
+#include "verify/exec/banks.h"
 #include "verify/exec/memory_steps.h"
 #include "verify/exec/recorder.h"
 #include "verify/exec/state.h"
@@ -27,6 +28,8 @@ class Walker {
   State Merged(int node, std::vector<State> states);
   // In a replay, only if it is plainly false.
   bool IsImpossible(const Expr& condition);
+
+  const Banks& banks() { return thread_.banks(); }
 
   const ThreadContext& context;
   Recorder& recorder;

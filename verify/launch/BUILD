@@ -28,6 +28,7 @@ doorbell_library(
 doorbell_library(
     name = "problem",
     deps = [
+        "//base:int",
         "//program",
         "//program:argument",
         "//program:buffer",

@@ -28,6 +28,10 @@ std::vector<Variable> LaunchTraces::CaseVariables(bool with_sizes) const {
   const bool pads = problem_.code->kernel().has_padded_copies;
   for (const Argument& argument : inputs.arguments) {
     if (!argument.bound) mentioned.merge(argument.value.Variables());
+    if (argument.bound && argument.bound->at) {
+      mentioned.merge(argument.bound->at->Variables());
+      mentioned.merge(argument.value.Variables());
+    }
     if (argument.bound && pads) mentioned.merge((argument.value % kWidestAccess).Variables());
     if (argument.bound && with_sizes) mentioned.merge(argument.bound->bytes.Variables());
   }

@@ -4,6 +4,7 @@
 #include <iterator>
 #include <numeric>
 
+#include "base/int.h"
 #include "program/argument.h"
 #include "program/expr/expr.h"
 #include "program/program.h"
@@ -11,24 +12,63 @@
 namespace doorbell::verify {
 namespace {
 
-bool MayOverlap(const Argument& a, const Argument& b) {
-  if (!a.bound || !b.bound || a.bound->buffer != b.bound->buffer) return false;
+// Slices that only touch count too, since one may be the other's end pointer.
+bool MayMeet(const Argument& a, const Argument& b) {
   const Expr gap = b.value - a.value;
-  return !All({Less(-b.bound->bytes, gap), Less(gap, a.bound->bytes)}).Is(0);
+  return !All({LessEqual(-b.bound->bytes, gap), LessEqual(gap, a.bound->bytes)}).Is(0);
 }
 
-// For each argument, the first that it is linked to by a chain of slices that may overlap.
-std::vector<size_t> FirstOfStorage(const std::vector<Argument>& arguments) {
-  std::vector<size_t> first(arguments.size());
-  std::iota(first.begin(), first.end(), 0);
-  for (size_t i = 0; i < arguments.size(); ++i) {
-    for (size_t earlier = 0; earlier < i; ++earlier) {
-      if (first[earlier] == first[i] || !MayOverlap(arguments[earlier], arguments[i])) continue;
+// Sets `first` for `pointers`, which are all those into one buffer.
+void LinkSlices(const std::vector<Argument>& arguments, const std::vector<size_t>& pointers,
+                std::vector<size_t>& first) {
+  const auto has_at = [&](size_t i) { return arguments[i].bound->at.has_value(); };
+  if (std::ranges::any_of(pointers, has_at)) {
+    for (const size_t i : pointers) first[i] = pointers[0];
+    return;
+  }
+  // An array may hold thousands of pointers, so most pairs are told apart without expressions.
+  std::vector<Interval> hulls;
+  for (const size_t i : pointers) {
+    const Argument& pointer = arguments[i];
+    const Interval hull{pointer.value.Range().least,
+                        (pointer.value + pointer.bound->bytes).Range().most};
+    for (size_t n = 0; n < hulls.size(); ++n) {
+      const size_t earlier = pointers[n];
+      if (first[earlier] == first[i] || !hulls[n].Meets(hull) ||
+          !MayMeet(arguments[earlier], pointer)) {
+        continue;
+      }
       const auto [kept, dropped] = std::minmax({first[earlier], first[i]});
       std::ranges::replace(first, dropped, kept);
     }
+    hulls.push_back(hull);
   }
+}
+
+// For each argument, the first that shares its Storage.
+std::vector<size_t> FirstOfStorage(const std::vector<Argument>& arguments) {
+  std::map<size_t, std::vector<size_t>> by_buffer;
+  for (size_t i = 0; i < arguments.size(); ++i) {
+    if (arguments[i].bound) by_buffer[arguments[i].bound->buffer].push_back(i);
+  }
+  std::vector<size_t> first(arguments.size());
+  std::iota(first.begin(), first.end(), 0);
+  for (const auto& [buffer, pointers] : by_buffer) LinkSlices(arguments, pointers, first);
   return first;
+}
+
+// `is_named` if the buffer is a variable of the launch's own kernel.
+Storage StorageFor(const Buffer& buffer, bool is_named) {
+  Storage storage{IsReadOnly(buffer.role), buffer.role == Role::kStatic, buffer.elements};
+  if (buffer.variable) storage.alignment = buffer.variable->slot.alignment();
+  if (!is_named) return storage;
+  storage.contents = buffer.contents;
+  // A __constant__ variable must not change while the kernel runs, though earlier launches may have
+  // written it.
+  if (buffer.variable->slot.bank && !storage.is_read_only) {
+    storage.is_read_only = storage.is_static = true;
+  }
+  return storage;
 }
 
 }  // namespace
@@ -36,17 +76,21 @@ std::vector<size_t> FirstOfStorage(const std::vector<Argument>& arguments) {
 LaunchInputs InputsOf(const Instance& launch, const std::vector<Buffer>& buffers) {
   LaunchInputs inputs{launch.grid, launch.block, launch.dynamic_shared_bytes, launch.arguments};
   const std::vector<size_t> first = FirstOfStorage(launch.arguments);
+  std::set<size_t> named;
+  for (const Argument& argument : launch.arguments) {
+    if (argument.bound && argument.bound->named) named.insert(argument.bound->buffer);
+  }
   for (size_t i = 0; i < first.size(); ++i) {
     Argument& argument = inputs.arguments[i];
     if (!argument.bound) continue;
+    const size_t buffer = argument.bound->buffer;
     if (first[i] == i) {
-      const Buffer& buffer = buffers[argument.bound->buffer];
       argument.bound->buffer = inputs.storages.size();
-      inputs.storages.push_back(
-          {IsReadOnly(buffer.role), buffer.role == Role::kStatic, buffer.elements});
+      inputs.storages.push_back(StorageFor(buffers[buffer], named.contains(buffer)));
     }
     argument.bound->buffer = inputs.arguments[first[i]].bound->buffer;
     argument.bound->text.clear();
+    if (named.contains(buffer)) continue;  // Its value stays an index into Storage::contents.
     const Expr& origin = launch.arguments[first[i]].value;
     argument.value = argument.value - origin + origin % kWidestAccess;
   }

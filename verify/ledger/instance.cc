@@ -62,7 +62,10 @@ std::vector<Argument> Substituted(std::vector<Argument> arguments,
                                   const Substitution& replacements) {
   for (Argument& argument : arguments) {
     argument.value = argument.value.Substitute(replacements);
-    if (argument.bound) argument.bound->bytes = argument.bound->bytes.Substitute(replacements);
+    if (!argument.bound) continue;
+    Bound& bound = *argument.bound;
+    bound.bytes = bound.bytes.Substitute(replacements);
+    if (bound.at) bound.at = bound.at->Substitute(replacements);
   }
   return arguments;
 }
@@ -72,7 +75,9 @@ std::set<Variable> VariablesOf(const Extents& grid, const std::vector<Argument>&
   for (const Expr& extent : grid) variables.merge(extent.Variables());
   for (const Argument& argument : arguments) {
     variables.merge(argument.value.Variables());
-    if (argument.bound) variables.merge(argument.bound->bytes.Variables());
+    if (!argument.bound) continue;
+    variables.merge(argument.bound->bytes.Variables());
+    variables.merge(argument.bound->at.value_or(0).Variables());
   }
   return variables;
 }

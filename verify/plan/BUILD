@@ -155,6 +155,7 @@ doorbell_library(
     deps = [
         ":float_checks",
         ":initialized",
+        ":named_variables",
         ":placement_check",
         ":plan_launches",
         ":source_checks",
@@ -203,5 +204,16 @@ doorbell_library(
         "//verify/ledger:instance",
         "//verify/ledger:obstacle",
         "//verify/ledger:result",
+    ],
+)
+
+doorbell_library(
+    name = "named_variables",
+    deps = [
+        "//program",
+        "//program:argument",
+        "//program:buffer",
+        "//program:variables",
+        "//verify/ledger:instance",
     ],
 )

@@ -1,6 +1,7 @@
 #include "verify/plan/placement_check.h"
 
 #include <algorithm>
+#include <array>
 #include <optional>
 #include <set>
 #include <utility>
@@ -28,12 +29,14 @@ struct Occupant {
   Region region;
   int address_bits;
   Interval live = {0, SIZE_MAX};  // Instance ordinals.
+  uint64_t alignment = kBufferAlignment;
 };
 
 // Whether the bytes that a launch touches through `pointer` can depend on `counter`.
 bool Moves(const Instance& launch, const Argument& pointer, const Variable& counter) {
   if (pointer.bound->bytes.Variables().contains(counter)) return true;
   return std::ranges::any_of(launch.arguments, [&](const Argument& argument) {
+    if (argument.bound && argument.bound->at.value_or(0).Variables().contains(counter)) return true;
     return (&argument == &pointer || !argument.bound) &&
            argument.value.Variables().contains(counter);
   });
@@ -102,10 +105,14 @@ std::vector<Occupant> LiveTemps(const Program& program, const std::vector<Instan
 bool CheckAddresses(const std::vector<Occupant>& occupants, Ledger& ledger) {
   return std::ranges::all_of(occupants, [&](const Occupant& o) {
     const Int end = Int(o.region.base) + o.region.bytes;
-    if (o.region.base % kBufferAlignment != 0) {
+    if (o.region.base % o.alignment != 0) {
       ledger.Record(kKind, {o.location},
                     Result::Refuted(fmt::format("{} lies at {:#x}, which is not a multiple of {}",
-                                                o.name, o.region.base, kBufferAlignment)));
+                                                o.name, o.region.base, o.alignment)));
+    } else if (o.region.base < kLowestAddress) {
+      ledger.Record(kKind, {o.location},
+                    Result::Refuted(fmt::format("{} lies at {:#x}, too near to a null pointer",
+                                                o.name, o.region.base)));
     } else if (end >= Int::Pow2(o.address_bits)) {
       ledger.Record(
           kKind, {o.location},
@@ -162,9 +169,17 @@ void CheckPlacement(const Program& program, const std::vector<Instance>& instanc
                          region,
                          is_wide ? target.address_bits : target.submission_address_bits});
   }
+  std::vector<Occupant> variables;
   for (size_t i = 0; i < program.buffers.size(); ++i) {
-    if (program.buffers[i].role == Role::kTemp) continue;
-    permanent.push_back(OccupantOf(program, placement, i));
+    const Buffer& buffer = program.buffers[i];
+    if (buffer.role == Role::kTemp) continue;
+    Occupant& added =
+        (buffer.variable ? variables : permanent).emplace_back(OccupantOf(program, placement, i));
+    if (!buffer.variable) continue;
+    added.alignment = buffer.variable->slot.alignment();
+    if (placement.regions.globals.Contains(added.region)) continue;
+    ledger.Record(kKind, {buffer.location},
+                  Result::Refuted(fmt::format("{} lies outside the globals", buffer.name)));
   }
   std::vector<Occupant> temps = LiveTemps(program, instances, placement, Reads::kProvedOrAssumed);
   for (const Occupant& temp : temps) {
@@ -172,8 +187,11 @@ void CheckPlacement(const Program& program, const std::vector<Instance>& instanc
     ledger.Record(kKind, {temp.location},
                   Result::Refuted(fmt::format("{} lies outside the arena", temp.name)));
   }
-  if (!CheckAddresses(permanent, ledger) || !CheckAddresses(temps, ledger)) return;
-  for (const std::vector<Occupant>* occupants : {&permanent, &temps}) {
+  const std::array groups = {&permanent, &temps, &variables};
+  if (!std::ranges::all_of(groups, [&](auto* group) { return CheckAddresses(*group, ledger); })) {
+    return;
+  }
+  for (const std::vector<Occupant>* occupants : groups) {
     CheckDisjoint(*occupants, ledger);
     // A clash outweighs this.
     for (const Occupant& occupant : *occupants) {

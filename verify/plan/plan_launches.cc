@@ -145,6 +145,9 @@ SliceUse PlanLaunches::UseOf(size_t launch, size_t argument, bool finely) {
             .may_write =
                 instances_[launch].arguments[argument].bound->is_const ? Pieces() : WholeSlice()};
   }
+  // A trace does not list the reads of a constant bank, so all of such a variable may be read.
+  const std::optional<VariableSlot>& named = instances_[launch].arguments[argument].bound->named;
+  if (named && named->bank) return {.may_write = {}};
   if (!finely) return known.job->result.slice_uses.at(argument);
   LaunchProver::Job& job = prover_.Ask(*known.subject, {.slice_uses = {argument}, .finely = true});
   prover_.AnswerAll();

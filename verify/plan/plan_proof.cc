@@ -16,6 +16,7 @@
 #include "verify/ledger/result.h"
 #include "verify/plan/float_checks.h"
 #include "verify/plan/initialized.h"
+#include "verify/plan/named_variables.h"
 #include "verify/plan/placement_check.h"
 #include "verify/plan/source_checks.h"
 #include "verify/plan/tree_match.h"
@@ -80,6 +81,7 @@ void PlanProof::CheckSource() {
   if (!ledger_.Refutes(kBounds)) {
     for (const Instance& launch : instances_) CheckSlices(program(), launch, ledger_);
   }
+  AddNamedVariables(program(), instances_);
   launches_.emplace(std::shared_ptr<const Program>(claims_, &program()), instances_, prover_,
                     ledger_);
 }
@@ -148,6 +150,7 @@ std::vector<std::string> PlanProof::Methods() {
 Verification PlanProof::Conclude() && {
   const bool can_emit = has_checked_threads_ && CheckAcrossLaunches();
   DemandResults();
+  RemoveNamedVariables(instances_);
   Verification result{.verdict = ledger_.Worst().value(),
                       .obligations = WithKernels(ledger_.obligations(), program().sites),
                       .methods = Methods(),

@@ -44,6 +44,7 @@ struct Difference {
                          a.bound.has_value() == b.bound.has_value();
       in_arguments.push_back(alike ? Differs(a.value, b.value, reached) : reached);
       if (!a.bound || !b.bound) continue;
+      in_arguments.push_back(Differs(a.passed(), b.passed(), reached));
       in_arguments.push_back(a.bound->buffer == b.bound->buffer &&
                                      a.bound->is_const == b.bound->is_const &&
                                      a.bound->elements == b.bound->elements

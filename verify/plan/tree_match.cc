@@ -82,8 +82,8 @@ void CheckProgression(const Claim& claim, const Instance& instance, Ledger& ledg
                            Result::Refuted(fmt::format("the schedule points {} at the wrong buffer",
                                                        argument.name)));
     }
-    // An offset must be equal outright. Since it also lies in its buffer, no pointer wraps.
-    const Expr error = rolled.value - argument.value;
+    // An offset must be equal outright. Since its slice lies in its buffer, no slice wraps.
+    const Expr error = rolled.value - argument.passed();
     const Expr residue = argument.bound ? error : error % Int::Pow2(8 * SizeOf(argument.type));
     ledger.Decide(
         kProgression, instance.place, Not(Between(0, residue, 0)), [&](const Assignment& values) {
@@ -92,7 +92,7 @@ void CheckProgression(const Claim& claim, const Instance& instance, Ledger& ledg
               "copies",
               argument.bound ? "the byte offset of " + argument.bound->text
                              : "argument " + argument.name,
-              argument.value.Evaluate(values), rolled.value.Evaluate(values), kUnrollLimit);
+              argument.passed().Evaluate(values), rolled.value.Evaluate(values), kUnrollLimit);
         });
   }
   if (!parameters.empty()) {

@@ -23,8 +23,8 @@ namespace doorbell::verify {
 // No access is wider, so a pointer's offset matters only modulo this.
 inline constexpr int kWidestAccess = 16;
 
-// Memory that one or more pointers point into. Slices that plainly do not overlap each have their
-// own, even if they are of one buffer.
+// Memory that one or more pointers point into. Slices that plainly lie apart each have their own,
+// even if they are of one buffer, unless one of that buffer's pointers has an `at`.
 struct Storage {
   bool is_read_only = false;
   bool is_static = false;  // Its contents are the plan's, so a counterexample cannot choose them.

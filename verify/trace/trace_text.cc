@@ -37,10 +37,11 @@ std::string NameOf(const Counter& counter) {
 }
 
 std::string NameOf(Space space, size_t source) {
-  const std::string name(
-      WordFor<Space, 5>(space, {"argument", "shared", "local", "constant bank", "device data"}));
-  return space == Space::kShared || space == Space::kLocal ? name
-                                                           : fmt::format("{} {}", name, source);
+  const std::string name(WordFor<Space, 6>(
+      space, {"argument", "shared", "local", "constant bank", "device data", "null"}));
+  return space == Space::kShared || space == Space::kLocal || space == Space::kNull
+             ? name
+             : fmt::format("{} {}", name, source);
 }
 
 class TracePrinter {

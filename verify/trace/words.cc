@@ -31,6 +31,32 @@ std::optional<Expr> Tested(const Expr& test, Kind kind, bool negated) {
   return atom != nullptr && atom->kind == kind ? std::optional(atom->operands[0]) : std::nullopt;
 }
 
+// Whether the value lies strictly between -2^32 and 2^32. In the difference of the low words of
+// p + 4 and p, the p cancels, and Range() then no longer sees two remainders. So this puts back all
+// the remainders at once.
+bool IsUnderAWord(const Expr& value) {
+  const Int word = Int::Pow2(32);
+  const auto is_under = [&](const Interval& range) {
+    return -word < range.least && range.most < word;
+  };
+  if (is_under(value.Range())) return true;
+  Expr rest = value;
+  Interval remainders;
+  for (const Term& term : value.terms()) {
+    const Atom& atom = *term.factors[0];
+    if (term.factors.size() != 1 || atom.kind != Kind::kQuotient || !atom.operands[1].Is(word) ||
+        Abs(term.coefficient) != word) {
+      continue;
+    }
+    // 2^32 * (x / 2^32) is x less a remainder.
+    const Int sign = term.coefficient / word;
+    rest = rest - Expr(0, {term}) + atom.operands[0] * sign;
+    (sign > 0 ? remainders.least : remainders.most) += -sign * (word - 1);
+  }
+  const auto [least, most] = rest.Range();
+  return is_under({least + remainders.least, most + remainders.most});
+}
+
 // A word, and the bits of it that are the same for all values.
 struct KnownBits {
   explicit KnownBits(const Expr& operand) : value(Wrapped(operand, 32)) {
@@ -157,7 +183,7 @@ Expr SelectOrCompare(const Expr& condition, const Expr& if_true, const Expr& if_
       const std::optional<Expr> low = Tested(if_true, kind, negated);
       const std::optional<Expr> high = Tested(if_false, kind, negated);
       if (!same || !low || !high || (*high != *same && *high != -*same)) continue;
-      if (low->Range().least <= -word || low->Range().most >= word) continue;
+      if (!IsUnderAWord(*low)) continue;
       const Expr whole = *high * word + *low;
       const Expr holds = kind == Kind::kIsZero ? Equal(whole, 0) : Less(whole, 0);
       return negated ? Not(holds) : holds;

@@ -30,6 +30,40 @@ static bool rt_bind_arrays(struct futhark_context* ctx, const struct rt_entry* e
   return true;
 }
 
+// A kernel finds its variable only at the variable's own address. So a call copies each array that
+// is bound to one there, and its launches are given that address in the array's place.
+static bool rt_fill_variables(struct futhark_context* ctx, const struct rt_body* body) {
+  struct rt_loaded* loaded = ctx->loaded;
+  for (int i = 0; i < body->buffer_count; ++i) {
+    const int index = body->buffers[i];
+    const struct rt_buffer* buffer = &loaded->variant->buffers[index];
+    if (buffer->symbol == NULL) continue;
+    loaded->bound_arrays[index] = loaded->addresses[index];
+    loaded->addresses[index] = loaded->variables[index];
+    if (buffer->role != RT_OUTPUT &&
+        !rt_copy(ctx, loaded->variables[index], loaded->bound_arrays[index], buffer->bytes,
+                 buffer->name)) {
+      return false;
+    }
+  }
+  return true;
+}
+
+// Copies the variables that are outputs or states back to their arrays, after the launches.
+static bool rt_collect_variables(struct futhark_context* ctx, const struct rt_body* body) {
+  const struct rt_loaded* loaded = ctx->loaded;
+  for (int i = 0; i < body->buffer_count; ++i) {
+    const int index = body->buffers[i];
+    const struct rt_buffer* buffer = &loaded->variant->buffers[index];
+    if (buffer->symbol != NULL && rt_is_written(buffer) &&
+        !rt_copy(ctx, loaded->bound_arrays[index], loaded->variables[index], buffer->bytes,
+                 buffer->name)) {
+      return false;
+    }
+  }
+  return true;
+}
+
 // Updates what is known of the elements of the arrays that a call writes. The proof shows that a
 // state stays in its range. Nothing is known of an output until it is read back.
 static void rt_note_writes(struct futhark_context* ctx, const struct rt_body* body,
@@ -63,7 +97,7 @@ static bool rt_call(struct futhark_context* ctx, int index, const struct rt_oper
                        loaded->parameters};
   if (!rt_check_states(ctx, body) || !rt_check_params(ctx, entry, &run) ||
       !rt_bind_arrays(ctx, entry, body, operands) ||
-      !rt_check_overlaps(ctx, &run, loaded->variant->buffers)) {
+      !rt_check_overlaps(ctx, &run, loaded->variant->buffers) || !rt_fill_variables(ctx, body)) {
     return false;
   }
   rt_note_writes(ctx, body, operands);
@@ -75,8 +109,9 @@ static bool rt_call(struct futhark_context* ctx, int index, const struct rt_oper
                            ? rt_walk(ctx, &run, rt_send_alone, &has_sent_any)
                            : rt_replay(ctx, &loaded->graphs[index], &run);
   if (is_sent) ctx->globals_are_new = false;
-  if (!is_sent && has_sent_any) rt_spoil_states(ctx, index);
-  return is_sent;
+  const bool is_done = is_sent && rt_collect_variables(ctx, body);
+  if (!is_done && (is_sent || has_sent_any)) rt_spoil_states(ctx, index);
+  return is_done;
 }
 
 static int rt_api_call(struct futhark_context* ctx, int index, void* out,

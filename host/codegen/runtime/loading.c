@@ -11,6 +11,9 @@ struct rt_loaded {
   struct rt_block* arena;
   struct rt_block** statics;  // By buffer, as the addresses are.
   rt_address* addresses;
+  // Only for buffers with a symbol: the variable, and the array that a call has bound to it.
+  rt_address* variables;
+  rt_address* bound_arrays;
   struct rt_graph* graphs;  // By entry.
   // Scratch space for one call: the values of its steps, and one launch's parameters.
   rt_int* values;
@@ -44,17 +47,40 @@ static struct rt_array* rt_zeroed_state(struct futhark_context* ctx,
                      state);
 }
 
+static bool rt_find_symbol(struct futhark_context* ctx, const struct rt_buffer* buffer,
+                           rt_address* address) {
+  const struct rt_symbol* symbol = buffer->symbol;
+  size_t bytes = 0;
+  if (!rt_load_module(ctx, symbol->module, "loading variable", buffer->name) ||
+      !rt_check_loading(ctx,
+                        ctx->driver.call_cuModuleGetGlobal(
+                            address, &bytes, ctx->modules[symbol->module], symbol->name),
+                        "cuModuleGetGlobal", symbol->module, "loading variable", buffer->name)) {
+    return false;
+  }
+  return (bytes == buffer->bytes && *address % symbol->alignment == 0) ||
+         rt_fail(ctx, FUTHARK_DRIVER_ERROR,
+                 "variable %s has %zu bytes at 0x%llx, and the proof needs %zu at a multiple of %d",
+                 buffer->name, bytes, *address, buffer->bytes, symbol->alignment);
+}
+
 // The proof holds for any aligned bases, as long as temps keep their places in the arena.
 static bool rt_load_buffer(struct futhark_context* ctx, struct rt_loaded* loaded, int index) {
   const struct rt_buffer* buffer = &loaded->variant->buffers[index];
+  if (buffer->symbol != NULL && !rt_find_symbol(ctx, buffer, &loaded->variables[index])) {
+    return false;
+  }
   switch (buffer->role) {
     case RT_TEMP:
       loaded->addresses[index] = loaded->arena->address + buffer->arena_offset;
       return true;
     case RT_STATIC:
-      loaded->statics[index] = rt_allocate(ctx, buffer->bytes, buffer->name);
-      if (loaded->statics[index] == NULL) return false;
-      loaded->addresses[index] = loaded->statics[index]->address;
+      loaded->addresses[index] = loaded->variables[index];
+      if (buffer->symbol == NULL) {
+        loaded->statics[index] = rt_allocate(ctx, buffer->bytes, buffer->name);
+        if (loaded->statics[index] == NULL) return false;
+        loaded->addresses[index] = loaded->statics[index]->address;
+      }
       return rt_upload(ctx, loaded->addresses[index], buffer->contents, buffer->bytes,
                        buffer->name);
     case RT_STATE:
@@ -70,7 +96,12 @@ static bool rt_load_variant(struct futhark_context* ctx, struct rt_loaded* loade
   loaded->statics = rt_host_memory(ctx, variant->buffer_count, sizeof(void*));
   loaded->addresses = rt_host_memory(ctx, variant->buffer_count, sizeof *loaded->addresses);
   loaded->graphs = rt_host_memory(ctx, rt_program.entry_count, sizeof *loaded->graphs);
-  if (!loaded->statics || !loaded->addresses || !loaded->graphs) return false;
+  loaded->variables = rt_host_memory(ctx, variant->buffer_count, sizeof *loaded->variables);
+  loaded->bound_arrays = rt_host_memory(ctx, variant->buffer_count, sizeof *loaded->bound_arrays);
+  if (!loaded->statics || !loaded->addresses || !loaded->graphs || !loaded->variables ||
+      !loaded->bound_arrays) {
+    return false;
+  }
   loaded->arena = rt_allocate(ctx, variant->arena_bytes, "the temps");
   if (loaded->arena == NULL) return false;
   for (int i = 0; i < variant->buffer_count; ++i) {
@@ -92,6 +123,8 @@ static void rt_unload_variant(struct futhark_context* ctx) {
   rt_release_block(ctx, loaded->arena);
   free(loaded->statics);
   free(loaded->addresses);
+  free(loaded->variables);
+  free(loaded->bound_arrays);
   free(loaded->graphs);
   free(loaded->values);
   free(loaded->parameters);

@@ -74,15 +74,23 @@ struct rt_global {
 
 enum rt_role { RT_INPUT, RT_WEIGHT, RT_STATIC, RT_OUTPUT, RT_STATE, RT_TEMP };
 
+// The __device__ or __constant__ variable that a buffer is.
+struct rt_symbol {
+  const char* name;
+  int module;
+  int alignment;  // What the proof takes its address to be a multiple of.
+};
+
 struct rt_buffer {
   const char* name;
   enum rt_role role;
   int type;
   const int64_t* shape;
   size_t bytes;
-  const struct rt_range* range;  // Of its elements, or NULL.
-  size_t arena_offset;           // Of a temp.
-  const char* contents;          // Of a static.
+  const struct rt_range* range;    // Of its elements, or NULL.
+  size_t arena_offset;             // Of a temp.
+  const char* contents;            // Of a static.
+  const struct rt_symbol* symbol;  // Or NULL.
 };
 
 // Each step computes one value. Operands are earlier steps unless it says otherwise.

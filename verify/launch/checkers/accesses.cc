@@ -41,6 +41,7 @@ void CheckInside(const TracedLaunch& launch, const Access& access, Proof& proof)
     return;
   }
   const auto why = [&](const Assignment& values) {
+    if (access.space == Space::kNull) return Say("no slice lies there");
     return Say("it has only bytes 0..{}", bytes.Evaluate(values));
   };
   DecideAccess(launch, access, is_outside, why, proof);
@@ -106,6 +107,15 @@ Result CheckAlignment(const TracedLaunch& launch, Proof proof) {
     // A slice's start is known only so far.
     if (kWidestAccess % access.width != 0) {
       proof.GiveUp(Say("{} is too wide", launch.trace.Describe(access.instruction)));
+    }
+    if (access.space == Space::kGlobal && access.part != Access::Part::kSpareWord &&
+        access.width > launch.inputs.StorageOf(access.source).alignment) {
+      proof.RuleOut(access.guard,
+                    Say("cannot tell where a loader puts the variable {}, so {} may be "
+                        "misaligned; declare it with __align__({})",
+                        Phrase::BufferName(access.source),
+                        launch.trace.Describe(access.instruction), access.width));
+      continue;
     }
     const Expr excess = (launch.ExtentOf(access).start + access.offset) % access.width;
     if (excess.Is(0) || access.part == Access::Part::kSpareWord) continue;

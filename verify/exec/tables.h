@@ -1,0 +1,34 @@
+// Loads at an index that is not constant, from memory whose contents are known. For a parameter
+// `float* rows[3]` at byte 352, the word at 352 + 8 * i is
+//
+//     offset < 368 ? (offset < 360 ? rows[0] : rows[1]) : rows[2]
+//
+// The choices form a balanced tree, so that a long table makes no deep expression. The two words of
+// a pointer get the same conditions, so they rejoin once those are chosen.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+
+#include "base/int.h"
+#include "program/expr/expr.h"
+#include "verify/exec/opaque_values.h"
+
+namespace doorbell::verify {
+
+// A load that may reach more entries than this is not spelled out, unless they rise by a fixed
+// step.
+inline constexpr int kTableLimit = 1024;
+
+struct Table {
+  Int bytes;
+  int width;                           // Of the load, which may be taken as aligned.
+  std::function<Expr(int64_t)> entry;  // What the load gives at an offset within the table.
+  Expr outside;                        // What it gives at any other.
+};
+
+// The value that all threads load at `offset`. If it is not spelled out it lies in `any`, or else
+// between the least and the greatest entry.
+Expr LookUp(const Table& table, const Expr& offset, Interval any, OpaqueValues& opaque);
+
+}  // namespace doorbell::verify
