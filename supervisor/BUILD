@@ -96,6 +96,7 @@ doorbell_library(
         ":run_report",
         ":server",
         "//base:diagnostic",
+        "//base:interrupts",
         "//base:scratch_directory",
         "//encoder/cubin:host_file",
         "//program/supervision:messages",

@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "base/diagnostic.h"
+#include "base/interrupts.h"
 #include "base/scratch_directory.h"
 #include "encoder/cubin/host_file.h"
 #include "program/supervision/messages.h"
