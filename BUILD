@@ -20,6 +20,7 @@ package_group(
         "//compiler/...",
         "//fixtures",
         "//fuzz",
+        "//recorder",
         "//supervisor",
         "//tools/...",
     ],

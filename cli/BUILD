@@ -144,6 +144,7 @@ doorbell_binary(
         ":commands",
         ":exec_command",
         ":heap",
+        ":init_command",
         ":out_of_memory",
         ":report_files",
         "//third_party:cli11",
@@ -320,4 +321,36 @@ doorbell_library(
         "//supervisor:run_report",
         "//supervisor:supervise",
     ],
+)
+
+doorbell_library(
+    name = "init_command",
+    deps = [
+        ":arguments",
+        "//base:bytes",
+        "//base:diagnostic",
+        "//base:files",
+        "//program/target",
+        "//recorder:init",
+    ],
+)
+
+doorbell_python_test(
+    name = "init_test",
+    data = [
+        "harness.py",
+        ":doorbell",
+        "//testdata:toolkit.py",
+    ],
+)
+
+doorbell_python_test(
+    name = "record_test",
+    data = [
+        "harness.py",
+        "record_cases.cu",
+        ":doorbell",
+        "//testdata:toolkit.py",
+    ],
+    tags = ["unsanitized"],
 )

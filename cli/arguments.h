@@ -29,6 +29,7 @@ struct Arguments {
   bool skips_proof_cache = false;
   std::string directory;
   std::string cubin;
+  std::string new_plan;  // For `init`.
   std::string nvcc_flags;
   std::string stem;  // Of a host program's files.
   std::string prefix = "futhark";

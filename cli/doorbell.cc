@@ -7,6 +7,7 @@
 #include "cli/commands.h"
 #include "cli/exec_command.h"
 #include "cli/heap.h"
+#include "cli/init_command.h"
 #include "cli/out_of_memory.h"
 #include "cli/report_files.h"
 
@@ -70,6 +71,12 @@ int Main(int argc, char** argv) {
   compile->add_option("-o", arguments.cubin, "Where to write")->type_name("CUBIN")->required();
   compile->add_option("--target", arguments.target, "The architecture")->type_name("sm_86");
   compile->add_option("--flags", arguments.nvcc_flags, "For nvcc")->type_name("-O3");
+  CLI::App* init =
+      add("init", InitCommand, "FILE", "Start a plan from a source, a cubin or a host program");
+  init->add_option("-o", arguments.new_plan, "Where to write, instead of standard output")
+      ->type_name("PLAN");
+  init->add_option("--target", arguments.target, "The architecture")->type_name("sm_86");
+  init->add_option("--flags", arguments.nvcc_flags, "For nvcc")->type_name("-O3");
   CLI::App* exec =
       app.add_subcommand("exec", "Run a CUDA program with no GPU, and prove each launch")
           ->callback([&command] { command = ExecCommand; })
@@ -123,9 +130,11 @@ int Main(int argc, char** argv) {
   add_repeated(run, "--expect", arguments.expected, "NAME=FILE",
                "Fail unless a result is close to this");
   run->add_option("--rtol", arguments.tolerance.relative, "Relative tolerance for --expect")
+      ->take_last()
       ->capture_default_str()
       ->check(CLI::NonNegativeNumber.description(""));
   run->add_option("--atol", arguments.tolerance.absolute, "Absolute tolerance for --expect")
+      ->take_last()
       ->capture_default_str()
       ->check(CLI::NonNegativeNumber.description(""));
   run->add_option_function<std::string>(

@@ -1,6 +1,8 @@
 #include "plan/load.h"
 
 #include <algorithm>
+#include <array>
+#include <filesystem>
 
 #include "base/bytes.h"
 #include "base/diagnostic.h"
@@ -85,6 +87,25 @@ Program ElaborateEveryChoice(const std::string& name, std::string_view text,
   return program;
 }
 
+// A newcomer's first try is often `doorbell check kernel.cu`.
+void ExpectNoCodeFile(const std::string& path) {
+  const std::filesystem::path file = path;
+  const auto has_extension = [&](const char* extension) { return file.extension() == extension; };
+  const auto starts_with = [&](const char* magic) { return FileStartsWith(path, magic); };
+  // An ELF file, a fatbin and a static library. A pipe can be read only once.
+  constexpr std::array kMagics = {"\177ELF", "\x50\xED\x55\xBA", "!<arch>"};
+  constexpr std::array kExtensions = {".cu", ".cuh", ".ptx", ".sass", ".cubin", ".fatbin"};
+  if (!HoldsData(path) || (std::ranges::none_of(kExtensions, has_extension) &&
+                           std::ranges::none_of(kMagics, starts_with))) {
+    return;
+  }
+  throw Error(fmt::format("this is code, not a plan. `doorbell init {}` starts a plan for its "
+                          "kernels, and `doorbell exec -- PROGRAM` runs a program and proves each "
+                          "of its launches",
+                          path),
+              "USAGE", Location::OfFile(path));
+}
+
 }  // namespace
 
 Program ParsePlan(const std::string& name, std::string_view text, const Overrides& overrides) {
@@ -93,11 +114,13 @@ Program ParsePlan(const std::string& name, std::string_view text, const Override
 }
 
 Program LoadPlan(const std::string& path, const Overrides& overrides, PlanSources& sources) {
+  ExpectNoCodeFile(path);
   return ElaborateEveryChoice(path, AsText(ReadFile(path, kPlanBytesLimit)), overrides, sources);
 }
 
 Program LoadPlan(const std::string& path, const Overrides& overrides) {
-  return ParsePlan(path, AsText(ReadFile(path, kPlanBytesLimit)), overrides);
+  PlanSources sources;
+  return LoadPlan(path, overrides, sources);
 }
 
 }  // namespace doorbell

@@ -1,21 +1,27 @@
 // Turns what a CUDA program did on the simulated driver into a plan that does the same.
+//
+//   journal   what one process did                               program/journal/
+//   Run       the same, in terms of buffers                      run.h
+//   Draft     the plan's text, with names, roles and loops       draft.h
+//   trial     the plan is proved, and replayed against the run   trial.h
 #pragma once
 
 #include <filesystem>
 #include <vector>
 
+#include "program/journal/file.h"
+
 namespace doorbell::recorder {
 
-// The variable that names the directory in which the simulated driver writes its journals.
-inline constexpr char kJournalVariable[] = "DOORBELL_JOURNAL";
+inline constexpr const char* kJournalVariable = journal::kDirectoryVariable;
 
-// Throws Error unless Record may write `directory`: it must be missing, empty, or hold only an
-// earlier recording that nobody has changed. Call it before a long run, to fail early.
+// Throws Error if `directory` cannot be written, or if a recording there would lose a user's work.
+// Call it before a long run, to fail early.
 void RequireRecordable(const std::filesystem::path& directory);
 
 // Reads the `journals` of a command that has ended, and writes `directory`/run.plan, its cubins
 // and tensors, and the script `replay`. If several processes launched kernels, each gets a
-// subdirectory. Returns the plans' paths.
+// subdirectory. Returns the plans' paths. It leaves scratch files among the journals.
 //
 // Throws Error, with the reason, if a run cannot be said as a plan. Nothing is written then.
 std::vector<std::filesystem::path> Record(const std::filesystem::path& journals,

@@ -206,7 +206,9 @@ std::vector<Module> LoadModules(const KernelSource& source, const Target& target
   FileModules file = NamingFile(source.path, [&] { return ModulesOf(source, target, files_read); });
   std::vector<Module> modules;
   modules.reserve(file.units.size());
-  for (auto& [cubin, module] : file.units) modules.push_back(std::move(module));
+  for (auto& [cubin, module] : file.units) {
+    modules.emplace_back(std::move(module)).data.cubin = std::move(cubin);
+  }
   return modules;
 }
 

@@ -47,7 +47,8 @@ class KernelLoader {
 };
 
 // All the kernels and variables of any file that a kernel may come from; the symbol is ignored. A
-// host program has a module for each translation unit. Throws Error, which names the file.
+// host program has a module for each translation unit, with its cubin in `data`. Throws Error,
+// which names the file.
 std::vector<Module> LoadModules(const KernelSource& source, const Target& target);
 
 // For a caller that takes only one kernel.

@@ -13,6 +13,7 @@
 #include "program/target/target.h"
 #include "sim/libcuda/call.h"
 #include "sim/libcuda/host_guard.h"
+#include "sim/libcuda/journal.h"
 
 namespace doorbell::libcuda {
 namespace {
@@ -206,6 +207,7 @@ void Commit(Allocation& allocation) {
 void Release(Allocation& allocation, std::string_view freed_by) {
   AllocationTable& table = Allocations();
   if (allocation.is_freed) return;
+  JournalFree(allocation);
   const Region region = allocation.region;
   if (allocation.IsHostVisible()) StopGuarding(allocation);
   DeviceMemory().Unmap(region.base);

@@ -13,6 +13,7 @@
 #include "sim/libcuda/allocations.h"
 #include "sim/libcuda/driver.h"
 #include "sim/libcuda/findings.h"
+#include "sim/libcuda/journal.h"
 #include "sim/libcuda/kernel_build.h"
 #include "sim/libcuda/launch.h"
 #include "sim/libcuda/launch_findings.h"
@@ -216,6 +217,7 @@ Footprint Execute(const KernelLaunch& launch, Precision precision) {
   History& history = TheHistory();
   ++driver.launches;
   const LaunchProof proof = ProofOf(launch);
+  JournalBeforeLaunch(launch);
   const LaunchEffect* earlier = history.repeats.Find(launch, precision);
   LaunchEffect effect = earlier != nullptr ? *earlier : WatchedRun(launch, proof, precision).Run();
   const Function& function = driver.functions.At(launch.function);
@@ -228,6 +230,7 @@ Footprint Execute(const KernelLaunch& launch, Precision precision) {
     Tell(supervision::LaunchEnded{launch.number, proof.digest, function.image->name,
                                   launch.geometry.grid, launch.geometry.block, effect.outcome});
   }
+  JournalAfterLaunch(launch, effect.footprint, /*is_repeat=*/earlier != nullptr);
   return std::move(effect.footprint);
 }
 

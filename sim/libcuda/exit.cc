@@ -12,6 +12,7 @@
 #include "sim/libcuda/driver.h"
 #include "sim/libcuda/executable_graphs.h"
 #include "sim/libcuda/graphs.h"
+#include "sim/libcuda/journal.h"
 #include "sim/libcuda/queue.h"
 #include "sim/libcuda/streams.h"
 
@@ -58,6 +59,7 @@ __attribute__((destructor)) void EndProcess() {
   if (TheDriver().process != getpid()) return;
   const std::lock_guard lock(DriverLock());
   FinishAtExit();
+  JournalExit();
   NoteLeaks(LiveAllocations());
   WriteReport();
 }

@@ -6,6 +6,7 @@
 
 #include "program/supervision/messages.h"
 #include "sim/libcuda/call.h"
+#include "sim/libcuda/journal.h"
 #include "sim/libcuda/supervisor_link.h"
 
 namespace doorbell::libcuda {
@@ -15,6 +16,8 @@ using supervision::Severity;
 
 void Say(Severity severity, const Finding& finding) {
   const auto& [kind, message, allocation, launch] = finding;
+  if (severity == Severity::kRefuted) JournalRefusal("its run was refuted");
+  if (severity == Severity::kUnsupported) JournalRefusal("not all of its run could be simulated");
   if (!IsSupervised()) {
     return Explain(
         launch ? fmt::format("launch {}, kernel {}: {}", launch->number, launch->kernel, message)

@@ -13,6 +13,7 @@
 #include "sim/core/written.h"
 #include "sim/libcuda/allocations.h"
 #include "sim/libcuda/findings.h"
+#include "sim/libcuda/journal.h"
 
 namespace doorbell::libcuda {
 namespace {
@@ -231,6 +232,17 @@ void FollowWritten(const Copy& copy, const Rows& from, const Rows& to, const Foo
   }
 }
 
+// `copied` is the target's first row. Rows with no gap between them are one copy.
+void JournalRows(const Rows& to, const Rows& from, const uint8_t* copied) {
+  const uint64_t bytes = to.shape.bytes();
+  if (to.Extent().bytes == bytes && from.Extent().bytes == bytes) {
+    return JournalCopy(to.first, from.first, {copied, bytes});
+  }
+  for (uint64_t row = 0; row < to.shape.rows(); ++row) {
+    JournalCopy(to[row].base, from[row].base, {copied + (to[row].base - to.first), to.shape.width});
+  }
+}
+
 void FillRow(uint8_t* row, uint64_t bytes, uint32_t value, uint64_t element_bytes) {
   std::memcpy(row, &value, element_bytes);
   for (uint64_t done = element_bytes; done < bytes; done *= 2) {
@@ -307,6 +319,7 @@ Footprint Perform(Copy& copy) {
     std::memmove(target + (to[row].base - to.first), source + (from[row].base - from.first),
                  shape.width);
   }
+  if (KeepsJournal()) JournalRows(to, from, target);
   Footprint footprint{.read = RegionsOf(from), .written = RegionsOf(to)};
   FollowWritten(copy, from, to, footprint);
   if (Allocation* changed = AllocationOf(to)) ++changed->version;
@@ -320,6 +333,7 @@ Footprint Perform(const Set& set) {
   Footprint footprint{.written = RegionsOf(to)};
   for (const Region& region : footprint.written) {
     FillRow(DeviceMemory().Find(region), region.bytes, set.request.value, set.request.elementSize);
+    JournalSet(region, {DeviceMemory().Find(region), set.request.elementSize});
   }
   Allocation& target = *AllocationOf(to);
   MarkWritten(target, footprint.written);
