@@ -177,3 +177,14 @@ doorbell_python_test(
     ],
     tags = ["unsanitized"],
 )
+
+doorbell_python_test(
+    name = "order_test",
+    data = [
+        "order.cu",
+        "//cli:doorbell",
+        "//cli:harness.py",
+        "//testdata:toolkit.py",
+    ],
+    tags = ["unsanitized"],
+)
