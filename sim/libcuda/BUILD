@@ -182,6 +182,7 @@ doorbell_python_test(
     name = "order_test",
     data = [
         "order.cu",
+        "order_managed.cu",
         "//cli:doorbell",
         "//cli:harness.py",
         "//testdata:toolkit.py",

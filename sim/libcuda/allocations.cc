@@ -20,6 +20,7 @@ namespace {
 
 constexpr uint64_t kLeastMargin = 1 << 20;
 constexpr uint64_t kGreatestMargin = 64 << 20;
+constexpr uint64_t kLeastBytesForHugePages = 32 << 20;
 // Freed host-visible memory faults when it is touched, but each such hole counts against the
 // process's limit of mappings.
 constexpr size_t kMostHoles = 1024;
@@ -109,6 +110,11 @@ void MapBytes(Allocation& allocation) {
   }
   if (!allocation.is_all_written) allocation.written.Cover(region.bytes);
   const std::span<uint8_t> bytes = DeviceMemory().Map(region);
+  // Filling a large allocation is mostly page faults, of which huge pages take far fewer.
+  if (bytes.size() >= kLeastBytesForHugePages) {
+    madvise(HostPointer(AlignUp(AddressOf(bytes.data()), kHostPageBytes)),
+            bytes.size() - kHostPageBytes, MADV_HUGEPAGE);
+  }
   if (!allocation.is_all_written) std::memset(bytes.data(), sim::kPoison, bytes.size());
 }
 

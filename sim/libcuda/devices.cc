@@ -4,6 +4,7 @@
 #include <string>
 
 #include "program/target/target.h"
+#include "sim/libcuda/capture.h"
 #include "sim/libcuda/context_options.h"
 #include "sim/libcuda/driver.h"
 
@@ -37,6 +38,12 @@ Context& Given(CUcontext context) {
   Context& found = TheDriver().contexts.At(context == nullptr ? CurrentContext() : context);
   Expect(found.alive, CUDA_ERROR_CONTEXT_IS_DESTROYED);
   return found;
+}
+
+void Synchronize(CUcontext handle) {
+  Context& context = Given(handle);
+  ExpectCapturesAllowCall();
+  Drain(context);
 }
 
 CUresult GetDevice(const char* symbol, CUdevice* device, CUcontext context) {
@@ -188,11 +195,11 @@ CUresult cuCtxGetApiVersion(CUcontext context, unsigned* version) {
 }
 
 CUresult cuCtxSynchronize() {
-  return Call(__func__, Kind::kWork, [] { Drain(Given(nullptr)); });
+  return Call(__func__, Kind::kWork, [] { Synchronize(nullptr); });
 }
 
 CUresult cuCtxSynchronize_v2(CUcontext context) {
-  return Call(__func__, Kind::kWork, [&] { Drain(Given(context)); });
+  return Call(__func__, Kind::kWork, [&] { Synchronize(context); });
 }
 
 }  // extern "C"

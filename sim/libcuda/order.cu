@@ -21,16 +21,13 @@
   }
 #define OK(call) CHECK((call) == cudaSuccess)
 
-__managed__ int total;
-__device__ int calls;
+int CountTwice(bool waits);  // In order_managed.cu.
 
 __global__ void Fill(int* x, int value) { x[threadIdx.x] = value; }
 
 __global__ void Increment(int* x) { ++x[threadIdx.x]; }
 
 __global__ void Count(int* x) { atomicAdd(x, 1); }
-
-__global__ void Total() { total = ++calls; }
 
 // Waits for the host's word, and answers it.
 __global__ void Answer(volatile int* flags, int* data) {
@@ -270,11 +267,7 @@ void Managed() {
   CHECK(managed[0] == 3 && managed[kCount] == 0);
 }
 
-void ManagedVariable() {
-  for (int i = 0; i < 2; ++i) Total<<<1, 1>>>();
-  if (!is_faulty) OK(cudaDeviceSynchronize());
-  CHECK(Peek(&total) == 2);
-}
+void ManagedVariable() { CHECK(CountTwice(/*waits=*/!is_faulty) == 2); }
 
 // The program learns of the host function's end through its own flag.
 void HostFunction() {

@@ -48,7 +48,8 @@ class OrderTest(CommandTest):
         cls.addClassCleanup(built.cleanup)
         cls.program = Path(built.name, "order")
         subprocess.run([toolkit.home() / "bin/nvcc", "-arch=sm_86", "-cudart=shared",
-                        "sim/libcuda/order.cu", "-o", cls.program], check=True)
+                        "sim/libcuda/order.cu", "sim/libcuda/order_managed.cu", "-o", cls.program],
+                       check=True)
 
     def findings(self, *arguments, status):
         done = subprocess.run(

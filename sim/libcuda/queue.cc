@@ -89,6 +89,7 @@ void Survey(Operation& operation) {
     operation.kernel = TheDriver().functions.At(launch->function).image->name;
     launch->number = TheQueue().next_launch_number++;
     if (!IsSupervised() && !HasHostVisibleMemory()) return;
+    LowerGuard();  // A proof reads the module's variables, which may be managed.
     reach = MayTouch(*launch);
     operation.signalling = SignallingOf(launch->function);
     operation.meets_host = operation.signalling.has_system_scope && AnyIsHostVisible(reach);
@@ -241,17 +242,30 @@ void AddWithPredecessors(const OperationPtr& last, Predicate is_wanted, BySequen
   }
 }
 
-void WaitForEach(const std::vector<OperationPtr>& operations) {
-  Expect(!is_in_host_function, CUDA_ERROR_NOT_PERMITTED);
+BySequence UnretiredUpTo(const std::vector<OperationPtr>& operations) {
   BySequence needed;
   for (const OperationPtr& operation : operations) {
     AddWithPredecessors(
         operation, [](const Operation& found) { return !found.IsRetired(); }, needed);
   }
-  for (const auto& [sequence, operation] : needed) {
+  return needed;
+}
+
+void RunAndRetire(const BySequence& operations) {
+  for (const auto& [sequence, operation] : operations) {
     RunOne(operation, /*is_awaited=*/true);
     Retire(*operation);
   }
+}
+
+void WaitForEach(const std::vector<OperationPtr>& operations) {
+  Expect(!is_in_host_function, CUDA_ERROR_NOT_PERMITTED);
+  const BySequence needed = UnretiredUpTo(operations);
+  // Host functions go first, while the work that is concurrent with them is still guarded.
+  for (const auto& [sequence, operation] : needed) {
+    if (operation->meets_host) RunAndRetire(UnretiredUpTo({operation}));
+  }
+  RunAndRetire(needed);
   RaiseGuard();
 }
 

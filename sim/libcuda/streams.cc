@@ -4,14 +4,12 @@
 #include <utility>
 
 #include "sim/libcuda/capture.h"
+#include "sim/libcuda/devices.h"
 #include "sim/libcuda/queue.h"
 #include "sim/libcuda/work.h"
 
 namespace doorbell::libcuda {
 namespace {
-
-// Priorities run from 0 to this, the highest. They change nothing here.
-constexpr int kGreatestPriority = -5;
 
 // By context and thread, which is 0 for the legacy stream.
 std::map<std::pair<CUcontext, uintptr_t>, CUstream>& DefaultStreams() {
@@ -44,7 +42,7 @@ CUresult CreateStream(const char* symbol, CUstream* result, unsigned flags, int 
     *result = AddStream(context, StreamType::kCreated, fmt::format("stream {}", ++created));
     Stream& stream = Streams().At(*result);
     stream.flags = flags;
-    stream.priority = std::clamp(priority, kGreatestPriority, 0);
+    stream.priority = std::clamp(priority, kGreatestPriority, kLeastPriority);
   });
 }
 
@@ -195,7 +193,7 @@ CUresult cuStreamSetAttribute(CUstream handle, int attribute, const CUlaunchAttr
     ExpectStreamAttribute(attribute);
     stream.attributes[attribute] = Pointee(value);
     if (attribute != CU_LAUNCH_ATTRIBUTE_PRIORITY) return;
-    stream.priority = std::clamp(value->priority, kGreatestPriority, 0);
+    stream.priority = std::clamp(value->priority, kGreatestPriority, kLeastPriority);
   });
 }
 
