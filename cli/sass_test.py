@@ -201,10 +201,11 @@ class MonitorTest(CommandTest):
     def test_what_is_assumed_is_checked_by_the_run(self):
         self.write("k.sass", TRIANGLE)
         self.write("sum.sass", TRIANGLE.replace("STG.E", "RED.E.ADD.STRONG.GPU"))
+        self.write("unequal.sass", TRIANGLE.replace("MOV R4, RZ", "S2R R4, SR_CTAID.X"))
         for kind, plan, cause in [
             # The overrun stays inside the buffer.
             ("bounds", (40, "k.sass", 1, "[0..39]"), r"y\[0\.\.39\]"),
-            ("race", (40, "k.sass", 2, ""), r"thread 0 of block \(0, 0, 0\) wrote"),
+            ("race", (40, "unequal.sass", 2, ""), r"thread 0 of block \(0, 0, 0\) wrote"),
             ("initialized", (40, "sum.sass", 1, ""), "written"),
         ]:
             with self.subTest(kind):

@@ -68,6 +68,12 @@ bool MustFault(const Obligation& obligation, const RandomLaunches& launches) {
   if (obligation.kind == ObligationKind::kBarrier) return false;
   // The monitor cannot tell an overrun of one slice from a fair access to another.
   if (obligation.kind == ObligationKind::kBounds && launches.pointers_alias) return false;
+  // Two stores may be of equal bytes, which the monitor allows and a refutation does not rule out.
+  const std::optional<Evidence>& evidence = obligation.evidence;
+  if (obligation.kind == ObligationKind::kRace && evidence && evidence->other &&
+      evidence->touch.action == "writes" && evidence->other->action == "writes") {
+    return false;
+  }
   return obligation.verdict == Verdict::kRefuted;
 }
 

@@ -24,11 +24,10 @@ Spaces::Spaces(Memory& global, uint64_t first_shared_byte, size_t shared_bytes, 
     shared_window_ = {{first_shared_byte, shared_bytes}, shared.data()};
     return;
   }
-  (checks_races_ ? watched_shared_window_ : shared_window_) = {
-      .addresses = {first_shared_byte, std::min(shared_bytes, monitor->shared_bytes())},
-      .data = shared.data(),
-      .written = &shared_written,
-      .may_race = checks_races_};
+  const Region own{first_shared_byte, std::min(shared_bytes, monitor->shared_bytes())};
+  Window& window = checks_races_ ? watched_shared_window_ : shared_window_;
+  window = {own, shared.data(), &shared_written};
+  window.may_race = checks_races_;
 }
 
 void Spaces::BeginBlock(const Dim3& id, uint32_t threads, uint8_t shared_poison) {
