@@ -1,5 +1,6 @@
 #include "sim/exec/memory_ops.h"
 
+#include <atomic>
 #include <utility>
 
 #include "base/bytes.h"
@@ -216,6 +217,22 @@ void MoveMatrices(const Instruction& in, const Resolver& memory, WarpRegisters& 
   }
 }
 
+template <typename Word>
+bool CompareAndSwap(uint8_t* cell, Word old, Word after) {
+  return std::atomic_ref(*reinterpret_cast<Word*>(cell)).compare_exchange_strong(old, after);
+}
+
+// Stores an atomic's result. Under the simulated driver, the program's own threads may meet a
+// system-wide atomic with theirs, so that one fails if the cell no longer holds `old`.
+bool Replace(const Instruction& in, uint8_t* cell, int bytes, Cell old, Cell after) {
+  if (in.ordering == sass::Ordering::kStrongSys) {
+    if (bytes == 4) return CompareAndSwap<uint32_t>(cell, old, after);
+    if (bytes == 8) return CompareAndSwap<uint64_t>(cell, old, after);
+  }
+  std::memcpy(cell, &after, bytes);
+  return true;
+}
+
 // Returns whether it changed memory.
 bool ExecuteAtomic(const Instruction& in, Resolver memory, WarpRegisters& registers) {
   const int words = memory.use.bytes / 4;
@@ -240,10 +257,12 @@ bool ExecuteAtomic(const Instruction& in, Resolver memory, WarpRegisters& regist
     if (space == Space::kLocal || (space == Space::kShared && IsFloatAtomic(in))) return;
     uint8_t* cell = memory.Find(lane);
     Cell old = 0;
-    std::memcpy(&old, cell, memory.use.bytes);
-    const Cell after = AfterAtomic(in, old, b[lane], c[lane]);
-    has_changed |= std::memcmp(cell, &after, memory.use.bytes) != 0;
-    std::memcpy(cell, &after, memory.use.bytes);
+    Cell after = 0;
+    do {
+      std::memcpy(&old, cell, memory.use.bytes);
+      after = AfterAtomic(in, old, b[lane], c[lane]);
+    } while (!Replace(in, cell, memory.use.bytes, old, after));
+    has_changed |= std::memcmp(&old, &after, memory.use.bytes) != 0;
     memory.Stored(lane, cell);
     results[lane] = tests ? static_cast<Cell>(old == b[lane]) : old;
     done |= 1U << lane;

@@ -117,6 +117,7 @@ doorbell_library(
         "//encoder/cubin:reader",
         "//encoder/cubin:symbols",
         "//encoder/sass:codec",
+        "//encoder/sass:effects",
         "//encoder/sass:instruction",
         "//encoder/submit:local_memory",
         "//encoder/submit:methods",

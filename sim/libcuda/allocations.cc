@@ -98,23 +98,27 @@ Allocation& AddFreed(CUcontext context, MemoryKind kind, Region region, std::str
   return allocation;
 }
 
+// Filling a large allocation is mostly page faults, of which huge pages take far fewer.
+void PreferHugePages(const uint8_t* data, uint64_t bytes) {
+  if (bytes < kLeastBytesForHugePages) return;
+  madvise(HostPointer(AlignUp(AddressOf(data), kHostPageBytes)), bytes - kHostPageBytes,
+          MADV_HUGEPAGE);
+}
+
 void MapBytes(Allocation& allocation) {
   const Region region = allocation.region;
   allocation.is_all_written = allocation.kind != MemoryKind::kDevice;
   if (allocation.IsHostVisible()) {
-    // The margins are opened too, so that neighbouring slots make one mapping.
-    Expect(allocation.kind == MemoryKind::kRegistered ||
-               SetAccess(SlotOf(allocation), PROT_READ | PROT_WRITE),
-           CUDA_ERROR_OUT_OF_MEMORY);
+    if (allocation.kind != MemoryKind::kRegistered) {
+      // The margins are opened too, so that neighbouring slots make one mapping.
+      Expect(SetAccess(SlotOf(allocation), PROT_READ | PROT_WRITE), CUDA_ERROR_OUT_OF_MEMORY);
+      PreferHugePages(HostPointer(region.base), region.bytes);
+    }
     return DeviceMemory().Borrow(region, HostPointer(region.base));
   }
   if (!allocation.is_all_written) allocation.written.Cover(region.bytes);
   const std::span<uint8_t> bytes = DeviceMemory().Map(region);
-  // Filling a large allocation is mostly page faults, of which huge pages take far fewer.
-  if (bytes.size() >= kLeastBytesForHugePages) {
-    madvise(HostPointer(AlignUp(AddressOf(bytes.data()), kHostPageBytes)),
-            bytes.size() - kHostPageBytes, MADV_HUGEPAGE);
-  }
+  PreferHugePages(bytes.data(), bytes.size());
   if (!allocation.is_all_written) std::memset(bytes.data(), sim::kPoison, bytes.size());
 }
 

@@ -41,6 +41,7 @@ struct Position {
 struct Signalling {
   bool has_fence = false;
   bool has_system_scope = false;  // A volatile access, a system-wide atomic, or such a fence.
+  bool has_system_load = false;   // One of those that gives a value, so it may be waiting.
 };
 
 struct Operation;

@@ -29,6 +29,8 @@ __global__ void Increment(int* x) { ++x[threadIdx.x]; }
 
 __global__ void Count(int* x) { atomicAdd(x, 1); }
 
+__global__ void CountWithHost(int* x) { atomicAdd_system(x, 1); }
+
 // Waits for the host's word, and answers it.
 __global__ void Answer(volatile int* flags, int* data) {
   while (flags[0] == 0) {
@@ -292,9 +294,24 @@ void Dereference() {
 void Polling() {
   int* flags = Pinned(kBytes);
   Answer<<<1, 1, 0, a>>>(flags, flags + 2);
+  usleep(50000);
   flags[0] = 1;
   while (Peek(flags + 1) == 0) std::this_thread::yield();
   CHECK(Peek(flags + 2) == 7);
+}
+
+void SystemAtomics() {
+  int* sum = Pinned(kBytes);
+  std::atomic<bool> is_done(false);
+  int added = 0;
+  std::thread adder([&] {
+    for (; !is_done; ++added) __atomic_fetch_add(sum, 1, __ATOMIC_RELAXED);
+  });
+  CountWithHost<<<2000, kCount>>>(sum);
+  OK(cudaDeviceSynchronize());
+  is_done = true;
+  adder.join();
+  CHECK(*sum == added + 2000 * kCount);
 }
 
 // More than the driver lets be in flight.
@@ -339,7 +356,7 @@ bool RandomRound(std::mt19937& random, size_t bytes, const std::vector<cudaStrea
       OK(cudaStreamSynchronize(streams[s]));
       waited |= before;
     } else {
-      const size_t first = random() % 40, count = 1 + random() % 8;
+      const size_t first = random() % 160, count = 1 + random() % 8;
       const bool writes = action < 6;
       OK(writes ? cudaMemsetAsync(data + first, step + 1, count, streams[s])
                 : cudaMemcpyAsync(sinks + 8 * step, data + first, count, cudaMemcpyDefault,
@@ -399,7 +416,7 @@ int main(int count, char** arguments) {
       CASE(SameValues), CASE(Columns), CASE(Fork), CASE(Child), CASE(Replay), CASE(GraphMemory),
       CASE(OrderedAllocation), CASE(OrderedFree), CASE(DoubleFree), CASE(LongCopy), CASE(Unwritten),
       CASE(CopyTarget), CASE(CopySource), CASE(Pageable), CASE(Registered), CASE(Managed),
-      CASE(ManagedVariable), CASE(HostFunction), CASE(Dereference), CASE(Polling), CASE(Many),
+      CASE(ManagedVariable), CASE(HostFunction), CASE(Dereference), CASE(Polling), CASE(SystemAtomics), CASE(Many),
       CASE(Random), CASE(CaptureErrors)};
   is_faulty = count > 2;
   OK(cudaStreamCreateWithFlags(&a, cudaStreamNonBlocking));

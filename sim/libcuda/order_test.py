@@ -60,7 +60,7 @@ class OrderTest(CommandTest):
         return json.loads((self.directory / "report.json").read_text())["findings"]
 
     def test_correct_programs_pass(self):
-        for case in [*FAULTS, "Polling", "Many", "CaptureErrors"]:
+        for case in [*FAULTS, "Polling", "SystemAtomics", "Many", "CaptureErrors"]:
             with self.subTest(case):
                 self.findings(case, status=0)
 

@@ -11,6 +11,7 @@
 #include <utility>
 
 #include "encoder/sass/codec.h"
+#include "encoder/sass/effects.h"
 #include "encoder/sass/instruction.h"
 #include "program/target/image.h"
 #include "sim/libcuda/allocations.h"
@@ -32,9 +33,12 @@ using BySequence = std::map<uint64_t, OperationPtr>;
 
 // Beyond this the host waits for the older half, as it would for a GPU whose queue is full.
 constexpr size_t kMostUnretired = 1 << 14;
-// The background thread steps in after one quiet period, or after so many busy ones.
+// The background thread steps in after one period in which nothing was submitted or run. A kernel
+// that may be waiting for the host gets many, since it fails if the host's word is not there yet.
 constexpr std::chrono::milliseconds kQuietPeriod{10};
-constexpr int kMostBusyPeriods = 100;
+constexpr int kQuietPeriodsForListener = 100;
+// However busy the program is, it waits no longer than this many times that.
+constexpr int kMostWaits = 100;
 // For the simulated clock, beside which a warp instruction takes a nanosecond.
 constexpr uint64_t kBytesPerNanosecond = 16;
 
@@ -69,9 +73,12 @@ Signalling SignallingOf(CUfunction function) {
     if (!instruction) continue;
     const bool is_fence = instruction->op == sass::Op::kMembar;
     found.has_fence |= is_fence;
-    found.has_system_scope |= is_fence ? instruction->fence_scope == sass::FenceScope::kSys
-                                       : instruction->ordering == sass::Ordering::kStrongSys ||
-                                             instruction->ordering == sass::Ordering::kMmioSys;
+    const bool is_system_access = instruction->ordering == sass::Ordering::kStrongSys ||
+                                  instruction->ordering == sass::Ordering::kMmioSys;
+    found.has_system_scope |=
+        is_fence ? instruction->fence_scope == sass::FenceScope::kSys : is_system_access;
+    found.has_system_load |=
+        is_system_access && sass::EffectsOf(instruction->op).result == sass::ResultFrom::kMemory;
   }
   return found;
 }
@@ -302,19 +309,29 @@ void OutsideAnyCall(Function function) {
   }
 }
 
+void AwaitQuiet() {
+  const Queue& queue = TheQueue();
+  for (int periods = 1, quiet = 0;; ++periods) {
+    const uint64_t activity = queue.activity;
+    DriverLock().unlock();
+    std::this_thread::sleep_for(kQuietPeriod);
+    DriverLock().lock();
+    quiet = queue.activity == activity ? quiet + 1 : 0;
+    const bool has_listener = std::ranges::any_of(queue.meeting_host, [](const auto& entry) {
+      return entry.second->signalling.has_system_load;
+    });
+    const int needed = has_listener ? kQuietPeriodsForListener : 1;
+    if (quiet >= needed || periods >= kMostWaits * needed) return;
+  }
+}
+
 // The host may learn of these operations by its own locks or flags, so they retire as well.
 [[noreturn]] void MeetHostInBackground() {
   Queue& queue = TheQueue();
   DriverLock().lock();
   for (;;) {
     queue.changed.wait(DriverLock(), [&] { return !queue.meeting_host.empty(); });
-    for (int periods = 0; periods < kMostBusyPeriods; ++periods) {
-      const uint64_t activity = queue.activity;
-      DriverLock().unlock();
-      std::this_thread::sleep_for(kQuietPeriod);
-      DriverLock().lock();
-      if (queue.activity == activity) break;
-    }
+    AwaitQuiet();
     std::vector<OperationPtr> due;
     for (const auto& [sequence, operation] : queue.meeting_host) due.push_back(operation);
     if (!queue.is_exiting) OutsideAnyCall([&] { WaitForEach(due); });
