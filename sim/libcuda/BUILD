@@ -190,3 +190,14 @@ doorbell_python_test(
     ],
     tags = ["unsanitized"],
 )
+
+doorbell_python_test(
+    name = "code_test",
+    data = [
+        "client.cu",
+        "code_client.cpp",
+        ":libcuda.so.1",
+        "//testdata:toolkit.py",
+    ],
+    tags = ["unsanitized"],
+)
