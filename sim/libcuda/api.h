@@ -171,6 +171,8 @@
   X(CU_STREAM_CAPTURE_STATUS_INVALIDATED, 2)                         \
   X(CU_STREAM_CAPTURE_MODE_RELAXED, 2)                               \
   X(CU_STREAM_SET_CAPTURE_DEPENDENCIES, 1)                           \
+  X(CUDA_GRAPH_INSTANTIATE_SUCCESS, 0)                               \
+  X(CUDA_GRAPH_INSTANTIATE_ERROR, 1)                                 \
   X(CUDA_GRAPH_INSTANTIATE_FLAG_AUTO_FREE_ON_LAUNCH, 1)              \
   X(CUDA_GRAPH_INSTANTIATE_FLAG_UPLOAD, 2)                           \
   X(CUDA_GRAPH_INSTANTIATE_FLAG_DEVICE_LAUNCH, 4)                    \
@@ -299,6 +301,13 @@ struct CUDA_MEM_ALLOC_NODE_PARAMS {
   size_t accessDescCount;
   size_t bytesize;
   CUdeviceptr dptr;
+};
+
+struct CUDA_GRAPH_INSTANTIATE_PARAMS {
+  uint64_t flags;
+  CUstream hUploadStream;
+  CUgraphNode hErrNode_out;
+  int result_out;
 };
 
 struct CUgraphEdgeData {
@@ -500,6 +509,8 @@ struct CUgraphExecUpdateResultInfo {
   X(cuGraphGetRootNodes, , 10000, (CUgraph, CUgraphNode*, size_t*)) \
   X(cuGraphHostNodeGetParams, , 10000, (CUgraphNode, CUDA_HOST_NODE_PARAMS*)) \
   X(cuGraphHostNodeSetParams, , 10000, (CUgraphNode, const CUDA_HOST_NODE_PARAMS*)) \
+  X(cuGraphInstantiateWithParams, , 12000, \
+    (CUgraphExec*, CUgraph, CUDA_GRAPH_INSTANTIATE_PARAMS*)) \
   X(cuGraphKernelNodeGetAttribute, , 11000, (CUgraphNode, int, CUlaunchAttributeValue*)) \
   X(cuGraphKernelNodeGetParams, _v2, 12000, (CUgraphNode, CUDA_KERNEL_NODE_PARAMS_v2*)) \
   X(cuGraphKernelNodeSetAttribute, , 11000, (CUgraphNode, int, const CUlaunchAttributeValue*)) \
@@ -526,6 +537,7 @@ struct CUgraphExecUpdateResultInfo {
 #define DOORBELL_CUDA_PER_THREAD_CALLS(X) \
   X(cuEventRecord, , _ptsz, 7000, 2) \
   X(cuEventRecordWithFlags, , _ptsz, 11010, 3) \
+  X(cuGraphInstantiateWithParams, , _ptsz, 12000, 3) \
   X(cuGraphLaunch, , _ptsz, 10000, 2) \
   X(cuGraphUpload, , _ptsz, 11010, 2) \
   X(cuLaunchCooperativeKernel, , _ptsz, 9000, 10) \

@@ -8,6 +8,7 @@
 
 #include "sim/libcuda/driver.h"
 #include "sim/libcuda/findings.h"
+#include "sim/libcuda/queue.h"
 
 namespace doorbell::libcuda {
 namespace {
@@ -93,7 +94,7 @@ void Explain(std::string_view message) {
 }
 
 CUresult Call(std::string_view symbol, Kind kind, const std::function<void()>& body) {
-  if (!symbol_in_progress.empty()) return CUDA_ERROR_NOT_PERMITTED;
+  if (!symbol_in_progress.empty() || IsInHostFunction()) return CUDA_ERROR_NOT_PERMITTED;
   const std::lock_guard lock(DriverLock());
   const InProgress in_progress(symbol);
   // Never destroyed: programs call the driver from the destructors of their own statics.

@@ -38,7 +38,7 @@ enum class Kind {
   kLeave,  // Reports no kernel's fault.
 };
 
-// A call from within another, which only a host function can make, is not permitted.
+// A call from a host function, or from any other callback of the program, is not permitted.
 CUresult Call(std::string_view symbol, Kind kind, const std::function<void()>& body);
 
 // Call holds it. Whatever enters the driver in another way must take it.

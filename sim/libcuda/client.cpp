@@ -173,7 +173,7 @@ void Variables() {
   CHECK(s.At(0) == 20 * 7 + 100);
   CUmodule module;
   FAILS(cuModuleLoadData(&module, "nonsense"), INVALID_IMAGE);
-  FAILS(cuModuleLoadData(&module, ".version 8.0"), JIT_COMPILER_NOT_FOUND);
+  FAILS(cuModuleLoadData(&module, ".version 8.0"), INVALID_PTX);
 }
 
 void Streams() {

@@ -112,6 +112,7 @@ void Attributes() {
   OK(cell.Launch(add, attribute));
   attribute.value.clusterDim.x = 2;
   FAILS(cell.Launch(add, attribute), NOT_SUPPORTED);
+  FAILS(cuTexObjectDestroy(0), NOT_SUPPORTED);
   CHECK(cell.Value() == 6);
 
   // Its launch bounds allow 128 threads, and 12 such blocks fill a multiprocessor.

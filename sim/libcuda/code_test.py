@@ -16,12 +16,12 @@ class CodeTest(unittest.TestCase):
         cls.scratch = Path(cls.enterClassContext(tempfile.TemporaryDirectory()))
         subprocess.run(["g++", *toolkit.include_flags(), "sim/libcuda/code_client.cpp", LIBRARY,
                         "-o", cls.scratch / "client"], check=True)
-        subprocess.run([toolkit.home() / "bin/nvcc", "-fatbin", "-gencode=arch=compute_80,code=sm_80",
-                        "sim/libcuda/client.cu", "-o", cls.scratch / "fatbin"], check=True)
+        subprocess.run([toolkit.home() / "bin/nvcc", "-fatbin", "sim/libcuda/client.cu",
+                        "-gencode=arch=compute_80,code=sm_80", "-o", cls.scratch / "fatbin"], check=True)
 
-    def client(self, scenario, target="sm_86", status=0):
+    def client(self, scenario, target="sm_86", status=0, program="client"):
         done = subprocess.run(
-            [self.scratch / "client", scenario, self.scratch / "fatbin"], text=True,
+            [self.scratch / program, scenario, self.scratch / "fatbin"], text=True,
             stdout=subprocess.PIPE, stderr=subprocess.STDOUT,
             env={**os.environ, "LD_LIBRARY_PATH": LIBRARY.parent, "DOORBELL_LIBCUDA_ARCH": target,
                  "DOORBELL_CACHE": self.scratch / "cache"})
@@ -35,11 +35,19 @@ class CodeTest(unittest.TestCase):
         self.assertRegex(self.client("libraries", "sm_90", status=1), "sm_80.*-arch=sm_90")
 
     def test_launch_attributes_and_suggested_blocks(self):
-        self.assertIn("cannot simulate clusters", self.client("attributes"))
+        self.assertRegex(self.client("attributes"),
+                         "cannot simulate clusters.*\n.*cannot simulate cuTexObjectDestroy\n$")
 
     def test_linking(self):
         for target in "sm_86", "sm_90":
             self.client("linking", target)
+
+    def test_a_static_runtime_is_told_how_to_relink(self):
+        source = self.scratch / "static.cpp"
+        source.write_text("#include <cuda_runtime_api.h>\nint main() { return !cudaFree(0); }\n")
+        subprocess.run([toolkit.home() / "bin/nvcc", "-cudart=static", source,
+                        "-o", self.scratch / "static"], check=True)
+        self.assertRegex(self.client("", program="static"), "cannot simulate .*-cudart shared")
 
     def test_per_thread_names(self):
         self.assertEqual(self.client("per_thread_names"), "")

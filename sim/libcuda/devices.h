@@ -5,7 +5,7 @@
 
 namespace doorbell::libcuda {
 
-// Of a stream. A lower number is more urgent.
+// Of a stream. A lower number is more urgent, which changes nothing here.
 inline constexpr int kLeastPriority = 0;
 inline constexpr int kGreatestPriority = -5;
 

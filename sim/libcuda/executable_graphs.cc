@@ -271,6 +271,22 @@ ChildGraph GraphFrom(const Steps& steps) {
   return {graph.handle};
 }
 
+void Instantiate(CUgraphExec* executable, CUgraph graph, uint64_t flags) {
+  static uint64_t instantiated = 0;
+  CurrentContext();
+  Expect(executable != nullptr && flags < 2 * CUDA_GRAPH_INSTANTIATE_FLAG_USE_NODE_PRIORITY);
+  Steps steps = StepsOf(GraphOf(graph));
+  if (const std::string path = Setting("GRAPH"); !path.empty()) WriteEdges(steps, path);
+  *executable = Executables().Add({std::move(steps), flags, NewHandle(), ++instantiated});
+}
+
+void Upload(CUgraphExec handle, CUstream stream) {
+  Executable& executable = Executables().At(handle);
+  ExpectNotCapturing(stream);
+  executable.last_launch = Append(StreamOf(stream), Marker{}, {executable.last_launch});
+  FinishSubmitting();
+}
+
 }  // namespace
 
 Work& WorkOf(CUgraphExec executable, CUgraphNode node) { return StepOf(executable, node).work; }
@@ -280,13 +296,18 @@ size_t CountExecutableGraphs() { return Executables().size(); }
 extern "C" {
 
 CUresult cuGraphInstantiateWithFlags(CUgraphExec* executable, CUgraph graph, uint64_t flags) {
+  return Call(__func__, Kind::kWork, [&] { Instantiate(executable, graph, flags); });
+}
+
+CUresult cuGraphInstantiateWithParams(CUgraphExec* executable, CUgraph graph,
+                                      CUDA_GRAPH_INSTANTIATE_PARAMS* request) {
   return Call(__func__, Kind::kWork, [&] {
-    static uint64_t instantiated = 0;
-    CurrentContext();
-    Expect(executable != nullptr && flags < 2 * CUDA_GRAPH_INSTANTIATE_FLAG_USE_NODE_PRIORITY);
-    Steps steps = StepsOf(GraphOf(graph));
-    if (const std::string path = Setting("GRAPH"); !path.empty()) WriteEdges(steps, path);
-    *executable = Executables().Add({std::move(steps), flags, NewHandle(), ++instantiated});
+    Pointee(request).hErrNode_out = nullptr;
+    request->result_out = CUDA_GRAPH_INSTANTIATE_ERROR;
+    Instantiate(executable, graph, request->flags);
+    if ((request->flags & CUDA_GRAPH_INSTANTIATE_FLAG_UPLOAD) != 0)
+      Upload(*executable, request->hUploadStream);
+    request->result_out = CUDA_GRAPH_INSTANTIATE_SUCCESS;
   });
 }
 
@@ -336,12 +357,7 @@ CUresult cuGraphExecChildGraphNodeSetParams(CUgraphExec executable, CUgraphNode 
 }
 
 CUresult cuGraphUpload(CUgraphExec handle, CUstream stream) {
-  return Call(__func__, Kind::kWork, [&] {
-    Executable& executable = Executables().At(handle);
-    ExpectNotCapturing(stream);
-    executable.last_launch = Append(StreamOf(stream), Marker{}, {executable.last_launch});
-    FinishSubmitting();
-  });
+  return Call(__func__, Kind::kWork, [&] { Upload(handle, stream); });
 }
 
 CUresult cuGraphLaunch(CUgraphExec handle, CUstream stream_handle) {

@@ -63,7 +63,7 @@ void ReplaceWork(Work& work, Request request) {
   auto replacement = WorkFor(request);
   auto& old = WorkAs<decltype(replacement)>(work);
   if constexpr (std::is_same_v<decltype(replacement), KernelLaunch>) {
-    replacement.is_cooperative = old.is_cooperative;
+    if (old.is_cooperative) MakeCooperative(replacement);
   }
   old = std::move(replacement);
 }
@@ -169,6 +169,7 @@ CUresult cuGraphKernelNodeSetAttribute(CUgraphNode handle, int attribute,
     Expect(value != nullptr);
     if (attribute == CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION) Unsupported("a cluster of blocks");
     if (attribute == CU_LAUNCH_ATTRIBUTE_COOPERATIVE) {
+      if (value->cooperative != 0) MakeCooperative(launch);
       launch.is_cooperative = value->cooperative != 0;
     }
     node.attributes[attribute] = *value;

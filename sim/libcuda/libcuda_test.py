@@ -13,14 +13,20 @@ TARGETS = ["sm_86", "sm_90"]
 
 
 class ExportsTest(unittest.TestCase):
-    def test_exports_the_declared_calls_and_nothing_else(self):
+    def test_exports_the_calls_of_cuda_h_and_nothing_else(self):
+        # Ours has a few older and newer forms too.
         declared = re.findall(r"X\((cu\w+), (\w*),", Path("host/cuda/api.h").read_text())
+        expected = {name + suffix for name, suffix in declared}
+        for flags in [], ["-DCUDA_API_PER_THREAD_DEFAULT_STREAM"]:
+            header = subprocess.check_output(
+                ["g++", "-E", "-P", "-xc++", *flags, *toolkit.include_flags(), "-"],
+                input="#include <cuda.h>", text=True)
+            expected.update(re.findall(r"CUresult\s+(cu\w+)\s*\(", header))
         listing = subprocess.check_output(["nm", "-D", "--defined-only", LIBRARY], text=True)
         # gold also exports the few members of std::string that libstdc++ itself does.
         exported = [line.split()[-1] for line in listing.splitlines()
                     if " W _ZNSt7__cxx1112basic_stringIc" not in line]
-        self.assertCountEqual(exported,
-                              [name + suffix for name, suffix in declared] + ["cuGetExportTable"])
+        self.assertEqual(set(exported), expected)
 
 
 class ClientTest(unittest.TestCase):

@@ -65,6 +65,13 @@ int Find(const char* name, void** address, int version, uint64_t flags) {
 #undef DOORBELL_EXPORT_PER_THREAD
   Expect(name != nullptr && version <= DriverVersion() && flags <= 2);
   Pointee(address) = nullptr;
+  // NVIDIA's runtime starts by asking for the empty name, which language bindings and NVRTC do not.
+  // It would go on to fail every call, for want of private interfaces.
+  if (*name == 0) {
+    Lack(
+        "NVIDIA's own CUDA runtime. Link the program with `nvcc -cudart shared`, or with CMake's "
+        "CUDA::cudart. Libraries that hold a static runtime, such as cuBLAS, cannot run");
+  }
   int status = CU_GET_PROC_ADDRESS_SYMBOL_NOT_FOUND;
   int newest = 0;
   for (const Export& call : kExports) {

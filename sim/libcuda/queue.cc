@@ -411,4 +411,6 @@ void FinishAtExit() {
   LowerGuard();
 }
 
+bool IsInHostFunction() { return is_in_host_function; }
+
 }  // namespace doorbell::libcuda

@@ -33,4 +33,7 @@ void WaitForAll(CUcontext context);
 // Runs what is still pending, as far as that needs nothing of a program that has ended.
 void FinishAtExit();
 
+// Whether the calling thread is running one of the program's host functions.
+bool IsInHostFunction();
+
 }  // namespace doorbell::libcuda

@@ -68,6 +68,7 @@
   X(cudaGraphHostNodeSetParams, cuGraphHostNodeSetParams, 2) \
   X(cudaGraphInstantiate, cuGraphInstantiateWithFlags, 3) \
   X(cudaGraphInstantiateWithFlags, cuGraphInstantiateWithFlags, 3) \
+  X(cudaGraphInstantiateWithParams, cuGraphInstantiateWithParams, 3) \
   X(cudaGraphKernelNodeGetAttribute, cuGraphKernelNodeGetAttribute, 3) \
   X(cudaGraphKernelNodeSetAttribute, cuGraphKernelNodeSetAttribute, 3) \
   X(cudaGraphLaunch, cuGraphLaunch, 2) \
@@ -189,7 +190,6 @@
     (CUgraphExec, CUgraphNode, const void*, const void*, size_t, size_t, int)) \
   X(cudaGraphExecMemsetNodeSetParams, (CUgraphExec, CUgraphNode, const CUDA_MEMSET_NODE_PARAMS*)) \
   X(cudaGraphExecNodeSetParams, (CUgraphExec, CUgraphNode, cudaGraphNodeParams*)) \
-  X(cudaGraphInstantiateWithParams, (CUgraphExec*, CUgraph, cudaGraphInstantiateParams*)) \
   X(cudaGraphKernelNodeGetParams, (CUgraphNode, cudaKernelNodeParams*)) \
   X(cudaGraphKernelNodeSetParams, (CUgraphNode, const cudaKernelNodeParams*)) \
   X(cudaGraphMemFreeNodeGetParams, (CUgraphNode, void*)) \

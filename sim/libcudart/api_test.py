@@ -13,6 +13,7 @@ CALLS = "sim/libcudart/api.h"
 ERRORS = "sim/libcudart/errors.h"
 # The driver's structs that the runtime uses in place of its own.
 RUNTIME_NAMES = {
+    "CUDA_GRAPH_INSTANTIATE_PARAMS": "cudaGraphInstantiateParams",
     "CUDA_HOST_NODE_PARAMS": "cudaHostNodeParams",
     "CUDA_MEMSET_NODE_PARAMS": "cudaMemsetParams",
     "CUDA_MEM_ALLOC_NODE_PARAMS": "cudaMemAllocNodeParams",
@@ -24,6 +25,11 @@ RUNTIME_NAMES = {
     "CUmemLocation": "cudaMemLocation",
     "CUmemPoolProps": "cudaMemPoolProps",
 }
+RUNTIME_FIELDS = {
+    ("cudaGraphInstantiateParams", "hErrNode_out"): "errNode_out",
+    ("cudaGraphInstantiateParams", "hUploadStream"): "uploadStream",
+    ("cudaLaunchAttribute", "value"): "val",
+}
 
 
 def layout_checks(header, namespace):
@@ -33,7 +39,7 @@ def layout_checks(header, namespace):
         for theirs in [name] + ([RUNTIME_NAMES[name]] if name in RUNTIME_NAMES else []):
             yield f"CHECK_STRUCT({namespace}::{name}, {theirs})\n"
             for field in re.findall(r"(\w+)(?:\[\d+\])?[,;]", body):
-                renamed = "val" if (theirs, field) == ("cudaLaunchAttribute", "value") else field
+                renamed = RUNTIME_FIELDS.get((theirs, field), field)
                 yield f"CHECK_FIELD({namespace}::{name}, {theirs}, {field}, {renamed})\n"
 
 

@@ -279,7 +279,9 @@ void Capture() {
   OK(cudaMemcpyAsync(n.x + 1, n.x, 4, cudaMemcpyDeviceToDevice, stream));
   OK(cudaStreamEndCapture(stream, &graph));
   CHECK(n.At(0) == 0);
-  OK(cudaGraphInstantiate(&executable, graph));
+  cudaGraphInstantiateParams request = {cudaGraphInstantiateFlagUpload, stream, nullptr, cudaGraphInstantiateError};
+  OK(cudaGraphInstantiateWithParams(&executable, graph, &request));
+  CHECK(request.result_out == cudaGraphInstantiateSuccess);
   OK(cudaGraphLaunch(executable, stream));
   OK(cudaGraphLaunch(executable, stream));
   CHECK(n.At(1) == 6);
@@ -363,6 +365,14 @@ void Refusals() {
   int amount = 1;
   void* arguments[] = {&n.x, &amount};
   FAILS(cudaLaunchCooperativeKernel(Add, 5000, 32, arguments), CooperativeLaunchTooLarge);
+  cudaGraph_t graph;
+  cudaGraphNode_t node;
+  const cudaKernelNodeParams launch = {reinterpret_cast<void*>(Add), 5000, 32, 0, arguments};
+  cudaLaunchAttributeValue cooperative;
+  cooperative.cooperative = 1;
+  OK(cudaGraphCreate(&graph, 0));
+  OK(cudaGraphAddKernelNode(&node, graph, nullptr, 0, &launch));
+  FAILS(cudaGraphKernelNodeSetAttribute(node, cudaLaunchAttributeCooperative, &cooperative), CooperativeLaunchTooLarge);
   FAILS(cudaLaunchKernel(Refusals, 1, 1, arguments), InvalidDeviceFunction);
   FAILS(cudaMemcpyToSymbol(table, &amount, 4, 6), InvalidValue);
   FAILS(cudaMemcpy2D(n.x, 4, n.x + 8, 4, 8, 2, cudaMemcpyDeviceToDevice), InvalidPitchValue);

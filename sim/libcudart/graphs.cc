@@ -1,6 +1,5 @@
 // The calls on graphs whose arguments differ from the driver's. A node's parameters can be given in
 // three places, and a copy's in four shapes, so all are first put in a cudaGraphNodeParams.
-#include <cstdint>
 #include <string>
 
 #include "sim/libcudart/api.h"
@@ -280,18 +279,6 @@ cudaError_t cudaGraphMemcpyNodeGetParams(CUgraphNode node, cudaMemcpy3DParms* co
 cudaError_t cudaGraphMemFreeNodeGetParams(CUgraphNode node, void* address) {
   return Run(__func__,
              [&] { Check(cuGraphMemFreeNodeGetParams(node, static_cast<CUdeviceptr*>(address))); });
-}
-
-cudaError_t cudaGraphInstantiateWithParams(CUgraphExec* executable, CUgraph graph,
-                                           cudaGraphInstantiateParams* request) {
-  return Run(__func__, [&] {
-    constexpr uint64_t kUpload = CUDA_GRAPH_INSTANTIATE_FLAG_UPLOAD;
-    NotNull(request).errNode_out = nullptr;
-    request->result_out = cudaGraphInstantiateError;
-    Check(cuGraphInstantiateWithFlags(executable, graph, request->flags & ~kUpload));
-    if ((request->flags & kUpload) != 0) Check(cuGraphUpload(*executable, request->uploadStream));
-    request->result_out = cudaGraphInstantiateSuccess;
-  });
 }
 
 }  // extern "C"

@@ -51,7 +51,8 @@ CUlibrary LibraryOf(Binary& binary) {
   if (!binary.loading) {
     binary.loading =
         cuLibraryLoadData(&binary.library, binary.fatbin, nullptr, nullptr, 0, nullptr, nullptr, 0);
-    // A host function may be the first to use one, and it may not call the driver.
+    // Done now, since the first use of a managed variable may be in a host function, which may not
+    // call the driver.
     if (binary.loading == CUDA_SUCCESS) PointAtManagedVariables(binary);
   }
   Check(*binary.loading);

@@ -21,9 +21,7 @@
   X(cudaMemoryTypeHost, 1)                    \
   X(cudaMemoryTypeDevice, 2)                  \
   X(cudaMemoryTypeManaged, 3)                 \
-  X(cudaGraphChildGraphOwnershipClone, 0)     \
-  X(cudaGraphInstantiateSuccess, 0)           \
-  X(cudaGraphInstantiateError, 1)
+  X(cudaGraphChildGraphOwnershipClone, 0)
 
 namespace doorbell::libcudart {
 
@@ -167,13 +165,6 @@ struct cudaGraphNodeParams {
     CUdeviceptr free;
   };
   long long reserved2;
-};
-
-struct cudaGraphInstantiateParams {
-  uint64_t flags;
-  CUstream uploadStream;
-  CUgraphNode errNode_out;
-  int result_out;
 };
 
 struct cudaDeviceProp {
