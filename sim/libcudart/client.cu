@@ -48,6 +48,7 @@ struct Numbers {
   Numbers() {
     OK(cudaMalloc(&x, 1024));
     OK(cudaMemset(x, 0, 1024));
+    OK(cudaStreamSynchronize(nullptr));
   }
   ~Numbers() { cudaFree(x); }
   int At(int index) const {
