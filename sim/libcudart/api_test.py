@@ -50,6 +50,7 @@ def compiler(*arguments, source=None):
 
 
 def errors_with(*edits):
+    """The compiler's status and errors, once each (path, right, wrong) has been applied."""
     headers = {path: Path(path).read_text() for path in (DRIVER, TYPES, CALLS, ERRORS)}
     for path, right, wrong in edits:
         assert right in headers[path], right
@@ -60,7 +61,9 @@ def errors_with(*edits):
         for path, text in headers.items():
             (Path(scratch) / path).parent.mkdir(parents=True, exist_ok=True)
             (Path(scratch) / path).write_text(text)
-        return compiler("-fsyntax-only", "-I", scratch, "-I.", "sim/libcudart/api_check.cpp").stderr
+        done = compiler("-fsyntax-only", "-I", scratch, "-I.", "sim/libcudart/api_check.cpp")
+    # GCC prints the notes of the warnings that it has left out.
+    return done.returncode, re.findall(".*error: .*", done.stderr)
 
 
 def runtime_header(*flags):
@@ -69,10 +72,10 @@ def runtime_header(*flags):
 
 class ApiTest(unittest.TestCase):
     def test_agrees(self):
-        self.assertEqual(errors_with(), "")
+        self.assertEqual(errors_with(), (0, []))
 
     def test_mistakes_are_caught(self):
-        errors = errors_with(
+        _, errors = errors_with(
             (DRIVER, "CU_LIMIT_STACK_SIZE, 0", "CU_LIMIT_STACK_SIZE, 1"),
             (DRIVER, "(CUlinkState, void**, size_t*)", "(CUlinkState, void**, int*)"),
             (DRIVER, "size_t srcPitch, srcHeight;", "size_t srcHeight, srcPitch;"),
@@ -80,7 +83,7 @@ class ApiTest(unittest.TestCase):
             (CALLS, "cudaMalloc, (void**, size_t)", "cudaMalloc, (void**, unsigned)"),
             (CALLS, "cudaFreeAsync, cuMemFreeAsync", "cudaFreeAsync, cuMemFree_v2"),
             (ERRORS, "InvalidSymbol, 13", "InvalidSymbol, 14"))
-        self.assertEqual(errors.count("static assertion failed"), 9, errors)
+        self.assertEqual(["static assertion failed" in error for error in errors], [True] * 9)
 
     def test_every_error_has_a_name(self):
         theirs = re.findall(r"\bcudaError(\w+) *= *\d", runtime_header())
