@@ -27,13 +27,16 @@ SIGNATURES = {
     "checks_too_late": "keys: const u32*, y: f32*",
     "races_first": "keys: const i32*, y: i32*",
     "after_barrier": "keys: const u32*, table: const f32*, y: f32*, shift: i32",
-    "allocates": "slots: u64*, bytes: i32",
+    "allocates": "slots: u64*, bytes: i32, ints: i32",
     "releases": "slots: u64*, y: i32*",
+    "shares_heap": "slots: u64*",
+    "arrives": "y: i32*, rounds: i32, hurries: i32",
+    "fetches": "y: f32*, texture: u64",
     "numbered": "y: i32*, barrier: i32, threads: i32",
 }
 FORMATTED = "-3|    7|ff    |+1.500|1.000000e+100|z|1099511627776|1|many|ab|  8|(nil)|100%|%q\n"
 LOOKUP = "input keys : {}[{}]\ninput table : f32[64]\noutput y : f32[64]\n"
-HEAP = "state slots : u64[4]\nstate y : i32[4]\nallocates<<<1, 4>>>(slots, {})\n"
+HEAP = "state slots : u64[4]\nstate y : i32[4]\nallocates<<<1, 4>>>(slots, {}, {})\n"
 RELEASE = "releases<<<1, 4>>>(slots, y)\n"
 
 
@@ -63,6 +66,9 @@ class Sm86Test(CommandTest):
                              key=lambda one: order.index(one["verdict"]))
         return {one["kind"]: (one["verdict"], one.get("message")) for one in obligations}
 
+    def fault(self, text):
+        return self.doorbell("run", *self.plan(text), "--allow-unknown", status=4)
+
     def assert_refuted(self, text, kind, pattern):
         verdict, message = self.check(text, status=1)[kind]
         self.assertEqual(verdict, "refuted", message)
@@ -78,7 +84,8 @@ class Sm86Test(CommandTest):
         self.write("k.sass", self.doorbell("disasm", self.cubin))
         self.doorbell("asm", "k.sass", "-o", "k.cubin")
         for source in "k.sass", "k.cubin":
-            self.assertIn(expected, self.doorbell("run", *self.plan("formats<<<1, 1>>>(3)", source)))
+            plan = self.plan("formats<<<1, 1>>>(3)", source)
+            self.assertIn(expected, self.doorbell("run", *plan))
 
     def test_lines_come_in_the_order_of_blocks_on_any_number_of_threads(self):
         plan = self.plan("output y : i32[6, 64]\nordered<<<6, 64>>>(y)")
@@ -91,9 +98,8 @@ class Sm86Test(CommandTest):
         self.assertIn("cdef\n", self.doorbell("run", *self.plan(text + "names<<<1, 1>>>(text, 2)")))
         self.assertEqual(self.check(text + "names<<<1, 1>>>(text, 3)", 3)["bounds"][0], "unknown")
         self.assert_refuted(text + "names<<<1, 1>>>(text, 6)", "bounds", r"bytes 6\.\.7 of text")
-        endless = self.plan(text + "whole_name<<<1, 1>>>(text)")
-        self.doorbell("check", *endless, status=3)
-        self.assertIn("(bounds)", self.doorbell("run", *endless, "--allow-unknown", status=4))
+        self.check(text + "whole_name<<<1, 1>>>(text)", status=3)
+        self.assertIn("(bounds)", self.fault(text + "whole_name<<<1, 1>>>(text)"))
 
     def test_an_assert_on_the_launch_is_proved_or_refuted(self):
         launch = "output y : f32[64]\neven<<<1, 64>>>(y, {})"
@@ -140,16 +146,31 @@ class Sm86Test(CommandTest):
         self.assertEqual(self.check(launch.format(1), status=3)["bounds"][0], "unknown")
 
     def test_the_heap_lasts_between_launches_and_is_not_proved(self):
-        self.assertIn("a call of malloc", self.doorbell("check", *self.plan(HEAP.format(16)), status=3))
+        self.assertIn("a call of malloc", self.doorbell("check", *self.plan(HEAP.format(16, 4)), status=3))
         for size, expected in (16, [3, 13, 23, 33]), (3 << 20, [3, 13, -1, -1]):
-            plan, *target = self.plan(HEAP.format(size) + RELEASE)
+            plan, *target = self.plan(HEAP.format(size, 4) + RELEASE)
             [y] = self.simulate(plan, {}, "y", *target, "--allow-unknown")
             self.assertEqual(list(y), expected)
 
-    def test_the_heap_has_bounds_and_lifetimes(self):
-        for text, pattern in [(HEAP.format(12), "writes 4 bytes .* no live allocation"),
-                              (HEAP.format(16) + 2 * RELEASE, "reads 4 bytes .* no live allocation")]:
-            self.assertRegex(self.doorbell("run", *self.plan(text), "--allow-unknown", status=4), pattern)
+    def test_the_heap_is_monitored(self):
+        self.assertRegex(self.fault(HEAP.format(12, 4)), "writes 4 bytes .* no live allocation")
+        self.assertRegex(self.fault(HEAP.format(16, 4) + 2 * RELEASE),
+                         "reads 4 bytes .* no live allocation")
+        self.assertIn("(initialized)", self.fault(HEAP.format(16, 3) + RELEASE))
+        self.assertIn("(race)", self.fault(HEAP.format(16, 4) + "shares_heap<<<1, 2>>>(slots)"))
+
+    def test_an_mbarrier_orders_a_run_but_is_not_proved(self):
+        launch = "output y : i32[96]\narrives<<<1, 96>>>(y, 4, {})"
+        plan, *target = self.plan(launch.format(0))
+        self.assertIn("an mbarrier", self.doorbell("check", plan, *target, status=3))
+        [y] = self.simulate(plan, {}, "y", *target, "--allow-unknown")
+        np.testing.assert_array_equal(y, (np.arange(96) + 4 * 32) % 96 + 400)
+        self.assertIn("(race)", self.fault(launch.format(1)))
+
+    def test_a_texture_instruction_is_named(self):
+        launch = "output y : f32[1]\nfetches<<<1, 1>>>(y, 1)"
+        self.assertIn("a texture instruction", self.doorbell("check", *self.plan(launch), status=3))
+        self.assertIn("a texture instruction", self.fault(launch))
 
     def test_a_barrier_in_registers_runs_but_is_not_proved(self):
         launch = "output y : i32[128]\nnumbered<<<1, 128>>>(y, 3, {})"
@@ -157,8 +178,7 @@ class Sm86Test(CommandTest):
         plan, *target = self.plan(launch.format(64))
         [y] = self.simulate(plan, {}, "y", *target, "--allow-unknown")
         np.testing.assert_array_equal(y, np.arange(128) ^ 32)
-        self.assertIn("wait for ever", self.doorbell(
-            "run", *self.plan(launch.format(96)), "--allow-unknown", status=4))
+        self.assertIn("wait for ever", self.fault(launch.format(96)))
 
 
 class Sm90Test(Sm86Test):

@@ -18,6 +18,8 @@ using Kind = Operand::Kind;
 // clang-format off
 // The pipe of an instruction that is not on the uniform datapath.
 Pipe VectorPipeOf(const Instruction& in, const Target::Timing& timing) {
+  // ptxas gives SYNCS its address a cycle sooner than any other access.
+  if (in.atomic == kAtomicArriveWithBytes || in.atomic == kAtomicTestPhase) return Pipe::kVariable;
   switch (in.op) {
     case kMov: case kSel: case kPrmt: case kP2r: case kR2p: case kLepc: case kIadd3: case kLea:
     case kIabs: case kImnmx: case kImnmx3: case kViaddmnmx: case kVabsdiff: case kVabsdiff4:
@@ -61,6 +63,7 @@ Pipe VectorPipeOf(const Instruction& in, const Target::Timing& timing) {
 
 Pipe UniformPipeOf(Op op) {
   if (op == kS2r) return Pipe::kVariable;
+  if (op == kAtoms) return Pipe::kMemory;
   if (op == kMov || op == kLdc) return Pipe::kUniformMove;
   if (ClassOf(op) != OpClass::kInteger) ThrowUnhandled(op);
   return Pipe::kUniform;

@@ -41,7 +41,8 @@ Widths WidthsOfAccess(const Instruction& in) {
   const MemoryUse use = MemoryUseOf(in).value();
   const bool is_far = use.space == Space::kGlobal || use.space == Space::kGeneric;
   const int address = is_far ? AddressWords(in) : 1;
-  if (in.op == kLdgsts) return {.a = address};  // Its data passes through no register.
+  if (in.op == kLdgsts) return {.a = address};   // Its data passes through no register.
+  if (in.atomic == kAtomicTestPhase) return {};  // Operand b is the high word of a token.
   const int data = in.op == kLdsm || in.op == kStsm ? 1 << in.log2_matrices : Words(use.bytes);
   return {data, address, data, data};
 }

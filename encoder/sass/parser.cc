@@ -146,7 +146,7 @@ class Attempt {
     }
     Operand& operand = in_.*spec.member = kRz;
     if (!Take("[")) return false;
-    if (Register(Kind::kRegister, operand) && !Part(spec, operand)) return false;
+    if (Register(spec.kind, operand) && !Part(spec, operand)) return false;
     Take("+");
     if (spec.uniform != nullptr && !is_described) {
       if (!Register(Kind::kUniform, in_.*spec.uniform)) return false;

@@ -148,9 +148,10 @@ class Printer {
     const auto add = [&](const std::string& term) { inside += (inside.empty() ? "" : "+") + term; };
     const bool is_far = has_base && spec.part.width == 1;
     const bool is_spelled = exact_ || PrintsDescriptors(target_);
-    const bool shows_zero = is_spelled || in_.zero_fills;
-    if (!operand.IsHardwired() || (has_base ? is_far && shows_zero : offset == 0)) {
-      add(RegisterName(Kind::kRegister, operand.value) + PartSuffix(spec, operand.part).value());
+    const bool shows_zero = is_spelled || in_.op == Op::kLdgsts;
+    if (!operand.IsHardwired() || spec.kind == Kind::kUniform ||
+        (has_base ? is_far && shows_zero : offset == 0)) {
+      add(RegisterName(spec.kind, operand.value) + PartSuffix(spec, operand.part).value());
     }
     if (has_base &&
         (exact_ || in_.op != Op::kLdgsts || !is_far || !(in_.*spec.uniform).IsHardwired())) {

@@ -170,6 +170,23 @@ void AddAtomics(Table& t) {
          {d, WithUniform(scaled, &I::base, 64)}});
 }
 
+// PTX's mbarrier: init, arrive and test_wait. sm_86 does the first and the last with STS and LDS.
+void AddArrivalBarriers(Table& t) {
+  const auto [d, data, out, scaled, size, evict, order] = MemoryFields();
+  const ModifierSpec is_64 = Choose(&I::size, 73, "?|?|64");
+  t.AddIf(!t.dialect.has_syncs, {kAtoms, "ATOMS", 0xf8c, "u", 0, {Choose(&I::atomic, 87, "?|?|?|?|?|?|?|?|?|ARRIVE=14"), is_64},
+                                 {d, WithUniform(scaled, &I::base, 64)}});
+  if (!t.dialect.has_syncs) return;
+  const ModifierSpec wide = Choose(&I::size, 0, "=2");
+  const Field address = WithUniform(Address(), &I::base, 64);
+  t.Add({kAtoms, "SYNCS.EXCH.64", 0x5b2, "u", 0x100, {Choose(&I::atomic, 0, "=8"), wide},
+         {Uniform(&I::d, 16), Address().With(&Field::kind, Kind::kUniform).With(&Field::bits, Bits{24, 6}), Uniform(&I::b, 32)}}, true);
+  t.Add({kAtoms, "SYNCS.ARRIVE.TRANS64.A1T0", 0x9a7, "u", 0x100000, {Choose(&I::atomic, 0, "=15"), wide},
+         {d, address, Text("RZ")}, uint64_t{kZeroRegister} << 32});
+  t.Add({kAtoms, "SYNCS.PHASECHK.TRANS64", 0x5a7, "u", 0x40, {Choose(&I::atomic, 0, "=16"), wide, Choose(&I::spins, 72, "|TRYWAIT")},
+         {out, address, data}});
+}
+
 void AddFences(Table& t) {
   t.Add({kLdgdepbar, "LDGDEPBAR", 0x9af, "", 0, {}, {}});
   const Field further = Number({32, 6}, &I::drained_scoreboards).With(&Field::codec, Codec::kScoreboardSet).Optional();
@@ -189,6 +206,7 @@ void AddFences(Table& t) {
 void AddMemoryRows(Table& table) {
   AddLoadsAndStores(table);
   AddAtomics(table);
+  AddArrivalBarriers(table);
   AddFences(table);
 }
 

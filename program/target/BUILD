@@ -1,4 +1,4 @@
-load("//tools:cc.bzl", "doorbell_library")
+load("//tools:cc.bzl", "doorbell_cc_test", "doorbell_library")
 
 # The architectures, and the machine code that they run.
 package(default_visibility = ["//:manifest_users"])
@@ -22,4 +22,9 @@ doorbell_library(name = "system_function")
 doorbell_library(
     name = "print_format",
     deps = ["//base:bytes"],
+)
+
+doorbell_cc_test(
+    name = "print_format_test",
+    deps = [":print_format"],
 )

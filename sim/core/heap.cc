@@ -29,7 +29,7 @@ uint64_t Heap::Allocate(uint64_t bytes) {
   if (!kAddresses.Contains({address, RoomFor(bytes)})) {
     throw Fault(FaultKind::kLimit, "malloc has given out all of the simulated heap's addresses");
   }
-  live_.emplace(address, Bytes(bytes, kPoison));
+  live_.emplace(address, Piece{Bytes(bytes, kPoison), std::vector<bool>(bytes)});
   used_ += RoomFor(bytes);
   next_ = address + RoomFor(bytes);
   return address;
@@ -44,15 +44,28 @@ void Heap::Free(uint64_t address) {
                             "(bounds)",
                             address));
   }
-  used_ -= RoomFor(found->second.size());
+  used_ -= RoomFor(found->second.data.size());
   live_.erase(found);
 }
 
 uint8_t* Heap::Find(Region bytes) {
   const auto above = live_.upper_bound(bytes.base);
   if (above == live_.begin()) return nullptr;
-  auto& [address, data] = *std::prev(above);
-  return Region{address, data.size()}.Contains(bytes) ? &data[bytes.base - address] : nullptr;
+  auto& [address, piece] = *std::prev(above);
+  return Region{address, piece.data.size()}.Contains(bytes) ? &piece.data[bytes.base - address]
+                                                            : nullptr;
+}
+
+void Heap::MarkWritten(Region bytes) { std::fill_n(WrittenAt(bytes.base), bytes.bytes, true); }
+
+bool Heap::HasWrittenByte(Region bytes) {
+  const auto first = WrittenAt(bytes.base);
+  return std::count(first, first + static_cast<int64_t>(bytes.bytes), true) > 0;
+}
+
+std::vector<bool>::iterator Heap::WrittenAt(uint64_t address) {
+  auto& [start, piece] = *std::prev(live_.upper_bound(address));
+  return piece.is_written.begin() + static_cast<int64_t>(address - start);
 }
 
 }  // namespace doorbell::sim

@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <map>
+#include <vector>
 
 #include "base/bytes.h"
 #include "program/placement.h"
@@ -25,11 +26,22 @@ class Heap {
   void Free(uint64_t address);
   // Null unless all of `bytes` lies in one live allocation.
   uint8_t* Find(Region bytes);
+  // Both are for bytes that Find has found. A load may take in a struct's padding, so one written
+  // byte is enough.
+  void MarkWritten(Region bytes);
+  bool HasWrittenByte(Region bytes);
 
   uint64_t limit = kDefaultLimit;
 
  private:
-  std::map<uint64_t, Bytes> live_;  // By address.
+  struct Piece {
+    Bytes data;
+    std::vector<bool> is_written;
+  };
+
+  std::vector<bool>::iterator WrittenAt(uint64_t address);
+
+  std::map<uint64_t, Piece> live_;  // By address.
   uint64_t used_ = 0;
   uint64_t next_ = kAddresses.base;
 };

@@ -105,10 +105,29 @@ void MarkSharedPoll(const sass::Code& code, int64_t top, int64_t at, std::vector
   }
 }
 
+// sm_86 has no instruction for mbarrier.test_wait. It loads the barrier's high word, and tests
+// whether the top bit differs from a token's.
+bool TestsArrivalPhase(const sass::Code& code, int64_t load) {
+  constexpr int kDiffersUnderMask = 0x48;
+  if (!code[load] || code[load]->op != Op::kLds || code[load]->size != sass::kB32) return false;
+  const int64_t end = std::min<int64_t>(load + kFarthestPeeledPoll, std::ssize(code));
+  return std::any_of(
+      code.begin() + load, code.begin() + end, [&](const std::optional<Instruction>& in) {
+        return in && in->op == Op::kLop3 && in->truth_table == kDiffersUnderMask &&
+               in->b == sass::Imm(INT32_MIN) && (in->a == code[load]->d || in->c == code[load]->d);
+      });
+}
+
 }  // namespace
 
 std::vector<WaitRole> FindWaitRoles(const sass::Code& code) {
   std::vector<WaitRole> roles(code.size());
+  const bool has_arrivals = std::ranges::any_of(code, [](const std::optional<Instruction>& in) {
+    return in && in->atomic == sass::kAtomicArrive;
+  });
+  for (int64_t at = 0; has_arrivals && at < std::ssize(code); ++at) {
+    if (TestsArrivalPhase(code, at)) roles[at] = WaitRole::kSharedPoll;
+  }
   for (int64_t end = 0; end < std::ssize(code); ++end) {
     if (!code[end] || code[end]->op != Op::kBra) continue;
     const int64_t top = sass::TargetOf(*code[end], end);

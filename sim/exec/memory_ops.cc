@@ -102,8 +102,13 @@ class Resolver {
       return const_cast<uint8_t*>(block_.Constant(bank, bytes.base - bound.base, bytes.bytes));
     }
     if (spaces_.global.heap && Heap::kAddresses.Contains(bytes)) {
-      if (uint8_t* found = spaces_.global.heap->Find(bytes)) return found;
-      Fail(FaultKind::kBounds, lane, "in no live allocation from a kernel's malloc (bounds)");
+      uint8_t* found = spaces_.global.heap->Find(bytes);
+      if (found == nullptr) {
+        Fail(FaultKind::kBounds, lane, "in no live allocation from a kernel's malloc (bounds)");
+      }
+      compare_with(found);
+      WatchHeap(lane, access);
+      return found;
     }
     try {
       uint8_t* found = spaces_.global.Find(bytes);
@@ -141,6 +146,20 @@ class Resolver {
   Observes observes = Observes::kIfStrong;
 
  private:
+  // The monitor has no grants for what kernels allocate, so its checks are made here.
+  void WatchHeap(int lane, const Monitor::Access& access) const {
+    Heap& heap = *spaces_.global.heap;
+    if (use.touch == Touch::kWrite) heap.MarkWritten(access.bytes);
+    if (spaces_.monitor != nullptr && !heap.HasWrittenByte(access.bytes)) {
+      Fail(FaultKind::kInitialized, lane, "from malloc, and has not been written (initialized)");
+    }
+    if (!spaces_.checks_races()) return;
+    if (const auto other = spaces_.monitor->races()->Access(/*is_shared=*/false, access)) {
+      Fail(FaultKind::kRace, lane,
+           fmt::format("from malloc, and which {} with no barrier between (race)", *other));
+    }
+  }
+
   [[noreturn]] void Fail(FaultKind kind, int lane, std::string_view problem) const {
     constexpr std::array kNames = {"global", "shared", "local", "constant", "generic"};
     throw Fault(kind,
@@ -265,7 +284,9 @@ bool ExecuteAtomic(const Instruction& in, Resolver memory, WarpRegisters& regist
     has_changed |= std::memcmp(&old, &after, memory.use.bytes) != 0;
     memory.Stored(lane, cell);
     results[lane] = tests ? static_cast<Cell>(old == b[lane]) : old;
-    done |= 1U << lane;
+    // SYNCS.PHASECHK asks whether the phase of the token in operand b has ended.
+    const bool is_same_phase = (old >> 63 & 1) == (b[lane] >> 31 & 1);
+    if (in.atomic != sass::kAtomicTestPhase || !is_same_phase) done |= 1U << lane;
   });
   for (int word = 0; word < words; ++word) {
     registers.Write(in.d, word, Lanes::Each([&](int lane) { return results[lane] >> 32 * word; }));
@@ -315,8 +336,18 @@ void MemoryUnit::Access(const Code::Slot& slot, WarpRegisters& registers) {
     case MemoryOp::kStl:
     case MemoryOp::kSt:
       return ExecuteStore(in, resolver(), registers);
-    case MemoryOp::kAtomg:
     case MemoryOp::kAtoms:
+      // One of the uniform datapath is done once for the warp. With no result it is mbarrier.init.
+      if (in.uniform) registers.Enable(1U << std::countr_zero(registers.enabled()));
+      if (in.uniform && in.d.IsHardwired()) {
+        return ExecuteStore(in, {in, {Space::kShared, Touch::kWrite, 8}, registers, *spaces_},
+                            registers);
+      }
+      // It releases what the warp has done. On sm_86 a MEMBAR before it does that.
+      if (in.atomic == sass::kAtomicArriveWithBytes)
+        Fence({.op = Op::kMembar}, registers.first_thread() / kWarpSize);
+      [[fallthrough]];
+    case MemoryOp::kAtomg:
     case MemoryOp::kAtom:
     case MemoryOp::kRed:
       has_changed_memory_ |= ExecuteAtomic(in, resolver(), registers);

@@ -21,6 +21,7 @@ doorbell_library(
         "//sim/core:code",
         "//sim/core:lanes",
         "//sim/core:options",
+        "//sim/core:wait_loops",
         "//sim/exec:places",
         "//sim/exec:registers",
         "//sim/fast/simd:avx2",

@@ -9,6 +9,7 @@
 #include "program/build/manifest.h"
 #include "program/placement.h"
 #include "sim/core/lanes.h"
+#include "sim/core/wait_loops.h"
 
 namespace doorbell::sim {
 namespace {
@@ -87,6 +88,8 @@ std::vector<Simd> AvailableSimds() {
 
 Routine::Routine(std::span<const Code::Slot> slots, Simd simd) {
   int copy_scoreboards = 0;
+  // A warp that waits must know whether an atomic has changed memory, which no step tells it.
+  const bool waits = std::ranges::count(slots, WaitRole::kEndlessRepeat, &Code::Slot::wait) > 0;
   for (const Code::Slot& slot : slots) {
     if (!slot.instruction) continue;
     const Op op = slot.instruction->op;
@@ -98,6 +101,7 @@ Routine::Routine(std::span<const Code::Slot> slots, Simd simd) {
   }
   for (const Code::Slot& slot : slots) {
     Step& step = steps_.emplace_back(slot.instruction ? Decode(*slot.instruction, simd) : Step{});
+    if (waits && slot.instruction && slot.instruction->op == Op::kAtoms) step.run = Step().run;
     step.slot = &slot;
     step.interrupts = !slot.instruction || sass::TestsConvergence(*slot.instruction) ||
                       (slot.instruction->control.wait_mask & copy_scoreboards) != 0;

@@ -136,6 +136,7 @@ doorbell_library(
         "//program/target:image",
         "//program/target:system_function",
         "//sim/core:fault",
+        "//sim/core:heap",
         "//sim/core:memory",
         "//sim/core:options",
         "//sim/core:written",

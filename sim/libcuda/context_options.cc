@@ -1,4 +1,6 @@
 #include "sim/libcuda/context_options.h"
+#include "sim/core/heap.h"
+#include "sim/libcuda/allocations.h"
 
 #include <iterator>
 #include <map>
@@ -56,6 +58,7 @@ CUresult cuCtxSetLimit(int limit, size_t value) {
       value = AlignUp(value, 16);
       RaiseStacks(CurrentContext(), value);
     }
+    if (limit == CU_LIMIT_MALLOC_HEAP_SIZE) sim::Heap::Of(DeviceMemory()).limit = value;
     held = value;
   });
 }

@@ -1,5 +1,5 @@
-// What a program can set about a context. Only the stack's size and the preference for cache change
-// anything here. The rest are kept so that they can be read back.
+// What a program can set about a context. Only the sizes of the stack and the heap, and the
+// preference for cache, change anything here. The rest are kept so that they can be read back.
 #pragma once
 
 #include <array>

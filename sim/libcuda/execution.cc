@@ -108,8 +108,10 @@ class WatchedRun {
   uint64_t shared_bytes() const {
     return uint64_t{function_.image->shared_bytes} + launch_.dynamic_shared_bytes;
   }
+  // What a launch does to malloc's heap cannot be undone.
   bool MayRunAgain() const {
-    return IsSupervised() && !proof_.answer.is_proved && shared_bytes() != 0;
+    return IsSupervised() && !DeviceMemory().heap && !proof_.answer.is_proved &&
+           shared_bytes() != 0;
   }
 
   // Correct code often loads a whole tile, and throws away the part that nothing wrote. So such a

@@ -113,6 +113,11 @@ Instruction RandomInstruction(const Encoding& encoding, const Target& target, Di
   return {};
 }
 
+bool UsesStack(const Instruction& in) {
+  const std::optional<MemoryUse> use = MemoryUseOf(in);
+  return use && (use->space == Space::kLocal || use->space == Space::kGeneric);
+}
+
 // One warp and its memory, all decided by the seed.
 struct Machine {
   Machine(const Instruction& in, const Target& target, const Routine& routine, uint32_t seed)
@@ -124,9 +129,11 @@ struct Machine {
     registers->Reset({});
     const bool is_watched = MemoryUseOf(in) && dice.Below(3) != 0;
     if (MemoryUseOf(in)) MapBuffers();
-    spaces.emplace(global, target.first_shared_byte, kBytes, 0, nullptr,
+    spaces.emplace(global, target.first_shared_byte, kBytes,
+                   UsesStack(in) ? 2 * kWarpSize * kBytes : 0, nullptr,
                    is_watched ? &monitor : nullptr);
     if (MemoryUseOf(in)) WriteMostBytes();
+    for (size_t at = 0; at < spaces->local.size(); ++at) spaces->local[at] = at % 251;
     memory.emplace(*spaces);
     FillRegisters(in);
     if (MemoryUseOf(in)) Aim(in);
@@ -177,7 +184,10 @@ struct Machine {
       const uint32_t bytes = MemoryUseOf(in)->bytes;
       const uint32_t run = 1 << dice.Below(6);
       const uint32_t stride = dice.Below(5) == 0 ? 0 : bytes;
-      const uint64_t origin = is_far ? kBases[dice.Below(2)] : view.target.first_shared_byte;
+      uint64_t origin = is_far ? kBases[dice.Below(2)] : view.target.first_shared_byte;
+      if (UsesStack(in) && (!is_far || dice.Below(2) == 0)) {
+        origin = (is_far ? regions.local_window.base : 0) + kStackTop - kBytes;
+      }
       const bool has_base = base.kind == Kind::kUniform && !base.IsHardwired();
       const int scale = is_far || index.part == kPlain ? 1 : 2 << index.part;
       for (int word = 0; has_base && word < 2; ++word) {
@@ -192,7 +202,13 @@ struct Machine {
         if (is_far) Lanes(index, 1)[lane] = whole >> 32;
       }
     };
-    aim(in.a, in.base, MemoryUseOf(in)->space == Space::kGlobal);
+    const Space space = MemoryUseOf(in)->space;
+    if (space != Space::kConstant)
+      aim(in.a, in.base, space == Space::kGlobal || space == Space::kGeneric);
+    for (int lane = 0;
+         space == Space::kConstant && in.a.kind == Kind::kRegister && lane < kWarpSize; ++lane) {
+      Lanes(in.a)[lane] = 8 * dice.Below(3);
+    }
     if (in.op == Op::kLdgsts) aim(in.b, in.c, false);
   }
 
@@ -207,13 +223,14 @@ struct Machine {
     for (const Instruction& next :
          {Instruction{.op = Op::kLdgdepbar, .control = {.write_barrier = 0}},
           Instruction{.op = Op::kDepbar}}) {
-      memory->Fence(next);
+      memory->Fence(next, 1);
     }
     for (uint8_t* data :
          {global.Find({kBases[0], 1}), global.Find({kBases[1], 1}), spaces->shared.data()}) {
       state.resize(state.size() + kBytes / 4);
       std::memcpy(&state[state.size() - kBytes / 4], data, kBytes);
     }
+    state.push_back(std::hash<std::string_view>()(AsText(spaces->local)));
     if (spaces->monitor == nullptr) return state;
     state.push_back(spaces->shared_written.FirstUnwritten(kBytes).value());
     Written& written = *monitor.PlainGrant(kBases[0] + 16, false).second;
@@ -222,10 +239,11 @@ struct Machine {
   }
 
   Dice dice;
-  submit::Qmd qmd{.geometry = {{9, 9, 9}, {5, 4, 4}}, .registers = kRegisters + 8};
+  submit::Qmd qmd{
+      .geometry = {{9, 9, 9}, {5, 4, 4}}, .registers = kRegisters + 8, .local_bytes = kBytes};
   Bytes bank = Bytes(80);
   submit::Banks banks{bank};
-  Regions regions;
+  Regions regions{.local_window = {0x9'0000'0000, 16 << 20}};
   BlockView view;
   Memory global;
   Monitor monitor;
@@ -287,7 +305,9 @@ TEST(Steps, DoWhatTheGeneralPathDoes) {
   for (const Op op :
        {Op::kMov,  Op::kLdc,   Op::kIadd3, Op::kLea,  Op::kImad, Op::kImadWide, Op::kShf,
         Op::kLop3, Op::kIsetp, Op::kPlop3, Op::kFadd, Op::kFfma, Op::kFsetp,    Op::kF2fp,
-        Op::kHmma, Op::kLdg,   Op::kStg,   Op::kLds,  Op::kSts,  Op::kLdsm,     Op::kLdgsts}) {
+        Op::kHmma, Op::kLdg,   Op::kStg,   Op::kLds,  Op::kSts,  Op::kLdsm,     Op::kLdgsts,
+        Op::kShfl, Op::kVote,  Op::kPrmt,  Op::kPopc, Op::kFchk, Op::kDsetp,    Op::kImma,
+        Op::kLdl,  Op::kStl,   Op::kLd,    Op::kSt}) {
     EXPECT_GT(runs[op], 5) << static_cast<int>(op);
   }
 }

@@ -51,6 +51,15 @@ bool IsLess(uint8_t type, uint64_t x, uint64_t y) {
   return type == kAtomicS64 ? static_cast<int64_t>(x) < static_cast<int64_t>(y) : x < y;
 }
 
+// An mbarrier counts arrivals up from minus the number that it expects, in bits `low` to 62, so the
+// last carries into the phase in bit 63. The count then starts again from `first`, which the low
+// word keeps. The layouts are those of what ptxas makes of mbarrier.init and .pending_count.
+uint64_t AfterArrival(uint64_t old, int low, uint64_t first) {
+  const uint64_t count_bits = (uint64_t{1} << 63) - (uint64_t{1} << low);
+  const uint64_t counted = old + (uint64_t{1} << low);
+  return (counted & count_bits) != 0 ? counted : counted | (first << low & count_bits);
+}
+
 }  // namespace
 
 bool IsFloatAtomic(const Instruction& in) { return FloatElement(in.size).has_value(); }
@@ -84,9 +93,11 @@ Cell AfterAtomic(const Instruction& in, Cell old, Cell b, Cell c) {
     case kAtomicCasTest:
       return old == b ? c : old;
     case kAtomicArrive:
+      return AfterArrival(old, 32, static_cast<uint32_t>(old) + (1U << 30));
     case kAtomicArriveWithBytes:
+      return AfterArrival(old, 43, static_cast<uint32_t>(old) >> 1);
     case kAtomicTestPhase:
-      break;
+      return old;
   }
   ThrowUnhandled(in.op);
 }

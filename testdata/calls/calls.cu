@@ -1,4 +1,5 @@
-// Kernels that call what the driver supplies. cli/calls_test.py says what each must give.
+// Kernels that call what the driver supplies, or wait in ways that no proof follows.
+// cli/calls_test.py says what each must give.
 #include <cassert>
 #include <cstdio>
 
@@ -73,9 +74,9 @@ KERNEL after_barrier(const unsigned* keys, const float* table, float* y, int shi
   y[threadIdx.x] = tile[key] + (shift != 0 ? table[keys[(threadIdx.x + shift) % 64]] : 0);
 }
 
-KERNEL allocates(int** slots, int bytes) {
+KERNEL allocates(int** slots, int bytes, int ints) {
   int* own = slots[threadIdx.x] = static_cast<int*>(malloc(bytes));
-  for (int i = 0; own != nullptr && i < 4; ++i) own[i] = 10 * threadIdx.x + i;
+  for (int i = 0; own != nullptr && i < ints; ++i) own[i] = 10 * threadIdx.x + i;
 }
 KERNEL releases(int** slots, int* y) {
   int* own = slots[threadIdx.x];
@@ -90,3 +91,29 @@ KERNEL numbered(int* y, int barrier, int threads) {
   asm volatile("bar.sync %0, %1;" ::"r"(barrier + threadIdx.x / 64), "r"(threads) : "memory");
   y[threadIdx.x] = tile[threadIdx.x ^ 32];
 }
+
+// Each round, a thread takes the value that the next warp has stored.
+KERNEL arrives(int* y, int rounds, int hurries) {
+  __shared__ int tile[96];
+  __shared__ unsigned long long barrier;
+  const unsigned address = __cvta_generic_to_shared(&barrier);
+  const auto meet = [&] {
+    asm volatile(
+        "{ .reg .b64 token; .reg .pred done; mbarrier.arrive.shared.b64 token, [%0];"
+        "again: mbarrier.test_wait.shared.b64 done, [%0], token; @!done bra again; }" ::"r"(address)
+        : "memory");
+  };
+  if (threadIdx.x == 0) asm volatile("mbarrier.init.shared.b64 [%0], 96;" ::"r"(address) : "memory");
+  __syncthreads();
+  int value = threadIdx.x;
+  for (int round = 0; round < rounds; ++round) {
+    tile[threadIdx.x] = value;
+    if (hurries == 0) meet();
+    value = tile[(threadIdx.x + 32) % 96] + 100;
+    if (hurries == 0) meet();
+  }
+  y[threadIdx.x] = value;
+}
+
+KERNEL shares_heap(int** slots) { *slots[0] = threadIdx.x; }
+KERNEL fetches(float* y, cudaTextureObject_t texture) { y[0] = tex1Dfetch<float>(texture, 0); }

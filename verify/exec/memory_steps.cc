@@ -73,6 +73,9 @@ void MemorySteps::NoteResult(int node) {
 void MemorySteps::Step(int node) {
   using enum sass::MemoryOp;
   const Instruction& in = thread_.instruction();
+  if (in.op == Op::kAtoms && (in.uniform || in.atomic >= sass::kAtomicArrive)) {
+    thread_.Stop("an mbarrier, as in cuda::barrier");
+  }
   switch (sass::As<sass::MemoryOp>(in.op)) {
     case kLdsm:
     case kStsm:

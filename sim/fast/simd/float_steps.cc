@@ -90,6 +90,14 @@ DOORBELL_STEP(SelectFloats) {
   });
 }
 
+DOORBELL_INLINE bool FinishOrdering(const Step& step, WarpRegisters& registers, uint32_t enabled,
+                                    uint32_t at_most, uint32_t at_least) {
+  return FinishComparison(
+      step, registers, enabled,
+      (at_most & ~at_least & step.terms[0]) | (at_most & at_least & step.terms[1]) |
+          (~at_most & at_least & step.terms[2]) | (~at_most & ~at_least & step.terms[3]));
+}
+
 template <Extras kExtras>
 DOORBELL_STEP(CompareFloats) {
   const auto side = [&](int operand, int part) {
@@ -97,10 +105,7 @@ DOORBELL_STEP(CompareFloats) {
   };
   const uint32_t at_most = LanesOf([&](int part) { return side(0, part) <= side(1, part); });
   const uint32_t at_least = LanesOf([&](int part) { return side(0, part) >= side(1, part); });
-  return FinishComparison(
-      step, registers, enabled,
-      (at_most & ~at_least & step.terms[0]) | (at_most & at_least & step.terms[1]) |
-          (~at_most & at_least & step.terms[2]) | (~at_most & ~at_least & step.terms[3]));
+  return FinishOrdering(step, registers, enabled, at_most, at_least);
 }
 
 DOORBELL_STEP(Special) {
@@ -118,31 +123,105 @@ DOORBELL_STEP(Special) {
              [&](Words, Words, Words, int part) { return Flushed(step, Canonical(parts[part])); });
 }
 
-// A NaN's bits would depend on the order of the operands, so it is left to the general path.
-template <Op kOp>
-DOORBELL_STEP(Doubles) {
-  const auto value = [&](int operand, RowOffset place, int lane) {
-    const Row* words = registers.RowAt(place);
-    const uint64_t high = (words[1][lane] & step.keeps[operand]) ^ step.flips[operand];
-    return std::bit_cast<double>(high << 32 | words[0][lane]);
-  };
-  std::array<Row, 2> results;
+DOORBELL_INLINE double DoubleAt(const Step& step, const WarpRegisters& registers, int operand,
+                                int lane) {
+  const Row* words = registers.RowAt(operand == 0 ? step.a : operand == 1 ? step.b : step.c);
+  const uint64_t high = (words[1][lane] & step.keeps[operand]) ^ step.flips[operand];
+  return std::bit_cast<double>(high << 32 | words[0][lane]);
+}
+
+DOORBELL_INLINE float FloatAt(const Step& step, const WarpRegisters& registers, int lane) {
+  return std::bit_cast<float>(((*registers.RowAt(step.b))[lane] & step.keeps[1]) ^ step.flips[1]);
+}
+
+// Sets d to `compute` of each lane, a float or a double. The bits of a NaN would depend on the CPU,
+// so that is left to the general path.
+template <typename Compute>
+DOORBELL_INLINE bool MapLanes(const Step& step, WarpRegisters& registers, uint32_t enabled,
+                              Compute compute) {
+  constexpr int kWords = sizeof(compute(0)) / 4;
+  std::array<Row, kWords> results;
   int nans = 0;
   for (int lane = 0; lane < kWarpSize; ++lane) {
-    const double a = value(0, step.a, lane);
-    const double b = value(1, step.b, lane);
-    const double x = kOp == Op::kDadd   ? a + b
-                     : kOp == Op::kDmul ? a * b
-                                        : std::fma(a, b, value(2, step.c, lane));
+    const auto x = compute(lane);
+    const auto bits = std::bit_cast<std::conditional_t<kWords == 2, uint64_t, uint32_t>>(x);
     nans |= static_cast<int>(std::isnan(x)) & static_cast<int>(enabled >> lane);
-    results[0][lane] = std::bit_cast<uint64_t>(x);
-    results[1][lane] = std::bit_cast<uint64_t>(x) >> 32;
+    results[0][lane] = bits;
+    if constexpr (kWords == 2) results[1][lane] = bits >> 32;
   }
   if (nans != 0) return false;
-  for (const int word : {0, 1}) {
+  for (int word = 0; word < kWords; ++word) {
     Put(registers, step.d + word * kRowBytes, enabled,
         reinterpret_cast<const Words*>(&results[word]));
   }
+  return true;
+}
+
+template <Op kOp>
+DOORBELL_STEP(Doubles) {
+  return MapLanes(step, registers, enabled, [&](int lane) {
+    const double a = DoubleAt(step, registers, 0, lane);
+    const double b = DoubleAt(step, registers, 1, lane);
+    return kOp == Op::kDadd   ? a + b
+           : kOp == Op::kDmul ? a * b
+                              : std::fma(a, b, DoubleAt(step, registers, 2, lane));
+  });
+}
+
+DOORBELL_STEP(CompareDoubles) {
+  uint32_t at_most = 0;
+  uint32_t at_least = 0;
+  for (int lane = 0; lane < kWarpSize; ++lane) {
+    const double a = DoubleAt(step, registers, 0, lane);
+    const double b = DoubleAt(step, registers, 1, lane);
+    at_most |= static_cast<uint32_t>(a <= b) << lane;
+    at_least |= static_cast<uint32_t>(a >= b) << lane;
+  }
+  return FinishOrdering(step, registers, enabled, at_most, at_least);
+}
+
+DOORBELL_STEP(FloatToDouble) {
+  return MapLanes(step, registers, enabled,
+                  [&](int lane) { return double{FloatAt(step, registers, lane)}; });
+}
+
+DOORBELL_STEP(DoubleToFloat) {
+  return MapLanes(step, registers, enabled,
+                  [&](int lane) { return static_cast<float>(DoubleAt(step, registers, 1, lane)); });
+}
+
+template <typename Word>
+DOORBELL_STEP(WordToDouble) {
+  const Row& b = *registers.RowAt(step.b);
+  return MapLanes(step, registers, enabled,
+                  [&](int lane) { return static_cast<double>(static_cast<Word>(b[lane])); });
+}
+
+// F2I.TRUNC. Values that do not fit, or that need the top bit, are left to the general path.
+template <bool kSigned>
+DOORBELL_STEP(Truncate) {
+  const Words* b = Source(registers, step.b);
+  const auto value = [&](int part) { return AsFloats(WithSign(step, 1, b[part])); };
+  const auto fits = [&](int part) {
+    return (value(part) > (kSigned ? -0x1p31F : -1.0F)) & (value(part) < 0x1p31F);
+  };
+  if ((enabled & ~LanesOf(fits)) != 0) return false;
+  return Map(step, registers, enabled, [&](Words, Words, Words, int part) {
+    return Bits(__builtin_convertvector(fits(part) ? value(part) : Floats{}, Ints));
+  });
+}
+
+// FCHK, with the bounds of the general path.
+DOORBELL_STEP(CheckDivision) {
+  const auto exponent = [&](RowOffset place, int part) {
+    return Signed(Source(registers, place)[part] >> 23 & 0xff) - 127;
+  };
+  const uint32_t is_slow = LanesOf([&](int part) {
+    const Ints a = exponent(step.a, part);
+    const Ints b = exponent(step.b, part);
+    return (a <= -103) | (a >= 128) | (b <= -126) | (b >= 125) | (a - b <= -125) | (a - b >= 127);
+  });
+  registers.SetMask(step.out, is_slow, enabled);
   return true;
 }
 
@@ -219,7 +298,23 @@ StepFunction ChooseFloatStep(const Instruction& in, Step& step) {
       return is_plain ? Doubles<Op::kDmul> : nullptr;
     case Op::kDfma:
       return is_plain ? Doubles<Op::kDfma> : nullptr;
+    case Op::kDsetp:
+      PrepareComparison(in, step);
+      return in.compare % 15 != 0 ? CompareDoubles : nullptr;  // The others are .MIN and .MAX.
+    case Op::kFchk:
+      return CheckDivision;
+    case Op::kF2i:
+      if (!from_f32 || in.rounding != sass::kTowardZero) return nullptr;
+      return in.to == sass::kSigned32     ? Truncate<true>
+             : in.to == sass::kUnsigned32 ? Truncate<false>
+                                          : nullptr;
     case Op::kF2f:
+      if (is_plain && from_f32 && in.to == sass::kF64) return FloatToDouble;
+      // A step would take an immediate for a low word, but an f64 one is the high word.
+      if (is_plain && in.from == sass::kF64 && in.to == sass::kF32 &&
+          in.b.kind != sass::Operand::Kind::kImmediate) {
+        return DoubleToFloat;
+      }
       return is_plain && from_f32 && in.to == sass::kF16 ? Narrow<false> : nullptr;
     case Op::kF2fp:
       if (!is_plain || !from_f32) return nullptr;
@@ -230,6 +325,11 @@ StepFunction ChooseFloatStep(const Instruction& in, Step& step) {
       return in.b.part == sass::kHighHalf ? Widen<16> : Widen<0>;
     case Op::kI2f:
     case Op::kI2fp:
+      if (in.to == sass::kF64 && in.b.part == 0) {
+        return in.from == sass::kSigned32     ? WordToDouble<int32_t>
+               : in.from == sass::kUnsigned32 ? WordToDouble<uint32_t>
+                                              : nullptr;
+      }
       if (!is_plain || in.b.part != 0 || (in.to != 0 && in.to != sass::kF32)) return nullptr;
       if (in.from == sass::kSigned32) return FromWords<true>;
       return in.from == sass::kUnsigned32 ? FromWords<false> : nullptr;

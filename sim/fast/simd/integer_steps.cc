@@ -205,6 +205,65 @@ DOORBELL_STEP(PredicateLogic) {
   return true;
 }
 
+template <sass::Shuffle kMode>
+DOORBELL_STEP(Shuffle) {
+  Row sources;
+  Ints fits[kParts];
+  ForEachPart([&](int part) {
+    const Ints lane = Signed(LaneNumbers(part));
+    const Ints distance = Signed(Source(registers, step.b)[part] % kWarpSize);
+    const Words clamp = Source(registers, step.c)[part];
+    const Ints segment = Signed((clamp >> 8) % kWarpSize);
+    const Ints limit = (lane & segment) | (Signed(clamp % kWarpSize) & ~segment);
+    const Ints source = kMode == sass::kShuffleIndex  ? (lane & segment) | (distance & ~segment)
+                        : kMode == sass::kShuffleUp   ? lane - distance
+                        : kMode == sass::kShuffleDown ? lane + distance
+                                                      : lane ^ distance;
+    fits[part] = kMode == sass::kShuffleUp ? source >= limit : source <= limit;
+    reinterpret_cast<Words*>(&sources)[part] = Bits(fits[part] ? source : lane);
+  });
+  // A lane that reads from one that is not there is left to the general path.
+  const uint32_t has_source = LanesOf([&](int part) {
+    return (Splat(enabled) >> reinterpret_cast<const Words*>(&sources)[part] & 1) == 1;
+  });
+  if ((enabled & ~has_source) != 0) return false;
+  const Row& values = *registers.RowAt(step.a);
+  Row results;
+  for (int lane = 0; lane < kWarpSize; ++lane) results[lane] = values[sources[lane]];
+  Put(registers, step.d, enabled, reinterpret_cast<const Words*>(&results));
+  registers.SetMask(step.out, LanesOf([&](int part) { return fits[part]; }), enabled);
+  return true;
+}
+
+DOORBELL_STEP(Vote) {
+  const uint32_t ballot = registers.Mask(step.in) & enabled;
+  const bool all = ballot == enabled;
+  const bool truth = std::array{all, ballot != 0, all || ballot == 0}[step.instruction->vote];
+  registers.SetMask(step.out, AllIf(truth), enabled);
+  return Map(step, registers, enabled, [&](Words, Words, Words, int) { return Splat(ballot); });
+}
+
+DOORBELL_STEP(PermuteBytes) {
+  return Map(step, registers, enabled, [&](Words a, Words b, Words c, int) {
+    Words result{};
+    for (int byte = 0; byte < 4; ++byte) {
+      const Words digit = b >> 4 * byte;
+      const Words picked = ((digit & 4) == 0 ? a : c) >> (digit & 3) * 8 & 0xff;
+      result |= ((digit & 8) == 0 ? picked : (picked >> 7) * 0xff) << 8 * byte;
+    }
+    return result;
+  });
+}
+
+DOORBELL_STEP(CountOnes) {
+  return Map(step, registers, enabled, [&](Words, Words b, Words, int) {
+    b ^= step.flips[1];
+    b -= b >> 1 & 0x55555555;
+    b = (b & 0x33333333) + (b >> 2 & 0x33333333);
+    return ((b + (b >> 4)) & 0x0f0f0f0f) * 0x01010101 >> 24;
+  });
+}
+
 }  // namespace
 
 StepFunction ChooseIntegerStep(const Instruction& in, Step& step) {
@@ -249,6 +308,18 @@ StepFunction ChooseIntegerStep(const Instruction& in, Step& step) {
       step.carry = ConditionOf(in.b);
       step.carry2 = ConditionOf(in.c);
       return step.out2 == kNoPredicate ? PredicateLogic : nullptr;
+    case Op::kPrmt:
+      return in.permute == sass::kPermuteByDigits ? PermuteBytes : nullptr;
+    case Op::kPopc:
+      step.flips[1] = AllIf(in.b.negated);
+      return CountOnes;
+    case Op::kShfl:
+      return std::array<StepFunction, 4>{Shuffle<sass::kShuffleIndex>, Shuffle<sass::kShuffleUp>,
+                                         Shuffle<sass::kShuffleDown>,
+                                         Shuffle<sass::kShuffleButterfly>}[in.shuffle];
+    case Op::kVote:
+      // For a uniform result a step is given all lanes, and not those that vote.
+      return in.writes_uniform ? nullptr : Vote;
     default:
       return nullptr;
   }

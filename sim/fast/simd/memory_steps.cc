@@ -249,6 +249,104 @@ StepFunction ChooseAccess(const Instruction& in) {
   return (sass::IsStore(in.op) ? kStores : kLoads).at(in.size);
 }
 
+// For memory that needs no checks but of its bounds. `find` gives a lane's bytes, or null.
+template <typename Find>
+DOORBELL_INLINE bool MoveEachLane(const Step& step, WarpRegisters& registers, uint32_t enabled,
+                                  Find find) {
+  const Instruction& in = *step.instruction;
+  const uint32_t bytes = sass::BytesOf(in.size);
+  std::array<uint8_t*, kWarpSize> places;
+  for (uint32_t lanes = enabled; lanes != 0; lanes &= lanes - 1) {
+    const int lane = std::countr_zero(lanes);
+    if ((places[lane] = find(lane, bytes)) == nullptr) return false;
+  }
+  const bool stores = in.op == Op::kStl || in.op == Op::kSt;
+  const auto move = [&]<typename T>(T, int word) {
+    const Row& from = registers.RowAt(step.b)[word];
+    Row& to = registers.OwnRowAt(step.d)[word];
+    for (uint32_t lanes = enabled; lanes != 0; lanes &= lanes - 1) {
+      const int lane = std::countr_zero(lanes);
+      if (stores) Store<T>(places[lane] + 4 * word, from[lane]);
+      if (!stores) to[lane] = static_cast<int32_t>(Load<T>(places[lane] + 4 * word));
+    }
+  };
+  if (in.size == sass::kU8) move(uint8_t{}, 0);
+  if (in.size == sass::kS8) move(int8_t{}, 0);
+  if (in.size == sass::kU16) move(uint16_t{}, 0);
+  if (in.size == sass::kS16) move(int16_t{}, 0);
+  for (uint32_t word = 0; word < bytes / 4; ++word) move(uint32_t{}, word);
+  return true;
+}
+
+// `address_of` gives a lane's address in its local window.
+template <typename AddressOf>
+DOORBELL_INLINE bool MoveOnStack(const Step& step, WarpRegisters& registers, MemoryUnit& memory,
+                                 uint32_t enabled, AddressOf address_of) {
+  const uint64_t size = registers.block().qmd.local_bytes;
+  uint8_t* stacks = memory.spaces().local.data() + registers.first_thread() * size;
+  return MoveEachLane(step, registers, enabled, [&](int lane, uint32_t bytes) {
+    const uint64_t address = address_of(lane);
+    const uint64_t offset = address - (kStackTop - size);
+    const bool fits = offset < size && offset + bytes <= size && (address & (bytes - 1)) == 0;
+    return fits ? stacks + lane * size + offset : nullptr;
+  });
+}
+
+DOORBELL_STEP(AccessLocal) {
+  const Row& a = *registers.RowAt(step.a);
+  const uint32_t rest = (*registers.RowAt(step.base))[0] + step.terms[kOffset];
+  return MoveOnStack(step, registers, memory, enabled, [&](int lane) { return a[lane] + rest; });
+}
+
+// Shared memory is left to the general path, as the step for global memory finds no window there.
+DOORBELL_STEP(AccessGeneric) {
+  Addresses addresses{};
+  if (!FarAddresses(step, registers, enabled, addresses)) return false;
+  const Region& window = registers.block().regions.local_window;
+  const auto within = [&](int lane) {
+    return addresses.rest + (*addresses.low)[lane] - window.base;
+  };
+  if (within(std::countr_zero(enabled)) < window.bytes) {
+    return MoveOnStack(step, registers, memory, enabled, within);
+  }
+  return ChooseAccess<false>(*step.instruction)(step, registers, memory, enabled);
+}
+
+DOORBELL_STEP(LoadConstants) {
+  const sass::Operand& first = step.instruction->b;
+  const ByteView bank = registers.block().banks[first.bank];
+  const Row& a = *registers.RowAt(step.a);
+  return MoveEachLane(step, registers, enabled, [&](int lane, uint32_t bytes) {
+    const uint64_t offset = static_cast<uint32_t>(a[lane] + first.value);
+    const bool fits = offset + bytes <= bank.size() && (offset & (bytes - 1)) == 0;
+    return fits ? const_cast<uint8_t*>(&bank[offset]) : nullptr;
+  });
+}
+
+// ATOMS.ADD and ATOMS.POPC.INC of 32 bits. The window is empty where races are checked.
+DOORBELL_STEP(AddToShared) {
+  const Window& window = memory.spaces().shared_window();
+  Row offsets;
+  NearAddresses(Source(registers, step.a), step.terms[kScale],
+                (*registers.RowAt(step.base))[0] + step.terms[kOffset] - window.addresses.base,
+                offsets);
+  for (uint32_t lanes = enabled; lanes != 0; lanes &= lanes - 1) {
+    const uint64_t offset = offsets[std::countr_zero(lanes)];
+    if (offset % 4 != 0 || offset + 4 > window.addresses.bytes) return false;
+    if (window.written != nullptr && !window.written->Has(offset, 0xf)) return false;
+  }
+  const uint32_t one = step.instruction->atomic == sass::kAtomicCount ? 1 : 0;
+  const Row& b = *registers.RowAt(step.b);
+  Row& d = *registers.OwnRowAt(step.d);
+  for (; enabled != 0; enabled &= enabled - 1) {
+    const int lane = std::countr_zero(enabled);
+    const auto old = Load<uint32_t>(window.data + offsets[lane]);
+    Store<uint32_t>(window.data + offsets[lane], old + b[lane] + one);
+    d[lane] = old;
+  }
+  return true;
+}
+
 // The rows of a matrix, one after another, are the register that holds it.
 DOORBELL_STEP(LoadMatrices) {
   const Instruction& in = *step.instruction;
@@ -310,6 +408,18 @@ StepFunction ChooseMemoryStep(const Instruction& in, Step& step) {
     case Op::kLds:
     case Op::kSts:
       return ChooseAccess<true>(in);
+    case Op::kLd:
+    case Op::kSt:
+      return sass::StrengthOf(in) == sass::Strength::kWeak ? AccessGeneric : nullptr;
+    case Op::kLdl:
+    case Op::kStl:
+      return AccessLocal;
+    case Op::kLdc:
+      return in.b.value >= 0 && in.b.bank < submit::kBankCount ? LoadConstants : nullptr;
+    case Op::kAtoms: {
+      const bool adds = in.atomic == sass::kAtomicAdd || in.atomic == sass::kAtomicCount;
+      return adds && sass::BytesOfAtomic(in.size) == 4 ? AddToShared : nullptr;
+    }
     case Op::kLdsm:
       return LoadMatrices;
     case Op::kLdgsts:

@@ -153,6 +153,42 @@ DOORBELL_STEP(Hmma) {
   return true;
 }
 
+// A byte of each lane of a fragment's register is one element. Lane 4g + t has columns 4t to 4t + 3
+// of row g, so the register's bytes in order are 8 rows of 16. B's columns lie the same way.
+DOORBELL_STEP(Imma) {
+  constexpr int kSpan = 16;
+  if (enabled != kAllLanes) return false;
+  const Instruction& in = *step.instruction;
+  const int row_groups = in.mma_m / 8;
+  const int spans = in.mma_k / kSpan;
+  using Widened = std::array<int16_t, sizeof(Register)>;
+  const auto widen = [&](RowOffset place, int word, bool is_signed, Widened& to) {
+    const auto* bytes = reinterpret_cast<const uint8_t*>(registers.RowAt(place) + word);
+    const int sign = is_signed ? 0x80 : 0;
+    for (size_t i = 0; i < to.size(); ++i) to[i] = static_cast<int16_t>((bytes[i] ^ sign) - sign);
+  };
+  std::array<Widened, 4> a;
+  std::array<Widened, 2> b;
+  for (int word = 0; word < row_groups * spans; ++word) widen(step.a, word, in.is_signed, a[word]);
+  for (int word = 0; word < spans; ++word) widen(step.b, word, in.b_is_signed, b[word]);
+  std::array<Row, 4> sums;
+  for (int word = 0; word < 2 * row_groups; ++word) {
+    for (int lane = 0; lane < kWarpSize; ++lane) {
+      int32_t dot = 0;
+      for (int span = 0; span < spans; ++span) {
+        const int16_t* row = &a[span * row_groups + word / 2][lane / 4 * kSpan];
+        const int16_t* column = &b[span][(lane % 4 * 2 + word % 2) * kSpan];
+        for (int k = 0; k < kSpan; ++k) dot += row[k] * column[k];
+      }
+      const int64_t total =
+          int64_t{dot} + static_cast<int32_t>(registers.RowAt(step.c)[word][lane]);
+      sums[word][lane] = in.saturates ? std::clamp<int64_t>(total, INT32_MIN, INT32_MAX) : total;
+    }
+  }
+  std::copy_n(sums.begin(), 2 * row_groups, registers.OwnRowAt(step.d));
+  return true;
+}
+
 static_assert(std::ranges::all_of(kTargets, [](const Target* target) {
   return (target->tensor_block == kRun || target->tensor_block == kDepth) &&
          target->tensor_kept_bits <= 25;
@@ -161,6 +197,7 @@ static_assert(std::ranges::all_of(kTargets, [](const Target* target) {
 }  // namespace
 
 StepFunction ChooseTensorStep(const Instruction& in, Step& /*step*/) {
+  if (in.op == Op::kImma) return Imma;
   const bool is_common =
       in.op == Op::kHmma && in.from == sass::kMmaF16 && in.to == sass::kF32 && in.mma_k == kDepth;
   return is_common ? Hmma : nullptr;
