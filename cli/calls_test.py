@@ -87,6 +87,14 @@ class Sm86Test(CommandTest):
             plan = self.plan("formats<<<1, 1>>>(3)", source)
             self.assertIn(expected, self.doorbell("run", *plan))
 
+    def test_linked_code_prints_and_asserts(self):
+        subprocess.run([toolkit.home() / "bin/nvcc", "-rdc=true", "-dlink", "-cubin", "-w",
+                        f"-arch={self.TARGET}", "-o", self.directory / "k.cubin", SOURCE.name],
+                       cwd=SOURCE.parent, check=True)
+        self.assertIn(FORMATTED, self.doorbell("run", *self.plan("formats<<<1, 1>>>(3)", "k.cubin")))
+        self.assertIn("fails assert(blockIdx.x * 64", self.doorbell(
+            "check", *self.plan("below<<<2, 64>>>(4)", "k.cubin"), status=1))
+
     def test_lines_come_in_the_order_of_blocks_on_any_number_of_threads(self):
         plan = self.plan("output y : i32[6, 64]\nordered<<<6, 64>>>(y)")
         self.assertIn("".join(f"block {block} thread {thread}\n"

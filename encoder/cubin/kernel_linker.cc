@@ -217,7 +217,10 @@ class Linker {
 
   void LoadFromSlot(uint32_t at, uint32_t position) {
     Instruction in = MoveAt(at);
-    if (in.uniform) in.op = sass::Op::kLdc;
+    if (in.uniform) {
+      in.op = sass::Op::kLdc;
+      in.size = sass::kB32;
+    }
     in.b = sass::Const(position, kAddressBank);
     Put(at, in);
     linked_.uses_slots = true;
