@@ -29,12 +29,18 @@ using supervision::LaunchAnswer;
 constexpr unsigned kQueryBudget = 500'000;
 constexpr uint64_t kLaunchBudget = 3'000'000;
 
+// A message may end by saying how to change the plan, and there is none here.
+std::string WithoutAdvice(const std::string& message) {
+  const size_t advice = message.rfind("`assume ");
+  return advice == std::string::npos ? message : message.substr(0, message.rfind("; ", advice));
+}
+
 Doubt DoubtOf(const Obligation& obligation, const std::vector<Buffer>& buffers) {
   Doubt doubt{std::string(NameOf(obligation.kind)),
               obligation.verdict != Verdict::kRefuted ? Doubt::Strength::kUnknown
               : obligation.fails_for_any_data         ? Doubt::Strength::kFailsForAnyData
                                                       : Doubt::Strength::kFailsForSomeData,
-              obligation.message};
+              WithoutAdvice(obligation.message)};
   if (!obligation.evidence) return doubt;
   doubt.file = obligation.evidence->touch.source_file;
   doubt.line = obligation.evidence->touch.source_line;

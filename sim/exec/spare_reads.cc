@@ -37,7 +37,7 @@ struct SpareReads::Logic {
   Spaces& spaces;
 };
 
-void SpareReads::Load(const Code::Slot& slot, WarpRegisters& registers, const Monitor& monitor) {
+void SpareReads::Load(const Code::Slot& slot, WarpRegisters& registers, Monitor& monitor) {
   if (words_.size() > kMostWords) Clear();
   const sass::Instruction& in = *slot.instruction;
   const Lanes addresses = sass::Semantics(in, registers).NearAddress();

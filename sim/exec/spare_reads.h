@@ -23,7 +23,7 @@ class SpareReads {
   // While this is false, Pass must see every instruction.
   bool empty() const { return carried_.registers.empty(); }
   // Before a shared load runs, in the enabled lanes.
-  void Load(const Code::Slot& slot, WarpRegisters& registers, const Monitor& monitor);
+  void Load(const Code::Slot& slot, WarpRegisters& registers, Monitor& monitor);
   // Before any instruction runs, with `lanes` at it. Throws Fault.
   void Pass(const Code::Slot& slot, uint32_t lanes, WarpRegisters& registers, Spaces& spaces);
   // Call this just before threads meet, since the monitor cannot afterwards tell what came before a

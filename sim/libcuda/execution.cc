@@ -62,6 +62,7 @@ sim::Checks ChecksFor(const supervision::LaunchAnswer& answer) {
           .barrier = watches_all,
           .control = doubts_control,
           .is_proved = answer.is_proved,
+          .goes_on_after_race = true,
           .tolerates_unwritten_shared = true,
           .tolerates_padding = true,
           .tolerates_missing_acquire = true};
@@ -92,13 +93,16 @@ class WatchedRun {
       effect_.duration = DurationOf(sim::Submit(DecodedBuildOf(launch_), DeviceMemory(), monitor,
                                                 {.is_cooperative = launch_.is_cooperative}));
       effect_.outcome = proof_.answer.is_proved ? Outcome::kProved : Outcome::kChecked;
-      if (const auto& read = monitor.first_unwritten_shared(); read && IsSupervised()) {
+      // A read that comes too early, in a race, is no second fault.
+      if (const auto& read = monitor.first_unwritten_shared();
+          read && IsSupervised() && !monitor.first_race()) {
         JudgeUnwrittenShared(*read);
       }
     } catch (const sim::Fault& fault) {
       effect_.outcome = ReportFault(launch_, fault);
       TheDriver().sticky = ResultOf(fault.kind());
     }
+    if (monitor.first_race()) effect_.outcome = ReportFault(launch_, *monitor.first_race());
     NoteTouches();
     if (TheDriver().sticky == CUDA_SUCCESS) OfferAsRepeat();
     return std::move(effect_);

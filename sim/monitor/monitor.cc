@@ -13,6 +13,7 @@ namespace {
 
 using sass::Touch;
 
+constexpr std::string_view kShared = "shared memory";
 // Following a spare word to its use is slow. Past so many of a launch's loads of them, they are
 // held only against earlier stores.
 constexpr uint32_t kMostFollowedSpares = 512;
@@ -69,6 +70,7 @@ void Monitor::BeginLaunch(std::vector<Grant> grants, uint64_t shared_bytes, Chec
   // Blocks that are proved may run on several threads, which could not share one record.
   checks_.tolerates_unwritten_shared &= !checks.is_proved;
   first_unwritten_shared_.reset();
+  first_race_.reset();
   place_ = nullptr;
   followed_spares_ = 0;
   races_.reset();
@@ -84,7 +86,7 @@ void Monitor::AddGrant(Grant grant) {
 }
 
 void Monitor::SwitchTo(size_t seat, const Placer& place) {
-  if (checks_.tolerates_unwritten_shared) place_ = place;
+  if (checks_.tolerates_unwritten_shared || races_) place_ = place;
   if (!races_) return;
   races_->SwitchTo(seat);
   if (seat >= copies_.size()) copies_.resize(seat + 1);
@@ -121,6 +123,7 @@ std::pair<const Grant*, Written*> Monitor::PlainGrant(uint64_t address, bool wri
 }
 
 bool Monitor::TryWarp(const WarpAccess& access) {
+  if (first_race_) return true;
   if (access.spare_words != 0 && followed_spares_ < kMostFollowedSpares) {
     ++followed_spares_;
     return false;
@@ -200,17 +203,17 @@ void Monitor::Shared(const Access& access, Written& written) {
   const auto offset = static_cast<int64_t>(access.bytes.base);
   const bool is_own = access.bytes.end() <= shared_bytes_;
   if (!is_own && !shared_reserve_.Contains(access.bytes)) {
-    FailAccess(FaultKind::kBounds, access, "shared memory", offset,
+    FailAccess(FaultKind::kBounds, access, kShared, offset,
                fmt::format("which has only bytes 0..{} (bounds)", shared_bytes_));
   }
-  if (races_) CheckRace(true, access, "shared memory", offset);
+  if (races_) CheckRace(true, access, kShared, offset);
   if (is_own && !Note(written, offset, access)) FailUnwrittenShared(access);
   if (access.reported == Reported::kAtOnce) ExpectNoFill(access);
 }
 
 void Monitor::FailUnwrittenShared(const Access& access) {
   if (first_unwritten_shared_) return;
-  const Fault fault = FaultOfAccess(FaultKind::kInitialized, access, "shared memory",
+  const Fault fault = FaultOfAccess(FaultKind::kInitialized, access, kShared,
                                     static_cast<int64_t>(access.bytes.base),
                                     "which nothing has written (initialized)");
   if (!checks_.tolerates_unwritten_shared) throw Fault(fault);
@@ -232,7 +235,7 @@ void Monitor::EndCopy(const Access& read) {
 
 void Monitor::BeginFill(const Access& write) {
   if (!races_) return;
-  CheckRace(true, write, "shared memory", static_cast<int64_t>(write.bytes.base));
+  CheckRace(true, write, kShared, static_cast<int64_t>(write.bytes.base));
   ExpectNoFill(write);
   if (write.bytes.end() > shared_bytes_) return;  // EndFill will say so.
   Copies& copies = copies_[seat_];
@@ -249,10 +252,19 @@ void Monitor::EndFill(const Access& write, Written& written) {
   Shared(write, written);
 }
 
-void Monitor::ExpectNoFill(const Access& access) const {
+void Monitor::FailRace(const Access& access, std::string_view where, int64_t offset,
+                       std::string_view problem) {
+  if (first_race_) return;
+  Fault fault = FaultOfAccess(FaultKind::kRace, access, where, offset, problem);
+  if (!checks_.goes_on_after_race) throw Fault(fault);
+  if (where != kShared) fault.address = access.bytes.base;
+  first_race_ = place_(fault);
+}
+
+void Monitor::ExpectNoFill(const Access& access) {
   if (!IsBeingFilled(access.bytes.base, UsedBytes(access))) return;
-  FailAccess(FaultKind::kRace, access, "shared memory", static_cast<int64_t>(access.bytes.base),
-             "which a cp.async may still be writing (race)");
+  FailRace(access, kShared, static_cast<int64_t>(access.bytes.base),
+           "which a cp.async may still be writing (race)");
 }
 
 bool Monitor::IsBeingFilled(uint64_t offset, uint64_t bytes) const {
@@ -276,13 +288,12 @@ bool Monitor::IsBeingCopied(const Access& access) const {
 
 void Monitor::CheckRace(bool is_shared, const Access& access, std::string_view where,
                         int64_t offset) {
+  if (first_race_) return;
   if (!is_shared && access.touch != Touch::kRead && IsBeingCopied(access)) {
-    FailAccess(FaultKind::kRace, access, where, offset,
-               "which a cp.async may still be reading (race)");
+    FailRace(access, where, offset, "which a cp.async may still be reading (race)");
   }
   if (const auto other = races_->Access(is_shared, access)) {
-    FailAccess(FaultKind::kRace, access, where, offset,
-               fmt::format("which {} with no barrier between (race)", *other));
+    FailRace(access, where, offset, fmt::format("which {} with no barrier between (race)", *other));
   }
 }
 

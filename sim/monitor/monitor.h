@@ -47,6 +47,8 @@ struct Checks {
   // Nothing is assumed or unknown, so blocks meet only through atomics.
   bool is_proved = false;
 
+  bool goes_on_after_race = false;  // See Monitor::first_race.
+
   // Correct library code does these, though a plan may not. docs/simulator.md has the rules.
   bool tolerates_unwritten_shared = false;  // See Monitor::first_unwritten_shared.
   bool tolerates_padding = false;           // A global load needs only one written byte.
@@ -90,13 +92,16 @@ class Monitor {
   void BeginFill(const Access& write);
   void EndFill(const Access& write, Written& written);
   // Throws Fault if a copy may be writing these shared bytes now.
-  void ExpectNoFill(const Access& access) const;
+  void ExpectNoFill(const Access& access);
   // Null unless races are checked.
   RaceDetector* races() { return races_ ? &*races_ : nullptr; }
 
   // The fault that `tolerates_unwritten_shared` has kept back, if the launch had one. The value
   // mattered if a run with another Options::shared_poison gives other results.
   const std::optional<Fault>& first_unwritten_shared() const { return first_unwritten_shared_; }
+
+  // The race that `goes_on_after_race` has kept back. No others are looked for once there is one.
+  const std::optional<Fault>& first_race() const { return first_race_; }
 
   // The first byte that nothing has written, in a temp or an output whose size is `bytes`.
   std::optional<uint64_t> FirstUnwritten(size_t buffer, uint64_t bytes) const;
@@ -112,6 +117,8 @@ class Monitor {
   bool IsBeingCopied(const Access& access) const;
   bool IsBeingFilled(uint64_t offset, uint64_t bytes) const;
   void FailUnwrittenShared(const Access& access);
+  void FailRace(const Access& access, std::string_view where, int64_t offset,
+                std::string_view problem);
   bool MayChange(Region bytes) const;
   static bool Note(Written& written, uint64_t offset, const Access& access);
   void CheckRace(bool is_shared, const Access& access, std::string_view where, int64_t offset);
@@ -127,6 +134,7 @@ class Monitor {
   uint32_t followed_spares_ = 0;
   Placer place_;
   std::optional<Fault> first_unwritten_shared_;
+  std::optional<Fault> first_race_;
   std::vector<Copies> copies_;  // By seat. Empty unless races are checked.
   size_t seat_ = 0;
 };
