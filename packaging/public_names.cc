@@ -51,6 +51,15 @@ void WriteParamsAndLaunch(Builder& plan) {
   plan.LaunchKernel(idle, options, {KernelArgument(SharedBytes{8})});
 }
 
+// It is only compiled, since it needs a kernel's source.
+[[maybe_unused]] void WritePointersAndVariables(Builder& plan) {
+  const Slice taps = plan.InVariable(plan.Weight("taps", ElementType::kF32, {4}), {"k.cu", "taps"});
+  const KernelParameter rows =
+      KernelParameter::Array("rows", KernelParameter::ConstPointer("", ElementType::kF32), 2);
+  plan.LaunchKernel(plan.Import("k", {rows}, KernelSource{"k.cu", "k"}), {},
+                    {KernelArgument(std::vector<KernelArgument>{taps.At(1), nullptr})});
+}
+
 void RunOnSimulator(const Build& build) {
   double done = 0;
   Simulator gpu(build, SimulatorOptions{.threads = 1, .progress = [&](double at) { done = at; }});

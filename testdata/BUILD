@@ -39,3 +39,8 @@ filegroup(
     name = "words",
     srcs = glob(["*.words"]),
 )
+
+exports_files([
+    "pointers.cu",
+    "variables.cu",
+])

@@ -63,6 +63,23 @@ int main(int argc, char** argv) {
   futhark_context_config_free(cfg);
   (void)argv;
 }"""
+MIX = """
+__constant__ int taps[2], bias;
+__device__ int total, last, calls;
+extern "C" __global__ void mix(int* y, const int* x) {
+  last = taps[0] * x[-1] + taps[1] * x[0] + bias;
+  *y = (total += last) + 1000 * ++calls;
+}"""
+MIX_PLAN = """
+input taps : i32[2] from "mix.cu"
+static bias : i32[] = 5 from "mix.cu"
+state total : i32[] from "mix.cu"
+output y : i32[2]
+output last : i32[] from "mix.cu"
+static x : i32[3] = [1, 2, 4]
+kernel mix(y: i32*, x: const i32*) from "mix.cu"
+for i in 0..2 { mix<<<1, 1>>>(y[i], x at i + 1) }
+"""
 WARNING = "state s was given without the __device__ variables"
 
 
@@ -101,6 +118,15 @@ class CheckpointsTest(ProgramTest):
                                (saved.replace(b"calls".hex().encode(), b"cells".hex().encode()),
                                 "cells, but the kernels have no such variable")]:
             self.assertIn(words, refusal("--in s=" + self.write("damaged", damaged)))
+
+    def test_variables_that_are_buffers_keep_to_their_roles(self):
+        self.write("mix.cu", MIX)
+        program = self.build(self.write("mix.plan", MIX_PLAN), "executable")
+        for words, taps, y, last in [("--out total=total", [1, 10], [1026, 2073], 47),
+                                     ("--in total=total", [0, 1], [3080, 4089], 9)]:
+            done = self.execute(program, "-b", *words.split(), given=encode(np.int32(taps)))
+            self.assertEqual(done.stdout.replace(b"\n", b""),
+                             encode(np.int32(y)) + encode(np.int32([last])))
 
     def test_the_server(self):
         program = self.build(self.plan, "server")

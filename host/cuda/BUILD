@@ -168,6 +168,7 @@ doorbell_cc_test(
     name = "device_test",
     data = [
         "//sim/libcuda:libcuda.so.1",
+        "//testdata:variables.cu",
         "//testdata/cubins",
     ],
     env = {"LD_LIBRARY_PATH": "sim/libcuda"},
@@ -177,5 +178,6 @@ doorbell_cc_test(
         ":driver",
         "//fixtures:errors",
         "//fixtures:pipeline",
+        "//fixtures:tools",
     ],
 )

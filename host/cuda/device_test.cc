@@ -2,6 +2,7 @@
 
 #include "fixtures/errors.h"
 #include "fixtures/pipeline.h"
+#include "fixtures/tools.h"
 #include "host/cuda/api.h"
 #include "host/cuda/context.h"
 #include "host/cuda/driver.h"
@@ -68,6 +69,26 @@ TEST(Cuda, ManyLaunchesWaitForMany) {
   gpu.Run();
   EXPECT_THAT(fixtures::ValuesOf<int32_t>(gpu.Read("y")),
               testing::ElementsAre(1, 2, 3, 4, 5, 6, 1, 2, 3, 4, 5, 6));
+}
+
+TEST(Cuda, MovesPointersWithTheirSlicesAndFindsVariables) {
+  DOORBELL_NEED_TOOL("CUDA_HOME");
+  CudaGpu gpu(fixtures::BuildOf(R"(
+      kernel fir(y: i32*, x: const i32*) from "testdata/variables.cu"
+      kernel count() from "testdata/variables.cu"
+      static x : i32[5] = [1, 2, 4, 8, 16]
+      static gain : i32[] = 10 from "testdata/variables.cu"
+      state taps : i32[4] from "testdata/variables.cu"
+      state calls : i32[] from "testdata/variables.cu"
+      state y : i32[2]
+      for i in 0..2 {
+        fill(taps[i], 1)
+        fir<<<1, 1>>>(y at i, x at i)
+        count<<<1, 3>>>()
+      })"));
+  gpu.Run();
+  EXPECT_THAT(fixtures::ValuesOf<int32_t>(gpu.Read("y")), testing::ElementsAre(10, 60));
+  EXPECT_THAT(fixtures::ValuesOf<int32_t>(gpu.Read("calls")), testing::ElementsAre(6));
 }
 
 // The simulated driver reads its settings once, and reports leaks at exit.

@@ -65,6 +65,7 @@ doorbell_library(
     name = "graph",
     deps = [
         ":kernel",
+        ":opening_stores",
         ":print_arguments",
         "//base:diagnostic",
         "//encoder/sass:effects",
@@ -126,5 +127,14 @@ doorbell_library(
         "//program/target:image",
         "//program/target:print_format",
         "//program/target:system_function",
+    ],
+)
+
+doorbell_library(
+    name = "opening_stores",
+    deps = [
+        ":kernel",
+        "//encoder/sass:effects",
+        "//encoder/sass:instruction",
     ],
 )

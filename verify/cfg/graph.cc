@@ -10,6 +10,7 @@
 #include "encoder/sass/flow.h"
 #include "encoder/sass/meeting.h"
 #include "encoder/sass/spare_words.h"
+#include "verify/cfg/opening_stores.h"
 #include "verify/cfg/print_arguments.h"
 #include "verify/ledger/obstacle.h"
 
@@ -226,7 +227,8 @@ void FindNeeded(std::vector<Node>& nodes, const Kernel& kernel, bool stores_matt
   for (size_t i = 0; i < nodes.size(); ++i) {
     if (nodes[i].problem.empty()) uses[i] = sass::UsesOf(*kernel.code[nodes[i].at]);
   }
-  const std::set<size_t> printed = StoresOfPrintArguments(kernel);
+  std::set<size_t> followed_stores = StoresOfPrintArguments(kernel);
+  followed_stores.merge(OpeningStores(kernel));
   for (bool grew = true; std::exchange(grew, false);) {
     for (size_t i = nodes.size(); i-- > 0;) {
       Node& node = nodes[i];
@@ -251,7 +253,8 @@ void FindNeeded(std::vector<Node>& nodes, const Kernel& kernel, bool stores_matt
         live.Set(use.id);
         if (IsRead(in, use.operand, node.result_is_needed, stores_matter) ||
             SteersSpareWords(in, use.operand, kernel.spare_roles[node.at]) ||
-            printed.contains(node.at) || (guard_matters && use.operand == &Instruction::guard)) {
+            followed_stores.contains(node.at) ||
+            (guard_matters && use.operand == &Instruction::guard)) {
           needed.Set(use.id);
         }
       }

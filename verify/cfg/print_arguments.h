@@ -1,4 +1,4 @@
-// printf's values are stored on the stack just before the call. The analysis does not follow what
+// printf's values are stored on the stack just before the call. The analysis seldom follows what
 // the stack holds, but it must know which pointer a %s is given.
 #pragma once
 

@@ -83,6 +83,7 @@ doorbell_library(
         ":opaque_values",
         ":path_conditions",
         ":recorder",
+        ":stack_contents",
         ":state",
         ":sync_steps",
         ":thread",
@@ -366,5 +367,20 @@ doorbell_library(
         "//base:int",
         "//program/expr",
         "//verify/trace",
+    ],
+)
+
+doorbell_library(
+    name = "stack_contents",
+    deps = [
+        ":opaque_values",
+        ":tables",
+        ":thread",
+        "//base:bytes",
+        "//base:int",
+        "//program/expr",
+        "//verify/cfg:opening_stores",
+        "//verify/trace",
+        "//verify/trace:words",
     ],
 )

@@ -60,7 +60,9 @@ Strength InTrace(sass::Strength strength) {
 }  // namespace
 
 MemorySteps::MemorySteps(Thread& thread)
-    : thread_(thread), paddings_(FindPaddings(thread.context().graph, thread.context().kernel)) {
+    : thread_(thread),
+      stack_(thread),
+      paddings_(FindPaddings(thread.context().graph, thread.context().kernel)) {
   for (const auto& [copy, padding] : paddings_) zero_counts_.try_emplace(padding.counter);
 }
 
@@ -320,6 +322,9 @@ void MemorySteps::Move(const sass::MemoryUse& use, const FlowGraph::Node& node) 
         access.stored.push_back(thread_.Read(in.b, word));
       }
     }
+    if (touch != Touch::kRead && pointee.space == Space::kLocal) {
+      stack_.NoteStore(pointee.offset, use.bytes);
+    }
     const bool is_plain_constant =
         pointee.space == Space::kConstant && pointee.offset.IsConstant() &&
         pointee.offset.constant() + use.bytes <= context.kernel.BankSize(pointee.source) &&
@@ -398,10 +403,9 @@ Expr MemorySteps::Loaded(const Pointee& pointee, int offset, int bytes) {
   const Expr at = pointee.offset + offset;
   const Interval any{0, Int::Pow2(8 * bytes) - 1};
   if (pointee.space == Space::kConstant) return thread_.banks().Load(pointee.source, at, bytes);
-  OpaqueValues& opaque = thread_.recorder().opaque;
+  if (pointee.space == Space::kLocal) return stack_.Load(at, bytes);
   if (pointee.space != Space::kGlobal) {
-    return opaque.Make(any, pointee.space == Space::kLocal ? SharedBy::kThread : ScopeOfLoad(),
-                       {at});
+    return thread_.recorder().opaque.Make(any, ScopeOfLoad(), {at});
   }
   const int width = sass::BytesOf(thread_.instruction().size);
   return thread_.contents().WordOf({pointee.source, pointee.offset, width, ScopeOfLoad()}, offset);

@@ -7,6 +7,7 @@
 #include "program/expr/expr.h"
 #include "verify/cfg/graph.h"
 #include "verify/cfg/padding.h"
+#include "verify/exec/stack_contents.h"
 #include "verify/exec/thread.h"
 #include "verify/trace/events.h"
 #include "verify/trace/trace.h"
@@ -58,6 +59,7 @@ class MemorySteps {
   Expr Loaded(const Pointee& pointee, int offset, int bytes);
 
   Thread& thread_;
+  StackContents stack_;
   std::map<int, Padding> paddings_;
   std::map<int, std::optional<Expr>> zero_counts_;  // The latest from each Padding's counter.
 };

@@ -36,7 +36,8 @@ std::optional<Int> SlopeOf(const std::vector<Expr>& entries) {
 
 }  // namespace
 
-Expr LookUp(const Table& table, const Expr& offset, Interval any, OpaqueValues& opaque) {
+Expr LookUp(const Table& table, const Expr& offset, Interval any, OpaqueValues& opaque,
+            SharedBy scope) {
   // The offset is `residue` more than a multiple of `step`.
   Int step = (offset - offset.constant()).CommonDivisor();
   Int residue = offset.constant();
@@ -48,7 +49,7 @@ Expr LookUp(const Table& table, const Expr& offset, Interval any, OpaqueValues& 
   const Int first = residue + CeilDiv(std::max<Int>(least, 0) - residue, step) * step;
   const Int count = (std::min(most, table.bytes - table.width) - first) / step + 1;
   if (count < 1) return table.outside;
-  if (count > kScanLimit) return opaque.Make(any, SharedBy::kAll, {offset});
+  if (count > kScanLimit) return opaque.Make(any, scope, {offset});
   std::vector<Expr> entries;
   for (Int i = 0; i < count; i += 1)
     entries.push_back(table.entry((first + i * step).As<int64_t>()));
@@ -64,7 +65,7 @@ Expr LookUp(const Table& table, const Expr& offset, Interval any, OpaqueValues& 
       const auto [low, high] = std::ranges::minmax(entries, {}, &Expr::constant);
       any = {low.constant(), high.constant()};
     }
-    inside = opaque.Make(any, SharedBy::kAll, {offset});
+    inside = opaque.Make(any, scope, {offset});
   }
   return Select(is_inside, inside, table.outside);
 }

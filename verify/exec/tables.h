@@ -13,6 +13,7 @@
 #include "base/int.h"
 #include "program/expr/expr.h"
 #include "verify/exec/opaque_values.h"
+#include "verify/trace/trace.h"
 
 namespace doorbell::verify {
 
@@ -27,8 +28,9 @@ struct Table {
   Expr outside;                        // What it gives at any other.
 };
 
-// The value that all threads load at `offset`. If it is not spelled out it lies in `any`, or else
-// between the least and the greatest entry.
-Expr LookUp(const Table& table, const Expr& offset, Interval any, OpaqueValues& opaque);
+// The value at `offset`. If it is not spelled out, it lies between the least and the greatest entry
+// if those are constants, and otherwise in `any`. `scope` are the threads that share the table.
+Expr LookUp(const Table& table, const Expr& offset, Interval any, OpaqueValues& opaque,
+            SharedBy scope = SharedBy::kAll);
 
 }  // namespace doorbell::verify

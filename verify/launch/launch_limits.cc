@@ -67,6 +67,7 @@ std::vector<Limit> LimitsOf(const Kernel& kernel, const LaunchInputs& launch) {
   limits.push_back({"the size of the stack", image.local_bytes, {0, kMaxLocalBytes}});
   Int free_from = 0;
   for (const Argument& argument : launch.arguments) {
+    if (argument.bound && argument.bound->named) continue;  // It is not passed.
     const int size = SizeOf(argument.type);
     limits.push_back({"the position of " + argument.name,
                       argument.position,
