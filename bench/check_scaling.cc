@@ -3,7 +3,11 @@
 #include <benchmark/benchmark.h>
 
 #include <cmath>
+#include <cstdlib>
+#include <filesystem>
 #include <map>
+#include <string>
+#include <vector>
 
 #include "bench/figure.h"
 #include "compiler/doorbell.h"
@@ -11,11 +15,20 @@
 namespace doorbell {
 namespace {
 
-// N * N iterations each.
-const std::map<std::string, std::string> kPlans = {
+struct Case {
+  std::string name;
+  std::string plan;
+  std::string small_n;  // The value of N that gives 16 iterations.
+  std::string large_n;
+  std::string iterations;  // At `large_n`.
+  std::string target;
+};
+
+const std::vector<Case> kCases = {
     {"fill", R"(const N = 1
         state rows : f32[2 * N - 1, 64]
-        for i in 0..N { for j in 0..N { fill(rows[i + N - 1 - j], 1.0) } })"},
+        for i in 0..N { for j in 0..N { fill(rows[i + N - 1 - j], 1.0) } })",
+     "4", "1 << 20", "2^40"},
     {"dense", R"(const N = 1
         weight w : f16[N, 256, 256]
         input x : f32[N, 256, 256]
@@ -27,7 +40,21 @@ const std::map<std::string, std::string> kPlans = {
             cast(h, y[batch])
             gemm(y[batch], h, w[l])
           }
-        })"},
+        })",
+     "4", "1 << 20", "2^40"},
+    {"growing grid", R"(const N = 1
+        state y : f32[256]
+        kernel saxpy(n: i32, a: f32, x: const f32*, y: f32*) from "testdata/kernels/saxpy.cu"
+        for i in 0..N { saxpy<<<i + 1, 256>>>(256, 1.0, y, y) })",
+     "16", "1 << 20", "2^20", "<= 3"},
+    {"causal mask", R"(const N = 1
+        input x : f32[N, N]
+        output y : f32[N, N]
+        for i in 0..N {
+          copy(y[i, 0..i + 1], x[i, 0..i + 1])
+          fill(y[i, i + 1..N], 0)
+        })",
+     "16", "4096", "4,096", "<= 3"},
 };
 
 void Prove(benchmark::State& state, const std::string& plan, const std::string& n) {
@@ -62,9 +89,13 @@ class BestTimes : public benchmark::BenchmarkReporter {
 
 int main(int argc, char** argv) {
   benchmark::Initialize(&argc, argv);
-  for (const auto& [name, plan] : doorbell::kPlans) {
-    for (const std::string n : {"4", "1 << 20"}) {
-      benchmark::RegisterBenchmark((name + n).c_str(), doorbell::Prove, plan, n)
+  // One plan takes its kernel from the checkout.
+  if (const char* root = std::getenv("BUILD_WORKSPACE_DIRECTORY")) {
+    std::filesystem::current_path(root);
+  }
+  for (const doorbell::Case& one : doorbell::kCases) {
+    for (const std::string& n : {one.small_n, one.large_n}) {
+      benchmark::RegisterBenchmark((one.name + n).c_str(), doorbell::Prove, one.plan, n)
           ->Unit(benchmark::kMillisecond)
           ->MinTime(0.3)
           ->Repetitions(5);
@@ -72,10 +103,11 @@ int main(int argc, char** argv) {
   }
   doorbell::BestTimes times;
   benchmark::RunSpecifiedBenchmarks(&times);
-  for (const auto& [name, plan] : doorbell::kPlans) {
-    const double few = times.Milliseconds(name + "4");
-    const double many = times.Milliseconds(name + "1 << 20");
-    doorbell::bench::PrintFigure(name + ": 2^40 iterations / 16", many / few, "",
+  for (const doorbell::Case& one : doorbell::kCases) {
+    const double few = times.Milliseconds(one.name + one.small_n);
+    const double many = times.Milliseconds(one.name + one.large_n);
+    doorbell::bench::PrintFigure(fmt::format("{}: {} iterations / 16", one.name, one.iterations),
+                                 many / few, one.target,
                                  fmt::format("{:.1f} ms, {:.1f} ms", many, few));
   }
 }

@@ -64,6 +64,7 @@ doorbell_library(
         "//program/build:launch_list",
         "//program/build:manifest",
         "//schedule:roll",
+        "//schedule:sent_count",
         "//schedule:tree",
         "//verify/audit:emission",
         "//verify/ledger:obligation",
@@ -290,5 +291,15 @@ doorbell_cc_test(
         "//fixtures:errors",
         "//fixtures:pipeline",
         "//program/build:launch_list",
+    ],
+)
+
+doorbell_cc_test(
+    name = "grids_test",
+    deps = [
+        ":disassemble",
+        "//fixtures:errors",
+        "//fixtures:pipeline",
+        "//fixtures:property",
     ],
 )

@@ -16,6 +16,7 @@
 #include "program/tunable.h"
 #include "program/verdict.h"
 #include "schedule/roll.h"
+#include "schedule/sent_count.h"
 #include "verify/audit/emission.h"
 #include "verify/ledger/obligation.h"
 
@@ -38,8 +39,24 @@ bool SharesTooMuch(const verify::Verification& verification) {
   });
 }
 
+// What is not settled for all the iterations of a short loop at once may be for each by itself.
+verify::Verification RetriedInFinerCuts(verify::Verification rolled, const ProofOptions& options) {
+  if (std::ranges::count(rolled.obligations, Verdict::kUnknown, &Obligation::verdict) == 0 ||
+      rolled.claims->schedule.is_guess) {
+    return rolled;
+  }
+  verify::Claims claims = *rolled.claims;
+  claims.schedule.proof_cuts = schedule::FinerCuts(claims.program, claims.schedule);
+  if (!claims.schedule.proof_cuts) return rolled;
+  verify::Verification finer = verify::Verify(std::move(claims), options);
+  const bool loses_refutation =
+      rolled.verdict == Verdict::kRefuted && finer.verdict != Verdict::kRefuted;
+  return loses_refutation ? rolled : finer;
+}
+
 // Every failure in it names the choice of tunables.
 Report ReportOf(verify::Verification verification, const ProofOptions& options) {
+  verification = RetriedInFinerCuts(std::move(verification), options);
   if (SharesTooMuch(verification)) {
     verify::Claims claims = *verification.claims;
     claims.placement = placement::Place(claims.program, claims.schedule.tree, /*carries_all=*/true);
@@ -54,7 +71,7 @@ Report ReportOf(verify::Verification verification, const ProofOptions& options) 
       obligation.counterexample.emplace_back(tunable.name, tunable.value);
     }
   }
-  return {std::move(verification), schedule::CountLaunches(claims.schedule.tree),
+  return {std::move(verification), schedule::CountSentLaunches(claims.schedule.tree),
           claims.placement.regions.arena.bytes, claims.schedule.notes};
 }
 

@@ -47,6 +47,12 @@ void PrintQmd(const Build& build, uint64_t address, std::ostream& out) {
   }
 }
 
+bool IsFollowedByNop(const Build& build, const submit::MethodCall& call) {
+  const uint64_t next = call.address + sizeof(uint32_t) - build.manifest.regions.pushbuffer.base;
+  return next + sizeof(uint32_t) <= build.pushbuffer.size() &&
+         Load<uint32_t>(&build.pushbuffer[next]) == 0;
+}
+
 }  // namespace
 
 void Disassemble(const Build& build, std::ostream& out) {
@@ -60,7 +66,12 @@ void Disassemble(const Build& build, std::ostream& out) {
     }
     out << fmt::format("  {:#x}: subchannel {}, method {:#06x} {} = {:#x}\n", call.address,
                        call.subchannel, call.method, submit::MethodName(call.method), call.value);
-    if (call.method == submit::kSendPcasA) PrintQmd(build, call.value * submit::kQmdAlignment, out);
+    if (call.method != submit::kSendPcasA) return;
+    if (IsFollowedByNop(build, call)) {
+      out << "    not sent: its grid is empty\n";
+    } else {
+      PrintQmd(build, call.value * submit::kQmdAlignment, out);
+    }
   });
 }
 

@@ -217,12 +217,16 @@ void HoldAgainstBruteForce(const VerifiedProgram& proved, const std::vector<Para
   Pairs conflicts;
   for (const ParamValues& run : runs) conflicts.merge(ConflictsOf(build, Invoke(build, 0, run)));
   RC_ASSERT(BarriersPart(build, conflicts));
+  // A launch is ordered as if it were sent, and with any params. Otherwise nothing is to spare.
+  uint64_t sent = 0;
+  VisitLaunches(build, Invoke(build, 0, runs[0]), [&](const SentLaunch&) { ++sent; });
+  const bool is_exact = runs.size() == 1 && sent == build.manifest.launches;
 
   const LaunchGraph graph = cuda::FindEdges(build, 0);
   std::vector<std::set<uint64_t>> ancestors(graph.awaited_group.size());
   for (size_t launch = 0; launch < ancestors.size(); ++launch) {
     for (const uint32_t awaited : graph.groups[graph.awaited_group[launch]]) {
-      RC_ASSERT(runs.size() > 1 || conflicts.contains({awaited, launch}));
+      RC_ASSERT(!is_exact || conflicts.contains({awaited, launch}));
       ancestors[launch].insert(awaited);
       ancestors[launch].insert(ancestors[awaited].begin(), ancestors[awaited].end());
     }
@@ -237,7 +241,7 @@ void HoldAgainstBruteForce(const VerifiedProgram& proved, const std::vector<Para
       launch.barriers = all & ~(left & -left);
       const bool objects = ErrorOf([&] { verify::AuditOrder(proved, forged); }) != "no error";
       const bool was_needed = !BarriersPart(forged, conflicts);
-      RC_ASSERT(objects == was_needed || (objects && runs.size() > 1));
+      RC_ASSERT(objects == was_needed || (objects && !is_exact));
     }
     launch.barriers = all;
   }

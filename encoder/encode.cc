@@ -20,6 +20,7 @@
 #include "program/argument.h"
 #include "program/build/launch_list.h"
 #include "program/expr/expr.h"
+#include "program/grid.h"
 #include "program/target/image.h"
 #include "program/target/target.h"
 #include "program/variables.h"
@@ -31,7 +32,7 @@ namespace {
 // The unit of instruction prefetch. It suits constant banks too.
 constexpr uint64_t kCodeAlignment = 256;
 
-// An extent of the grid that depends on params is `unknown`.
+// An extent of the grid that depends on params or counters is `unknown`.
 Geometry GeometryOf(const schedule::LaunchTemplate& launch, uint32_t unknown) {
   Geometry geometry{};
   for (size_t axis = 0; axis < 3; ++axis) {
@@ -136,10 +137,24 @@ void ReserveInHugePages(Bytes& bytes, uint64_t size) {
   if (skipped < size) madvise(bytes.data() + skipped, size - skipped, MADV_HUGEPAGE);
 }
 
-// Each launch gets its QMD, then its constant bank 0. Returns the QMDs' addresses.
-std::vector<uint64_t> WriteQmds(const Program& program, const schedule::Node& tree,
-                                const Placement& placement,
-                                const std::map<size_t, size_t>& kernel_of, Build& build) {
+// For a grid that depends on no param. One that is empty is 0 along every axis.
+Dim3 GridAt(const Extents& grid, const Assignment& iteration) {
+  Dim3 extents{};
+  if (!IsSentAt(grid, iteration)) return extents;
+  for (size_t axis = 0; axis < 3; ++axis)
+    extents[axis] = grid[axis].Evaluate(iteration).As<uint32_t>();
+  return extents;
+}
+
+// Both are by launch.
+struct QmdTable {
+  std::vector<uint64_t> addresses;
+  std::vector<bool> left_out;  // Its grid is empty, and no param could change that.
+};
+
+// Each launch gets its QMD, then its constant bank 0.
+QmdTable WriteQmds(const Program& program, const schedule::Node& tree, const Placement& placement,
+                   const std::map<size_t, size_t>& kernel_of, Build& build) {
   const Target& target = *program.target;
   const uint64_t qmd_bytes = submit::QmdLayoutOf(target).bytes;
   const auto bank_bytes = [&](size_t image) {
@@ -153,13 +168,18 @@ std::vector<uint64_t> WriteQmds(const Program& program, const schedule::Node& tr
   for (const auto& [image, kernel] : kernel_of) largest = std::max(largest, record_bytes(image));
   ReserveInHugePages(build.qmd, largest * build.manifest.launches);
 
-  std::vector<uint64_t> addresses;
-  addresses.reserve(build.manifest.launches);
+  QmdTable table;
+  table.addresses.reserve(build.manifest.launches);
   ListCursor cursor(build.launches);
-  std::vector<uint64_t> first_records;  // The offset of each template's.
-  const auto write = [&](const schedule::LaunchTemplate& launch, ByteView parameters) {
+  struct FirstRecord {
+    uint64_t offset;
+    bool stores_each_grid;  // The grid follows counters alone. The patch table has the other grids.
+  };
+  std::vector<FirstRecord> firsts;  // By template.
+  const auto write = [&](const schedule::LaunchTemplate& launch, ByteView parameters,
+                         const Assignment& iteration) {
     const uint64_t offset = build.qmd.size();
-    const uint64_t address = addresses.emplace_back(placement.regions.qmd.base + offset);
+    const uint64_t address = table.addresses.emplace_back(placement.regions.qmd.base + offset);
     const uint64_t end_report =
         placement.regions.semaphores.base + StartReportOffset(cursor.index()) + kReportBytes;
     const uint64_t stamp = build.manifest.profiled ? end_report : 0;
@@ -168,25 +188,30 @@ std::vector<uint64_t> WriteQmds(const Program& program, const schedule::Node& tr
     const std::span<uint8_t> bank = record.subspan(qmd_bytes);
     const size_t ordinal = cursor.ordinal();
     cursor.Advance();
-    if (ordinal < first_records.size()) {
-      std::copy_n(&build.qmd[first_records[ordinal]], record.size(), record.begin());
-      return submit::Retarget(target, address + qmd_bytes, stamp, parameters, record, bank);
+    if (ordinal < firsts.size()) {
+      std::copy_n(&build.qmd[firsts[ordinal].offset], record.size(), record.begin());
+      submit::Retarget(target, address + qmd_bytes, stamp, parameters, record, bank);
+    } else {
+      firsts.push_back(
+          {offset, GridFollowsCounters(launch.grid) && !GridDependsOnRun(launch.grid)});
+      const PlacedKernel& kernel = build.manifest.kernels[kernel_of.at(launch.image)];
+      const auto shared_bytes = launch.shared_bytes.As<uint32_t>();
+      submit::Qmd qmd =
+          submit::QmdFor(target, program.images[launch.image], GeometryOf(launch, 1), shared_bytes);
+      qmd.program_address = kernel.code.base;
+      qmd.banks[0] = {address + qmd_bytes, bank_bytes(launch.image)};
+      for (const auto& [number, region] : kernel.banks) qmd.banks[number] = region;
+      qmd.site = launch.site;
+      qmd.end_report = stamp;
+      submit::WriteQmd(target, qmd, record);
+      submit::WriteBank0(target, placement.regions, qmd, shared_bytes, parameters, bank);
     }
-    first_records.push_back(offset);
-    const PlacedKernel& kernel = build.manifest.kernels[kernel_of.at(launch.image)];
-    const auto shared_bytes = launch.shared_bytes.As<uint32_t>();
-    submit::Qmd qmd =
-        submit::QmdFor(target, program.images[launch.image], GeometryOf(launch, 1), shared_bytes);
-    qmd.program_address = kernel.code.base;
-    qmd.banks[0] = {address + qmd_bytes, bank_bytes(launch.image)};
-    for (const auto& [number, region] : kernel.banks) qmd.banks[number] = region;
-    qmd.site = launch.site;
-    qmd.end_report = stamp;
-    submit::WriteQmd(target, qmd, record);
-    submit::WriteBank0(target, placement.regions, qmd, shared_bytes, parameters, bank);
+    const bool stores_grid = firsts[ordinal].stores_each_grid;
+    if (stores_grid) submit::WriteGrid(target, GridAt(launch.grid, iteration), record, bank);
+    table.left_out.push_back(stores_grid && !IsSentAt(launch.grid, iteration));
   };
   schedule::Expand(tree, placement.buffers, write);
-  return addresses;
+  return table;
 }
 
 // Each entry gets submissions of its own.
@@ -250,16 +275,16 @@ Build EncodeBuild(const Program& program, const schedule::Node& tree, const Plac
   manifest.regions.local_memory.bytes = submit::LocalMemoryBytes(*program.target, stack);
   build.launches = ListLaunches(tree, kernel_of);
   PlaceBarriers(build);
-  const auto qmd_addresses = WriteQmds(program, tree, placement, kernel_of, build);
-  submit::WriteSubmissions(PlanEntries(program, options, build), qmd_addresses, build,
-                           Overlaps(build.launches));
+  const QmdTable qmds = WriteQmds(program, tree, placement, kernel_of, build);
+  submit::WriteSubmissions(PlanEntries(program, options, build), qmds.addresses, build,
+                           Overlaps(build.launches), qmds.left_out);
 
   for (const auto& [name, bytes, region] : kComponents) {
     (manifest.regions.*region).bytes = (build.*bytes).size();
   }
   manifest.regions.gpfifo.bytes = std::bit_ceil(manifest.submissions + 1) * submit::kEntryBytes;
   manifest.regions.semaphores.bytes = StartReportOffset(options.profile ? manifest.launches : 0);
-  manifest.patches = MakePatchTable(build, qmd_addresses);
+  manifest.patches = MakePatchTable(build, qmds.addresses);
   return build;
 }
 

@@ -11,6 +11,7 @@
 #include "program/argument.h"
 #include "program/build/launch_list.h"
 #include "program/expr/expr.h"
+#include "program/grid.h"
 #include "program/target/target.h"
 
 namespace doorbell::encoder {
@@ -23,7 +24,7 @@ std::vector<BytePatch> RecordPatches(const Build& build, const ListedLaunch& lau
   const uint64_t bank = submit::QmdLayoutOf(target).bytes;
   const size_t entry = manifest.sites[launch.site].entry;
   std::vector<BytePatch> patches;
-  for (size_t axis = 0; axis < 3; ++axis) {
+  for (size_t axis = 0; axis < 3 && GridDependsOnRun(launch.grid); ++axis) {
     if (launch.grid[axis].IsConstant()) continue;
     for (const auto& [in_bank0, offset, bytes] : submit::GridPlaces(target, axis)) {
       patches.push_back({entry, false, (in_bank0 ? bank : 0) + offset, bytes, launch.grid[axis]});
@@ -39,12 +40,13 @@ std::vector<BytePatch> RecordPatches(const Build& build, const ListedLaunch& lau
   return patches;
 }
 
-// For each launch, the offset in the pushbuffer of the word that starts it.
+// For each launch, the offset in the pushbuffer of the word that starts it. That follows the word
+// with its QMD's address, and is a NOP if the launch is left out.
 std::vector<uint64_t> StartingWords(const Build& build) {
   std::vector<uint64_t> offsets;
   submit::ReadMethods(build, [&](const submit::MethodCall& call) {
-    if (call.method != submit::kSendSignalingPcas2B) return;
-    offsets.push_back(call.address - build.manifest.regions.pushbuffer.base);
+    if (call.method != submit::kSendPcasA) return;
+    offsets.push_back(call.address + sizeof(uint32_t) - build.manifest.regions.pushbuffer.base);
   });
   return offsets;
 }
@@ -58,13 +60,34 @@ bool Extend(BytePatch& patch, uint64_t offset) {
   return true;
 }
 
+// Evenly spaced starting words of one template. The ends of submissions break a repeat's stride in
+// the pushbuffer, so these patches cannot have the template's own repeats.
+struct StartRun {
+  BytePatch patch;  // So far its value is the word itself.
+  std::vector<uint64_t> first_counters;
+};
+
+// If `is_sent` follows counters, the run must lie within one pass of the innermost repeat.
+BytePatch Conditioned(StartRun run, const Expr& is_sent, const std::vector<RepeatSpan>& repeats) {
+  Substitution iteration;
+  for (size_t depth = 0; depth < repeats.size() && FollowsCounters(is_sent); ++depth) {
+    Expr& counter = iteration[RepeatCounter(depth, repeats[depth].count)];
+    counter = run.first_counters[depth];
+    if (depth + 1 == repeats.size() && !run.patch.repeats.empty()) {
+      counter = counter + RepeatCounter(0, run.patch.repeats[0].count);
+    }
+  }
+  run.patch.value = is_sent.Substitute(iteration) * run.patch.value;  // A word of 0 is a NOP.
+  return std::move(run.patch);
+}
+
 struct TemplatePatches {
   std::vector<BytePatch> in_record;
-  Expr is_sent;
+  Expr is_sent;  // 1 if the stored bytes already say whether it is.
+  bool is_sent_by_counters = false;
   uint64_t first_record = 0;
   std::vector<BytePatch::Repeat> repeats;
-  // The ends of submissions break a repeat's stride in the pushbuffer, so these are plain runs.
-  std::vector<BytePatch> starts;
+  std::vector<StartRun> starts;
 };
 
 }  // namespace
@@ -78,7 +101,8 @@ std::vector<BytePatch> MakePatchTable(const Build& build, std::span<const uint64
   std::vector<TemplatePatches> templates;
   templates.reserve(list.size());
   for (const ListedLaunch& launch : list) {
-    templates.push_back({RecordPatches(build, launch), IsSent(launch.grid)});
+    const Expr is_sent = GridDependsOnRun(launch.grid) ? IsSent(launch.grid) : 1;
+    templates.push_back({RecordPatches(build, launch), is_sent, FollowsCounters(is_sent)});
     for (const RepeatSpan& span : launch.repeats) {
       templates.back().repeats.push_back({span.count.As<uint64_t>(), 0});
     }
@@ -94,20 +118,25 @@ std::vector<BytePatch> MakePatchTable(const Build& build, std::span<const uint64
       one.repeats[std::ranges::find(counters, 1) - counters.begin()].stride =
           record - one.first_record;
     }
+    if (one.is_sent.Is(1)) continue;
     const uint64_t word = starting_words[cursor.index()];
-    if (one.is_sent.Is(1) || (!one.starts.empty() && Extend(one.starts.back(), word))) continue;
-    // A word of 0 is a NOP.
-    one.starts.push_back({manifest.sites[list[cursor.ordinal()].site].entry, true, word,
-                          sizeof(uint32_t), one.is_sent * Load<uint32_t>(&build.pushbuffer[word])});
+    const bool may_join = !one.starts.empty() && !(one.is_sent_by_counters && counters.back() == 0);
+    if (may_join && Extend(one.starts.back().patch, word)) continue;
+    const BytePatch patch{manifest.sites[list[cursor.ordinal()].site].entry, true, word,
+                          sizeof(uint32_t), Load<uint32_t>(&build.pushbuffer[word])};
+    one.starts.push_back({patch, counters});
   }
   std::vector<BytePatch> table;
-  for (TemplatePatches& one : templates) {
+  for (size_t ordinal = 0; ordinal < list.size(); ++ordinal) {
+    TemplatePatches& one = templates[ordinal];
     for (BytePatch& patch : one.in_record) {
       patch.offset += one.first_record;
       patch.repeats = one.repeats;
       table.push_back(std::move(patch));
     }
-    std::ranges::move(one.starts, std::back_inserter(table));
+    for (StartRun& run : one.starts) {
+      table.push_back(Conditioned(std::move(run), one.is_sent, list[ordinal].repeats));
+    }
   }
   return table;
 }

@@ -84,3 +84,12 @@ doorbell_library(
         "//program/target:image",
     ],
 )
+
+doorbell_library(
+    name = "grid",
+    header_only = True,
+    deps = [
+        ":argument",
+        "//program/expr",
+    ],
+)

@@ -9,6 +9,8 @@ doorbell_library(
         ":tree",
         "//base:bytes",
         "//base:int",
+        "//program:argument",
+        "//program/expr",
     ],
 )
 
@@ -25,8 +27,10 @@ doorbell_library(
 doorbell_library(
     name = "roll",
     deps = [
+        ":cuts",
         ":periods",
         ":tree",
+        ":turns",
         "//base:diagnostic",
         "//base:element_type",
         "//base:int",
@@ -52,9 +56,40 @@ doorbell_cc_test(
     deps = [
         ":expand",
         ":roll",
+        ":sent_count",
         ":tree",
         "//fixtures:pipeline",
         "//fixtures:property",
         "//fixtures:random_plan",
+        "//program:grid",
+    ],
+)
+
+doorbell_library(
+    name = "cuts",
+    deps = [
+        ":tree",
+        "//base:int",
+    ],
+)
+
+doorbell_library(
+    name = "turns",
+    deps = [
+        "//base:int",
+        "//program",
+        "//program:argument",
+        "//program/expr",
+    ],
+)
+
+doorbell_library(
+    name = "sent_count",
+    visibility = ["//:schedule_tree_users"],
+    deps = [
+        ":tree",
+        "//base:int",
+        "//program:argument",
+        "//program/expr",
     ],
 )

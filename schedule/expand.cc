@@ -1,6 +1,7 @@
 #include "schedule/expand.h"
 
 #include "base/int.h"
+#include "program/argument.h"
 
 namespace doorbell::schedule {
 namespace {
@@ -24,15 +25,16 @@ class Expander {
   }
 
   // Takes the ordinal of the node's first template, and returns the one after its last.
-  size_t Walk(const Node& node, size_t ordinal) {
+  size_t Walk(const Node& node, size_t depth, size_t ordinal) {
     if (const auto* launch = std::get_if<LaunchTemplate>(&node)) {
-      visit_(*launch, blocks_[ordinal++]);
+      visit_(*launch, blocks_[ordinal++], iteration_);
     } else if (const auto* append = std::get_if<Append>(&node)) {
-      for (const Node& part : append->parts) ordinal = Walk(part, ordinal);
+      for (const Node& part : append->parts) ordinal = Walk(part, depth, ordinal);
     } else if (const auto* repeat = std::get_if<Repeat>(&node)) {
       const size_t first = ordinal;
-      for (Int i = 0; i < repeat->count; i += 1) {
-        ordinal = Walk(*repeat->body, first);
+      Int& counter = iteration_[RepeatCounter(depth, repeat->count)];
+      for (counter = 0; counter < repeat->count; counter += 1) {
+        ordinal = Walk(*repeat->body, depth + 1, first);
         Advance(*repeat, first, 1);
       }
       Advance(*repeat, first, -repeat->count.LowBits());  // For the next copy of this repeat.
@@ -49,13 +51,14 @@ class Expander {
 
   const LaunchVisitor& visit_;
   std::vector<Bytes> blocks_;  // Each template's parameters at the current iteration.
+  Assignment iteration_;
 };
 
 }  // namespace
 
 void Expand(const Node& tree, std::span<const uint64_t> buffer_addresses,
             const LaunchVisitor& visit) {
-  Expander(tree, buffer_addresses, visit).Walk(tree, 0);
+  Expander(tree, buffer_addresses, visit).Walk(tree, 0, 0);
 }
 
 }  // namespace doorbell::schedule

@@ -9,7 +9,9 @@
 #include "base/int.h"
 #include "program/argument.h"
 #include "program/expr/expr.h"
+#include "schedule/cuts.h"
 #include "schedule/periods.h"
+#include "schedule/turns.h"
 
 namespace doorbell::schedule {
 namespace {
@@ -18,15 +20,27 @@ constexpr int64_t kStepLimit = 2'000'000;
 constexpr size_t kTemplateLimit = 1 << 18;
 // How many iterations show the pattern of a loop that is too long to unroll.
 constexpr int kPrefixIterations = 4;
+// Fewer trips leave no repeat once both ends are peeled. So they are unrolled, not given guards.
+constexpr int kFewestGuardedTrips = 4;
 
-using Cut = std::vector<Segment>;
+// What may differ between the iterations of a repeat. Each allows those before it too.
+enum class Varying { kArguments, kGrids, kConditions };
 
 // Why something cannot be rolled over `counters`.
 struct Obstacle {
   std::set<Variable> counters;
   std::string reason;
+  bool is_condition = false;
 };
 using Outcome = std::optional<Obstacle>;
+
+// What the cuts of one loop that were tried have run into.
+struct Failures {
+  std::set<Variable> outer_counters;  // Unrolling their loops may help.
+  std::string first_reason;
+  bool has_condition = false;
+  Outcome decisive;  // An obstacle that no cut of this loop can remove.
+};
 
 struct Nest {
   Substitution trips;         // Each source counter, in terms of the repeats' counters.
@@ -34,6 +48,14 @@ struct Nest {
   Int copies = 1;
   int depth = 0;
   size_t repeats = 0;  // The loops around that stay rolled.
+  Varying varying = Varying::kArguments;
+  Expr guard = 1;  // The conditions around that follow counters.
+
+  Nest Allowing(Varying more) const {
+    Nest nest = *this;
+    nest.varying = std::max(varying, more);
+    return nest;
+  }
 };
 
 // The part of the schedule that some statements make. `parameters` has, for each template, the
@@ -96,31 +118,25 @@ Outcome MustBeAffine(const Expr& expr, const Nest& nest, const Argument& argumen
                               argument.bound ? argument.bound->text : "argument " + argument.name)};
 }
 
-// The ways to keep a loop rolled, smallest first. Trips left over from widening are peeled.
-std::vector<Cut> RolledCuts(const std::vector<Int>& periods, Int trips) {
-  std::vector<Cut> cuts;
-  for (const Int period : periods) {
-    for (const auto& [head, tail] : {std::pair{0, 0}, {1, 0}, {0, 1}, {1, 1}}) {
-      const Int count = (trips - head - tail) / period;
-      if (count < 2) continue;
-      Cut cut = {{1, head}, {count, period}, {1, trips - head - count * period}};
-      std::erase_if(cut, [](const Segment& segment) { return segment.period == 0; });
-      cuts.push_back(cut);
-    }
-  }
-  return cuts;
-}
-
-Int CopiesIn(const Cut& cut) {
-  Int copies = 0;
-  for (const Segment& segment : cut) copies += segment.period;
-  return copies;
-}
-
 class Roller {
  public:
-  explicit Roller(const Program& program) : program_(program) {}
+  // With `prefers_unrolling`, grids and conditions vary only in loops that are too long to unroll,
+  // and only those are split.
+  Roller(const Program& program, bool prefers_unrolling)
+      : program_(program), prefers_unrolling_(prefers_unrolling) {}
 
+  Piece Run() {
+    const Nest top{.varying = prefers_unrolling_ ? Varying::kArguments : Varying::kGrids};
+    Piece whole;
+    if (RollBlock(program_.body, top, whole)) {
+      throw std::logic_error("a loop variable is used outside its loop");
+    }
+    return whole;
+  }
+
+  bool has_split_or_guarded() const { return has_split_or_guarded_; }
+
+ private:
   Outcome RollBlock(const Block& block, const Nest& nest, Piece& out) {
     for (const Statement& statement : block) {
       steps_ += 1 + nest.depth * nest.depth / 4;  // Deeper statements cost more.
@@ -139,13 +155,20 @@ class Roller {
     return std::nullopt;
   }
 
- private:
   Outcome RollBranch(const Branch& branch, const Nest& nest, Piece& out) {
     const Expr condition = branch.condition.Substitute(nest.trips);
-    const std::string reason =
-        fmt::format("the condition on line {} changes", branch.location.line);
-    if (Outcome outcome = MustBeSteady(condition, nest, reason)) return outcome;
-    return RollBlock(condition.Evaluate() != 0 ? branch.if_true : branch.if_false, nest, out);
+    if (condition.IsConstant()) {
+      return RollBlock(condition.Is(0) ? branch.if_false : branch.if_true, nest, out);
+    }
+    if (nest.varying < Varying::kConditions) {
+      return Obstacle{CountersIn(condition),
+                      fmt::format("the condition on line {} changes", branch.location.line), true};
+    }
+    Nest arm = nest;
+    arm.guard = All({nest.guard, condition});
+    if (Outcome outcome = RollBlock(branch.if_true, arm, out)) return outcome;
+    arm.guard = All({nest.guard, Not(condition)});
+    return RollBlock(branch.if_false, arm, out);
   }
 
   Outcome RollLaunch(const Launch& launch, const Nest& nest, Piece& out) const {
@@ -153,13 +176,15 @@ class Roller {
     const std::string reason =
         fmt::format("the geometry of {} changes", program_.sites[launch.site].name);
     for (size_t axis = 0; axis < 3; ++axis) {
-      const Expr grid = launch.grid[axis].Substitute(nest.trips);
+      rolled.grid[axis] = launch.grid[axis].Substitute(nest.trips);
+      if (nest.varying < Varying::kGrids) {
+        if (Outcome outcome = MustBeSteady(rolled.grid[axis], nest, reason)) return outcome;
+      }
       const Expr block = launch.block[axis].Substitute(nest.trips);
-      if (Outcome outcome = MustBeSteady(grid, nest, reason)) return outcome;
       if (Outcome outcome = MustBeSteady(block, nest, reason)) return outcome;
-      rolled.grid[axis] = AtIteration(grid);
       rolled.block[axis] = block.Evaluate();
     }
+    rolled.grid[0] = Select(nest.guard, rolled.grid[0], 0);
     if (IsSent(rolled.grid).Is(0)) return std::nullopt;
     const Expr shared_bytes = launch.shared_bytes.Substitute(nest.trips);
     if (Outcome outcome = MustBeSteady(shared_bytes, nest, reason)) return outcome;
@@ -194,35 +219,75 @@ class Roller {
     const Int trips = varying_trips.Evaluate();
     if (trips < 2) return Apply(loop, {{1, trips}}, nest, out);
 
-    // Collects the outer loops' counters that are in the way. Unrolling those loops may help.
-    Obstacle outer;
-    std::string why;
-    const auto is_own = [&](const Variable& c) { return c.repeat_depth() == nest.repeats; };
-    for (const Cut& cut : RolledCuts(CandidatePeriods(loop), trips)) {
-      if (!Affordable(cut, nest)) continue;
-      Outcome outcome = Apply(loop, cut, nest, out);
-      if (!outcome) return outcome;
-      // If this loop's own counter is not in the way, no other cut of it would help.
-      if (std::erase_if(outcome->counters, is_own) == 0) {
-        return outcome;
-      }
-      if (why.empty()) why = outcome->reason;
-      outer.counters.merge(outcome->counters);
+    Failures failures;
+    if (TryCuts(loop, PeeledCuts(CandidatePeriods(loop), trips), nest, out, failures) ||
+        (!prefers_unrolling_ && TrySplitsAndGuards(loop, trips, nest, out, failures))) {
+      return failures.decisive;
     }
     if (const Cut unrolled = {{1, trips}}; Affordable(unrolled, nest)) {
       Outcome outcome = Apply(loop, unrolled, nest, out);
       out.notes.push_back({loop.location, fmt::format("the loop over {} is unrolled: {}",
-                                                      loop.variable.name, why)});
+                                                      loop.variable.name, failures.first_reason)});
       return outcome;
     }
-    if (!outer.counters.empty()) return Obstacle{outer.counters, why};
-    return Apply(loop, BestGuess(loop, trips, nest), nest, out, /*regardless=*/true);
+    if (!failures.outer_counters.empty()) {
+      return Obstacle{failures.outer_counters, failures.first_reason, failures.has_condition};
+    }
+    if (const Nest freer = nest.Allowing(Varying::kGrids);
+        prefers_unrolling_ &&
+        (TryCuts(loop, PeeledCuts(CandidatePeriods(loop), trips), freer, out, failures) ||
+         TrySplitsAndGuards(loop, trips, freer, out, failures))) {
+      return failures.decisive;
+    }
+    const Nest freest = nest.Allowing(Varying::kConditions);
+    return Apply(loop, BestGuess(loop, trips, freest), freest, out, /*regardless=*/true);
+  }
+
+  // Applies the first of `cuts` that works. Returns true if one did, or if none ever could, which
+  // `failures.decisive` then says.
+  bool TryCuts(const Loop& loop, const std::vector<Cut>& cuts, const Nest& nest, Piece& out,
+               Failures& failures) {
+    const auto is_own = [&](const Variable& c) { return c.repeat_depth() == nest.repeats; };
+    for (const Cut& cut : cuts) {
+      if (!Affordable(cut, nest)) continue;
+      Outcome outcome = Apply(loop, cut, nest, out);
+      // If this loop's own counter is not in the way, no other cut of it would help.
+      if (!outcome || std::erase_if(outcome->counters, is_own) == 0) {
+        failures.decisive = std::move(outcome);
+        return true;
+      }
+      if (failures.first_reason.empty()) failures.first_reason = outcome->reason;
+      failures.has_condition |= outcome->is_condition;
+      failures.outer_counters.merge(outcome->counters);
+    }
+    return false;
+  }
+
+  // As TryCuts, for a loop that no peeling or widening has rolled.
+  bool TrySplitsAndGuards(const Loop& loop, Int trips, const Nest& nest, Piece& out,
+                          Failures& failures) {
+    const std::vector<Int> periods = CandidatePeriods(loop);
+    const std::vector<Cut> splits = SplitCuts(periods, trips, FindTurns(loop, trips, nest.trips));
+    has_split_or_guarded_ |= !splits.empty();
+    if (TryCuts(loop, splits, nest, out, failures)) return true;
+    if (!failures.has_condition || trips < kFewestGuardedTrips) return false;
+
+    has_split_or_guarded_ = true;
+    std::vector<Cut> cuts = PeeledCuts(periods, trips);
+    cuts.insert(cuts.end(), splits.begin(), splits.end());
+    // An obstacle here may lie in an arm that no trip takes, so it decides nothing.
+    Failures guarded;
+    if (TryCuts(loop, cuts, nest.Allowing(Varying::kConditions), out, guarded)) {
+      return !guarded.decisive;
+    }
+    if (!guarded.first_reason.empty()) failures.first_reason = guarded.first_reason;
+    return false;
   }
 
   // For a loop that can be neither rolled nor unrolled: a cut that fits its first iterations, so
   // that the verifier names the first iteration that breaks the pattern.
   Cut BestGuess(const Loop& loop, Int trips, const Nest& nest) {
-    for (const Cut& cut : RolledCuts(CandidatePeriods(loop), trips)) {
+    for (const Cut& cut : PeeledCuts(CandidatePeriods(loop), trips)) {
       Cut prefix = cut;
       while (prefix.back().count == 1) prefix.pop_back();
       prefix.back().count = std::min<Int>(prefix.back().count, kPrefixIterations);
@@ -240,8 +305,13 @@ class Roller {
     Int first_trip = 0;
     for (const auto& [count, period] : cut) {
       const Variable counter = RepeatCounter(outer.repeats, count);
-      Nest nest{outer.trips, outer.unquestioned, outer.copies * CopiesIn(cut), outer.depth + 1,
-                outer.repeats + (count > 1 ? 1 : 0)};
+      Nest nest{outer.trips,
+                outer.unquestioned,
+                outer.copies * CopiesIn(cut),
+                outer.depth + 1,
+                outer.repeats + (count > 1 ? 1 : 0),
+                outer.varying,
+                outer.guard};
       if (regardless) nest.unquestioned[counter] = 0;
       Piece body;
       for (Int phase = 0; phase < period; phase += 1) {
@@ -275,16 +345,26 @@ class Roller {
   }
 
   const Program& program_;
+  bool prefers_unrolling_;
   int64_t steps_ = 0;
+  bool has_split_or_guarded_ = false;
 };
+
+Piece RollWhole(const Program& program) {
+  Roller roller(program, /*prefers_unrolling=*/false);
+  try {
+    return roller.Run();
+  } catch (const LimitError&) {
+    // Those tries multiply in a deep nest, which may still be small enough to unroll.
+    if (!roller.has_split_or_guarded()) throw;
+    return Roller(program, /*prefers_unrolling=*/true).Run();
+  }
+}
 
 }  // namespace
 
 Schedule Roll(const Program& program) {
-  Piece whole;
-  if (Roller(program).RollBlock(program.body, {}, whole)) {
-    throw std::logic_error("a loop variable is used outside its loop");
-  }
+  Piece whole = RollWhole(program);
   Schedule schedule{MakeAppend(std::move(whole.nodes)), std::move(whole.cuts), {}, whole.is_guess};
   std::set<std::pair<int, std::string>> said;
   for (Note& note : whole.notes) {
@@ -293,6 +373,16 @@ Schedule Roll(const Program& program) {
     }
   }
   return schedule;
+}
+
+std::optional<Cuts> FinerCuts(const Program& program, const Schedule& schedule) {
+  try {
+    Piece finer = Roller(program, /*prefers_unrolling=*/true).Run();
+    if (finer.is_guess || finer.cuts == schedule.cuts) return std::nullopt;
+    return std::move(finer.cuts);
+  } catch (const LimitError&) {
+    return std::nullopt;
+  }
 }
 
 }  // namespace doorbell::schedule

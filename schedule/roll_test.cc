@@ -3,7 +3,9 @@
 #include "fixtures/pipeline.h"
 #include "fixtures/property.h"
 #include "fixtures/random_plan.h"
+#include "program/grid.h"
 #include "schedule/expand.h"
+#include "schedule/sent_count.h"
 #include "schedule/tree.h"
 
 namespace doorbell::schedule {
@@ -48,6 +50,37 @@ TEST(Roll, WidensPeriods) {
             "4*(4*(L L) 4*(L L))");
 }
 
+TEST(Roll, LetsAGridFollowCounters) {
+  EXPECT_EQ(SketchOf("for i in 0..999 { fill(s[0..i], 0) }"), "999*(L)");
+  EXPECT_EQ(SketchOf("for i in 0..99 { for j in 0..9 { fill(s[j..9 * i + j], 0) } }"),
+            "99*(9*(L))");
+}
+
+TEST(Roll, SplitsWhereAComparisonTurns) {
+  EXPECT_EQ(SketchOf("for i in 0..99 { fill(s[min(i, 39)], 0) }"), "40*(L) 59*(L)");
+  EXPECT_EQ(SketchOf("for i in 0..1 << 40 { if i == 7 { fill(s, 0) }\nfill(s[i % 2], 0) }"),
+            "3*(L L) L L L 549755813884*(L L)");
+  EXPECT_EQ(SketchOf("for i in 0..99 { if i * i < 50 { fill(s[i], 0) } }"), "8*(L)");
+}
+
+TEST(Roll, GuardsTheArmsOfOtherConditions) {
+  const Node tree =
+      RollText("for i in 0..50 { for j in 0..50 { if j < i { fill(s[i - j], 0) } } }").tree;
+  EXPECT_EQ(Sketch(tree), "49*(50*(L))");  // The peeled i = 0 launches nothing.
+  EXPECT_EQ(CountSentLaunches(tree), 50 * 49 / 2);
+}
+
+TEST(Roll, OffersFinerCutsOnlyWhereTheyDiffer) {
+  const auto finer = [](const std::string& loops) {
+    const Program program = ParsePlan("test.plan", "state s : i32[9999]\n" + loops);
+    return FinerCuts(program, Roll(program));
+  };
+  EXPECT_EQ(finer("for i in 0..999 { fill(s[i], 0) }"), std::nullopt);
+  EXPECT_EQ(finer("for i in 0..9999 { fill(s[0..i], 0) }"), std::nullopt);
+  EXPECT_EQ(finer("for i in 0..9999 { fill(s[0..i], 0) }\nfor i in 0..4000 { fill(s[0..i], 0) }"),
+            (Cuts{{{9999, 1}}, {{1, 4000}}}));
+}
+
 TEST(Roll, UnrollsTheRestAndSaysWhy) {
   const Schedule schedule = RollText("for i in 0..6 { fill(s[i * i], 0) }");
   EXPECT_EQ(Sketch(schedule.tree), "L L L L L L");
@@ -84,9 +117,10 @@ TEST(Expand, ScopesEachDeltaToOneLaunchAndOneWidth) {
   const Node tree =
       MakeRepeat(2, {{0, {0, 4}, 1}, {1, {0, 8}, -256}}, MakeAppend({scalars, inner}));
   std::vector<uint64_t> words;
-  Expand(tree, std::vector<uint64_t>{0xfffffff0}, [&](const LaunchTemplate&, ByteView block) {
-    words.push_back(Load<uint64_t>(block.data()));
-  });
+  Expand(tree, std::vector<uint64_t>{0xfffffff0},
+         [&](const LaunchTemplate&, ByteView block, auto&) {
+           words.push_back(Load<uint64_t>(block.data()));
+         });
   EXPECT_THAT(words, testing::ElementsAre(0x7ffffffff, 0xfffffff0, 0x100000000, 0x700000000,
                                           0xfffffef0, 0xffffff00));
 }
@@ -102,11 +136,14 @@ RC_GTEST_PROP(Roll, ExpandsToThePlainlyUnrolledLaunches, ()) {
       plan.launches, [](auto& l) { return l.to.first >= 0 && (!l.from || l.from->first >= 0); }));
   const Program program = ParsePlan("test.plan", plan.text);
   const Node tree = Roll(program).tree;
-  RC_ASSERT(CountLaunches(tree) == plan.launches.size());
+  std::erase_if(plan.launches, [](auto& launch) { return launch.count == 0; });
+  RC_ASSERT(CountSentLaunches(tree) == plan.launches.size());
 
   const std::vector<uint64_t> bases = {1 << 20, 2 << 20, 3 << 20, 4 << 20, 5 << 20, 6 << 20};
   auto expected = plan.launches.begin();
-  Expand(tree, bases, [&](const LaunchTemplate& launch, ByteView block) {
+  Expand(tree, bases, [&](const LaunchTemplate& launch, ByteView block, const Assignment& at) {
+    if (!IsSentAt(launch.grid, at)) return;
+    RC_ASSERT(expected != plan.launches.end());
     const std::string& kernel = program.images[launch.image].name;
     const auto address = [&](const fixtures::Span& span) {
       return bases[span.buffer] + 4 * span.first;
@@ -121,6 +158,7 @@ RC_GTEST_PROP(Roll, ExpandsToThePlainlyUnrolledLaunches, ()) {
     RC_ASSERT(Load<int64_t>(&block[16]) * std::stoi(kernel.substr(6)) == 32 * expected->count);
     ++expected;
   });
+  RC_ASSERT(expected == plan.launches.end());
 }
 
 }  // namespace

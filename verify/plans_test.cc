@@ -36,8 +36,8 @@ TEST(UnrollingLimit, PastItASafeLoopIsUnknown) {
             "unknown progression; refuted bounds at i=4096");
   EXPECT_EQ(
       Outcome(s + "for i in 0..999_999 { if i == 500_000 { fill(s[0], 0) }\nfill(s[i % 2], 0) }"),
-      "unknown shape");
-  EXPECT_EQ(Outcome(s + "for i in 1..99_999 { fill(s[0..i], 0) }"), "unknown shape");
+      "proved");
+  EXPECT_EQ(Outcome(s + "for i in 1..99_999 { for j in 0..i { fill(s[j], 0) } }"), "unknown shape");
 }
 
 TEST(Launch, TheGridHasLimitsThatOnlyGemmFolds) {
@@ -166,7 +166,7 @@ struct Reference {
 
   void Run(const PlainLaunch& launch) {
     const auto& [to, from, count, value] = launch;
-    if (to.buffer == kInputX) faults.insert(ObligationKind::kReadonly);
+    if (to.buffer == kInputX && count > 0) faults.insert(ObligationKind::kReadonly);
     if (from && from->buffer == to.buffer && from->first != to.first &&
         std::abs(from->first - to.first) < count) {
       faults.insert(ObligationKind::kRace);
@@ -188,9 +188,9 @@ RC_GTEST_PROP(RandomPlans, GetTheVerdictAndResultsOfAnExhaustiveRun, ()) {
   RC_LOG() << plan.text;
   const Reference reference(plan);
   // With no budget, Z3 leaves everything to the walks.
-  const Verification report =
-      Verify(ClaimsOf(plan.text),
-             {.solver_budget = PickInt(0, 3) == 0 ? std::optional(1U) : std::nullopt});
+  const Report report =
+      Check(ParsePlan("t.plan", plan.text),
+            {.solver_budget = PickInt(0, 3) == 0 ? std::optional(1U) : std::nullopt});
   RC_LOG() << Outcome(report) << '\n' << Messages(report);
   std::set<ObligationKind> refuted;
   for (const Obligation& obligation : report.obligations) {
@@ -205,6 +205,8 @@ RC_GTEST_PROP(RandomPlans, GetTheVerdictAndResultsOfAnExhaustiveRun, ()) {
   }
   RC_TAG(std::string(refuted.empty() ? "proved" : NameOf(*refuted.begin())));
   if (!report.verified) return;
+  RC_ASSERT(report.launches ==
+            std::ranges::count_if(plan.launches, [](auto& launch) { return launch.count > 0; }));
 
   Simulator gpu(Emit(*report.verified));
   std::vector<int32_t> x;

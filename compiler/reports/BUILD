@@ -120,6 +120,7 @@ doorbell_library(
         "//program",
         "//program:argument",
         "//program:buffer",
+        "//program:grid",
         "//program:obligation_kind",
         "//program:verdict",
         "//program/expr",

@@ -12,6 +12,7 @@
 #include "program/argument.h"
 #include "program/buffer.h"
 #include "program/expr/expr.h"
+#include "program/grid.h"
 #include "program/obligation_kind.h"
 #include "program/program.h"
 #include "program/verdict.h"
@@ -44,6 +45,13 @@ std::string Geometry(const std::array<Size, 3>& sizes) {
   std::vector<std::string> parts = {Amount(sizes[0]), Amount(sizes[1]), Amount(sizes[2])};
   while (parts.size() > 1 && parts.back() == "1") parts.pop_back();
   return fmt::format("{}", fmt::join(parts, "×"));
+}
+
+std::string Sending(const LaunchTemplate& launch) {
+  if (!GridFollowsCounters(launch.grid)) return "";
+  return IsSent(launch.grid).Is(1) ? "<small>The grid changes with the iteration.</small>"
+                                   : "<small>The grid changes with the iteration, and is not sent "
+                                     "where it is empty.</small>";
 }
 
 class Drawing {
@@ -144,15 +152,15 @@ class Drawing {
     AddEntryHeading(launch);
     const Site& site = program_.sites[launch.site];
     const Verdict verdict = VerdictOf(launch);
-    html += fmt::format(R"(<div class="launch {}"><small>#{}</small><div><b>{}</b>{} )"
-                        R"(<small>&lt;&lt;&lt;{}, {}&gt;&gt;&gt;</small></div><div>{}</div>)"
-                        R"(<small title="{}">line {}</small></div>{})",
-                        NameOf(verdict), ordinal_, Escaped(site.name),
-                        verdict == Verdict::kProved
-                            ? ""
-                            : fmt::format(R"( <em class="tag">{}</em>)", NameOf(verdict)),
-                        Geometry(launch.grid), Geometry(launch.block), Arguments(launch),
-                        Escaped(Where(site.location)), site.location.line, '\n');
+    html += fmt::format(
+        R"(<div class="launch {}"><small>#{}</small><div><b>{}</b>{} )"
+        R"(<small>&lt;&lt;&lt;{}, {}&gt;&gt;&gt;</small></div><div>{}</div>)"
+        R"(<small title="{}">line {}</small></div>{})",
+        NameOf(verdict), ordinal_, Escaped(site.name),
+        verdict == Verdict::kProved ? ""
+                                    : fmt::format(R"( <em class="tag">{}</em>)", NameOf(verdict)),
+        Geometry(launch.grid), Geometry(launch.block), Arguments(launch) + Sending(launch),
+        Escaped(Where(site.location)), site.location.line, '\n');
     ++ordinal_;
   }
 

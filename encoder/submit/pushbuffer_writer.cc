@@ -37,13 +37,18 @@ class Pushbuffer {
     Release(StartReportOffset(index), index, kTimestamp | (after_barrier ? kWaitFirst : 0U));
   }
 
-  void Launch(uint64_t index, uint64_t qmd_address, bool after_barrier, bool before_barrier) {
+  void Launch(uint64_t index, uint64_t qmd_address, bool is_sent, bool after_barrier,
+              bool before_barrier) {
     if (manifest_.profiled) StampStart(index, after_barrier);
     // Every launch takes the same room, which keeps the patch table short. So this is always a data
     // word, and NOPs stand in for a barrier.
     Header(kIncrementing, 1, kSendPcasA);
     AppendBytes(bytes_, Int(qmd_address / kQmdAlignment).As<uint32_t>());
-    Send(kSendSignalingPcas2B, {kInvalidateCopySchedule});
+    if (is_sent) {
+      Send(kSendSignalingPcas2B, {kInvalidateCopySchedule});
+    } else {
+      AppendBytes(bytes_, uint32_t{0});
+    }
     if (!before_barrier) return AppendBytes(bytes_, std::array<uint32_t, 2>{});
     // NVK's barrier: the first waits for idle and flushes, the second drops stale data.
     Send(kInvalidateShaderCaches, {kFlushData | kDataCache});
@@ -83,7 +88,7 @@ uint64_t WordsFor(uint64_t launches, bool profiled, bool has_stacks) {
   Bytes bytes;
   Pushbuffer pushbuffer(manifest, bytes);
   pushbuffer.Open();
-  for (uint64_t i = 0; i < launches; ++i) pushbuffer.Launch(i, 0, true, true);
+  for (uint64_t i = 0; i < launches; ++i) pushbuffer.Launch(i, 0, true, true, true);
   pushbuffer.Close(0);
   return bytes.size() / 4;
 }
@@ -108,7 +113,7 @@ std::vector<Submission> PlanSubmissions(uint64_t launches, bool profiled, uint64
 
 void WriteSubmissions(std::span<const Submission> submissions,
                       std::span<const uint64_t> qmd_addresses, Build& build,
-                      const std::vector<bool>& overlaps) {
+                      const std::vector<bool>& overlaps, const std::vector<bool>& left_out) {
   const bool profiled = build.manifest.profiled;
   const uint64_t frame = WordsFor(0, profiled, true);
   build.pushbuffer.reserve(4 * (frame * submissions.size() +
@@ -123,7 +128,8 @@ void WriteSubmissions(std::span<const Submission> submissions,
       return i == begin || i == end || overlaps.empty() || !overlaps[i];
     };
     for (uint64_t i = first; i < end; ++i) {
-      pushbuffer.Launch(i, qmd_addresses[i], has_barrier(i), has_barrier(i + 1));
+      const bool is_sent = left_out.empty() || !left_out[i];
+      pushbuffer.Launch(i, qmd_addresses[i], is_sent, has_barrier(i), has_barrier(i + 1));
     }
     pushbuffer.Close(++done);
     const uint64_t address = build.manifest.regions.pushbuffer.base + start;

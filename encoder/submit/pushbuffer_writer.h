@@ -27,8 +27,10 @@ std::vector<Submission> PlanSubmissions(uint64_t launches, bool profiled,
 // Fills in the build's pushbuffer and GPFIFO, against the bases in its manifest. Each submission
 // sets the channel up, sends its launches, and ends with a barrier and a release of the semaphore.
 // A barrier precedes each launch too, unless `overlaps` is there and says that it needs none.
+// A launch that `left_out` marks has a NOP for the word that would start it.
 void WriteSubmissions(std::span<const Submission> submissions,
                       std::span<const uint64_t> qmd_addresses, Build& build,
-                      const std::vector<bool>& overlaps = {});
+                      const std::vector<bool>& overlaps = {},
+                      const std::vector<bool>& left_out = {});
 
 }  // namespace doorbell::submit

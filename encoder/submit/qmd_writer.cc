@@ -133,6 +133,15 @@ void Retarget(const Target& target, uint64_t bank0, uint64_t end_report, ByteVie
   WriteParameters(target, bank0, parameters, bank);
 }
 
+void WriteGrid(const Target& target, const Dim3& grid, std::span<uint8_t> qmd,
+               std::span<uint8_t> bank) {
+  const QmdLayout& layout = QmdLayoutOf(target);
+  for (size_t axis = 0; axis < 3; ++axis) WriteField(qmd, layout.grid[axis], grid[axis]);
+  Store(&bank[target.bank.grid_dim], grid);
+  if (target.bank.cluster_dim != 0)
+    Store(&bank[target.bank.cluster_dim + kClusterGridOffset], grid);
+}
+
 std::vector<GridPlace> GridPlaces(const Target& target, size_t axis) {
   const QmdField& field = QmdLayoutOf(target).grid[axis];
   const auto word = static_cast<uint32_t>(4 * axis);

@@ -24,9 +24,13 @@ void WriteBank0(const Target& target, const Regions& regions, const Qmd& qmd,
                 uint32_t dynamic_shared_bytes, ByteView parameters, std::span<uint8_t> bytes);
 
 // For a copy of a QMD and its bank 0, which now lies at `bank0`: writes all that differs from one
-// iteration of a launch to the next.
+// iteration of a launch to the next, but for the grid.
 void Retarget(const Target& target, uint64_t bank0, uint64_t end_report, ByteView parameters,
               std::span<uint8_t> qmd, std::span<uint8_t> bank);
+
+// Replaces the grid in a QMD and in its bank 0. An extent that does not fit its field throws Error.
+void WriteGrid(const Target& target, const Dim3& grid, std::span<uint8_t> qmd,
+               std::span<uint8_t> bank);
 
 struct GridPlace {
   bool in_bank0;  // Otherwise in the QMD.

@@ -206,6 +206,12 @@ doorbell_python_test(
 )
 
 doorbell_python_test(
+    name = "grids_test",
+    data = [":harness"],
+    tags = ["unsanitized"],
+)
+
+doorbell_python_test(
     name = "library_test",
     timeout = "long",
     data = [

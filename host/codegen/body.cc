@@ -2,6 +2,9 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <array>
+
 #include "base/element_type.h"
 #include "host/codegen/c_text.h"
 #include "host/codegen/interface.h"
@@ -54,7 +57,7 @@ class BodyWriter {
     const size_t run_steps = steps_.rows().size();
     Items launches;
     for (const auto& [listed, ordinal] : ordinals_) {
-      launches.push_back(LaunchRow(build_.launches[listed], run_steps));
+      launches.push_back(LaunchRow(build_.launches[listed]));
     }
     return fmt::format("{{{},\n  {},\n  {},\n  {}, {},\n  {},\n  {},\n  {}}}",
                        ListOf("int", buffers), ArrayOf("struct rt_range", params),
@@ -83,14 +86,11 @@ class BodyWriter {
     return outer;
   }
 
-  std::string LaunchRow(const ListedLaunch& launch, size_t run_steps) {
+  std::string LaunchRow(const ListedLaunch& launch) {
     steps_.StartLaunch();
     const size_t first_step = steps_.rows().size();
-    std::vector<size_t> grid;
-    for (const Expr& extent : launch.grid) {
-      grid.push_back(steps_.Of(extent));
-      if (grid.back() >= run_steps) throw std::logic_error("a grid depends on a loop's counter");
-    }
+    std::array<int, 3> grid{};
+    std::ranges::transform(launch.grid, grid.begin(), [&](const Expr& e) { return steps_.Of(e); });
     Items arguments;
     for (const Argument& argument : launch.arguments) {
       arguments.push_back(fmt::format(

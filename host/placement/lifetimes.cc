@@ -33,8 +33,10 @@ std::set<size_t> MovingBuffers(const schedule::Repeat& repeat, size_t depth) {
   const Variable counter = RepeatCounter(depth, repeat.count);
   std::set<size_t> moving;
   for (const LaunchTemplate* launch : body) {
+    const bool has_moving_grid = std::ranges::any_of(
+        launch->grid, [&](const Expr& extent) { return extent.Variables().contains(counter); });
     for (const auto& [position, bound] : launch->bounds) {
-      if (bound.bytes.Variables().contains(counter)) moving.insert(bound.buffer);
+      if (has_moving_grid || bound.bytes.Variables().contains(counter)) moving.insert(bound.buffer);
       // The kernel may subtract it from another pointer, so an `at` counts as a scalar does.
       if (!bound.at || !bound.at->Variables().contains(counter)) continue;
       for (const auto& [other_position, other] : launch->bounds) moving.insert(other.buffer);

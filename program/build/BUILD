@@ -15,6 +15,7 @@ doorbell_library(
         "//base:int",
         "//program:argument",
         "//program:buffer",
+        "//program:grid",
         "//program:obligation_kind",
         "//program:placement",
         "//program:verdict",
@@ -79,6 +80,7 @@ doorbell_library(
         "//program:argument",
         "//program:buffer",
         "//program:entry",
+        "//program:grid",
         "//program:obligation_kind",
         "//program:verdict",
         "//program/expr",
@@ -109,6 +111,7 @@ doorbell_library(
         "//base:element_type",
         "//base:int",
         "//program:argument",
+        "//program:grid",
         "//program/expr",
     ],
 )

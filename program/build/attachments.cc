@@ -11,6 +11,7 @@
 #include "program/build/entries_json.h"
 #include "program/build/expr_json.h"
 #include "program/build/manifest.h"
+#include "program/grid.h"
 #include "program/obligation_kind.h"
 #include "program/placement.h"
 #include "program/target/image.h"
@@ -20,6 +21,10 @@
 
 namespace doorbell {
 namespace {
+
+// The key of a grid that follows counters. A reader that would take such a grid for a steady one
+// finds no "grid", and refuses the build.
+constexpr const char* kGridByIteration = "grid_by_iteration";
 
 Bytes BytesFrom(const Json& json) { return json.get_binary(); }
 
@@ -109,15 +114,15 @@ Image ImageFrom(const Json& json, const Json& cubins) {
 }
 
 Json LaunchToJson(const ListedLaunch& launch, ExprWriter& write) {
-  Json json = {
-      {"site", launch.site},
-      {"kernel", launch.kernel},
-      {"grid", Json::array({write(launch.grid[0]), write(launch.grid[1]), write(launch.grid[2])})},
-      {"block", launch.block},
-      {"dynamic_shared_bytes", launch.dynamic_shared_bytes},
-      {"barriers", launch.barriers},
-      {"repeats", Json::array()},
-      {"arguments", Json::array()}};
+  Json json = {{"site", launch.site},
+               {"kernel", launch.kernel},
+               {GridFollowsCounters(launch.grid) ? kGridByIteration : "grid",
+                Json::array({write(launch.grid[0]), write(launch.grid[1]), write(launch.grid[2])})},
+               {"block", launch.block},
+               {"dynamic_shared_bytes", launch.dynamic_shared_bytes},
+               {"barriers", launch.barriers},
+               {"repeats", Json::array()},
+               {"arguments", Json::array()}};
   for (const auto& [first, last, count] : launch.repeats) {
     json["repeats"].push_back({first, last, ToJson(count)});
   }
@@ -139,7 +144,7 @@ Json LaunchToJson(const ListedLaunch& launch, ExprWriter& write) {
 }
 
 ListedLaunch LaunchFrom(const Json& json, const ExprReader& read, const Build& build) {
-  const Json& grid = json.at("grid");
+  const Json& grid = json.at(json.contains(kGridByIteration) ? kGridByIteration : "grid");
   ListedLaunch launch{json.at("site"),
                       json.at("kernel"),
                       {read(grid.at(0)), read(grid.at(1)), read(grid.at(2))},

@@ -5,25 +5,41 @@
 #include "base/element_type.h"
 #include "program/argument.h"
 #include "program/buffer.h"
+#include "program/grid.h"
 #include "program/obligation_kind.h"
 #include "program/verdict.h"
 
 namespace doorbell {
 namespace {
 
+// In every iteration of the repeats from `depth` inward.
+void ExpectGridToFit(const Manifest& manifest, const ListedLaunch& launch, size_t depth,
+                     Assignment& values) {
+  if (depth < launch.repeats.size() && GridFollowsCounters(launch.grid)) {
+    const Int count = launch.repeats[depth].count;
+    Int& counter = values[RepeatCounter(depth, count)];
+    for (counter = 0; counter < count; counter += 1) {
+      ExpectGridToFit(manifest, launch, depth + 1, values);
+    }
+    return;
+  }
+  if (!IsSentAt(launch.grid, values)) return;
+  for (size_t axis = 0; axis < 3; ++axis) {
+    const Int extent = launch.grid[axis].Evaluate(values);
+    if (Interval{1, manifest.target->max_grid[axis]}.Contains(extent)) continue;
+    const SiteLabel& site = manifest.sites[launch.site];
+    throw Error(fmt::format("these params make grid.{} of {} on line {} {}, which does not fit",
+                            "xyz"[axis], site.name, site.line, extent),
+                "PARAM");
+  }
+}
+
 // The `launch` obligation covers the grids, but --allow-unknown builds may lack its proof.
-void ExpectGridsToFit(const Build& build, const Invocation& run) {
+void ExpectGridsToFit(const Build& build, Invocation run) {
   if (build.manifest.verdict != Verdict::kUnknown) return;
   for (const ListedLaunch& launch : build.launches) {
-    const SiteLabel& site = build.manifest.sites[launch.site];
-    if (site.entry != run.entry || IsSent(launch.grid).Evaluate(run.values) == 0) continue;
-    for (size_t axis = 0; axis < 3; ++axis) {
-      const Int extent = launch.grid[axis].Evaluate(run.values);
-      if (Interval{1, build.manifest.target->max_grid[axis]}.Contains(extent)) continue;
-      throw Error(fmt::format("these params make grid.{} of {} on line {} {}, which does not fit",
-                              "xyz"[axis], site.name, site.line, extent),
-                  "PARAM");
-    }
+    if (build.manifest.sites[launch.site].entry != run.entry) continue;
+    ExpectGridToFit(build.manifest, launch, 0, run.values);
   }
 }
 

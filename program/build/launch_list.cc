@@ -6,6 +6,7 @@
 #include "base/element_type.h"
 #include "base/int.h"
 #include "program/expr/expr.h"
+#include "program/grid.h"
 
 namespace doorbell {
 namespace {
@@ -87,7 +88,10 @@ const SentLaunch* LaunchStream::Next() {
       cursor_.Skip();
       continue;
     }
-    const bool is_sent = IsSent(listed.grid).Evaluate(run_.values) != 0;
+    for (size_t depth = 0; depth < listed.repeats.size(); ++depth) {
+      run_.values[RepeatCounter(depth, listed.repeats[depth].count)] = cursor_.counters()[depth];
+    }
+    const bool is_sent = IsSentAt(listed.grid, run_.values);
     owes_barrier_ = owes_barrier_ || cursor_.after_barrier();
     if (is_sent) Fill(listed);
     cursor_.Advance();
@@ -97,10 +101,7 @@ const SentLaunch* LaunchStream::Next() {
 }
 
 void LaunchStream::Fill(const ListedLaunch& listed) {
-  Assignment& values = run_.values;
-  for (size_t depth = 0; depth < listed.repeats.size(); ++depth) {
-    values[RepeatCounter(depth, listed.repeats[depth].count)] = cursor_.counters()[depth];
-  }
+  const Assignment& values = run_.values;
   launch_ = {cursor_.index(),
              listed.site,
              listed.kernel,

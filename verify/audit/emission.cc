@@ -13,6 +13,7 @@
 #include "program/buffer.h"
 #include "program/build/launch_list.h"
 #include "program/expr/expr.h"
+#include "program/grid.h"
 #include "program/obligation_kind.h"
 #include "program/placement.h"
 #include "program/program.h"
@@ -38,11 +39,13 @@ class Audit : public submit::Channel {
       : claims_(proved.claims()),
         build_(build),
         cursor_(proved.instances()),
-        listed_(build.launches) {}
+        listed_(build.launches),
+        is_patched_(proved.instances().size()) {}
 
   void Launch(const submit::Qmd& qmd, const submit::Banks& banks) override {
+    const bool inherits_barrier = SkipLeftOut();
     ExpectOfLaunch(!cursor_.done(), "is not in the plan");
-    ExpectOfLaunch(ordered_ == launches_ || !listed_.after_barrier(),
+    ExpectOfLaunch(ordered_ == sent_ || !(inherits_barrier || listed_.after_barrier()),
                    "is not ordered after those before it, with caches invalidated");
     const Manifest& manifest = build_.manifest;
     const uint64_t end_report =
@@ -52,8 +55,9 @@ class Audit : public submit::Channel {
     const Image& image = claims_.program.images[instance.image];
     const Target& target = *claims_.program.target;
     // What depends on params is left to AuditPatches, here and below.
-    const auto is_stored = [](uint32_t stored, const Expr& extent) {
-      return !extent.IsConstant() || extent.Is(stored);
+    const bool is_patched = GridDependsOnRun(instance.grid);
+    const auto is_stored = [&](uint32_t stored, const Expr& extent) {
+      return (is_patched && !extent.IsConstant()) || extent.Evaluate(cursor_.iteration()) == stored;
     };
     ExpectOfLaunch(std::ranges::equal(qmd.geometry.grid, instance.grid, is_stored) &&
                        std::ranges::equal(qmd.geometry.block, instance.block, is_stored),
@@ -65,12 +69,11 @@ class Audit : public submit::Channel {
                    "has other resources");
     CheckKernel(qmd, banks, image);
     CheckBank(qmd.geometry, banks[0], image);
-    cursor_.Advance();
-    listed_.Advance();
-    ++launches_;
+    ++sent_;
+    Advance();
   }
 
-  void WaitForIdle() override { ended_ = launches_; }
+  void WaitForIdle() override { ended_ = sent_; }
   void InvalidateData() override { ordered_ = ended_; }
 
   void Execute(const submit::Semaphore& semaphore) override {
@@ -79,13 +82,14 @@ class Audit : public submit::Channel {
     Expect(semaphore.payload == ++submissions_, "a submission releases the wrong value");
     Expect((semaphore.flags & submit::kWaitFirst) != 0,
            "a submission's release does not wait for its launches");
-    released_ = launches_;
+    released_ = sent_;
   }
 
-  void Finish() const {
+  void Finish() {
+    SkipLeftOut();
     const Manifest& manifest = build_.manifest;
-    Expect(cursor_.done(), fmt::format("only {} launches are sent", launches_));
-    Expect(released_ == launches_, "no release follows the last launch");
+    Expect(cursor_.done(), fmt::format("only {} launches are sent", sent_));
+    Expect(released_ == sent_, "no release follows the last launch");
     Expect(manifest.launches == launches_ && manifest.launch_references == launches_ &&
                manifest.submissions == submissions_ &&
                build_.gpfifo.size() == submissions_ * submit::kEntryBytes,
@@ -93,6 +97,21 @@ class Audit : public submit::Channel {
   }
 
  private:
+  void Advance() {
+    cursor_.Advance();
+    listed_.Advance();
+    ++launches_;
+  }
+
+  // Moves on to the next launch that the bytes must start. Returns whether any that it passed was
+  // to follow a barrier, which that launch then must.
+  bool SkipLeftOut() {
+    bool has_barrier = false;
+    for (; !cursor_.done() && cursor_.IsLeftOut(); Advance())
+      has_barrier |= listed_.after_barrier();
+    return has_barrier;
+  }
+
   void ExpectOfLaunch(bool condition, std::string_view problem) const {
     if (!condition) throw Error(fmt::format("launch {} {}", launches_, problem));
   }
@@ -147,17 +166,17 @@ class Audit : public submit::Channel {
                    "has another stack or shared size in its constant bank");
     parameters_.assign(bank.size() - first, 0);
     const std::vector<Argument>& arguments = cursor_.instance().arguments;
-    if (cursor_.ordinal() == is_patched_.size()) {
-      std::ranges::transform(arguments, std::back_inserter(is_patched_.emplace_back()),
-                             DependsOnRun, &Argument::passed);
+    std::vector<bool>& is_patched = is_patched_[cursor_.ordinal()];
+    if (is_patched.empty()) {
+      std::ranges::transform(arguments, std::back_inserter(is_patched), DependsOnRun,
+                             &Argument::passed);
     }
     for (size_t i = 0; i < arguments.size(); ++i) {
       const auto& [name, position, type, offset, bound] = arguments[i];
       const Expr source = arguments[i].passed();
       const uint64_t base = bound ? claims_.placement.buffers[bound->buffer] : 0;
-      const uint64_t value = is_patched_[cursor_.ordinal()][i]
-                                 ? LoadUnsigned(&bank[first + position], SizeOf(type))
-                                 : base + source.Evaluate(cursor_.iteration()).LowBits();
+      const uint64_t value = is_patched[i] ? LoadUnsigned(&bank[first + position], SizeOf(type))
+                                           : base + source.Evaluate(cursor_.iteration()).LowBits();
       std::memcpy(&parameters_[position], &value, SizeOf(type));
     }
     ExpectOfLaunch(std::ranges::equal(bank.subspan(first), parameters_), "has other parameters");
@@ -170,8 +189,9 @@ class Audit : public submit::Channel {
   std::vector<std::vector<bool>> is_patched_;  // By instance, then argument.
   std::set<size_t> checked_kernels_;
   Bytes parameters_;
+  uint64_t launches_ = 0;  // Passed so far, sent or not.
   // Counts of launches: sent, waited for, then made visible, and reported to the host.
-  uint64_t launches_ = 0;
+  uint64_t sent_ = 0;
   uint64_t ended_ = 0;
   uint64_t ordered_ = 0;
   uint64_t released_ = 0;

@@ -309,6 +309,88 @@ TEST(Forged, Patches) {
               HasSubstr("depend on no param"));
 }
 
+// The fill in the loop is empty at i = 0, and takes 1, 2 and 3 blocks after that.
+constexpr std::string_view kPlanWithGrids = R"(
+    state s : i32[4000]
+    fill(s, 0)
+    for i in 0..4 { fill(s[0..1000 * i], i) })";
+
+TEST(Forged, AGridThatFollowsACounter) {
+  const auto forged = [](const std::function<Expr(const Expr&)>& forge) {
+    Claims claims = fixtures::ClaimsOf(kPlanWithGrids);
+    auto launch = std::get<LaunchTemplate>(*Loop(claims).body);
+    launch.grid[0] = forge(launch.grid[0]);
+    Loop(claims).body = std::make_shared<const Node>(launch);
+    return fixtures::Outcome(Verify(std::move(claims)));
+  };
+  EXPECT_EQ(forged([](const Expr& grid) { return grid; }), "proved");
+  EXPECT_EQ(forged([](const Expr& grid) { return Min(grid, 2); }), "refuted shape at i=0");
+  EXPECT_EQ(forged([](const Expr& grid) { return Max(grid, 1); }), "refuted shape at i=0");
+}
+
+TEST(Forged, FinerCutsThatLeaveOutAnIteration) {
+  const auto with_cuts = [](const schedule::Cuts& cuts) {
+    Claims claims = fixtures::ClaimsOf("state s : u8[4]\nfor i in 0..4 { fill(s[0..i], 253 + i) }");
+    claims.schedule.proof_cuts = cuts;
+    return fixtures::Outcome(Verify(std::move(claims)));
+  };
+  EXPECT_EQ(with_cuts({{{1, 4}}}), "refuted launch at i=3");
+  EXPECT_EQ(with_cuts({{{1, 3}}}), "refuted shape");
+}
+
+TEST(Forged, TheBytesOfAGridThatFollowsACounter) {
+  constexpr size_t kRecord = 768;
+  const VerifiedProgram proved = Verify(fixtures::ClaimsOf(kPlanWithGrids)).verified.value();
+  const auto audited = [&](const std::function<void(Build&)>& forge) {
+    const Claims& claims = proved.claims();
+    Build build = encoder::EncodeBuild(claims.program, claims.schedule.tree, claims.placement, {});
+    forge(build);
+    return AuditEmission(proved, build).message;
+  };
+  const auto start = [](Build& b, size_t launch) { return &b.pushbuffer[4 * (12 + 5 * launch)]; };
+  EXPECT_EQ(audited([&](Build& b) { EXPECT_EQ(Load<uint32_t>(start(b, 1)), 0); }), "");
+  EXPECT_EQ(audited([](Build& b) { b.qmd[4 * kRecord + 384 / 8] = 2; }),
+            "launch 4 has another geometry");
+  EXPECT_EQ(audited([](Build& b) { b.qmd[4 * kRecord + 256 + 0xC] = 2; }),
+            "launch 4 has another geometry in its constant bank");
+  EXPECT_THAT(audited([&](Build& b) { Store(start(b, 1), Load<uint32_t>(start(b, 0))); }),
+              testing::StartsWith("launch 2 "));
+  EXPECT_EQ(audited([&](Build& b) { Store<uint32_t>(start(b, 4), 0); }),
+            "only 3 launches are sent");
+  EXPECT_THAT(audited([](Build& b) { b.launches[1].grid[0] = 3; }), HasSubstr("another geometry"));
+  // A barrier that the list has only before the launch that is left out is owed to the next.
+  EXPECT_THAT(audited([&](Build& b) {
+                b.launches[1].barriers = 1;
+                for (const size_t launch : {1, 2}) DropBarrier(b, launch);
+              }),
+              HasSubstr("launch 2 is not ordered"));
+}
+
+TEST(Forged, PatchesOfAGridThatFollowsACounterAndAParam) {
+  using Table = std::vector<BytePatch>;
+  const VerifiedProgram proved = Verify(fixtures::ClaimsOf(R"(
+      param n : i32 in 0..9
+      state s : i32[99]
+      for i in 0..2 { for j in 0..5 { fill(s[0..(i + j) * n], 0) } })"))
+                                     .verified.value();
+  const auto forged = [&](const std::function<void(Table&)>& forge) {
+    const Claims& claims = proved.claims();
+    // Four launches to a submission, which breaks the runs of starting words.
+    Build build =
+        encoder::EncodeBuild(claims.program, claims.schedule.tree, claims.placement, {false, 36});
+    forge(build.manifest.patches);
+    return AuditEmission(proved, build).message;
+  };
+  enum { kGridInQmd, kGridInBank, kCount, kFirstStarts };
+  EXPECT_EQ(forged([](Table& t) { EXPECT_GT(t.size(), kFirstStarts + 2); }), "");
+  for (const int i : {kGridInQmd, kGridInBank, kFirstStarts}) {
+    EXPECT_THAT(forged([&](Table& t) { t[i].value = AtIteration(t[i].value); }),
+                HasSubstr("wrong value"));
+  }
+  EXPECT_THAT(forged([](Table& t) { t[kFirstStarts].value = t.back().value; }),
+              HasSubstr("wrong value"));
+}
+
 TEST(Forged, EntriesAndTheLaunchList) {
   const auto list = [](const std::function<void(ListedLaunch&)>& forge) {
     return AuditedWithParams([&](Build& b) { forge(b.launches.front()); });

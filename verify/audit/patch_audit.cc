@@ -1,6 +1,7 @@
 #include "verify/audit/patch_audit.h"
 
 #include <algorithm>
+#include <optional>
 #include <utility>
 
 #include "base/bytes.h"
@@ -15,6 +16,7 @@
 #include "program/argument.h"
 #include "program/entry.h"
 #include "program/expr/expr.h"
+#include "program/grid.h"
 #include "program/placement.h"
 #include "program/program.h"
 #include "program/target/target.h"
@@ -26,6 +28,8 @@
 
 namespace doorbell::verify {
 namespace {
+
+constexpr std::string_view kOutOfStep = "a patch repeats out of step with its launch";
 
 void Expect(bool condition, std::string_view problem) {
   if (!condition) throw Error(std::string(problem));
@@ -49,11 +53,18 @@ class PatchAudit {
   }
 
   void Run() {
-    uint64_t qmd_address = 0;
+    std::optional<uint64_t> unstarted;  // The address of a QMD that is named and not yet started.
     submit::ReadMethods(build_, [&](const submit::MethodCall& call) {
-      if (call.method == submit::kSendPcasA) qmd_address = call.value * submit::kQmdAlignment;
-      if (call.method == submit::kSendSignalingPcas2B) Launch(qmd_address, call);
+      if (call.method == submit::kSendPcasA) {
+        if (unstarted) Launch(*unstarted, nullptr);
+        unstarted = call.value * submit::kQmdAlignment;
+      } else if (call.method == submit::kSendSignalingPcas2B) {
+        Expect(unstarted.has_value(), "launches share bytes that a patch may set");
+        Launch(*unstarted, &call);
+        unstarted.reset();
+      }
     });
+    if (unstarted) Launch(*unstarted, nullptr);
     Expect(places_.empty(), "a patch sets bytes that depend on no param");
   }
 
@@ -69,7 +80,10 @@ class PatchAudit {
     int bytes;
     Expr value;
     const BytePatch* patch = nullptr;  // The last that was found to give that value.
-    bool follows_repeats = false;
+    // For each of the launch's counters, what the patch takes it to be, in terms of the patch's own
+    // counters. Empty if the patch's value is right in any iteration.
+    std::vector<Expr> iteration;
+    std::vector<Variable> patch_counters;
   };
 
   void Await(NextPatch place) {
@@ -90,31 +104,40 @@ class PatchAudit {
     }
   }
 
-  void Launch(uint64_t address, const submit::MethodCall& start) {
+  // `start` is null for a launch that the stored bytes leave out. Its arguments are still patched.
+  void Launch(uint64_t address, const submit::MethodCall* start) {
+    Expect(!cursor_.done() && cursor_.IsLeftOut() == (start == nullptr),
+           "a QMD is named out of turn");
     const Instance& launch = cursor_.instance();
     const Target& target = *claims_.program.target;
     const submit::QmdLayout& layout = submit::QmdLayoutOf(target);
-    const BuiltEntry& entry = build_.manifest.entries[claims_.program.sites[launch.site].entry];
-    Expect(start.submission - entry.first_submission < entry.submissions,
-           "a launch is sent by another entry");
     const Region bank =
         submit::ReadBank0(target, submit::Fetch(build_, &Build::qmd, {address, layout.bytes}));
     Expect(address >= free_from_ && bank.base >= address + layout.bytes,
            "launches share bytes that a patch may set");
     free_from_ = bank.end();
-    const auto word =
-        Load<uint32_t>(submit::Fetch(build_, &Build::pushbuffer, {start.address, 4}).data());
-    // A launch is left out by writing 0 over this word, so it must be a whole method by itself.
-    Expect(word >> submit::kOpcodeShift == submit::kImmediate, "a launch starts with a data word");
+    const uint32_t word = start != nullptr ? StartingWord(*start) : 0;
     if (cursor_.ordinal() == fields_.size()) fields_.push_back(FieldsOf(launch, word));
-    const std::array origins = {address, bank.base, start.address};
+    const std::array origins = {address, bank.base, start != nullptr ? start->address : 0};
     for (Field& field : fields_[cursor_.ordinal()]) {
       Take(origins[field.origin] + field.offset, field);
     }
     cursor_.Advance();
   }
 
-  // Those that depend on params.
+  uint32_t StartingWord(const submit::MethodCall& start) const {
+    const size_t index = claims_.program.sites[cursor_.instance().site].entry;
+    const BuiltEntry& entry = build_.manifest.entries[index];
+    Expect(start.submission - entry.first_submission < entry.submissions,
+           "a launch is sent by another entry");
+    const auto word =
+        Load<uint32_t>(submit::Fetch(build_, &Build::pushbuffer, {start.address, 4}).data());
+    // A launch is left out by writing 0 over this word, so it must be a whole method by itself.
+    Expect(word >> submit::kOpcodeShift == submit::kImmediate, "a launch starts with a data word");
+    return word;
+  }
+
+  // Those that depend on params. If any extent of the grid does, that counts for all that vary.
   std::vector<Field> FieldsOf(const Instance& launch, uint32_t starting_word) const {
     const Target::Bank& bank = claims_.program.target->bank;
     std::vector<Field> fields = {{kStart, 0, 4, IsSent(launch.grid) * starting_word}};
@@ -127,38 +150,72 @@ class PatchAudit {
         fields.push_back({kBank, bank.cluster_dim + 2 * sizeof(Dim3) + 4 * axis, 4, extent});
       }
     }
+    if (!GridDependsOnRun(launch.grid)) fields.clear();
+    std::erase_if(fields, [](const Field& field) { return field.value.IsConstant(); });
     const uint32_t parameters =
         claims_.program.target->ParametersAt(claims_.program.images[launch.image].parameter_bytes);
     for (const Argument& argument : launch.arguments) {
+      if (!DependsOnRun(argument.passed())) continue;
       const uint64_t base = argument.bound ? claims_.placement.buffers[argument.bound->buffer] : 0;
       fields.push_back(
           {kBank, parameters + argument.position, SizeOf(argument.type), argument.passed() + base});
     }
-    std::erase_if(fields, [](const Field& field) { return !DependsOnRun(field.value); });
     return fields;
   }
 
-  void Take(uint64_t address, Field& field) {
-    constexpr std::string_view kOutOfStep = "a patch repeats out of step with its launch";
+  // Field::iteration, for a patch whose first place is the current launch's. The starting words of
+  // a launch are patched in runs along its innermost repeat, and all else over its own repeats.
+  std::vector<Expr> IterationOf(const BytePatch& patch, const Field& field) const {
     const Instance& launch = cursor_.instance();
+    std::vector<Expr> iteration;
+    if (field.origin == kStart && FollowsCounters(field.value)) {
+      Expect(patch.repeats.size() <= 1, kOutOfStep);
+      for (const Variable& counter : launch.counters()) {
+        iteration.emplace_back(Expr(counter).Evaluate(cursor_.iteration()));
+      }
+      if (!patch.repeats.empty()) {
+        iteration.back() = iteration.back() + RepeatCounter(0, patch.repeats[0].count);
+      }
+    } else if (FollowsCounters(patch.value)) {
+      Expect(std::ranges::equal(patch.repeats, launch.repeats,
+                                [](auto& a, auto& b) { return a.count == b.count; }),
+             kOutOfStep);
+      iteration.assign(launch.counters().begin(), launch.counters().end());
+    }
+    return iteration;
+  }
+
+  void Adopt(const BytePatch& patch, Field& field) {
+    const Instance& launch = cursor_.instance();
+    Expect(std::cmp_equal(patch.bytes, field.bytes) &&
+               patch.entry == claims_.program.sites[launch.site].entry,
+           "a patch has the wrong width or entry");
+    field.patch = &patch;
+    field.iteration = IterationOf(patch, field);
+    field.patch_counters.clear();
+    for (const BytePatch::Repeat& repeat : patch.repeats) {
+      field.patch_counters.push_back(RepeatCounter(field.patch_counters.size(), repeat.count));
+    }
+    Substitution counters;
+    for (size_t depth = 0; depth < field.iteration.size(); ++depth) {
+      counters[launch.counters()[depth]] = field.iteration[depth];
+    }
+    Expect(AreCongruent(patch.value, field.value.Substitute(counters), field.bytes, solver_),
+           "a patch has the wrong value");
+  }
+
+  void Take(uint64_t address, Field& field) {
     auto place = places_.extract(address);
     Expect(!place.empty(), "bytes that depend on a param have no patch");
     const auto& [patch, counters] = place.mapped();
-    if (std::exchange(field.patch, patch) != patch) {
-      Expect(std::cmp_equal(patch->bytes, field.bytes) &&
-                 patch->entry == claims_.program.sites[launch.site].entry,
-             "a patch has the wrong width or entry");
-      Expect(AreCongruent(patch->value, field.value, field.bytes, solver_),
-             "a patch has the wrong value");
-      field.follows_repeats = std::ranges::any_of(patch->value.Variables(), IsRepeatCounter);
-      Expect(!field.follows_repeats ||
-                 std::ranges::equal(patch->repeats, launch.repeats,
-                                    [](auto& a, auto& b) { return a.count == b.count; }),
-             kOutOfStep);
+    if (field.patch != patch) Adopt(*patch, field);
+    Assignment at_place;
+    for (size_t depth = 0; !field.iteration.empty() && depth < counters.size(); ++depth) {
+      at_place[field.patch_counters[depth]] = counters[depth];
     }
-    for (size_t depth = 0; field.follows_repeats && depth < counters.size(); ++depth) {
-      const auto found = cursor_.iteration().find(launch.counters()[depth]);
-      Expect(counters[depth] == (found == cursor_.iteration().end() ? 0 : found->second),
+    for (size_t depth = 0; depth < field.iteration.size(); ++depth) {
+      const Expr counter = cursor_.instance().counters()[depth];
+      Expect(field.iteration[depth].Evaluate(at_place) == counter.Evaluate(cursor_.iteration()),
              kOutOfStep);
     }
     AwaitNext(std::move(place.mapped()));

@@ -32,6 +32,7 @@ doorbell_library(
         "//program",
         "//program:argument",
         "//program:buffer",
+        "//program:grid",
         "//program:obligation_kind",
         "//program/expr",
         "//verify/cfg:kernel_code",

@@ -7,6 +7,7 @@
 #include "base/int.h"
 #include "program/argument.h"
 #include "program/expr/expr.h"
+#include "program/grid.h"
 #include "program/program.h"
 
 namespace doorbell::verify {
@@ -103,7 +104,7 @@ LaunchInputs InputsOf(const Instance& launch, const std::vector<Buffer>& buffers
     std::ranges::copy(param.value.Variables(), std::back_inserter(order));
   }
   std::erase_if(order, [&](const Variable& variable) { return !mentioned.contains(variable); });
-  inputs.iterations = {context.reached, std::move(order)};
+  inputs.iterations = {All({context.reached, SentIterations(launch.grid)}), std::move(order)};
   return inputs;
 }
 

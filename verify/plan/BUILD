@@ -21,6 +21,7 @@ doorbell_library(
     name = "cursor",
     deps = [
         "//base:int",
+        "//program:grid",
         "//program/expr",
         "//verify/ledger:instance",
         "//verify/solve:cases",
@@ -38,6 +39,7 @@ doorbell_library(
         "//program",
         "//program:argument",
         "//program:buffer",
+        "//program:grid",
         "//program:obligation_kind",
         "//program:verdict",
         "//program/expr",
@@ -99,6 +101,7 @@ doorbell_library(
         "//program:argument",
         "//program:buffer",
         "//program:entry",
+        "//program:grid",
         "//program:obligation_kind",
         "//program/expr",
         "//verify/ledger",
@@ -190,6 +193,7 @@ doorbell_library(
         "//program",
         "//program:argument",
         "//program:buffer",
+        "//program:grid",
         "//program:obligation_kind",
         "//program:verdict",
         "//program/expr",
@@ -204,6 +208,8 @@ doorbell_library(
         "//verify/ledger:instance",
         "//verify/ledger:obstacle",
         "//verify/ledger:result",
+        "//verify/solve:bisect",
+        "//verify/solve:solver",
     ],
 )
 

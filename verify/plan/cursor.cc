@@ -1,8 +1,13 @@
 #include "verify/plan/cursor.h"
 
+#include "program/grid.h"
 #include "verify/solve/cases.h"
 
 namespace doorbell::verify {
+
+bool Cursor::IsLeftOut() const {
+  return !IsSentAt(instance().grid, iteration_) && !GridDependsOnRun(instance().grid);
+}
 
 void Cursor::Advance() {
   const Instance& current = instance();

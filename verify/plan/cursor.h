@@ -15,6 +15,8 @@ class Cursor {
   size_t ordinal() const { return ordinal_; }
   const Instance& instance() const { return instances_[ordinal_]; }
   const Assignment& iteration() const { return iteration_; }
+  // Whether the launch's grid is empty in this iteration, and depends on no param.
+  bool IsLeftOut() const;
   void Advance();
 
  private:

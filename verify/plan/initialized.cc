@@ -11,6 +11,7 @@
 #include "program/argument.h"
 #include "program/buffer.h"
 #include "program/expr/expr.h"
+#include "program/grid.h"
 #include "program/obligation_kind.h"
 #include "program/verdict.h"
 #include "verify/launch/checkers/slice_use.h"
@@ -57,8 +58,9 @@ class BufferCheck {
     const Argument& pointer = instance.arguments[argument];
     const auto add = [&](const Pieces& pieces, std::vector<Use>& uses, bool is_sure) {
       for (const auto& [first, bytes] : pieces) {
-        const Use& use = uses.emplace_back(Use{ordinal, argument, pointer.value + first,
-                                               bytes ? *bytes : pointer.bound->bytes, is_sure});
+        const Use& use = uses.emplace_back(
+            Use{ordinal, argument, pointer.value + first,
+                WhereSent(instance, bytes ? *bytes : pointer.bound->bytes), is_sure});
         has_params_ = has_params_ || DependsOnRun(use.offset) || DependsOnRun(use.bytes);
       }
     };
@@ -98,6 +100,15 @@ class BufferCheck {
   }
 
  private:
+  // `bytes`, or 0 in the iterations in which the launch is not sent. A built-in's slice is empty
+  // there anyway, and its size stays as it is to keep the queries simple.
+  Expr WhereSent(const Instance& launch, const Expr& bytes) const {
+    const Expr is_sent = SentIterations(launch.grid);
+    return ledger_.solver().IsPlainlyImpossible(All({Not(is_sent), bytes}))
+               ? bytes
+               : Select(is_sent, bytes, 0);
+  }
+
   // For the iterations in which a failure would be news.
   Result Check(const Use& read, const Moment& moment, const Place& place) {
     const Expr unsettled = ledger_.Unsettled(kKind, place);

@@ -8,6 +8,7 @@
 #include "base/diagnostic.h"
 #include "program/argument.h"
 #include "program/buffer.h"
+#include "program/grid.h"
 #include "program/obligation_kind.h"
 #include "program/target/image.h"
 #include "program/target/system_function.h"
@@ -15,6 +16,8 @@
 #include "verify/launch/checkers/coverage.h"
 #include "verify/launch/checkers/traced_launch.h"
 #include "verify/ledger/obstacle.h"
+#include "verify/solve/bisect.h"
+#include "verify/solve/solver.h"
 
 namespace doorbell::verify {
 namespace {
@@ -29,6 +32,19 @@ std::vector<ObligationKind> WithAssert(std::vector<ObligationKind> kinds, const 
 std::vector<ObligationKind> KindsOf(Stage stage, const Image& image) {
   if (stage == Stage::kThreads) return {kRace, kBarrier, kInitialized};
   return WithAssert({kControl, kLaunch, kBounds, kAlignment, kReadonly}, image);
+}
+
+// A fault of the code or of the block's size names no iteration. It first happens where the launch
+// is first sent.
+Result AtFirstSending(const Instance& launch, Result result, Solver& solver) {
+  if (result.verdict != Verdict::kRefuted || !result.values->empty()) return result;
+  const Expr is_sent = SentIterations(launch.grid);
+  if (is_sent.Evaluate() != 0) return result;
+  const Expr happens = All({launch.place.context.reached, is_sent});
+  const Answer first = solver.Find(happens, launch.place.SearchOrder(happens));
+  if (first.status != Answer::kFound) return Result::Unknown(std::move(result.why));
+  result.values = first.values;
+  return result;
 }
 
 }  // namespace
@@ -99,9 +115,9 @@ void PlanLaunches::Record(const Instance& launch, LaunchProver::Job& job) {
   const LaunchResult& result = job.result;
   for (size_t kind = 0; kind < result.by_kind.size(); ++kind) {
     if (!result.answered[kind]) continue;
+    const Result placed = AtFirstSending(launch, result.by_kind[kind], ledger_.solver());
     ledger_.Record(static_cast<ObligationKind>(kind), launch.place,
-                   launch.Named(result.by_kind[kind], program_.buffers),
-                   std::exchange(job.seconds[kind], 0));
+                   launch.Named(placed, program_.buffers), std::exchange(job.seconds[kind], 0));
   }
   if (result.went_by_cases) {
     ledger_.NoteMethod(fmt::format("the launch on line {} was proved one iteration at a time",

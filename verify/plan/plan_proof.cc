@@ -28,10 +28,10 @@ namespace {
 
 using enum ObligationKind;
 
-// What every launch must have a result for.
-constexpr std::array kLaunchObligations = {kShape,       kProgression, kLaunch, kBounds,
-                                           kAlignment,   kReadonly,    kRace,   kBarrier,
-                                           kInitialized, kControl};
+// What every template must have a result for, and what every piece that is proved must.
+constexpr std::array kTemplateObligations = {kShape, kProgression};
+constexpr std::array kLaunchObligations = {kLaunch, kBounds,  kAlignment,   kReadonly,
+                                           kRace,   kBarrier, kInitialized, kControl};
 
 // A schedule that is only a guess shows a limit of doorbell's where it fails, and no fault of the
 // plan's. So what would refute it is `unknown`.
@@ -67,6 +67,10 @@ bool PlanProof::CheckSchedule() {
   if (!holds()) return false;
   instances_ = Unfold(program(), claims_->schedule.cuts, ledger_);
   if (ledger_.Holds(kShape)) MatchTree(claims_->schedule.tree, instances_, ledger_);
+  if (const auto& cuts = claims_->schedule.proof_cuts) {
+    finer_ = Unfold(program(), *cuts, ledger_);
+    ledger_.NoteMethod("loops that stay rolled in the build were proved one iteration at a time");
+  }
   return holds();
 }
 
@@ -79,10 +83,10 @@ void PlanProof::CheckSource() {
   CheckPlacement(program(), instances_, claims_->placement, ledger_);
   // A wrong index has been reported in better words than its slice would be.
   if (!ledger_.Refutes(kBounds)) {
-    for (const Instance& launch : instances_) CheckSlices(program(), launch, ledger_);
+    for (const Instance& launch : pieces()) CheckSlices(program(), launch, ledger_);
   }
-  AddNamedVariables(program(), instances_);
-  launches_.emplace(std::shared_ptr<const Program>(claims_, &program()), instances_, prover_,
+  AddNamedVariables(program(), pieces());
+  launches_.emplace(std::shared_ptr<const Program>(claims_, &program()), pieces(), prover_,
                     ledger_);
 }
 
@@ -100,7 +104,7 @@ void PlanProof::RecordWave(Stage stage) {
 
 bool PlanProof::CheckAcrossLaunches() {
   try {
-    CheckInitialized(program(), instances_, *launches_, ledger_);
+    CheckInitialized(program(), pieces(), *launches_, ledger_);
   } catch (const Error& error) {
     // As in a kernel, it comes from the analysis's own arithmetic, not from the plan.
     for (const Buffer& buffer : program().buffers) {
@@ -121,6 +125,11 @@ void PlanProof::DemandResults() {
   // Only a failure that is on record may have cut the proof short.
   const bool may_lack = !has_checked_threads_ && ledger_.Worst() >= Verdict::kUnknown;
   for (const Instance& launch : instances_) {
+    for (const ObligationKind kind : kTemplateObligations) {
+      ledger_.Demand(kind, launch.place, may_lack);
+    }
+  }
+  for (const Instance& launch : pieces()) {
     for (const ObligationKind kind : kLaunchObligations) {
       ledger_.Demand(kind, launch.place, may_lack);
     }

@@ -41,6 +41,8 @@ class PlanProof {
 
  private:
   bool CheckSchedule();
+  // The plan's launches, in the pieces in which their kernels and `initialized` are proved.
+  std::vector<Instance>& pieces() { return finer_ ? *finer_ : instances_; }
   // Returns whether the placement still stands.
   bool CheckAcrossLaunches();
   void DemandResults();
@@ -49,8 +51,9 @@ class PlanProof {
   std::shared_ptr<const Claims> claims_;
   LaunchProver& prover_;
   Ledger ledger_;
-  std::vector<Instance> instances_;
-  std::optional<PlanLaunches> launches_;  // Once the schedule is proved.
+  std::vector<Instance> instances_;             // One for each template of the schedule.
+  std::optional<std::vector<Instance>> finer_;  // The same launches, cut at Schedule::proof_cuts.
+  std::optional<PlanLaunches> launches_;        // Once the schedule is proved.
   bool has_checked_threads_ = false;
 };
 

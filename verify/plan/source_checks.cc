@@ -6,6 +6,7 @@
 #include "program/buffer.h"
 #include "program/entry.h"
 #include "program/expr/expr.h"
+#include "program/grid.h"
 #include "program/obligation_kind.h"
 #include "verify/ledger/evidence.h"
 #include "verify/ledger/place.h"
@@ -192,7 +193,8 @@ void CheckSamples(const Program& program, Ledger& ledger) {
 
 void CheckSlices(const Program& program, const Instance& launch, Ledger& ledger) {
   // This is no result for the launch's accesses, so the place does not name the launch.
-  const Place place{launch.place.location, launch.place.context, launch.place.trips};
+  const Place place{launch.place.location, launch.place.context.Where(SentIterations(launch.grid)),
+                    launch.place.trips};
   for (const Argument& argument : launch.arguments) {
     if (!argument.bound) continue;
     const Buffer& buffer = program.buffers[argument.bound->buffer];

@@ -20,6 +20,7 @@ using schedule::Segment;
 struct Nest {
   Place place;
   Substitution trips;  // Each source counter, in terms of the repeats' counters.
+  Expr guard = 1;      // The conditions around that follow counters.
 };
 
 class Unfolder {
@@ -39,32 +40,32 @@ class Unfolder {
     }
   }
 
-  // `value` must be `first` in every iteration.
-  void ExpectSteady(const Expr& value, const Expr& first, const Place& place,
-                    const std::string& what) {
+  // The value in the first iteration, which must be the value in all, whatever the params.
+  Int Steady(const Expr& source, const Nest& nest, const Location& location,
+             const std::string& what) {
+    const Expr value = source.Substitute(nest.trips);
+    const Int first = value.Evaluate();
+    Place place = nest.place;
+    place.location = location;
     ledger_.Decide(
         ObligationKind::kShape, place, Not(Between(first, value, first)),
         [&](const Assignment& values) {
           return fmt::format(
               "{} is {}, not {} as before, and a loop nest is unrolled into at most {} copies",
-              what, value.Evaluate(values), first.Evaluate(values), kUnrollLimit);
+              what, value.Evaluate(values), first, kUnrollLimit);
         });
+    return first;
   }
 
-  // The value in the first iteration, which must be the value in all, whatever the params.
-  Int Steady(const Expr& source, const Nest& nest, const Location& location,
-             const std::string& what) {
-    const Expr value = source.Substitute(nest.trips);
-    Place place = nest.place;
-    place.location = location;
-    ExpectSteady(value, value.Evaluate(), place, what);
-    return value.Evaluate();
-  }
-
+  // Under a condition that follows counters, both arms stand in every iteration. The launches of
+  // the one that is not taken have empty grids.
   void Walk(const Branch& branch, const Nest& nest) {
-    Walk(Steady(branch.condition, nest, branch.location, "the condition") != 0 ? branch.if_true
-                                                                               : branch.if_false,
-         nest);
+    const Expr condition = branch.condition.Substitute(nest.trips);
+    if (condition.IsConstant()) {
+      return Walk(condition.Is(0) ? branch.if_false : branch.if_true, nest);
+    }
+    Walk(branch.if_true, {nest.place, nest.trips, All({nest.guard, condition})});
+    Walk(branch.if_false, {nest.place, nest.trips, All({nest.guard, Not(condition)})});
   }
 
   void Walk(const Launch& launch, const Nest& nest) {
@@ -74,13 +75,11 @@ class Unfolder {
     instance.place.context = nest.place.context.In(program_.entries[site.entry]);
     instance.place.assumptions = site.assumptions;
     for (size_t axis = 0; axis < 3; ++axis) {
-      const Expr extent = launch.grid[axis].Substitute(nest.trips);
-      instance.grid[axis] = AtIteration(extent);
-      ExpectSteady(extent, instance.grid[axis], instance.place,
-                   fmt::format("grid.{}", "xyz"[axis]));
+      instance.grid[axis] = launch.grid[axis].Substitute(nest.trips);
       instance.block[axis] =
           Steady(launch.block[axis], nest, location, fmt::format("block.{}", "xyz"[axis]));
     }
+    instance.grid[0] = Select(nest.guard, instance.grid[0], 0);
     if (IsSent(instance.grid).Is(0)) return;
     instance.dynamic_shared_bytes =
         Steady(launch.shared_bytes, nest, location, "the size of dynamic shared memory");

@@ -98,17 +98,33 @@ static bool rt_check_overlaps(struct futhark_context* ctx, const struct rt_run* 
   return true;
 }
 
-// Checks that each grid fits the hardware. The `launch` obligation proves that, but a program made
-// with --allow-unknown may lack that proof.
-static bool rt_check_grids(struct futhark_context* ctx, const struct rt_run* run) {
-  for (int i = 0; i < run->body->launch_count; ++i) {
-    const struct rt_launch* launch = &run->body->launches[i];
-    for (int axis = 0; axis < 3 && rt_is_sent(run, launch); ++axis) {
-      const rt_int extent = run->frame.values[launch->grid[axis]];
-      if (extent >= 1 && extent <= rt_program.max_grid[axis]) continue;
-      return RT_REFUSE(ctx, "these params make grid.%c of %s %s, which does not fit", "xyz"[axis],
-                       launch -> place, rt_decimal(extent).text);
+static bool rt_grid_follows_counters(const struct rt_run* run, const struct rt_launch* launch) {
+  const int first = run->body->run_step_count;
+  return launch->grid[0] >= first || launch->grid[1] >= first || launch->grid[2] >= first;
+}
+
+static bool rt_check_grid(struct futhark_context* ctx, const struct rt_run* run,
+                          const struct rt_launch* launch) {
+  for (int axis = 0; axis < 3 && rt_is_sent(run, launch); ++axis) {
+    const rt_int extent = run->frame.values[launch->grid[axis]];
+    if (extent >= 1 && extent <= rt_program.max_grid[axis]) continue;
+    return RT_REFUSE(ctx, "these params make grid.%c of %s %s, which does not fit", "xyz"[axis],
+                     launch -> place, rt_decimal(extent).text);
+  }
+  return true;
+}
+
+// Checks that each grid fits the hardware, in every iteration. The `launch` obligation proves that,
+// but a program made with --allow-unknown may lack that proof.
+static bool rt_check_grids(struct futhark_context* ctx, struct rt_run* run) {
+  memset(run->frame.counters, 0, sizeof run->frame.counters);
+  for (int ordinal = 0; ordinal < run->body->launch_count; ordinal = rt_next_launch(run, ordinal)) {
+    const struct rt_launch* launch = &run->body->launches[ordinal];
+    if (rt_grid_follows_counters(run, launch) &&
+        !rt_compute(ctx, run, launch->first_step, launch->end_step)) {
+      return false;
     }
+    if (!rt_check_grid(ctx, run, launch)) return false;
   }
   return true;
 }

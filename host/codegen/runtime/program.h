@@ -145,7 +145,7 @@ struct rt_launch {
   const char* place;
   int kernel;
   int loop;     // The innermost, or -1.
-  int grid[3];  // Steps, which no counter enters.
+  int grid[3];  // Steps. Where any of them is 0, the launch is not sent.
   unsigned block[3];
   unsigned shared_bytes;
   int first_step, end_step;  // Those of its steps that depend on counters.

@@ -112,6 +112,7 @@ doorbell_library(
         "//verify/ledger:place",
         "//verify/ledger:proof",
         "//verify/ledger:result",
+        "//verify/solve:bisect",
         "//verify/solve:solver",
         "//verify/solve:witness",
         "//verify/trace",

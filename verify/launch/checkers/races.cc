@@ -1,6 +1,7 @@
 #include "verify/launch/checkers/races.h"
 
 #include <algorithm>
+#include <set>
 
 #include "base/int.h"
 #include "program/argument.h"
@@ -10,6 +11,7 @@
 #include "verify/ledger/phrase.h"
 #include "verify/ledger/place.h"
 #include "verify/ledger/result.h"
+#include "verify/solve/bisect.h"
 #include "verify/solve/solver.h"
 #include "verify/solve/witness.h"
 #include "verify/trace/clock.h"
@@ -82,6 +84,31 @@ Expr Overlap(const Access& a, const Access& b, const Expr& gap, SecondThread& ot
                  a.used.most - b.used.least);
 }
 
+// Always true, but it makes the solver go through the cases of how many rows apart two accesses
+// are. Given `5000 * (r - r') + (c - c') = 0`, Z3 tries values of r and r' in turn, though it sees
+// at once that neither r - r' > 0 nor r - r' < 0 can be. A row's length is guessed to be any
+// coefficient of `distance` that is not just the next bit of an index.
+Expr CasesByRow(const Expr& distance) {
+  std::set<Int> strides;
+  for (const Term& term : distance.terms()) strides.insert(Abs(term.coefficient));
+  std::vector<Expr> cases;
+  for (const Int stride : strides) {
+    if (stride == *strides.begin() || (stride % 2 == 0 && strides.contains(stride / 2))) continue;
+    std::vector<Term> whole_rows = distance.terms();
+    std::erase_if(whole_rows, [&](const Term& term) { return term.coefficient % stride != 0; });
+    const Expr rows = Expr(distance.constant() + stride / 2, std::move(whole_rows)) / stride;
+    cases.push_back(
+        Any({Less(rows, -1), Equal(rows, -1), Equal(rows, 0), Equal(rows, 1), Less(1, rows)}));
+  }
+  return All(cases);
+}
+
+// A second quick try at a query that the first leaves open, before it is given its whole budget.
+bool IsRuledOutByRows(const Expr& query, const Expr& distance, Solver& solver) {
+  return solver.FindQuickly(query).status == Answer::kUnknown &&
+         solver.IsPlainlyImpossible(All({query, CasesByRow(distance)}));
+}
+
 // The first guess of a compare-and-swap loop may race with other threads' atomics, and do no harm.
 bool IsGuessBeside(const Access& load, const Access& other) {
   return other.IsStrong() && load.guesses_for_swap;
@@ -121,8 +148,14 @@ void CheckPair(const TracedLaunch& launch, const HappensBefore& order, const Acc
     second = {second.begin + gap.Evaluate(values), second.end + gap.Evaluate(values)};
     return why;
   };
-  proof.Decide(All({violation, other.LoadsAgree()}), explain,
-               Joined(trace.DigitsOf(a), other.digits()), launch.trace.Describe(a.instruction));
+  const Expr race = All({violation, other.LoadsAgree()});
+  if (!in_block && proof.holds() &&
+      IsRuledOutByRows(All({launch.inputs.iterations.reached, race}),
+                       gap + other(b.offset) - a.offset, proof.solver())) {
+    return;
+  }
+  proof.Decide(race, explain, Joined(trace.DigitsOf(a), other.digits()),
+               launch.trace.Describe(a.instruction));
 }
 
 // A copy may read argument `from` at any time until it lands, so no store to argument `to` may
