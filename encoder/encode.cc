@@ -141,8 +141,9 @@ void ReserveInHugePages(Bytes& bytes, uint64_t size) {
 Dim3 GridAt(const Extents& grid, const Assignment& iteration) {
   Dim3 extents{};
   if (!IsSentAt(grid, iteration)) return extents;
-  for (size_t axis = 0; axis < 3; ++axis)
+  for (size_t axis = 0; axis < 3; ++axis) {
     extents[axis] = grid[axis].Evaluate(iteration).As<uint32_t>();
+  }
   return extents;
 }
 

@@ -138,8 +138,9 @@ void WriteGrid(const Target& target, const Dim3& grid, std::span<uint8_t> qmd,
   const QmdLayout& layout = QmdLayoutOf(target);
   for (size_t axis = 0; axis < 3; ++axis) WriteField(qmd, layout.grid[axis], grid[axis]);
   Store(&bank[target.bank.grid_dim], grid);
-  if (target.bank.cluster_dim != 0)
+  if (target.bank.cluster_dim != 0) {
     Store(&bank[target.bank.cluster_dim + kClusterGridOffset], grid);
+  }
 }
 
 std::vector<GridPlace> GridPlaces(const Target& target, size_t axis) {

@@ -107,8 +107,9 @@ class Audit : public submit::Channel {
   // to follow a barrier, which that launch then must.
   bool SkipLeftOut() {
     bool has_barrier = false;
-    for (; !cursor_.done() && cursor_.IsLeftOut(); Advance())
+    for (; !cursor_.done() && cursor_.IsLeftOut(); Advance()) {
       has_barrier |= listed_.after_barrier();
+    }
     return has_barrier;
   }
 

@@ -84,29 +84,47 @@ Expr Overlap(const Access& a, const Access& b, const Expr& gap, SecondThread& ot
                  a.used.most - b.used.least);
 }
 
-// Always true, but it makes the solver go through the cases of how many rows apart two accesses
-// are. Given `5000 * (r - r') + (c - c') = 0`, Z3 tries values of r and r' in turn, though it sees
-// at once that neither r - r' > 0 nor r - r' < 0 can be. A row's length is guessed to be any
-// coefficient of `distance` that is not just the next bit of an index.
-Expr CasesByRow(const Expr& distance) {
+// The distance between two accesses, as `length * count + rest`. For a matrix of 5,000 columns that
+// may be 20000 * (r - r') + 4 * (c - c').
+struct Rows {
+  Int length;
+  Expr count;
+  Expr rest;  // Its constant is at most half a row.
+};
+
+// A row's length is guessed to be any coefficient that is not just the next bit of an index.
+std::vector<Rows> InRows(const Expr& distance) {
   std::set<Int> strides;
   for (const Term& term : distance.terms()) strides.insert(Abs(term.coefficient));
-  std::vector<Expr> cases;
+  std::vector<Rows> ways;
   for (const Int stride : strides) {
     if (stride == *strides.begin() || (stride % 2 == 0 && strides.contains(stride / 2))) continue;
-    std::vector<Term> whole_rows = distance.terms();
-    std::erase_if(whole_rows, [&](const Term& term) { return term.coefficient % stride != 0; });
-    const Expr rows = Expr(distance.constant() + stride / 2, std::move(whole_rows)) / stride;
-    cases.push_back(
-        Any({Less(rows, -1), Equal(rows, -1), Equal(rows, 0), Equal(rows, 1), Less(1, rows)}));
+    std::vector<Term> whole = distance.terms();
+    std::erase_if(whole, [&](const Term& term) { return term.coefficient % stride != 0; });
+    const Expr count = Expr(distance.constant() + stride / 2, std::move(whole)) / stride;
+    ways.push_back({stride, count, distance - count * stride});
   }
-  return All(cases);
+  return ways;
+}
+
+// Whether no whole number of rows brings the distance into `overlap`.
+bool FallsBetweenRows(const Rows& rows, Interval overlap) {
+  const Interval rest = rows.rest.Range();
+  return CeilDiv(overlap.least - rest.most, rows.length) >
+         (overlap.most - rest.least) / rows.length;
 }
 
 // A second quick try at a query that the first leaves open, before it is given its whole budget.
-bool IsRuledOutByRows(const Expr& query, const Expr& distance, Solver& solver) {
-  return solver.FindQuickly(query).status == Answer::kUnknown &&
-         solver.IsPlainlyImpossible(All({query, CasesByRow(distance)}));
+// Z3 tries the values of r and r' in turn, though it would see at once that neither r - r' > 1 nor
+// r - r' < -1 can be. The cases that are added hold always, and only make it look there.
+bool IsRuledOutByRows(const Expr& query, const std::vector<Rows>& ways, Solver& solver) {
+  if (ways.empty() || solver.FindQuickly(query).status != Answer::kUnknown) return false;
+  std::vector<Expr> parts = {query};
+  for (const Rows& rows : ways) {
+    const Expr& n = rows.count;
+    parts.push_back(Any({Less(n, -1), Equal(n, -1), Equal(n, 0), Equal(n, 1), Less(1, n)}));
+  }
+  return solver.IsPlainlyImpossible(All(parts));
 }
 
 // The first guess of a compare-and-swap loop may race with other threads' atomics, and do no harm.
@@ -127,6 +145,12 @@ void CheckPair(const TracedLaunch& launch, const HappensBefore& order, const Acc
   }
   if (in_block && !lasts && order.AreInOtherPhases(a, b)) return;
   SecondThread other = MakerOf(trace, b);
+  const std::vector<Rows> ways =
+      in_block ? std::vector<Rows>() : InRows(gap + other(b.offset) - a.offset);
+  const Interval window{a.used.least - b.used.most, a.used.most - b.used.least};
+  if (std::ranges::any_of(ways, [&](const Rows& rows) { return FallsBetweenRows(rows, window); })) {
+    return;
+  }
   const Expr overlap = Overlap(a, b, gap, other);
   const Expr violation =
       All({premise, a.guard, other(b.guard), order.Unordered(a, lasts, b, other), overlap});
@@ -149,9 +173,8 @@ void CheckPair(const TracedLaunch& launch, const HappensBefore& order, const Acc
     return why;
   };
   const Expr race = All({violation, other.LoadsAgree()});
-  if (!in_block && proof.holds() &&
-      IsRuledOutByRows(All({launch.inputs.iterations.reached, race}),
-                       gap + other(b.offset) - a.offset, proof.solver())) {
+  if (proof.holds() &&
+      IsRuledOutByRows(All({launch.inputs.iterations.reached, race}), ways, proof.solver())) {
     return;
   }
   proof.Decide(race, explain, Joined(trace.DigitsOf(a), other.digits()),
