@@ -34,7 +34,8 @@ class InitTest(CommandTest):
         (self.directory / "plans").mkdir()
         self.doorbell("init", "k.cu", "-o", "plans/k.plan")
         plan = (self.directory / "plans/k.plan").read_text()
-        self.assertIn('(y: f32*, x: const f32*, by: f32, n: i32) from "../k.cu" symbol "_Z5', plan)
+        self.assertIn('kernel scale_float(y: f32*, x: const f32*, by: f32, n: i32) from "../k.cu"'
+                      ' symbol "scale<float>"\n', plan)
         self.assertIn('kernel fill_1(bytes: u8*, size: u64) from "../k.cu" symbol "fill"\n', plan)
         self.assertIn("Check range.\nkernel clear(range: {i32, i32, i32, i32}, value: {f32, f32})",
                       plan)

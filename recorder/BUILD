@@ -59,6 +59,7 @@ doorbell_library(
         "//base:diagnostic",
         "//base:element_type",
         "//base:files",
+        "//encoder/cubin:symbols",
         "//third_party:absl_strings",
         "//third_party:dw",
     ],
@@ -166,6 +167,7 @@ doorbell_library(
         "//base:element_type",
         "//encoder/cubin:module",
         "//program/target:image",
+        "//third_party:absl_strings",
     ],
 )
 

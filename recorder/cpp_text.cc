@@ -2,7 +2,6 @@
 
 #include <absl/strings/ascii.h>
 #include <absl/strings/str_join.h>
-#include <cxxabi.h>
 #include <elfutils/libdw.h>
 
 #include <algorithm>
@@ -14,6 +13,7 @@
 
 #include "base/diagnostic.h"
 #include "base/files.h"
+#include "encoder/cubin/symbols.h"
 
 namespace doorbell::recorder {
 namespace {
@@ -222,18 +222,17 @@ CppType ParseCppType(std::string_view written) {
 CppName ParseSymbol(const std::string& symbol) {
   // Separate compilation puts a prefix before the mangled name of what is static.
   const size_t start = symbol.starts_with("__nv_static_") ? symbol.find("_Z") : 0;
-  if (start == kNowhere || symbol.compare(start, 2, "_Z") != 0) return {symbol, symbol};
-  const std::unique_ptr<char, decltype(&std::free)> demangled(
-      abi::__cxa_demangle(symbol.c_str() + start, nullptr, nullptr, nullptr), std::free);
-  if (!demangled) return {symbol, symbol};
-  std::string_view text = demangled.get();
-  if (text.starts_with("void ")) text.remove_prefix(5);
+  if (start == kNowhere) return {symbol, symbol};
+  const std::string demangled = cubin::Demangled(symbol.substr(start));
+  if (demangled == symbol.substr(start)) return {symbol, symbol};
+  std::string_view text = demangled;
   CppName name{.whole = std::string(text)};
   if (const size_t list = LastGroupStart(text, '(', ')'); list < text.size()) {
     name.parameters = SplitParameters(text.substr(list + 1, text.size() - list - 2));
     text = text.substr(0, list);
   }
-  text = text.substr(0, LastGroupStart(text, '<', '>'));
+  name.template_arguments = text.substr(LastGroupStart(text, '<', '>'));
+  text.remove_suffix(name.template_arguments.size());
   name.last = text.substr(text.find_last_of(": ") + 1);
   if (name.last.empty()) name.last = symbol;
   return name;

@@ -23,12 +23,13 @@ struct CppType {
 
 CppType ParseCppType(std::string_view text);
 
-// For "_ZN2ns5scaleIfEEvPT_i", these are "ns::scale<float>(float*, int)", "scale" and
-// {"float*", "int"}.
+// The comments give the parts of "_ZN2ns5scaleIfEEvPT_i".
 struct CppName {
-  std::string whole;
-  std::string last;
-  std::optional<std::vector<std::string>> parameters;  // Nothing unless it is a mangled function.
+  std::string whole;               // "ns::scale<float>(float*, int)"
+  std::string last;                // "scale"
+  std::string template_arguments;  // "<float>"
+  // {"float*", "int"}. Nothing unless the symbol is a mangled function's.
+  std::optional<std::vector<std::string>> parameters;
 };
 
 CppName ParseSymbol(const std::string& symbol);

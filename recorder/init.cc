@@ -156,7 +156,7 @@ std::string StartingPlan(const std::filesystem::path& file, const Target& target
     const std::vector<CppParameter> declared = DeclaredParameters(*image, sources);
     const std::vector<Parameter> signature =
         MakeSignature(*image, declared, LikelyPointers(*image, declared), {});
-    const std::string name = names.Claim(ParseSymbol(image->name).last);
+    const std::string name = names.Claim(KernelStem(image->name, cpp_names));
     text += GuessNote(signature) + KernelDeclaration(name, signature, path, image->name, cpp_names);
     if (!flags.empty()) text.insert(text.size() - 1, " flags " + Quoted(flags));
     const bool is_better = GuessNote(signature).empty() && !GuessNote(example_signature).empty();

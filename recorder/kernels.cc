@@ -92,6 +92,7 @@ std::string WithoutDevicePrefix(const std::string& name) {
 }  // namespace
 
 Kernels::Kernels(const Run& run, const Sources& sources, NamePool& names) : run_(run) {
+  for (const RunModule& module : run.modules) symbols_.push_back(KernelNamesOf(module.contents));
   std::vector<std::vector<const journal::Launched*>> launches(run.kernels.size());
   ForEachStep<journal::Launched>(
       run, [&](const journal::Launched& launch) { launches[launch.kernel].push_back(&launch); });
@@ -104,6 +105,7 @@ void Kernels::Declare(size_t kernel, const std::vector<const journal::Launched*>
                       const Sources& sources, NamePool& names) {
   const Image& image = *run_.kernels[kernel].image;
   const std::vector<CppParameter> declared = DeclaredParameters(image, sources);
+  const std::string stem = KernelStem(image.name, symbols_[run_.kernels[kernel].module]);
   std::set<uint32_t> possible;  // Where a zero is a null pointer.
   for (size_t i = 0; i < declared.size(); ++i) {
     const auto [position, size] = image.parameters[i];
@@ -120,7 +122,7 @@ void Kernels::Declare(size_t kernel, const std::vector<const journal::Launched*>
              Load<uint64_t>(&launch->parameters[position]) != 0;
     });
     const auto [found, is_new] = by_pointers.emplace(std::move(pointers), declarations_.size());
-    if (is_new) declarations_.push_back({kernel, names.Claim(ParseSymbol(image.name).last)});
+    if (is_new) declarations_.push_back({kernel, names.Claim(stem)});
     declarations_[found->second].launches.push_back(launch);
     declaration_of_[launch] = found->second;
   }
@@ -196,13 +198,11 @@ void Kernels::SettlePointers(const Buffers& buffers) {
 }
 
 std::string Kernels::Declarations(const std::vector<std::string>& files) const {
-  std::vector<std::vector<CppName>> symbols;
-  for (const RunModule& module : run_.modules) symbols.push_back(KernelNamesOf(module.contents));
   std::string text;
   for (const Declaration& declaration : declarations_) {
     const auto& [module, image] = run_.kernels[declaration.kernel];
     text += KernelDeclaration(declaration.name, declaration.signature, files[module], image->name,
-                              symbols[module]);
+                              symbols_[module]);
   }
   return text;
 }

@@ -55,6 +55,7 @@ class Kernels {
                                    const journal::Launched& launch, std::vector<int64_t>& values);
 
   const Run& run_;
+  std::vector<std::vector<CppName>> symbols_;  // Of all the kernels, by module.
   std::vector<Declaration> declarations_;
   std::map<const journal::Launched*, size_t> declaration_of_;
 };

@@ -1,5 +1,6 @@
 #include "recorder/signatures.h"
 
+#include <absl/strings/str_split.h>
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -14,6 +15,7 @@ namespace {
 
 constexpr uint32_t kPointerBytes = 8;
 constexpr size_t kShortestArray = 5;
+constexpr size_t kLongestArguments = 28;  // Of a template, for them to be part of a name.
 // A larger struct is a table, whose words would look like floats by chance.
 constexpr uint32_t kLargestGuessedStruct = 256;
 
@@ -100,14 +102,26 @@ std::string ParameterText(const Parameter& parameter) {
          });
 }
 
-// Whether a plan finds the kernel by the last part of its name alone.
-bool LastNameSuffices(const CppName& name, const std::string& symbol,
-                      const std::vector<CppName>& file_symbols) {
-  if (name.last == symbol) return true;
+bool HasShortArguments(const CppName& name) {
+  return !name.template_arguments.empty() && name.template_arguments.size() <= kLongestArguments;
+}
+
+// What a `symbol` clause can call the kernel instead of its mangled name: "scale" or
+// "scale<float>".
+std::optional<std::string> ShortSymbol(const CppName& name, const std::string& symbol,
+                                       const std::vector<CppName>& file_symbols) {
+  if (name.last == symbol) return symbol;
   // A template's return type may come first, and a plan's lookup does not skip that.
   const bool starts_with_name = name.whole.find_first_of(" <") >= name.whole.find(name.last);
-  return symbol.starts_with("_Z") && starts_with_name &&
-         std::ranges::count(file_symbols, name.last, &CppName::last) == 1;
+  if (!symbol.starts_with("_Z") || !starts_with_name) return std::nullopt;
+  if (std::ranges::count(file_symbols, name.last, &CppName::last) == 1) return name.last;
+  const auto is_same_instance = [&](const CppName& other) {
+    return other.last == name.last && other.template_arguments == name.template_arguments;
+  };
+  if (!HasShortArguments(name) || std::ranges::count_if(file_symbols, is_same_instance) != 1) {
+    return std::nullopt;
+  }
+  return name.last + name.template_arguments;
 }
 
 }  // namespace
@@ -162,6 +176,16 @@ std::vector<CppName> KernelNamesOf(const Module& module) {
   return names;
 }
 
+std::string KernelStem(const std::string& symbol, const std::vector<CppName>& file_symbols) {
+  const CppName name = ParseSymbol(symbol);
+  if (!HasShortArguments(name) || std::ranges::count(file_symbols, name.last, &CppName::last) < 2) {
+    return name.last;
+  }
+  const std::vector<std::string> words =
+      absl::StrSplit(name.template_arguments, absl::ByAnyChar("<>(),: *"), absl::SkipEmpty());
+  return fmt::format("{}_{}", name.last, fmt::join(words, "_"));
+}
+
 std::string KernelDeclaration(const std::string& name, const std::vector<Parameter>& signature,
                               const std::string& file, const std::string& symbol,
                               const std::vector<CppName>& file_symbols) {
@@ -170,8 +194,8 @@ std::string KernelDeclaration(const std::string& name, const std::vector<Paramet
   std::string statement =
       fmt::format("kernel {}({}) from {}", name, fmt::join(parameters, ", "), Quoted(file));
   const CppName cpp = ParseSymbol(symbol);
-  if (LastNameSuffices(cpp, symbol, file_symbols)) {
-    return Wrapped(name == cpp.last ? statement : statement + " symbol " + Quoted(cpp.last));
+  if (const std::optional<std::string> known_as = ShortSymbol(cpp, symbol, file_symbols)) {
+    return Wrapped(name == *known_as ? statement : statement + " symbol " + Quoted(*known_as));
   }
   return CommentLine(cpp.whole) + Wrapped(statement + " symbol " + Quoted(symbol));
 }

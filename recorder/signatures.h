@@ -53,6 +53,9 @@ std::string ArgumentText(const Parameter& parameter, const std::vector<std::stri
 // Those that are not supported too, since a name that fits one of them as well is ambiguous.
 std::vector<CppName> KernelNamesOf(const Module& module);
 
+// What to call the kernel: "scale", or "scale_float" if the file has other instances of it.
+std::string KernelStem(const std::string& symbol, const std::vector<CppName>& file_symbols);
+
 // The `kernel` statement, after a comment with the C++ name if the statement does not show that.
 // `file_symbols` lists all the kernels of `file`.
 std::string KernelDeclaration(const std::string& name, const std::vector<Parameter>& signature,
