@@ -122,13 +122,14 @@ std::string Drafter::AssumeClauses(size_t step, const Concessions& concessions,
   const auto* launch = std::get_if<journal::Launched>(&run_.steps[step]);
   if (launch == nullptr) return "";
   std::map<ObligationKind, std::string> reasons;
-  for (const auto& [other, assumed] : concessions.assumptions) {
+  if (repeats == Repeats::kLeftOut) {
     // Without the repeats, statements start at other steps, so each takes all of its kernel's.
-    const bool applies =
-        repeats == Repeats::kKept
-            ? other == step
-            : std::get<journal::Launched>(run_.steps[other]).kernel == launch->kernel;
-    if (applies) reasons.insert(assumed.begin(), assumed.end());
+    for (const auto& [other, assumed] : concessions.assumptions) {
+      if (std::get<journal::Launched>(run_.steps[other]).kernel != launch->kernel) continue;
+      reasons.insert(assumed.begin(), assumed.end());
+    }
+  } else if (concessions.assumptions.contains(step)) {
+    reasons = concessions.assumptions.at(step);
   }
   std::string clauses;
   for (const auto& [kind, reason] : reasons) {

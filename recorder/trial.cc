@@ -41,11 +41,18 @@ std::optional<size_t> OnLine(const std::map<int, size_t>& starts, int line) {
   return found == starts.end() ? std::nullopt : std::optional(found->second);
 }
 
+std::optional<size_t> SourceOfCopy(const Step& step) {
+  if (const auto* copy = std::get_if<journal::Copied>(&step)) return copy->from.allocation;
+  if (const auto* read = std::get_if<journal::Downloaded>(&step)) return read->from.allocation;
+  return std::nullopt;
+}
+
 class Trial {
  public:
   Trial(const Drafter& drafter, const std::filesystem::path& scratch)
       : drafter_(drafter), run_(drafter.run()), plan_path_(scratch / "run.plan") {
     options_.launch_budget = kLaunchBudget;
+    options_.progress = [](const ProofProgress&) { ThrowIfInterrupted(); };
     // Each round proves again only the launches that it has changed.
     options_.cache_directory =
         ProofCacheDirectory().empty() ? scratch / "proofs" : ProofCacheDirectory();
@@ -56,7 +63,7 @@ class Trial {
       const Draft draft = drafter_.Write(concessions_);
       const Report report = Check(ParsePlan(plan_path_, draft.text), options_);
       ThrowIfInterrupted();
-      if (Concede(report, draft)) continue;
+      if (Concede(FailuresIn(report, draft))) continue;
       const std::optional<std::string> difference = Replay(QuickestFormOf(report));
       if (!difference) return {draft.text, report.verdict};
       if (!PoisonSuspects()) throw Error(*difference);
@@ -64,38 +71,41 @@ class Trial {
   }
 
  private:
-  // Returns whether it has changed anything. Each concession is made once, so the rounds end.
-  bool Concede(const Report& report, const Draft& draft) {
-    const Concessions before = concessions_;
-    std::map<size_t, std::vector<const Obligation*>> by_launch;
+  // What one check left unproved.
+  struct Failures {
+    std::map<size_t, std::vector<const Obligation*>> by_launch;  // By step.
+    std::set<size_t> unwritten;  // Buffers that are copied or returned, and may be unwritten.
+  };
+
+  Failures FailuresIn(const Report& report, const Draft& draft) const {
+    Failures failures;
     for (const Obligation& failure : report.obligations) {
       if (failure.verdict <= Verdict::kAssumed) continue;
-      const bool is_unwritten = failure.kind == ObligationKind::kInitialized;
-      if (const auto buffer = OnLine(draft.buffers, failure.location.line)) {
-        if (is_unwritten) unwritten_.insert(*buffer);
-      } else if (const auto step = OnLine(draft.steps, failure.location.line)) {
-        const Step& what = run_.steps[*step];
-        if (std::holds_alternative<journal::Launched>(what)) by_launch[*step].push_back(&failure);
-        if (!is_unwritten) continue;
-        if (const auto* copy = std::get_if<journal::Copied>(&what)) {
-          unwritten_.insert(copy->from.allocation);
-        } else if (const auto* download = std::get_if<journal::Downloaded>(&what)) {
-          unwritten_.insert(download->from.allocation);
-        }
+      const std::optional<size_t> step = OnLine(draft.steps, failure.location.line);
+      if (step && std::holds_alternative<journal::Launched>(run_.steps[*step])) {
+        failures.by_launch[*step].push_back(&failure);
+      } else if (failure.kind == ObligationKind::kInitialized) {
+        const std::optional<size_t> buffer =
+            step ? SourceOfCopy(run_.steps[*step]) : OnLine(draft.buffers, failure.location.line);
+        if (buffer) failures.unwritten.insert(*buffer);
       }
     }
+    return failures;
+  }
+
+  // Returns whether another check is needed. Each concession is made once, so the checks end.
+  bool Concede(const Failures& failures) {
+    const Concessions before = concessions_;
     bool has_tried_ranges = false;
-    for (const auto& [step, failures] : by_launch) has_tried_ranges |= ConcedeAt(step, failures);
+    for (const auto& [step, own] : failures.by_launch) has_tried_ranges |= ConcedeAt(step, own);
     concessions_.ranged.clear();
     for (const auto& [step, buffers] : ranged_for_) {
       concessions_.ranged.insert(buffers.begin(), buffers.end());
     }
-    // What a launch writes is not known until its own obligations are settled.
-    if (!has_tried_ranges && concessions_ == before) {
-      for (const size_t buffer : unwritten_) Poison(buffer);
-    }
-    unwritten_.clear();
-    return has_tried_ranges || concessions_ != before;
+    if (has_tried_ranges || concessions_ != before) return true;
+    // Only now, since what a launch writes is not known until its own obligations are settled.
+    for (const size_t buffer : failures.unwritten) Poison(buffer);
+    return concessions_ != before;
   }
 
   // Returns whether it has only put ranges on trial.
@@ -172,6 +182,7 @@ class Trial {
     return has_changed;
   }
 
+  // The plan without the launches that change nothing, if that is proved too.
   VerifiedProgram QuickestFormOf(const Report& report) const {
     VerifiedProgram whole = ProgramOf(report);
     if (std::ranges::none_of(run_.steps, IsRepeat)) return whole;
@@ -193,6 +204,7 @@ class Trial {
   // Says how the plan's run differs from the program's, if it does.
   std::optional<std::string> Replay(const VerifiedProgram& program) const {
     SimulatorOptions options;
+    options.progress = [](double) { ThrowIfInterrupted(); };
     options.print = [](std::string_view) {};
     Simulator simulator(Emit(program), options);
     for (const RecordedBuffer& buffer : drafter_.buffers().all()) {
@@ -225,7 +237,6 @@ class Trial {
   // By step: the buffers whose ranges a launch relies on. They go again if its bounds still fail.
   std::map<size_t, std::vector<size_t>> ranged_for_;
   std::set<size_t> has_had_ranges_;
-  std::set<size_t> unwritten_;  // In this round.
 };
 
 }  // namespace

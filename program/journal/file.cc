@@ -7,6 +7,8 @@
 
 #include <cerrno>
 #include <cstring>
+#include <string_view>
+#include <tuple>
 #include <type_traits>
 #include <utility>
 
