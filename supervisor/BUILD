@@ -52,8 +52,7 @@ doorbell_library(
         "//program/target",
         "//verify/ledger:obligation",
         "//verify/ledger:proof_options",
-        "//verify/solve:smt",
-        "//verify/solve:solver",
+        "//verify/solve:out_of_budget",
     ],
 )
 

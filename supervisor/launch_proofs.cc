@@ -16,8 +16,7 @@
 #include "supervisor/launch_program.h"
 #include "verify/ledger/obligation.h"
 #include "verify/ledger/proof_options.h"
-#include "verify/solve/smt.h"
-#include "verify/solve/solver.h"
+#include "verify/solve/out_of_budget.h"
 
 namespace doorbell::supervisor {
 namespace {
@@ -82,9 +81,8 @@ const Module& LaunchProofs::ModuleOf(const std::string& sha256) {
 }
 
 LaunchAnswer LaunchProofs::Answer(const supervision::LaunchQuestion& question) {
-  static const std::string kProver = verify::SolverVersion() + OwnBuildId();
   const std::string key =
-      fmt::format("{} {} {}", Sha256(supervision::Encode(question)), target_.name, kProver);
+      fmt::format("{} {} {}", Sha256(supervision::Encode(question)), target_.name, OwnBuildId());
   if (const std::optional<Bytes> stored = cache_.Find(key)) {
     return std::get<LaunchAnswer>(supervision::Decode(*stored));
   }

@@ -5,7 +5,6 @@
 #include "sim/libcuda/bridge.h"
 #include "sim/libcuda/driver.h"
 #include "sim/libcuda/findings.h"
-#include "sim/libcuda/foreign_runtime.h"
 #include "sim/libcuda/forward.h"
 
 namespace doorbell::libcuda {
@@ -110,9 +109,7 @@ CUresult cuGetExportTable(const void** table, const CUuuid* id) {
 }
 
 CUresult cuGetProcAddress(const char* name, void** address, int version, uint64_t flags) {
-  const void* caller = __builtin_return_address(0);
   return Call(__func__, Kind::kEarly, [&] {
-    ReportForeignRuntime(caller);
     Expect(Find(name, address, version, flags) == CU_GET_PROC_ADDRESS_SUCCESS,
            CUDA_ERROR_NOT_FOUND);
   });
@@ -120,9 +117,7 @@ CUresult cuGetProcAddress(const char* name, void** address, int version, uint64_
 
 CUresult cuGetProcAddress_v2(const char* name, void** address, int version, uint64_t flags,
                              int* status) {
-  const void* caller = __builtin_return_address(0);
   return Call(__func__, Kind::kEarly, [&] {
-    ReportForeignRuntime(caller);
     const int found = Find(name, address, version, flags);
     if (status != nullptr) *status = found;
   });

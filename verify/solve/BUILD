@@ -53,6 +53,7 @@ doorbell_library(
     deps = [
         ":bisect",
         ":digits",
+        ":out_of_budget",
         ":small_queries",
         ":smt",
         "//base:diagnostic",
@@ -117,4 +118,10 @@ doorbell_library(
         ":smt",
         "//program/expr",
     ],
+)
+
+doorbell_library(
+    name = "out_of_budget",
+    header_only = True,
+    visibility = ["//:drivers"],
 )

@@ -3,6 +3,7 @@
 #include "base/diagnostic.h"
 #include "base/int.h"
 #include "verify/solve/digits.h"
+#include "verify/solve/out_of_budget.h"
 
 namespace doorbell::verify {
 namespace {

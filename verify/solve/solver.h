@@ -15,8 +15,6 @@
 
 namespace doorbell::verify {
 
-inline constexpr std::string_view kOutOfBudget = "the proof ran out of budget";
-
 // Answers whether a condition on bounded integers can be true. Z3's answers near the end of a
 // budget depend on what it was asked before, so work that must give the same result in any company
 // has a Solver of its own.
