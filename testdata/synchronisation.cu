@@ -61,6 +61,24 @@ KERNEL(look_back) {
   }
 }
 
+// In place, as Thrust's `unique` is. Each block reads its tile and the cell before that, signals, and
+// waits for the block before. Then it writes its cells back unchanged, but for the first of its
+// neighbour's. The flaws are a missing signal, and a change to the cell that the next block reads.
+KERNEL(in_place) {
+  volatile int* flags = x + 1;
+  int* tile = x + 64 + blockIdx.x * blockDim.x;
+  const int value = tile[threadIdx.x] | tile[-1];
+  __syncthreads();
+  if (threadIdx.x == 0 && flaw != kNoRelease) {
+    flags[blockIdx.x] = 1;
+    while (blockIdx.x > 0 && flags[blockIdx.x - 1] == 0) continue;
+  }
+  __syncthreads();
+  if (threadIdx.x > 0) tile[threadIdx.x] = value + (flaw == kNoBarrier);
+  if (threadIdx.x == 0 && blockIdx.x > 0) tile[-64] = 7;
+  atomicAdd(&x[0], 1);
+}
+
 // Each thread reads what one of the next block wrote, round after round.
 KERNEL(grid_sync) {
   int* cells = x + 32;

@@ -139,6 +139,7 @@ doorbell_library(
         "//program/target",
         "//sim/core:chance",
         "//sim/core:code",
+        "//sim/core:lanes",
         "//sim/core:memory",
         "//sim/core:wait_loops",
         "//sim/core:written",

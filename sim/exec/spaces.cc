@@ -2,12 +2,27 @@
 
 #include <algorithm>
 #include <bit>
+#include <cstring>
 
 #include "encoder/sass/instruction.h"
+#include "sim/core/lanes.h"
 #include "sim/core/wait_loops.h"
 #include "sim/monitor/touches.h"
 
 namespace doorbell::sim {
+namespace {
+
+// The lanes of a store that put there what is there already.
+uint32_t IdleLanes(const Window& window, const WarpAccess& store, const uint8_t* stored) {
+  return LanesWhere(store.lanes, [&](int lane) {
+    const Region bytes{store.base + (*store.offsets)[lane], store.bytes};
+    return window.addresses.Contains(bytes) &&
+           std::memcmp(window.data + (bytes.base - window.addresses.base),
+                       stored + lane * store.bytes, store.bytes) == 0;
+  });
+}
+
+}  // namespace
 
 const Window Spaces::kNoWindow;
 
@@ -25,9 +40,9 @@ Spaces::Spaces(Memory& global, uint64_t first_shared_byte, size_t shared_bytes, 
     return;
   }
   const Region own{first_shared_byte, std::min(shared_bytes, monitor->shared_bytes())};
-  Window& window = checks_races_ ? watched_shared_window_ : shared_window_;
-  window = {own, shared.data(), &shared_written};
-  window.may_race = checks_races_;
+  const Window window{own, shared.data(), &shared_written, 0, nullptr, checks_races_};
+  if (checks_races_) watched_shared_window_ = window;
+  if (!checks_races_) shared_window_ = window;
 }
 
 void Spaces::BeginBlock(const Dim3& id, uint32_t threads, uint8_t shared_poison) {
@@ -42,7 +57,7 @@ void Spaces::BeginBlock(const Dim3& id, uint32_t threads, uint8_t shared_poison)
   }
 }
 
-const Window& Spaces::Watch(const Code::Slot& slot, WarpAccess access) {
+const Window& Spaces::Watch(const Code::Slot& slot, WarpAccess access, const uint8_t* stored) {
   const uint64_t first = access.base + (*access.offsets)[std::countr_zero(access.lanes)];
   const Window& window =
       access.is_shared ? watched_shared_window_ : WindowAround(first, access.writes);
@@ -50,6 +65,9 @@ const Window& Spaces::Watch(const Code::Slot& slot, WarpAccess access) {
   // These loads only look weak.
   if (slot.starts_atomic || slot.guesses_for_swap || slot.wait == WaitRole::kSharedPoll) {
     return kNoWindow;
+  }
+  if (access.writes && !access.is_shared && monitor->races()->IgnoresIdleStores()) {
+    access.lanes &= ~IdleLanes(window, access, stored);
   }
   if (access.is_shared) access.base -= window.addresses.base;
   if (slot.instruction->op == sass::Op::kLds || slot.instruction->op == sass::Op::kLdg) {

@@ -46,7 +46,8 @@ class Spaces {
   // monitor of the access, and gives its window. The window is empty if the step must decline.
   // Throws Fault.
   bool checks_races() const { return checks_races_; }
-  const Window& Watch(const Code::Slot& slot, WarpAccess access);
+  // `stored` has the bytes of a store, lane after lane.
+  const Window& Watch(const Code::Slot& slot, WarpAccess access, const uint8_t* stored);
 
   Memory& global;
   Bytes shared;  // The block's own, from the target's first_shared_byte.

@@ -65,7 +65,7 @@ sim::Checks ChecksFor(const supervision::LaunchAnswer& answer) {
           .goes_on_after_race = true,
           .tolerates_unwritten_shared = true,
           .tolerates_padding = true,
-          .tolerates_missing_acquire = true};
+          .tolerates_missing_fences = true};
 }
 
 // One launch on the simulator.

@@ -37,7 +37,7 @@ class Synchronisation : public testing::TestWithParam<const char*> {
           state x : i32[256]
           kernel {1}(x: i32*) from "testdata/synchronisation.cu"
           {1}<<<3, 64>>>(x))",
-                                 GetParam(), kernel)));
+                                                                              GetParam(), kernel)));
     }
     return programs_.at(kernel);
   }
@@ -91,11 +91,17 @@ TEST_P(Synchronisation, TheLastBlockNeedsAFenceOnEachSide) {
 }
 
 TEST_P(Synchronisation, TheClassicLastBlockIsToleratedWithItsOneFence) {
-  checks_.tolerates_missing_acquire = true;
+  checks_.tolerates_missing_fences = true;
   EXPECT_EQ(Run("last_block", kNoAcquire), kRight);
   ExpectRaceOnlyWith("last_block", {kNoRelease, kNoBarrier});
   // These readers have never fenced.
   ExpectRaceOnlyWith("look_back", {kNoRelease, kNoAcquire});
+}
+
+TEST_P(Synchronisation, WorkInPlaceIsToleratedWithFlagsAlone) {
+  EXPECT_THAT(Run("in_place"), EndsWith("(race)"));
+  checks_.tolerates_missing_fences = true;
+  ExpectRaceOnlyWith("in_place", {kNoRelease, kNoBarrier});
 }
 
 TEST_P(Synchronisation, ALockNeedsBothFences) {

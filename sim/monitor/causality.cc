@@ -14,12 +14,12 @@ void Causality::SwitchTo(size_t seat) {
 }
 
 void Causality::BeginBlock(const Dim3& id, uint32_t threads) {
-  if (block_ids_.size() == kMostEpochs) {
+  if (blocks_.size() == kMostEpochs) {
     throw Fault(FaultKind::kLimit, "the monitor cannot look for races among so many blocks");
   }
   LiveBlock& block = *block_;
-  block.number = block_ids_.size();
-  block_ids_.push_back(id);
+  block.number = blocks_.size();
+  blocks_.push_back({id});
   block.warps.clear();
   for (uint32_t first = 0; first < threads; first += kWarpSize) {
     const uint32_t lanes = std::min<uint32_t>(threads - first, kWarpSize);
@@ -27,6 +27,7 @@ void Causality::BeginBlock(const Dim3& id, uint32_t threads) {
   }
   block.all_met = block.settled = Now();
   block.last_met.clear();
+  block.has_observed = false;
   block.fenced = block.published = {};
 }
 
@@ -138,6 +139,7 @@ void Causality::ObserveBlock(uint32_t warp) {
 }
 
 void Causality::Observe(uint32_t warp, Region bytes) {
+  block_->has_observed = true;
   if (carried_.empty()) return;
   LiveWarp& live = block_->warps[warp];
   for (uint64_t word = bytes.base / 4; 4 * word < bytes.end(); ++word) {
@@ -148,7 +150,7 @@ void Causality::Observe(uint32_t warp, Region bytes) {
   }
   // A fence empties the cache that could hold stale data. The classic last-block reduction has its
   // only fence before the atomic, and counts on that.
-  if (tolerates_missing_acquire_ && !block_->published.empty()) Acquire(warp);
+  if (tolerates_missing_fences_ && !block_->published.empty()) Acquire(warp);
 }
 
 void Causality::Release(Region bytes) {
@@ -161,6 +163,15 @@ void Causality::Release(Region bytes) {
   }
 }
 
+void Causality::Signal() {
+  if (tolerates_missing_fences_) blocks_[block_->number].last_signal = Now();
+}
+
+bool Causality::IsSignalledDone(Stamp read) const {
+  return block_->has_observed &&
+         read < blocks_[warp_of_epoch_[read / kWarpSize] / kWarpsPerBlock].last_signal;
+}
+
 Causality::Viewpoint Causality::ViewpointOf(uint32_t warp, bool is_shared,
                                             bool may_be_stale) const {
   Viewpoint view;
@@ -168,7 +179,7 @@ Causality::Viewpoint Causality::ViewpointOf(uint32_t warp, bool is_shared,
   view.block_ = block_;
   view.warp_ = &block_->warps[warp];
   view.clock_ =
-      tolerates_missing_acquire_ && !may_be_stale ? &view.warp_->observed : &view.warp_->acquired;
+      tolerates_missing_fences_ && !may_be_stale ? &view.warp_->observed : &view.warp_->acquired;
   view.number_ = block_->number * kWarpsPerBlock + warp;
   // In shared memory, this also settles whatever the seat's earlier blocks did.
   view.settled_ = is_shared ? block_->settled : 1;
@@ -176,7 +187,7 @@ Causality::Viewpoint Causality::ViewpointOf(uint32_t warp, bool is_shared,
 }
 
 std::string Causality::ThreadOf(Stamp stamp) const {
-  const auto [x, y, z] = block_ids_[warp_of_epoch_[stamp / kWarpSize] / kWarpsPerBlock];
+  const auto [x, y, z] = blocks_[warp_of_epoch_[stamp / kWarpSize] / kWarpsPerBlock].id;
   return fmt::format("thread {} of block ({}, {}, {})",
                      WarpOf(stamp) * kWarpSize + stamp % kWarpSize, x, y, z);
 }

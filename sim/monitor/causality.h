@@ -73,8 +73,8 @@ class Causality {
   };
 
   // The flag is that of Checks.
-  explicit Causality(bool tolerates_missing_acquire)
-      : tolerates_missing_acquire_(tolerates_missing_acquire) {}
+  explicit Causality(bool tolerates_missing_fences)
+      : tolerates_missing_fences_(tolerates_missing_fences) {}
   Causality(const Causality&) = delete;
 
   // Blocks that are alive at once each have a seat. The running block is the one in this seat.
@@ -100,6 +100,15 @@ class Causality {
   void Observe(uint32_t warp, Region bytes);
   void Release(Region bytes);
 
+  // Where missing fences are tolerated. A one-pass compaction in place, such as Thrust's `unique`,
+  // reads its tile and signals with a strong store, and later blocks that have seen a signal
+  // overwrite the tile. No fence is needed, since the loads have returned before the signal is
+  // sent.
+  void Signal();
+  bool has_signalled() const { return blocks_[block_->number].last_signal != 0; }
+  // Whether the running block may overwrite what this read of another block read.
+  bool IsSignalledDone(Stamp read) const;
+
   // For an access that lane 0 makes now. Throws Fault if there are too many epochs.
   Stamp StampOf(uint32_t warp, Manner manner) {
     Stamp& open = block_->warps[warp].open[static_cast<size_t>(manner)];
@@ -116,7 +125,7 @@ class Causality {
   // Whether some thread of the running block has missed a barrier.
   bool has_absentees() const { return !block_->last_met.empty(); }
   // What takes memory here: the epochs and the blocks so far.
-  size_t size() const { return warp_of_epoch_.size() + block_ids_.size(); }
+  size_t size() const { return warp_of_epoch_.size() + blocks_.size(); }
 
  private:
   using LaneTimes = std::array<Stamp, kWarpSize>;
@@ -141,8 +150,15 @@ class Causality {
     Stamp settled = 0;  // The same, for the last barrier that no thread missed.
     // By warp, what stands in for `all_met` for each absent lane. Empty if there are none.
     std::vector<LaneTimes> last_met;
+    bool has_observed = false;
     VectorClock fenced;     // What comes before any of its fences.
     VectorClock published;  // What comes before those of the device's scope.
+  };
+
+  // What is kept of a block that may have ended.
+  struct BlockRecord {
+    Dim3 id;
+    Stamp last_signal = 0;
   };
 
   // What a word of global memory carries to those who observe it.
@@ -157,10 +173,10 @@ class Causality {
   // Gives each of `warps` the clocks of all of them, and `extra`.
   void Share(uint32_t warps, const VectorClock& extra);
 
-  bool tolerates_missing_acquire_;
+  bool tolerates_missing_fences_;
   std::vector<uint32_t> warp_of_epoch_ = {0};  // Its number in the launch.
   std::vector<Manner> manner_of_epoch_ = {Manner::kWeak};
-  std::vector<Dim3> block_ids_;
+  std::vector<BlockRecord> blocks_;
   std::deque<LiveBlock> seats_ = std::deque<LiveBlock>(1);
   LiveBlock* block_ = &seats_.front();
   std::unordered_map<uint64_t, Carried> carried_;  // By address / 4.

@@ -74,7 +74,7 @@ void Monitor::BeginLaunch(std::vector<Grant> grants, uint64_t shared_bytes, Chec
   place_ = nullptr;
   followed_spares_ = 0;
   races_.reset();
-  if (checks.race) races_.emplace(checks.tolerates_missing_acquire);
+  if (checks.race) races_.emplace(checks.tolerates_missing_fences);
   copies_.assign(checks.race ? 1 : 0, {});
   seat_ = 0;
 }
@@ -96,7 +96,7 @@ void Monitor::SwitchTo(size_t seat, const Placer& place) {
 void Monitor::BeginBlock(const Dim3& id, uint32_t threads) {
   if (!races_) return;
   if (copies_.size() == 1 && races_->size() > kLongestRaceSearch) {
-    races_.emplace(checks_.tolerates_missing_acquire);
+    races_.emplace(checks_.tolerates_missing_fences);
   }
   races_->BeginBlock(id, threads);
   copies_[seat_] = {};

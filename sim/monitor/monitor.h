@@ -52,7 +52,7 @@ struct Checks {
   // Correct library code does these, though a plan may not. docs/simulator.md has the rules.
   bool tolerates_unwritten_shared = false;  // See Monitor::first_unwritten_shared.
   bool tolerates_padding = false;           // A global load needs only one written byte.
-  bool tolerates_missing_acquire = false;   // As in the classic last-block reduction.
+  bool tolerates_missing_fences = false;    // As in the classic last-block reduction.
 };
 
 class Monitor {

@@ -159,7 +159,8 @@ class LaneJudge {
   Stamp RacingRead(const KeptAccesses& reads) const {
     for (const Stamp other : {reads.latest, reads.older}) {
       const Distance distance = DistanceOf(other);
-      if (distance != Distance::kOrdered && !AreBothStrong(other, distance)) return other;
+      if (distance == Distance::kOrdered || AreBothStrong(other, distance)) continue;
+      if (distance != Distance::kOtherBlock || !causality_.IsSignalledDone(other)) return other;
     }
     return 0;
   }
@@ -207,6 +208,10 @@ void RaceDetector::MeetAll(std::span<const uint32_t> exited) {
 std::optional<std::string> RaceDetector::Access(bool is_shared, const LaneAccess& access) {
   if (is_shared && access.touch != Touch::kRead) BeforeSharedWrite();
   const uint32_t used = access.used & ((1U << access.bytes.bytes) - 1);
+  const bool is_plain_store = access.touch == Touch::kWrite && access.strength == Strength::kWeak;
+  if (is_plain_store && !is_shared && (used & ~access.unchanged) == 0 && IgnoresIdleStores()) {
+    return std::nullopt;
+  }
   const int log2_piece = Log2Piece(access.bytes.base, used);
   const LaneJudge judge(causality_, is_shared, access);
   Shadow& shadow = is_shared ? shared_->shadow : global_;
@@ -227,6 +232,7 @@ void RaceDetector::Synchronise(bool is_shared, const LaneAccess& access) {
     if (reaches_other_blocks) causality_.Observe(warp, access.bytes);
   }
   if (reaches_other_blocks && access.touch != Touch::kRead) causality_.Release(access.bytes);
+  if (reaches_other_blocks && access.touch == Touch::kWrite) causality_.Signal();
 }
 
 bool RaceDetector::TryWarp(const WarpAccess& access) {

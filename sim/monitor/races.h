@@ -80,8 +80,8 @@ struct WarpAccess {
 class RaceDetector {
  public:
   // The flag is that of Checks.
-  explicit RaceDetector(bool tolerates_missing_acquire = false)
-      : causality_(tolerates_missing_acquire) {}
+  explicit RaceDetector(bool tolerates_missing_fences = false)
+      : causality_(tolerates_missing_fences) {}
   RaceDetector(const RaceDetector&) = delete;
 
   // As in Causality.
@@ -92,6 +92,9 @@ class RaceDetector {
   void MeetAll(std::span<const uint32_t> exited = {});
   void Fence(uint32_t warp, bool has_device_scope) { causality_.Fence(warp, has_device_scope); }
   void Acquire(uint32_t warp) { causality_.Acquire(warp); }
+  // Whether a plain global store that changes nothing counts as no access. In a compaction in place
+  // (see Causality::Signal), such a store may meet the next block's read of its neighbour.
+  bool IgnoresIdleStores() const { return causality_.has_signalled(); }
   size_t size() const { return causality_.size(); }
 
   // Describes an earlier access that races with this one, if there is one. Throws Fault.

@@ -174,12 +174,13 @@ template <int kBytes, bool kWrites, bool kShared>
     return false;
   }
   const uint64_t first = addresses.rest + (*addresses.low)[std::countr_zero(lanes)];
-  const Window& window =
-      spaces.checks_races()
-          ? spaces.Watch(*step.slot, {kShared, kWrites, kBytes, registers.first_thread(), lanes,
-                                      addresses.rest, addresses.low})
-      : kShared ? spaces.shared_window()
-                : spaces.GlobalWindow(first, kWrites);
+  const Window& window = spaces.checks_races()
+                             ? spaces.Watch(*step.slot,
+                                            {kShared, kWrites, kBytes, registers.first_thread(),
+                                             lanes, addresses.rest, addresses.low},
+                                            staged)
+                         : kShared ? spaces.shared_window()
+                                   : spaces.GlobalWindow(first, kWrites);
   return Transfer<kBytes, kWrites, kShared>(window, addresses, lanes, staged);
 }
 
