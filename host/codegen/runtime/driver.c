@@ -95,14 +95,14 @@ struct rt_driver {
 };
 
 // ISO C has no cast from dlsym's result to a function.
-static bool rt_find_symbol(void* library, const char* symbol, void* function) {
+static bool rt_bind_symbol(void* library, const char* symbol, void* function) {
   void* address = dlsym(library, symbol);
   memcpy(function, &address, sizeof address);
   return address != NULL;
 }
 
 #define RT_FIND_CALL(name, suffix, parameters) \
-  &&rt_find_symbol(library, #name #suffix, &driver->call_##name)
+  &&rt_bind_symbol(library, #name #suffix, &driver->call_##name)
 
 // Returns NULL, or else what is wrong, of which dlerror says more. The library stays loaded, since
 // the driver starts threads.
