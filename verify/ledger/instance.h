@@ -14,10 +14,9 @@
 
 namespace doorbell::verify {
 
-// A source launch over the iterations that one launch template stands for. Its geometry is
-// the same in all of them. Its arguments are the source's own, in terms of params and the counters
-// of its repeats. A float param, or a float computed from params, is a variable that holds its
-// bits.
+// A source launch over the iterations that one launch template stands for. Its block is the same in
+// all of them. Its grid and arguments are the source's own, in terms of params and the counters of
+// its repeats. A float param, or a float computed from params, is a variable that holds its bits.
 struct Instance {
   Place place;                      // With what is required of params, and what is assumed.
   std::vector<RepeatSpan> repeats;  // One for each of the place's counters.
