@@ -96,7 +96,7 @@ class ExperimentsTest(ProgramTest):
         self.assertIn(".entry stage(", ptx)
         put = next(part for part in ptx.split("// doorbell") if "put.cu" in part)
         edited = self.write("edited", "// doorbell" + put.replace(", 101;", ", 55;"))
-        self.assertEqual(self.experiment("--load-ptx", edited, JIT="nvcc"), b"[55i32, 7i32]\n")
+        self.assertEqual(self.experiment("--load-ptx", edited), b"[55i32, 7i32]\n")
 
     def test_options_and_the_cache(self):
         self.need_nvrtc()
@@ -132,7 +132,7 @@ class ExperimentsTest(ProgramTest):
             "#ifndef", "__device__ int calls = 40;\n#ifndef"))
         self.assertEqual(self.experiment("--load-cuda", edited, "-r", "3"), b"[42i32, 7i32]\n")
         self.execute(self.program, "--load-cuda", edited, "--dump-ptx", "edited.ptx")
-        self.assertEqual(self.experiment("--load-ptx", "edited.ptx", "-r", "3", JIT="nvcc"),
+        self.assertEqual(self.experiment("--load-ptx", "edited.ptx", "-r", "3"),
                          b"[42i32, 7i32]\n")
 
     def test_the_header_gives_the_verdict(self):

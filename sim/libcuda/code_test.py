@@ -17,7 +17,8 @@ class CodeTest(unittest.TestCase):
         subprocess.run(["g++", *toolkit.include_flags(), "sim/libcuda/code_client.cpp", LIBRARY,
                         "-o", cls.scratch / "client"], check=True)
         subprocess.run([toolkit.home() / "bin/nvcc", "-fatbin", "sim/libcuda/client.cu",
-                        "-gencode=arch=compute_80,code=sm_80", "-o", cls.scratch / "fatbin"], check=True)
+                        "-gencode=arch=compute_80,code=sm_80", "-o", cls.scratch / "fatbin"],
+                       check=True)
 
     def client(self, scenario, target="sm_86", status=0, program="client"):
         done = subprocess.run(

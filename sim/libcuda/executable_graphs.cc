@@ -305,8 +305,9 @@ CUresult cuGraphInstantiateWithParams(CUgraphExec* executable, CUgraph graph,
     Pointee(request).hErrNode_out = nullptr;
     request->result_out = CUDA_GRAPH_INSTANTIATE_ERROR;
     Instantiate(executable, graph, request->flags);
-    if ((request->flags & CUDA_GRAPH_INSTANTIATE_FLAG_UPLOAD) != 0)
+    if ((request->flags & CUDA_GRAPH_INSTANTIATE_FLAG_UPLOAD) != 0) {
       Upload(*executable, request->hUploadStream);
+    }
     request->result_out = CUDA_GRAPH_INSTANTIATE_SUCCESS;
   });
 }

@@ -41,8 +41,9 @@ void SetAttribute(Function& function, int attribute, int value) {
     Expect(attribute >= CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_WIDTH &&
            attribute <= CU_FUNC_ATTRIBUTE_CLUSTER_SCHEDULING_POLICY_PREFERENCE);
     // The last two only say how clusters would be placed.
-    if (attribute <= CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_DEPTH && value > 1)
+    if (attribute <= CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_DEPTH && value > 1) {
       Unsupported("clusters of blocks");
+    }
   }
 }
 

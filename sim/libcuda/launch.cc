@@ -128,8 +128,9 @@ void ApplyAttribute(const CUlaunchAttribute& attribute, KernelLaunch& launch) {
       if (value.cooperative != 0) MakeCooperative(launch);
       break;
     case CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION:
-      if (std::max({value.clusterDim.x, value.clusterDim.y, value.clusterDim.z}) > 1)
+      if (std::max({value.clusterDim.x, value.clusterDim.y, value.clusterDim.z}) > 1) {
         Unsupported("clusters of blocks");
+      }
       break;
     case CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION:
       if (value.programmaticStreamSerializationAllowed != 0) {
@@ -142,8 +143,9 @@ void ApplyAttribute(const CUlaunchAttribute& attribute, KernelLaunch& launch) {
     case CU_LAUNCH_ATTRIBUTE_LAUNCH_COMPLETION_EVENT:
       Unsupported("an event that a launch records before it ends");
     case CU_LAUNCH_ATTRIBUTE_DEVICE_UPDATABLE_KERNEL_NODE:
-      if (value.deviceUpdatableKernelNode.deviceUpdatable != 0)
+      if (value.deviceUpdatableKernelNode.deviceUpdatable != 0) {
         Unsupported("a node that kernels update");
+      }
       break;
     default:
       Expect(attribute.id >= 0 &&
@@ -159,8 +161,9 @@ void LaunchKernel(const CUlaunchConfig& config, CUfunction function, void** para
   KernelLaunch launch =
       Prepare({function, config.gridDimX, config.gridDimY, config.gridDimZ, config.blockDimX,
                config.blockDimY, config.blockDimZ, config.sharedMemBytes, parameters, extra});
-  for (const CUlaunchAttribute& attribute : std::span(config.attrs, config.numAttrs))
+  for (const CUlaunchAttribute& attribute : std::span(config.attrs, config.numAttrs)) {
     ApplyAttribute(attribute, launch);
+  }
   Submit(config.hStream, std::move(launch));
 }
 

@@ -82,8 +82,9 @@ void PlaceData(LoadedModule& loaded) {
 // need no more, and more does them no harm.
 void RaiseStacksOf(Module& module, uint32_t bytes) {
   for (Image& image : module.kernels) {
-    if (image.local_bytes >= kDefaultStackLimit)
+    if (image.local_bytes >= kDefaultStackLimit) {
       image.local_bytes = std::max(image.local_bytes, bytes);
+    }
   }
 }
 
@@ -234,8 +235,9 @@ CUresult cuModuleEnumerateFunctions(CUfunction* functions, unsigned most, CUmodu
   return Call(__func__, Kind::kWork, [&] {
     const LoadedModule& loaded = TheDriver().modules.At(module);
     Expect(functions != nullptr);
-    for (const auto& [name, reason] : loaded.module.unsupported)
+    for (const auto& [name, reason] : loaded.module.unsupported) {
       ExpectSupported(loaded.module, name.c_str());
+    }
     for (size_t i = 0; i < std::min<size_t>(most, loaded.module.kernels.size()); ++i) {
       functions[i] = loaded.functions.at(loaded.module.kernels[i].name);
     }

@@ -84,8 +84,9 @@ uint32_t ThreadsThatRegistersAllow(const Image& image) {
 uint32_t ResidentBlocks(const Function& function, uint32_t threads, uint64_t dynamic_shared_bytes) {
   const Target& target = *TheDriver().target;
   const Image& image = *function.image;
-  if (threads > target.max_threads || dynamic_shared_bytes > function.max_dynamic_shared_bytes)
+  if (threads > target.max_threads || dynamic_shared_bytes > function.max_dynamic_shared_bytes) {
     return 0;
+  }
   const uint32_t warps = AlignUp(threads, kWarpSize) / kWarpSize;
   const uint64_t shared_bytes = AlignUp(
       target.reserved_shared_bytes + image.shared_bytes + dynamic_shared_bytes, kSharedGranule);

@@ -39,6 +39,10 @@ __global__ void Greedy(float* x) {
   for (int i = 0; i < 72; ++i) x[i * 32 + threadIdx.x] = kept[71 - i] + fixed[0] + staged[0];
 }
 
+__device__ __noinline__ int Deep(int depth, int* x) { return depth == 0 ? *x : Deep(depth - 1, x) + Deep(0, x) + 1; }
+
+__global__ void Recurse(int* x) { *x = Deep(100, x); }
+
 __global__ void Fetch(float* x, cudaTextureObject_t texture) { *x = tex1Dfetch<float>(texture, 0); }
 
 namespace {
@@ -391,6 +395,19 @@ void Lacks() {
   FAILS(cudaGetLastError(), NotSupported);
 }
 
+void Stack() {
+  {
+    Numbers n;
+    OK(cudaDeviceSetLimit(cudaLimitStackSize, 8192));
+    Recurse<<<1, 1>>>(n.x);
+    CHECK(n.At(0) == 100);
+  }
+  OK(cudaDeviceReset());
+  Numbers n;
+  Recurse<<<1, 1>>>(n.x);
+  CHECK(cudaDeviceSynchronize() != cudaSuccess);
+}
+
 void Fault() {
   Numbers n;
   Add<<<2, 256>>>(n.x, 1);
@@ -435,6 +452,7 @@ int main(int, char** arguments) {
   SCENARIO(Occupancy)
   SCENARIO(Refusals)
   SCENARIO(Reset)
+  SCENARIO(Stack)
   SCENARIO(Threads)
   SCENARIO(Variables)
   return 2;

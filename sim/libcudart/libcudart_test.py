@@ -74,6 +74,9 @@ class ClientTest(unittest.TestCase):
         self.assertIn("cannot simulate cudaMallocArray\n", output)
         self.assertRegex(output, r"cannot simulate kernel Fetch\(.*textures")
 
+    def test_the_stack_limit_holds_until_a_reset(self):
+        self.assertRegex(self.client("Stack"), "launch 1, .*outside its stack")
+
     def test_a_fault_sticks_in_every_thread(self):
         self.assertIn("kernel _Z3AddPii", self.client("Fault"))
 

@@ -58,8 +58,9 @@ cudaPointerAttributes AttributesOfPointer(const void* pointer) {
   std::array<void*, 4> values = {&type, &is_managed, &found.devicePointer, &found.hostPointer};
   Check(cuPointerGetAttributes(attributes.size(), attributes.data(), values.data(),
                                AddressOf(pointer)));
-  if (type == 0)
+  if (type == 0) {
     return {cudaMemoryTypeUnregistered, kNoDevice, nullptr, const_cast<void*>(pointer)};
+  }
   found.type = is_managed != 0              ? cudaMemoryTypeManaged
                : type == CU_MEMORYTYPE_HOST ? cudaMemoryTypeHost
                                             : cudaMemoryTypeDevice;

@@ -42,7 +42,7 @@ void PointAtManagedVariables(Binary& binary) {
   for (const auto& [pointer, name] : binary.managed) {
     CUdeviceptr address = 0;
     Check(cuLibraryGetManaged(&address, nullptr, binary.library, name.c_str()));
-    if (*pointer != PointerTo(address)) *pointer = PointerTo(address);  // Others may be reading it.
+    *pointer = PointerTo(address);
     TheRegistry().variables[*pointer] = {&binary, name};
   }
 }
