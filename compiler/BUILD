@@ -303,3 +303,8 @@ doorbell_cc_test(
         "//fixtures:property",
     ],
 )
+
+doorbell_cc_test(
+    name = "linked_kernels_test",
+    data = ["//testdata/cubins"],
+)

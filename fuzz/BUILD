@@ -64,3 +64,7 @@ doorbell_python_test(
     ],
     tags = ["unsanitized"],
 )
+
+doorbell_library(
+    name = "containers",
+)

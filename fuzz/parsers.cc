@@ -11,6 +11,7 @@
 #include "encoder/cubin/writer.h"
 #include "encoder/submit/channel_reader.h"
 #include "encoder/submit/qmd.h"
+#include "fuzz/containers.h"
 #include "plan/load.h"
 #include "program/build/manifest.h"
 #include "program/program.h"
@@ -64,6 +65,7 @@ const std::map<std::string_view, Parser>& Parsers() {
   static const std::map<std::string_view, Parser> kParsers = {{"plan", Plan},
                                                               {"sass", Sass},
                                                               {"cubin", Cubin},
+{"fatbin", Containers},
                                                               {"submission", Submission},
                                                               {"tensor", TensorBytes}};
   return kParsers;

@@ -52,6 +52,9 @@ class ParsersTest(unittest.TestCase):
     def test_cubin(self):
         self.replay("cubin", at_least=5)
 
+    def test_fatbin(self):
+        self.replay("fatbin", at_least=5)
+
     def test_submission(self):
         self.replay("submission", at_least=2)
 

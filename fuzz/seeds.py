@@ -2,6 +2,7 @@
 
     seeds.py DOORBELL DIRECTORY
 """
+import ctypes
 import io
 import json
 import struct
@@ -14,6 +15,7 @@ import numpy as np
 
 ROOT = Path(__file__).absolute().parent.parent
 CUBINS = sorted(ROOT.glob("testdata/cubins/*.cubin"))
+FATBINS = sorted(ROOT.glob("testdata/cubins/*.fatbin"))
 KERNEL = ".kernel k\n.param 8\n.param 4\n.shared 64\ntop:\n@P0 BRA top\nEXIT\n"
 PLAN = """tunable B = 32 in {32, 64}
 param n : i32 in 1..64
@@ -37,6 +39,36 @@ COMMANDS = [
 ]
 
 
+def host_library(fatbin: bytes) -> bytes:
+    """The sections of a shared library that doorbell reads."""
+    strings = b"\0.strtab\0.nv_fatbin\0__nv_relfatbin\0.rodata\0.dynamic\0libcudart.so.13\0"
+    needed = struct.pack("<qQ", 1, strings.index(b"libcudart"))
+    sections = {b"": b"", b".strtab": strings, b".nv_fatbin": fatbin, b"__nv_relfatbin": fatbin,
+                b".rodata": b"text", b".dynamic": needed}
+    table = body = b""
+    start = 64 + 64 * len(sections)
+    for name, contents in sections.items():
+        table += struct.pack("<IIQQQQIIQQ", strings.index(name), 1, 0, 0, start + len(body),
+                             len(contents), 1, 0, 8, 0)
+        body += contents
+    header = struct.pack("<16sHHIQQQIHHHHHH", b"\x7fELF\2\1\1", 3, 62, 1, 0, 0, 64, 0, 64, 0, 0,
+                         64, len(sections), 1)
+    return header + table + body
+
+
+def linked_cubins() -> Iterator[bytes]:
+    """The cubins of testdata/cubins/linked.fatbin, which has them compressed."""
+    zstd = ctypes.CDLL("libzstd.so.1")
+    entries = (ROOT / "testdata/cubins/linked.fatbin").read_bytes()[16:]
+    while entries:
+        header, payload, compressed, size = struct.unpack_from("<4xIQI36xQ", entries)
+        cubin = ctypes.create_string_buffer(size)
+        zstd.ZSTD_decompress(cubin, ctypes.c_size_t(size), entries[header:],
+                             ctypes.c_size_t(compressed))
+        yield cubin.raw
+        entries = entries[header + payload:]
+
+
 class Seeds:
     """Inputs go to DIRECTORY/seeds/PARSER/, and the files that they name to DIRECTORY/files/."""
 
@@ -48,8 +80,8 @@ class Seeds:
         (self.files / "k.sass").write_text(KERNEL)
         (self.files / "k.plan").write_text(PLAN)
         self.by_parser = {"plan": self.plans, "sass": self.sass, "cubin": self.cubins,
-                          "submission": self.submissions, "tensor": self.tensors,
-                          "values": self.values, "commands": self.commands}
+                          "fatbin": self.fatbins, "submission": self.submissions,
+                          "tensor": self.tensors, "values": self.values, "commands": self.commands}
 
     def write(self, parser: str) -> list[Path]:
         folder = self.directory / "seeds" / parser
@@ -78,6 +110,13 @@ class Seeds:
     def cubins(self) -> Iterator[bytes]:
         self.run("asm", "k.sass", "-o", "k.cubin")
         yield from (path.read_bytes() for path in [self.files / "k.cubin", *CUBINS])
+        yield from linked_cubins()
+
+    def fatbins(self) -> Iterator[bytes]:
+        yield from (path.read_bytes() for path in FATBINS)
+        library = host_library((ROOT / "testdata/cubins/small.fatbin").read_bytes())
+        yield library
+        yield b"!<arch>\n" + b"k.o/".ljust(48) + b"%-10d`\n" % len(library) + library
 
     def submissions(self) -> Iterator[bytes]:
         for number, target in enumerate(["sm_86", "sm_90"]):

@@ -394,3 +394,13 @@ doorbell_library(
         "//third_party:fmt",
     ],
 )
+
+doorbell_cc_test(
+    name = "fatbin_test",
+    data = ["//testdata/cubins"],
+)
+
+doorbell_cc_test(
+    name = "device_code_test",
+    data = ["//testdata/cubins"],
+)

@@ -29,7 +29,7 @@ TEST(Load, TakesACubinOfTheTarget) {
   EXPECT_EQ(LoadKernel(source, kSm90).cubin, ReadFile(source.path, 1 << 20));
   EXPECT_THAT(Refusal(source),
               HasSubstr("sm_90.cubin': it is compiled for sm_90, and the target is sm_86"));
-  EXPECT_THAT(Refusal({"k.fatbin", "k"}), HasSubstr("comes from a .cubin"));
+  EXPECT_THAT(Refusal({"/dev/null", "k"}), HasSubstr("comes from a .sass, .ptx or .cu file"));
   EXPECT_THAT(Refusal({"absent.cu", "k"}), HasSubstr("cannot read 'absent.cu'"));
 }
 
@@ -215,7 +215,6 @@ TEST_F(Nvcc, ErrorsAreShown) {
   EXPECT_THAT(Refusal({Write("bad.cu", "__global__ void k() { oops; }"), "k"}),
               HasSubstr("bad.cu(1): error: identifier \"oops\" is undefined"));
   EXPECT_THAT(Refusal({Write("bad.ptx", "oops"), "k"}), HasSubstr("ptxas bad.ptx, line 1"));
-  EXPECT_THAT(Refusal({Write("k.ptx", kPtx), "k", "-rdc=true"}), HasSubstr("is not linked"));
   EXPECT_THAT(Refusal({Write("k.ptx", kPtx), "k", "'-O3"}), HasSubstr("leave a quote open"));
   EXPECT_THAT(Refusal({Write("$k.ptx", kPtx), "k"}), HasSubstr("whose name holds"));
   fs::remove(root_ / "bin/nvcc");

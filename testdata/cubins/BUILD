@@ -4,6 +4,7 @@ filegroup(
     srcs = glob([
         "*.cu",
         "*.cubin",
+        "*.fatbin",
     ]),
     visibility = ["//:everything"],
 )
