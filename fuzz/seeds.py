@@ -41,10 +41,11 @@ COMMANDS = [
 
 def host_library(fatbin: bytes) -> bytes:
     """The sections of a shared library that doorbell reads."""
-    strings = b"\0.strtab\0.nv_fatbin\0__nv_relfatbin\0.rodata\0.dynamic\0libcudart.so.13\0"
-    needed = struct.pack("<qQ", 1, strings.index(b"libcudart"))
+    strings = (b"\0.strtab\0.nv_fatbin\0__nv_relfatbin\0.nvFatBinSegment\0.rodata\0.dynamic\0"
+               b"libcuda.so.1\0libcudart.so.13\0")
+    needed = struct.pack("<qQqQ", 1, strings.index(b"libcuda."), 1, strings.index(b"libcudart"))
     sections = {b"": b"", b".strtab": strings, b".nv_fatbin": fatbin, b"__nv_relfatbin": fatbin,
-                b".rodata": b"text", b".dynamic": needed}
+                b".nvFatBinSegment": bytes(24), b".rodata": b"text", b".dynamic": needed}
     table = body = b""
     start = 64 + 64 * len(sections)
     for name, contents in sections.items():

@@ -404,3 +404,8 @@ doorbell_cc_test(
     name = "device_code_test",
     data = ["//testdata/cubins"],
 )
+
+doorbell_cc_test(
+    name = "kernel_linker_test",
+    data = ["//testdata/cubins"],
+)

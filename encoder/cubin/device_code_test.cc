@@ -64,7 +64,7 @@ TEST_F(Toolkit, CompilesAFatbinsPtxOnceAndOnlyIfNoCubinSuits) {
 
   // A compilation would need a scratch directory.
   const char* before = std::getenv("TMPDIR");
-  const std::string temporary = before == nullptr ? "" : before;
+  const std::string temporary = before == nullptr ? "/tmp" : before;
   setenv("TMPDIR", PathOf("absent").c_str(), 1);
   EXPECT_EQ(DeviceCodeOf(fatbin, kSm90).cubin, code.cubin);
   setenv("TMPDIR", temporary.c_str(), 1);
@@ -117,12 +117,14 @@ TEST_F(Toolkit, ReadsHostProgramsObjectsAndLibraries) {
     echo '__device__ int f(); __global__ void k(int* p) { *p = f(); } int main() {}' >k.cu
     echo '__device__ int f() { return 4; }' >f.cu
     echo 'int main() {}' >driver_only.cc
+    g++ -shared driver_only.cc -Wl,-soname,libcuda.so.1 -o libcuda.so
+    driver='-Xlinker --no-as-needed,libcuda.so'
     nvcc -dc k.cu f.cu
     ar rc libk.a k.o f.o
-    nvcc k.o f.o -o static
+    nvcc k.o f.o $driver -o static
     strip static
     nvcc -cudart shared k.o f.o -o shared.bin
-    nvcc driver_only.cc -o driver_only
+    nvcc driver_only.cc $driver -o driver_only
     sed s/libcudart.so.13/libcudart.so.12/ shared.bin >old)");
   const Image image = LoadKernel({PathOf("static"), "k"}, kSm86);
   EXPECT_TRUE(image.is_from_ptxas);

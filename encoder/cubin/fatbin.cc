@@ -18,16 +18,6 @@ using Compression = FatbinEntry::Compression;
 using EntryKind = FatbinEntry::Kind;
 using Reach = FatbinEntry::Reach;
 
-// __fatBinC_Wrapper_t, of the toolkit's fatbinary_section.h.
-struct Wrapper {
-  uint32_t magic;
-  uint32_t version;
-  const void* container;
-  const void* const* link_inputs;  // In kLinkedWrapper alone. A null pointer ends them.
-};
-constexpr uint32_t kWrapperMagic = 0x466243b1;
-constexpr uint32_t kLinkedWrapper = 2;
-
 struct ContainerHeader {
   uint32_t magic;
   uint16_t version;
@@ -232,7 +222,7 @@ std::string DescribeEntries(const std::vector<FatbinEntry>& entries) {
 FatbinInMemory FatbinAt(const void* wrapper_or_container) {
   if (HasMagic(wrapper_or_container, kFatbinMagic)) return {ContainerAt(wrapper_or_container)};
   if (!HasMagic(wrapper_or_container, kWrapperMagic)) return {};
-  const auto wrapper = Load<Wrapper>(static_cast<const uint8_t*>(wrapper_or_container));
+  const auto wrapper = Load<FatbinWrapper>(static_cast<const uint8_t*>(wrapper_or_container));
   FatbinInMemory fatbin{ContainerAt(wrapper.container)};
   if (wrapper.version != kLinkedWrapper || wrapper.link_inputs == nullptr) return fatbin;
   for (const void* const* input = wrapper.link_inputs; *input != nullptr; ++input) {

@@ -14,6 +14,16 @@ inline constexpr uint32_t kToolkitVersion = 130;  // Whose files doorbell imitat
 
 inline constexpr uint32_t kFatbinMagic = 0xba55ed50;
 
+// __fatBinC_Wrapper_t, of the toolkit's fatbinary_section.h.
+struct FatbinWrapper {
+  uint32_t magic;
+  uint32_t version;
+  const void* container;
+  const void* const* link_inputs;  // In kLinkedWrapper alone. A null pointer ends them.
+};
+inline constexpr uint32_t kWrapperMagic = 0x466243b1;
+inline constexpr uint32_t kLinkedWrapper = 2;
+
 inline constexpr uint32_t kInfoSection = 0x70000000;  // A section type.
 inline constexpr uint8_t kEntrySymbol = 0x10;         // In st_other.
 inline constexpr uint8_t kManagedSymbol = 0x04;       // Likewise.

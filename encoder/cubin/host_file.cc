@@ -10,6 +10,7 @@
 #include "base/diagnostic.h"
 #include "base/files.h"
 #include "encoder/cubin/fatbin.h"
+#include "encoder/cubin/format.h"
 
 namespace doorbell::cubin {
 namespace {
@@ -62,25 +63,32 @@ class HostSections {
   Elf64_Ehdr header_;
 };
 
-// The CUDA runtime among the names that a dynamic section gives under `tag`.
-std::optional<std::string> RuntimeNamed(const HostSections& sections, const Elf64_Shdr& dynamic,
-                                        int64_t tag) {
+// The first name with that prefix that a dynamic section gives under `tag`.
+std::optional<std::string> LibraryNamed(const HostSections& sections, const Elf64_Shdr& dynamic,
+                                        int64_t tag, std::string_view prefix) {
   const ByteView table = sections.ContentsOf(dynamic);
   for (size_t at = 0; at + sizeof(Elf64_Dyn) <= table.size(); at += sizeof(Elf64_Dyn)) {
     const auto entry = Load<Elf64_Dyn>(&table[at]);
     if (entry.d_tag != tag) continue;
     const std::string_view name = sections.StringAt(dynamic.sh_link, entry.d_un.d_val);
-    if (name.starts_with(kRuntimePrefix)) return std::string(name);
+    if (name.starts_with(prefix)) return std::string(name);
   }
   return std::nullopt;
 }
 
-// Stripping removes the runtime's symbols, but not the pattern by which it names shared memory. A
-// fatbin is no sign of it, since nvcc puts one in programs that use only the Driver API too.
+// Stripping removes the runtime's symbols, but not the pattern by which it names shared memory.
 bool HasRuntimeTraces(ByteView constants) {
   // In two parts, or doorbell itself would have the trace.
   static const std::string kTrace = std::string("/cudart.") + std::string("shm.%");
   return AsText(constants).find(kTrace) != std::string_view::npos;
+}
+
+// Each .cu file adds a wrapper of version 1, which it gives to the runtime as the program starts.
+bool RegistersKernels(ByteView wrappers) {
+  for (size_t at = 0; at + sizeof(FatbinWrapper) <= wrappers.size(); at += sizeof(FatbinWrapper)) {
+    if (Load<FatbinWrapper>(&wrappers[at]).version != kLinkedWrapper) return true;
+  }
+  return false;
 }
 
 }  // namespace
@@ -104,10 +112,13 @@ HostFile ReadHostFile(ByteView bytes) {
   const Elf64_Shdr dynamic = find(".dynamic");
   HostFile file{.fatbins = SplitFatbins(sections.ContentsOf(find(".nv_fatbin"))),
                 .relocatable_fatbins = SplitFatbins(sections.ContentsOf(find("__nv_relfatbin"))),
-                .shared_runtime = RuntimeNamed(sections, dynamic, DT_NEEDED)};
-  const bool is_runtime = RuntimeNamed(sections, dynamic, DT_SONAME).has_value();
+                .shared_runtime = LibraryNamed(sections, dynamic, DT_NEEDED, kRuntimePrefix)};
+  const bool is_runtime = LibraryNamed(sections, dynamic, DT_SONAME, kRuntimePrefix).has_value();
+  // nvcc links the runtime into a Driver API program too, where nothing calls it.
+  const bool uses_driver_alone = LibraryNamed(sections, dynamic, DT_NEEDED, "libcuda.so") &&
+                                 !RegistersKernels(sections.ContentsOf(find(".nvFatBinSegment")));
   file.has_static_runtime =
-      !file.shared_runtime && !is_runtime &&
+      !file.shared_runtime && !is_runtime && !uses_driver_alone &&
       HasRuntimeTraces(sections.count() == 0 ? bytes : sections.ContentsOf(find(".rodata")));
   return file;
 }

@@ -61,6 +61,8 @@ case "$*" in --version) echo {}; exit;; *-cubin*) printf . >>"$CUDA_HOME/count";
 exec '{}/bin/nvcc' "$@")",
                                                   version, home_)),
                     fs::perms::owner_all);
+    std::error_code is_there;
+    fs::create_symlink(home_ + "/bin/nvlink", root_ / "bin/nvlink", is_there);
   }
   std::string Write(const std::string& name, const std::string& text) const {
     fs::create_directories((root_ / name).parent_path());
@@ -209,6 +211,11 @@ void* keep = (void*)k;)");
   EXPECT_EQ(image.lines.at(0), (SourceLine{"k.cu", 3}));
   EXPECT_TRUE(load("another one", 2) == image);
   EXPECT_EQ(Compilations(), 2);
+}
+
+TEST_F(Nvcc, RelocatableCodeIsLinked) {
+  EXPECT_EQ(LoadKernel({Write("k.ptx", kPtx), "k", "-rdc=true"}, kSm86).required_block,
+            (Dim3{32, 2, 1}));
 }
 
 TEST_F(Nvcc, ErrorsAreShown) {

@@ -103,12 +103,13 @@ TEST_P(Features, SystemFunctionsHaveTheirAddressesInABank) {
   EXPECT_THAT(slots, testing::Contains(SystemAddress(SystemFunction::kPrintf)));
 }
 
-TEST_P(Features, UnsupportedKernelsSayWhy) {
-  if (module_.target->sm == 86) {
-    EXPECT_THAT(Refusal("large"), HasSubstr("take 4808 bytes, and the limit on sm_86 is 4352"));
-  } else {
-    EXPECT_EQ(Kernel("large").parameters, (std::vector<ParameterSlot>{{0, 8}, {8, 4800}}));
-  }
+TEST_P(Features, ParametersMayTakeMoreThan4KiB) {
+  EXPECT_EQ(Kernel("large").parameters, (std::vector<ParameterSlot>{{0, 8}, {8, 4800}}));
+}
+
+TEST_P(Features, ArchitecturesAreThoseOfTheFlag) {
+  EXPECT_EQ(module_.binary_sm, module_.target->sm);
+  EXPECT_EQ(module_.virtual_sm, module_.target->sm);
 }
 
 TEST_P(Features, SymbolsMayBeCppNames) {

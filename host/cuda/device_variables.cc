@@ -19,6 +19,16 @@ bool IsCompilersOwn(const std::string& symbol) {
   return symbol.starts_with("$str") || symbol.starts_with("__cudart_");
 }
 
+// Where functions and constants lie differs from one load to the next, and no driver call tells it.
+// So a table of their addresses, such as a vtable, keeps what its loader wrote.
+bool HoldsUnsavableAddress(const Module& module, const Region& variable) {
+  const auto is_inside = [&](uint64_t position) { return variable.Contains({position, 1}); };
+  return std::ranges::any_of(module.function_pointers, is_inside) ||
+         std::ranges::any_of(module.data.constant_pointers, [&](const ConstantPointer& pointer) {
+           return !pointer.bank && is_inside(pointer.position);
+         });
+}
+
 void AddVariablesOf(const Build& build, size_t kernel, std::vector<DeviceVariable>& variables) {
   const Image& image = build.images[kernel];
   const Module module = cubin::ReadCubin(
@@ -37,6 +47,7 @@ void AddVariablesOf(const Build& build, size_t kernel, std::vector<DeviceVariabl
       return build.manifest.buffers[index].buffer.variable->symbol == name;
     };
     if (std::ranges::any_of(named, is_it)) continue;
+    if (HoldsUnsavableAddress(module, region)) continue;
     DeviceVariable& added = variables.emplace_back(DeviceVariable{symbol, kernel, region});
     for (const auto& [position, target] : image.global_pointers) {
       if (region.Contains({position, sizeof(uint64_t)})) {
