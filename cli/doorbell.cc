@@ -61,7 +61,7 @@ int Main(int argc, char** argv) {
                  "Put the kernels' CUDA and PTX in an executable or a server, for experiments")
       ->excludes(library);
   add("disasm", DisasmCommand, "CUBIN_OR_DIR",
-      "List a cubin's SASS, or a build's with its QMD fields and methods");
+      "List the SASS of a cubin, fatbin or program, or a build's with its QMD fields and methods");
   CLI::App* assemble = add("asm", AsmCommand, "SASS", "Assemble SASS text into a cubin");
   assemble->add_option("-o", arguments.cubin, "Where to write")->type_name("CUBIN")->required();
   assemble->add_option("--target", arguments.target, "For a text that names none")

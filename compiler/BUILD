@@ -307,4 +307,10 @@ doorbell_cc_test(
 doorbell_cc_test(
     name = "linked_kernels_test",
     data = ["//testdata/cubins"],
+    deps = [
+        ":build_directory",
+        ":compile",
+        ":simulator",
+        "//fixtures:pipeline",
+    ],
 )

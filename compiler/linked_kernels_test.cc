@@ -79,9 +79,9 @@ TEST_P(LinkedKernels, RecursionAndPointersRun) {
   EXPECT_THAT(Result(Launch("recurses")), ElementsAre(5, 8, 13, 21));
   EXPECT_THAT(Result(Launch("calls_pointers")), ElementsAre(20, 55, 20, 55));
   EXPECT_THAT(Result(Launch("calls_virtual")), ElementsAre(0, 4, 0, 4));
-  EXPECT_THAT(Result(Declare("keeps_pointer") + "keeps_pointer<<<1, 1>>>(s)\n" +
-                     Launch("calls_kept")),
-              ElementsAre(0, 4, 8, 12));
+  EXPECT_THAT(
+      Result(Declare("keeps_pointer") + "keeps_pointer<<<1, 1>>>(s)\n" + Launch("calls_kept")),
+      ElementsAre(0, 4, 8, 12));
 }
 
 TEST_P(LinkedKernels, PointersToConstantsSuitEveryKernelOfTheModule) {
@@ -109,9 +109,9 @@ TEST_P(LinkedKernels, PrintfAndAssertWork) {
 TEST_P(LinkedKernels, ParametersMayTake32764Bytes) {
   std::vector<int> values(8188);
   std::iota(values.begin(), values.end(), 0);
-  const Report report =
-      Checked("param last : i32 in 5..6\n" + Declare("takes_large", ", large: {i32[8188]}, last: i32") +
-              fmt::format("takes_large<<<1, 4>>>(s, {{[{}]}}, last)", fmt::join(values, ", ")));
+  const Report report = Checked(
+      "param last : i32 in 5..6\n" + Declare("takes_large", ", large: {i32[8188]}, last: i32") +
+      fmt::format("takes_large<<<1, 4>>>(s, {{[{}]}}, last)", fmt::join(values, ", ")));
   // -G reads the struct through its generic address, which proofs do not follow.
   EXPECT_EQ(report.verdict, IsDebug() ? Verdict::kUnknown : Verdict::kProved)
       << fixtures::Messages(report);

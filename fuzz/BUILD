@@ -15,6 +15,7 @@ doorbell_binary(
 doorbell_library(
     name = "parsers",
     deps = [
+        ":containers",
         "//base:bytes",
         "//base:npy",
         "//base:safetensors",
@@ -67,4 +68,10 @@ doorbell_python_test(
 
 doorbell_library(
     name = "containers",
+    deps = [
+        "//base:bytes",
+        "//encoder/cubin:fatbin",
+        "//encoder/cubin:host_file",
+        "//program/target",
+    ],
 )

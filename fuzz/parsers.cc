@@ -65,7 +65,7 @@ const std::map<std::string_view, Parser>& Parsers() {
   static const std::map<std::string_view, Parser> kParsers = {{"plan", Plan},
                                                               {"sass", Sass},
                                                               {"cubin", Cubin},
-{"fatbin", Containers},
+                                                              {"fatbin", Containers},
                                                               {"submission", Submission},
                                                               {"tensor", TensorBytes}};
   return kParsers;

@@ -362,6 +362,7 @@ doorbell_library(
     name = "host_file",
     deps = [
         ":fatbin",
+        ":format",
         "//base:bytes",
         "//base:diagnostic",
         "//base:files",
@@ -398,14 +399,54 @@ doorbell_library(
 doorbell_cc_test(
     name = "fatbin_test",
     data = ["//testdata/cubins"],
+    deps = [
+        ":fatbin",
+        ":module",
+        ":reader",
+        "//base:bytes",
+        "//base:files",
+        "//fixtures:errors",
+        "//program/target",
+    ],
 )
 
 doorbell_cc_test(
     name = "device_code_test",
     data = ["//testdata/cubins"],
+    deps = [
+        ":device_code",
+        ":host_file",
+        ":load",
+        ":module",
+        ":process",
+        ":ptxas",
+        ":symbols",
+        "//base:bytes",
+        "//base:files",
+        "//fixtures:errors",
+        "//fixtures:tools",
+        "//program/target",
+        "//program/target:image",
+    ],
 )
 
 doorbell_cc_test(
     name = "kernel_linker_test",
     data = ["//testdata/cubins"],
+    deps = [
+        ":assemble",
+        ":device_code",
+        ":elf_file",
+        ":format",
+        ":kernel_linker",
+        ":listing",
+        ":module",
+        ":reader",
+        ":symbols",
+        ":writer",
+        "//base:bytes",
+        "//base:files",
+        "//program/target",
+        "//program/target:image",
+    ],
 )

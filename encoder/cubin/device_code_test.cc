@@ -12,12 +12,15 @@
 #include "base/files.h"
 #include "encoder/cubin/host_file.h"
 #include "encoder/cubin/load.h"
+#include "encoder/cubin/module.h"
 #include "encoder/cubin/process.h"
 #include "encoder/cubin/ptxas.h"
 #include "encoder/cubin/scratch_directory.h"
 #include "encoder/cubin/symbols.h"
 #include "fixtures/errors.h"
 #include "fixtures/tools.h"
+#include "program/target/image.h"
+#include "program/target/target.h"
 
 namespace doorbell::cubin {
 namespace {
@@ -39,9 +42,8 @@ class Toolkit : public testing::Test {
 
   std::string PathOf(const std::string& name) const { return scratch_.path() / name; }
   void Shell(const std::string& script) const {
-    const Finished finished =
-        RunProcess({"/bin/sh", "-ec", "PATH=$CUDA_HOME/bin:$PATH\n" + script}, scratch_.path(),
-                   std::chrono::minutes(5));
+    const Finished finished = RunProcess({"/bin/sh", "-ec", "PATH=$CUDA_HOME/bin:$PATH\n" + script},
+                                         scratch_.path(), std::chrono::minutes(5));
     ASSERT_TRUE(finished.succeeded) << finished.output;
   }
 
@@ -131,7 +133,9 @@ TEST_F(Toolkit, ReadsHostProgramsObjectsAndLibraries) {
   EXPECT_EQ(image.stand_ins.absolute_returns.size(), 1);
   EXPECT_EQ(LoadKernel({PathOf("shared.bin"), "k"}, kSm86).code, image.code);
   EXPECT_EQ(LoadKernel({PathOf("libk.a"), "k"}, kSm86).code, image.code);
-  EXPECT_THAT(ErrorOf([&] { LoadKernel({PathOf("k.o"), "k"}, kSm86); }),
+  EXPECT_THAT(ErrorOf([&] {
+                LoadKernel({PathOf("k.o"), "k"}, kSm86);
+              }),
               HasSubstr("Undefined reference to '_Z1fv'"));
   EXPECT_THAT(ErrorOf([&] { LoadKernel({"/bin/sh", "k"}, kSm86); }), HasSubstr("no GPU code"));
 

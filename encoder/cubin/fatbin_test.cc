@@ -6,6 +6,7 @@
 
 #include "base/bytes.h"
 #include "base/files.h"
+#include "encoder/cubin/module.h"
 #include "encoder/cubin/reader.h"
 #include "fixtures/errors.h"
 #include "program/target/target.h"

@@ -9,11 +9,15 @@
 #include "base/files.h"
 #include "encoder/cubin/assemble.h"
 #include "encoder/cubin/device_code.h"
+#include "encoder/cubin/elf_file.h"
 #include "encoder/cubin/format.h"
 #include "encoder/cubin/listing.h"
+#include "encoder/cubin/module.h"
 #include "encoder/cubin/reader.h"
 #include "encoder/cubin/symbols.h"
 #include "encoder/cubin/writer.h"
+#include "program/target/image.h"
+#include "program/target/target.h"
 
 namespace doorbell::cubin {
 namespace {
