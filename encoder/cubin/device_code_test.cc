@@ -15,7 +15,7 @@
 #include "encoder/cubin/module.h"
 #include "encoder/cubin/process.h"
 #include "encoder/cubin/ptxas.h"
-#include "encoder/cubin/scratch_directory.h"
+#include "base/scratch_directory.h"
 #include "encoder/cubin/symbols.h"
 #include "fixtures/errors.h"
 #include "fixtures/tools.h"
