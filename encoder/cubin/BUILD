@@ -423,6 +423,7 @@ doorbell_cc_test(
         ":symbols",
         "//base:bytes",
         "//base:files",
+        "//base:scratch_directory",
         "//fixtures:errors",
         "//fixtures:tools",
         "//program/target",

@@ -10,12 +10,12 @@
 
 #include "base/bytes.h"
 #include "base/files.h"
+#include "base/scratch_directory.h"
 #include "encoder/cubin/host_file.h"
 #include "encoder/cubin/load.h"
 #include "encoder/cubin/module.h"
 #include "encoder/cubin/process.h"
 #include "encoder/cubin/ptxas.h"
-#include "base/scratch_directory.h"
 #include "encoder/cubin/symbols.h"
 #include "fixtures/errors.h"
 #include "fixtures/tools.h"

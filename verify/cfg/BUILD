@@ -138,3 +138,7 @@ doorbell_library(
         "//encoder/sass:instruction",
     ],
 )
+
+doorbell_library(
+    name = "saved_words",
+)

@@ -25,7 +25,11 @@ constexpr size_t kNodeLimit = 1 << 18;
 
 class Inliner {
  public:
-  explicit Inliner(const Kernel& kernel) : kernel_(kernel) {}
+  explicit Inliner(const Kernel& kernel) : kernel_(kernel) {
+    for (const auto& [move, site] : kernel.image.stand_ins.return_addresses) {
+      return_sites_.insert(site / sass::kWordBytes);
+    }
+  }
 
   std::vector<Node> Run() {
     NodeAt(0, {});
@@ -36,6 +40,10 @@ class Inliner {
       Node linked = Linked(nodes_[i].at, Returns(stacks_[i]));
       nodes_[i] = std::move(linked);
     }
+    std::vector<InlinedInstruction> inlined(nodes_.size());
+    for (size_t i = 0; i < nodes_.size(); ++i) inlined[i] = {nodes_[i].at, &stacks_[i]};
+    std::vector<std::vector<SavedWord>> saved = FindSavedWords(kernel_, inlined);
+    for (size_t i = 0; i < nodes_.size(); ++i) nodes_[i].saved_words = std::move(saved[i]);
     return std::move(nodes_);
   }
 
@@ -85,7 +93,7 @@ class Inliner {
         if (sass::CallsOutside(in)) return node;  // The walk checks what it calls.
         if (!sass::HasTarget(in)) return {at, "a call through a pointer, at"};
         // The walk checks where each RET really goes, so a wrong guess here proves nothing.
-        if (sass::IsRealCall(kernel_.code, at)) {
+        if (sass::IsRealCall(kernel_.code, at) || return_sites_.contains(at + 1)) {
           if (std::ranges::count(returns, at + 1) > 0) return {at, "recursion, at"};
           returns.push_back(at + 1);
         }
@@ -98,6 +106,7 @@ class Inliner {
   }
 
   const Kernel& kernel_;
+  std::set<int64_t> return_sites_;  // Those that the cubin's relocations name.
   std::vector<Node> nodes_;
   std::vector<Returns> stacks_;
   std::map<std::pair<int64_t, Returns>, int> numbers_;
@@ -225,7 +234,8 @@ bool SteersSpareWords(const Instruction& in, sass::Operand Instruction::*source,
 void FindNeeded(std::vector<Node>& nodes, const Kernel& kernel, bool stores_matter) {
   std::vector<std::vector<sass::RegisterUse>> uses(nodes.size());
   for (size_t i = 0; i < nodes.size(); ++i) {
-    if (nodes[i].problem.empty()) uses[i] = sass::UsesOf(*kernel.code[nodes[i].at]);
+    if (nodes[i].problem.empty())
+      uses[i] = UsesWithSavedWords(*kernel.code[nodes[i].at], nodes[i].saved_words);
   }
   std::set<size_t> followed_stores = StoresOfPrintArguments(kernel);
   followed_stores.merge(OpeningStores(kernel));
@@ -252,6 +262,7 @@ void FindNeeded(std::vector<Node>& nodes, const Kernel& kernel, bool stores_matt
         if (use.IsWrite()) continue;
         live.Set(use.id);
         if (IsRead(in, use.operand, node.result_is_needed, stores_matter) ||
+            (node.result_is_needed && !node.saved_words.empty()) ||
             SteersSpareWords(in, use.operand, kernel.spare_roles[node.at]) ||
             followed_stores.contains(node.at) ||
             (guard_matters && use.operand == &Instruction::guard)) {

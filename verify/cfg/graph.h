@@ -14,6 +14,7 @@
 #include "encoder/sass/instruction.h"
 #include "encoder/sass/operands.h"
 #include "verify/cfg/kernel.h"
+#include "verify/cfg/saved_words.h"
 
 namespace doorbell::verify {
 
@@ -53,7 +54,8 @@ struct FlowGraph {
     // on.
     RegisterSet needed;
     bool result_is_needed = false;
-    RegisterSet live;  // The registers that anything may read from here on.
+    RegisterSet live;                    // The registers that anything may read from here on.
+    std::vector<SavedWord> saved_words;  // If it saves registers on the stack, or restores them.
 
     // The nodes that it may lead to.
     std::vector<int> Edges() const;

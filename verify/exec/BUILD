@@ -384,3 +384,13 @@ doorbell_library(
         "//verify/trace:words",
     ],
 )
+
+doorbell_library(
+    name = "stack_saves",
+)
+
+doorbell_library(
+    name = "return_address",
+    header_only = True,
+    deps = ["//third_party:fmt"],
+)

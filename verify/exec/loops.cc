@@ -16,6 +16,7 @@
 #include "encoder/sass/operands.h"
 #include "program/expr/expr.h"
 #include "verify/cfg/graph.h"
+#include "verify/cfg/saved_words.h"
 #include "verify/exec/banks.h"
 #include "verify/exec/convergence.h"
 #include "verify/exec/induction.h"
@@ -153,8 +154,10 @@ class Loop {
     for (const auto& [id, value] : top.registers) {
       if (IsClock(id)) changed.insert(id);
     }
-    for (const sass::Instruction* in : Body()) {
-      for (const sass::RegisterUse& use : sass::UsesOf(*in)) {
+    for (int node = head_; node < std::ssize(graph.nodes); ++node) {
+      if (!graph.IsIn(node, head_)) continue;
+      const sass::Instruction& in = *walker_.context.kernel.code[graph.nodes[node].at];
+      for (const sass::RegisterUse& use : UsesWithSavedWords(in, graph.nodes[node].saved_words)) {
         if (use.IsWrite() && graph.nodes[head_].needed.Has(use.id)) changed.insert(use.id);
       }
     }

@@ -15,6 +15,7 @@
 #include "verify/exec/opaque_values.h"
 #include "verify/exec/path_conditions.h"
 #include "verify/exec/recorder.h"
+#include "verify/exec/stack_saves.h"
 #include "verify/exec/state.h"
 #include "verify/exec/sync_steps.h"
 #include "verify/exec/thread_context.h"
@@ -310,6 +311,9 @@ void MemorySteps::Move(const sass::MemoryUse& use, const FlowGraph::Node& node) 
   for (const Pointee& pointee : pointees) {
     Access access = AccessAt(pointee, starts_atomic ? Touch::kAtomic : touch, use.bytes);
     if (starts_atomic) access.strength = Strength::kDevice;
+    if (pointee.space == Space::kLocal && touch != Touch::kRead) {
+      ExpectToMissSavedWords(thread_, node, pointee.offset, use.bytes, pointee.condition);
+    }
     if (access.touch == Touch::kRead && !is_matrix && !in.uniform) {
       const unsigned live =
           (context.kernel.live_words[thread_.index()] & ~spare) % (1U << (use.bytes + 3) / 4);
@@ -339,6 +343,7 @@ void MemorySteps::Move(const sass::MemoryUse& use, const FlowGraph::Node& node) 
     }
   }
   if (!node.result_is_needed) return;
+  if (!node.saved_words.empty()) return SaveOrRestore(thread_, node, pointees.front().offset);
   // Other threads' atomics may come between those that load one address, so they need not agree.
   if (touch == Touch::kRead && !is_matrix && !starts_atomic && !pointees.empty()) {
     return Load(pointees, use.bytes);

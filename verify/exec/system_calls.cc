@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <string>
+#include "verify/exec/return_address.h"
 
 #include "base/int.h"
 #include "encoder/sass/flow.h"
@@ -78,12 +79,12 @@ Expr SystemCalls::Argument(int index) {
   return PairAt(sass::R(sass::kFirstArgumentRegister + 2 * index));
 }
 
-// The address comes from LEPC or, in linked code, is an offset that stands in for it.
+// The address comes from LEPC or, in linked code, from two MOVs that the driver fills in.
 void SystemCalls::ExpectReturnToNext() {
   if (thread_.is_replay()) return;  // The trace that it checks has shown this.
   const Expr address = PairAt(sass::R(sass::kReturnAddressRegister));
-  const Expr next = static_cast<int64_t>(thread_.index() + 1) * sass::kWordBytes;
-  if (address == next) return;
+  const int64_t next = static_cast<int64_t>(thread_.index() + 1) * sass::kWordBytes;
+  if (address == Reduced(ReturnAddressOf(next), 64)) return;
   if (!thread_.CannotHappen(Not(Equal(Wrapped(address - code_address_ - next, 64), 0)))) {
     thread_.Stop("a call that may not return to the next instruction");
   }

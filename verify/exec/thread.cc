@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include "verify/exec/return_address.h"
 
 #include "base/diagnostic.h"
 #include "encoder/sass/effects.h"
@@ -124,7 +125,13 @@ Expr Thread::Read(const Operand& operand, int word) {
 }
 
 Expr Thread::Held(const Operand& operand, int word) {
-  if (operand.kind == Kind::kImmediate) return operand.value;
+  if (operand.kind == Kind::kImmediate) {
+    const auto& stand_ins = context_.kernel.image.stand_ins.return_addresses;
+    const auto site = stand_ins.find(index_ * sass::kWordBytes);
+    if (site == stand_ins.end()) return operand.value;
+    // The low half of a stand-in is never 0, and the high half always is.
+    return Expr(ReturnAddressOf(site->second)) / Int::Pow2(operand.value == 0 ? 32 : 0);
+  }
   if (operand.kind == Kind::kConstant) {
     return banks_.Word(operand.bank, operand.value + int64_t{4} * word);
   }

@@ -8,6 +8,7 @@
 #include "encoder/sass/meeting.h"
 #include "verify/exec/merge.h"
 #include "verify/exec/path_conditions.h"
+#include "verify/exec/return_address.h"
 #include "verify/exec/sync_steps.h"
 #include "verify/ledger/obstacle.h"
 #include "verify/trace/clock.h"
@@ -200,12 +201,16 @@ Walker::Exits Walker::Jump(const FlowGraph::Node& node, State& state) {
     }
   };
   if (in.op == Op::kRet || in.op == Op::kBrx) {
-    const Expr offset =
-        Reduced(Wrapped(thread_.Read(in.a, 0), 32) + thread_.Read(in.a, 1) * Int::Pow2(32), 64) +
-        (node.at + 1) * sass::kWordBytes + in.distance;
+    const Expr given =
+        Reduced(Wrapped(thread_.Read(in.a, 0), 32) + thread_.Read(in.a, 1) * Int::Pow2(32), 64);
+    const bool is_absolute =
+        context.kernel.image.stand_ins.absolute_returns.contains(node.at * sass::kWordBytes);
     std::vector<Expr> strays = {taken};
     for (const int to : node.targets) {
-      strays.push_back(Not(Equal(offset, context.graph.nodes[to].at * sass::kWordBytes)));
+      const int64_t target = context.graph.nodes[to].at * sass::kWordBytes;
+      strays.push_back(
+          Not(is_absolute ? Equal(given, Reduced(ReturnAddressOf(target), 64))
+                          : Equal(given + (node.at + 1) * sass::kWordBytes + in.distance, target)));
     }
     // A trial has too little to go on. The trip is run again, and the jump is checked then.
     if (!recorder.is_trial && !thread_.CannotHappen(All(strays))) {
