@@ -53,6 +53,7 @@ class SimulatedDevice : public Device {
     for (size_t i = 0; i < build.images.size(); ++i) {
       LoadGlobals(build.images[i], build.manifest.kernels[i].globals);
       LoadBanks(build.images[i], build.manifest.kernels[i]);
+      PointAtConstants(build.images[i], build.manifest.kernels[i]);
     }
     for (const PlacedBuffer& placed : build.manifest.buffers) {
       if (!placed.buffer.variable) continue;
@@ -133,6 +134,15 @@ class SimulatedDevice : public Device {
       for (const auto& [bank, position, offset] : image.relocations) {
         if (bank == number) Store(data + position, kernel.globals.base + offset);
       }
+    }
+  }
+
+  // Likewise.
+  void PointAtConstants(const Image& image, const PlacedKernel& kernel) {
+    for (const auto& [bank, position, offset] : image.constant_pointers) {
+      const Region& holder = bank ? kernel.banks.at(*bank) : kernel.globals;
+      if (!build_.manifest.regions.globals.Contains(holder)) continue;
+      Store(memory_.Find(holder) + position, kernel.banks.at(3).base + offset);
     }
   }
 

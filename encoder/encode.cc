@@ -83,6 +83,16 @@ Region PlaceGlobals(const Image& image, const Homes& homes, Build& build) {
   return region;
 }
 
+// The globals that kernels of one cubin share may point into bank 3, so then they share that too.
+std::optional<Region> SiblingsConstants(const Image& image, const Build& build) {
+  if (image.constant_pointers.empty() || image.cubin.empty()) return std::nullopt;
+  for (size_t i = 0; i < build.images.size(); ++i) {
+    const std::map<uint32_t, Region>& banks = build.manifest.kernels[i].banks;
+    if (banks.contains(3) && build.images[i].cubin == image.cubin) return banks.at(3);
+  }
+  return std::nullopt;
+}
+
 void WriteBanks(const Image& image, const Homes& homes, PlacedKernel& kernel, Build& build) {
   std::map<uint32_t, Bytes> banks = image.banks;
   for (const auto& [bank, position, offset] : image.relocations) {
@@ -95,8 +105,14 @@ void WriteBanks(const Image& image, const Homes& homes, PlacedKernel& kernel, Bu
           "ENCODING");
     }
     bytes.resize(AlignUp(bytes.size(), submit::kBankGranule));
-    kernel.banks[number] = homes.contains(number) ? Region{homes.at(number), bytes.size()}
-                                                  : AddToProgram(bytes, build);
+    std::optional<Region> shared = number == 3 ? SiblingsConstants(image, build) : std::nullopt;
+    if (homes.contains(number)) shared = Region{homes.at(number), bytes.size()};
+    kernel.banks[number] = shared ? *shared : AddToProgram(bytes, build);
+  }
+  for (const auto& [bank, position, offset] : image.constant_pointers) {
+    if (!bank || homes.contains(bank)) continue;  // The loader fills in the others.
+    const uint64_t at = kernel.banks.at(*bank).base - build.manifest.regions.program.base;
+    Store(&build.program.at(at + position), kernel.banks.at(3).base + offset);
   }
 }
 

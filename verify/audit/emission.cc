@@ -138,6 +138,9 @@ class Audit : public submit::Channel {
     for (const auto& [bank, position, offset] : image.relocations) {
       Store(&constants.at(bank).at(position), kernel.globals.base + offset);
     }
+    for (const auto& [bank, position, offset] : image.constant_pointers) {
+      if (bank) Store(&constants.at(*bank).at(position), qmd.banks[3].base + offset);
+    }
     for (const auto& [number, bytes] : constants) {
       // The loader fills a bank that lies in the globals, and AuditHomes says which may.
       const bool is_loaded = number < banks.size() && qmd.banks[number].bytes >= bytes.size() &&

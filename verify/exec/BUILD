@@ -18,6 +18,7 @@ doorbell_library(
         "//program:placement",
         "//program/expr",
         "//program/target",
+        "//program/target:image",
         "//verify/trace",
         "//verify/trace:events",
         "//verify/trace:launch_inputs",

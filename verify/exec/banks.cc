@@ -7,6 +7,7 @@
 #include "encoder/sass/instruction.h"
 #include "program/argument.h"
 #include "program/placement.h"
+#include "program/target/image.h"
 #include "program/target/target.h"
 #include "verify/exec/tables.h"
 #include "verify/trace/launch_inputs.h"
@@ -103,6 +104,17 @@ void Banks::AddRelocations() {
       AddPointer(bank, position, {Space::kDeviceData, offset},
                  {fmt::format("device data {}", offset), kMappedAddress});
     }
+  }
+  // Only a loader knows where functions and constants lie, and proofs follow neither.
+  const auto hide = [&](size_t bank, int64_t position) {
+    for (const int64_t word : {position, position + 4}) {
+      words_[{bank, word}] = opaque_.Make({0, UINT32_MAX}, SharedBy::kAll);
+    }
+  };
+  const Image& image = context_.kernel.image;
+  for (const auto& [bank, position] : image.stand_ins.function_pointers) hide(bank, position);
+  for (const auto& [bank, position, offset] : image.constant_pointers) {
+    if (bank) hide(*bank, static_cast<int64_t>(position));
   }
 }
 
