@@ -75,6 +75,27 @@ TEST_P(LinkedKernels, AVariableIsBoundedByItself) {
   EXPECT_EQ(Checked(kernel + "reads_past<<<1, 1>>>(s, -1)").verdict, Verdict::kRefuted);
 }
 
+TEST_P(LinkedKernels, CallsInALoopAreFollowed) {
+  const std::string kernel = Declare("loops", ", count: i32");
+  EXPECT_THAT(ProvedResult(kernel + "loops<<<1, 1>>>(s, 4)"), ElementsAre(0, 1, 2, 3));
+  EXPECT_EQ(Checked(kernel + "loops<<<1, 1>>>(s, 5)").verdict, Verdict::kRefuted);
+}
+
+TEST_P(LinkedKernels, NoProofOutlivesAnOverwrittenReturnAddress) {
+  const std::string kernel = Declare("stores_on_stack", ", index: i32");
+  EXPECT_EQ(ProvedResult(kernel + "stores_on_stack<<<1, 1>>>(s, 1)").at(0), 19);
+  const Report report =
+      Checked("param i : i32 in 0..6\n" + kernel + "stores_on_stack<<<1, 1>>>(s, i)");
+  EXPECT_EQ(report.verdict, Verdict::kUnknown);
+  EXPECT_THAT(fixtures::Messages(report), HasSubstr("may overwrite a register that is saved"));
+}
+
+TEST_P(LinkedKernels, AStoreToAConstantIsNotProved) {
+  const std::string kernel = Declare("writes_constant", ", which: i32");
+  EXPECT_EQ(Checked(kernel + "writes_constant<<<1, 1>>>(s, 0)").verdict, Verdict::kProved);
+  EXPECT_NE(Checked(kernel + "writes_constant<<<1, 1>>>(s, 1)").verdict, Verdict::kProved);
+}
+
 TEST_P(LinkedKernels, RecursionAndPointersRun) {
   EXPECT_THAT(Result(Launch("recurses")), ElementsAre(5, 8, 13, 21));
   EXPECT_THAT(Result(Launch("calls_pointers")), ElementsAre(20, 55, 20, 55));
@@ -98,7 +119,8 @@ TEST_P(LinkedKernels, NoProofRestsOnAFunctionsAddress) {
 
 TEST_P(LinkedKernels, PrintfAndAssertWork) {
   testing::internal::CaptureStdout();
-  const std::vector<int32_t> result = ProvedResult(Launch("prints"));
+  std::vector<int32_t> result;
+  EXPECT_NO_THROW(result = ProvedResult(Launch("prints")));
   EXPECT_EQ(testing::internal::GetCapturedStdout(), "twice 2 is 4\n");
   EXPECT_THAT(result, ElementsAre(1, 1, 1, 1));
   const Report report = Checked("state t : i32[5]\n" + Declare("prints") + "prints<<<1, 5>>>(t)");

@@ -207,6 +207,10 @@ void ExpectImageOf(const Image& image, const PlacedKernel& kernel, const Regions
                     (image.globals.empty() || regions.globals.Contains(kernel.globals)) &&
                     AddressesLieInTheirData(image),
                 "a kernel is not its image");
+  for (const ConstantPointer& pointer : image.constant_pointers) {
+    ExpectOfBuild(kernel.banks.contains(3) && kernel.banks.contains(pointer.bank.value_or(3)),
+                  "a kernel lacks a constant bank that its image has");
+  }
   for (const auto& [number, bank] : kernel.banks) {
     ExpectOfBuild(!regions.globals.Contains(bank) ||
                       (image.banks.contains(number) && image.banks.at(number).size() <= bank.bytes),

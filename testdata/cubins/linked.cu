@@ -16,6 +16,7 @@ __device__ int four_times(int x);
 __device__ int fibonacci(int n);
 __device__ int choose(int x);
 __device__ int from_neighbour(int x);
+__device__ int through_array(int index);
 __device__ void put(int* out, int index);
 #endif
 
@@ -42,12 +43,21 @@ struct Large {
 
 extern "C" {
 
-__global__ void calls(int* out) { out[threadIdx.x] = twice(threadIdx.x) + counter + taps[1] + managed; }
+__global__ void calls(int* out) {
+  out[threadIdx.x] = twice(threadIdx.x) + counter + taps[1] + managed;
+}
 __global__ void nests(int* out) { out[threadIdx.x] = four_times(threadIdx.x); }
 __global__ void puts_at(int* out, int shift) { put(out, threadIdx.x + shift); }
 __global__ void switches(int* out) { out[threadIdx.x] = choose(threadIdx.x); }
 __global__ void recurses(int* out) { out[threadIdx.x] = fibonacci(threadIdx.x + 5); }
 __global__ void reads_past(int* out, int index) { out[0] = after_counter[index]; }
+
+__global__ void stores_on_stack(int* out, int index) { out[0] = through_array(index); }
+__global__ void writes_constant(int* out, int which) { *(which ? (int*)primes : out) = 1; }
+
+__global__ void loops(int* out, int count) {
+  for (int i = 0; i < count; ++i) out[four_times(i) / 4] = i;
+}
 
 __global__ void shares(int* out) {
   __shared__ int own[4];
@@ -67,8 +77,8 @@ __global__ void calls_virtual(int* out) {
   out[threadIdx.x] = either->Corners();
 }
 
-// In bounds only if the function's address is a multiple of 2^32 but for its lowest byte.
-__global__ void indexes_by_address(int* out) { out[(unsigned)(size_t)twice >> 8] = 1; }
+// In bounds only if the function's address is little more than a multiple of 2^32.
+__global__ void indexes_by_address(int* out) { out[(size_t)twice >> 8 & 0xffffff] = 1; }
 
 __global__ void follows_constants(int* out) { out[threadIdx.x] = 10 * *prime + *other_prime; }
 

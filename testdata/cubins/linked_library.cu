@@ -25,3 +25,10 @@ __device__ int from_neighbour(int x) {
   __syncthreads();
   return values[(threadIdx.x + 1) % 4];
 }
+
+// Its return address is saved on the stack, just after the array.
+__noinline__ __device__ int through_array(int index) {
+  volatile int values[4] = {1, 2, 3, 4};
+  values[index] = 9;
+  return twice(values[1]) + 1;
+}

@@ -45,6 +45,10 @@ Banks::Banks(const ThreadContext& context, OpaqueValues& opaque, Contents& conte
   words_[{0, layout.dynamic_shared_bytes}] = launch.dynamic_shared_bytes;
   AddPointer(0, layout.shared_window, {Space::kShared}, {"shared window", kAnyAddress});
   AddPointer(0, layout.local_window, {Space::kLocal}, {"local window", kAnyAddress});
+  // -G reads every __constant__ variable through its generic address.
+  if (context.kernel.image.banks.contains(3)) {
+    AddPointer(0, layout.bank3_address, {Space::kConstant, 3}, {"constant bank 3", kAnyAddress});
+  }
   AddArguments();
   AddRelocations();
   // A value that was first made inside a loop would seem to change from trip to trip. So the
@@ -105,7 +109,7 @@ void Banks::AddRelocations() {
                  {fmt::format("device data {}", offset), kMappedAddress});
     }
   }
-  // Only a loader knows where functions and constants lie, and proofs follow neither.
+  // Only a loader knows where functions and constants lie, so such a pointer may be anything.
   const auto hide = [&](size_t bank, int64_t position) {
     for (const int64_t word : {position, position + 4}) {
       words_[{bank, word}] = opaque_.Make({0, UINT32_MAX}, SharedBy::kAll);

@@ -185,6 +185,9 @@ std::vector<MemorySteps::Pointee> MemorySteps::PointeesOf(sass::Space space) {
     if (is_near && space == sass::Space::kGlobal) {
       thread_.Stop("a global access to shared or local memory");
     }
+    if (pointee.space == Space::kConstant && in.op != Op::kLd) {
+      thread_.Stop("the address of a constant in anything but a generic load");
+    }
     Rebase(pointee);
   }
   return pointees;
