@@ -67,6 +67,7 @@ doorbell_library(
         ":kernel",
         ":opening_stores",
         ":print_arguments",
+        ":saved_words",
         "//base:diagnostic",
         "//encoder/sass:effects",
         "//encoder/sass:flow",
@@ -141,4 +142,9 @@ doorbell_library(
 
 doorbell_library(
     name = "saved_words",
+    deps = [
+        ":kernel",
+        "//encoder/sass:instruction",
+        "//encoder/sass:operands",
+    ],
 )

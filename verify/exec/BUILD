@@ -85,6 +85,7 @@ doorbell_library(
         ":path_conditions",
         ":recorder",
         ":stack_contents",
+        ":stack_saves",
         ":state",
         ":sync_steps",
         ":thread",
@@ -190,6 +191,7 @@ doorbell_library(
         ":division",
         ":opaque_values",
         ":recorder",
+        ":return_address",
         ":state",
         ":thread_context",
         "//base:diagnostic",
@@ -250,6 +252,7 @@ doorbell_library(
         ":opaque_values",
         ":path_conditions",
         ":recorder",
+        ":return_address",
         ":state",
         ":sync_steps",
         ":system_calls",
@@ -266,6 +269,7 @@ doorbell_library(
         "//encoder/sass:operands",
         "//program/expr",
         "//verify/cfg:graph",
+        "//verify/cfg:saved_words",
         "//verify/ledger:obstacle",
         "//verify/solve:solver",
         "//verify/trace",
@@ -326,6 +330,7 @@ doorbell_library(
     name = "system_calls",
     deps = [
         ":memory_steps",
+        ":return_address",
         ":thread",
         "//base:int",
         "//encoder/sass:flow",
@@ -388,10 +393,21 @@ doorbell_library(
 
 doorbell_library(
     name = "stack_saves",
+    deps = [
+        ":thread",
+        "//encoder/sass:instruction",
+        "//program/expr",
+        "//verify/cfg:graph",
+        "//verify/cfg:saved_words",
+        "//verify/trace:words",
+    ],
 )
 
 doorbell_library(
     name = "return_address",
     header_only = True,
-    deps = ["//third_party:fmt"],
+    deps = [
+        "//program/expr",
+        "//third_party:fmt",
+    ],
 )
