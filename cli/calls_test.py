@@ -91,7 +91,8 @@ class Sm86Test(CommandTest):
         subprocess.run([toolkit.home() / "bin/nvcc", "-rdc=true", "-dlink", "-cubin", "-w",
                         f"-arch={self.TARGET}", "-o", self.directory / "k.cubin", SOURCE.name],
                        cwd=SOURCE.parent, check=True)
-        self.assertIn(FORMATTED, self.doorbell("run", *self.plan("formats<<<1, 1>>>(3)", "k.cubin")))
+        plan = self.plan("formats<<<1, 1>>>(3)", "k.cubin")
+        self.assertIn(FORMATTED, self.doorbell("run", *plan))
         self.assertIn("fails assert(blockIdx.x * 64", self.doorbell(
             "check", *self.plan("below<<<2, 64>>>(4)", "k.cubin"), status=1))
 
@@ -116,7 +117,8 @@ class Sm86Test(CommandTest):
         self.assert_refuted(launch.format(63), "assert", r"assert\(n % 2 == 0\) at calls.cu:\d+")
         self.assert_refuted("param n : i32 in 2..9\n" + launch.format("n"), "assert", "n = 3")
         self.assertEqual(self.check("below<<<2, 64>>>(3)")["assert"][0], "proved")
-        self.assert_refuted("below<<<2, 64>>>(4)", "assert", r"block \(1, 0, 0\) thread \(63, 0, 0\)")
+        self.assert_refuted("below<<<2, 64>>>(4)", "assert",
+                            r"block \(1, 0, 0\) thread \(63, 0, 0\)")
 
     def test_a_run_that_fails_an_assert_gives_cudas_text(self):
         plan = self.plan('below<<<2, 64>>>(4) assume assert "to see it fail"')
@@ -154,7 +156,8 @@ class Sm86Test(CommandTest):
         self.assertEqual(self.check(launch.format(1), status=3)["bounds"][0], "unknown")
 
     def test_the_heap_lasts_between_launches_and_is_not_proved(self):
-        self.assertIn("a call of malloc", self.doorbell("check", *self.plan(HEAP.format(16, 4)), status=3))
+        self.check(HEAP.format(16, 4), status=3)
+        self.assertIn("a call of malloc", self.report)
         for size, expected in (16, [3, 13, 23, 33]), (3 << 20, [3, 13, -1, -1]):
             plan, *target = self.plan(HEAP.format(size, 4) + RELEASE)
             [y] = self.simulate(plan, {}, "y", *target, "--allow-unknown")
@@ -182,7 +185,8 @@ class Sm86Test(CommandTest):
 
     def test_a_barrier_in_registers_runs_but_is_not_proved(self):
         launch = "output y : i32[128]\nnumbered<<<1, 128>>>(y, 3, {})"
-        self.assertIn("in a register", self.doorbell("check", *self.plan(launch.format(64)), status=3))
+        self.check(launch.format(64), status=3)
+        self.assertIn("in a register", self.report)
         plan, *target = self.plan(launch.format(64))
         [y] = self.simulate(plan, {}, "y", *target, "--allow-unknown")
         np.testing.assert_array_equal(y, np.arange(128) ^ 32)

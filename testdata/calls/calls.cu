@@ -6,8 +6,9 @@
 #define KERNEL extern "C" __global__ void
 
 KERNEL formats(int n) {
-  const int count = printf("%d|%5u|%-6x|%+.3f|%e|%c|%lld|%hd|%s|%.2s|%*d|%p|100%%|%q\n", -n, 7U, 255, 1.5f,
-                           1e100, 'z', 1LL << 40, 65537, n > 2 ? "many" : "few", "abc", n, 8, nullptr);
+  const int count =
+      printf("%d|%5u|%-6x|%+.3f|%e|%c|%lld|%hd|%s|%.2s|%*d|%p|100%%|%q\n", -n, 7U, 255, 1.5f, 1e100,
+             'z', 1LL << 40, 65537, n > 2 ? "many" : "few", "abc", n, 8, nullptr);
   printf("%d arguments\n", count);
 }
 
@@ -103,7 +104,10 @@ KERNEL arrives(int* y, int rounds, int hurries) {
         "again: mbarrier.test_wait.shared.b64 done, [%0], token; @!done bra again; }" ::"r"(address)
         : "memory");
   };
-  if (threadIdx.x == 0) asm volatile("mbarrier.init.shared.b64 [%0], 96;" ::"r"(address) : "memory");
+  if (threadIdx.x == 0) {
+    asm volatile("mbarrier.init.shared.b64 [%0], 96;" ::"r"(address) : "memory");
+  }
+  tile[threadIdx.x] = 0;
   __syncthreads();
   int value = threadIdx.x;
   for (int round = 0; round < rounds; ++round) {
