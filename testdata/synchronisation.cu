@@ -105,7 +105,7 @@ KERNEL(half_warp_tile) {
   const auto tile = cg::tiled_partition<16>(cg::this_thread_block());
   box[threadIdx.x] = 1;
   tile.sync();
-  atomicAdd(&x[0], box[threadIdx.x ^ (flaw == kNoBarrier ? 16 : 8)]);
+  atomicAdd(&x[0], box[threadIdx.x ^ (flaw == kNoBarrier ? 32 : 8)]);
 }
 
 // The first warp, which also runs first, waits for the second.

@@ -70,7 +70,7 @@ const Window& Spaces::Watch(const Code::Slot& slot, WarpAccess access, const uin
     access.lanes &= ~IdleLanes(window, access, stored);
   }
   if (access.is_shared) access.base -= window.addresses.base;
-  if (slot.instruction->op == sass::Op::kLds || slot.instruction->op == sass::Op::kLdg) {
+  if (!access.writes && slot.instruction->op != sass::Op::kLdsm) {
     access.used_words = slot.live_words;
     access.spare_words = slot.spare.loads;
   }

@@ -25,10 +25,15 @@ struct SpareReads::Logic {
   void Use(size_t number, uint32_t lanes) const {
     Word& word = words[number];
     for (const auto& [lane, fault] : word.faults) {
-      if (HasLane(lanes, lane)) throw Fault(fault);
+      if (HasLane(lanes, lane)) spaces.monitor->Raise(fault);
     }
     ForEachLane(lanes & std::exchange(word.unchecked, word.unchecked & ~lanes), [&](int lane) {
-      spaces.monitor->Shared(word.AccessOf(lane, registers.first_thread()), spaces.shared_written);
+      try {
+        spaces.monitor->Shared(word.AccessOf(lane, registers.first_thread()),
+                               spaces.shared_written);
+      } catch (const Fault& fault) {
+        spaces.monitor->Raise(fault);
+      }
     });
   }
 

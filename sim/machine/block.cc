@@ -23,9 +23,6 @@
 namespace doorbell::sim {
 namespace {
 
-// Turns that each warp gets before other blocks do, in case it waits for them in an unusual way.
-constexpr int kRounds = 64;
-
 uint32_t CheckedThreads(const submit::Qmd& qmd, const Target& target) {
   const auto& [grid, block] = qmd.geometry;
   const uint64_t threads = uint64_t{block[0]} * block[1] * block[2];
@@ -86,7 +83,7 @@ Block::Block(const GridRun& run, const Routine* routine, size_t seat)
 uint64_t Block::Run(const Dim3& id) {
   Begin(id);
   uint64_t last_work = 0;
-  for (Turn turn = Continue(); turn != Turn::kIdle; turn = Continue()) {
+  for (Turn turn = RunRound(); turn != Turn::kIdle; turn = RunRound()) {
     if (turn == Turn::kWorked) last_work = executed();
     if (executed() - last_work > kWaitBudget) FailWaiting();
   }
@@ -110,19 +107,19 @@ void Block::TakeSeat() {
 
 Turn Block::Continue() {
   TakeSeat();
-  for (int round = 0; round < kRounds; ++round) {
-    Turn turn = TakeTurns();
-    for (uint32_t barrier = 0; barrier < state_.barriers.size(); ++barrier) {
-      if (TryToOpen(barrier)) turn = Turn::kWorked;
-    }
-    if (turn == Turn::kWaited) return round == 0 ? Turn::kWaited : Turn::kWorked;
-    if (turn == Turn::kWorked) continue;
-    for (const Warp& warp : warps_) {
-      if (warp.groups().alive() != 0) Deadlock(warp);
-    }
-    return Turn::kIdle;
+  return RunRound();
+}
+
+Turn Block::RunRound() {
+  Turn turn = TakeTurns();
+  for (uint32_t barrier = 0; barrier < state_.barriers.size(); ++barrier) {
+    if (TryToOpen(barrier)) turn = Turn::kWorked;
   }
-  return Turn::kWorked;
+  if (turn != Turn::kIdle) return turn;
+  for (const Warp& warp : warps_) {
+    if (warp.groups().alive() != 0) Deadlock(warp);
+  }
+  return Turn::kIdle;
 }
 
 Turn Block::TakeTurns() {

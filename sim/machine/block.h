@@ -33,6 +33,8 @@ class Block {
 
  private:
   void TakeSeat();
+  // Gives each warp one turn, and then opens the barriers that are full.
+  Turn RunRound();
   Turn TakeTurns();
   Turn TakeTurn(Warp& warp);
   // Returns whether it opened.

@@ -147,7 +147,9 @@ class Grid {
   std::exception_ptr failure_;
 };
 
-// Keeps all the blocks of a launch alive, and gives each a turn until all have ended.
+// Keeps all the blocks of a launch alive, and gives each a turn until all have ended. Turns are
+// short, so that all blocks leave a grid sync before any reaches the next. A block that left late
+// would observe that arrival too, which would hide a race between the two syncs.
 uint64_t RunCooperatively(const GridRun& run) {
   const Routine* routine = run.routines.At(run.qmd.program_address);
   const Dim3& grid = run.qmd.geometry.grid;

@@ -256,9 +256,15 @@ void Monitor::FailRace(const Access& access, std::string_view where, int64_t off
                        std::string_view problem) {
   if (first_race_) return;
   Fault fault = FaultOfAccess(FaultKind::kRace, access, where, offset, problem);
-  if (!checks_.goes_on_after_race) throw Fault(fault);
+  // A spare word's race counts only if the word is used, which its caller finds out.
+  if (access.reported != Reported::kAtOnce) throw Fault(fault);
   if (where != kShared) fault.address = access.bytes.base;
-  first_race_ = place_(fault);
+  Raise(fault);
+}
+
+void Monitor::Raise(const Fault& fault) {
+  if (fault.kind() != FaultKind::kRace || !checks_.goes_on_after_race) throw Fault(fault);
+  if (!first_race_) first_race_ = place_ ? place_(fault) : fault;
 }
 
 void Monitor::ExpectNoFill(const Access& access) {

@@ -93,6 +93,9 @@ class Monitor {
   void EndFill(const Access& write, Written& written);
   // Throws Fault if a copy may be writing these shared bytes now.
   void ExpectNoFill(const Access& access);
+  // Throws it, unless it is a race after which the launch goes on. Accesses that are not reported
+  // at once always throw their races, and the caller brings here those that turn out to count.
+  void Raise(const Fault& fault);
   // Null unless races are checked.
   RaceDetector* races() { return races_ ? &*races_ : nullptr; }
 

@@ -323,6 +323,26 @@ TEST(Races, ACopyMayWriteAtAnyTimeUntilItIsAwaited) {
   EXPECT_THAT(fixtures::ErrorOf([&] { monitor.BeginFill(fill); }), HasSubstr("no barrier between"));
 }
 
+TEST(Races, OfASpareWordAreKeptOnlyOnceItIsUsed) {
+  Monitor monitor;
+  Written written;
+  written.Cover(4);
+  monitor.BeginLaunch({}, 4, {.race = true, .goes_on_after_race = true});
+  monitor.BeginBlock({}, 2);
+  monitor.Shared({{0, 4}, Touch::kWrite, 0}, written);
+  std::optional<Fault> race;
+  try {
+    monitor.Shared(
+        {.bytes = {0, 4}, .touch = Touch::kRead, .thread = 1, .reported = Reported::kLate},
+        written);
+  } catch (const Fault& fault) {
+    race = fault;
+  }
+  EXPECT_FALSE(monitor.first_race());
+  monitor.Raise(race.value());
+  EXPECT_THAT(monitor.first_race().value().what(), HasSubstr("thread 1 reads"));
+}
+
 TEST(Initialized, PaddingIsToleratedOnlyBesideWrittenBytes) {
   const auto read = [](uint64_t address, bool tolerates_padding) {
     Written written;
