@@ -29,7 +29,7 @@ std::vector<bool> ParameterBytesRead(const Image& image, const Target& target) {
       if (is_indexed || operand.value == target.bank.own_address) {
         return std::vector<bool>(size, true);
       }
-      const int64_t begin = operand.value - target.bank.parameters;
+      const int64_t begin = operand.value - target.ParametersAt(image.parameter_bytes);
       mark(begin, begin + (is_load ? sass::BytesOf(in->size) : 4 * sass::WordsOf(*in, member)));
     }
   }

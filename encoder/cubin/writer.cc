@@ -96,6 +96,7 @@ class Writer {
         variables_(module.variables) {}
 
   Bytes Write() {
+    NameLiterals();
     GatherPointers();
     GatherSystemSlots();
     AddDescriptions();
@@ -145,6 +146,21 @@ class Writer {
     }
     pointers_.push_back({section, position, variable->first,
                          static_cast<int64_t>(offset - variable->second.offset)});
+  }
+
+  // A cubin tells a string literal from a variable only by its name.
+  void NameLiterals() {
+    for (const Image& image : module_.kernels) {
+      for (const uint64_t offset : image.string_literals) {
+        const bool is_named = std::ranges::any_of(variables_, [&](const auto& named) {
+          return !named.second.bank && named.second.offset == offset;
+        });
+        if (is_named || offset >= image.globals.size()) continue;
+        const std::string_view rest = AsText(image.globals.get()).substr(offset);
+        variables_[fmt::format("$str$at{}", offset)] = {
+            std::nullopt, offset, std::min(rest.find('\0'), rest.size() - 1) + 1};
+      }
+    }
   }
 
   void GatherPointers() {
