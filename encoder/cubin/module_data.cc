@@ -98,10 +98,10 @@ Bytes ModuleData::LayOutGlobals() {
       refused_sections_[index] =
           fmt::format("a __device__ variable beside it is aligned to {} bytes, and the limit is {}",
                       alignment, kBufferAlignment);
-    } else if (section->header.sh_size > kGlobalsLimit) {
+    } else if (section->header.sh_size > kGlobalsLimit - globals.size()) {
       refused_sections_[index] = fmt::format(
           "it and the __device__ variables beside it take {} bytes, and the limit is {}",
-          section->header.sh_size, kGlobalsLimit);
+          section->header.sh_size + globals.size(), kGlobalsLimit);
     } else {
       const uint64_t offset = global_offsets_[index] = AlignUp(globals.size(), alignment);
       globals.resize(offset + section->header.sh_size);
