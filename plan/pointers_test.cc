@@ -91,6 +91,9 @@ TEST_P(Pointers, FollowCountersAndParams) {
               ElementsAre(24, 12, 6, 3));
   EXPECT_EQ(Outcome(y + "for i in 0..4 { slopes<<<1, 1>>>(y[i], x at 3 - i) }"),
             "refuted bounds at i=3");
+  // Too long to unroll, so the period of the `at` must be found.
+  EXPECT_EQ(Outcome(y + "for i in 0..99999 { slopes<<<1, 4>>>(y at 0, x at 1 + i % 3) }"),
+            "refuted bounds at i=1");
   const std::string launch = "\noutput y : i32[1]\nslopes<<<1, 1>>>(y, x at n)";
   EXPECT_THAT(Y("param n : i32 in 1..5" + launch, 3), ElementsAre(12));
   EXPECT_EQ(Outcome("param n : i32 in 1..6" + launch), "refuted bounds at n=5");

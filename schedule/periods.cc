@@ -44,7 +44,7 @@ void CollectPeriods(const Block& block, const Variable& counter, std::set<Int>& 
       for (const Expr& extent : launch->block) CollectPeriods(extent, counter, periods);
       CollectPeriods(launch->shared_bytes, counter, periods);
       for (const Argument& argument : launch->arguments) {
-        CollectPeriods(argument.value, counter, periods);
+        CollectPeriods(argument.passed(), counter, periods);
       }
     } else if (const auto* loop = std::get_if<Loop>(&statement)) {
       CollectPeriods(loop->trips, counter, periods);
