@@ -132,7 +132,7 @@ bool IsSpurious(const Instruction& in, const std::string& use) {
 // As the instruction at `index` of a kernel in which each one leads to the next.
 Instruction LeadingOn(Instruction in, int64_t index) {
   if (sass::HasTarget(in)) in.distance = 0;
-  if (in.op == Op::kRet) in.distance = -(index + 1) * sass::kWordBytes;
+  if (in.op == Op::kRet) in.distance = in.is_absolute ? 0 : -(index + 1) * sass::kWordBytes;
   if (sass::Jumps(in.op) && in.guard.IsHardwired()) in.guard = sass::P(0);
   return in;
 }
