@@ -61,9 +61,9 @@ KERNEL(look_back) {
   }
 }
 
-// In place, as Thrust's `unique` is. Each block reads its tile and the cell before that, signals, and
-// waits for the block before. Then it writes its cells back unchanged, but for the first of its
-// neighbour's. The flaws are a missing signal, and a change to the cell that the next block reads.
+// In place, as Thrust's `unique` is. Each block reads its tile and the cell before that, signals,
+// and waits for the block before. Then it writes its cells back unchanged, and changes the first of
+// that block's. The flaws are a missing signal, and a change to the cell that the next block reads.
 KERNEL(in_place) {
   volatile int* flags = x + 1;
   int* tile = x + 64 + blockIdx.x * blockDim.x;

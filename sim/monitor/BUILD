@@ -123,10 +123,7 @@ doorbell_library(
     ],
 )
 
-doorbell_library(
-    name = "vector_clock",
-    deps = [],
-)
+doorbell_library(name = "vector_clock")
 
 doorbell_cc_test(
     name = "races_test",
