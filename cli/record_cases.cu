@@ -7,7 +7,10 @@
 constexpr int kN = 64;
 constexpr size_t kBytes = kN * sizeof(float);
 
+namespace filter {
 __constant__ float taps[3];
+}
+using filter::taps;
 __device__ int calls;
 
 struct Span {
@@ -186,6 +189,25 @@ void Graph() {
   Download(x);
 }
 
+void ChangingConstant() {
+  float* x = Given();
+  float* y = Undefined();
+  for (int i = 0; i < 5; ++i) {
+    const float host_taps[] = {1, 2, 3.0f * i};
+    cudaMemcpyToSymbol(taps, host_taps, sizeof host_taps);
+    smooth<<<1, kN - 2>>>(y, x + 1);
+  }
+  Download(y, (kN - 2) * sizeof(float));
+}
+
+void Pitched() {
+  float* rows = Undefined(4 * kN);
+  float host[4][8] = {{1}, {2}, {3}, {4}};
+  cudaMemcpy2D(rows, kBytes, host, sizeof host[0], sizeof host[0], 4, cudaMemcpyHostToDevice);
+  saxpy<<<1, 8>>>(rows + kN, rows, 10, 8);
+  cudaMemcpy2D(host, sizeof host[0], rows, kBytes, sizeof host[0], 4, cudaMemcpyDeviceToHost);
+}
+
 void Benchmark() {
   float* x = Given();
   float* y = Undefined();
@@ -224,6 +246,8 @@ int main(int, char** argv) {
   if (name == "gather" || name == "scatter") Indexed(name == "scatter");
   if (name == "padded") Padded();
   if (name == "managed") Managed();
+  if (name == "changing_constant") ChangingConstant();
+  if (name == "pitched") Pitched();
   if (name == "graph") Graph();
   if (name == "benchmark") Benchmark();
   if (name == "printing") greet<<<1, 1>>>(Undefined());

@@ -84,10 +84,19 @@ class RecordTest(CommandTest):
 
     def test_variables_are_buffers_and_a_partly_written_output_is_filled(self):
         plan = self.plan_of("variables")
-        self.assertIn('weight taps : f32[3] from "record_cases.cubin" symbol "taps"\n', plan)
+        self.assertIn('weight taps : f32[3] from "record_cases.cubin" symbol "_ZN6filter4t', plan)
         self.assertIn('state calls : i32[1] from "record_cases.cubin" symbol "calls"\n', plan)
         self.assertIn("fill(y as u8[256], 255)\nsmooth<<<1, 62>>>(y at 1, x at 1)\n", plan)
         self.assertEqual(list(np.load(self.directory / "out/calls.expected.npy")), [1])
+
+    def test_a_constant_may_change_in_a_loop(self):
+        self.assertIn("for i in 0..5 {\n  copy(taps, taps_in[i])\n",
+                      self.plan_of("changing_constant"))
+
+    def test_a_pitched_copy_is_a_loop_over_rows(self):
+        self.assertIn("copy(y_out[i], y[64 * i..64 * i + 8])", self.plan_of("pitched"))
+        self.assertEqual(list(np.load(self.directory / "out/y_out.expected.npy")[:, 0]),
+                         [1, 12, 3, 4])
 
     def test_sets_and_copies_on_the_device(self):
         self.assertEqual(self.plan_of("copies").split("\n\n")[1],

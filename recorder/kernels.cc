@@ -89,6 +89,14 @@ std::string WithoutDevicePrefix(const std::string& name) {
   return name;
 }
 
+std::string WithoutKernelSuffix(const std::string& name) {
+  for (const std::string_view suffix : {"_kernel", "Kernel"}) {
+    if (name.ends_with(suffix) && name != suffix)
+      return name.substr(0, name.size() - suffix.size());
+  }
+  return name;
+}
+
 }  // namespace
 
 Kernels::Kernels(const Run& run, const Sources& sources, NamePool& names) : run_(run) {
@@ -170,7 +178,9 @@ std::vector<BufferHint> Kernels::Hints() const {
           hint.name = WithoutDevicePrefix(parameter.name);
           is_named[target->allocation] = true;
         }
-        if (hint.name.empty()) hint.name = declaration.name + "_" + parameter.name;
+        if (hint.name.empty()) {
+          hint.name = WithoutKernelSuffix(declaration.name) + "_" + parameter.name;
+        }
       }
     }
   });

@@ -199,12 +199,18 @@ class RunReader {
     if (!piece.module || piece.bank || !HasManagedVariables(*piece.module)) {
       return add(address.offset, data);
     }
-    // The journal compares all of such a module's data at once. String literals start with $.
-    for (const auto& [symbol, variable] : run_.modules[*piece.module].contents.variables) {
+    // The journal compares all of such a module's data at once. A variable is left alone for as
+    // long as it has its first value, since most are the constants of libraries.
+    const Module& contents = run_.modules[*piece.module].contents;
+    for (const auto& [symbol, variable] : contents.variables) {
       const uint64_t begin = std::max<uint64_t>(variable.offset, address.offset);
       const uint64_t end = std::min(variable.offset + variable.bytes, address.offset + data.size());
-      if (variable.bank || begin >= end || symbol.starts_with('$')) continue;
-      add(static_cast<int64_t>(begin), data.subspan(begin - address.offset, end - begin));
+      if (variable.bank || begin >= end) continue;
+      const ByteView part = data.subspan(begin - address.offset, end - begin);
+      if (variables_.contains({*piece.module, symbol}) ||
+          !std::equal(part.begin(), part.end(), contents.data.globals.data() + begin)) {
+        add(static_cast<int64_t>(begin), part);
+      }
     }
   }
 

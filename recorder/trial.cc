@@ -28,8 +28,9 @@
 namespace doorbell::recorder {
 namespace {
 
-// In Z3's resource units: a few seconds. A launch that needs more is assumed.
-constexpr uint64_t kLaunchBudget = 8'000'000;
+// In Z3's resource units, and as small as those of `exec`. A launch that needs more is assumed.
+constexpr unsigned kQueryBudget = 500'000;
+constexpr uint64_t kLaunchBudget = 3'000'000;
 
 bool CanBeAssumed(ObligationKind kind) {
   return kind == ObligationKind::kAssert || std::ranges::count(kKernelObligations, kind) != 0;
@@ -51,6 +52,7 @@ class Trial {
  public:
   Trial(const Drafter& drafter, const std::filesystem::path& scratch)
       : drafter_(drafter), run_(drafter.run()), plan_path_(scratch / "run.plan") {
+    options_.solver_budget = kQueryBudget;
     options_.launch_budget = kLaunchBudget;
     options_.progress = [](const ProofProgress&) { ThrowIfInterrupted(); };
     // Each round proves again only the launches that it has changed.

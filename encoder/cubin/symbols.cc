@@ -118,6 +118,7 @@ std::string ChooseKernel(const std::set<std::string>& names, const std::string& 
 }
 
 std::string ChooseVariable(const std::set<std::string>& names, const std::string& symbol) {
+  if (names.contains(symbol)) return symbol;
   if (names.empty()) throw Error("it has no __device__ or __constant__ variables", "SYMBOL");
   return BestFit(names, symbol, "variable");
 }
