@@ -20,3 +20,12 @@ extern "C" __global__ void add_diagonal(int* table, int pitch, int diagonal, int
   int* entry = table + (row + 1) * pitch + (diagonal - row + 1);
   *entry = entry[-pitch] + entry[-1];
 }
+
+// Each block shuffles its 32 values through shared memory, in an order that has no fixed stride.
+extern "C" __global__ void shuffle_rows(int* rows) {
+  __shared__ int row[32];
+  int* own = rows + blockIdx.x * 32 + threadIdx.x;
+  row[threadIdx.x * 7 % 32] = *own;
+  __syncthreads();
+  *own = row[threadIdx.x];
+}

@@ -19,13 +19,24 @@ bool IsClosed(const Trace& trace, const Access& access, const Expr& expr) {
                              [&](auto& v) { return std::ranges::count(digits, v) > 0; });
 }
 
+std::vector<Expr> ConjunctsOf(const Expr& condition) {
+  const Atom* atom = condition.AsAtom();
+  return atom != nullptr && atom->kind == Atom::Kind::kAll ? atom->operands
+                                                           : std::vector{condition};
+}
+
+// `guard`, for a block that is known to lie in the grid.
+Expr WithinGrid(const Trace& trace, const Expr& guard) {
+  const std::vector<Expr> given = ConjunctsOf(trace.threads.in_grid);
+  std::vector<Expr> parts = ConjunctsOf(guard);
+  std::erase_if(parts, [&](const Expr& part) { return std::ranges::count(given, part) > 0; });
+  return All(parts);
+}
+
 // The access's guard, less the parts that a walk cannot evaluate. It is true wherever the guard may
 // be.
 Expr Widened(const Trace& trace, const Access& access) {
-  const Atom* atom = access.guard.AsAtom();
-  std::vector<Expr> parts = atom != nullptr && atom->kind == Atom::Kind::kAll
-                                ? atom->operands
-                                : std::vector{access.guard};
+  std::vector<Expr> parts = ConjunctsOf(access.guard);
   std::erase_if(parts, [&](const Expr& part) { return !IsClosed(trace, access, part); });
   return All(parts);
 }
@@ -54,8 +65,8 @@ class SharedWalk {
     for (const Access& access : trace_.accesses()) {
       if (access.space != Space::kShared) continue;
       accesses_.push_back(&access);
-      for (const Expr& expr :
-           {access.offset, access.guard, access.sure_guard, access.clock[kPhase]}) {
+      for (const Expr& expr : {access.offset, WithinGrid(trace_, access.guard),
+                               WithinGrid(trace_, access.sure_guard), access.clock[kPhase]}) {
         mentioned.merge(expr.Variables());
       }
       for (const Variable& loop : access.loops) loop_starts_.try_emplace(loop, accesses_.size());
@@ -74,7 +85,9 @@ class SharedWalk {
     for (Int index = 0; index < CountCases(blocks_); index += 1) {
       const Assignment block = NthCase(blocks_, index);
       std::optional<UnwrittenRead> found = InBlock(block);
-      if (!found || found->read != nullptr) return found;
+      if (!found) return std::nullopt;
+      // A grid that varies need not have this block in the iteration that would be blamed.
+      if (found->read != nullptr) return trace_.threads.in_grid.Is(1) ? found : std::nullopt;
     }
     return UnwrittenRead();
   }
@@ -110,9 +123,11 @@ class SharedWalk {
           }
         }
       };
-      if (!IsClosed(trace_, store, store.sure_guard) || !IsClosed(trace_, store, store.offset) ||
+      // Only a block that exists reads its shared memory.
+      const Expr guard = WithinGrid(trace_, store.sure_guard);
+      if (!IsClosed(trace_, store, guard) || !IsClosed(trace_, store, store.offset) ||
           !IsClosed(trace_, store, phase) ||
-          !Enumerate(store.sure_guard.Substitute(fixed), exprs, budget_, note)) {
+          !Enumerate(guard.Substitute(fixed), exprs, budget_, note)) {
         return std::nullopt;
       }
     }

@@ -17,7 +17,8 @@ std::optional<ByteRuns> SureWrites(const TracedLaunch& launch, size_t argument);
 std::optional<ByteRuns> MayTouch(const TracedLaunch& launch,
                                  const std::vector<const Access*>& accesses, Int size);
 
-// A read of shared memory that no store is sure to come before.
+// A read of shared memory that no store is sure to come before. Under a grid that varies, the walk
+// can show only that there is none.
 struct UnwrittenRead {
   const Access* read = nullptr;  // Null if there is none.
   Assignment values;
