@@ -173,7 +173,7 @@ TEST(Grids, AreDisassembledAsTheyAreSent) {
 
 // max(constant + by_i * i + by_j * j + by_n * n, 0) / divisor
 struct Extent {
-  int constant = PickInt(-2, 5);
+  int constant = PickInt(-1, 6);
   int by_i = PickInt(-1, 1);
   int by_j = PickInt(-1, 1);
   int by_n = PickInt(0, 2) == 0 ? PickInt(-1, 1) : 0;
@@ -190,11 +190,11 @@ struct Extent {
 
 // A nest of two loops around one launch of `tally`, and what a plain run of it does.
 struct RandomSweep {
-  static constexpr int kSize = 40;
+  static constexpr int kSize = 24;
   static constexpr int kParamValues = 3;
   Extent width;
   Extent height;
-  int pitch = PickInt(4, 9);
+  int pitch = PickInt(2, 7);
   int outer_trips = PickInt(1, 5);
   int inner_trips = PickInt(1, 5);
   bool is_guarded = PickInt(0, 2) == 0;
