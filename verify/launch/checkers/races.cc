@@ -20,6 +20,7 @@
 #include "verify/trace/second_thread.h"
 #include "verify/trace/threads.h"
 #include "verify/trace/trace.h"
+#include "program/grid.h"
 
 namespace doorbell::verify {
 namespace {
@@ -114,17 +115,26 @@ bool FallsBetweenRows(const Rows& rows, Interval overlap) {
          (overlap.most - rest.least) / rows.length;
 }
 
-// A second quick try at a query that the first leaves open, before it is given its whole budget.
-// Z3 tries the values of r and r' in turn, though it would see at once that neither r - r' > 1 nor
-// r - r' < -1 can be. The cases that are added hold always, and only make it look there.
-bool IsRuledOutByRows(const Expr& query, const std::vector<Rows>& ways, Solver& solver) {
-  if (ways.empty() || solver.FindQuickly(query).status != Answer::kUnknown) return false;
-  std::vector<Expr> parts = {query};
+// `race`, with cases that hold always and only steer the solver. By itself Z3 tries the values of r
+// and r' in turn, though it would see at once that neither r - r' > 1 nor r - r' < -1 can be. Under
+// a grid that follows counters it may stall without them. Elsewhere they are added only where they
+// settle a query that a quick try does not.
+Expr SteeredByRows(const Expr& race, const std::vector<Rows>& ways, const LaunchInputs& launch,
+                   const Proof& proof) {
+  if (ways.empty()) return race;
+  std::vector<Expr> parts = {race};
   for (const Rows& rows : ways) {
     const Expr& n = rows.count;
     parts.push_back(Any({Less(n, -1), Equal(n, -1), Equal(n, 0), Equal(n, 1), Less(1, n)}));
   }
-  return solver.IsPlainlyImpossible(All(parts));
+  const Expr steered = All(parts);
+  const auto is_quick = [&](const Expr& query) {
+    return proof.solver().FindQuickly(All({launch.iterations.reached, query})).status !=
+           Answer::kUnknown;
+  };
+  const bool helps =
+      GridFollowsCounters(launch.grid) || (proof.holds() && !is_quick(race) && is_quick(steered));
+  return helps ? steered : race;
 }
 
 // The first guess of a compare-and-swap loop may race with other threads' atomics, and do no harm.
@@ -173,11 +183,7 @@ void CheckPair(const TracedLaunch& launch, const HappensBefore& order, const Acc
     return why;
   };
   const Expr race = All({violation, other.LoadsAgree()});
-  if (proof.holds() &&
-      IsRuledOutByRows(All({launch.inputs.iterations.reached, race}), ways, proof.solver())) {
-    return;
-  }
-  proof.Decide(race, explain, Joined(trace.DigitsOf(a), other.digits()),
+  proof.Decide(SteeredByRows(race, ways, launch.inputs, proof), explain, Joined(trace.DigitsOf(a), other.digits()),
                launch.trace.Describe(a.instruction));
 }
 
