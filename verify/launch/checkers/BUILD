@@ -106,6 +106,7 @@ doorbell_library(
         ":traced_launch",
         "//base:int",
         "//program:argument",
+        "//program:grid",
         "//program/expr",
         "//verify/ledger:evidence",
         "//verify/ledger:phrase",

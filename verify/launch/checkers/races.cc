@@ -6,6 +6,7 @@
 #include "base/int.h"
 #include "program/argument.h"
 #include "program/expr/expr.h"
+#include "program/grid.h"
 #include "verify/launch/checkers/happens_before.h"
 #include "verify/ledger/evidence.h"
 #include "verify/ledger/phrase.h"
@@ -20,7 +21,6 @@
 #include "verify/trace/second_thread.h"
 #include "verify/trace/threads.h"
 #include "verify/trace/trace.h"
-#include "program/grid.h"
 
 namespace doorbell::verify {
 namespace {
@@ -183,8 +183,8 @@ void CheckPair(const TracedLaunch& launch, const HappensBefore& order, const Acc
     return why;
   };
   const Expr race = All({violation, other.LoadsAgree()});
-  proof.Decide(SteeredByRows(race, ways, launch.inputs, proof), explain, Joined(trace.DigitsOf(a), other.digits()),
-               launch.trace.Describe(a.instruction));
+  proof.Decide(SteeredByRows(race, ways, launch.inputs, proof), explain,
+               Joined(trace.DigitsOf(a), other.digits()), launch.trace.Describe(a.instruction));
 }
 
 // A copy may read argument `from` at any time until it lands, so no store to argument `to` may
