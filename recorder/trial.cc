@@ -28,10 +28,6 @@
 namespace doorbell::recorder {
 namespace {
 
-// In Z3's resource units, and as small as those of `exec`. A launch that needs more is assumed.
-constexpr unsigned kQueryBudget = 500'000;
-constexpr uint64_t kLaunchBudget = 3'000'000;
-
 bool CanBeAssumed(ObligationKind kind) {
   return kind == ObligationKind::kAssert || std::ranges::count(kKernelObligations, kind) != 0;
 }
@@ -52,8 +48,8 @@ class Trial {
  public:
   Trial(const Drafter& drafter, const std::filesystem::path& scratch)
       : drafter_(drafter), run_(drafter.run()), plan_path_(scratch / "run.plan") {
-    options_.solver_budget = kQueryBudget;
-    options_.launch_budget = kLaunchBudget;
+    // A launch that needs more is assumed.
+    options_ = WithSmallBudgets({});
     options_.progress = [](const ProofProgress&) { ThrowIfInterrupted(); };
     // Each round proves again only the launches that it has changed.
     options_.cache_directory =

@@ -26,6 +26,7 @@ doorbell_library(
         "//program",
         "//program:argument",
         "//program:buffer",
+        "//program:entry",
         "//program/expr",
         "//program/supervision:messages",
         "//program/target",

@@ -115,6 +115,13 @@ class ExecTest(CommandTest):
         self.assertEqual(self.printed, "64\n1\n4\n")
         self.assertEqual([launch["count"] for launch in self.report["launches"]], [5, 3])
 
+    def test_launches_share_a_proof_only_if_their_numbers_do_not_matter(self):
+        self.exec(self.program, "steps", 3000, flags=["--strict", "--no-proof-cache"])
+        self.assertEqual((self.printed, self.report["counts"]["proved"]), ("4498500\n", 3000))
+        self.exec(self.program, "growing", 65, status=1)
+        self.assertEqual([launch["outcome"] for launch in self.report["launches"]],
+                         ["proved"] * 4 + ["refuted"])
+
     def test_the_status_is_the_commands_own_unless_something_is_found(self):
         self.exec(self.program, "status", 7, status=7)
         self.exec(self.program, "crash", status=128 + signal.SIGABRT)

@@ -12,6 +12,7 @@
 #include "encoder/cubin/symbols.h"
 #include "program/argument.h"
 #include "program/buffer.h"
+#include "program/entry.h"
 #include "program/expr/expr.h"
 #include "program/target/image.h"
 
@@ -48,6 +49,12 @@ void AddArguments(const LaunchQuestion& question, const ParameterSlot& slot,
   for (uint32_t at = slot.position; at < end; at += SizeOf(launch.arguments.back().type)) {
     const std::string part = slot.size > 8 ? fmt::format("{}+{}", name, at - slot.position) : name;
     const auto pointer = pointers.find(at);
+    if (end - at >= sizeof(uint32_t) && std::ranges::binary_search(question.free_words, at)) {
+      const Param& any = program.entries[0].params.emplace_back(
+          Param{fmt::format("word{}", at), ElementType::kU32, {0, UINT32_MAX}});
+      launch.arguments.push_back({part, at, ElementType::kU32, any.variable()});
+      continue;
+    }
     if (pointer == pointers.end()) {
       const ElementType type = at % 4 == 0 && end - at >= 4 ? ElementType::kU32 : ElementType::kU8;
       launch.arguments.push_back(
@@ -95,6 +102,10 @@ Program ProgramOf(const LaunchQuestion& question, const Module& module, const Ta
          .contents = contents,
          .variable = KernelVariable{
              question.cubin_sha256, name, {std::nullopt, module.variables.at(name).offset}}});
+  }
+  // Or the word would have been taken in parts, each for the zero that stands in its place.
+  if (program.entries[0].params.size() != question.free_words.size()) {
+    throw Error("a word that may be anything has two parameters");
   }
   program.body.emplace_back(std::move(launch));
   return program;

@@ -24,10 +24,6 @@ namespace {
 using supervision::Doubt;
 using supervision::LaunchAnswer;
 
-// Less than a plan gets, since the monitor can stand in. In Z3's resource units.
-constexpr unsigned kQueryBudget = 500'000;
-constexpr uint64_t kLaunchBudget = 3'000'000;
-
 // A message may end by saying how to change the plan, and there is none here.
 std::string WithoutAdvice(const std::string& message) {
   const size_t advice = message.rfind("`assume ");
@@ -88,9 +84,8 @@ LaunchAnswer LaunchProofs::Answer(const supervision::LaunchQuestion& question) {
   }
   LaunchAnswer answer;
   try {
-    answer = AnswerOf(
-        Check(ProgramOf(question, ModuleOf(question.cubin_sha256), target_),
-              {.threads = 1, .solver_budget = kQueryBudget, .launch_budget = kLaunchBudget}));
+    answer = AnswerOf(Check(ProgramOf(question, ModuleOf(question.cubin_sha256), target_),
+                            WithSmallBudgets({.threads = 1})));
   } catch (const Error& error) {
     answer.doubts.push_back({"launch", Doubt::Strength::kUnknown, error.what()});
   } catch (const std::bad_alloc&) {

@@ -55,7 +55,7 @@ struct PlacedKernel {
   uint32_t registers = 0;
   uint32_t shared_bytes = 0;
   Telemetry telemetry;
-  std::vector<Geometry> geometries;  // Of its launches. An extent that params decide is 0.
+  std::vector<Geometry> geometries;  // Of its launches. An extent that varies is 0.
   Region globals;
   std::map<uint32_t, Region> banks;  // In the program component, by number.
 };

@@ -32,9 +32,9 @@ auto FieldsOf(Is<KnownVariable> auto& x) {
 }
 auto FieldsOf(Is<LaunchQuestion> auto& x) {
   auto& [cubin, symbol, is_from_ptxas, grid, block, shared, parameters, pointers, sizes, constants,
-         addresses, variables] = x;
+         addresses, free_words, variables] = x;
   return std::tie(cubin, symbol, is_from_ptxas, grid, block, shared, parameters, pointers, sizes,
-                  constants, addresses, variables);
+                  constants, addresses, free_words, variables);
 }
 auto FieldsOf(Is<Doubt> auto& x) {
   auto& [kind, strength, message, file, line, allocation] = x;

@@ -61,6 +61,8 @@ struct LaunchQuestion {
   // variable as it was loaded, `intact_addresses` has the position and the bytes are the cubin's.
   Bytes constants;
   std::vector<uint32_t> intact_addresses;
+  // The positions of 4-byte words of the parameters that may be anything. They hold zeros.
+  std::vector<uint32_t> free_words;
   std::vector<KnownVariable> variables;  // __device__ ones, which the launch must then not write.
 };
 

@@ -17,7 +17,10 @@ doorbell_library(
     deps = ["//base:diagnostic"],
 )
 
-doorbell_library(name = "system_function")
+doorbell_library(
+    name = "system_function",
+    header_only = True,
+)
 
 doorbell_library(
     name = "print_format",

@@ -122,24 +122,31 @@ class WatchedRun {
   // read is a fault only if other bytes there give another result.
   void JudgeUnwrittenShared(const sim::Fault& read) {
     if (!MayRunAgain() || !before_.is_whole()) return RemarkOnFault(launch_, read);
+    // One is zero, for a flag. The other is large as any type, for a maximum.
+    if (IsSameWithPoison(0) && IsSameWithPoison(0x5A)) return;
+    effect_.outcome = ReportFault(launch_, read);
+  }
+
+  // Memory ends as the first run left it.
+  bool IsSameWithPoison(uint8_t poison) {
     std::vector<sim::Grant> grants = Grants();
     for (sim::Grant& grant : grants) grant = {.bytes = grant.bytes};
     sim::Monitor monitor;
     monitor.BeginLaunch(std::move(grants), shared_bytes(), {.tolerates_unwritten_shared = true});
-    constexpr uint8_t kOtherPoison = 0x5A;
-    before_.Swap();
-    bool is_same = true;
+    Snapshot first_result = before_;
+    first_result.Swap();
+    bool is_same = false;
     try {
       sim::Submit(DecodedBuildOf(launch_), DeviceMemory(), monitor,
                   {.is_cooperative = launch_.is_cooperative,
-                   .shared_poison = kOtherPoison,
+                   .shared_poison = poison,
                    .print = [](std::string_view) {}});
+      is_same = first_result.MatchesMemory();
     } catch (const sim::Fault&) {
-      is_same = false;
+      // The poison has reached an address or a branch.
     }
-    if (is_same && before_.MatchesMemory()) return;
-    before_.Swap();
-    effect_.outcome = ReportFault(launch_, read);
+    first_result.Swap();
+    return is_same;
   }
 
   std::vector<sim::Grant> Grants() {

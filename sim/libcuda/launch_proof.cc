@@ -26,7 +26,19 @@ constexpr int kMostSpentBudgets = 2;
 // A larger __device__ variable is data, which a proof takes to be anything.
 constexpr uint64_t kLargestKnownVariable = 4096;
 
+// How often a family's changing words are tried as any values, before its launches go one by one.
+constexpr int kMostFailedFamilyProofs = 2;
+
+// Launches that differ only in numbers among their arguments, such as the time of a step.
+struct Family {
+  Bytes first_parameters;
+  std::set<uint32_t> changing_words;
+  LaunchAnswer answer;  // For any values of those.
+  int failures = 0;
+};
+
 struct Answers {
+  std::map<std::string, Family> families;
   std::map<std::string, LaunchAnswer> by_digest;
   std::map<CUfunction, int> spent_budgets;
 };
@@ -130,9 +142,34 @@ class Inquiry {
     }
     int& spent = answers.spent_budgets[launch_.function];
     if (spent >= kMostSpentBudgets) return Unproved("its earlier launches ran out of budget");
+    if (std::optional<LaunchAnswer> answer = AnswerForFamily(answers)) return *answer;
     const LaunchAnswer& answer = answers.by_digest[digest] = Ask(question_, *module_.cubin);
     if (answer.spent_budget) ++spent;
     return answer;
+  }
+
+  // One proof for any values of the words that have changed so far, if there is one.
+  std::optional<LaunchAnswer> AnswerForFamily(Answers& answers) const {
+    LaunchQuestion general = question_;
+    const Bytes parameters = std::exchange(general.parameters, {});
+    Family& family =
+        answers.families.try_emplace(Sha256(supervision::Encode(general)), Family{parameters})
+            .first->second;
+    if (family.failures >= kMostFailedFamilyProofs) return std::nullopt;
+    const size_t known = family.changing_words.size();
+    for (uint32_t at = 0; at < parameters.size(); ++at) {
+      if (parameters[at] != family.first_parameters[at]) family.changing_words.insert(at / 4 * 4);
+    }
+    if (family.changing_words.size() != known) {
+      general.parameters = parameters;
+      general.free_words.assign(family.changing_words.begin(), family.changing_words.end());
+      for (uint32_t at = 0; at < parameters.size(); ++at) {
+        if (family.changing_words.contains(at / 4 * 4)) general.parameters[at] = 0;
+      }
+      family.answer = Ask(general, *module_.cubin);
+      if (!family.answer.is_proved) ++family.failures;
+    }
+    return family.answer.is_proved ? std::optional(family.answer) : std::nullopt;
   }
 
   void ListReachable() {

@@ -10,6 +10,8 @@ __global__ void add_one(T* y, const T* x, int n) {
   if (i < n) y[i] = x[i] + 1;  // ADD
 }
 
+__global__ void add_step(int* y, int step) { y[threadIdx.x] += step; }
+
 __global__ void gather(int* y, const int* x, const int* ids) { y[threadIdx.x] = x[ids[threadIdx.x]]; }
 
 __global__ void scatter(int* y, const int* ids) { y[ids[threadIdx.x]] = threadIdx.x; }
@@ -110,6 +112,12 @@ int main(int argc, char** argv) {
     cudaMemset(y, 0, 64 * sizeof(int));
     add_one<<<1, 64>>>(y, x, 64);
     for (int i = 0; i < 3; ++i) add_one<<<1, 64>>>(y, y, 64);
+  }
+  if (name == "growing") {
+    for (int count = 61; count <= n; ++count) add_one<<<2, 64>>>(y, x, count);
+  }
+  if (name == "steps") {
+    for (int step = 0; step < n; ++step) add_step<<<1, 64>>>(y, step);
   }
   if (name == "texture") {
     cudaTextureObject_t texture;

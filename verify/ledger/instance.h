@@ -22,7 +22,7 @@ struct Instance {
   std::vector<RepeatSpan> repeats;  // One for each of the place's counters.
   size_t site = 0;
   size_t image = 0;
-  Extents grid;  // It may depend on params, and where IsSent(grid) is false nothing runs.
+  Extents grid;  // Where IsSent(grid) is false nothing runs.
   std::array<Int, 3> block;
   std::vector<Argument> arguments;
   Int dynamic_shared_bytes;

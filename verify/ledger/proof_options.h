@@ -31,4 +31,12 @@ struct ProofOptions {
   std::function<void(const std::string&)> on_trace;
 };
 
+// For the launches of a running program. They get less than a plan's, since the monitor can stand
+// in.
+inline ProofOptions WithSmallBudgets(ProofOptions options) {
+  options.solver_budget = 500'000;
+  options.launch_budget = 3'000'000;
+  return options;
+}
+
 }  // namespace doorbell

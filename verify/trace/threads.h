@@ -31,7 +31,7 @@ struct Threads {
   std::vector<Variable> block_digits;  // Most significant first, as are the next two.
   std::vector<Variable> thread_digits;
   std::vector<Variable> lane_digits;  // Those of the thread's that differ within a warp.
-  Expr in_grid = 1;                   // A grid that follows params may leave out some blocks.
+  Expr in_grid = 1;                   // A grid that varies may leave out some blocks.
 };
 
 // For a launch that keeps to `max_grid`.
