@@ -28,6 +28,7 @@ constexpr size_t kMostGuardedOperations = 256;
 constexpr size_t kMostRegionsOfOperation = 1024;
 constexpr size_t kMostProtectedRanges = 1024;
 constexpr int kMostSteps = 32;
+constexpr int kMostStrangeFaults = 1000;
 
 constexpr int kOpen = PROT_READ | PROT_WRITE;
 // Of x86-64.
@@ -202,19 +203,20 @@ bool JudgeAccess(const Allocation& allocation, uint64_t address, bool is_write) 
 }
 
 // Opens the page for an access. After a legal one it is closed again, an instruction later.
-void LetThrough(uint64_t address, bool is_legal, greg_t* registers) {
+// Returns whether the guard had protected it.
+bool LetThrough(uint64_t address, bool is_legal, greg_t* registers) {
   HostGuard& guard = TheGuard();
   const Region page{PageOf(address), kHostPageBytes};
   const auto range = std::find_if(guard.raised.rbegin(), guard.raised.rend(),
                                   [&](const PageRange& in) { return in.pages.Contains(page); });
-  // If there is none, another thread has lowered the guard since the fault.
-  if (range == guard.raised.rend()) return;
+  if (range == guard.raised.rend()) return false;
   Protect({is_legal ? page : range->pages, kOpen});
-  if (!is_legal || !guard.has_mixed_pages || guard.steps_left == 0) return;
+  if (!is_legal || !guard.has_mixed_pages || guard.steps_left == 0) return true;
   --guard.steps_left;
   guard.stepping.push_back({page, range->protection});
   is_stepping = true;
   registers[REG_EFL] |= kTrapFlag;
+  return true;
 }
 
 // Returns whether the access may be tried again.
@@ -225,11 +227,13 @@ bool HandleFault(uint64_t address, greg_t* registers) {
   if (allocation == nullptr) return false;
   const bool is_write = (registers[REG_ERR] & kFaultIsWrite) != 0;
   if (allocation->IsHostVisible() && !allocation->is_freed) {
-    // A fault that comes again and again is not the guard's: the program protects the page itself.
-    thread_local std::pair<uint64_t, int> last;
-    last = {address, last.first == address && TheGuard().raised.empty() ? last.second + 1 : 0};
-    LetThrough(address, !JudgeAccess(*allocation, address, is_write), registers);
-    return last.second < kMostSteps;
+    // Another thread may have lowered the guard since the fault. But if faults keep coming that are
+    // not the guard's, the program has protected the page itself.
+    thread_local int strange_faults = 0;
+    const bool is_guards =
+        LetThrough(address, !JudgeAccess(*allocation, address, is_write), registers);
+    strange_faults = is_guards ? 0 : (strange_faults + 1) % kMostStrangeFaults;
+    return is_guards || strange_faults != 0;
   }
   const std::string name = Describe(*allocation);
   Refute({allocation->is_freed ? "freed" : "bounds",

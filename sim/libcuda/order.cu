@@ -410,14 +410,38 @@ void CaptureErrors() {
 }  // namespace
 
 int main(int count, char** arguments) {
-#define CASE(name) {#name, name}
-  const std::map<std::string, void (*)()> cases = {
-      CASE(Events), CASE(LateWait), CASE(Halves), CASE(Legacy), CASE(PerThread), CASE(Atomics),
-      CASE(SameValues), CASE(Columns), CASE(Fork), CASE(Child), CASE(Replay), CASE(GraphMemory),
-      CASE(OrderedAllocation), CASE(OrderedFree), CASE(DoubleFree), CASE(LongCopy), CASE(Unwritten),
-      CASE(CopyTarget), CASE(CopySource), CASE(Pageable), CASE(Registered), CASE(Managed),
-      CASE(ManagedVariable), CASE(HostFunction), CASE(Dereference), CASE(Polling), CASE(SystemAtomics), CASE(Many),
-      CASE(Random), CASE(CaptureErrors)};
+#define CASE(name) \
+  { #name, name }
+  const std::map<std::string, void (*)()> cases = {CASE(Events),
+                                                   CASE(LateWait),
+                                                   CASE(Halves),
+                                                   CASE(Legacy),
+                                                   CASE(PerThread),
+                                                   CASE(Atomics),
+                                                   CASE(SameValues),
+                                                   CASE(Columns),
+                                                   CASE(Fork),
+                                                   CASE(Child),
+                                                   CASE(Replay),
+                                                   CASE(GraphMemory),
+                                                   CASE(OrderedAllocation),
+                                                   CASE(OrderedFree),
+                                                   CASE(DoubleFree),
+                                                   CASE(LongCopy),
+                                                   CASE(Unwritten),
+                                                   CASE(CopyTarget),
+                                                   CASE(CopySource),
+                                                   CASE(Pageable),
+                                                   CASE(Registered),
+                                                   CASE(Managed),
+                                                   CASE(ManagedVariable),
+                                                   CASE(HostFunction),
+                                                   CASE(Dereference),
+                                                   CASE(Polling),
+                                                   CASE(SystemAtomics),
+                                                   CASE(Many),
+                                                   CASE(Random),
+                                                   CASE(CaptureErrors)};
   is_faulty = count > 2;
   OK(cudaStreamCreateWithFlags(&a, cudaStreamNonBlocking));
   OK(cudaStreamCreateWithFlags(&b, cudaStreamNonBlocking));
