@@ -89,8 +89,9 @@ std::string SarifLog::Render() const {
   const auto cites_assert = [](const Json& result) {
     return result.at("ruleId") == NameOf(ObligationKind::kAssert);
   };
-  if (std::none_of(results_.begin(), results_.end(), cites_assert))
+  if (std::none_of(results_.begin(), results_.end(), cites_assert)) {
     rules.erase(static_cast<size_t>(ObligationKind::kAssert));
+  }
   const Json run = {{"tool", {{"driver", {{"name", "doorbell"}, {"rules", rules}}}}},
                     {"columnKind", "unicodeCodePoints"},
                     {"results", results_}};

@@ -110,8 +110,9 @@ void AddUsesOfSystemCall(std::vector<RegisterUse>& uses) {
   add(&Instruction::b, Kind::kRegister, kReturnAddressRegister, kReturnAddressRegister + 1);
   add(&Instruction::d, Kind::kRegister, 0, 0);
   add(&Instruction::d, Kind::kRegister, 3, 15);
-  for (int first = 32; first < kZeroRegister; first += 8)
+  for (int first = 32; first < kZeroRegister; first += 8) {
     add(&Instruction::d, Kind::kRegister, first, first + 3);
+  }
   add(&Instruction::d, Kind::kUniform, 4, 35);
   add(&Instruction::d, Kind::kPredicate, 0, kTruePredicate - 1);
   add(&Instruction::d, Kind::kUniformPredicate, 0, kTruePredicate - 1);

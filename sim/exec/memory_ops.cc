@@ -344,8 +344,9 @@ void MemoryUnit::Access(const Code::Slot& slot, WarpRegisters& registers) {
                             registers);
       }
       // It releases what the warp has done. On sm_86 a MEMBAR before it does that.
-      if (in.atomic == sass::kAtomicArriveWithBytes)
+      if (in.atomic == sass::kAtomicArriveWithBytes) {
         Fence({.op = Op::kMembar}, registers.first_thread() / kWarpSize);
+      }
       [[fallthrough]];
     case MemoryOp::kAtomg:
     case MemoryOp::kAtom:

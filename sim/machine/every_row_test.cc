@@ -63,9 +63,10 @@ void Simplify(Instruction& in, const Encoding& row) {
     }
     if (spec.uniform != nullptr) in.*spec.uniform = UR(0);
   }
-  if (in.is_absolute)
+  if (in.is_absolute) {
     in.distance =
         in.op == Op::kCall && in.a.kind != Operand::Kind::kNone ? 0 : kTargetWord * kWordBytes;
+  }
   if (in.op == Op::kR2p) in.b = Imm(0b110);
   if (in.op == Op::kBar && in.c.kind == Operand::Kind::kNone) {
     in.barrier_threads = in.barrier_mode == kBarrierArrive ? 64 : 0;

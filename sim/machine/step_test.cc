@@ -203,8 +203,9 @@ struct Machine {
       }
     };
     const Space space = MemoryUseOf(in)->space;
-    if (space != Space::kConstant)
+    if (space != Space::kConstant) {
       aim(in.a, in.base, space == Space::kGlobal || space == Space::kGeneric);
+    }
     for (int lane = 0;
          space == Space::kConstant && in.a.kind == Kind::kRegister && lane < kWarpSize; ++lane) {
       Lanes(in.a)[lane] = 8 * dice.Below(3);

@@ -39,8 +39,9 @@ void SystemCalls::NoteStore() {
   if (!argument_stores_.contains(thread_.index())) return;
   const sass::Instruction& in = thread_.instruction();
   StackStore store{sass::Semantics(in, thread_).NearAddress(), sass::BytesOf(in.size)};
-  for (int word = 0; word < store.bytes / 4; ++word)
+  for (int word = 0; word < store.bytes / 4; ++word) {
     store.words.push_back(thread_.Read(in.b, word));
+  }
   stored_.insert_or_assign(thread_.index(), std::move(store));
 }
 
@@ -150,8 +151,9 @@ void SystemCalls::ReadString(const PrintConversion& conversion, const Pointee& p
   for (Pointee string : memory_.PointeesAt(address, place.condition)) {
     if (LiteralOf(string)) continue;
     // A null pointer prints as "(null)".
-    if (string.space == Space::kNull)
+    if (string.space == Space::kNull) {
       string.condition = All({string.condition, Not(Equal(string.offset, 0))});
+    }
     if (!is_computed) memory_.AddRead(string, 1);
     string.offset = string.offset + thread_.recorder().opaque.Make({0, most - 1});
     memory_.AddRead(string, 1);
