@@ -11,6 +11,7 @@
 #include "sim/core/fault.h"
 #include "sim/core/options.h"
 #include "sim/libcuda/allocations.h"
+#include "sim/libcuda/backup.h"
 #include "sim/libcuda/driver.h"
 #include "sim/libcuda/findings.h"
 #include "sim/libcuda/journal.h"
@@ -20,7 +21,6 @@
 #include "sim/libcuda/launch_proof.h"
 #include "sim/libcuda/modules.h"
 #include "sim/libcuda/repeats.h"
-#include "sim/libcuda/snapshot.h"
 #include "sim/libcuda/supervisor_link.h"
 #include "sim/machine/gpu.h"
 #include "sim/monitor/monitor.h"
@@ -133,7 +133,7 @@ class WatchedRun {
     for (sim::Grant& grant : grants) grant = {.bytes = grant.bytes};
     sim::Monitor monitor;
     monitor.BeginLaunch(std::move(grants), shared_bytes(), {.tolerates_unwritten_shared = true});
-    Snapshot first_result = before_;
+    Backup first_result = before_;
     first_result.Swap();
     bool is_same = false;
     try {
@@ -217,7 +217,7 @@ class WatchedRun {
   const LaunchProof& proof_;
   std::vector<Allocation*> allocations_;  // The live ones that it may touch, by address.
   std::deque<Touches> touches_;           // One for each of those.
-  Snapshot before_;
+  Backup before_;
   LaunchEffect effect_;
 };
 

@@ -9,7 +9,7 @@
 
 namespace doorbell::libcuda {
 
-class Snapshot {
+class Backup {
  public:
   // Call it before the region first changes.
   void Keep(Region region);
