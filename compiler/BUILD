@@ -314,3 +314,28 @@ doorbell_cc_test(
         "//fixtures:pipeline",
     ],
 )
+
+doorbell_cc_test(
+    name = "pointers_test",
+    data = ["//testdata:pointers.cu"],
+    deps = [
+        ":build_directory",
+        "//fixtures:errors",
+        "//fixtures:pipeline",
+        "//fixtures:tools",
+        "//plan:load",
+    ],
+)
+
+doorbell_cc_test(
+    name = "variables_test",
+    data = ["//testdata:variables.cu"],
+    deps = [
+        ":build_directory",
+        "//fixtures:errors",
+        "//fixtures:pipeline",
+        "//fixtures:tools",
+        "//plan:load",
+        "//verify/audit:emission",
+    ],
+)

@@ -317,28 +317,3 @@ doorbell_library(
         "//program/target:image",
     ],
 )
-
-doorbell_cc_test(
-    name = "pointers_test",
-    data = ["//testdata:pointers.cu"],
-    deps = [
-        ":load",
-        "//compiler:build_directory",
-        "//fixtures:errors",
-        "//fixtures:pipeline",
-        "//fixtures:tools",
-    ],
-)
-
-doorbell_cc_test(
-    name = "variables_test",
-    data = ["//testdata:variables.cu"],
-    deps = [
-        ":load",
-        "//compiler:build_directory",
-        "//fixtures:errors",
-        "//fixtures:pipeline",
-        "//fixtures:tools",
-        "//verify/audit:emission",
-    ],
-)

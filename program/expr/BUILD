@@ -11,6 +11,7 @@ doorbell_library(
         "expr_ops.cc",
     ],
     deps = [
+        ":work_limit",
         "//base:diagnostic",
         "//base:int",
     ],
@@ -35,4 +36,9 @@ doorbell_cc_test(
         "//base:int",
         "//fixtures:property",
     ],
+)
+
+doorbell_library(
+    name = "work_limit",
+    deps = ["//base:diagnostic"],
 )

@@ -9,6 +9,7 @@
 
 #include "base/diagnostic.h"
 #include "program/expr/atom_table.h"
+#include "program/expr/work_limit.h"
 
 namespace doorbell {
 namespace {
@@ -63,6 +64,7 @@ Expr::Expr(const Variable& variable)
                                                            : Expr(0, {{1, {variable.atom()}}})) {}
 
 Expr::Expr(Int constant, std::vector<Term> terms) : constant_(constant) {
+  WorkLimit::Spend(terms.size());
   for (Term& term : terms) {
     if (term.factors.size() > kMaxDegree) throw LimitError("an expression has too many factors");
     std::sort(term.factors.begin(), term.factors.end(), AtomPrecedes);

@@ -178,5 +178,19 @@ TEST(Expr, RefusesToGrowWithoutEnd) {
   EXPECT_THROW(grow(), LimitError);
 }
 
+TEST(WorkLimit, StopsAlgebraOnlyWhileItLives) {
+  const Variable x("x", {0, 9});
+  const auto add_up = [&] {
+    Expr sum;
+    for (int i = 0; i < 100; ++i) sum = sum + x;
+    return sum;
+  };
+  {
+    const WorkLimit limit(50, "spent");
+    EXPECT_THROW(add_up(), LimitError);
+  }
+  EXPECT_TRUE(add_up() == Expr(x) * 100);
+}
+
 }  // namespace
 }  // namespace doorbell

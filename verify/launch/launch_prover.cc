@@ -3,7 +3,9 @@
 #include "base/build_id.h"
 #include "base/bytes.h"
 #include "base/parallel.h"
+#include "program/expr/work_limit.h"
 #include "verify/launch/stored_form.h"
+#include "verify/solve/out_of_budget.h"
 #include "verify/solve/query_listener.h"
 #include "verify/trace/trace.h"
 #include "verify/trace/trace_text.h"
@@ -80,6 +82,11 @@ void LaunchProver::Do(const std::string& digest, Job& job) {
   }
   {
     const std::lock_guard lock(job.subject->mutex);
+    // Comparing accesses pair by pair can take minutes without a single query.
+    constexpr uint64_t kTermsPerUnit = 2;
+    std::optional<WorkLimit> limit;
+    if (options_.launch_budget)
+      limit.emplace(*options_.launch_budget * kTermsPerUnit, std::string(kOutOfBudget));
     job.result = AnswerQuestion(job.subject->traces, job.question, job.seconds);
   }
   // A query that the clock stopped might have ended on another day.
