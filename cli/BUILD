@@ -136,6 +136,7 @@ doorbell_binary(
     data = [
         "//sim/libcuda",
         "//sim/libcudart",
+        "//sim/libcudart:static_stand_in",
     ],
     local_defines = ['DOORBELL_VERSION=\\"{}\\"'.format(VERSION)],
     visibility = ["//visibility:public"],

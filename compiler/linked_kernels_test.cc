@@ -1,5 +1,6 @@
 // Kernels from -rdc and -G builds, from a plan through the prover and a stored build to the
 // simulator. testdata/cubins/linked.cu has their source.
+#include <fmt/format.h>
 #include <gmock/gmock.h>
 
 #include <numeric>

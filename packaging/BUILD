@@ -17,6 +17,7 @@ load(":package.bzl", "doorbell_package")
         # Off the loader's path, where they would hide the real ones.
         "//sim/libcuda": "lib/doorbell/",
         "//sim/libcudart": "lib/doorbell/",
+        "//sim/libcudart:static_stand_in": "lib/doorbell/link/",
     },
     header = "compiler/doorbell.h",
     library = "//compiler:doorbell",

@@ -59,9 +59,9 @@ doorbell_library(
         "//base:diagnostic",
         "//base:element_type",
         "//base:files",
+        "//encoder/cubin:lines",
         "//encoder/cubin:symbols",
         "//third_party:absl_strings",
-        "//third_party:dw",
     ],
 )
 
@@ -118,6 +118,7 @@ doorbell_library(
 
 doorbell_library(
     name = "loops",
+    deps = ["//third_party:fmt"],
 )
 
 doorbell_library(

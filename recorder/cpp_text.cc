@@ -2,7 +2,6 @@
 
 #include <absl/strings/ascii.h>
 #include <absl/strings/str_join.h>
-#include <elfutils/libdw.h>
 
 #include <algorithm>
 #include <cstdlib>
@@ -13,6 +12,7 @@
 
 #include "base/diagnostic.h"
 #include "base/files.h"
+#include "encoder/cubin/lines.h"
 #include "encoder/cubin/symbols.h"
 
 namespace doorbell::recorder {
@@ -176,26 +176,6 @@ CppParameter ParseParameter(std::string text) {
   return {words.back(), ParseCppType(text)};
 }
 
-std::vector<std::string> FilesInLineTable(ByteView cubin) {
-  Bytes bytes(cubin.begin(), cubin.end());
-  elf_version(EV_CURRENT);
-  const std::unique_ptr<Elf, decltype(&elf_end)> elf(
-      elf_memory(reinterpret_cast<char*>(bytes.data()), bytes.size()), elf_end);
-  const std::unique_ptr<Dwarf, decltype(&dwarf_end)> dwarf(
-      dwarf_begin_elf(elf.get(), DWARF_C_READ, nullptr), dwarf_end);
-  std::vector<std::string> paths;
-  Dwarf_CU* unit = nullptr;
-  Dwarf_Files* files = nullptr;
-  size_t count = 0;
-  for (Dwarf_Off at = 0;
-       dwarf_next_lines(dwarf.get(), at, &at, &unit, &files, &count, nullptr, nullptr) == 0;) {
-    for (size_t i = 0; i < count; ++i) {
-      if (const char* path = dwarf_filesrc(files, i, nullptr, nullptr)) paths.emplace_back(path);
-    }
-  }
-  return paths;
-}
-
 }  // namespace
 
 CppType ParseCppType(std::string_view written) {
@@ -253,7 +233,7 @@ void Sources::AddFile(const std::string& path) {
 }
 
 void Sources::AddFilesOf(ByteView cubin, const std::vector<std::string>& last_names) {
-  for (const std::string& path : FilesInLineTable(cubin)) {
+  for (const std::string& path : cubin::FilesInLineTable(cubin)) {
     if (std::ranges::count(last_names, path.substr(path.rfind('/') + 1)) != 0) AddFile(path);
   }
 }

@@ -84,11 +84,14 @@ class SignalRelay {
 }  // namespace
 
 Settings SettingsFor(const Target& target, const fs::path& supervisor_directory) {
-  const std::string libraries = Joined(DirectoryOfLibrary("libcudart", "libcudart.so.13"), ':',
-                                       DirectoryOfLibrary("libcuda", "libcuda.so.1"));
+  const fs::path runtime = DirectoryOfLibrary("libcudart", "libcudart.so.13");
+  const std::string libraries = Joined(runtime, ':', DirectoryOfLibrary("libcuda", "libcuda.so.1"));
+  // CMake links some programs itself, its own probe among them, with the static runtime from the
+  // directories that nvcc names. That in `link` is a script which leads to the shared one.
+  const std::string flags = fmt::format("-cudart shared -L\"{}\"", (runtime / "link").string());
   return {
       {"LD_LIBRARY_PATH", Joined(libraries, ':', Inherited("LD_LIBRARY_PATH"))},
-      {"NVCC_APPEND_FLAGS", Joined(Inherited("NVCC_APPEND_FLAGS"), ' ', "-cudart shared")},
+      {"NVCC_APPEND_FLAGS", Joined(Inherited("NVCC_APPEND_FLAGS"), ' ', flags)},
       {"DOORBELL_LIBCUDA_ARCH", std::string(target.name)},
       {supervision::kDirectoryVariable, supervisor_directory},
   };

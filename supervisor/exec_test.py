@@ -59,8 +59,8 @@ class ExecTest(CommandTest):
 
     def test_an_overrun_names_the_kernel_line_launch_and_allocation(self):
         finding = self.expect("add", 65, "refuted", "bounds")
-        self.assertEqual((finding["kernel"], Path(finding["file"]).name, finding["line"]),
-                         (ADD, SOURCE.name, ADD_LINE))
+        self.assertEqual((finding["kernel"], finding["file"], finding["line"]),
+                         (ADD, str(SOURCE), ADD_LINE))
         self.assertEqual(finding["launch"], self.report["launches"][0]["launch"])
         self.assertEqual(finding["allocation"], "allocation 1 (256 bytes from cudaMalloc)")
         self.assertEqual(self.report["command_status"], 0)
@@ -77,7 +77,7 @@ class ExecTest(CommandTest):
     def test_a_race_is_found_only_if_this_data_has_one(self):
         self.expect("scatter", 1, "checked", printed=63)
         # The program goes on, as it would on a GPU.
-        self.expect("scatter", 0, "refuted", "race", printed=63)
+        self.expect("scatter", 0, "refuted", "race", printed=0)
 
     def test_a_pointer_may_reach_all_of_its_allocation(self):
         self.expect("look_back", 32, "proved", printed=63)

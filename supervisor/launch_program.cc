@@ -76,13 +76,17 @@ void AddArguments(const LaunchQuestion& question, const ParameterSlot& slot,
 
 }  // namespace
 
-Program ProgramOf(const LaunchQuestion& question, const Module& module, const Target& target) {
+Program ProgramOf(const LaunchQuestion& question, const Module& module, const Bytes& cubin,
+                  const Target& target) {
   Program program{.target = &target};
   program.images.push_back(ImageAsLaunched(question, module));
+  // A variable is tied to its kernels by their cubin.
+  if (!question.variables.empty()) program.images[0].cubin = cubin;
   program.sites.push_back({question.symbol, Location::OfFile(question.symbol)});
   for (const uint64_t bytes : question.allocation_bytes) {
     program.buffers.push_back({"", Role::kState, GuessedType(bytes)});
   }
+  for (const uint32_t index : question.read_only) program.buffers.at(index).role = Role::kInput;
   std::map<uint32_t, supervision::Pointer> pointers;
   for (const supervision::Pointer& pointer : question.pointers)
     pointers[pointer.position] = pointer;

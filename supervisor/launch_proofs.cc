@@ -69,11 +69,11 @@ void LaunchProofs::Keep(supervision::Cubin cubin) {
   if (is_new) kept->second.contents = std::move(cubin.contents);
 }
 
-const Module& LaunchProofs::ModuleOf(const std::string& sha256) {
+const LaunchProofs::KeptCubin& LaunchProofs::Read(const std::string& sha256) {
   const std::lock_guard lock(mutex_);
   KeptCubin& kept = cubins_.at(sha256);
   if (!kept.module) kept.module = cubin::ReadCubin(kept.contents);
-  return *kept.module;
+  return kept;
 }
 
 LaunchAnswer LaunchProofs::Answer(const supervision::LaunchQuestion& question) {
@@ -84,7 +84,8 @@ LaunchAnswer LaunchProofs::Answer(const supervision::LaunchQuestion& question) {
   }
   LaunchAnswer answer;
   try {
-    answer = AnswerOf(Check(ProgramOf(question, ModuleOf(question.cubin_sha256), target_),
+    const KeptCubin& cubin = Read(question.cubin_sha256);
+    answer = AnswerOf(Check(ProgramOf(question, cubin.module.value(), cubin.contents, target_),
                             WithSmallBudgets({.threads = 1})));
   } catch (const Error& error) {
     answer.doubts.push_back({"launch", Doubt::Strength::kUnknown, error.what()});

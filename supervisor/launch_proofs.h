@@ -31,7 +31,7 @@ class LaunchProofs {
     std::optional<Module> module;
   };
 
-  const Module& ModuleOf(const std::string& sha256);
+  const KeptCubin& Read(const std::string& sha256);
 
   const Target& target_;
   FileCache cache_;

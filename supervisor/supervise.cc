@@ -65,10 +65,6 @@ RunReport Supervise(const Request& request) {
   const int status = RunCommand(program, request.command, settings);
   server.Finish();
   report.SetCommandStatus(status);
-  if (report.processes().empty()) {
-    AddOwnFinding(request, report,
-                  {Severity::kNote, "launch", "no process launched a kernel on the simulator"});
-  }
   if (records) WriteRecording(request, journals, report);
   return report;
 }

@@ -84,4 +84,24 @@ std::map<size_t, std::map<uint32_t, SourceLine>> ReadLines(const ElfFile& file) 
   return lines;
 }
 
+std::vector<std::string> FilesInLineTable(ByteView cubin) {
+  Bytes bytes(cubin.begin(), cubin.end());
+  elf_version(EV_CURRENT);
+  const std::unique_ptr<Elf, decltype(&elf_end)> elf(
+      elf_memory(reinterpret_cast<char*>(bytes.data()), bytes.size()), elf_end);
+  const std::unique_ptr<Dwarf, decltype(&dwarf_end)> dwarf(
+      dwarf_begin_elf(elf.get(), DWARF_C_READ, nullptr), dwarf_end);
+  std::vector<std::string> paths;
+  Dwarf_CU* unit = nullptr;
+  Dwarf_Files* files = nullptr;
+  size_t count = 0;
+  for (Dwarf_Off at = 0;
+       dwarf_next_lines(dwarf.get(), at, &at, &unit, &files, &count, nullptr, nullptr) == 0;) {
+    for (size_t i = 0; i < count; ++i) {
+      if (const char* path = dwarf_filesrc(files, i, nullptr, nullptr)) paths.emplace_back(path);
+    }
+  }
+  return paths;
+}
+
 }  // namespace doorbell::cubin

@@ -2,6 +2,7 @@
 
 #include <map>
 
+#include "base/bytes.h"
 #include "encoder/cubin/elf_file.h"
 #include "program/target/image.h"
 
@@ -10,5 +11,8 @@ namespace doorbell::cubin {
 // What -lineinfo records, by code section and then by byte offset. Files go by their last name
 // alone. Code inlined from another file counts as the line that called it.
 std::map<size_t, std::map<uint32_t, SourceLine>> ReadLines(const ElfFile& file);
+
+// The whole paths of those files, as the compiler saw them.
+std::vector<std::string> FilesInLineTable(ByteView cubin);
 
 }  // namespace doorbell::cubin

@@ -31,10 +31,10 @@ auto FieldsOf(Is<KnownVariable> auto& x) {
   return std::tie(symbol, contents);
 }
 auto FieldsOf(Is<LaunchQuestion> auto& x) {
-  auto& [cubin, symbol, is_from_ptxas, grid, block, shared, parameters, pointers, sizes, constants,
-         addresses, free_words, variables] = x;
+  auto& [cubin, symbol, is_from_ptxas, grid, block, shared, parameters, pointers, sizes, read_only,
+         constants, addresses, free_words, variables] = x;
   return std::tie(cubin, symbol, is_from_ptxas, grid, block, shared, parameters, pointers, sizes,
-                  constants, addresses, free_words, variables);
+                  read_only, constants, addresses, free_words, variables);
 }
 auto FieldsOf(Is<Doubt> auto& x) {
   auto& [kind, strength, message, file, line, allocation] = x;

@@ -57,6 +57,7 @@ struct LaunchQuestion {
   Bytes parameters;  // With zeros in the place of pointers.
   std::vector<Pointer> pointers;
   std::vector<uint64_t> allocation_bytes;
+  std::vector<uint32_t> read_only;  // Those allocations that the launch must not write.
   // All the __constant__ variables, if the host has set any. Where they still hold the address of a
   // variable as it was loaded, `intact_addresses` has the position and the bytes are the cubin's.
   Bytes constants;

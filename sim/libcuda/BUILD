@@ -113,6 +113,7 @@ doorbell_library(
         "//base:files",
         "//encoder/cubin:device_code",
         "//encoder/cubin:format",
+        "//encoder/cubin:lines",
         "//encoder/cubin:module",
         "//encoder/cubin:reader",
         "//encoder/cubin:symbols",

@@ -221,6 +221,15 @@ class WatchedRun {
   LaunchEffect effect_;
 };
 
+std::set<const Allocation*> OnlyRead(const Footprint& footprint) {
+  std::set<const Allocation*> allocations;
+  for (const Region& read : footprint.read) allocations.insert(AllocationNear(read.base));
+  for (const auto* changes : {&footprint.written, &footprint.strong}) {
+    for (const Region& changed : *changes) allocations.erase(AllocationNear(changed.base));
+  }
+  return allocations;
+}
+
 }  // namespace
 
 std::vector<Allocation*> MayTouch(const KernelLaunch& launch) { return ProofOf(launch).reachable; }
@@ -238,7 +247,9 @@ Footprint Execute(const KernelLaunch& launch, Precision precision) {
   if (IsSupervised()) {
     if (effect.outcome <= Outcome::kChecked &&
         history.reported_proofs.insert(proof.digest).second) {
-      effect.outcome = ReportProof(launch, proof);
+      effect.outcome = ReportProof(launch, proof.answer.is_proved
+                                               ? proof
+                                               : ProofAfterRun(launch, OnlyRead(effect.footprint)));
     }
     Tell(supervision::LaunchEnded{launch.number, proof.digest, function.image->name,
                                   launch.geometry.grid, launch.geometry.block, effect.outcome});

@@ -5,8 +5,11 @@
 #include <algorithm>
 #include <iterator>
 #include <optional>
+#include <set>
 #include <string>
 
+#include "base/bytes.h"
+#include "encoder/cubin/lines.h"
 #include "program/target/image.h"
 #include "sim/libcuda/allocations.h"
 #include "sim/libcuda/driver.h"
@@ -58,11 +61,24 @@ const Image& KernelOf(const KernelLaunch& launch) {
   return *TheDriver().functions.At(launch.function).image;
 }
 
+// An image names a source file by its last name alone, and its cubin by its whole path.
+std::string PathOfSource(const KernelLaunch& launch, const std::string& name) {
+  if (name.empty()) return name;
+  Driver& driver = TheDriver();
+  const Bytes& cubin = *driver.modules.At(driver.functions.At(launch.function).module).cubin;
+  std::set<std::string> paths;
+  for (const std::string& path : cubin::FilesInLineTable(cubin)) {
+    if (path.ends_with('/' + name)) paths.insert(path);
+  }
+  return paths.size() == 1 ? *paths.begin() : name;
+}
+
 Culprit CulpritAt(const KernelLaunch& launch, std::optional<uint32_t> code_offset) {
   const Image& image = KernelOf(launch);
   const auto after = code_offset ? image.lines.upper_bound(*code_offset) : image.lines.begin();
   if (after == image.lines.begin()) return {launch.number, image.name};
-  return {launch.number, image.name, std::prev(after)->second.file, std::prev(after)->second.line};
+  return {launch.number, image.name, PathOfSource(launch, std::prev(after)->second.file),
+          std::prev(after)->second.line};
 }
 
 // The monitor knows only the live allocations, and blames the nearest.
@@ -116,10 +132,14 @@ Outcome ReportProof(const KernelLaunch& launch, const LaunchProof& proof) {
   Outcome outcome = proof.answer.is_proved ? Outcome::kProved : Outcome::kChecked;
   for (const Doubt& doubt : proof.answer.doubts) {
     supervision::Finding finding{
-        Severity::kNote, doubt.kind,
-        doubt.message,   doubt.allocation ? Describe(*proof.asked_about.at(*doubt.allocation)) : "",
-        launch.number,   KernelOf(launch).name,
-        doubt.file,      doubt.line};
+        Severity::kNote,
+        doubt.kind,
+        doubt.message,
+        doubt.allocation ? Describe(*proof.asked_about.at(*doubt.allocation)) : "",
+        launch.number,
+        KernelOf(launch).name,
+        PathOfSource(launch, doubt.file),
+        doubt.line};
     switch (doubt.strength) {
       case Doubt::Strength::kUnknown:
         finding.severity = Severity::kUnproved;

@@ -43,6 +43,11 @@ struct Answers {
   std::map<CUfunction, int> spent_budgets;
 };
 
+Answers& TheAnswers() {
+  static Answers& answers = *new Answers;  // Never destroyed, as the driver is not.
+  return answers;
+}
+
 LaunchAnswer Unproved(const std::string& why) { return {.doubts = {{"launch", {}, why}}}; }
 
 class Inquiry {
@@ -57,10 +62,7 @@ class Inquiry {
                   launch.parameters} {}
 
   LaunchProof Run() && {
-    TakePointers();
-    TakeConstants();
-    proof_.digest = Sha256(supervision::Encode(question_));
-    proof_.answer = AnswerTo(proof_.digest);
+    AskPlainly();
     // The first proof is the stronger, and more launches share it.
     if (!proof_.answer.is_proved && !proof_.answer.spent_budget && TakeVariables()) {
       std::string digest = Sha256(supervision::Encode(question_));
@@ -73,7 +75,34 @@ class Inquiry {
     return std::move(proof_);
   }
 
+  LaunchProof RunAgain(const std::set<const Allocation*>& only_read) && {
+    AskPlainly();
+    for (uint32_t i = 0; i < proof_.asked_about.size(); ++i) {
+      if (only_read.contains(proof_.asked_about[i])) question_.read_only.push_back(i);
+    }
+    Answers& answers = TheAnswers();
+    // If no question was put, there is an obstacle.
+    if (!answers.by_digest.contains(proof_.digest) || proof_.answer.spent_budget ||
+        question_.read_only.empty()) {
+      return std::move(proof_);
+    }
+    const LaunchAnswer answer = Ask(question_, *module_.cubin);
+    if (answer.spent_budget) ++answers.spent_budgets[launch_.function];
+    if (!answer.spent_budget &&
+        std::ranges::count(answer.doubts, "readonly", &supervision::Doubt::kind) == 0) {
+      answers.by_digest[proof_.digest] = proof_.answer = answer;
+    }
+    return std::move(proof_);
+  }
+
  private:
+  void AskPlainly() {
+    TakePointers();
+    TakeConstants();
+    proof_.digest = Sha256(supervision::Encode(question_));
+    proof_.answer = AnswerTo(proof_.digest);
+  }
+
   // A pointer to memory that has been freed stays a number, through which no access is proved.
   void TakePointers() {
     std::vector<Allocation*>& asked = proof_.asked_about;
@@ -134,7 +163,7 @@ class Inquiry {
   }
 
   LaunchAnswer AnswerTo(const std::string& digest) const {
-    static Answers& answers = *new Answers;  // Never destroyed, as the driver is not.
+    Answers& answers = TheAnswers();
     if (!IsSupervised()) return {};
     if (obstacle_) return Unproved(*obstacle_);
     if (const auto known = answers.by_digest.find(digest); known != answers.by_digest.end()) {
@@ -198,5 +227,10 @@ class Inquiry {
 }  // namespace
 
 LaunchProof ProofOf(const KernelLaunch& launch) { return Inquiry(launch).Run(); }
+
+LaunchProof ProofAfterRun(const KernelLaunch& launch,
+                          const std::set<const Allocation*>& only_read) {
+  return Inquiry(launch).RunAgain(only_read);
+}
 
 }  // namespace doorbell::libcuda

@@ -1,6 +1,7 @@
 // Asks the supervisor to prove a launch.
 #pragma once
 
+#include <set>
 #include <string>
 #include <vector>
 
@@ -20,5 +21,10 @@ struct LaunchProof {
 
 // For the module's variables as they are now. With no supervisor nothing is proved.
 LaunchProof ProofOf(const KernelLaunch& launch);
+
+// For a launch that was not proved, and whose run has read `only_read` but not written them. The
+// prover knows more of memory that never changes, as that threads which load one element agree. So
+// it is asked again, to show also that those are never written. A better answer is kept.
+LaunchProof ProofAfterRun(const KernelLaunch& launch, const std::set<const Allocation*>& only_read);
 
 }  // namespace doorbell::libcuda

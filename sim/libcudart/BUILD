@@ -78,3 +78,11 @@ doorbell_python_test(
     ],
     tags = ["unsanitized"],
 )
+
+# A linker script in the place of NVIDIA's static runtime, for builds that `doorbell exec` runs.
+genrule(
+    name = "static_stand_in",
+    outs = ["link/libcudart_static.a"],
+    cmd = "echo 'INPUT(-lcudart)' > $@",
+    visibility = ["//visibility:public"],
+)
