@@ -123,5 +123,8 @@ doorbell_library(
 doorbell_library(
     name = "out_of_budget",
     header_only = True,
-    visibility = ["//:drivers"],
+    visibility = [
+        "//:drivers",
+        "//verify/launch:__pkg__",
+    ],
 )
