@@ -32,6 +32,7 @@ doorbell_cc_test(
     name = "expr_test",
     deps = [
         ":expr",
+        ":work_limit",
         "//base:diagnostic",
         "//base:int",
         "//fixtures:property",

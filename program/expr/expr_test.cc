@@ -5,6 +5,7 @@
 #include "base/diagnostic.h"
 #include "base/int.h"
 #include "fixtures/property.h"
+#include "program/expr/work_limit.h"
 
 namespace doorbell {
 namespace {

@@ -76,7 +76,7 @@ TEST_F(TwoPointers, NamesAndPlacesMakeNoOtherProblem) {
               buffers[0] = {"c", Role::kState};
               launch.place.location.line = 9;
               launch.arguments[0].value = Expr(counter_) * 256;
-              launch.arguments[1].value = Expr(counter_) * 256 + 128;
+              launch.arguments[1].value = Expr(counter_) * 256 + 144;
               launch.arguments[1].bound = Bound{0, 128, false, "c[i, 1]"};
             }));
 }
