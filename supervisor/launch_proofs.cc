@@ -51,7 +51,7 @@ LaunchAnswer AnswerOf(const Report& report) {
       answer.knows_pointers = obligation.verdict == Verdict::kProved;
     }
     if (obligation.verdict == Verdict::kProved || obligation.is_consequence) continue;
-    answer.spent_budget |= obligation.message.find(verify::kOutOfBudget) != std::string::npos;
+    answer.spent_budget |= verify::SpeaksOfBudget(obligation.message);
     answer.doubts.push_back(DoubtOf(obligation, report.claims->program.buffers));
   }
   return answer;

@@ -196,7 +196,8 @@ class Inquiry {
         if (family.changing_words.contains(at / 4 * 4)) general.parameters[at] = 0;
       }
       family.answer = Ask(general, *module_.cubin);
-      if (!family.answer.is_proved) ++family.failures;
+      if (!family.answer.is_proved)
+        family.failures += family.answer.spent_budget ? kMostFailedFamilyProofs : 1;
     }
     return family.answer.is_proved ? std::optional(family.answer) : std::nullopt;
   }

@@ -21,7 +21,8 @@ Solver::Solver(unsigned budget, std::string purpose)
 }
 
 void Solver::CountQuery() {
-  if (total_budget_ && ++queries_ * kQueryOverhead + smt_.spent() > *total_budget_) {
+  if (total_budget_ &&
+      (++queries_ * kQueryOverhead + smt_.spent() > *total_budget_ || smt_.stops() > 0)) {
     throw LimitError(std::string(kOutOfBudget));
   }
 }
@@ -83,7 +84,9 @@ Answer Solver::Find(const Expr& condition, const std::vector<Variable>& order,
   Answer best = FindAny(condition);
   if (best.status != Answer::kFound) return best;
   Expr rest = condition;
-  for (const Variable& variable : order) Lower(variable, &Solver::FindAny, rest, best.values);
+  // A total budget is better spent on the next query than on the very first iteration.
+  const auto find = total_budget_ ? &Solver::FindQuickly : &Solver::FindAny;
+  for (const Variable& variable : order) Lower(variable, find, rest, best.values);
   for (const Variable& variable : details) Lower(variable, &Solver::FindQuickly, rest, best.values);
   return best;
 }

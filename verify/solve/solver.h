@@ -49,9 +49,12 @@ class Solver {
   int stops() const { return smt_.stops() + small_stops_; }
 
  private:
+  static constexpr std::chrono::seconds kStopUnderTotalBudget{5};
+
   Solver(unsigned budget, std::string purpose, std::shared_ptr<SmallQueries> small,
          std::optional<uint64_t> total_budget = std::nullopt)
-      : budget_(budget),
+      : smt_(total_budget ? kStopUnderTotalBudget : kSolverStop),
+        budget_(budget),
         purpose_(std::move(purpose)),
         small_(std::move(small)),
         total_budget_(total_budget) {}
