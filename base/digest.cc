@@ -1,7 +1,7 @@
 #include "base/digest.h"
 
-// The simulated driver takes digests while its process exits, when OpenSSL has already torn down the
-// global state that its newer calls need. The older ones have none.
+// The simulated driver takes digests while its process exits, when OpenSSL has already torn down
+// the global state that its newer calls need. The older ones have none.
 #define OPENSSL_SUPPRESS_DEPRECATED
 
 #include <absl/strings/escaping.h>

@@ -25,12 +25,13 @@ def main() -> None:
     nvcc = Path(os.environ.get("CUDA_HOME", "/usr/local/cuda"), "bin/nvcc")
     with tempfile.TemporaryDirectory() as scratch:
         program = Path(scratch, "program")
-        subprocess.run([nvcc, "-cudart", "shared", "-arch=sm_86", SOURCE, "-o", program], check=True)
+        subprocess.run([nvcc, "-cudart", "shared", "-arch=sm_86", SOURCE, "-o", program],
+                       check=True)
         for case in ["large", "small", "distinct"]:
             alone = best_seconds([program, case], {"LD_LIBRARY_PATH": LIBRARIES})
             proved = best_seconds([DOORBELL, "exec", "--strict", "--", program, case],
                                   {"DOORBELL_CACHE": scratch})
-            print(f"{case} launches: {proved / alone:.2f} times the simulator alone ({alone:.2f} s)")
+            print(f"{case} launches: {proved / alone:.2f} times the simulator ({alone:.2f} s)")
 
 
 if __name__ == "__main__":

@@ -132,12 +132,15 @@ doorbell_library(
 
 doorbell_binary(
     name = "doorbell",
-    # For `exec`.
-    data = [
-        "//sim/libcuda",
-        "//sim/libcudart",
-        "//sim/libcudart:static_stand_in",
-    ],
+    # For `exec`. Users' programs could not load them with the sanitizers in.
+    data = select({
+        ":sanitized": [],
+        "//conditions:default": [
+            "//sim/libcuda",
+            "//sim/libcudart",
+            "//sim/libcudart:static_stand_in",
+        ],
+    }),
     local_defines = ['DOORBELL_VERSION=\\"{}\\"'.format(VERSION)],
     visibility = ["//visibility:public"],
     deps = [
@@ -354,4 +357,9 @@ doorbell_python_test(
         "//testdata:toolkit.py",
     ],
     tags = ["unsanitized"],
+)
+
+config_setting(
+    name = "sanitized",
+    define_values = {"sanitized": "true"},
 )

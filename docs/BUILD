@@ -18,4 +18,5 @@ doorbell_python_test(
         "//examples:sources",
         "//testdata:toolkit.py",
     ],
+    tags = ["unsanitized"],
 )

@@ -129,6 +129,7 @@ doorbell_exec_test(
     name = "saxpy_test",
     program = ":saxpy",
     strict = True,
+    tags = ["unsanitized"],
 )
 
 filegroup(

@@ -91,8 +91,9 @@ std::string WithoutDevicePrefix(const std::string& name) {
 
 std::string WithoutKernelSuffix(const std::string& name) {
   for (const std::string_view suffix : {"_kernel", "Kernel"}) {
-    if (name.ends_with(suffix) && name != suffix)
+    if (name.ends_with(suffix) && name != suffix) {
       return name.substr(0, name.size() - suffix.size());
+    }
   }
   return name;
 }

@@ -26,13 +26,14 @@ class ExecTest(CommandTest):
         cls.nvcc = toolkit.home() / "bin/nvcc"
         # Nothing here asks for the shared runtime: `exec` does.
         subprocess.run([DOORBELL, "exec", "--", cls.nvcc, "-lineinfo", SOURCE, "-o", cls.program,
-                        "-gencode=arch=compute_86,code=sm_86", "-gencode=arch=compute_90,code=sm_90"],
-                       check=True)
+                        "-gencode=arch=compute_86,code=sm_86",
+                        "-gencode=arch=compute_90,code=sm_90"], check=True)
 
     def exec(self, *command, status=0, flags=()):
         """Keeps the JSON report, and what the command and doorbell each printed."""
-        done = subprocess.run([DOORBELL, "exec", "--json=report.json", *flags, "--", *map(str, command)],
-                              cwd=self.directory, text=True, capture_output=True)
+        done = subprocess.run(
+            [DOORBELL, "exec", "--json=report.json", *flags, "--", *map(str, command)],
+            cwd=self.directory, text=True, capture_output=True)
         self.assertEqual(done.returncode, status, done.stdout + done.stderr)
         self.assertRegex(done.stderr, r"(\A|\n)doorbell: \d+ launch.*\n\Z")
         self.printed, self.said = done.stdout, done.stderr
@@ -91,8 +92,10 @@ class ExecTest(CommandTest):
                 self.expect(case, harmless + 1, "refuted", kind)
 
     def test_a_loaded_pointer_is_held_to_its_allocation(self):
-        self.expect("follow", 64, "checked", printed=7)
-        self.expect("follow", 65, "refuted", "bounds")
+        for case in ["follow", "follow_constant"]:
+            self.expect(case, 64, "checked", printed=7)
+            self.assertNotIn("with other data", self.said)
+            self.expect(case, 65, "refuted", "bounds")
 
     def test_proofs_use_what_the_host_has_put_in_variables(self):
         for case in ["constant", "device"]:
@@ -147,7 +150,8 @@ class ExecTest(CommandTest):
         sarif = json.loads((self.directory / "r.sarif").read_text())
         errors = [result for result in sarif["runs"][0]["results"] if result["level"] == "error"]
         self.assertEqual([error["ruleId"] for error in errors], ["bounds", "unsupported"])
-        self.assertEqual(errors[0]["locations"][0]["physicalLocation"]["region"]["startLine"], ADD_LINE)
+        self.assertEqual(errors[0]["locations"][0]["physicalLocation"]["region"]["startLine"],
+                         ADD_LINE)
         page = (self.directory / "r.html").read_text()
         self.assertIn("add_one&#60;int&#62;", page)
         self.assertNotIn("a<b>", page)

@@ -61,8 +61,9 @@ void AddArguments(const LaunchQuestion& question, const ParameterSlot& slot,
           {part, at, type, Int(LoadUnsigned(&question.parameters.at(at), SizeOf(type)))});
       continue;
     }
-    if (end - at < sizeof(uint64_t))
+    if (end - at < sizeof(uint64_t)) {
       throw Error("two of its parameters together look like a pointer");
+    }
     Buffer& buffer = program.buffers.at(pointer->second.allocation);
     if (buffer.name.empty()) buffer.name = part;
     launch.arguments.push_back({part, at, ElementType::kU64, 0,
@@ -88,8 +89,9 @@ Program ProgramOf(const LaunchQuestion& question, const Module& module, const By
   }
   for (const uint32_t index : question.read_only) program.buffers.at(index).role = Role::kInput;
   std::map<uint32_t, supervision::Pointer> pointers;
-  for (const supervision::Pointer& pointer : question.pointers)
+  for (const supervision::Pointer& pointer : question.pointers) {
     pointers[pointer.position] = pointer;
+  }
 
   Launch launch{.shared_bytes = question.dynamic_shared_bytes};
   std::ranges::copy(question.grid, launch.grid.begin());

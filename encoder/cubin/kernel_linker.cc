@@ -143,8 +143,8 @@ class Linker {
     }
   }
 
-  void Append(Functions functions) {
-    for (auto& [section, requests] : functions) {
+  void Append(const Functions& functions) {
+    for (const auto& [section, requests] : functions) {
       const ByteView code = file_.sections[section].contents;
       if (image_.code.size() + code.size() > kLinkedCodeLimit) {
         throw LimitError(
@@ -153,7 +153,7 @@ class Linker {
       }
       linked_.starts[section] = image_.code.size();
       image_.code.insert(image_.code.end(), code.begin(), code.end());
-      requests_[section] = std::move(requests);
+      requests_[section] = requests;
     }
   }
 
@@ -204,8 +204,9 @@ class Linker {
       Put(start + offset, move);
       image_.stand_ins.return_addresses[start + offset] = start + address.site;
     }
-    for (const auto& [offset, position] : requests.addresses)
+    for (const auto& [offset, position] : requests.addresses) {
       LoadFromSlot(start + offset, position);
+    }
     const uint32_t end = start + file_.sections[section].contents.size();
     for (uint32_t at = start; at < end; at += kInstructionBytes) {
       const Word word = WordAt(at);

@@ -8,7 +8,7 @@ from host.codegen.testdata.harness import DOORBELL, ProgramTest
 
 ROWS, COLUMNS = 6, 2400
 
-# A row takes up to three blocks. Each launch is empty in some iterations, the last by its param too.
+# A row takes up to three blocks. Each launch is sometimes empty, the last by its param too.
 PLAN = f"""
 param n : i32 in 0..{COLUMNS}
 input x : i32[{ROWS}, {COLUMNS}]

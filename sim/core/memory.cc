@@ -13,8 +13,9 @@ Memory::Memory(const Manifest& manifest) {
   Int total = Int(manifest.regions.arena.bytes) + manifest.regions.semaphores.bytes +
               manifest.regions.globals.bytes;
   for (const PlacedBuffer& placed : manifest.buffers) {
-    if (placed.buffer.role != Role::kTemp && !placed.buffer.variable)
+    if (placed.buffer.role != Role::kTemp && !placed.buffer.variable) {
       total += placed.region().bytes;
+    }
   }
   if (total > kMemoryLimit) {
     throw LimitError(fmt::format("the buffers take {} bytes, and the simulator holds at most {}",

@@ -81,8 +81,7 @@ class Inquiry {
       if (only_read.contains(proof_.asked_about[i])) question_.read_only.push_back(i);
     }
     Answers& answers = TheAnswers();
-    // If no question was put, there is an obstacle.
-    if (!answers.by_digest.contains(proof_.digest) || proof_.answer.spent_budget ||
+    if (obstacle_ || !answers.by_digest.contains(proof_.digest) || proof_.answer.spent_budget ||
         question_.read_only.empty()) {
       return std::move(proof_);
     }
@@ -101,6 +100,10 @@ class Inquiry {
     TakeConstants();
     proof_.digest = Sha256(supervision::Encode(question_));
     proof_.answer = AnswerTo(proof_.digest);
+    // To the prover such a pointer is a mere number, so what it says of an access there is wrong.
+    if (constants_hold_pointers_ && !proof_.answer.is_proved) {
+      proof_.answer = Unproved(obstacle_.emplace("a __constant__ variable holds a pointer"));
+    }
   }
 
   // A pointer to memory that has been freed stays a number, through which no access is proved.
@@ -143,7 +146,10 @@ class Inquiry {
       if (bank == 3) restore(position, module_.constants + offset);
     }
     if (constants == first) return question_.intact_addresses.clear();
-    for (const PointerWord& pointer : FindPointers(constants)) named_.push_back(pointer.allocation);
+    for (const PointerWord& pointer : FindPointers(constants)) {
+      named_.push_back(pointer.allocation);
+      constants_hold_pointers_ = true;
+    }
     question_.constants = std::move(constants);
   }
 
@@ -196,8 +202,9 @@ class Inquiry {
         if (family.changing_words.contains(at / 4 * 4)) general.parameters[at] = 0;
       }
       family.answer = Ask(general, *module_.cubin);
-      if (!family.answer.is_proved)
+      if (!family.answer.is_proved) {
         family.failures += family.answer.spent_budget ? kMostFailedFamilyProofs : 1;
+      }
     }
     return family.answer.is_proved ? std::optional(family.answer) : std::nullopt;
   }
@@ -222,6 +229,7 @@ class Inquiry {
   LaunchQuestion question_;
   std::vector<Allocation*> named_;       // By the parameters or the constants.
   std::optional<std::string> obstacle_;  // Why no proof may be tried.
+  bool constants_hold_pointers_ = false;
   LaunchProof proof_;
 };
 

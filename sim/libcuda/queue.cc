@@ -356,7 +356,7 @@ void WakeBackgroundThread() {
 
 OperationPtr Enqueue(Operation submitted) {
   Queue& queue = TheQueue();
-  const auto operation = std::make_shared<Operation>(std::move(submitted));
+  auto operation = std::make_shared<Operation>(std::move(submitted));
   Survey(*operation);
   const uint64_t sequence = operation->position.sequence = ++queue.last_sequence;
   JoinPredecessors(*operation);

@@ -176,8 +176,9 @@ uint64_t RunCooperatively(const GridRun& run) {
         ++block;
         continue;
       }
-      if (Profiler* profiler = run.options.profiler)
+      if (Profiler* profiler = run.options.profiler) {
         profiler->Add(run.qmd.site, run.code, block->counts());
+      }
       if (run.options.progress) run.options.progress(1);
       block = blocks.erase(block);
     }

@@ -271,11 +271,11 @@ void Warp::Idle(const Instruction& in) {
     case sass::IdleOp::kYield:
       yielders_ |= registers_.enabled();
       return;
-    case sass::IdleOp::kNanosleep:
-      return;  // Other lanes and warps get their turns without being asked.
+    case sass::IdleOp::kNanosleep:  // Other lanes and warps get their turns without being asked.
+    // These two let a launch overlap the one before it, which none here does.
     case sass::IdleOp::kAcqbulk:
     case sass::IdleOp::kPreexit:
-      return;  // They let a launch overlap the one before it, which none here does.
+      return;
   }
   sass::ThrowUnhandled(in.op);
 }

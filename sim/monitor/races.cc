@@ -217,8 +217,9 @@ std::optional<std::string> RaceDetector::Access(bool is_shared, const LaneAccess
   Shadow& shadow = is_shared ? shared_->shadow : global_;
   for (uint32_t at = 0; at < access.bytes.bytes; at += 1U << log2_piece) {
     if ((used >> at & 1) == 0) continue;
-    if (auto other = judge.Note(shadow.PageAt(access.bytes.base + at), at, log2_piece))
+    if (auto other = judge.Note(shadow.PageAt(access.bytes.base + at), at, log2_piece)) {
       return other;
+    }
   }
   Synchronise(is_shared, access);
   return std::nullopt;

@@ -20,8 +20,9 @@ class Touches {
 
   // Unless it `is_exact`, a touch of any byte counts for all of them.
   Touches(Region memory, bool is_exact) : memory_(memory) {
-    for (size_t kind = 0; kind < kKinds && is_exact; ++kind)
+    for (size_t kind = 0; kind < kKinds && is_exact; ++kind) {
       bytes_.emplace_back().Cover(memory.bytes);
+    }
   }
 
   // Called before the first write. Only for a launch that runs on one thread.

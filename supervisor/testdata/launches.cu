@@ -25,6 +25,9 @@ __global__ void fill_constant(int* y) {
   if (threadIdx.x < constant_count) y[threadIdx.x] = 5;
 }
 
+__constant__ int* constant_pointer;
+__global__ void follow_constant() { constant_pointer[threadIdx.x] = 7; }
+
 __device__ int device_count;
 __global__ void fill_device(int* y) {
   if (threadIdx.x < device_count) y[threadIdx.x] = 5;
@@ -89,6 +92,10 @@ int main(int argc, char** argv) {
     cudaMalloc(&pointers, sizeof y);
     cudaMemcpy(pointers, &y, sizeof y, cudaMemcpyHostToDevice);
     follow<<<1, n>>>(pointers);
+  }
+  if (name == "follow_constant") {
+    cudaMemcpyToSymbol(constant_pointer, &y, sizeof y);
+    follow_constant<<<1, n>>>();
   }
   if (name == "constant") {
     cudaMemcpyToSymbol(constant_count, &n, sizeof n);

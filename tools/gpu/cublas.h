@@ -9,7 +9,7 @@
 namespace doorbell::cublas {
 
 // As in cublas_api.h, against which cublas_check.cpp holds them. Its enumerations are ints here.
-using Handle = struct LibraryHandle*;
+using Handle = struct CublasHandle*;
 inline constexpr int kPlain = 0, kTransposed = 1;
 inline constexpr int kF32 = 0, kF16 = 2;
 inline constexpr int kComputeF32 = 68;

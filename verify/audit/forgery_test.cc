@@ -130,7 +130,7 @@ Verification WithOneAddress(const std::string& loop, const std::string& after = 
   Claims claims = fixtures::ClaimsOf(ParsePlan(
       testing::TempDir() + "/k.plan",
       write("put", "STG.E [R4.64], R6") + write("get", "LDG.E R8, [R4.64]\nIADD3 R8, R8, R8, RZ") +
-          write("wild", "STG.E [R6.64], R6") +
+          write("wild", "CS2R R8, SR_CLOCKLO\nSTG.E [R8.64], R6") +
           "temp t : i32[4]\ntemp u : i32[4]\ninput at : i32[4] in 0..4\nstate s : i32[4]\n"
           "for i in 0..4 { fill(u, 7)\n" +
           loop + " }\n" + after));

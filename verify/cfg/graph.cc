@@ -234,8 +234,9 @@ bool SteersSpareWords(const Instruction& in, sass::Operand Instruction::*source,
 void FindNeeded(std::vector<Node>& nodes, const Kernel& kernel, bool stores_matter) {
   std::vector<std::vector<sass::RegisterUse>> uses(nodes.size());
   for (size_t i = 0; i < nodes.size(); ++i) {
-    if (nodes[i].problem.empty())
+    if (nodes[i].problem.empty()) {
       uses[i] = UsesWithSavedWords(*kernel.code[nodes[i].at], nodes[i].saved_words);
+    }
   }
   std::set<size_t> followed_stores = StoresOfPrintArguments(kernel);
   followed_stores.merge(OpeningStores(kernel));

@@ -49,8 +49,9 @@ const SourceLine* Kernel::SourceOf(size_t index) const {
 }
 
 uint64_t Kernel::BankSize(size_t bank) const {
-  if (bank == 0)
+  if (bank == 0) {
     return AlignUp(target.ParametersAt(image.parameter_bytes) + image.parameter_bytes, 4);
+  }
   const auto found = image.banks.find(bank);
   return found == image.banks.end() ? 0 : found->second.size();
 }

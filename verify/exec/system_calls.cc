@@ -123,8 +123,7 @@ void SystemCalls::Print() {
     const std::optional<std::string_view> text = LiteralOf(format);
     if (!text) thread_.Stop("a printf whose format is not a string literal");
     const auto read = [&](uint32_t offset, int bytes) {
-      const std::vector<Pointee> places =
-          memory_.PointeesAt(Argument(1) + offset, format.condition);
+      std::vector<Pointee> places = memory_.PointeesAt(Argument(1) + offset, format.condition);
       for (const Pointee& place : places) memory_.AddRead(place, bytes);
       return places;
     };

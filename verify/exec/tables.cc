@@ -51,8 +51,9 @@ Expr LookUp(const Table& table, const Expr& offset, Interval any, OpaqueValues& 
   if (count < 1) return table.outside;
   if (count > kScanLimit) return opaque.Make(any, scope, {offset});
   std::vector<Expr> entries;
-  for (Int i = 0; i < count; i += 1)
+  for (Int i = 0; i < count; i += 1) {
     entries.push_back(table.entry((first + i * step).As<int64_t>()));
+  }
 
   const Expr is_inside = All({LessEqual(0, offset), Less(offset, first + count * step)});
   Expr inside;

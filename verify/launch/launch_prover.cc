@@ -85,8 +85,9 @@ void LaunchProver::Do(const std::string& digest, Job& job) {
     // Comparing accesses pair by pair can take minutes without a single query.
     constexpr uint64_t kTermsPerUnit = 2;
     std::optional<WorkLimit> limit;
-    if (options_.launch_budget)
+    if (options_.launch_budget) {
       limit.emplace(*options_.launch_budget * kTermsPerUnit, std::string(kOutOfBudget));
+    }
     job.result = AnswerQuestion(job.subject->traces, job.question, job.seconds);
   }
   // A query that the clock stopped might have ended on another day.
