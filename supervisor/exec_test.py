@@ -117,6 +117,8 @@ class ExecTest(CommandTest):
         self.exec(self.program, "repeat")
         self.assertEqual(self.printed, "64\n1\n4\n")
         self.assertEqual([launch["count"] for launch in self.report["launches"]], [5, 3])
+        self.exec(self.program, "heap")
+        self.assertEqual(self.printed, "3\n")
 
     def test_launches_share_a_proof_only_if_their_numbers_do_not_matter(self):
         self.exec(self.program, "steps", 3000, flags=["--strict", "--no-proof-cache"])

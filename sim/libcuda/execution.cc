@@ -195,6 +195,8 @@ class WatchedRun {
   }
 
   void OfferAsRepeat() const {
+    // Touches of malloc's heap are not recorded.
+    if (DeviceMemory().heap && !proof_.answer.knows_pointers) return;
     if (std::ranges::any_of(function_.image->system_calls, [](SystemFunction call) {
           return call != SystemFunction::kAssertFail;
         })) {

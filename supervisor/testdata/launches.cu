@@ -20,6 +20,9 @@ __global__ void look_back(int* y, const int* middle) { y[threadIdx.x] = middle[t
 
 __global__ void follow(int** table) { table[0][threadIdx.x] = 7; }
 
+__global__ void make_counter(int** table) { *table = new int(0); }
+__global__ void count_up(int** table, int* y) { *y = ++**table; }
+
 __constant__ int constant_count;
 __global__ void fill_constant(int* y) {
   if (threadIdx.x < constant_count) y[threadIdx.x] = 5;
@@ -119,6 +122,12 @@ int main(int argc, char** argv) {
     cudaMemset(y, 0, 64 * sizeof(int));
     add_one<<<1, 64>>>(y, x, 64);
     for (int i = 0; i < 3; ++i) add_one<<<1, 64>>>(y, y, 64);
+  }
+  if (name == "heap") {
+    int** pointers;
+    cudaMalloc(&pointers, sizeof y);
+    make_counter<<<1, 1>>>(pointers);
+    for (int i = 0; i < 3; ++i) count_up<<<1, 1>>>(pointers, y + 63);
   }
   if (name == "growing") {
     for (int count = 61; count <= n; ++count) add_one<<<2, 64>>>(y, x, count);
