@@ -178,6 +178,12 @@ class Sm86Test(CommandTest):
         np.testing.assert_array_equal(y, (np.arange(96) + 4 * 32) % 96 + 400)
         self.assertIn("(race)", self.fault(launch.format(1)))
 
+    def test_a_loop_keeps_its_counter_across_an_assert(self):
+        """ptxas keeps it in registers that any other call may overwrite."""
+        for plan, status, said in [("bag_assert_ok", 0, "proved"), ("bag_assert", 1, "[bounds]")]:
+            self.assertIn(said, self.doorbell("check", SOURCE.with_name(plan + ".plan"), "--target",
+                                              self.TARGET, status=status))
+
     def test_a_texture_instruction_is_named(self):
         launch = "output y : f32[1]\nfetches<<<1, 1>>>(y, 1)"
         self.assertIn("a texture instruction", self.doorbell("check", *self.plan(launch), status=3))

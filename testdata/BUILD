@@ -4,6 +4,9 @@ package(
 )
 
 exports_files([
+    "calls/bag_assert.cu",
+    "calls/bag_assert.plan",
+    "calls/bag_assert_ok.plan",
     "calls/calls.cu",
     "saxpy.cu",
     "synchronisation.cu",

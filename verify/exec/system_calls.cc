@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <string>
-#include "verify/exec/return_address.h"
 
 #include "base/int.h"
 #include "encoder/sass/flow.h"
@@ -13,6 +12,7 @@
 #include "program/target/target.h"
 #include "verify/cfg/kernel.h"
 #include "verify/cfg/print_arguments.h"
+#include "verify/exec/return_address.h"
 #include "verify/trace/events.h"
 #include "verify/trace/words.h"
 
@@ -48,14 +48,14 @@ void SystemCalls::NoteStore() {
 void SystemCalls::Call(bool result_is_needed) {
   const sass::Instruction& in = thread_.instruction();
   if (in.predicate_in != sass::kPt) thread_.Stop("a call with a second condition");
+  const Expr address = Wrapped(PairAt(in.a) + in.distance, 64);
+  const std::optional<SystemFunction> function =
+      address.IsConstant() ? SystemFunctionAt(address.constant().LowBits()) : std::nullopt;
+  // Only a kernel that lists __assertfail is given the obligation `assert`.
+  const bool is_listed =
+      function && thread_.context().kernel.image.system_calls.contains(*function);
   // A trial records nothing, and the trip is run again.
   if (!thread_.recorder().is_trial) {
-    const Expr address = Wrapped(PairAt(in.a) + in.distance, 64);
-    const std::optional<SystemFunction> function =
-        address.IsConstant() ? SystemFunctionAt(address.constant().LowBits()) : std::nullopt;
-    // Only a kernel that lists __assertfail is given the obligation `assert`.
-    const bool is_listed =
-        function && thread_.context().kernel.image.system_calls.contains(*function);
     if (is_listed &&
         (function == SystemFunction::kAssertFail || function == SystemFunction::kPrintf)) {
       ExpectReturnToNext();
@@ -65,7 +65,9 @@ void SystemCalls::Call(bool result_is_needed) {
                              : "a call through a pointer");
     }
   }
-  if (!result_is_needed) return;
+  // ptxas knows that __assertfail never returns, and keeps values in registers that a call may
+  // overwrite. What follows that call is in truth reached only by the path that went round it.
+  if (!result_is_needed || (is_listed && function == SystemFunction::kAssertFail)) return;
   for (const sass::RegisterUse& use : sass::UsesOf(in)) {
     if (!use.IsWrite() || !thread_.state().registers.contains(use.id)) continue;
     thread_.Write({use.id.file, use.id.number}, 0, thread_.recorder().opaque.For(use.id));

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <bit>
-#include "verify/exec/return_address.h"
 
 #include "base/diagnostic.h"
 #include "encoder/sass/effects.h"
@@ -10,6 +9,7 @@
 #include "encoder/sass/semantics.h"
 #include "program/target/target.h"
 #include "verify/exec/opaque_values.h"
+#include "verify/exec/return_address.h"
 #include "verify/trace/threads.h"
 
 namespace doorbell::verify {
