@@ -98,6 +98,7 @@ int main(int argc, char** argv) {
       benchmark::RegisterBenchmark((one.name + n).c_str(), doorbell::Prove, one.plan, n)
           ->Unit(benchmark::kMillisecond)
           ->MinTime(0.3)
+          ->UseRealTime()
           ->Repetitions(5);
     }
   }
