@@ -28,7 +28,7 @@ void UseAddress(const std::string& directory, int descriptor,
   const int folder = open(directory.c_str(), O_PATH | O_DIRECTORY | O_CLOEXEC);
   if (folder < 0) FailOnSocket(errno);
   sockaddr_un address{.sun_family = AF_UNIX};
-  fmt::format_to(address.sun_path, "/proc/self/fd/{}/socket", folder);
+  fmt::format("/proc/self/fd/{}/socket", folder).copy(address.sun_path, sizeof address.sun_path);
   int error = EINTR;
   while (error == EINTR) {
     error = use(descriptor, reinterpret_cast<sockaddr*>(&address), sizeof address) == 0 ? 0 : errno;
