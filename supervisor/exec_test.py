@@ -127,6 +127,10 @@ class ExecTest(CommandTest):
         self.assertEqual([launch["outcome"] for launch in self.report["launches"]],
                          ["proved"] * 4 + ["refuted"])
 
+    def test_a_launch_that_is_proved_after_its_run_stays_proved_when_repeated(self):
+        for launches in [1, 3]:
+            self.expect("rotate", launches, "proved", printed=62)
+
     def test_the_status_is_the_commands_own_unless_something_is_found(self):
         self.exec(self.program, "status", 7, status=7)
         self.exec(self.program, "crash", status=128 + signal.SIGABRT)

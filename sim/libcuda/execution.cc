@@ -244,6 +244,10 @@ Footprint Execute(const KernelLaunch& launch, Precision precision) {
   JournalBeforeLaunch(launch);
   const LaunchEffect* earlier = history.repeats.Find(launch, precision);
   LaunchEffect effect = earlier != nullptr ? *earlier : WatchedRun(launch, proof, precision).Run();
+  // A repeat may have been proved since its first run.
+  if (effect.outcome == Outcome::kChecked && proof.answer.is_proved) {
+    effect.outcome = Outcome::kProved;
+  }
   const Function& function = driver.functions.At(launch.function);
   driver.contexts.At(function.context).clock += effect.duration;
   if (IsSupervised()) {

@@ -23,6 +23,9 @@ __global__ void follow(int** table) { table[0][threadIdx.x] = 7; }
 __global__ void make_counter(int** table) { *table = new int(0); }
 __global__ void count_up(int** table, int* y) { *y = ++**table; }
 
+// Free of races only because all threads load the same shift.
+__global__ void rotate(int* y, const int* shift) { y[(threadIdx.x + *shift) % 64] = threadIdx.x; }
+
 __constant__ int constant_count;
 __global__ void fill_constant(int* y) {
   if (threadIdx.x < constant_count) y[threadIdx.x] = 5;
@@ -128,6 +131,9 @@ int main(int argc, char** argv) {
     cudaMalloc(&pointers, sizeof y);
     make_counter<<<1, 1>>>(pointers);
     for (int i = 0; i < 3; ++i) count_up<<<1, 1>>>(pointers, y + 63);
+  }
+  if (name == "rotate") {
+    for (int i = 0; i < n; ++i) rotate<<<1, 64>>>(y, x + 1);
   }
   if (name == "growing") {
     for (int count = 61; count <= n; ++count) add_one<<<2, 64>>>(y, x, count);
