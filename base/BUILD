@@ -105,6 +105,11 @@ doorbell_library(
 )
 
 doorbell_library(
+    name = "spawning",
+    deps = ["//third_party:fmt"],
+)
+
+doorbell_library(
     name = "spelling",
     deps = [
         "//third_party:absl_strings",

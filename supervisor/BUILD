@@ -6,11 +6,7 @@ package(default_visibility = ["//:drivers"])
 
 doorbell_library(
     name = "command",
-    deps = [
-        "//base:diagnostic",
-        "//program/supervision:messages",
-        "//program/target",
-    ],
+deps = ['//base:diagnostic', '//base:spawning', '//program/supervision:messages', '//program/target:target'],
 )
 
 doorbell_library(
@@ -90,19 +86,7 @@ doorbell_library(
 
 doorbell_library(
     name = "supervise",
-    deps = [
-        ":command",
-        ":launch_proofs",
-        ":run_report",
-        ":server",
-        "//base:diagnostic",
-        "//base:interrupts",
-        "//base:scratch_directory",
-        "//encoder/cubin:host_file",
-        "//program/supervision:messages",
-        "//program/target",
-        "//recorder:record",
-    ],
+deps = ['//base:diagnostic', '//base:interrupts', '//base:scratch_directory', '//base:spawning', '//encoder/cubin:host_file', '//program/supervision:messages', '//program/target:target', '//recorder:record', ':command', ':launch_proofs', ':run_report', ':server'],
 )
 
 doorbell_python_test(

@@ -38,22 +38,6 @@ std::string Joined(const std::string& first, char separator, const std::string& 
   return first.empty() || second.empty() ? first + second : first + separator + second;
 }
 
-std::vector<std::string> EnvironmentWith(const Settings& settings) {
-  std::vector<std::string> entries;
-  for (char** entry = environ; *entry != nullptr; ++entry) {
-    if (!settings.contains({*entry, std::strcspn(*entry, "=")})) entries.emplace_back(*entry);
-  }
-  for (const auto& [name, value] : settings) entries.push_back(fmt::format("{}={}", name, value));
-  return entries;
-}
-
-// With the null pointer that ends them.
-std::vector<char*> ArgumentVector(std::vector<std::string>& words) {
-  std::vector<char*> pointers(words.size() + 1);
-  for (size_t i = 0; i < words.size(); ++i) pointers[i] = words[i].data();
-  return pointers;
-}
-
 std::atomic<pid_t> running_command = 0;
 
 // What the terminal sends reaches the command anyway.
@@ -83,7 +67,7 @@ class SignalRelay {
 
 }  // namespace
 
-Settings SettingsFor(const Target& target, const fs::path& supervisor_directory) {
+EnvironmentSettings SettingsFor(const Target& target, const fs::path& supervisor_directory) {
   const fs::path runtime = DirectoryOfLibrary("libcudart", "libcudart.so.13");
   const std::string libraries = Joined(runtime, ':', DirectoryOfLibrary("libcuda", "libcuda.so.1"));
   // CMake links some programs itself, its own probe among them, with the static runtime from the
@@ -111,7 +95,7 @@ fs::path FindProgram(const std::string& name) {
 }
 
 int RunCommand(const fs::path& program, std::vector<std::string> arguments,
-               const Settings& settings) {
+               const EnvironmentSettings& settings) {
   std::vector<std::string> environment = EnvironmentWith(settings);
   // Whoever started this process may have it ignore its children's ends, and their statuses.
   std::signal(SIGCHLD, SIG_DFL);

@@ -2,18 +2,19 @@
 #pragma once
 
 #include <filesystem>
-#include <map>
 #include <string>
 #include <vector>
 
+#include "base/spawning.h"
 #include "program/target/target.h"
+
+#include "base/spawning.h"
 
 namespace doorbell::supervisor {
 
-using Settings = std::map<std::string, std::string>;
-
 // What to change in the environment. Throws Error if the simulator's libraries are missing.
-Settings SettingsFor(const Target& target, const std::filesystem::path& supervisor_directory);
+EnvironmentSettings SettingsFor(const Target& target,
+                                const std::filesystem::path& supervisor_directory);
 
 // The file that a shell would run. Throws Error if there is none.
 std::filesystem::path FindProgram(const std::string& name);
@@ -21,6 +22,6 @@ std::filesystem::path FindProgram(const std::string& name);
 // Waits for the command, and returns its status as a shell gives it. Meanwhile a signal that asks
 // this process to end is passed on to it. Throws Error if it cannot start.
 int RunCommand(const std::filesystem::path& program, std::vector<std::string> arguments,
-               const Settings& settings);
+               const EnvironmentSettings& settings);
 
 }  // namespace doorbell::supervisor

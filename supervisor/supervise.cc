@@ -7,6 +7,7 @@
 #include "base/diagnostic.h"
 #include "base/interrupts.h"
 #include "base/scratch_directory.h"
+#include "base/spawning.h"
 #include "encoder/cubin/host_file.h"
 #include "program/supervision/messages.h"
 #include "recorder/record.h"
@@ -53,7 +54,7 @@ RunReport Supervise(const Request& request) {
 
   const InterruptGuard guard;
   const ScratchDirectory scratch;
-  Settings settings = SettingsFor(*request.target, scratch.path());
+  EnvironmentSettings settings = SettingsFor(*request.target, scratch.path());
   const std::filesystem::path journals = scratch.path() / "journals";
   if (records) {
     std::filesystem::create_directory(journals);

@@ -120,10 +120,7 @@ doorbell_library(
 
 doorbell_library(
     name = "process",
-    deps = [
-        "//base:diagnostic",
-        "//base:interrupts",
-    ],
+deps = ['//base:diagnostic', '//base:interrupts', '//base:spawning'],
 )
 
 doorbell_library(

@@ -141,7 +141,7 @@ class Compilation {
   // A killed nvcc leaves its own temporary files behind, so those go to the scratch directory too.
   Finished Run(const Words& command) const {
     const std::string scratch = scratch_.path();
-    Finished finished = RunProcess(command, directory_, kTimeLimit, {"TMPDIR=" + scratch});
+    Finished finished = RunProcess(command, directory_, kTimeLimit, {{"TMPDIR", scratch}});
     absl::StrReplaceAll({{scratch + '/', ""}, {scratch, "."}}, &finished.output);
     absl::StripTrailingAsciiWhitespace(&finished.output);
     return finished;

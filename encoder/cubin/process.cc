@@ -24,29 +24,10 @@ constexpr size_t kOutputLimit = 1 << 20;
 using Clock = std::chrono::steady_clock;
 using Words = std::vector<std::string>;
 
-// With the null pointer that ends them.
-std::vector<char*> PointersTo(Words& words) {
-  std::vector<char*> pointers(words.size() + 1);
-  for (size_t i = 0; i < words.size(); ++i) pointers[i] = words[i].data();
-  return pointers;
-}
-
-Words WithEnvironment(const Words& settings) {
-  Words all = settings;
-  for (char** entry = environ; *entry != nullptr; ++entry) {
-    const std::string_view inherited = *entry;
-    const auto overrides = [&](const std::string& setting) {
-      return inherited.starts_with(setting.substr(0, setting.find('=') + 1));
-    };
-    if (std::ranges::none_of(settings, overrides)) all.emplace_back(inherited);
-  }
-  return all;
-}
-
 // In a process group of its own. Returns an errno.
 int Spawn(Words command, Words environment, const std::string& directory, int output, pid_t& pid) {
-  const std::vector<char*> arguments = PointersTo(command);
-  const std::vector<char*> variables = PointersTo(environment);
+  const std::vector<char*> arguments = ArgumentVector(command);
+  const std::vector<char*> variables = ArgumentVector(environment);
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
   posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO);
@@ -109,14 +90,14 @@ GoBetweenStatus GoBetween(char* const* arguments, const char* directory, timespe
 }  // namespace
 
 Finished RunProcess(const Words& command, const std::string& directory, std::chrono::seconds limit,
-                    const Words& settings) {
+                    const EnvironmentSettings& settings) {
   // The terminal's Ctrl-C does not reach the child's group.
   const InterruptGuard guard;
   std::array<int, 2> ends = {-1, -1};
   pid_t pid = 0;
   const int error = pipe2(ends.data(), O_CLOEXEC) != 0
                         ? errno
-                        : Spawn(command, WithEnvironment(settings), directory, ends[1], pid);
+                        : Spawn(command, EnvironmentWith(settings), directory, ends[1], pid);
   close(ends[1]);
   if (error != 0) {
     close(ends[0]);
@@ -159,7 +140,7 @@ Finished RunProcess(const Words& command, const std::string& directory, std::chr
 Finished RunUnnoticed(const Words& command, const std::string& directory,
                       std::chrono::seconds limit) {
   Words words = command;
-  const std::vector<char*> arguments = PointersTo(words);
+  const std::vector<char*> arguments = ArgumentVector(words);
   sigset_t all;
   sigset_t before;
   sigfillset(&all);

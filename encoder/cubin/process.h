@@ -4,6 +4,8 @@
 #include <string>
 #include <vector>
 
+#include "base/spawning.h"
+
 namespace doorbell::cubin {
 
 struct Finished {
@@ -13,9 +15,9 @@ struct Finished {
 
 // Runs the program at path `command[0]`, with no shell and no input. Throws Error if it cannot
 // start, if it outlasts `limit`, or if this process is interrupted; then it is killed, with all
-// that it started. `settings`, each NAME=VALUE, override the environment.
+// that it started. `settings` override the environment.
 Finished RunProcess(const std::vector<std::string>& command, const std::string& directory,
-                    std::chrono::seconds limit, const std::vector<std::string>& settings = {});
+                    std::chrono::seconds limit, const EnvironmentSettings& settings = {});
 
 // RunProcess for code that lives in someone else's program. It changes no signal's handler, sends
 // the program no SIGCHLD, and makes no child that the program's own wait() could find. The command

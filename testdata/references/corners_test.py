@@ -1,4 +1,4 @@
-"""The plans of plans/corners get their stated verdicts and results, on each target."""
+"""The plans of plans/corners and plans/idioms get their stated verdicts and results, on each target."""
 import json
 import re
 import subprocess
@@ -12,6 +12,7 @@ import numpy as np
 from testdata import toolkit
 
 CORNERS = Path("testdata/plans/corners").resolve()
+IDIOMS = Path("testdata/plans/idioms").resolve()
 TARGETS = ["sm_86", "sm_90"]
 
 
@@ -19,9 +20,18 @@ def doorbell(*arguments):
     return subprocess.run(["cli/doorbell", *arguments], text=True, capture_output=True)
 
 
+def targets_of(plan):
+    only = re.search(r"(?m)^# targets: (.*)$", plan.read_text())
+    return only[1].split() if only else TARGETS
+
+
+def all_plans():
+    return sorted([*CORNERS.glob("*.plan"), *IDIOMS.rglob("*.plan")])
+
+
 def run_watched(plan, target, kinds, *arguments):
     """Runs it with those kinds left to the monitor."""
-    text = plan.read_text().replace('from "', f'from "{CORNERS}/')
+    text = plan.read_text().replace('from "', f'from "{plan.parent}/')
     waivers = "".join(f' assume {kind} "left to the monitor"' for kind in kinds)
     with tempfile.NamedTemporaryFile("w", suffix=".plan") as waived:
         waived.write(re.sub(r"(?m)^(\w+<<<.*)$", rf"\1{waivers}", text))
@@ -37,7 +47,7 @@ class CornersTest(unittest.TestCase):
         self.assertTrue(plans)
         with ThreadPoolExecutor(2) as pool:
             done = {(plan, target): pool.submit(work, plan, target)
-                    for plan in plans for target in TARGETS}
+                    for plan in plans for target in targets_of(plan)}
             for (plan, target), result in done.items():
                 with self.subTest(plan.stem, target=target):
                     judge(plan, result.result())
@@ -51,9 +61,11 @@ class CornersTest(unittest.TestCase):
             report = reports["plans"][0]
             failed = [o for o in report["obligations"] if o["verdict"] != "proved"]
             self.assertEqual(report["verdict"], verdict, failed or report)
-            self.assertLessEqual(set(kind), {o["kind"] for o in failed if o["verdict"] == verdict})
+            if kind:
+                found = {o["kind"] for o in failed if o["verdict"] == verdict}
+                self.assertTrue(found & set(kind[0].split("|")), failed)
 
-        self.for_each(sorted(CORNERS.glob("*.plan")), check, judge)
+        self.for_each(all_plans(), check, judge)
 
     def test_results_under_the_monitor(self):
         def gives(plan):
@@ -64,7 +76,7 @@ class CornersTest(unittest.TestCase):
                 done = run_watched(plan, target, ["race", "barrier"], "--out", f"y={scratch}/y.npy")
                 return done.stderr if done.returncode else np.load(f"{scratch}/y.npy").tolist()
 
-        self.for_each([plan for plan in sorted(CORNERS.glob("*.plan")) if gives(plan)], run,
+        self.for_each([plan for plan in all_plans() if gives(plan)], run,
                       lambda plan, got: self.assertEqual(got, json.loads(gives(plan)[1])))
 
     def test_the_monitor_finds_the_faults_too(self):
