@@ -6,7 +6,12 @@ package(default_visibility = ["//:drivers"])
 
 doorbell_library(
     name = "command",
-deps = ['//base:diagnostic', '//base:spawning', '//program/supervision:messages', '//program/target:target'],
+    deps = [
+        "//base:diagnostic",
+        "//base:spawning",
+        "//program/supervision:messages",
+        "//program/target",
+    ],
 )
 
 doorbell_library(
@@ -86,7 +91,20 @@ doorbell_library(
 
 doorbell_library(
     name = "supervise",
-deps = ['//base:diagnostic', '//base:interrupts', '//base:scratch_directory', '//base:spawning', '//encoder/cubin:host_file', '//program/supervision:messages', '//program/target:target', '//recorder:record', ':command', ':launch_proofs', ':run_report', ':server'],
+    deps = [
+        ":command",
+        ":launch_proofs",
+        ":run_report",
+        ":server",
+        "//base:diagnostic",
+        "//base:interrupts",
+        "//base:scratch_directory",
+        "//base:spawning",
+        "//encoder/cubin:host_file",
+        "//program/supervision:messages",
+        "//program/target",
+        "//recorder:record",
+    ],
 )
 
 doorbell_python_test(

@@ -120,7 +120,11 @@ doorbell_library(
 
 doorbell_library(
     name = "process",
-deps = ['//base:diagnostic', '//base:interrupts', '//base:spawning'],
+    deps = [
+        "//base:diagnostic",
+        "//base:interrupts",
+        "//base:spawning",
+    ],
 )
 
 doorbell_library(
