@@ -9,6 +9,8 @@ doorbell_library(
         "atom_table.cc",
         "atom_table.h",
         "expr_ops.cc",
+        "polynomials.cc",
+        "polynomials.h",
     ],
     deps = [
         ":work_limit",

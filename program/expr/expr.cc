@@ -9,6 +9,7 @@
 
 #include "base/diagnostic.h"
 #include "program/expr/atom_table.h"
+#include "program/expr/polynomials.h"
 #include "program/expr/work_limit.h"
 
 namespace doorbell {
@@ -18,21 +19,24 @@ constexpr size_t kMaxTerms = 1024;
 constexpr size_t kMaxDegree = 128;
 // Below this bulk, neither a range nor its width can overflow.
 constexpr double kSafeBulk = 0x1p125;
+// Below this one, `*` multiplies out.
+constexpr double kUnsealedBulk = 0x1p110;
 
 bool FactorsPrecede(const Term& a, const Term& b) {
   return std::ranges::lexicographical_compare(a.factors, b.factors, AtomPrecedes);
+}
+
+Interval Product(const Interval& a, const Interval& b) {
+  const auto [least, most] =
+      std::minmax({a.least * b.least, a.least * b.most, a.most * b.least, a.most * b.most});
+  return {least, most};
 }
 
 Interval RangeOfTerms(const Expr& expr) {
   Interval sum{expr.constant(), expr.constant()};
   for (const Term& term : expr.terms()) {
     Interval product{term.coefficient, term.coefficient};
-    for (const AtomPtr& factor : term.factors) {
-      const auto [least, most] = factor->range;
-      const auto [low, high] = std::minmax(
-          {product.least * least, product.least * most, product.most * least, product.most * most});
-      product = {low, high};
-    }
+    for (const AtomPtr& factor : term.factors) product = Product(product, factor->range);
     sum = {sum.least + product.least, sum.most + product.most};
   }
   return sum;
@@ -45,6 +49,50 @@ Expr Scaled(const Expr& expr, Int multiple) {
   std::vector<Term> terms = expr.terms();
   for (Term& term : terms) term.coefficient *= multiple;
   return {expr.constant() * multiple, std::move(terms)};
+}
+
+// Of a % b, given the ranges of a and of b >= 0.
+Interval RangeOfOpenRemainder(const Interval& a, const Interval& b) {
+  const Interval below{0, std::max<Int>(b.most - 1, 0)};
+  if (b.least == 0)
+    return {std::min<Int>(a.least, 0), a.least >= 0 ? a.most : std::max(a.most, below.most)};
+  return a.least >= 0 ? Interval{0, std::min(a.most, below.most)} : below;
+}
+
+// The quotients that are multiplied by something other than a constant, the outermost first.
+std::vector<AtomPtr> QuotientsInProducts(const Expr& expr) {
+  std::vector<AtomPtr> quotients;
+  for (const Term& term : expr.terms()) {
+    for (const AtomPtr& factor : term.factors) {
+      if (factor->kind == Atom::Kind::kQuotient && term.factors.size() > 1) {
+        quotients.push_back(factor);
+      }
+    }
+  }
+  std::sort(quotients.rbegin(), quotients.rend(), AtomPrecedes);
+  quotients.erase(std::unique(quotients.begin(), quotients.end()), quotients.end());
+  return quotients;
+}
+
+// A range for `expr` as k * (a % b) and a rest with fewer terms, where k or b is no constant.
+std::optional<Interval> RangeByRemainder(const Expr& expr, const AtomPtr& quotient) {
+  const Expr& a = quotient->operands[0];
+  const Expr& b = quotient->operands[1];
+  Expr k = WholePart(-CofactorOf(expr, quotient), b);
+  // A remainder is mostly added and not taken away, so the other terms are the quotient's own.
+  std::vector<Term> added = k.terms();
+  std::erase_if(added, [](const Term& term) { return term.coefficient < 0; });
+  if (Expr part(std::max<Int>(k.constant(), 0), std::move(added)); !part.Is(0)) k = part;
+  const Expr taken = Expr(0, {{1, {quotient}}});
+  if (k.Is(0) || k.Bulk() * (a.Bulk() + b.Bulk() * taken.Bulk()) >= kUnsealedBulk) {
+    return std::nullopt;
+  }
+  const Expr rest = expr - k * (a - b * taken);
+  const Interval divisor = b.Range();
+  if (rest.terms().size() >= expr.terms().size() || divisor.least < 0) return std::nullopt;
+  const Interval product = Product(k.Range(), RangeOfOpenRemainder(a.Range(), divisor));
+  const Interval others = rest.Range();
+  return Interval{others.least + product.least, others.most + product.most};
 }
 
 }  // namespace
@@ -135,6 +183,12 @@ Interval Expr::Range() const {
     rest = replaced;
     remainders = slack;
     best = {std::max(best.least, candidate.least), std::min(best.most, candidate.most)};
+  }
+  for (const AtomPtr& quotient : QuotientsInProducts(*this)) {
+    if (Bulk() >= kUnsealedBulk) break;
+    if (const std::optional<Interval> other = RangeByRemainder(*this, quotient)) {
+      return {std::max(best.least, other->least), std::min(best.most, other->most)};
+    }
   }
   return best;
 }

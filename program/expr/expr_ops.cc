@@ -7,6 +7,7 @@
 #include "base/int.h"
 #include "program/expr/atom_table.h"
 #include "program/expr/expr.h"
+#include "program/expr/polynomials.h"
 
 namespace doorbell {
 namespace {
@@ -107,6 +108,10 @@ Expr Quotient(const Expr& a, const Expr& b) {
   }
   const Interval top = a.Range();
   const Interval bottom = b.Range();
+  if (bottom.least > 0) {
+    if (top.least >= 0 && top.most < bottom.least) return 0;
+    if (Expr whole = WholePart(a, b); whole * b == a) return whole;
+  }
   const Int reach = CeilDiv(std::max(-top.least, top.most), std::max<Int>(bottom.least, 1));
   return Make(Kind::kQuotient, {a, b}, {top.least >= 0 && bottom.least >= 0 ? 0 : -reach, reach});
 }

@@ -1,8 +1,9 @@
 #include "verify/exec/division.h"
 
-#include <bit>
-#include <cmath>
+#include <algorithm>
+#include <utility>
 
+#include "base/int.h"
 #include "verify/trace/trace.h"
 #include "verify/trace/words.h"
 
@@ -11,88 +12,132 @@ namespace {
 
 using sass::Op;
 
-float AsFloat(Int bits) { return std::bit_cast<float>(static_cast<uint32_t>(bits.LowBits())); }
+// Added to a float's bits, it multiplies by 2^32 and takes off two units in the last place.
+constexpr int64_t kScaleAndLower = 0x0ffffffe;
 
-// `of` applied to each case of `value`.
-template <typename Function>
-Expr ByCase(const Variable& cases, const Expr& value, Function of) {
-  Expr result = of(value.Substitute({{cases, 0}}));
-  if (cases.range().most == 1) {
-    return result + Expr(cases) * (of(value.Substitute({{cases, 1}})) - result);
+bool IsSameWord(const Expr& a, const Expr& b) { return Reduced(a - b, 32).Is(0); }
+
+// The factors of its terms, and the conditions of those that are choices.
+std::vector<AtomPtr> TopAtoms(const Expr& value) {
+  std::vector<AtomPtr> atoms;
+  for (const Term& term : value.terms()) {
+    for (const AtomPtr& factor : term.factors) {
+      atoms.push_back(factor);
+      if (factor->kind != Atom::Kind::kSelect) continue;
+      for (const Term& test : factor->operands[0].terms()) atoms.push_back(test.factors[0]);
+    }
   }
-  for (Int i = 1; i <= cases.range().most; i += 1) {
-    result = Select(Equal(cases, i), of(value.Substitute({{cases, i}})), result);
-  }
-  return result;
+  return atoms;
 }
 
 }  // namespace
 
 std::optional<Expr> Division::Convert(const sass::Instruction& in, const Expr& source) {
   if (in.b.negated || in.b.absolute || in.b.part != 0) return std::nullopt;
-  if (in.op == Op::kI2f && source.IsConstant() && in.to == sass::kF32 && in.rounding == sass::kUp &&
+  if (in.op == Op::kI2f && in.to == sass::kF32 && in.rounding == sass::kUp &&
       sass::BytesOfInteger(in.from) == 4) {
-    const Int integer =
-        (in.from == sass::kSigned32 ? WrappedSigned : Wrapped)(source, 32).constant();
-    auto value = static_cast<float>(integer.ToDouble());
-    if (value < integer.ToDouble()) value = std::nextafter(value, INFINITY);
-    const Expr bits = std::bit_cast<int32_t>(value);
-    converted_[bits] = integer;
-    return bits;
+    const Expr divisor = premises_.Unsigned(source, 32);
+    // A signed division takes |d|. If that is 2^31 it is read as negative, and then m and e are 0,
+    // which is still close enough.
+    if (in.from == sass::kSigned32 && !premises_.Imply(LessEqual(divisor, Int::Pow2(31)))) {
+      return std::nullopt;
+    }
+    return Advance({.divisor = divisor}, Stage::kFloat);
   }
-  if (in.op == Op::kMufu && in.mufu == sass::kRcp && in.from == 0) {
-    const auto found = converted_.find(source);
-    if (found == converted_.end() || found->second <= 0) return std::nullopt;
-    const Variable cases = *cases_.insert(opaque_.Make({0, 2}, SharedBy::kAll)).first;
-    divisors_[cases] = found->second;
-    return Expr(cases) + (std::bit_cast<int32_t>(1 / AsFloat(source.constant())) - 1);
+  if (in.op == Op::kMufu && in.mufu == sass::kRcp && in.from == 0 && in.to == 0) {
+    if (const Step* step = StepOf(source, Stage::kFloat)) return Advance(*step, Stage::kReciprocal);
   }
-  const std::optional<Variable> cases = OnlyCases(source);
-  if (in.op != Op::kF2i || !cases || in.from != sass::kF32 || in.to != sass::kUnsigned32 ||
-      in.rounding != sass::kTowardZero) {
-    return std::nullopt;
-  }
-  return ByCase(*cases, source, [](const Expr& bits) -> Expr {
-    const double value = AsFloat(bits.constant());
-    return value > 0 ? static_cast<uint32_t>(std::min<double>(value, UINT32_MAX)) : 0;
-  });
-}
-
-std::optional<Expr> Division::Estimate(const Expr& a, const Expr& b) {
-  for (const auto& [multiplier, x] : {std::pair(a, b), {b, a}}) {
-    for (const auto& [cases, divisor] : divisors_) {
-      if (x.IsConstant() || OnlyCases(x) ||
-          (!multiplier.IsConstant() && OnlyCases(multiplier) != cases)) {
-        continue;
-      }
-      bool is_close = true;
-      for (Int i = 0; i <= cases.range().most; i += 1) {
-        is_close &= Interval{0, divisor}.Contains(Int::Pow2(32) -
-                                                  multiplier.Evaluate({{cases, i}}) * divisor);
-      }
-      if (!is_close) continue;
-      return x / divisor - *cases_.insert(opaque_.Make({0, 1}, SharedBy::kAll, {x})).first;
+  if (in.op == Op::kF2i && in.from == sass::kF32 && in.to == sass::kUnsigned32 &&
+      in.rounding == sass::kTowardZero) {
+    if (const Step* step = StepOf(source - kScaleAndLower, Stage::kReciprocal)) {
+      return Advance(*step, Stage::kSeed);
     }
   }
   return std::nullopt;
 }
 
-Expr Division::Simplified(const Expr& value) const {
-  if (cases_.empty()) return value;
-  Expr simpler = value;
-  for (const Variable& variable : value.Variables()) {
-    if (cases_.contains(variable)) {
-      simpler = ByCase(variable, simpler, [](const Expr& e) { return Reduced(e, 32); });
+std::optional<Expr> Division::HighProduct(const Expr& a, const Expr& b) {
+  for (const auto& [factor, other] : {std::pair(a, b), {b, a}}) {
+    if (const Step* step = StepOf(factor, Stage::kSeed);
+        step != nullptr && IsSameWord(other, -factor * step->divisor)) {
+      return Advance(*step, Stage::kMultiplier) - factor;
+    }
+    if (const Step* step = StepOf(factor, Stage::kMultiplier)) {
+      return Advance({.divisor = step->divisor, .dividend = premises_.Unsigned(other, 32)},
+                     Stage::kEstimate);
     }
   }
-  return simpler;
+  return std::nullopt;
 }
 
-std::optional<Variable> Division::OnlyCases(const Expr& value) const {
-  const std::set<Variable> variables = value.Variables();
-  return variables.size() == 1 && divisors_.contains(*variables.begin())
-             ? std::optional(*variables.begin())
-             : std::nullopt;
+std::optional<Expr> Division::IsAtLeast(const Expr& a, const Expr& b) {
+  const Step* corrected = StepIn(a, Stage::kCorrected);
+  const Step* step = corrected != nullptr ? corrected : StepIn(a, Stage::kEstimate);
+  if (step == nullptr || !IsSameWord(b, step->divisor)) return std::nullopt;
+  const Expr left = step->dividend - step->divisor * step->parts[0];
+  if (corrected == nullptr) {
+    if (!IsSameWord(a, left)) return std::nullopt;
+    return Advance(*step, Stage::kCorrected);
+  }
+  for (const int p : {0, 1}) {
+    if (!IsSameWord(a.Substitute({{step->parts[1], p}}), left - step->divisor * p)) {
+      return std::nullopt;
+    }
+  }
+  return Advance(*step, Stage::kExact);
+}
+
+bool Division::IsUnderway(const Expr& value) const {
+  return !steps_.empty() && std::ranges::any_of(TopAtoms(value), [&](const AtomPtr& atom) {
+    return steps_.contains(Variable(atom));
+  });
+}
+
+std::optional<Expr> Division::Finished(const Expr& value) const {
+  const Step* step = StepIn(value, Stage::kExact);
+  if (step == nullptr) return std::nullopt;
+  const Expr& x = step->dividend;
+  const Expr& d = step->divisor;
+  const auto where = [&](const Expr& e, int p, int second_p) {
+    const std::vector<Variable>& parts = step->parts;
+    return Reduced(value.Substitute({{parts[0], e}, {parts[1], p}, {parts[2], second_p}}), 32);
+  };
+  const Expr if_zero = where(0, 1, 1);
+  if (d.Is(0)) return if_zero;
+  const Expr quotient = x / d;
+  const Expr finished = where(quotient, 0, 0);
+  // p' is never true without p.
+  if (!IsSameWord(finished, where(quotient - 1, 1, 0)) ||
+      !IsSameWord(finished, where(quotient - 2, 1, 1))) {
+    return std::nullopt;
+  }
+  // The machine's x % 0 is x too.
+  if (IsSameWord(finished, x - d * quotient)) return x - d * quotient;
+  return premises_.Imply(Less(0, d)) ? finished : Select(Equal(d, 0), if_zero, finished);
+}
+
+Variable Division::Advance(Step step, Stage stage) {
+  const Int most = stage > Stage::kEstimate ? 1 : UINT32_MAX;
+  const Variable result = opaque_.Make({0, most}, SharedBy::kAll, {step.divisor, step.dividend});
+  step.stage = stage;
+  if (stage >= Stage::kEstimate) step.parts.push_back(result);
+  steps_.emplace(result, std::move(step));
+  return result;
+}
+
+const Division::Step* Division::StepOf(const Expr& value, Stage stage) const {
+  return value.AsAtom() != nullptr && value.AsAtom()->kind == Atom::Kind::kVariable
+             ? StepIn(value, stage)
+             : nullptr;
+}
+
+const Division::Step* Division::StepIn(const Expr& value, Stage stage) const {
+  if (steps_.empty()) return nullptr;
+  for (const AtomPtr& atom : TopAtoms(value)) {
+    const auto found = steps_.find(Variable(atom));
+    if (found != steps_.end() && found->second.stage == stage) return &found->second;
+  }
+  return nullptr;
 }
 
 }  // namespace doorbell::verify

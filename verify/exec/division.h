@@ -1,38 +1,62 @@
-// Follows nvcc's division by a run-time value, where the launch makes that value a constant.
+// Follows ptxas's division of words by a run-time value, and gives x / d and x % d for its results.
 //
-// The code takes MUFU.RCP of the divisor d, refines it to a multiplier m, estimates the quotient as
-// the high word of m * x, and corrects that. RCP is approximate, so all that follows from it is
-// worked out for the nearest float and for both its neighbours. If each gives 0 <= 2^32 - m * d <=
-// d, the estimate is x / d or one less. Both cases are followed until the corrections make them
-// one.
+//     f  = I2F.RP d                   Each value on the left is opaque. Which step of which
+//     f' = MUFU.RCP f                 division it stands for is kept here, so the order of the
+//     s  = F2I.TRUNC f' + 0xffffffe   instructions does not matter, nor what lies between them,
+//     m  = s + high(s * (-s * d))     and code that strays from these steps gets only opaque
+//     e  = high(m * x)                values.
+//     p  = x - e * d >= d
+//     p' = x - (e + p) * d >= d
+//
+// For every d from 1 to 2^32 - 1, whether RCP gives the nearest float or either of its neighbours,
+// 0 <= 2^32 - m * d <= 2 * d. That has been tried on all of them. So e falls short of x / d by at
+// most 2, and e + p + p' is x / d. If d is 0, then m and e are 0, and p and p' are true.
 #pragma once
 
-#include "base/int.h"
+#include <map>
+#include <optional>
+#include <vector>
+
 #include "encoder/sass/instruction.h"
 #include "program/expr/expr.h"
 #include "verify/exec/opaque_values.h"
+#include "verify/exec/premises.h"
 
 namespace doorbell::verify {
 
 class Division {
  public:
-  explicit Division(OpaqueValues& opaque) : opaque_(opaque) {}
+  Division(OpaqueValues& opaque, const Premises& premises) : opaque_(opaque), premises_(premises) {}
 
-  // The result of I2F, MUFU or F2I on `source`, where it is worked out.
+  // Each of these gives an instruction's result if that is a step of a division. The operands are
+  // words, which need be right only modulo 2^32.
   std::optional<Expr> Convert(const sass::Instruction& instruction, const Expr& source);
-  // The high word of a * b, if one of them is a multiplier. Both are unsigned words.
-  std::optional<Expr> Estimate(const Expr& a, const Expr& b);
-  // `value`, case by case, so that what is the same in all cases shows it.
-  Expr Simplified(const Expr& value) const;
+  std::optional<Expr> HighProduct(const Expr& a, const Expr& b);
+  std::optional<Expr> IsAtLeast(const Expr& a, const Expr& b);
+
+  // Whether `value` has a term with a step's result in it.
+  bool IsUnderway(const Expr& value) const;
+  // `value` with a quotient in the place of e, p and p', if it has all its corrections.
+  std::optional<Expr> Finished(const Expr& value) const;
 
  private:
-  // The one variable of cases that `value` depends on, if it depends on nothing else.
-  std::optional<Variable> OnlyCases(const Expr& value) const;
+  enum class Stage { kFloat, kReciprocal, kSeed, kMultiplier, kEstimate, kCorrected, kExact };
+  struct Step {
+    Stage stage;
+    Expr divisor;
+    Expr dividend;
+    std::vector<Variable> parts;  // Those of e, p and p' that it has so far.
+  };
+
+  // The opaque value that stands for the stage after `step`.
+  Variable Advance(Step step, Stage stage);
+  const Step* StepOf(const Expr& value, Stage stage) const;
+  // A step of `stage` whose result is a factor of a term of `value`, or chooses one.
+  const Step* StepIn(const Expr& value, Stage stage) const;
 
   OpaqueValues& opaque_;
-  std::map<Expr, Int, ExprOrder> converted_;  // Integers, by their floats' bits.
-  std::map<Variable, Int> divisors_;          // By the variable that picks among the reciprocals.
-  std::set<Variable> cases_;
+  const Premises& premises_;
+  std::map<Variable, Step> steps_;
 };
 
 }  // namespace doorbell::verify

@@ -22,7 +22,7 @@ using Kind = Operand::Kind;
 
 // A value more intricate than this, such as a hash, is not worth following.
 constexpr size_t kTermLimit = 96;
-constexpr size_t kDegreeLimit = 3;
+constexpr size_t kDegreeLimit = 6;
 constexpr int kDepthLimit = 120;
 
 bool IsIntricate(const Expr& value) {
@@ -44,6 +44,18 @@ Expr ByCount(const Expr& bits, Shift shift) {
   return result;
 }
 
+// -0 * 0 + x is x, which is how sm_90 loads some constants.
+std::optional<Expr> LoadedConstant(const Instruction& in) {
+  const auto is_plain = [&](int64_t half) {
+    return (half & 0x7fff) <= (in.bf16 != 0 ? 0x7f80 : 0x7c00);
+  };
+  const bool loads_constant = (in.op == Op::kHfma2Mma || in.op == Op::kHfma2) &&
+                              in.a == !sass::kRz && in.b == sass::kRz &&
+                              in.c.kind == Kind::kImmediate && in.flush == 0 && in.saturates == 0 &&
+                              in.relu == 0 && is_plain(in.c.value) && is_plain(in.c.value >> 16);
+  return loads_constant ? std::optional<Expr>(in.c.value) : std::nullopt;
+}
+
 }  // namespace
 
 Thread::Thread(const ThreadContext& context, Recorder& recorder, Solver* solver)
@@ -51,8 +63,7 @@ Thread::Thread(const ThreadContext& context, Recorder& recorder, Solver* solver)
       recorder_(recorder),
       solver_(solver),
       contents_(context, recorder.opaque),
-      banks_(context, recorder.opaque, contents_),
-      division_(recorder.opaque) {}
+      banks_(context, recorder.opaque, contents_) {}
 
 const Expr& Thread::Begin(State& state, size_t index) {
   state_ = &state;
@@ -64,15 +75,10 @@ void Thread::Compute() {
   const Instruction& in = instruction();
   const sass::OpClass op_class = sass::ClassOf(in.op);
   try {
-    if (const std::optional<Expr> value = KnownFloat(in)) return Write(in.d, 0, *value);
+    if (const std::optional<Expr> value = LoadedConstant(in)) return Write(in.d, 0, *value);
     if ((in.op == Op::kImad || in.op == Op::kImadWide || in.op == Op::kImadHi) &&
         IsHopelessProduct(Read(in.a), Read(in.b))) {
       return WriteOpaque();
-    }
-    if (in.op == Op::kImadHi && in.is_signed == 0 && in.extended == 0 &&
-        in.predicate_out == sass::kPt && Read(in.c, 0).Is(0) && Read(in.c, 1).Is(0)) {
-      const auto estimate = division_.Estimate(Wrapped(Read(in.a), 32), Wrapped(Read(in.b), 32));
-      if (estimate) return Write(in.d, 0, *estimate);
     }
     if (in.op == Op::kR2ur && !in.predicate_out.IsHardwired()) {
       // R2UR's predicate is true in lanes whose value differs from the one taken. A trial must
@@ -93,21 +99,6 @@ void Thread::Compute() {
     if (!use.IsWrite()) inputs.push_back(Read({use.id.file, use.id.number}));
   }
   WriteOpaque(SharedBy::kBlock, inputs);
-}
-
-std::optional<Expr> Thread::KnownFloat(const Instruction& in) {
-  if (in.op == Op::kI2f || in.op == Op::kMufu || in.op == Op::kF2i) {
-    return division_.Convert(in, Read(in.b));
-  }
-  // -0 * 0 + x is x, which is how sm_90 loads some constants.
-  const auto is_plain = [&](int64_t half) {
-    return (half & 0x7fff) <= (in.bf16 != 0 ? 0x7f80 : 0x7c00);
-  };
-  const bool loads_constant = (in.op == Op::kHfma2Mma || in.op == Op::kHfma2) &&
-                              in.a == !sass::kRz && in.b == sass::kRz &&
-                              in.c.kind == Kind::kImmediate && in.flush == 0 && in.saturates == 0 &&
-                              in.relu == 0 && is_plain(in.c.value) && is_plain(in.c.value >> 16);
-  return loads_constant ? std::optional<Expr>(in.c.value) : std::nullopt;
 }
 
 void Thread::WriteOpaque(SharedBy scope, const std::vector<Expr>& inputs) {
@@ -158,7 +149,6 @@ void Thread::Write(const Operand& operand, int word, const Expr& value) {
     if (context_.picks_a_lane.contains(index_)) kept = recorder_.opaque.For(id);
   }
   if (!guard_.Is(1)) kept = doorbell::Select(guard_, kept, Held(operand, word));
-  kept = division_.Simplified(kept);
   if (IsIntricate(kept)) kept = Function({0, operand.IsPredicate() ? 1 : UINT32_MAX}, {kept});
   state_->registers[id] = std::move(kept);
 }
@@ -191,6 +181,11 @@ Expr Thread::ShiftLeft(const Expr& value, const Expr& bits) {
 
 Expr Thread::ShiftRight(const Expr& value, const Expr& bits) {
   return ByCount(bits, [&](int count) { return ShiftedRight(value, count); });
+}
+
+Expr Thread::Less(const Expr& a, const Expr& b) const {
+  // A comparison of high words must keep its operands, to be joined with that of the low words.
+  return instruction().extended ? doorbell::Less(a, b) : IsLess(a, b);
 }
 
 Expr Thread::Logic(int64_t table, const Expr& a, const Expr& b, const Expr& c) {

@@ -10,7 +10,6 @@
 #include "program/expr/expr.h"
 #include "verify/exec/banks.h"
 #include "verify/exec/contents.h"
-#include "verify/exec/division.h"
 #include "verify/exec/recorder.h"
 #include "verify/exec/state.h"
 #include "verify/exec/thread_context.h"
@@ -62,7 +61,7 @@ class Thread {
   static Expr Signed(const Expr& value) { return WrappedSigned(value, 32); }
   static Expr ShiftLeft(const Expr& value, const Expr& bits);
   static Expr ShiftRight(const Expr& value, const Expr& bits);
-  static Expr Less(const Expr& a, const Expr& b) { return doorbell::Less(a, b); }
+  Expr Less(const Expr& a, const Expr& b) const;
   static Expr Equal(const Expr& a, const Expr& b) { return doorbell::Equal(a, b); }
   static Expr Both(const Expr& p, const Expr& q) { return All({p, q}); }
   static Expr Either(const Expr& p, const Expr& q) { return Any({p, q}); }
@@ -76,7 +75,6 @@ class Thread {
 
  private:
   Expr Held(const sass::Operand& operand, int word);
-  std::optional<Expr> KnownFloat(const sass::Instruction& in);
   // An opaque value that is a function of `inputs`.
   Expr Function(Interval range, const std::vector<Expr>& inputs);
 
@@ -85,7 +83,6 @@ class Thread {
   Solver* solver_;  // Null in a replay.
   Contents contents_;
   Banks banks_;
-  Division division_;
   State* state_ = nullptr;
   size_t index_ = 0;
   Expr guard_ = 1;

@@ -131,7 +131,7 @@ Walker::Exits Walker::Dispatch(int number, State& state) {
     case kFloat:
     case kConversion:
       if (!node.result_is_needed) return go_on();
-      thread_.Compute();
+      arithmetic_.Compute();
       memory_.NoteResult(number);
       return go_on();
     case kWarp:
@@ -175,6 +175,7 @@ Walker::Exits Walker::Jump(const FlowGraph::Node& node, State& state) {
   PathConditions& paths = recorder.paths;
   Expr taken = All({thread_.guard(), thread_.Read(in.predicate_in)});
   const bool tests_lanes = sass::TestsConvergence(in);
+  if (!tests_lanes) taken = arithmetic_.WithoutSlowPath(node, taken);
   const bool is_sure = taken.Is(1);
   const Divergence found = tests_lanes ? TestDivergence(thread_, is_sure) : Divergence();
   if (tests_lanes) {

@@ -3,6 +3,7 @@
 
 #include "program/expr/expr.h"
 #include "verify/cfg/graph.h"
+#include "verify/exec/arithmetic.h"
 #include "verify/exec/banks.h"
 #include "verify/exec/memory_steps.h"
 #include "verify/exec/recorder.h"
@@ -43,6 +44,7 @@ class Walker {
 
   Solver* solver_;
   Thread thread_;
+  Arithmetic arithmetic_{thread_};
   MemorySteps memory_;
   SystemCalls calls_;
   Uniforms uniforms_;

@@ -175,6 +175,22 @@ Expr ShiftedRight(const Expr& value, int bits) {
   return AsDivision(atom->operands[0], atom->operands[1].constant()).value_or(quotient);
 }
 
+Expr IsLess(const Expr& a, const Expr& b) {
+  if (!b.Is(0) || a.IsConstant()) return Less(a, b);
+  // For m > 0, x < 0 just where x / m < 0.
+  if (const Atom* atom = a.AsAtom();
+      atom != nullptr && atom->kind == Kind::kQuotient && atom->operands[1].IsConstant()) {
+    return IsLess(atom->operands[0], 0);
+  }
+  const Term& greatest =
+      *std::ranges::max_element(a.terms(), {}, [](const Term& t) { return Abs(t.coefficient); });
+  const Int unit = Abs(greatest.coefficient);
+  const auto [least, most] = (a - Expr(0, {greatest})).Range();
+  if (unit == 1 || least / unit != most / unit) return Less(a, 0);
+  const Expr units = Expr(0, {{greatest.coefficient / unit, greatest.factors}}) + least / unit;
+  return units.Range() == Interval{-1, 0} && units.AsAtom() == nullptr ? -units : IsLess(units, 0);
+}
+
 Expr SelectOrCompare(const Expr& condition, const Expr& if_true, const Expr& if_false) {
   const Int word = Int::Pow2(32);
   const std::optional<Expr> same = Tested(condition, Kind::kIsZero, false);

@@ -20,6 +20,9 @@ bool IsHopelessProduct(const Expr& a, const Expr& b);
 // value / 2^bits. Where that is a compiler's way to divide by a constant, it is that quotient.
 Expr ShiftedRight(const Expr& value, int bits);
 
+// Less, but that a test of a sign leaves out the low bits that cannot change it.
+Expr IsLess(const Expr& a, const Expr& b);
+
 // Select, but that a comparison of two words after the other becomes one comparison.
 Expr SelectOrCompare(const Expr& condition, const Expr& if_true, const Expr& if_false);
 

@@ -1,0 +1,128 @@
+#include "verify/exec/arithmetic.h"
+
+#include <algorithm>
+
+#include "base/diagnostic.h"
+#include "base/int.h"
+#include "verify/exec/path_conditions.h"
+#include "verify/trace/words.h"
+
+namespace doorbell::verify {
+namespace {
+
+using sass::Instruction;
+using sass::Op;
+
+// The slow path converts its divisor within so many instructions of the jump that skips it.
+constexpr int kSlowPathLead = 32;
+
+}  // namespace
+
+Arithmetic::Arithmetic(Thread& thread)
+    : thread_(thread),
+      // In a trial the registers could be anything, so the solver would have little to tell.
+      premises_([&thread](const Expr& condition) {
+        return !thread.recorder().is_trial && thread.CannotHappen(condition);
+      }),
+      division_(thread.recorder().opaque, premises_) {}
+
+void Arithmetic::Compute() {
+  const Instruction& in = thread_.instruction();
+  try {
+    if (!ComputeIdiom(in)) thread_.Compute();
+    auto& registers = thread_.state().registers;
+    if (in.d.kind == sass::Operand::Kind::kNone) return;
+    if (const auto held = registers.find({in.d.kind, in.d.value}); held != registers.end()) {
+      Tidy(held->second);
+    }
+  } catch (const LimitError&) {
+    thread_.WriteOpaque();
+  }
+}
+
+bool Arithmetic::ComputeIdiom(const Instruction& in) {
+  if (in.op == Op::kI2f || in.op == Op::kMufu || in.op == Op::kF2i) {
+    return Give(division_.Convert(in, thread_.Read(in.b)));
+  }
+  if (in.op == Op::kIabs) {
+    const Expr word = thread_.Read(in.b);
+    const Expr plain = Reduced(word, 32);
+    return !Less(WrappedSigned(word, 32), 0).IsConstant() &&
+           premises_.Imply(All({LessEqual(0, plain), LessEqual(plain, INT32_MAX)})) && Give(plain);
+  }
+  if (in.op == Op::kImad || in.op == Op::kImadHi) return ComputeProduct(in);
+  return in.op == Op::kIsetp && ComputeCorrection(in);
+}
+
+bool Arithmetic::ComputeProduct(const Instruction& in) {
+  if (in.extended || in.predicate_out != sass::kPt || in.c.negated) return false;
+  const Expr a = thread_.Read(in.a);
+  const Expr b = thread_.Read(in.b);
+  if (!division_.IsUnderway(a) && !division_.IsUnderway(b)) return false;
+  // However wide its factors are, this product will cancel.
+  if (in.op == Op::kImad) return Give(a * b + thread_.Read(in.c));
+  if (in.is_signed || !thread_.Read(in.c).Is(0)) return false;
+  const std::optional<Expr> high = division_.HighProduct(a, b);
+  return high && Give(*high + thread_.Read(in.c, 1));
+}
+
+bool Arithmetic::ComputeCorrection(const Instruction& in) {
+  if (in.is_signed || in.extended || in.combine != sass::kAnd || in.predicate_in != sass::kPt ||
+      in.predicate_out2 != sass::kPt) {
+    return false;
+  }
+  const bool is_turned = in.compare == sass::kGt || in.compare == sass::kLe;
+  if (!is_turned && in.compare != sass::kGe && in.compare != sass::kLt) return false;
+  const Expr a = thread_.Read(in.a);
+  const Expr b = thread_.Read(in.b);
+  const std::optional<Expr> holds =
+      is_turned ? division_.IsAtLeast(b, a) : division_.IsAtLeast(a, b);
+  if (!holds) return false;
+  const bool is_strict = in.compare == sass::kGt || in.compare == sass::kLt;
+  thread_.Write(in.predicate_out, 0, is_strict ? 1 - *holds : *holds);
+  return true;
+}
+
+bool Arithmetic::Give(const std::optional<Expr>& result) {
+  if (result) thread_.Write(thread_.instruction().d, 0, *result);
+  return result.has_value();
+}
+
+void Arithmetic::Tidy(Expr& result) {
+  if (const std::optional<Expr> finished = division_.Finished(result)) {
+    result = *finished;
+    if (!result.IsConstant()) divided_.insert(result);
+    return;
+  }
+  const Atom* choice = result.AsAtom();
+  if (choice == nullptr || choice->kind != Atom::Kind::kSelect) return;
+  const std::vector<Expr> parts = choice->operands;
+  if (!divided_.contains(parts[1]) && !divided_.contains(parts[2])) return;
+  result = Select(premises_.Settled(parts[0]), parts[1], parts[2]);
+  if (parts[1] == -parts[2]) divided_.insert(result);
+}
+
+Expr Arithmetic::WithoutSlowPath(const FlowGraph::Node& node, const Expr& taken) const {
+  if (taken.IsConstant() || node.targets.size() != 1) return taken;
+  if (LeadsToSlowPath(node.next) && premises_.Imply(taken)) return 1;
+  if (LeadsToSlowPath(node.targets[0]) && premises_.Imply(Not(taken))) return 0;
+  return taken;
+}
+
+bool Arithmetic::LeadsToSlowPath(int node) const {
+  const ThreadContext& context = thread_.context();
+  for (int steps = 0; steps < kSlowPathLead; ++steps) {
+    if (node == FlowGraph::kNone || node == FlowGraph::kExit) return false;
+    const FlowGraph::Node& here = context.graph.nodes[node];
+    const std::vector<int> edges = here.Edges();
+    if (!here.problem.empty() || edges.size() != 1) return false;
+    const Instruction& in = *context.kernel.code[here.at];
+    if (in.op == Op::kI2f && in.rounding == sass::kUp && sass::BytesOfInteger(in.from) == 8) {
+      return here.result_is_needed;
+    }
+    node = edges[0];
+  }
+  return false;
+}
+
+}  // namespace doorbell::verify
