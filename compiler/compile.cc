@@ -54,6 +54,14 @@ verify::Verification RetriedInFinerCuts(verify::Verification rolled, const Proof
   return loses_refutation ? rolled : finer;
 }
 
+void NameChoice(const std::vector<Tunable>& tunables, Obligation& failure) {
+  failure.message = DescribeChoice(tunables) + failure.message;
+  for (const Tunable& tunable : tunables) {
+    failure.counterexample.emplace_back(tunable.name, tunable.value);
+  }
+  for (Obligation& other : failure.further) NameChoice(tunables, other);
+}
+
 // Every failure in it names the choice of tunables.
 Report ReportOf(verify::Verification verification, const ProofOptions& options) {
   verification = RetriedInFinerCuts(std::move(verification), options);
@@ -63,13 +71,8 @@ Report ReportOf(verify::Verification verification, const ProofOptions& options) 
     verification = verify::Verify(std::move(claims), options);
   }
   const verify::Claims& claims = *verification.claims;
-  const std::vector<Tunable>& tunables = claims.program.tunables;
   for (Obligation& obligation : verification.obligations) {
-    if (obligation.verdict < Verdict::kUnknown) continue;
-    obligation.message = DescribeChoice(tunables) + obligation.message;
-    for (const Tunable& tunable : tunables) {
-      obligation.counterexample.emplace_back(tunable.name, tunable.value);
-    }
+    if (obligation.verdict >= Verdict::kUnknown) NameChoice(claims.program.tunables, obligation);
   }
   return {std::move(verification), schedule::CountSentLaunches(claims.schedule.tree),
           claims.placement.regions.arena.bytes, claims.schedule.notes};

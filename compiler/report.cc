@@ -31,6 +31,12 @@ void AddSource(Json& json, const Location& location) {
   }
 }
 
+Json CounterexampleOf(const Obligation& obligation) {
+  Json json = Json::object();
+  for (const auto& [name, value] : obligation.counterexample) json[name] = ToJson(value);
+  return json;
+}
+
 Json ToJson(const Obligation& obligation, bool with_timings) {
   Json json = {{"kind", NameOf(obligation.kind)},
                {"verdict", NameOf(obligation.verdict)},
@@ -41,9 +47,10 @@ Json ToJson(const Obligation& obligation, bool with_timings) {
   if (with_timings) json["seconds"] = obligation.seconds;
   AddSource(json, obligation.location);
   if (obligation.verdict != Verdict::kRefuted) return json;
-  json["counterexample"] = Json::object();
-  for (const auto& [name, value] : obligation.counterexample) {
-    json["counterexample"][name] = ToJson(value);
+  json["counterexample"] = CounterexampleOf(obligation);
+  for (const Obligation& other : obligation.further) {
+    json["further"].push_back(
+        {{"message", other.message}, {"counterexample", CounterexampleOf(other)}});
   }
   return json;
 }
@@ -98,10 +105,13 @@ std::string JsonOf(const std::vector<CheckedFile>& files, bool with_timings) {
 }  // namespace
 
 std::string RenderFinding(const std::string& file, const Obligation& obligation) {
-  return RenderDiagnostic(obligation.location.file ? obligation.location : Location::OfFile(file),
-                          obligation.verdict == Verdict::kAssumed ? "note" : "error",
-                          fmt::format("{}: {}", NameOf(obligation.verdict), obligation.message),
-                          NameOf(obligation.kind));
+  std::string text =
+      RenderDiagnostic(obligation.location.file ? obligation.location : Location::OfFile(file),
+                       obligation.verdict == Verdict::kAssumed ? "note" : "error",
+                       fmt::format("{}: {}", NameOf(obligation.verdict), obligation.message),
+                       NameOf(obligation.kind));
+  for (const Obligation& other : obligation.further) text += RenderFinding(file, other);
+  return text;
 }
 
 std::string RenderFindings(const std::string& file, const Report& report) {

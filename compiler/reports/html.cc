@@ -36,15 +36,20 @@ std::string_view VerdictOf(const CheckedFile& checked) {
   return report == nullptr ? "error" : NameOf(report->verdict);
 }
 
+std::string CardsOf(const Obligation& obligation) {
+  std::string html = FindingCard(
+      NameOf(obligation.verdict), NameOf(obligation.kind), obligation.location, obligation.message,
+      obligation.evidence ? reports::DrawEvidence(*obligation.evidence) : "");
+  for (const Obligation& other : obligation.further) html += CardsOf(other);
+  return html;
+}
+
 // A card for each obligation that is not proved, the worst first.
 std::string Findings(const Report& report) {
   std::string html;
   for (const Verdict verdict : {Verdict::kRefuted, Verdict::kUnknown, Verdict::kAssumed}) {
     for (const Obligation& obligation : report.obligations) {
-      if (obligation.verdict != verdict) continue;
-      html += FindingCard(NameOf(verdict), NameOf(obligation.kind), obligation.location,
-                          obligation.message,
-                          obligation.evidence ? reports::DrawEvidence(*obligation.evidence) : "");
+      if (obligation.verdict == verdict) html += CardsOf(obligation);
     }
   }
   return html;

@@ -12,13 +12,18 @@ namespace {
 
 constexpr std::string_view kErrorRule = "error";
 
+void AddResults(reports::SarifLog& log, const std::string& plan, const Obligation& obligation) {
+  log.AddResult(plan, NameOf(obligation.kind),
+                obligation.verdict == Verdict::kAssumed ? "note" : "error",
+                fmt::format("{}: {}", NameOf(obligation.verdict), obligation.message),
+                obligation.location, {{"verdict", NameOf(obligation.verdict)}});
+  for (const Obligation& other : obligation.further) AddResults(log, plan, other);
+}
+
 void AddResults(reports::SarifLog& log, const std::string& plan, const Report& report) {
   for (const Obligation& obligation : report.obligations) {
     if (obligation.verdict == Verdict::kProved || obligation.is_consequence) continue;
-    log.AddResult(plan, NameOf(obligation.kind),
-                  obligation.verdict == Verdict::kAssumed ? "note" : "error",
-                  fmt::format("{}: {}", NameOf(obligation.verdict), obligation.message),
-                  obligation.location, {{"verdict", NameOf(obligation.verdict)}});
+    AddResults(log, plan, obligation);
   }
 }
 

@@ -119,8 +119,8 @@ auto FieldsOf(MaybeConst<Explanation> auto& x) {
   return std::tie(message, evidence, space);
 }
 auto FieldsOf(MaybeConst<Result> auto& x) {
-  auto& [verdict, why, values, method, fails_for_any_data] = x;
-  return std::tie(verdict, why, values, method, fails_for_any_data);
+  auto& [verdict, why, values, method, fails_for_any_data, further] = x;
+  return std::tie(verdict, why, values, method, fails_for_any_data, further);
 }
 auto FieldsOf(MaybeConst<Piece> auto& x) {
   auto& [first, bytes] = x;

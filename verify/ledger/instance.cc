@@ -116,6 +116,7 @@ Result Instance::Named(Result result, const std::vector<Buffer>& buffers) const 
     fill(*result.why.space);
     result.why.evidence.value().space = result.why.space->Text();
   }
+  for (Result& other : result.further) other = Named(std::move(other), buffers);
   return result;
 }
 

@@ -5,6 +5,25 @@
 #include "base/stopwatch.h"
 
 namespace doorbell::verify {
+namespace {
+
+Obligation ObligationOf(ObligationKind kind, const Place& place, const Result& result) {
+  Obligation obligation{.kind = kind,
+                        .location = place.location,
+                        .verdict = result.verdict,
+                        .message = result.why.message.Text()};
+  if (result.values) obligation.message = place.Describe(*result.values) + obligation.message;
+  if (result.verdict != Verdict::kRefuted) return obligation;
+  obligation.counterexample = place.Named(result.values.value());
+  obligation.evidence = result.why.evidence;
+  obligation.fails_for_any_data = result.fails_for_any_data;
+  for (const Result& other : result.further) {
+    obligation.further.push_back(ObligationOf(kind, place, other));
+  }
+  return obligation;
+}
+
+}  // namespace
 
 std::string PurposeOf(std::string_view what, const Location& location) {
   if (!location.file) return std::string(what);
@@ -17,17 +36,9 @@ Ledger::Key Ledger::KeyOf(ObligationKind kind, const Place& place) {
 }
 
 void Ledger::Record(ObligationKind kind, const Place& place, const Result& result, double seconds) {
-  Entry found{{.kind = kind,
-               .location = place.location,
-               .verdict = result.verdict,
-               .message = result.why.message.Text(),
-               .seconds = seconds}};
-  Obligation& obligation = found.obligation;
-  if (result.values) obligation.message = place.Describe(*result.values) + obligation.message;
+  Entry found{ObligationOf(kind, place, result)};
+  found.obligation.seconds = seconds;
   if (result.verdict == Verdict::kRefuted) {
-    obligation.counterexample = place.Named(result.values.value());
-    obligation.evidence = result.why.evidence;
-    obligation.fails_for_any_data = result.fails_for_any_data;
     for (const Expr& part : place.Order()) found.order.push_back(part.Evaluate(*result.values));
   }
   if (result.method) NoteMethod(result.method->Text());

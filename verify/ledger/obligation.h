@@ -27,6 +27,8 @@ struct Obligation {
   double seconds = 0;  // Spent on it in this run. A proof that is shared counts once.
   // It is refuted whatever memory holds. Only `barrier` says so, since a run shows the other kinds.
   bool fails_for_any_data = false;
+  // Other refutations of it, each with a cause of its own. Only `race` looks for them.
+  std::vector<Obligation> further;
 
   // Of two that are unknown, the one that says why is the one to report.
   bool IsWorseThan(const Obligation& other) const {

@@ -31,8 +31,24 @@ Expr Proof::Unsettled() const {
   return failure_->verdict == Verdict::kRefuted ? iterations_.Before(*failure_->values) : 0;
 }
 
+bool Proof::RefuteWith(const Expr& preferred, const Expr& query, const std::vector<Variable>& order,
+                       const std::vector<Variable>& details, const Explain& explain) {
+  const Answer first = solver_->Find(query, order);
+  if (first.status != Answer::kFound) return false;
+  Substitution iteration;
+  for (const Variable& variable : order) iteration[variable] = first.values.at(variable);
+  const Expr narrowed = All({query, preferred}).Substitute(iteration);
+  if (solver_->FindQuickly(narrowed).status != Answer::kFound) return false;
+  Assignment values = solver_->Find(narrowed, {}, details).values;
+  for (const Variable& variable : order) values[variable] = first.values.at(variable);
+  std::optional<Explanation> why = explain(values);
+  if (why) failure_ = Result::Refuted(std::move(*why), std::move(values));
+  return why.has_value();
+}
+
 bool Proof::Decide(const Expr& violation, const Explain& explain,
-                   const std::vector<Variable>& details, const std::string& subject) {
+                   const std::vector<Variable>& details, const std::string& subject,
+                   const Expr& preferred) {
   const Expr query = All({iterations_.reached, Unsettled(), violation});
   if (query.Is(0)) return holds() || violation.Is(0);
   const std::set<Variable> mentioned = query.Variables();
@@ -43,6 +59,8 @@ bool Proof::Decide(const Expr& violation, const Explain& explain,
   const auto purpose =
       solver_->For(subject.empty() ? "can it fail?" : "can it fail at " + subject + "?");
   const int earlier_stops = solver_->stops();
+  if (!preferred.IsConstant() && RefuteWith(preferred, query, order, details, explain))
+    return false;
   const Answer answer = solver_->Find(query, order, details);
   if (answer.status == Answer::kNone) return holds();
   if (answer.status == Answer::kUnknown) {

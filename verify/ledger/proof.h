@@ -41,8 +41,10 @@ class Proof {
 
   // Tries to show that `violation` is never true, and returns whether it did. A counterexample is
   // least in the iterations' order, and then in `details`. `subject` names the instruction.
+  // Within that iteration, one that makes `preferred` true is taken if it is quick to find.
   bool Decide(const Expr& violation, const Explain& explain,
-              const std::vector<Variable>& details = {}, const std::string& subject = {});
+              const std::vector<Variable>& details = {}, const std::string& subject = {},
+              const Expr& preferred = 1);
   // For what is no fault but leaves the proof open: `unknown`, unless `doubt` is never true.
   bool RuleOut(const Expr& doubt, const Explanation& why);
   // The result is `unknown`, unless it is refuted already.
@@ -50,6 +52,7 @@ class Proof {
 
   // Whether nothing has failed so far.
   bool holds() const { return !failure_; }
+  const Iterations& iterations() const { return iterations_; }
   Solver& solver() const { return *solver_; }
 
   [[nodiscard]] Result Conclude() const { return failure_.value_or(Result::Proved()); }
@@ -57,6 +60,10 @@ class Proof {
  private:
   // True in the iterations where a failure would still be news.
   Expr Unsettled() const;
+  // Refutes, if `query` has a counterexample with `preferred` in the first iteration where it has
+  // any, and that is quick to find and is borne out.
+  bool RefuteWith(const Expr& preferred, const Expr& query, const std::vector<Variable>& order,
+                  const std::vector<Variable>& details, const Explain& explain);
 
   ObligationKind kind_;
   Iterations iterations_;

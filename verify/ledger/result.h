@@ -3,6 +3,7 @@
 #include <optional>
 #include <string>
 #include <utility>
+#include <vector>
 
 #include "program/expr/expr.h"
 #include "program/verdict.h"
@@ -43,6 +44,7 @@ struct Result {
   std::optional<Assignment> values;
   std::optional<Phrase> method;  // A note for the report, where cases were walked and not solved.
   bool fails_for_any_data = false;  // As in Obligation.
+  std::vector<Result> further;      // Likewise.
 };
 
 }  // namespace doorbell::verify

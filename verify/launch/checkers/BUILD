@@ -100,27 +100,85 @@ doorbell_library(
 )
 
 doorbell_library(
-    name = "races",
+    name = "access_pair",
     deps = [
+        "//base:int",
+        "//program/expr",
+        "//verify/trace",
+        "//verify/trace:events",
+        "//verify/trace:second_thread",
+        "//verify/trace:threads",
+    ],
+)
+
+doorbell_library(
+    name = "pair_race",
+    deps = [
+        ":access_pair",
         ":happens_before",
+        ":rows",
         ":traced_launch",
         "//base:int",
-        "//program:argument",
-        "//program:grid",
         "//program/expr",
+        "//program/target",
         "//verify/ledger:evidence",
         "//verify/ledger:phrase",
-        "//verify/ledger:place",
         "//verify/ledger:proof",
         "//verify/ledger:result",
-        "//verify/solve:bisect",
-        "//verify/solve:solver",
-        "//verify/solve:witness",
         "//verify/trace",
-        "//verify/trace:clock",
         "//verify/trace:events",
         "//verify/trace:launch_inputs",
         "//verify/trace:second_thread",
+        "//verify/trace:threads",
+    ],
+)
+
+doorbell_library(
+    name = "rows",
+    deps = [
+        "//base:int",
+        "//program:grid",
+        "//program/expr",
+        "//verify/ledger:proof",
+        "//verify/solve:bisect",
+        "//verify/solve:solver",
+        "//verify/trace:launch_inputs",
+    ],
+)
+
+doorbell_library(
+    name = "undefined_pairs",
+    deps = [
+        ":access_pair",
+        ":happens_before",
+        ":traced_launch",
+        "//program/expr",
+        "//verify/ledger:phrase",
+        "//verify/ledger:proof",
+        "//verify/trace",
+        "//verify/trace:clock",
+        "//verify/trace:events",
+        "//verify/trace:second_thread",
+    ],
+)
+
+doorbell_library(
+    name = "races",
+    deps = [
+        ":access_pair",
+        ":happens_before",
+        ":pair_race",
+        ":traced_launch",
+        ":undefined_pairs",
+        "//base:int",
+        "//program:argument",
+        "//program/expr",
+        "//verify/ledger:proof",
+        "//verify/ledger:result",
+        "//verify/solve:solver",
+        "//verify/solve:witness",
+        "//verify/trace",
+        "//verify/trace:events",
         "//verify/trace:threads",
     ],
 )

@@ -1,0 +1,31 @@
+#include "verify/launch/checkers/access_pair.h"
+
+#include "verify/trace/threads.h"
+
+namespace doorbell::verify {
+
+SecondThread AccessPair::MakerOfB(const Trace& trace) const {
+  return {
+      trace,
+      b.space == Space::kShared ? Joined(b.loops, trace.threads.thread_digits) : trace.DigitsOf(b),
+      SharedBy::kAll};
+}
+
+Expr AccessPair::Distance(SecondThread& other) const {
+  return overlay.gap + other(b.offset) - a.offset;
+}
+
+Interval AccessPair::Window() const {
+  return {a.used.least - b.used.most, a.used.most - b.used.least};
+}
+
+Expr AccessPair::Overlap(SecondThread& other) const {
+  return Between(Window().least, Distance(other), Window().most);
+}
+
+bool Conflict(const Access& a, const Access& b) {
+  return (a.Writes() || b.Writes()) && !(a.IsStrong() && b.IsStrong()) &&
+         a.used.least <= a.used.most && b.used.least <= b.used.most;
+}
+
+}  // namespace doorbell::verify

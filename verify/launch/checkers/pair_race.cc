@@ -1,0 +1,88 @@
+#include "verify/launch/checkers/pair_race.h"
+
+#include <algorithm>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/int.h"
+#include "program/expr/expr.h"
+#include "program/target/target.h"
+#include "verify/launch/checkers/rows.h"
+#include "verify/ledger/evidence.h"
+#include "verify/ledger/phrase.h"
+#include "verify/ledger/result.h"
+#include "verify/trace/events.h"
+#include "verify/trace/launch_inputs.h"
+#include "verify/trace/second_thread.h"
+#include "verify/trace/threads.h"
+#include "verify/trace/trace.h"
+
+namespace doorbell::verify {
+namespace {
+
+// The first guess of a compare-and-swap loop may race with other threads' atomics, and do no harm.
+bool IsGuessBeside(const Access& load, const Access& other) {
+  return other.IsStrong() && load.guesses_for_swap;
+}
+
+// True where the two race.
+Expr RaceOf(const HappensBefore& order, const AccessPair& pair, SecondThread& other) {
+  const Expr overlap = pair.Overlap(other);
+  const Expr violation = All({pair.overlay.premise, pair.a.guard, other(pair.b.guard),
+                              order.Unordered(pair.a, pair.lasts, pair.b, other), overlap});
+  return All({violation, other.LoadsAgree()});
+}
+
+Expr WarpsDiffer(const TracedLaunch& launch, SecondThread& other) {
+  const ThreadIds& ids = launch.trace.threads.ids;
+  const Expr warp = ids.Linear(launch.inputs.block) / kWarpSize;
+  return Any({other.Differs(ids.block), Not(Equal(warp, other(warp)))});
+}
+
+// Replays the thread of `values` up to `a`, and that of `others` up to `b`. Gives nothing unless
+// both get there with nothing to order them.
+std::optional<Explanation> ExplainRace(const TracedLaunch& launch, const HappensBefore& order,
+                                       const AccessPair& pair, const Assignment& values,
+                                       const Assignment& others) {
+  const Access& a = pair.a;
+  const Access& b = pair.b;
+  if (IsGuessBeside(a, b) || IsGuessBeside(b, a)) return std::nullopt;
+  ChosenBytes chosen;
+  launch.Choose(values, chosen);
+  launch.Choose(others, chosen);
+  const std::optional<std::string> lack = order.Confirm(a, values, pair.lasts, b, others, chosen);
+  if (!lack || !launch.ReplayUpTo(a, values, chosen) || !launch.ReplayUpTo(b, others, chosen)) {
+    return std::nullopt;
+  }
+  Explanation why =
+      launch.Blame(a, values,
+                   Say("{}, while {}; they overlap, and {}", launch.Describe(a, values),
+                       launch.Describe(b, others), *lack));
+  const Int gap = pair.overlay.gap.Evaluate(values);
+  Stretch& second = why.evidence->other.emplace(launch.TouchOf(b, others)).stretch;
+  second = {second.begin + gap, second.end + gap};
+  return why;
+}
+
+}  // namespace
+
+void CheckPair(const TracedLaunch& launch, const HappensBefore& order, const AccessPair& pair,
+               Proof& proof) {
+  const Trace& trace = launch.trace;
+  SecondThread other = pair.MakerOfB(trace);
+  const std::vector<Rows> ways =
+      pair.a.space == Space::kShared ? std::vector<Rows>() : InRows(pair.Distance(other));
+  const auto falls_between = [&](const Rows& rows) {
+    return FallsBetweenRows(rows, pair.Window());
+  };
+  if (std::ranges::any_of(ways, falls_between)) return;
+  const auto explain = [&](const Assignment& values) {
+    return ExplainRace(launch, order, pair, values, other.View(values));
+  };
+  const Expr race = SteeredByRows(RaceOf(order, pair, other), ways, launch.inputs, proof);
+  proof.Decide(race, explain, Joined(trace.DigitsOf(pair.a), other.digits()),
+               trace.Describe(pair.a.instruction), WarpsDiffer(launch, other));
+}
+
+}  // namespace doorbell::verify

@@ -1,0 +1,17 @@
+// Whether one pair of accesses races. This is the whole definition of a race, and the only place
+// where one is refuted. The short cuts in races.cc only spare pairs from coming here.
+#pragma once
+
+#include "verify/launch/checkers/access_pair.h"
+#include "verify/launch/checkers/happens_before.h"
+#include "verify/launch/checkers/traced_launch.h"
+#include "verify/ledger/proof.h"
+
+namespace doorbell::verify {
+
+// The two must Conflict. A counterexample has threads of different warps if it can, since lanes of
+// one warp often run in step and so hide the fault.
+void CheckPair(const TracedLaunch& launch, const HappensBefore& order, const AccessPair& pair,
+               Proof& proof);
+
+}  // namespace doorbell::verify
