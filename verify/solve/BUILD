@@ -51,8 +51,10 @@ doorbell_library(
 doorbell_library(
     name = "solver",
     deps = [
+        ":atoms",
         ":bisect",
         ":digits",
+        ":nonlinear",
         ":out_of_budget",
         ":small_queries",
         ":smt",
@@ -66,6 +68,7 @@ doorbell_library(
 doorbell_library(
     name = "digits",
     deps = [
+        ":atoms",
         "//base:int",
         "//program/expr",
     ],
@@ -90,8 +93,11 @@ doorbell_library(
 doorbell_cc_test(
     name = "solver_test",
     deps = [
+        ":atoms",
         ":bisect",
         ":digits",
+        ":enumerator",
+        ":nonlinear",
         ":smt",
         ":solver",
         ":watchdog",
@@ -113,6 +119,7 @@ doorbell_library(
 doorbell_library(
     name = "small_queries",
     deps = [
+        ":atoms",
         ":bisect",
         ":digits",
         ":smt",
@@ -126,5 +133,42 @@ doorbell_library(
     visibility = [
         "//:drivers",
         "//verify/launch:__pkg__",
+    ],
+)
+
+doorbell_library(
+    name = "atoms",
+    deps = ["//program/expr"],
+)
+
+doorbell_library(
+    name = "restate",
+    deps = [
+        ":atoms",
+        ":digits",
+        "//base:int",
+        "//program/expr",
+    ],
+)
+
+doorbell_library(
+    name = "products",
+    deps = [
+        ":atoms",
+        "//base:int",
+        "//program/expr",
+    ],
+)
+
+doorbell_library(
+    name = "nonlinear",
+    deps = [
+        ":atoms",
+        ":bisect",
+        ":digits",
+        ":products",
+        ":restate",
+        "//base:int",
+        "//program/expr",
     ],
 )

@@ -1,6 +1,11 @@
 #include "verify/solve/digits.h"
 
+#include <algorithm>
+#include <map>
+#include <vector>
+
 #include "base/int.h"
+#include "verify/solve/atoms.h"
 
 namespace doorbell::verify {
 namespace {
@@ -15,7 +20,7 @@ struct Split {
 };
 
 // The largest divisor goes first, since smaller ones then apply to its remainder.
-std::optional<Split> NextSplit(const Expr& condition) {
+std::optional<Split> NextSplit(const Expr& condition, const std::set<Variable>& whole) {
   std::optional<Split> best;
   for (const AtomPtr& atom : condition.Atoms()) {
     if (atom->kind != Atom::Kind::kQuotient || !atom->operands[1].IsConstant()) continue;
@@ -25,20 +30,70 @@ std::optional<Split> NextSplit(const Expr& condition) {
     if (unshifted.AsAtom() == nullptr || unshifted.AsAtom()->kind != Atom::Kind::kVariable) {
       continue;
     }
-    if (!best || divisor > best->divisor) {
-      best = {Variable(unshifted.terms()[0].factors[0]), shift, divisor};
+    const Variable variable(unshifted.terms()[0].factors[0]);
+    if (!whole.contains(variable) && (!best || divisor > best->divisor)) {
+      best = {variable, shift, divisor};
     }
   }
   return best;
 }
 
+// A term in which a variable stands.
+struct Use {
+  size_t sum;
+  Term cofactor;  // The term without the variable.
+};
+
+std::map<Variable, std::vector<Use>> UsesIn(const Expr& condition) {
+  std::map<Variable, std::vector<Use>> uses;
+  const std::vector<Expr> sums = SumsIn(condition);
+  for (size_t sum = 0; sum < sums.size(); ++sum) {
+    for (const Term& term : sums[sum].terms()) {
+      for (auto factor = term.factors.begin(); factor != term.factors.end(); ++factor) {
+        if ((*factor)->kind != Atom::Kind::kVariable) continue;
+        Term cofactor = term;
+        cofactor.factors.erase(cofactor.factors.begin() + (factor - term.factors.begin()));
+        uses[Variable(*factor)].push_back({sum, std::move(cofactor)});
+      }
+    }
+  }
+  return uses;
+}
+
+// Whether `high` stands just where `low` does, and weighs `weight` times as much.
+bool IsHigherDigit(const std::vector<Use>& high, const std::vector<Use>& low, Int weight) {
+  return high.size() == low.size() && std::ranges::all_of(high, [&](const Use& a) {
+           return std::ranges::any_of(low, [&](const Use& b) {
+             return a.sum == b.sum && a.cofactor.factors == b.cofactor.factors &&
+                    a.cofactor.coefficient == b.cofactor.coefficient * weight;
+           });
+         });
+}
+
 }  // namespace
 
-DigitForm ToDigitForm(const Expr& condition) {
+DigitForm DigitForm::Of(const Expr& condition) {
   DigitForm form{condition};
   for (const Variable& variable : condition.Variables()) form.originals[variable] = variable;
+  return form;
+}
+
+void DigitForm::Substitute(const Substitution& replacements) {
+  condition = condition.Substitute(replacements);
+  for (auto& [variable, original] : originals) original = original.Substitute(replacements);
+}
+
+Assignment DigitForm::OriginalValues(const Assignment& values) const {
+  Assignment original_values;
+  for (const auto& [variable, original] : originals) {
+    original_values[variable] = original.Evaluate(values);
+  }
+  return original_values;
+}
+
+void SplitDigits(DigitForm& form, const std::set<Variable>& whole) {
   for (int splits = 0; splits < kMaxSplits; ++splits) {
-    const std::optional<Split> split = NextSplit(form.condition);
+    const std::optional<Split> split = NextSplit(form.condition, whole);
     if (!split) break;
     const auto [least, most] = split->variable.range();
     const Variable high(
@@ -46,11 +101,49 @@ DigitForm ToDigitForm(const Expr& condition) {
         {(least + split->shift) / split->divisor, (most + split->shift) / split->divisor});
     const Variable low(fmt::format("low digit {}", splits), {0, split->divisor - 1});
     const Expr value = Expr(high) * split->divisor + low - split->shift;
-    const Substitution replacement = {{split->variable, value}};
-    form.condition = All(
-        {form.condition.Substitute(replacement), LessEqual(least, value), LessEqual(value, most)});
-    for (auto& [variable, original] : form.originals) original = original.Substitute(replacement);
+    form.Substitute({{split->variable, value}});
+    form.condition = All({form.condition, LessEqual(least, value), LessEqual(value, most)});
   }
+}
+
+void JoinDigits(DigitForm& form) {
+  const std::map<Variable, std::vector<Use>> uses = UsesIn(form.condition);
+  // Lower digits weigh less, so each number is met at its lowest.
+  std::vector<Variable> left;
+  for (const auto& [variable, where] : uses) {
+    if (variable.range().least == 0 && variable.range().most <= INT32_MAX) left.push_back(variable);
+  }
+  std::ranges::stable_sort(
+      left, {}, [&](const Variable& digit) { return Abs(uses.at(digit)[0].cofactor.coefficient); });
+  Substitution in_condition;
+  Substitution in_originals;
+  while (!left.empty()) {
+    const std::vector<Use>& lowest = uses.at(left.front());
+    std::vector<std::pair<Variable, Int>> digits;  // With their weights.
+    Int weight = 1;
+    Expr sum;
+    for (auto next = left.begin(); next != left.end();) {
+      digits.emplace_back(*next, weight);
+      sum = sum + Expr(*next) * weight;
+      weight *= next->range().most + 1;
+      next = std::find_if(left.erase(next), left.end(), [&](const Variable& digit) {
+        return weight <= INT32_MAX && IsHigherDigit(uses.at(digit), lowest, weight);
+      });
+    }
+    if (digits.size() == 1) continue;
+    const Expr number = Variable(fmt::format("number {}", in_condition.size()), {0, weight - 1});
+    in_condition[digits[0].first] = number - (sum - digits[0].first);  // The others then cancel.
+    for (const auto& [digit, place] : digits) {
+      in_originals[digit] = number / place % (digit.range().most + 1);
+    }
+  }
+  form.condition = form.condition.Substitute(in_condition);
+  for (auto& [variable, original] : form.originals) original = original.Substitute(in_originals);
+}
+
+DigitForm ToDigitForm(const Expr& condition) {
+  DigitForm form = DigitForm::Of(condition);
+  SplitDigits(form);
   return form;
 }
 

@@ -1,8 +1,8 @@
 #include "verify/solve/small_queries.h"
 
-#include <algorithm>
 #include <utility>
 
+#include "verify/solve/atoms.h"
 #include "verify/solve/digits.h"
 
 namespace doorbell::verify {
@@ -15,19 +15,9 @@ constexpr size_t kAtomsForTwoThreads = 32;
 
 // Z3 needs a sliver of its budget for such a condition, whatever it was asked before.
 bool IsSmallAndLinear(const Expr& condition) {
-  const auto is_linear = [](const Expr& sum) {
-    return std::ranges::all_of(sum.terms(),
-                               [](const Term& term) { return term.factors.size() == 1; });
-  };
-  const std::vector<AtomPtr> atoms = condition.Atoms();
   const bool is_about_one_thread = condition.Variables().size() <= kOneThreadsVariables;
-  return atoms.size() <= (is_about_one_thread ? kAtomsForOneThread : kAtomsForTwoThreads) &&
-         is_linear(condition) && std::ranges::all_of(atoms, [&](const AtomPtr& atom) {
-           const bool divides =
-               atom->kind == Atom::Kind::kQuotient || atom->kind == Atom::Kind::kRemainder;
-           return std::ranges::all_of(atom->operands, is_linear) &&
-                  (!divides || atom->operands[1].IsConstant());
-         });
+  const size_t limit = is_about_one_thread ? kAtomsForOneThread : kAtomsForTwoThreads;
+  return condition.Atoms().size() <= limit && IsLinear(condition);
 }
 
 }  // namespace

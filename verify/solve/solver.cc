@@ -2,7 +2,9 @@
 
 #include "base/diagnostic.h"
 #include "base/int.h"
+#include "verify/solve/atoms.h"
 #include "verify/solve/digits.h"
+#include "verify/solve/nonlinear.h"
 #include "verify/solve/out_of_budget.h"
 
 namespace doorbell::verify {
@@ -13,6 +15,18 @@ constexpr int kWalkBudget = 20'000;
 constexpr unsigned kQuickShare = 20;
 // What a query costs before Z3 counts anything, in its units.
 constexpr uint64_t kQueryOverhead = 1000;
+// Of lemmas, for a condition that is not linear.
+constexpr int kQuickRounds = 4;
+constexpr int kRounds = 24;
+
+// Values count only once they have been evaluated.
+Answer Confirmed(const Expr& condition, Answer answer) {
+  if (answer.status != Answer::kFound) return {answer.status};
+  for (const auto& [variable, value] : answer.values) {
+    if (!variable.range().Contains(value)) return {};
+  }
+  return condition.Evaluate(answer.values) != 0 ? answer : Answer{};
+}
 
 }  // namespace
 
@@ -43,17 +57,25 @@ bool Solver::IsPlainlyImpossible(const Expr& condition) {
 
 Answer Solver::Ask(const Expr& condition, Encoding encoding, unsigned budget) {
   if (condition.IsConstant()) return {condition.Is(0) ? Answer::kNone : Answer::kFound};
-  CountQuery();
-  const DigitForm form = ToDigitForm(condition);
-  const Answer in_digits = smt_.Check(form.condition, encoding, budget, purpose_);
-  Answer answer{in_digits.status};
-  if (answer.status != Answer::kFound) return answer;
-  for (const auto& [variable, original] : form.originals) {
-    if (!variable.range().Contains(answer.values[variable] = original.Evaluate(in_digits.values))) {
+  const uint64_t end = smt_.spent() + budget;
+  const auto check = [&](const Expr& query) -> Answer {
+    if (query.IsConstant()) return {query.Is(0) ? Answer::kNone : Answer::kFound};
+    if (smt_.spent() >= end) return {};
+    CountQuery();
+    return smt_.Check(query, encoding, end - smt_.spent(), purpose_);
+  };
+  if (encoding == Encoding::kIntegers && !IsLinear(condition)) {
+    const int rounds = budget < budget_ ? kQuickRounds : kRounds;
+    try {
+      return Confirmed(condition, DecideNonlinear(condition, rounds, check));
+    } catch (const LimitError&) {
+      CountQuery();  // Throws again if it was the total budget, and not an overflow.
       return {};
     }
   }
-  return condition.Evaluate(answer.values) != 0 ? answer : Answer{};
+  const DigitForm form = ToDigitForm(condition);
+  const Answer answer = check(form.condition);
+  return Confirmed(condition, {answer.status, form.OriginalValues(answer.values)});
 }
 
 Answer Solver::FindQuickly(const Expr& condition) {
@@ -70,8 +92,11 @@ Answer Solver::FindQuickly(const Expr& condition) {
 Answer Solver::FindAny(const Expr& condition) {
   Answer answer = FindQuickly(condition);
   if (answer.status != Answer::kUnknown || !exhausted_.insert(condition).second) return answer;
-  answer = Ask(condition, Encoding::kBitVectors, budget_);
-  if (answer.status == Answer::kUnknown) answer = Ask(condition, Encoding::kIntegers, budget_);
+  const bool is_linear = IsLinear(condition);
+  answer = Ask(condition, is_linear ? Encoding::kBitVectors : Encoding::kIntegers, budget_);
+  if (answer.status == Answer::kUnknown) {
+    answer = Ask(condition, is_linear ? Encoding::kIntegers : Encoding::kBitVectors, budget_);
+  }
   if (answer.status == Answer::kUnknown) {
     answer = Bisect(condition, {}, kWalkBudget);
     if (answer.status != Answer::kUnknown) ++walks_;

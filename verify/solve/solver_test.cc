@@ -7,8 +7,11 @@
 #include "base/int.h"
 #include "fixtures/property.h"
 #include "program/expr/expr.h"
+#include "verify/solve/atoms.h"
 #include "verify/solve/bisect.h"
 #include "verify/solve/digits.h"
+#include "verify/solve/enumerator.h"
+#include "verify/solve/nonlinear.h"
 #include "verify/solve/smt.h"
 #include "verify/solve/watchdog.h"
 
@@ -63,6 +66,80 @@ RC_GTEST_PROP(Solver, EveryMethodAgreesWithTryingAllValues, ()) {
       RC_ASSERT(Expr(variable).Evaluate(answer.values) == value);
     }
   }
+}
+
+// A few comparisons of what kernels compute from two indices, the second in bits, and two sizes.
+Expr RandomIndexCondition() {
+  const Expr i = Variable("i", {PickInt(-3, 0), PickInt(2, 9)});
+  const Expr j = Expr(Variable("low", {0, 1})) + 2 * Expr(Variable("high", {0, 2}));
+  const Expr n = Variable("n", {PickInt(-2, 2), PickInt(3, 6)});
+  const Expr m = Variable("m", {PickInt(0, 1), 3});
+  std::vector<Expr> values = {i, j, n, m};
+  const auto pick = [&] { return values[PickInt(0, static_cast<int>(values.size()) - 1)]; };
+  for (int step = PickInt(1, 5); step > 0; --step) {
+    const Expr a = pick();
+    const Expr b = pick();
+    const Expr stride = (PickInt(0, 1) == 0 ? n : m) * PickInt(1, 2) + PickInt(-1, 1) / 2;
+    const std::array choices = {a * stride + b,
+                                a * stride - b,
+                                a / stride,
+                                a % stride,
+                                a * PickInt(-3, 4) + b,
+                                (a + PickInt(-2, 2)) / PickInt(2, 4),
+                                a % PickInt(2, 4),
+                                Max(a, b),
+                                a * Less(b, n),
+                                (2 * a + b) / (2 * n)};
+    values.push_back(choices[PickInt(0, static_cast<int>(choices.size()) - 1)]);
+  }
+  const auto compare = [&] {
+    const Expr difference = pick() - pick() + PickInt(-2, 2);
+    return PickInt(0, 3) == 0 ? Equal(difference, 0) : Less(difference, 0);
+  };
+  std::vector<Expr> conjuncts = {Less(values.back(), pick() + PickInt(-2, 2))};
+  for (int count = PickInt(1, 4); count > 0; --count) {
+    const int shape = PickInt(0, 5);
+    conjuncts.push_back(shape == 0   ? Any({compare(), compare()})
+                        : shape == 1 ? Not(compare())
+                                     : compare());
+  }
+  return All(conjuncts);
+}
+
+bool CanHold(const Expr& condition) {
+  bool holds = false;
+  int64_t budget = kEnumerationBudget;
+  RC_ASSERT(Enumerate(condition, {}, budget, [&](std::span<const Int>) { holds = true; }));
+  return holds;
+}
+
+RC_GTEST_PROP(DecideNonlinear, AgreesWithTryingAllValues, ()) {
+  const Expr condition = RandomIndexCondition();
+  static Smt smt;
+  const Answer answer = DecideNonlinear(condition, 50, [](const Expr& query) {
+    RC_ASSERT(IsLinear(query));
+    return smt.Check(query, Encoding::kIntegers, kSolverBudget);
+  });
+  RC_ASSERT(answer.status == (CanHold(condition) ? Answer::kFound : Answer::kNone));
+  if (answer.status == Answer::kFound) RC_ASSERT(condition.Evaluate(answer.values) != 0);
+}
+
+TEST(Solver, TellsRowsApartWhateverTheirLength) {
+  const Expr n = Variable("n", {1, 1 << 20});
+  const auto element = [&](const std::string& name, std::vector<Expr>& conjuncts) {
+    const Expr i = Variable(name, {0, 1 << 30});
+    conjuncts.push_back(Less(i, n * n));
+    return std::pair(i, i % n * n + i / n);
+  };
+  std::vector<Expr> conjuncts;
+  const auto [i, transposed_i] = element("i", conjuncts);
+  const auto [j, transposed_j] = element("j", conjuncts);
+  const Expr apart = All({All(conjuncts), Less(i, j)});
+  Solver solver;
+  EXPECT_TRUE(solver.IsPlainlyImpossible(All({apart, Equal(transposed_i, transposed_j)})));
+  EXPECT_TRUE(solver.IsPlainlyImpossible(All({apart, LessEqual(n * n, transposed_j)})));
+  EXPECT_EQ(solver.Find(All({apart, Equal(transposed_i, transposed_j + 1)})).status,
+            Answer::kFound);
 }
 
 TEST(Smt, TakesRemaindersAsTheyAreEvaluated) {
