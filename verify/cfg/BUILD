@@ -110,8 +110,10 @@ doorbell_library(
     name = "kernel_code",
     deps = [
         ":control",
+        ":first_guesses",
         ":graph",
         ":kernel",
+        ":signals",
         "//program/target",
         "//program/target:image",
     ],
@@ -144,6 +146,28 @@ doorbell_library(
     name = "saved_words",
     deps = [
         ":kernel",
+        "//encoder/sass:instruction",
+        "//encoder/sass:operands",
+    ],
+)
+
+doorbell_library(
+    name = "signals",
+    deps = [
+        ":graph",
+        ":kernel",
+        "//encoder/sass:effects",
+        "//encoder/sass:instruction",
+    ],
+)
+
+doorbell_library(
+    name = "first_guesses",
+    deps = [
+        ":graph",
+        ":kernel",
+        "//encoder/sass:effects",
+        "//encoder/sass:guesses",
         "//encoder/sass:instruction",
         "//encoder/sass:operands",
     ],

@@ -205,16 +205,18 @@ void FindLoops(std::vector<Node>& nodes, const Kernel& kernel) {
 
 // Whether the analysis reads this source, given whether anything needs the result.
 bool IsRead(const Instruction& in, sass::Operand Instruction::*source, bool result_is_needed,
-            bool stores_matter) {
+            Followed followed) {
+  const bool follows_all = followed == Followed::kAllValues;
   if (const auto use = sass::MemoryUseOf(in); use && in.op != Op::kLdgsts) {
     const bool is_far = use->space == sass::Space::kGlobal || use->space == sass::Space::kGeneric;
     return (source != &Instruction::b && source != &Instruction::c) ||
-           (stores_matter && is_far && sass::IsStore(in.op));
+           (followed == Followed::kGlobalStores && is_far && sass::IsStore(in.op)) ||
+           (follows_all && use->space != sass::Space::kLocal);
   }
   if (in.op == Op::kShfl) return source != &Instruction::a || result_is_needed;
   if (in.op == Op::kVote && result_is_needed && sass::IsBallot(in)) return true;
   if (in.op == Op::kBmovTo) return false;
-  if (in.op == Op::kBar) return source != &Instruction::predicate_in;
+  if (in.op == Op::kBar) return source != &Instruction::predicate_in || follows_all;
   const bool is_guard = source == &Instruction::guard;
   if (sass::OnlyComputes(in.op)) return result_is_needed;
   if (sass::ClassOf(in.op) != sass::OpClass::kWarp) return true;
@@ -231,7 +233,7 @@ bool SteersSpareWords(const Instruction& in, sass::Operand Instruction::*source,
   return source == &Instruction::predicate_in || in.op == Op::kIsetp;
 }
 
-void FindNeeded(std::vector<Node>& nodes, const Kernel& kernel, bool stores_matter) {
+void FindNeeded(std::vector<Node>& nodes, const Kernel& kernel, Followed followed) {
   std::vector<std::vector<sass::RegisterUse>> uses(nodes.size());
   for (size_t i = 0; i < nodes.size(); ++i) {
     if (nodes[i].problem.empty()) {
@@ -262,7 +264,7 @@ void FindNeeded(std::vector<Node>& nodes, const Kernel& kernel, bool stores_matt
       for (const sass::RegisterUse& use : uses[i]) {
         if (use.IsWrite()) continue;
         live.Set(use.id);
-        if (IsRead(in, use.operand, node.result_is_needed, stores_matter) ||
+        if (IsRead(in, use.operand, node.result_is_needed, followed) ||
             (node.result_is_needed && !node.saved_words.empty()) ||
             SteersSpareWords(in, use.operand, kernel.spare_roles[node.at]) ||
             followed_stores.contains(node.at) ||
@@ -276,21 +278,6 @@ void FindNeeded(std::vector<Node>& nodes, const Kernel& kernel, bool stores_matt
   }
 }
 
-// A fence orders nothing unless some thread acts on a flag. Shared memory has no strong loads, so
-// there any load that is repeated may be one.
-bool MaySignal(const std::vector<Node>& nodes, const Kernel& kernel) {
-  bool has_fence = false;
-  bool reads_flag = false;
-  for (const Node& node : nodes) {
-    if (!node.problem.empty()) continue;
-    const Instruction& in = *kernel.code[node.at];
-    has_fence |= in.op == Op::kMembar;
-    reads_flag |= node.result_is_needed && (sass::StrengthOf(in) != sass::Strength::kWeak ||
-                                            (in.op == Op::kLds && node.loop != FlowGraph::kNone));
-  }
-  return has_fence && reads_flag;
-}
-
 }  // namespace
 
 std::vector<int> Node::Edges() const {
@@ -300,11 +287,10 @@ std::vector<int> Node::Edges() const {
   return edges;
 }
 
-FlowGraph::FlowGraph(const Kernel& kernel, bool stores_matter)
-    : nodes(InReversePostorder(Inliner(kernel).Run(), kernel)) {
+FlowGraph::FlowGraph(const Kernel& kernel, Followed followed)
+    : followed(followed), nodes(InReversePostorder(Inliner(kernel).Run(), kernel)) {
   FindLoops(nodes, kernel);
-  FindNeeded(nodes, kernel, stores_matter);
-  may_signal = MaySignal(nodes, kernel);
+  FindNeeded(nodes, kernel, followed);
 }
 
 bool FlowGraph::IsIn(int node, int loop) const {

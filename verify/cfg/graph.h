@@ -39,6 +39,13 @@ class RegisterSet {
   std::bitset<448> bits_;
 };
 
+// The values that a trace works out. Each takes in those before it.
+enum class Followed {
+  kAddresses,     // Those that decide an address, a branch or a barrier.
+  kGlobalStores,  // What is stored to global memory.
+  kAllValues,     // What is stored to shared memory too, and the operands of atomics and votes.
+};
+
 struct FlowGraph {
   static constexpr int kNone = -1;
   static constexpr int kExit = INT32_MAX;
@@ -56,20 +63,24 @@ struct FlowGraph {
     bool result_is_needed = false;
     RegisterSet live;                    // The registers that anything may read from here on.
     std::vector<SavedWord> saved_words;  // If it saves registers on the stack, or restores them.
+    bool is_between_signals = false;     // As in Access.
+    // For a load whose value only starts a loop of compare-and-swap: the nodes that swap.
+    std::vector<int> checking_swaps;
 
     // The nodes that it may lead to.
     std::vector<int> Edges() const;
   };
 
-  // With `stores_matter`, what is stored to global memory is needed too. Throws Obstacle.
-  FlowGraph(const Kernel& kernel, bool stores_matter);
+  // Throws Obstacle.
+  FlowGraph(const Kernel& kernel, Followed followed);
   FlowGraph(const FlowGraph&) = delete;
   FlowGraph(FlowGraph&&) = default;
 
   // Every node is in the loop kNone.
   bool IsIn(int node, int loop) const;
 
-  // Whether threads may order their accesses by a fence and a flag, which the analysis cannot see.
+  Followed followed;
+  // Whether threads may order their accesses by a fence and a flag.
   bool may_signal = false;
   std::vector<Node> nodes;  // In reverse postorder: only a loop's edges lead backwards.
 };

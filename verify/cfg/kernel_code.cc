@@ -1,5 +1,8 @@
 #include "verify/cfg/kernel_code.h"
 
+#include "verify/cfg/first_guesses.h"
+#include "verify/cfg/signals.h"
+
 namespace doorbell::verify {
 
 const Kernel& KernelCode::kernel() const {
@@ -12,10 +15,14 @@ const std::optional<ControlFinding>& KernelCode::control() const {
   return control_ ? *control_ : control_.emplace(CheckControl(kernel()));
 }
 
-const FlowGraph& KernelCode::graph(bool stores_matter) const {
+const FlowGraph& KernelCode::graph(Followed followed) const {
   const std::lock_guard lock(mutex_);
-  std::optional<FlowGraph>& graph = graphs_[stores_matter ? 1 : 0];
-  return graph ? *graph : graph.emplace(kernel(), stores_matter);
+  std::optional<FlowGraph>& graph = graphs_[static_cast<size_t>(followed)];
+  if (graph) return *graph;
+  graph.emplace(kernel(), followed);
+  MarkSignals(*graph, kernel());
+  MarkFirstGuesses(*graph, kernel());
+  return *graph;
 }
 
 }  // namespace doorbell::verify

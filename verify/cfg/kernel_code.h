@@ -28,7 +28,7 @@ class KernelCode {
   // Nothing if its control codes cover every dependence.
   const std::optional<ControlFinding>& control() const;
   // Throws Obstacle.
-  const FlowGraph& graph(bool stores_matter) const;
+  const FlowGraph& graph(Followed followed) const;
 
  private:
   std::shared_ptr<const Image> image_;
@@ -36,7 +36,7 @@ class KernelCode {
   mutable std::recursive_mutex mutex_;
   mutable std::optional<Kernel> kernel_;
   mutable std::optional<std::optional<ControlFinding>> control_;
-  mutable std::array<std::optional<FlowGraph>, 2> graphs_;
+  mutable std::array<std::optional<FlowGraph>, 3> graphs_;
 };
 
 }  // namespace doorbell::verify

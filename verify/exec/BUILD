@@ -82,6 +82,7 @@ doorbell_library(
     name = "memory_steps",
     deps = [
         ":opaque_values",
+        ":ordering_steps",
         ":path_conditions",
         ":recorder",
         ":stack_contents",
@@ -409,5 +410,19 @@ doorbell_library(
     deps = [
         "//program/expr",
         "//third_party:fmt",
+    ],
+)
+
+doorbell_library(
+    name = "ordering_steps",
+    deps = [
+        ":recorder",
+        ":thread",
+        "//encoder/sass:effects",
+        "//encoder/sass:instruction",
+        "//verify/cfg:graph",
+        "//verify/cfg:kernel",
+        "//verify/trace:events",
+        "//verify/trace:words",
     ],
 )

@@ -13,6 +13,7 @@
 #include "program/target/target.h"
 #include "verify/cfg/kernel.h"
 #include "verify/exec/opaque_values.h"
+#include "verify/exec/ordering_steps.h"
 #include "verify/exec/path_conditions.h"
 #include "verify/exec/recorder.h"
 #include "verify/exec/stack_saves.h"
@@ -75,6 +76,7 @@ void MemorySteps::NoteResult(int node) {
 
 void MemorySteps::Step(int node) {
   using enum sass::MemoryOp;
+  node_ = &thread_.context().graph.nodes[node];
   const Instruction& in = thread_.instruction();
   if (in.op == Op::kAtoms && (in.uniform || in.atomic >= sass::kAtomicArrive)) {
     thread_.Stop("an mbarrier, as in cuda::barrier");
@@ -120,9 +122,10 @@ void MemorySteps::Fence() {
       return thread_.SetCounter(kCopiesLanded,
                                 thread_.state().clock()[kCopiesClosed] - in.most_pending);
     case kMembar:
-    case kErrbar:
     case kCctl:
-      return;  // They only add order, and proofs do without it. See Trace::may_signal.
+      return RecordFence(thread_);
+    case kErrbar:
+      return;
   }
   sass::ThrowUnhandled(in.op);
 }
@@ -270,6 +273,7 @@ Access MemorySteps::AccessAt(const Pointee& pointee, Touch touch, int width) {
           .touch = touch,
           .strength = InTrace(sass::StrengthOf(in)),
           .width = width,
+          .packed_width = touch == Touch::kAtomic ? PackedWidthOf(in) : 0,
           .offset = pointee.offset,
           .length = width,
           .used = {0, width - 1},
@@ -310,10 +314,15 @@ void MemorySteps::Move(const sass::MemoryUse& use, const FlowGraph::Node& node) 
   const std::vector<Pointee> pointees = PointeesOf(use.space);
   const bool starts_atomic = StartsAtomicLoop();
   const Touch touch = InTrace(use.touch);
+  const bool has_all_values = context.graph.followed == Followed::kAllValues;
+  std::vector<Event>& events = thread_.recorder().trace.events;
+  const size_t first_event = events.size();
   const unsigned spare = context.kernel.spare_roles[thread_.index()].loads;
   for (const Pointee& pointee : pointees) {
     Access access = AccessAt(pointee, starts_atomic ? Touch::kAtomic : touch, use.bytes);
     if (starts_atomic) access.strength = Strength::kDevice;
+    access.is_between_signals = node.is_between_signals;
+    if (access.swaps) StrengthenFirstGuess(thread_, node, access);
     if (pointee.space == Space::kLocal && touch != Touch::kRead) {
       ExpectToMissSavedWords(thread_, node, pointee.offset, use.bytes, pointee.condition);
     }
@@ -323,8 +332,11 @@ void MemorySteps::Move(const sass::MemoryUse& use, const FlowGraph::Node& node) 
       access.used = {4 * std::countr_zero(live),
                      std::min<int>(4 * std::bit_width(live), use.bytes) - 1};
     }
-    if (touch == Touch::kWrite && pointee.space == Space::kGlobal &&
-        context.launch.StorageOf(pointee.source).elements) {
+    if (has_all_values && touch == Touch::kAtomic) access.update = UpdateOf(thread_);
+    const bool has_range =
+        pointee.space == Space::kGlobal && context.launch.StorageOf(pointee.source).elements;
+    if (touch == Touch::kWrite && !is_matrix &&
+        (has_range || (has_all_values && pointee.space != Space::kLocal))) {
       for (int word = 0; 4 * word < use.bytes; ++word) {
         access.stored.push_back(thread_.Read(in.b, word));
       }
@@ -347,8 +359,19 @@ void MemorySteps::Move(const sass::MemoryUse& use, const FlowGraph::Node& node) 
   }
   if (!node.result_is_needed) return;
   if (!node.saved_words.empty()) return SaveOrRestore(thread_, node, pointees.front().offset);
+  Give(use, pointees, starts_atomic);
+  if (is_matrix || pointees.size() != 1 || events.size() == first_event) return;
+  for (int word = 0; 4 * word < use.bytes; ++word) {
+    std::get<Access>(events[first_event]).loaded.push_back(thread_.Read(in.d, word));
+  }
+}
+
+void MemorySteps::Give(const sass::MemoryUse& use, const std::vector<Pointee>& pointees,
+                       bool starts_atomic) {
+  const Instruction& in = thread_.instruction();
   // Other threads' atomics may come between those that load one address, so they need not agree.
-  if (touch == Touch::kRead && !is_matrix && !starts_atomic && !pointees.empty()) {
+  if (use.touch == sass::Touch::kRead && in.op != Op::kLdsm && !starts_atomic &&
+      !pointees.empty()) {
     return Load(pointees, use.bytes);
   }
   thread_.WriteOpaque();
@@ -388,9 +411,11 @@ void MemorySteps::LeaveOutZeros(Access& read, const Padding& padding) {
 }
 
 // With no race, threads that load one address between the same barriers get one value. A strong
-// load may meet a strong store without a race.
+// load may meet a strong store without a race, and a lock may let a store come between two loads.
 SharedBy MemorySteps::ScopeOfLoad() const {
-  const bool is_strong = sass::StrengthOf(thread_.instruction()) != sass::Strength::kWeak;
+  if (node_->is_between_signals) return SharedBy::kThread;
+  const bool is_strong = sass::StrengthOf(thread_.instruction()) != sass::Strength::kWeak ||
+                         !node_->checking_swaps.empty();
   return is_strong && thread_.context().kernel.has_strong_writes ? SharedBy::kThread
                                                                  : SharedBy::kBlock;
 }

@@ -52,6 +52,8 @@ class MemorySteps {
   void AskSpace();
   void Copy(int node);
   void LeaveOutZeros(Access& read, const Padding& padding);
+  // Writes the result of a load or an atomic.
+  void Give(const sass::MemoryUse& use, const std::vector<Pointee>& pointees, bool starts_atomic);
   // Who agrees on a value that is loaded from memory that others may write.
   SharedBy ScopeOfLoad() const;
   void Load(const std::vector<Pointee>& pointees, int bytes);
@@ -59,6 +61,7 @@ class MemorySteps {
   Expr Loaded(const Pointee& pointee, int offset, int bytes);
 
   Thread& thread_;
+  const FlowGraph::Node* node_ = nullptr;  // That of the access in hand.
   StackContents stack_;
   std::map<int, Padding> paddings_;
   std::map<int, std::optional<Expr>> zero_counts_;  // The latest from each Padding's counter.

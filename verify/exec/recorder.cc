@@ -47,6 +47,23 @@ void Recorder::Add(FailedAssert failure, const State& state, const Expr& conditi
   if (on_access) on_access(failures_.back());
 }
 
+void Recorder::Add(Fence fence, const State& state, const Expr& condition) {
+  const PathConditions::Id reach = is_trial ? PathConditions::kNever : Reach(state, condition);
+  if (reach == PathConditions::kNever) return;
+  fence.guard = paths.ToExpr(reach);
+  fence.clock = state.clock();
+  fence.loops = loops;
+  trace.events.emplace_back(std::move(fence));
+  reaches_.push_back(reach);
+}
+
+void Recorder::Add(LoopEnd end, const State& state) {
+  if (is_trial) return;
+  end.guard = paths.ToExpr(Reach(state));
+  trace.events.emplace_back(std::move(end));
+  reaches_.push_back(Reach(state));
+}
+
 // The code is walked in order, so each assert so far lies before this place or on another path. One
 // in a loop that has ended is left out: its condition speaks of a trip that no longer has a name.
 PathConditions::Id Recorder::Aborted() {

@@ -33,6 +33,9 @@ class Recorder {
   void Add(Access access, const State& state, const Expr& condition);
   void Add(Collective collective, const State& state, const Expr& condition);
   void Add(FailedAssert failure, const State& state, const Expr& condition);
+  void Add(Fence fence, const State& state, const Expr& condition);
+  // For a loop that is entered in `state`.
+  void Add(LoopEnd end, const State& state);
   // A thread ends, outside all loops.
   void End(const State& state);
 

@@ -46,17 +46,21 @@ Solver LaunchTraces::FreshSolver() const {
   return solver_.Sibling(purpose_, problem_.total_budget);
 }
 
-const FlowGraph& LaunchTraces::Graph() const {
-  return problem_.code->graph(std::ranges::any_of(
+Followed LaunchTraces::UsuallyFollowed() const {
+  const bool has_range_to_keep = std::ranges::any_of(
       problem_.inputs.storages,
-      [](const Storage& storage) { return storage.elements && !storage.is_read_only; }));
+      [](const Storage& storage) { return storage.elements && !storage.is_read_only; });
+  return has_range_to_keep ? Followed::kGlobalStores : Followed::kAddresses;
 }
 
-LaunchTraces::TraceOrObstacle LaunchTraces::Make(const LaunchInputs& inputs, Solver& solver) {
+LaunchTraces::TraceOrObstacle LaunchTraces::Make(const LaunchInputs& inputs, Followed followed,
+                                                 Solver& solver) {
   const auto purpose = solver.For("tracing");
   TraceOrObstacle made = Obstacle("");
   try {
-    made = Analysing([&] { return Execute(problem_.code->kernel(), Graph(), inputs, solver); });
+    made = Analysing([&] {
+      return Execute(problem_.code->kernel(), problem_.code->graph(followed), inputs, solver);
+    });
   } catch (const Obstacle& obstacle) {
     made = obstacle;
   }
@@ -67,23 +71,40 @@ LaunchTraces::TraceOrObstacle LaunchTraces::Make(const LaunchInputs& inputs, Sol
   return made;
 }
 
-TracedLaunch LaunchTraces::View(const LaunchInputs& inputs, const TraceOrObstacle& made) const {
-  if (const auto* obstacle = std::get_if<Obstacle>(&made)) throw *obstacle;
-  const Trace& trace = std::get<Trace>(made);
-  const auto replay = [this, &trace](const LaunchInputs& fixed, const ThreadIds& ids,
-                                     const ChosenBytes& chosen, const Enough& enough) {
-    return Replay({problem_.code->kernel(), Graph(), fixed, {ids}, chosen, trace.picks_a_lane},
+Replayer LaunchTraces::ReplayerOf(const Trace& trace, Followed followed) const {
+  return [&code = *problem_.code, &trace, followed](const LaunchInputs& fixed, const ThreadIds& ids,
+                                                    const ChosenBytes& chosen,
+                                                    const Enough& enough) {
+    return Replay({code.kernel(), code.graph(followed), fixed, {ids}, chosen, trace.picks_a_lane},
                   enough);
   };
-  return {inputs, trace, replay};
+}
+
+TracedLaunch LaunchTraces::View(const LaunchInputs& inputs, const TraceOrObstacle& made,
+                                std::optional<TraceOrObstacle>& with_values) {
+  const auto trace_of = [](const TraceOrObstacle& either) -> const Trace& {
+    if (const auto* obstacle = std::get_if<Obstacle>(&either)) throw *obstacle;
+    return std::get<Trace>(either);
+  };
+  const auto retrace = [this, &inputs, &with_values, trace_of]() -> TracedLaunch {
+    if (!with_values) {
+      Solver solver = FreshSolver();
+      with_values = Make(inputs, Followed::kAllValues, solver);
+    }
+    const Replayer replayer = ReplayerOf(trace_of(*with_values), Followed::kAllValues);
+    return {inputs, trace_of(*with_values), replayer, replayer};
+  };
+  const Trace& trace = trace_of(made);
+  return {inputs, trace, ReplayerOf(trace, UsuallyFollowed()),
+          ReplayerOf(trace, Followed::kAllValues), retrace};
 }
 
 TracedLaunch LaunchTraces::AtOnce() {
   if (!at_once_) {
     Solver solver = FreshSolver();
-    at_once_ = Make(problem_.inputs, solver);
+    at_once_ = Make(problem_.inputs, UsuallyFollowed(), solver);
   }
-  return View(problem_.inputs, *at_once_);
+  return View(problem_.inputs, *at_once_, at_once_with_values_);
 }
 
 void LaunchTraces::ForEachCase(bool with_sizes, const VisitCase& visit) {
@@ -99,7 +120,7 @@ void LaunchTraces::ForEachCase(bool with_sizes, const VisitCase& visit) {
       if (inputs.iterations.reached.Is(0)) continue;
       // No visit gets past an obstacle.
       if (std::holds_alternative<Obstacle>(
-              by_case_.emplace(fixed, Make(inputs, solver)).first->second)) {
+              by_case_.emplace(fixed, Make(inputs, UsuallyFollowed(), solver)).first->second)) {
         break;
       }
     }
@@ -114,7 +135,8 @@ void LaunchTraces::ForEachCase(bool with_sizes, const VisitCase& visit) {
     for (const Variable& variable : traced) part[variable] = fixed.at(variable);
     const auto found = by_case_.find(part);
     if (!traced.empty() && found == by_case_.end()) throw Obstacle("a case that was not traced");
-    visit(View(inputs, traced.empty() ? *at_once_ : found->second), fixed);
+    std::optional<TraceOrObstacle> with_values;
+    visit(View(inputs, traced.empty() ? *at_once_ : found->second, with_values), fixed);
   }
 }
 

@@ -59,9 +59,12 @@ class LaunchTraces {
  private:
   using TraceOrObstacle = std::variant<Obstacle, Trace>;
 
-  const FlowGraph& Graph() const;
-  TraceOrObstacle Make(const LaunchInputs& inputs, Solver& solver);
-  TracedLaunch View(const LaunchInputs& inputs, const TraceOrObstacle& made) const;
+  Followed UsuallyFollowed() const;
+  TraceOrObstacle Make(const LaunchInputs& inputs, Followed followed, Solver& solver);
+  Replayer ReplayerOf(const Trace& trace, Followed followed) const;
+  // `with_values` keeps the trace that has all values, if a checker asks for it.
+  TracedLaunch View(const LaunchInputs& inputs, const TraceOrObstacle& made,
+                    std::optional<TraceOrObstacle>& with_values);
 
   LaunchProblem problem_;
   const Solver& solver_;
@@ -69,6 +72,7 @@ class LaunchTraces {
   Listener on_trace_;
   bool was_stopped_ = false;
   std::optional<TraceOrObstacle> at_once_;
+  std::optional<TraceOrObstacle> at_once_with_values_;
   std::map<Assignment, TraceOrObstacle> by_case_;
 };
 

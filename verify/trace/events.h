@@ -23,6 +23,20 @@ enum class Touch { kRead, kWrite, kAtomic };
 // strong.
 enum class Strength { kWeak, kBlock, kDevice };
 
+// What an atomic on a 32-bit integer puts in the place of the old value.
+struct Update {
+  enum class Kind {
+    kAdd,        // The old value plus `operand`.
+    kIncrement,  // The old value plus 1, or 0 if it had reached `operand`.
+    kExchange,   // `operand`.
+    kSwap,       // `operand`, if the old value was `compared`.
+  };
+
+  Kind kind;
+  Expr operand;
+  Expr compared;
+};
+
 struct Access {
   enum class Part {
     kWhole,
@@ -43,6 +57,7 @@ struct Access {
   Part part = Part::kWhole;
 
   int width = 0;
+  int packed_width = 0;  // For an atomic on several floats at once: the bytes of each.
   Expr offset;
   Expr length;    // Its width, less any zeros that a copy pads with.
   Interval used;  // The bytes that a load does not throw away, counted from `offset`.
@@ -51,7 +66,11 @@ struct Access {
   Clock clock;
   std::vector<Variable> loops;  // The counters of the kernel's loops around it, outermost first.
 
-  std::vector<Expr> stored;  // Each word that a store writes, if its buffer has a range.
+  // Each word that a store writes, if its buffer has a range or the trace has all values.
+  std::vector<Expr> stored;
+  std::vector<Expr> loaded;      // Each word that a load or an atomic gives, if it is needed.
+  std::optional<Update> update;  // Only if the trace has all values.
+
   // For a store: where its bytes are sure to be written by now, whatever has been loaded.
   Expr sure_guard;
   // For a padded copy whose count of zeros was not found: where its address may be misaligned.
@@ -66,6 +85,9 @@ struct Access {
   // A load that seems only to make the first guess for one. This may excuse a refutation, but no
   // proof may rest on it.
   bool guesses_for_swap = false;
+  // A strong read may come before it and a fence after it, with no barrier on the way. So a lock
+  // may order it with the accesses of its own block, and in either order.
+  bool is_between_signals = false;
 
   bool IsStrong() const { return strength != Strength::kWeak; }
   bool IsAsync() const { return part == Part::kCopyDestination; }
@@ -112,12 +134,47 @@ struct FailedAssert {
   Expr sure_guard;  // Where it or an earlier one fails, whatever has been loaded.
 };
 
+// Half of what PTX calls a fence: ptxas writes the release as MEMBAR and the acquire as CCTL.IVALL.
+// Within a block, a MEMBAR does both. By itself a fence orders nothing: see checkers/handoffs.h.
+struct Fence {
+  size_t instruction = 0;
+  Strength releases = Strength::kWeak;  // To which threads; kWeak is to none.
+  Strength acquires = Strength::kWeak;
+  bool is_sequential = false;  // It belongs to a fence.sc, as __threadfence is.
+
+  Expr guard;
+  Clock clock;
+  std::vector<Variable> loops;
+};
+
+// Follows the events of a loop, in a trace that has all values.
+struct LoopEnd {
+  Variable trip;
+  Expr repeats;  // Whether that trip is followed by another. So it is false in the last.
+
+  Expr guard;  // Where the loop is entered.
+};
+
 // One way in which a thread ends, other than by a trap.
 struct Exit {
   Expr guard;
   Clock clock;
 };
 
-using Event = std::variant<Access, Collective, Exit, FailedAssert>;
+// How a value that is not worked out came from others. It is no event, as no thread can tell it.
+struct Derivation {
+  enum class Kind {
+    kFunction,     // Of `inputs`. Two that have one `operation` are the same function.
+    kCommutative,  // Likewise, and its first two inputs may change places.
+    kButterfly,    // Its one input, in the lane whose number differs by the bits of `operation`.
+    kAnyInBlock,   // Whether its one input is true in any thread that comes to a barrier.
+  };
+
+  Kind kind;
+  size_t operation = 0;
+  std::vector<Expr> inputs;
+};
+
+using Event = std::variant<Access, Collective, Exit, FailedAssert, Fence, LoopEnd>;
 
 }  // namespace doorbell::verify

@@ -76,7 +76,18 @@ class TracePrinter {
         NameOf(access.space, access.source), Text(access.offset),
         WordFor<Access::Part, 5>(access.part, {"", ", for a copy", ", as a copy", ", a spare word",
                                                ", only to ask its space"}),
-        When(access.guard, access.clock, access.loops));
+        ValuesOf(access) + When(access.guard, access.clock, access.loops));
+  }
+
+  std::string ValuesOf(const Access& access) {
+    std::string text;
+    for (const Expr& word : access.stored) text += "; stores " + Text(word);
+    if (access.IsStrong() && !access.loaded.empty()) text += "; gives " + Text(access.loaded[0]);
+    if (!access.update) return text;
+    const auto& [kind, operand, compared] = *access.update;
+    return fmt::format("{}; {} {}{}", text,
+                       WordFor<Update::Kind, 4>(kind, {"adds", "counts to", "puts", "puts"}),
+                       Text(operand), kind == Update::Kind::kSwap ? " for " + Text(compared) : "");
   }
 
   std::string Line(const Collective& collective) {
@@ -95,6 +106,19 @@ class TracePrinter {
   std::string Line(const FailedAssert& failure) {
     return fmt::format("{}\n    fail {}{}", trace_.instructions.at(failure.instruction).listing,
                        failure.text, When(failure.guard, failure.clock, failure.loops));
+  }
+
+  std::string Line(const Fence& fence) {
+    constexpr std::array<std::string_view, 3> kScopes = {"none", "the block", "all"};
+    return fmt::format("{}fence: release to {}, acquire from {}{}",
+                       fence.is_sequential ? "sequential " : "", WordFor(fence.releases, kScopes),
+                       WordFor(fence.acquires, kScopes),
+                       When(fence.guard, fence.clock, fence.loops));
+  }
+
+  std::string Line(const LoopEnd& end) {
+    return fmt::format("{} is not the last where {}{}", Text(end.trip), Text(end.repeats),
+                       When(end.guard, {}, {}));
   }
 
   std::string Line(const Exit& exit) { return "exit" + When(exit.guard, exit.clock, {}); }

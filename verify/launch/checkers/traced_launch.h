@@ -27,6 +27,11 @@ struct TracedLaunch {
   const LaunchInputs& inputs;
   const Trace& trace;
   Replayer replayer;
+  // Most proofs need no stored value, so a trace has few. These two work out all of them: in a
+  // replay, and in another trace of the launch. The second throws Obstacle, and is empty if this
+  // trace is that one.
+  Replayer replayer_with_values;
+  std::function<TracedLaunch()> with_values;
 
   // The bytes of the slice, or of the other memory, that `access` must keep to.
   Extent ExtentOf(const Access& access) const;
