@@ -189,7 +189,6 @@ doorbell_library(
     deps = [
         ":banks",
         ":contents",
-        ":division",
         ":opaque_values",
         ":recorder",
         ":return_address",

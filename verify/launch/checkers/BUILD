@@ -163,23 +163,151 @@ doorbell_library(
 )
 
 doorbell_library(
-    name = "races",
+    name = "block_walk",
     deps = [
         ":access_pair",
         ":happens_before",
-        ":pair_race",
+        ":moments",
+        ":thread_spots",
         ":traced_launch",
-        ":undefined_pairs",
+        "//program/expr",
+        "//program/target",
+        "//verify/ledger:proof",
+        "//verify/trace:events",
+    ],
+)
+
+doorbell_library(
+    name = "digit_sum",
+    deps = [
+        "//base:int",
+        "//program/expr",
+    ],
+)
+
+doorbell_library(
+    name = "families",
+    deps = [
+        ":access_pair",
+        ":happens_before",
+        ":owners",
+        ":rows",
+        ":traced_launch",
+        "//base:int",
+        "//program/expr",
+        "//verify/solve:bisect",
+        "//verify/solve:solver",
+        "//verify/trace:events",
+        "//verify/trace:second_thread",
+    ],
+)
+
+doorbell_library(
+    name = "guards",
+    deps = [
+        "//base:int",
+        "//program/expr",
+    ],
+)
+
+doorbell_library(
+    name = "moments",
+    deps = [
+        ":guards",
+        ":happens_before",
+        ":traced_launch",
+        "//base:int",
+        "//program/expr",
+        "//program/target",
+        "//verify/ledger:proof",
+        "//verify/solve:solver",
+        "//verify/trace",
+        "//verify/trace:clock",
+        "//verify/trace:events",
+        "//verify/trace:second_thread",
+        "//verify/trace:threads",
+    ],
+)
+
+doorbell_library(
+    name = "owners",
+    deps = [
+        ":digit_sum",
+        ":guards",
+        ":radix_split",
+        "//base:int",
+        "//program/expr",
+        "//verify/solve:solver",
+        "//verify/trace",
+        "//verify/trace:clock",
+        "//verify/trace:events",
+        "//verify/trace:second_thread",
+        "//verify/trace:threads",
+    ],
+)
+
+doorbell_library(
+    name = "radix_split",
+    deps = [
+        ":digit_sum",
+        ":guards",
+        "//base:int",
+        "//program/expr",
+        "//verify/solve:solver",
+    ],
+)
+
+doorbell_library(
+    name = "suspects",
+    deps = [
+        ":access_pair",
+        ":block_walk",
+        ":happens_before",
+        ":owners",
+        ":traced_launch",
         "//base:int",
         "//program:argument",
         "//program/expr",
         "//verify/ledger:proof",
-        "//verify/ledger:result",
         "//verify/solve:solver",
-        "//verify/solve:witness",
         "//verify/trace",
         "//verify/trace:events",
+    ],
+)
+
+doorbell_library(
+    name = "thread_spots",
+    deps = [
+        ":guards",
+        ":traced_launch",
+        "//base:int",
+        "//program/expr",
+        "//verify/solve:enumerator",
+        "//verify/trace",
+        "//verify/trace:events",
+        "//verify/trace:second_thread",
         "//verify/trace:threads",
+    ],
+)
+
+doorbell_library(
+    name = "races",
+    deps = [
+        ":access_pair",
+        ":families",
+        ":happens_before",
+        ":pair_race",
+        ":suspects",
+        ":traced_launch",
+        ":undefined_pairs",
+        "//program:obligation_kind",
+        "//program:verdict",
+        "//program/expr",
+        "//verify/ledger:proof",
+        "//verify/ledger:result",
+        "//verify/solve:bisect",
+        "//verify/trace",
+        "//verify/trace:events",
     ],
 )
 
@@ -255,6 +383,32 @@ doorbell_library(
         "//verify/ledger:result",
         "//verify/trace",
         "//verify/trace:events",
+        "//verify/trace:threads",
+    ],
+)
+
+doorbell_cc_test(
+    name = "suspects_test",
+    deps = [
+        ":access_pair",
+        ":digit_sum",
+        ":families",
+        ":guards",
+        ":happens_before",
+        ":owners",
+        ":suspects",
+        ":traced_launch",
+        "//base:int",
+        "//fixtures:property",
+        "//program:obligation_kind",
+        "//program/expr",
+        "//verify/ledger:proof",
+        "//verify/solve:enumerator",
+        "//verify/solve:solver",
+        "//verify/trace",
+        "//verify/trace:clock",
+        "//verify/trace:events",
+        "//verify/trace:launch_inputs",
         "//verify/trace:threads",
     ],
 )

@@ -72,13 +72,10 @@ HappensBefore::HappensBefore(const TracedLaunch& launch)
           EndAlike(trace_, {trace_, trace_.threads.lane_digits, SharedBy::kWarp}, kWarpPhase)),
       block_publishes_alike_(BlockPublishesAlike(trace_)) {}
 
-bool HappensBefore::AreInOtherPhases(const Access& a, const Access& b) const {
-  if (!a.clock[kPhase].IsConstant() || !b.clock[kPhase].IsConstant() ||
-      a.clock[kPhase] == b.clock[kPhase]) {
-    return false;
-  }
-  const Access& first = a.clock[kPhase].constant() < b.clock[kPhase].constant() ? a : b;
-  return block_ends_alike_ || first.ends_phase.Is(0);
+bool HappensBefore::HaveOneTime(const Access& a, const Access& b) const {
+  return a.clock == b.clock && a.loops == b.loops && a.IsAsync() == b.IsAsync() &&
+         (block_ends_alike_ || a.ends_phase == b.ends_phase) &&
+         (warps_end_alike_ || a.ends_warp_phase == b.ends_warp_phase);
 }
 
 Expr HappensBefore::LeavesEarly(const Departure& first, const Clock& second,

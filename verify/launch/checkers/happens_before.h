@@ -27,8 +27,21 @@ class HappensBefore {
  public:
   explicit HappensBefore(const TracedLaunch& launch);
 
-  // Whether it is plain that `a` and `b`, made in one block, have a barrier between them.
-  bool AreInOtherPhases(const Access& a, const Access& b) const;
+  // Whether its thread is sure to pass the next barrier of the block, if any other thread does. The
+  // access then comes before all that the block does in later phases.
+  bool StaysWithBlock(const Access& access) const {
+    return block_ends_alike_ || access.ends_phase.Is(0);
+  }
+  // Likewise for the next meeting of its warp, of either kind.
+  bool StaysWithWarp(const Access& access) const {
+    return warps_end_alike_ || access.ends_warp_phase.Is(0);
+  }
+  // Whether one thread's count of published copies speaks for the whole block.
+  bool block_publishes_alike() const { return block_publishes_alike_; }
+  // Whether Unordered gives the same with either in one place, but for which of its two accesses
+  // comes first in the code. So this compares all that Unordered reads.
+  bool HaveOneTime(const Access& a, const Access& b) const;
+
   // When nothing orders `a` with the other's `b`. If `a` `lasts`, it goes on until its group of
   // copies lands. `b` is a copy's store only if `a` is one too.
   Expr Unordered(const Access& a, bool lasts, const Access& b, SecondThread& other) const;

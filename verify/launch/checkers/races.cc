@@ -1,155 +1,108 @@
 #include "verify/launch/checkers/races.h"
 
-#include <algorithm>
-#include <map>
+#include <utility>
 #include <vector>
 
-#include "base/int.h"
-#include "program/argument.h"
 #include "program/expr/expr.h"
+#include "program/obligation_kind.h"
+#include "program/verdict.h"
 #include "verify/launch/checkers/access_pair.h"
+#include "verify/launch/checkers/families.h"
 #include "verify/launch/checkers/happens_before.h"
 #include "verify/launch/checkers/pair_race.h"
+#include "verify/launch/checkers/suspects.h"
 #include "verify/launch/checkers/undefined_pairs.h"
-#include "verify/solve/solver.h"
-#include "verify/solve/witness.h"
+#include "verify/solve/bisect.h"
 #include "verify/trace/events.h"
-#include "verify/trace/threads.h"
 #include "verify/trace/trace.h"
 
 namespace doorbell::verify {
 namespace {
 
-using Accesses = std::vector<const Access*>;
-using Groups = std::map<Origin, Accesses>;
+// Of one launch, so many races are shown. So many pairs are tried for those after the first.
+constexpr size_t kRacesShown = 5;
+constexpr int kFurtherTries = 12;
 
-// The accesses to memory that threads share, without repeats.
-Groups BySource(const Trace& trace) {
-  Groups groups;
-  for (const Access& a : trace.accesses()) {
-    if (a.space == Space::kLocal || a.space == Space::kConstant) continue;
-    Accesses& group = groups[{a.space, a.source}];
-    const auto is_same = [&](const Access* b) {
-      return a.offset == b->offset && a.guard == b->guard && a.touch == b->touch &&
-             a.strength == b->strength && a.used == b->used && a.clock == b->clock &&
-             a.loops == b->loops;
-    };
-    // A repeat that follows a copy is kept: it may meet the copy, which the first did not.
-    const auto copy =
-        std::find_if(group.rbegin(), group.rend(), [](auto b) { return b->IsAsync(); });
-    if (a.IsAsync() || std::none_of(group.rbegin(), copy, is_same)) group.push_back(&a);
-  }
-  return groups;
+// Two races are one to the reader if they are on the same memory and the same two lines; or where
+// the cubin gives no lines, the same two instructions.
+bool AreOneRace(const Trace& trace, const AccessPair& one, const AccessPair& another) {
+  const auto are_alike = [&](const Access& x, const Access& y) {
+    const InstructionText& first = trace.instructions.at(x.instruction);
+    const InstructionText& second = trace.instructions.at(y.instruction);
+    const bool share_a_line = first.source_line != 0 && first.source_line == second.source_line &&
+                              first.source_file == second.source_file;
+    return OriginOf(x) == OriginOf(y) && (x.instruction == y.instruction || share_a_line);
+  };
+  return (are_alike(one.a, another.a) && are_alike(one.b, another.b)) ||
+         (are_alike(one.a, another.b) && are_alike(one.b, another.a));
 }
 
-// Proposes a function from each byte to one thread, and checks that threads touch only their own
-// bytes. That takes a query for each access, not for each pair.
-bool HasOneOwnerPerByte(const Trace& trace, const Accesses& accesses, Solver& solver) {
-  const Access& lowest = **std::ranges::min_element(accesses, {}, [](const Access* a) {
-    return std::pair(!a->offset.IsAffine(), a->offset.constant());
-  });
-  // With an opaque offset, the owner would depend on more than the byte.
-  if (!trace.IsKnown(lowest.offset)) return false;
-  return std::ranges::all_of(accesses, [&](const Access* access) {
-    const Expr byte = access->offset + Variable("byte", {0, access->width - 1});
-    const Substitution owner =
-        ThreadWitness(lowest.offset, lowest.guard, byte, trace.DigitsOf(lowest));
-    return std::ranges::all_of(Joined(trace.threads.block_digits, trace.threads.thread_digits),
-                               [&](const Variable& digit) {
-                                 return solver.IsPlainlyImpossible(
-                                     All({access->guard, Not(Equal(owner.at(digit), digit))}));
-                               });
-  });
+// True in the iterations where another failure would be reported in the place of `result`.
+Expr StillOpen(const Iterations& iterations, const Result& result) {
+  if (result.verdict == Verdict::kProved) return iterations.reached;
+  if (result.verdict != Verdict::kRefuted) return 0;
+  return All({iterations.reached, iterations.Before(*result.values)});
 }
 
-void CheckUnlessApart(const TracedLaunch& launch, const HappensBefore& order,
-                      const AccessPair& pair, Proof& proof) {
-  const Interval own = pair.a.offset.Range();
-  const Interval theirs = (pair.overlay.gap + pair.b.offset).Range();
-  if (!pair.Window().Meets({theirs.least - own.most, theirs.most - own.least})) return;
-  if (pair.a.space == Space::kShared && !pair.lasts && order.AreInOtherPhases(pair.a, pair.b))
-    return;
-  CheckPair(launch, order, pair, proof);
+// Returns the pair that the proof's failure is about, if it has one.
+const AccessPair* CheckAll(const TracedLaunch& launch, const HappensBefore& order,
+                           FamilySieve sieve, Proof& proof) {
+  const AccessPair* culprit = nullptr;
+  Result result = proof.Conclude();
+  while (const AccessPair* pair = sieve.Next(StillOpen(proof.iterations(), result))) {
+    CheckPair(launch, order, *pair, proof);
+    const Result before = std::exchange(result, proof.Conclude());
+    if (result.verdict != before.verdict || result.values != before.values) culprit = pair;
+  }
+  return culprit;
 }
 
-// A copy may read its source at any time until it lands, so no store may touch those bytes
-// meanwhile.
-void CheckCopiedBytes(const TracedLaunch& launch, const HappensBefore& order,
-                      const Overlay& overlay, Proof& proof) {
-  for (const Access& a : launch.trace.accesses()) {
-    if (OriginOf(a) != overlay.first || a.part != Access::Part::kCopySource) continue;
-    for (const Access& b : launch.trace.accesses()) {
-      if (OriginOf(b) != overlay.second || !b.Writes()) continue;
-      CheckUnlessApart(launch, order, {a, b, overlay, true}, proof);
+// Refutations, each of another race than the rest and than that of `culprit`.
+std::vector<Result> OtherRaces(const TracedLaunch& launch, const HappensBefore& order,
+                               FamilySieve sieve, const AccessPair& culprit, const Proof& proof) {
+  const auto drop_race_of = [&](const AccessPair& seen) {
+    sieve.Drop([&](const AccessPair& pair) { return AreOneRace(launch.trace, seen, pair); });
+  };
+  const Expr& reached = proof.iterations().reached;
+  std::vector<Result> races;
+  drop_race_of(culprit);
+  for (int tries = 0; tries < kFurtherTries && races.size() + 1 < kRacesShown; ++tries) {
+    const AccessPair* pair = sieve.Next(reached);
+    if (pair == nullptr) break;
+    const Answer::Status status = sieve.AskQuickly(*pair, reached);
+    if (status == Answer::kUnknown) break;  // The rest would likely be as slow.
+    if (status == Answer::kNone) continue;
+    Proof alone(ObligationKind::kRace, proof.iterations(), proof.solver());
+    CheckPair(launch, order, *pair, alone);
+    if (alone.holds()) continue;
+    if (Result race = alone.Conclude(); race.verdict == Verdict::kRefuted) {
+      races.push_back(std::move(race));
     }
+    drop_race_of(*pair);
   }
-}
-
-// Through one pointer, or in one other space.
-void CheckOwnRaces(const TracedLaunch& launch, const HappensBefore& order, const Groups& groups,
-                   Proof& proof) {
-  for (const auto& [source, accesses] : groups) {
-    const Overlay overlay{source, source};
-    CheckCopiedBytes(launch, order, overlay, proof);
-    std::vector<std::pair<const Access*, const Access*>> pairs;
-    for (const Access* a : accesses) {
-      for (const Access* b : accesses) {
-        if (Conflict(*a, *b) && (a->IsAsync() || (!b->IsAsync() && a <= b))) {
-          pairs.emplace_back(a, b);
-        }
-      }
-    }
-    if (pairs.empty() || (source.first != Space::kShared &&
-                          HasOneOwnerPerByte(launch.trace, accesses, proof.solver()))) {
-      continue;
-    }
-    for (const auto& [a, b] : pairs) {
-      CheckUnlessApart(launch, order, {*a, *b, overlay, a->IsAsync()}, proof);
-    }
-  }
-  for (const auto& [source, accesses] : groups) {
-    CheckUndefinedPairs(launch, order, {source, source}, proof);
-  }
-}
-
-// Between pointers into one storage.
-void CheckAliasRaces(const TracedLaunch& launch, const HappensBefore& order, const Groups& groups,
-                     Proof& proof) {
-  for (const auto& [first, ours] : groups) {
-    for (const auto& [second, theirs] : groups) {
-      if (first.first != Space::kGlobal || second.first != Space::kGlobal ||
-          first.second >= second.second) {
-        continue;
-      }
-      const Argument& one = launch.inputs.arguments[first.second];
-      const Argument& another = launch.inputs.arguments[second.second];
-      if (one.bound->buffer != another.bound->buffer) continue;
-      const Expr gap = another.value - one.value;
-      const Expr slices_overlap = Between(1 - another.bound->bytes, gap, one.bound->bytes - 1);
-      if (proof.solver().IsImpossible(slices_overlap)) continue;
-      const Overlay overlay{first, second, gap, slices_overlap};
-      CheckCopiedBytes(launch, order, overlay, proof);
-      CheckCopiedBytes(launch, order, overlay.Reversed(), proof);
-      for (const Access* a : ours) {
-        for (const Access* b : theirs) {
-          if (!Conflict(*a, *b)) continue;
-          CheckUnlessApart(launch, order, {*a, *b, overlay}, proof);
-        }
-      }
-      CheckUndefinedPairs(launch, order, overlay, proof);
-      CheckUndefinedPairs(launch, order, overlay.Reversed(), proof);
-    }
-  }
+  return races;
 }
 
 }  // namespace
 
 Result CheckRaces(const TracedLaunch& launch, Proof proof) {
   const HappensBefore order(launch);
-  const Groups groups = BySource(launch.trace);
-  CheckOwnRaces(launch, order, groups, proof);
-  CheckAliasRaces(launch, order, groups, proof);
-  return proof.Conclude();
+  const std::vector<Overlay> overlays = OverlaysOf(launch, proof.solver());
+  const std::vector<AccessPair> suspects = SuspectsOf(launch, order, overlays, proof);
+  const FamilySieve sieve(launch, order, suspects, proof.solver());
+  const AccessPair* culprit = CheckAll(launch, order, sieve, proof);
+  for (const Overlay& overlay : overlays) CheckUndefinedPairs(launch, order, overlay, proof);
+  Result result = proof.Conclude();
+  if (culprit == nullptr) return result;
+
+  std::vector<Result> others = OtherRaces(launch, order, sieve, *culprit, proof);
+  // A pair that could not be settled must not hide a race that can be shown.
+  if (result.verdict != Verdict::kRefuted && !others.empty()) {
+    result = std::move(others.front());
+    others.erase(others.begin());
+  }
+  result.further = std::move(others);
+  return result;
 }
 
 }  // namespace doorbell::verify
