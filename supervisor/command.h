@@ -8,8 +8,6 @@
 #include "base/spawning.h"
 #include "program/target/target.h"
 
-#include "base/spawning.h"
-
 namespace doorbell::supervisor {
 
 // What to change in the environment. Throws Error if the simulator's libraries are missing.
