@@ -22,7 +22,7 @@ Arithmetic::Arithmetic(Thread& thread)
     : thread_(thread),
       // In a trial the registers could be anything, so the solver would have little to tell.
       premises_([&thread](const Expr& condition) {
-        return !thread.recorder().is_trial && thread.CannotHappen(condition);
+        return !thread.recorder().is_trial && thread.CannotArriveWith(condition);
       }),
       division_(thread.recorder().opaque, premises_) {}
 

@@ -1,7 +1,9 @@
-// What the conditions around the instruction in hand say of its operands, where ranges are silent.
+// What the branches that lead to the instruction in hand say of its operands, where ranges are
+// silent.
 //
 // In `if (i >= 0) y[i / n] = 0`, the range of i may reach below 0, yet the division needs no sign.
-// An answer holds only where the instruction runs, and so does every use of its result.
+// An answer holds only in threads that come here, which are all that can use its result. The
+// instruction's own guard is no premise: what it leaves in a register matters on both sides.
 #pragma once
 
 #include <functional>

@@ -237,7 +237,11 @@ void Thread::Publish(const SyncObject& object) {
 }
 
 bool Thread::CannotHappen(const Expr& condition) {
-  const Expr happens = recorder_.paths.ToExpr(recorder_.Reach(*state_, All({guard_, condition})));
+  return CannotArriveWith(All({guard_, condition}));
+}
+
+bool Thread::CannotArriveWith(const Expr& condition) {
+  const Expr happens = recorder_.paths.ToExpr(recorder_.Reach(*state_, condition));
   return solver_ == nullptr ? happens.Is(0) : solver_->IsPlainlyImpossible(happens);
 }
 

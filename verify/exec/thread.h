@@ -41,6 +41,8 @@ class Thread {
   void Publish(const SyncObject& object);
   // Whether it plainly never runs with `condition` true.
   bool CannotHappen(const Expr& condition);
+  // The same, whatever the guard: it plainly never comes to the instruction with `condition` true.
+  bool CannotArriveWith(const Expr& condition);
   [[noreturn]] void Stop(std::string_view problem) const;
 
   const ThreadContext& context() const { return context_; }
