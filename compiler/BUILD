@@ -146,6 +146,7 @@ doorbell_library(
         "//base:floats",
         "//base:int",
         "//program:buffer",
+        "//program:completion",
         "//program:entry",
         "//program/build:invocation",
         "//program/build:manifest",

@@ -7,6 +7,7 @@
 #include "base/element_type.h"
 #include "base/floats.h"
 #include "base/int.h"
+#include "program/completion.h"
 #include "program/entry.h"
 #include "program/expr/expr.h"
 
@@ -41,9 +42,16 @@ Bytes RandomContents(const Buffer& buffer, uint64_t seed) {
   std::mt19937_64 random = SequenceFor(buffer.name, seed);
   const ElementType type = buffer.type.element;
   Bytes bytes(buffer.type.bytes().As<size_t>());
-  for (size_t at = 0; at < bytes.size(); at += SizeOf(type)) {
-    const uint64_t bits = Draw(type, buffer.elements, random).LowBits();
-    std::memcpy(&bytes[at], &bits, SizeOf(type));
+  const size_t size = SizeOf(type);
+  std::vector<Int> related;
+  if (buffer.facts.any()) {
+    related = Completed(
+        {bytes.size() / size, buffer.elements.value_or(RangeOf(type)), buffer.facts}, random);
+  }
+  for (size_t i = 0; i < bytes.size() / size; ++i) {
+    const uint64_t bits =
+        (related.empty() ? Draw(type, buffer.elements, random) : related[i]).LowBits();
+    std::memcpy(&bytes[i * size], &bits, size);
   }
   return bytes;
 }

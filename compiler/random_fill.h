@@ -7,8 +7,8 @@
 
 namespace doorbell {
 
-// Floats from -1 to 1, and integers from their range. Each name has a sequence of its own, so that
-// giving one buffer does not change the others.
+// Floats from -1 to 1, and integers that keep to their range and facts. Each name has a sequence of
+// its own, so that giving one buffer does not change the others.
 Bytes RandomContents(const Buffer& buffer, uint64_t seed);
 
 // `given`, and likewise each of the entry's params that it lacks. Throws Error if it finds none

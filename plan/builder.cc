@@ -12,6 +12,45 @@
 #include "plan/variables.h"
 
 namespace doorbell {
+namespace {
+
+// A proof would hold for no reason if no data could keep to what a buffer declares.
+void ExpectToBeSatisfiable(const Buffer& buffer, const Location& at) {
+  if (const auto stray = FindStrayElement(buffer, buffer.contents)) {
+    throw Error(*stray, "VALUE", at);
+  }
+  if (!buffer.facts.distinct) return;
+  const Interval range = buffer.elements.value_or(RangeOf(buffer.type.element));
+  const Int count = buffer.type.bytes() / SizeOf(buffer.type.element);
+  if (range.least >= 0 && range.most - range.least + 1 < count) {
+    throw Error(fmt::format("the {} elements of {} cannot be distinct within {}..{}", count,
+                            buffer.name, range.least, range.most + 1),
+                "VALUE", at);
+  }
+}
+
+void AddFact(std::vector<Buffer>& buffers, size_t index, bool ElementFacts::*fact,
+             std::string_view word, const Location& at) {
+  if (index + 1 != buffers.size()) {
+    throw Error(fmt::format("a buffer is said to be {} where it is declared", word), "VALUE", at);
+  }
+  Buffer& buffer = buffers.back();
+  if (IsFloat(buffer.type.element)) {
+    throw Error(fmt::format("only integers can be declared {}, and {} holds {}", word, buffer.name,
+                            NameOf(buffer.type.element)),
+                "TYPE", at);
+  }
+  if (!IsReadOnly(buffer.role)) {
+    throw Error(fmt::format("launches may write {} {}, so nothing would keep it {}; only an input, "
+                            "a weight or a static can be declared so",
+                            NameOf(buffer.role), buffer.name, word),
+                "VALUE", at);
+  }
+  buffer.facts.*fact = true;
+  ExpectToBeSatisfiable(buffer, at);
+}
+
+}  // namespace
 
 Builder::Builder(const Target& target)
     : program_{.target = &target},
@@ -70,9 +109,17 @@ Slice Builder::InRange(const Slice& buffer, Int begin, Int end, const Location& 
                 "VALUE", at);
   }
   declared.elements = range;
-  if (const auto stray = FindStrayElement(declared, declared.contents)) {
-    throw Error(*stray, "VALUE", at);
-  }
+  ExpectToBeSatisfiable(declared, at);
+  return buffer;
+}
+
+Slice Builder::Sorted(const Slice& buffer, const Location& at) {
+  AddFact(program_.buffers, buffer.buffer_, &ElementFacts::sorted, "sorted", at);
+  return buffer;
+}
+
+Slice Builder::Distinct(const Slice& buffer, const Location& at) {
+  AddFact(program_.buffers, buffer.buffer_, &ElementFacts::distinct, "distinct", at);
   return buffer;
 }
 

@@ -89,6 +89,10 @@ class Builder {
                const std::vector<Number>& values, const Location& at = Location::Caller());
   // Limits the elements of the buffer that was declared last to begin..end.
   Slice InRange(const Slice& buffer, Int begin, Int end, const Location& at = Location::Caller());
+  // Says of the input, weight or static that was declared last that no element is less than the one
+  // before, or that no two are equal unless they are negative. A run checks it, like a range.
+  Slice Sorted(const Slice& buffer, const Location& at = Location::Caller());
+  Slice Distinct(const Slice& buffer, const Location& at = Location::Caller());
   // Makes the buffer that was declared last the memory of a __device__ or __constant__ variable,
   // which `source` names. The kernels that are imported from that file with those flags see it.
   Slice InVariable(const Slice& buffer, const KernelSource& source,

@@ -208,6 +208,8 @@ void Elaborator::DeclareBuffer(const Sentence& s) {
     const Int begin = values_.Constant(range->operands[0]);
     slice = builder_.InRange(slice, begin, values_.Constant(range->operands[1]), range->start);
   }
+  if (const Expression* word = s.Clause("sorted")) slice = builder_.Sorted(slice, word->start);
+  if (const Expression* word = s.Clause("distinct")) slice = builder_.Distinct(slice, word->start);
   if (const Expression* from = s.Clause("from")) {
     At(from->start, [&] {
       TieToVariable(builder_.program_,

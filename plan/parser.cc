@@ -111,6 +111,9 @@ class Parser : private ExpressionParser {
       const bool has_file = s.Clause("from") != nullptr;
       if (next_.text == "in") {
         RangeClause(s);
+      } else if (next_.text == "sorted" || next_.text == "distinct") {
+        const Token word = next_;
+        s.clauses.push_back(Keyword(word, Word()));
       } else if (has_file ? next_.text == "symbol" || next_.text == "flags"
                           : next_.text == "from") {
         const Token word = Advance();

@@ -44,7 +44,8 @@ struct Sentence {
     kConst,    // parts: the value
     kLet,      // parts: the value
     kTunable,  // parts: the default, then a list of the choices
-    kBuffer,   // parts: the type, then a static's values; clauses: in, from, symbol, flags
+    kBuffer,   // parts: the type, then a static's values; clauses: in, sorted, distinct, from,
+               // symbol, flags
     kParam,    // parts: the type; clauses: in
     kKernel,   // parts: the parameters; clauses: from, symbol, flags, requires
     kProc,     // parts: the parameters

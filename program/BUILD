@@ -1,4 +1,4 @@
-load("//tools:cc.bzl", "doorbell_library")
+load("//tools:cc.bzl", "doorbell_cc_test", "doorbell_library")
 
 package(default_visibility = ["//:manifest_users"])
 
@@ -21,6 +21,22 @@ doorbell_library(
         "//base:element_type",
         "//base:int",
         "//base:tensor",
+    ],
+)
+
+doorbell_library(
+    name = "completion",
+    deps = [
+        ":buffer",
+        "//base:int",
+    ],
+)
+
+doorbell_cc_test(
+    name = "completion_test",
+    deps = [
+        ":completion",
+        "//base:int",
     ],
 )
 

@@ -4,9 +4,11 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "base/bytes.h"
 #include "base/diagnostic.h"
+#include "base/element_type.h"
 #include "base/int.h"
 #include "base/tensor.h"
 #include "program/argument.h"
@@ -39,6 +41,15 @@ struct KernelVariable {
   friend bool operator==(const KernelVariable&, const KernelVariable&) = default;
 };
 
+// How the elements of a read-only buffer of integers compare, taken in the order of memory.
+struct ElementFacts {
+  bool sorted = false;    // No element is less than the one before.
+  bool distinct = false;  // No two are equal, unless they are negative.
+
+  bool any() const { return sorted || distinct; }
+  friend bool operator==(const ElementFacts&, const ElementFacts&) = default;
+};
+
 struct Buffer {
   std::string name;
   Role role;
@@ -48,10 +59,14 @@ struct Buffer {
   std::optional<Interval> elements;  // Holds every element, if the plan gives a range.
   std::optional<size_t> entry;       // The only one that has it; nothing if it is shared.
   std::optional<KernelVariable> variable;
+  ElementFacts facts;
 };
 
-// Returns a message about the first element of `data` that lies outside the buffer's range, if any
-// does.
+// The integers of `type` that `data` holds.
+std::vector<Int> ElementsOf(ElementType type, ByteView data);
+
+// Returns a message about the first element of `data` that breaks the buffer's range or its facts,
+// if any does.
 std::optional<std::string> FindStrayElement(const Buffer& buffer, ByteView data);
 
 }  // namespace doorbell

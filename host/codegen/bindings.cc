@@ -47,8 +47,10 @@ std::string RangeText(const std::optional<Interval>& range) {
 
 // A comment for the header that shows the buffer as the plan declares it.
 std::string Declaration(const Buffer& buffer) {
-  return fmt::format("// {} {} : {}{}\n", NameOf(buffer.role), buffer.name, buffer.type.ToString(),
-                     RangeText(buffer.elements));
+  return fmt::format("// {} {} : {}{}{}{}\n", NameOf(buffer.role), buffer.name,
+                     buffer.type.ToString(), RangeText(buffer.elements),
+                     buffer.facts.sorted ? " sorted" : "",
+                     buffer.facts.distinct ? " distinct" : "");
 }
 
 class Binder {

@@ -109,8 +109,9 @@ Interface InterfaceOf(const std::vector<Build>& variants) {
   for (const Build& variant : variants) {
     for (const auto& [buffer, base] : variant.manifest.buffers) {
       const size_t type = interface.TypeOf(buffer);
-      if (!buffer.elements || type == interface.types.size()) continue;
-      interface.types[type].may_have_range = true;
+      if (type == interface.types.size()) continue;
+      interface.types[type].may_be_limited |= buffer.elements || buffer.facts.any();
+      interface.types[type].may_be_distinct |= buffer.facts.distinct;
     }
   }
   return interface;

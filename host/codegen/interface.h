@@ -23,7 +23,8 @@ struct ValueType {
   ElementType element = ElementType::kU8;
   size_t rank = 0;
   std::vector<size_t> fields;
-  bool may_have_range = false;
+  bool may_be_limited = false;  // Some buffer of this type has a range or facts.
+  bool may_be_distinct = false;
 
   friend bool operator==(const ValueType&, const ValueType&) = default;
 };

@@ -32,10 +32,10 @@ Items TypeRows(const Interface& interface) {
   constexpr std::array kKinds = {"RT_SCALAR", "RT_ARRAY", "RT_TUPLE"};
   Items rows;
   for (const ValueType& type : interface.types) {
-    rows.push_back(fmt::format("{{{}, {}, {}, {}, {}, {}}}", Quoted(type.name),
+    rows.push_back(fmt::format("{{{}, {}, {}, {}, {}, {}, {}}}", Quoted(type.name),
                                kKinds[static_cast<size_t>(type.kind)],
-                               Enumerator(NameOf(type.element)), type.rank, type.may_have_range,
-                               ListOf("int", NumberItems(type.fields))));
+                               Enumerator(NameOf(type.element)), type.rank, type.may_be_limited,
+                               type.may_be_distinct, ListOf("int", NumberItems(type.fields))));
   }
   return rows;
 }
@@ -121,11 +121,12 @@ class VariantWriter {
     if (const auto& elements = buffer.elements) {
       range = {fmt::format("{{{}, {}}}", Literal(elements->least), Literal(elements->most))};
     }
-    return fmt::format("{{{}, {}, {}, {}, {}, {}, {}u, {}, {}}}", Quoted(buffer.name),
+    return fmt::format("{{{}, {}, {}, {}, {}, {}, {}, {}, {}u, {}, {}}}", Quoted(buffer.name),
                        Enumerator(NameOf(buffer.role)),
                        type < interface_.types.size() ? static_cast<int>(type) : -1,
                        ArrayOf("int64_t", NumberItems(ShapeOf(buffer))), placed.region().bytes,
-                       ArrayOf("struct rt_range", range),
+                       ArrayOf("struct rt_range", range), buffer.facts.sorted,
+                       buffer.facts.distinct,
                        buffer.role == Role::kTemp ? placed.base - arena.base : 0,
                        buffer.contents.empty() ? "NULL" : NameOfContents(buffer.contents),
                        ArrayOf("struct rt_symbol", SymbolRows(placed, variant)));

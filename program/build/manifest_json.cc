@@ -52,6 +52,8 @@ Json ToJson(const PlacedBuffer& placed) {
                {"shape", buffer.type.shape}};
   json.update(ToJson(placed.region()));
   if (buffer.elements) json["range"] = ToJson(buffer.elements);
+  if (buffer.facts.sorted) json["sorted"] = true;
+  if (buffer.facts.distinct) json["distinct"] = true;
   if (buffer.entry) json["entry"] = *buffer.entry;
   if (buffer.variable) {
     const auto& [cubin_sha256, symbol, slot] = *buffer.variable;
@@ -78,6 +80,9 @@ PlacedBuffer BufferFrom(const Json& json) {
                     contents.size() == (buffer.role == Role::kStatic ? region.bytes : 0),
                 "a buffer's size does not follow from its type");
   if (json.contains("range")) buffer.elements = RangeFrom(json["range"]);
+  buffer.facts = {json.value("sorted", false), json.value("distinct", false)};
+  ExpectOfBuild(!buffer.facts.any() || (IsReadOnly(*role) && !IsFloat(buffer.type.element)),
+                "a buffer that is sorted or distinct does not hold read-only integers");
   if (json.contains("entry")) buffer.entry = json["entry"].get<size_t>();
   if (json.contains("variable")) {
     const Json& written = json["variable"];

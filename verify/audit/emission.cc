@@ -238,7 +238,8 @@ void CheckManifest(const Claims& claims, const Build& build) {
   const auto same = [](const PlacedBuffer& placed, const Buffer& b) {
     const Buffer& a = placed.buffer;
     return a.name == b.name && a.role == b.role && a.type == b.type && a.contents == b.contents &&
-           a.elements == b.elements && a.entry == b.entry && a.variable == b.variable;
+           a.elements == b.elements && a.facts == b.facts && a.entry == b.entry &&
+           a.variable == b.variable;
   };
   Expect(
       std::ranges::equal(manifest.buffers, claims.program.buffers, same) &&

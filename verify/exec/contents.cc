@@ -12,68 +12,85 @@
 
 namespace doorbell::verify {
 
+namespace {
+
+Int AsValueIn(const Interval& range, Int bits, int bytes) {
+  return range.least < 0 ? WrapSigned(bits, 8 * bytes) : bits;
+}
+
+std::optional<Int> ChosenBits(const ChosenBytes& chosen, size_t storage, Int position, int bytes) {
+  Int bits = 0;
+  for (int i = 0; i < bytes; ++i) {
+    const auto byte = chosen.find({storage, position + i});
+    if (byte == chosen.end()) return std::nullopt;
+    bits += Int::Pow2(8 * i) * byte->second;
+  }
+  return bits;
+}
+
+}  // namespace
+
 Expr Contents::WordOf(const Load& load, int first) {
   const Expr at = load.offset + first;
   const int bytes = std::min(load.width, 4);
   const Interval any{0, Int::Pow2(8 * bytes) - 1};
-  const Bound& bound = *context_.launch.arguments[load.argument].bound;
-  const int size = SizeOf(bound.type);
+  const Argument& pointer = context_.launch.arguments[load.argument];
+  const Storage& storage = context_.launch.StorageOf(load.argument);
+  const ElementType type = pointer.bound->type;
+  const int size = SizeOf(type);
   // An integer element is given its type's range, so that a comparison need not wrap it.
-  const bool is_plain_integer = size == bytes && !IsFloat(bound.type);
-  if (!bound.elements) {
-    return Element(load, at, bytes, is_plain_integer ? RangeOf(bound.type) : any);
+  const bool is_whole_integer = !IsFloat(type) && size >= bytes && size <= load.width;
+  if (!storage.elements && !storage.facts.any() && !is_whole_integer) {
+    return Element(load, at, bytes, any);
   }
+  const Interval range = storage.elements.value_or(RangeOf(type));
   if (size > bytes) {  // Part of a wider element.
-    const Expr within = load.width >= size ? first % size : at % size;
+    const Expr within = load.width >= size ? first % size : (pointer.value + at) % size;
     if (!within.IsConstant()) return Element(load, at, bytes, any);
-    return Element(load, at - within, size, *bound.elements) /
+    return Element(load, at - within, size, range, load.width < size || within.Is(0)) /
            Int::Pow2(8 * within.constant().As<int>());
   }
-  if (size == bytes) return Element(load, at, size, *bound.elements);
+  if (size == bytes) return Element(load, at, size, range);
   Expr value;
   for (int low = 0; low < bytes; low += size) {
-    value = value +
-            Wrapped(Element(load, at + low, size, *bound.elements), 8 * size) * Int::Pow2(8 * low);
+    value = value + Wrapped(Element(load, at + low, size, range), 8 * size) * Int::Pow2(8 * low);
   }
   return value;
 }
 
-Expr Contents::Element(const Load& load, const Expr& offset, int bytes, Interval range) {
+Expr Contents::Element(const Load& load, const Expr& offset, int bytes, Interval range,
+                       bool is_new) {
   const Argument& pointer = context_.launch.arguments[load.argument];
-  const Storage& storage = context_.launch.StorageOf(load.argument);
-  if (!storage.is_read_only) return opaque_.Make(range, load.scope, {offset});
-  const Expr in_storage = pointer.value + offset;
-  const auto value_of = [&](Int bits) {
-    return range.least < 0 ? WrapSigned(bits, 8 * bytes) : bits;
-  };
+  if (context_.launch.StorageOf(load.argument).is_read_only) {
+    return Unchanging({load.argument, offset, bytes}, range);
+  }
+  Expr& latest = loaded_[{pointer.bound->buffer, bytes}][pointer.value + offset];
+  if (is_new) latest = opaque_.Make(range, load.scope, {offset});
+  return latest;
+}
+
+Expr Contents::Unchanging(const OpaqueValue::Cell& cell, Interval range) {
+  const Argument& pointer = context_.launch.arguments[cell.argument];
+  const Storage& storage = context_.launch.StorageOf(cell.argument);
+  const Expr position = pointer.value + cell.offset;
   if (!storage.contents.empty()) {
     const auto entry = [&](int64_t at) -> Expr {
-      return value_of(LoadUnsigned(&storage.contents[at], bytes));
+      return AsValueIn(range, LoadUnsigned(&storage.contents[at], cell.bytes), cell.bytes);
     };
     // `bounds` refutes a load outside the contents, so any value serves there.
-    return LookUp({storage.contents.size(), bytes, entry, range.least}, in_storage, range, opaque_);
+    return LookUp({storage.contents.size(), cell.bytes, entry, range.least}, position, range,
+                  opaque_);
   }
-  if (in_storage.IsConstant() && !context_.chosen.empty()) {
-    Int bits = 0;
-    int found = 0;
-    for (; found < bytes; ++found) {
-      const auto byte =
-          context_.chosen.find({pointer.bound->buffer, in_storage.constant() + found});
-      if (byte == context_.chosen.end()) break;
-      bits += Int::Pow2(8 * found) * byte->second;
-    }
-    if (found == bytes) return value_of(bits);
+  if (position.IsConstant()) {
+    const auto bits =
+        ChosenBits(context_.chosen, pointer.bound->buffer, position.constant(), cell.bytes);
+    if (bits) return AsValueIn(range, *bits, cell.bytes);
   }
-  auto& known = constants_[{load.argument, bytes}];
-  if (const auto found = known.find(offset);
-      found != known.end() && found->second.range() == range) {
-    return found->second;
+  const auto [known, is_new] = loaded_[{pointer.bound->buffer, cell.bytes}].try_emplace(position);
+  if (is_new || known->second.Range() != range) {
+    known->second = opaque_.Make(range, SharedBy::kAll, {cell.offset}, cell);
   }
-  const auto cell = storage.is_static
-                        ? std::nullopt
-                        : std::optional(OpaqueValue::Cell{load.argument, offset, bytes});
-  return known.insert_or_assign(offset, opaque_.Make(range, SharedBy::kAll, {offset}, cell))
-      .first->second;
+  return known->second;
 }
 
 }  // namespace doorbell::verify

@@ -1,5 +1,5 @@
-// What is known of the values in a launch's slices: their ranges, that a read-only element is the
-// same at each load, what a counterexample has chosen, and the contents of static variables.
+// What is known of the values in a launch's slices: their ranges, that an element which the launch
+// does not write is the same at each load, what a counterexample has chosen, and statics' contents.
 #pragma once
 
 #include <map>
@@ -30,13 +30,17 @@ class Contents {
   // Congruent to the load's word that starts at byte `first` of it, or to all of a narrower load.
   Expr WordOf(const Load& load, int first = 0);
 
+  // The value in `range` of a cell that does not change. It is the same at each call.
+  Expr Unchanging(const OpaqueValue::Cell& cell, Interval range);
+
  private:
-  Expr Element(const Load& load, const Expr& offset, int bytes, Interval range);
+  // `is_new` is false for the second word of an element that one load gives whole.
+  Expr Element(const Load& load, const Expr& offset, int bytes, Interval range, bool is_new = true);
 
   const ThreadContext& context_;
   OpaqueValues& opaque_;
-  // What has been loaded from memory that does not change, by pointer, size and offset.
-  std::map<std::pair<size_t, int>, std::map<Expr, Variable, ExprOrder>> constants_;
+  // The latest value that was loaded, by storage, size and position in the storage.
+  std::map<std::pair<size_t, int>, std::map<Expr, Expr, ExprOrder>> loaded_;
 };
 
 }  // namespace doorbell::verify

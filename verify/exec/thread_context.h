@@ -9,6 +9,8 @@
 
 namespace doorbell::verify {
 
+class MemoryGuesses;
+
 // All that a thread's run depends on.
 struct ThreadContext {
   const Kernel& kernel;
@@ -18,6 +20,8 @@ struct ThreadContext {
   // Only in a replay.
   ChosenBytes chosen;
   std::set<size_t> picks_a_lane;  // From the trace that it checks.
+  // What this try at the trace takes memory to hold. Null in a replay.
+  MemoryGuesses* guesses = nullptr;
 };
 
 }  // namespace doorbell::verify

@@ -89,6 +89,7 @@ doorbell_library(
         "//verify/ledger:result",
         "//verify/solve:cases",
         "//verify/solve:solver",
+        "//verify/trace:loaded_facts",
     ],
 )
 
@@ -101,6 +102,7 @@ doorbell_library(
         "//base:frozen_bytes",
         "//base:int",
         "//program:argument",
+        "//program:buffer",
         "//program/expr",
         "//program/target",
         "//program/target:image",

@@ -25,6 +25,7 @@
 #include "verify/ledger/result.h"
 #include "verify/solve/cases.h"
 #include "verify/solve/solver.h"
+#include "verify/trace/loaded_facts.h"
 
 namespace doorbell::verify {
 namespace {
@@ -114,8 +115,12 @@ class Answering {
   }
 
   Result Check(const Checker& checker, const TracedLaunch& launch, const Iterations& iterations) {
-    return Timed(checker.kind,
-                 [&] { return checker.check(launch, Proof(checker.kind, iterations, solver_)); });
+    const auto facts = [&](const Expr& query) {
+      return LoadedFacts(launch.trace, launch.inputs, query);
+    };
+    return Timed(checker.kind, [&] {
+      return checker.check(launch, Proof(checker.kind, iterations, solver_, facts));
+    });
   }
 
   void RunCheckers() {

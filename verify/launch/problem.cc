@@ -21,9 +21,9 @@ bool MayMeet(const Argument& a, const Argument& b) {
 
 // Sets `first` for `pointers`, which are all those into one buffer.
 void LinkSlices(const std::vector<Argument>& arguments, const std::vector<size_t>& pointers,
-                std::vector<size_t>& first) {
+                const Buffer& buffer, std::vector<size_t>& first) {
   const auto has_at = [&](size_t i) { return arguments[i].bound->at.has_value(); };
-  if (std::ranges::any_of(pointers, has_at)) {
+  if (buffer.facts.any() || std::ranges::any_of(pointers, has_at)) {
     for (const size_t i : pointers) first[i] = pointers[0];
     return;
   }
@@ -47,14 +47,17 @@ void LinkSlices(const std::vector<Argument>& arguments, const std::vector<size_t
 }
 
 // For each argument, the first that shares its Storage.
-std::vector<size_t> FirstOfStorage(const std::vector<Argument>& arguments) {
+std::vector<size_t> FirstOfStorage(const std::vector<Argument>& arguments,
+                                   const std::vector<Buffer>& buffers) {
   std::map<size_t, std::vector<size_t>> by_buffer;
   for (size_t i = 0; i < arguments.size(); ++i) {
     if (arguments[i].bound) by_buffer[arguments[i].bound->buffer].push_back(i);
   }
   std::vector<size_t> first(arguments.size());
   std::iota(first.begin(), first.end(), 0);
-  for (const auto& [buffer, pointers] : by_buffer) LinkSlices(arguments, pointers, first);
+  for (const auto& [buffer, pointers] : by_buffer) {
+    LinkSlices(arguments, pointers, buffers[buffer], first);
+  }
   return first;
 }
 
@@ -62,6 +65,8 @@ std::vector<size_t> FirstOfStorage(const std::vector<Argument>& arguments) {
 Storage StorageFor(const Buffer& buffer, bool is_named) {
   Storage storage{IsReadOnly(buffer.role), buffer.role == Role::kStatic, buffer.elements};
   if (buffer.variable) storage.alignment = buffer.variable->slot.alignment();
+  storage.facts = buffer.facts;
+  if (is_named || buffer.facts.any()) storage.bytes = buffer.type.bytes();
   if (!is_named) return storage;
   storage.contents = buffer.contents;
   // A __constant__ variable must not change while the kernel runs, though earlier launches may have
@@ -76,7 +81,7 @@ Storage StorageFor(const Buffer& buffer, bool is_named) {
 
 LaunchInputs InputsOf(const Instance& launch, const std::vector<Buffer>& buffers) {
   LaunchInputs inputs{launch.grid, launch.block, launch.dynamic_shared_bytes, launch.arguments};
-  const std::vector<size_t> first = FirstOfStorage(launch.arguments);
+  const std::vector<size_t> first = FirstOfStorage(launch.arguments, buffers);
   std::set<size_t> named;
   for (const Argument& argument : launch.arguments) {
     if (argument.bound && argument.bound->named) named.insert(argument.bound->buffer);
@@ -91,7 +96,7 @@ LaunchInputs InputsOf(const Instance& launch, const std::vector<Buffer>& buffers
     }
     argument.bound->buffer = inputs.arguments[first[i]].bound->buffer;
     argument.bound->text.clear();
-    if (named.contains(buffer)) continue;  // Its value stays an index into Storage::contents.
+    if (inputs.storages[argument.bound->buffer].bytes != 0) continue;
     const Expr& origin = launch.arguments[first[i]].value;
     argument.value = argument.value - origin + origin % kWidestAccess;
   }

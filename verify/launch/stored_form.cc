@@ -13,6 +13,7 @@
 #include "base/frozen_bytes.h"
 #include "base/int.h"
 #include "program/argument.h"
+#include "program/buffer.h"
 #include "program/expr/expr.h"
 #include "verify/launch/checkers/slice_use.h"
 #include "verify/ledger/evidence.h"
@@ -78,9 +79,13 @@ auto FieldsOf(MaybeConst<Argument> auto& x) {
   auto& [name, position, type, value, bound] = x;
   return std::tie(name, position, type, value, bound);
 }
+auto FieldsOf(MaybeConst<ElementFacts> auto& x) {
+  auto& [sorted, distinct] = x;
+  return std::tie(sorted, distinct);
+}
 auto FieldsOf(MaybeConst<Storage> auto& x) {
-  auto& [is_read_only, is_static, elements, contents, alignment] = x;
-  return std::tie(is_read_only, is_static, elements, contents, alignment);
+  auto& [is_read_only, is_static, elements, contents, alignment, facts, bytes] = x;
+  return std::tie(is_read_only, is_static, elements, contents, alignment, facts, bytes);
 }
 auto FieldsOf(MaybeConst<Iterations> auto& x) {
   auto& [reached, order] = x;

@@ -31,6 +31,12 @@ Expr Proof::Unsettled() const {
   return failure_->verdict == Verdict::kRefuted ? iterations_.Before(*failure_->values) : 0;
 }
 
+// Most queries need no facts, and are quicker without them.
+Expr Proof::WithFacts(const Expr& query) const {
+  Expr informed = facts_ ? All({query, facts_(query)}) : query;
+  return informed != query && solver_->IsPlainlyImpossible(query) ? 0 : informed;
+}
+
 bool Proof::RefuteWith(const Expr& preferred, const Expr& query, const std::vector<Variable>& order,
                        const std::vector<Variable>& details, const Explain& explain) {
   const Answer first = solver_->Find(query, order);
@@ -49,15 +55,15 @@ bool Proof::RefuteWith(const Expr& preferred, const Expr& query, const std::vect
 bool Proof::Decide(const Expr& violation, const Explain& explain,
                    const std::vector<Variable>& details, const std::string& subject,
                    const Expr& preferred) {
-  const Expr query = All({iterations_.reached, Unsettled(), violation});
+  const auto purpose =
+      solver_->For(subject.empty() ? "can it fail?" : "can it fail at " + subject + "?");
+  const Expr query = WithFacts(All({iterations_.reached, Unsettled(), violation}));
   if (query.Is(0)) return holds() || violation.Is(0);
   const std::set<Variable> mentioned = query.Variables();
   std::vector<Variable> order;
   std::ranges::copy_if(iterations_.order, std::back_inserter(order),
                        [&](const Variable& variable) { return mentioned.contains(variable); });
 
-  const auto purpose =
-      solver_->For(subject.empty() ? "can it fail?" : "can it fail at " + subject + "?");
   const int earlier_stops = solver_->stops();
   if (!preferred.IsConstant() && RefuteWith(preferred, query, order, details, explain))
     return false;
@@ -81,7 +87,7 @@ bool Proof::Decide(const Expr& violation, const Explain& explain,
 
 bool Proof::RuleOut(const Expr& doubt, const Explanation& why) {
   if (!holds()) return doubt.Is(0);
-  if (solver_->IsImpossible(All({iterations_.reached, doubt}))) return true;
+  if (solver_->IsImpossible(WithFacts(All({iterations_.reached, doubt})))) return true;
   GiveUp(why);
   return false;
 }

@@ -36,8 +36,14 @@ class Proof {
   // Says what goes wrong for these values, or nothing if a concrete replay does not bear them out.
   using Explain = std::function<std::optional<Explanation>(const Assignment&)>;
 
-  Proof(ObligationKind kind, Iterations iterations, Solver& solver)
-      : kind_(kind), iterations_(std::move(iterations)), solver_(&solver) {}
+  // What is always true of the variables that a query mentions, beyond their ranges.
+  using Facts = std::function<Expr(const Expr& query)>;
+
+  Proof(ObligationKind kind, Iterations iterations, Solver& solver, Facts facts = {})
+      : kind_(kind),
+        iterations_(std::move(iterations)),
+        solver_(&solver),
+        facts_(std::move(facts)) {}
 
   // Tries to show that `violation` is never true, and returns whether it did. A counterexample is
   // least in the iterations' order, and then in `details`. `subject` names the instruction.
@@ -60,6 +66,7 @@ class Proof {
  private:
   // True in the iterations where a failure would still be news.
   Expr Unsettled() const;
+  Expr WithFacts(const Expr& query) const;
   // Refutes, if `query` has a counterexample with `preferred` in the first iteration where it has
   // any, and that is quick to find and is borne out.
   bool RefuteWith(const Expr& preferred, const Expr& query, const std::vector<Variable>& order,
@@ -68,6 +75,7 @@ class Proof {
   ObligationKind kind_;
   Iterations iterations_;
   Solver* solver_;
+  Facts facts_;
   std::optional<Result> failure_;
 };
 

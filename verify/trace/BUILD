@@ -9,6 +9,31 @@ package(default_visibility = [
 ])
 
 doorbell_library(
+    name = "choices",
+    deps = [
+        ":launch_inputs",
+        "//base:element_type",
+        "//base:int",
+        "//program:argument",
+        "//program:completion",
+    ],
+)
+
+doorbell_library(
+    name = "loaded_facts",
+    deps = [
+        ":launch_inputs",
+        ":second_thread",
+        ":trace",
+        "//base:element_type",
+        "//base:int",
+        "//program:argument",
+        "//program:buffer",
+        "//program/expr",
+    ],
+)
+
+doorbell_library(
     name = "second_thread",
     deps = [
         ":clock",
@@ -29,6 +54,7 @@ doorbell_library(
         "//base:bytes",
         "//base:int",
         "//program:argument",
+        "//program:buffer",
         "//program/expr",
         "//verify/ledger:instance",
         "//verify/ledger:proof",

@@ -15,6 +15,7 @@
 #include "base/bytes.h"
 #include "base/int.h"
 #include "program/argument.h"
+#include "program/buffer.h"
 #include "program/expr/expr.h"
 #include "verify/ledger/proof.h"
 
@@ -24,13 +25,21 @@ namespace doorbell::verify {
 inline constexpr int kWidestAccess = 16;
 
 // Memory that one or more pointers point into. Slices that plainly lie apart each have their own,
-// even if they are of one buffer, unless one of that buffer's pointers has an `at`.
+// even if they are of one buffer, unless one of that buffer's pointers has an `at`, or it has
+// facts.
 struct Storage {
   bool is_read_only = false;
   bool is_static = false;  // Its contents are the plan's, so a counterexample cannot choose them.
   std::optional<Interval> elements;  // What is stored there must keep to this.
-  Bytes contents;                    // Of a static that is a kernel's variable; otherwise empty.
-  int alignment = kWidestAccess;     // Of its buffer. Only a kernel's variable may have less.
+  Bytes contents;  // Of a static that holds integers or is a kernel's variable; otherwise empty.
+  int alignment = kWidestAccess;  // Of its buffer. Only a kernel's variable may have less.
+  ElementFacts facts;
+  // The size of its buffer, if it has contents or facts. Its pointers' values then count from that
+  // buffer's start.
+  Int bytes;
+
+  // Whether the user gives its contents, so that a counterexample may choose them.
+  bool IsFree() const { return is_read_only && !is_static; }
 };
 
 struct LaunchInputs {

@@ -21,6 +21,8 @@ class SecondThread {
   Expr operator()(const Expr& expr);
   Clock operator()(const Clock& clock);
   const std::vector<Variable>& digits() const { return digits_; }
+  // Each variable that has been renamed so far, with its new name.
+  const Substitution& renamed() const { return renamed_; }
   Expr Differs(const Extents& ids);
   // Two loads of one unchanging element give one value. It covers what has been renamed so far.
   Expr LoadsAgree();

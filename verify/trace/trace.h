@@ -34,7 +34,7 @@ enum class SharedBy { kThread, kWarp, kBlock, kAll };
 
 // What is known of a value that was loaded, or that is not worked out.
 struct OpaqueValue {
-  // An element that the user is free to choose.
+  // The place that it was loaded from, if that does not change during the launch.
   struct Cell {
     size_t argument;
     Expr offset;

@@ -15,8 +15,9 @@ struct rt_array {
   struct rt_block* block;  // NULL if the memory is the caller's.
   bool is_exposed;         // The caller has its address, and so may change it at any time.
   bool has_bounds;
-  struct rt_range bounds;      // Holds every element.
-  struct rt_snapshot globals;  // In a copy of a state: as they were when it was taken.
+  struct rt_range bounds;       // Holds every element.
+  bool is_sorted, is_distinct;  // Whether it is known to be. Only if it has bounds.
+  struct rt_snapshot globals;   // In a copy of a state: as they were when it was taken.
 };
 
 static void rt_release_array(struct rt_array* array) {
@@ -64,27 +65,69 @@ static rt_int rt_element_at(const struct rt_array* array, const char* data, size
   return rt_value_of(element, rt_load(data + at, rt_elements[element].size));
 }
 
-static void rt_find_bounds(struct rt_array* array, const char* data) {
+struct rt_placed_value {
+  uint64_t value;
+  size_t at;
+};
+
+static int rt_compare_placed(const void* first, const void* second) {
+  const struct rt_placed_value* a = first;
+  const struct rt_placed_value* b = second;
+  if (a->value != b->value) return a->value < b->value ? -1 : 1;
+  return (a->at > b->at) - (a->at < b->at);
+}
+
+// Finds the first element that is not negative and equals an earlier one. `pair` gets the offsets
+// of both, or two zeros if there is none. Returns false if memory runs out.
+static bool rt_find_repeat(struct futhark_context* ctx, const struct rt_array* array,
+                           const char* data, size_t pair[2]) {
+  const size_t size = rt_elements[array->type->element].size;
+  struct rt_placed_value* values = rt_host_memory(ctx, array->bytes / size, sizeof *values);
+  if (values == NULL) return false;
+  size_t count = 0;
+  for (size_t at = 0; at < array->bytes; at += size) {
+    const rt_int value = rt_element_at(array, data, at);
+    if (value >= 0) values[count++] = (struct rt_placed_value){(uint64_t)value, at};
+  }
+  qsort(values, count, sizeof *values, rt_compare_placed);
+  pair[0] = pair[1] = 0;
+  for (size_t i = 1; i < count; ++i) {
+    if (values[i].value != values[i - 1].value) continue;
+    if (pair[1] != 0 && pair[1] < values[i].at) continue;
+    pair[0] = values[i - 1].at;
+    pair[1] = values[i].at;
+  }
+  free(values);
+  return true;
+}
+
+// Notes all that a buffer may ask of the elements. Returns false if memory runs out.
+static bool rt_survey(struct futhark_context* ctx, struct rt_array* array, const char* data) {
+  size_t repeat[2] = {0, 0};
+  if (array->type->may_be_distinct && !rt_find_repeat(ctx, array, data, repeat)) return false;
+  array->is_distinct = array->type->may_be_distinct && repeat[1] == 0;
+  array->is_sorted = true;
   for (size_t at = 0; at < array->bytes; at += rt_elements[array->type->element].size) {
     const rt_int value = rt_element_at(array, data, at);
+    if (at != 0 && value < array->bounds.most) array->is_sorted = false;
     if (at == 0 || value < array->bounds.least) array->bounds.least = value;
     if (at == 0 || value > array->bounds.most) array->bounds.most = value;
   }
   array->has_bounds = true;
+  return true;
 }
 
-// Uploads the data. If the type may have a range, it also notes the least and greatest element,
-// which saves a later call from reading the array back. Those are taken from a copy, since the
+// Uploads the data. If the type's elements may be limited, it also surveys them, which saves a
+// later call from reading the array back. It surveys a copy, since the
 // caller's memory may change before an asynchronous upload reads it.
 static bool rt_fill_array(struct futhark_context* ctx, struct rt_array* array, const void* data) {
   const char* what = array->type->name;
   if (array->bytes == 0) return true;
   if (data == NULL) return RT_REFUSE(ctx, "the data of a new %s is NULL", what);
-  if (!array->type->may_have_range) return rt_upload(ctx, array->address, data, array->bytes, what);
+  if (!array->type->may_be_limited) return rt_upload(ctx, array->address, data, array->bytes, what);
   const char* copy = rt_stage(ctx, data, array->bytes);
-  if (copy == NULL) return false;
-  rt_find_bounds(array, copy);
-  return rt_upload(ctx, array->address, copy, array->bytes, what);
+  return copy != NULL && rt_survey(ctx, array, copy) &&
+         rt_upload(ctx, array->address, copy, array->bytes, what);
 }
 
 static struct rt_array* rt_array_of(struct futhark_context* ctx, int type, const int64_t* shape,

@@ -19,35 +19,59 @@ static bool rt_bounds_fit(const struct rt_array* array, const struct rt_range* r
   return rt_holds(range, array->bounds.least) && rt_holds(range, array->bounds.most);
 }
 
-static bool rt_refuse_stray_element(struct futhark_context* ctx, const struct rt_buffer* buffer,
-                                    const struct rt_array* array, const char* data) {
-  const size_t size = rt_elements[array->type->element].size;
-  size_t at = 0;
-  while (rt_holds(buffer->range, rt_element_at(array, data, at))) at += size;
+static bool rt_elements_fit(const struct rt_array* array, const struct rt_buffer* buffer) {
+  return (buffer->range == NULL || rt_bounds_fit(array, buffer->range)) &&
+         (!buffer->is_sorted || array->is_sorted) && (!buffer->is_distinct || array->is_distinct);
+}
+
+// Such as "[1][2]", for the element at that byte.
+static struct rt_words rt_index_at(const struct rt_array* array, size_t at) {
   int64_t index[RT_MAX_RANK];
-  int64_t rest = (int64_t)(at / size);
+  int64_t rest = (int64_t)(at / rt_elements[array->type->element].size);
   for (int i = array->type->rank - 1; i >= 0; --i) {
     index[i] = rest % array->shape[i];
     rest /= array->shape[i];
   }
-  return RT_REFUSE(ctx, "%s%s is %s, but its range is %s..%s", buffer->name,
-                   rt_brackets(array->type->rank, index).text,
-                   rt_decimal(rt_element_at(array, data, at)).text,
-                   rt_decimal(buffer->range->least).text, rt_decimal(buffer->range->most + 1).text);
+  return rt_brackets(array->type->rank, index);
 }
 
-// Waits for the GPU and reads the array back, unless its bounds are known to fit.
+static bool rt_refuse_stray_element(struct futhark_context* ctx, const struct rt_buffer* buffer,
+                                    const struct rt_array* array, const char* data) {
+  const char* name = buffer->name;
+  const size_t size = rt_elements[array->type->element].size;
+  for (size_t at = 0; at < array->bytes; at += size) {
+    const rt_int value = rt_element_at(array, data, at);
+    if (buffer->range != NULL && !rt_holds(buffer->range, value)) {
+      return RT_REFUSE(ctx, "%s%s is %s, but its range is %s..%s", name,
+                       rt_index_at(array, at).text, rt_decimal(value).text,
+                       rt_decimal(buffer->range->least).text,
+                       rt_decimal(buffer->range->most + 1).text);
+    }
+    const rt_int before = at == 0 ? value : rt_element_at(array, data, at - size);
+    if (buffer->is_sorted && value < before) {
+      return RT_REFUSE(ctx, "%s%s is %s and %s%s is %s, but %s is declared sorted", name,
+                       rt_index_at(array, at - size).text, rt_decimal(before).text, name,
+                       rt_index_at(array, at).text, rt_decimal(value).text, name);
+    }
+  }
+  size_t pair[2];
+  return rt_find_repeat(ctx, array, data, pair) &&
+         RT_REFUSE(ctx, "%s%s and %s%s are both %s, but %s is declared distinct", name,
+                   rt_index_at(array, pair[0]).text, name, rt_index_at(array, pair[1]).text,
+                   rt_decimal(rt_element_at(array, data, pair[1])).text, name);
+}
+
+// Waits for the GPU and reads the array back, unless its elements are known to fit.
 static bool rt_check_elements(struct futhark_context* ctx, const struct rt_buffer* buffer,
                               struct rt_array* array) {
-  if (buffer->range == NULL || array->bytes == 0) return true;
-  if (array->has_bounds && !array->is_exposed && rt_bounds_fit(array, buffer->range)) return true;
+  const bool is_limited = buffer->range != NULL || buffer->is_sorted || buffer->is_distinct;
+  if (!is_limited || array->bytes == 0) return true;
+  if (array->has_bounds && !array->is_exposed && rt_elements_fit(array, buffer)) return true;
   char* data = rt_host_memory(ctx, array->bytes, 1);
-  bool fits = data != NULL && rt_download(ctx, data, array->address, array->bytes, buffer->name) &&
-              rt_wait(ctx, buffer->name);
-  if (fits) {
-    rt_find_bounds(array, data);
-    fits = rt_bounds_fit(array, buffer->range) || rt_refuse_stray_element(ctx, buffer, array, data);
-  }
+  const bool fits =
+      data != NULL && rt_download(ctx, data, array->address, array->bytes, buffer->name) &&
+      rt_wait(ctx, buffer->name) && rt_survey(ctx, array, data) &&
+      (rt_elements_fit(array, buffer) || rt_refuse_stray_element(ctx, buffer, array, data));
   free(data);
   return fits;
 }

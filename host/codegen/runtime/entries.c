@@ -73,6 +73,7 @@ static void rt_note_writes(struct futhark_context* ctx, const struct rt_body* bo
     if (buffer->role == RT_OUTPUT) operands->outputs[i]->has_bounds = false;
     if (buffer->role != RT_STATE) continue;
     struct rt_array* state = ctx->kept[body->buffers[i]];
+    state->is_sorted = state->is_distinct = false;
     state->has_bounds = buffer->range != NULL;
     if (state->has_bounds) state->bounds = *buffer->range;
   }

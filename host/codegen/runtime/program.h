@@ -39,7 +39,8 @@ struct rt_type {
   enum rt_kind kind;
   enum rt_element element;
   int rank;
-  bool may_have_range;
+  bool may_be_limited;  // Some buffer of this type has a range, or is sorted or distinct.
+  bool may_be_distinct;
   int field_count;
   const int* fields;
 };
@@ -87,7 +88,9 @@ struct rt_buffer {
   int type;
   const int64_t* shape;
   size_t bytes;
-  const struct rt_range* range;    // Of its elements, or NULL.
+  const struct rt_range* range;  // Of its elements, or NULL.
+  bool is_sorted;
+  bool is_distinct;                // No two elements are equal, unless they are negative.
   size_t arena_offset;             // Of a temp.
   const char* contents;            // Of a static.
   const struct rt_symbol* symbol;  // Or NULL.

@@ -14,6 +14,7 @@
 #include "verify/ledger/result.h"
 #include "verify/trace/events.h"
 #include "verify/trace/launch_inputs.h"
+#include "verify/trace/loaded_facts.h"
 #include "verify/trace/second_thread.h"
 #include "verify/trace/threads.h"
 #include "verify/trace/trace.h"
@@ -27,11 +28,12 @@ bool IsGuessBeside(const Access& load, const Access& other) {
 }
 
 // True where the two race.
-Expr RaceOf(const HappensBefore& order, const AccessPair& pair, SecondThread& other) {
+Expr RaceOf(const TracedLaunch& launch, const HappensBefore& order, const AccessPair& pair,
+            SecondThread& other) {
   const Expr overlap = pair.Overlap(other);
   const Expr violation = All({pair.overlay.premise, pair.a.guard, other(pair.b.guard),
                               order.Unordered(pair.a, pair.lasts, pair.b, other), overlap});
-  return All({violation, other.LoadsAgree()});
+  return All({violation, LoadedFacts(launch.trace, launch.inputs, violation, other)});
 }
 
 Expr WarpsDiffer(const TracedLaunch& launch, SecondThread& other) {
@@ -80,7 +82,7 @@ void CheckPair(const TracedLaunch& launch, const HappensBefore& order, const Acc
   const auto explain = [&](const Assignment& values) {
     return ExplainRace(launch, order, pair, values, other.View(values));
   };
-  const Expr race = SteeredByRows(RaceOf(order, pair, other), ways, launch.inputs, proof);
+  const Expr race = SteeredByRows(RaceOf(launch, order, pair, other), ways, launch.inputs, proof);
   proof.Decide(race, explain, Joined(trace.DigitsOf(pair.a), other.digits()),
                trace.Describe(pair.a.instruction), WarpsDiffer(launch, other));
 }

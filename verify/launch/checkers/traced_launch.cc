@@ -9,6 +9,7 @@
 #include "base/int.h"
 #include "program/argument.h"
 #include "verify/solve/cases.h"
+#include "verify/trace/choices.h"
 #include "verify/trace/clock.h"
 
 namespace doorbell::verify {
@@ -82,14 +83,13 @@ void TracedLaunch::Choose(const Assignment& values, ChosenBytes& chosen) const {
   for (const bool is_given : {true, false}) {
     for (const auto& [variable, value] : trace.opaque) {
       if (!value.cell || values.contains(variable) != is_given) continue;
+      if (!inputs.StorageOf(value.cell->argument).IsFree()) continue;
       const Argument& pointer = inputs.arguments[value.cell->argument];
       const Int first = (pointer.value + value.cell->offset).Evaluate(values);
-      const uint64_t bits = Expr(variable).Evaluate(values).LowBits();
-      // An element is chosen whole or not at all, so that it keeps to its range.
-      if (chosen.contains({pointer.bound->buffer, first})) continue;
-      for (int byte = 0; byte < value.cell->bytes; ++byte) {
-        chosen.emplace(std::pair(pointer.bound->buffer, first + byte), bits >> 8 * byte);
-      }
+      // A misaligned load is not made, or it is itself the fault.
+      if (first % value.cell->bytes != 0) continue;
+      ChooseElement(inputs, *pointer.bound, first, value.cell->bytes,
+                    Expr(variable).Evaluate(values), chosen);
     }
   }
 }
@@ -97,6 +97,7 @@ void TracedLaunch::Choose(const Assignment& values, ChosenBytes& chosen) const {
 std::optional<Trace> TracedLaunch::ReplayWithAsserts(const Assignment& values, const Enough& enough,
                                                      ChosenBytes chosen) const {
   Choose(values, chosen);
+  if (!CanBeCompleted(inputs, chosen)) return std::nullopt;
   return replayer(inputs.At(values), IdsAt(trace, values), chosen, enough);
 }
 
