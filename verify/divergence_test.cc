@@ -127,7 +127,7 @@ TEST(Masks, FromABallotNameTheLanesThatVotedYes) {
   for (const std::string_view sync : {"WARPSYNC R6", "BRA.DIV UR8, end"}) {
     EXPECT_EQ(outcome("@!P0 EXIT", sync), "proved");
     EXPECT_EQ(outcome("@!P0 BRA end", sync), "proved");
-    EXPECT_EQ(outcome("", sync), "unknown barrier");
+    EXPECT_EQ(outcome("", sync), "refuted barrier");
   }
 }
 

@@ -236,3 +236,12 @@ doorbell_cc_test(
         "//program/target",
     ],
 )
+
+doorbell_library(
+    name = "mask_union",
+    deps = [
+        ":effects",
+        ":flow",
+        ":instruction",
+    ],
+)

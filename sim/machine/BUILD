@@ -82,6 +82,7 @@ doorbell_library(
         "//encoder/sass:effects",
         "//encoder/sass:flow",
         "//encoder/sass:instruction",
+        "//encoder/sass:mask_union",
         "//encoder/sass:meeting",
         "//encoder/sass:operands",
         "//encoder/sass:semantics",

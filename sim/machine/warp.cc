@@ -4,6 +4,7 @@
 
 #include "encoder/sass/effects.h"
 #include "encoder/sass/flow.h"
+#include "encoder/sass/mask_union.h"
 #include "encoder/sass/meeting.h"
 #include "encoder/sass/operands.h"
 #include "encoder/sass/semantics.h"
@@ -294,7 +295,11 @@ void Warp::TestConvergence(const Instruction& in, uint32_t lanes, uint32_t enabl
   const uint32_t mask = in.a.kind == sass::Operand::Kind::kNone ? kAllLanes : named;
   // Under a guard, the mask is a guess that the guard checks.
   if (block_->view.checks_barriers && in.guard == sass::kPt) ExpectNamed(lanes, mask);
-  const bool is_converged = enabled == lanes && (mask & groups_.alive() & ~lanes) == 0;
+  const bool goes_slowly = seeded_order_ &&
+                           sass::TestsUnionOfMasks(block_->code.instructions, at_) &&
+                           block_->spaces.chance->OneIn(2);
+  const bool is_converged =
+      !goes_slowly && enabled == lanes && (mask & groups_.alive() & ~lanes) == 0;
   const bool jumps = is_converged == (in.branch_mode == sass::kBranchIfConverged);
   groups_.Put({jumps ? sass::TargetOf(in, at_) : at_ + 1, lanes});
 }

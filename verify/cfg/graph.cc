@@ -215,6 +215,7 @@ bool IsRead(const Instruction& in, sass::Operand Instruction::*source, bool resu
   }
   if (in.op == Op::kShfl) return source != &Instruction::a || result_is_needed;
   if (in.op == Op::kVote && result_is_needed && sass::IsBallot(in)) return true;
+  if (in.op == Op::kRedux) return result_is_needed;
   if (in.op == Op::kBmovTo) return false;
   if (in.op == Op::kBar) return source != &Instruction::predicate_in || follows_all;
   const bool is_guard = source == &Instruction::guard;

@@ -59,6 +59,7 @@ doorbell_library(
         "//verify/ledger:obstacle",
         "//verify/solve:solver",
         "//verify/trace",
+        "//verify/trace:clock",
         "//verify/trace:events",
         "//verify/trace:launch_inputs",
         "//verify/trace:threads",
@@ -165,17 +166,20 @@ doorbell_library(
 doorbell_library(
     name = "sync_steps",
     deps = [
+        ":collectives",
         ":convergence",
         ":opaque_values",
         ":path_conditions",
         ":recorder",
         ":state",
         ":thread",
+        ":warp_steps",
         "//base:int",
         "//encoder/sass:effects",
         "//encoder/sass:instruction",
         "//encoder/sass:meeting",
         "//program/expr",
+        "//program/target",
         "//verify/cfg:kernel",
         "//verify/trace",
         "//verify/trace:clock",
@@ -259,6 +263,7 @@ doorbell_library(
         ":thread",
         ":thread_context",
         ":uniforms",
+        ":warp_steps",
         "//base:diagnostic",
         "//base:int",
         "//base:scoped",
@@ -423,5 +428,58 @@ doorbell_library(
         "//verify/cfg:kernel",
         "//verify/trace:events",
         "//verify/trace:words",
+    ],
+)
+
+doorbell_library(
+    name = "ballots",
+    deps = [
+        ":collectives",
+        ":convergence",
+        ":path_conditions",
+        ":recorder",
+        ":thread",
+        "//base:int",
+        "//encoder/sass:instruction",
+        "//program/expr",
+        "//program/target",
+        "//verify/trace",
+        "//verify/trace:clock",
+        "//verify/trace:words",
+    ],
+)
+
+doorbell_library(
+    name = "warp_steps",
+    deps = [
+        ":ballots",
+        ":collectives",
+        ":convergence",
+        ":opaque_values",
+        ":recorder",
+        ":thread",
+        "//base:int",
+        "//encoder/sass:effects",
+        "//encoder/sass:instruction",
+        "//encoder/sass:mask_union",
+        "//encoder/sass:meeting",
+        "//program/expr",
+        "//program/target",
+        "//verify/trace",
+        "//verify/trace:events",
+        "//verify/trace:tiles",
+        "//verify/trace:words",
+    ],
+)
+
+doorbell_library(
+    name = "collectives",
+    deps = [
+        ":convergence",
+        ":thread",
+        "//encoder/sass:meeting",
+        "//program/expr",
+        "//verify/trace:clock",
+        "//verify/trace:events",
     ],
 )

@@ -5,6 +5,12 @@
 
 namespace doorbell::verify {
 
+std::optional<std::vector<Expr>> Convergence::Lanes::PartedSince(const Variable& value) const {
+  const auto found = group_values_.find(value);
+  if (found == group_values_.end()) return std::nullopt;
+  return std::vector(found->second.begin(), found->second.end());
+}
+
 void Convergence::SetApart(Lanes& lanes, Causes apart) {
   // The groups have changed, and only one group's uniform values last.
   if (apart != lanes.apart_) by_group_.clear();
@@ -13,13 +19,21 @@ void Convergence::SetApart(Lanes& lanes, Causes apart) {
 
 void Convergence::Join(Lanes& merged, const Lanes& other, const Expr& takes_other) {
   merged.apart_.insert(other.apart_.begin(), other.apart_.end());
+  std::erase_if(merged.group_values_,
+                [&](const auto& entry) { return !other.group_values_.contains(entry.first); });
+  for (auto& [value, since] : merged.group_values_) {
+    const Causes& theirs = other.group_values_.at(value);
+    since.insert(theirs.begin(), theirs.end());
+  }
+  if (merged.company_ != other.company_) merged.company_ = UINT32_MAX;
   Part(merged, takes_other);
   AddStrayWrites(merged, other.stray_writes_);
   // A barrier stays open only if both paths have it from the same BSSY.
   std::erase_if(merged.barriers_, [&](const auto& entry) {
     const auto found = other.barriers_.find(entry.first);
     return found == other.barriers_.end() || found->second.entered != entry.second.entered ||
-           found->second.apart != entry.second.apart;
+           found->second.apart != entry.second.apart ||
+           found->second.group_values != entry.second.group_values;
   });
   for (auto& [number, barrier] : merged.barriers_) {
     barrier.left = paths_.Either(barrier.left, other.barriers_.at(number).left);
@@ -27,7 +41,9 @@ void Convergence::Join(Lanes& merged, const Lanes& other, const Expr& takes_othe
 }
 
 void Convergence::Part(Lanes& lanes, const Expr& condition) {
-  if (opaque_.DiffersByLane(condition)) lanes.apart_.insert(condition);
+  if (!opaque_.DiffersByLane(condition)) return;
+  lanes.apart_.insert(condition);
+  for (auto& [value, since] : lanes.group_values_) since.insert(condition);
 }
 
 void Convergence::AddStrayWrites(Lanes& lanes, const StrayWrites& writes) {
@@ -44,22 +60,41 @@ void Convergence::EndStrayWrites(Lanes& lanes,
   std::erase_if(lanes.stray_writes_, [&](const auto& write) { return is_awaited(write.second); });
 }
 
-void Convergence::GatherByMask(Lanes& lanes, const Expr& mask, bool is_sure) {
-  if (is_sure) SetApart(lanes, {});
-  Part(lanes, mask);
+void Convergence::Gather(Lanes& lanes, const std::vector<Expr>& groups) {
+  SetApart(lanes, {});
+  lanes.company_ = UINT32_MAX;
+  for (const Expr& group : groups) Part(lanes, group);
+}
+
+void Convergence::Mingle(Lanes& lanes) {
+  lanes.group_values_.clear();
+  lanes.company_ = UINT32_MAX;
+}
+
+void Convergence::AwaitMask(Lanes& lanes, const Expr& mask, const std::vector<Expr>& groups,
+                            const Expr& guard) {
+  Mingle(lanes);
+  if (guard.Is(1)) {
+    Gather(lanes, groups);
+    lanes.company_ = mask;
+    return;
+  }
+  for (const Expr& group : groups) Part(lanes, group);
+  Part(lanes, guard);
 }
 
 void Convergence::Open(Lanes& lanes, int64_t barrier, Condition here) {
-  lanes.barriers_.insert_or_assign(barrier,
-                                   Lanes::OpenBarrier{waiting_at_.size(), lanes.apart_, here});
+  lanes.barriers_.insert_or_assign(
+      barrier, Lanes::OpenBarrier{waiting_at_.size(), lanes.apart_, lanes.group_values_, here});
   waiting_at_.push_back(PathConditions::kNever);
 }
 
 void Convergence::Await(Lanes& lanes, int64_t barrier, Condition here) {
-  if (BarriersAwaiting(lanes, here).contains(barrier)) {
-    SetApart(lanes, lanes.barriers_.at(barrier).apart);
-  }
+  if (!BarriersAwaiting(lanes, here).contains(barrier)) return AwaitIf(lanes, barrier, here);
+  Lanes::OpenBarrier open = lanes.barriers_.at(barrier);
   AwaitIf(lanes, barrier, here);
+  SetApart(lanes, std::move(open.apart));
+  lanes.group_values_ = std::move(open.group_values);
 }
 
 void Convergence::AwaitIf(Lanes& lanes, int64_t barrier, Condition taking) {
@@ -67,6 +102,7 @@ void Convergence::AwaitIf(Lanes& lanes, int64_t barrier, Condition taking) {
     Condition& waiting = waiting_at_[found->second.opening];
     waiting = paths_.Either(waiting, taking);
   }
+  Mingle(lanes);
   Forget(lanes, barrier);
 }
 
@@ -138,13 +174,16 @@ Variable Convergence::AnyUniform(const Lanes& lanes, const sass::RegisterId& id)
   return lanes.MayBeApart() ? *by_group_.insert(opaque_.Make(any.range())).first : any;
 }
 
-bool Convergence::IsUniformInGroup(const Expr& value) const {
-  return std::ranges::none_of(value.Variables(), [&](const Variable& variable) {
-    return opaque_.DiffersByLane(variable) && !by_group_.contains(variable);
-  });
+bool Convergence::IsUniformInGroup(const Lanes& lanes, const Expr& value) const {
+  return !opaque_.DiffersByLane(value) ||
+         std::ranges::all_of(value.Variables(), [&](const Variable& variable) {
+           return !opaque_.DiffersByLane(variable) || by_group_.contains(variable) ||
+                  lanes.group_values_.contains(variable);
+         });
 }
 
 void Convergence::AcrossTrips::Apply(Lanes& top) const {
+  Mingle(top);
   top.apart_.insert(parted_at_top_.begin(), parted_at_top_.end());
   AddStrayWrites(top, stray_writes_);
   for (const int64_t number : undone_) top.barriers_.at(number).left = PathConditions::kAlways;
@@ -161,7 +200,7 @@ void Convergence::AcrossTrips::Learn(const Lanes& top, const Lanes& back, const 
     auto* inside = std::get_if<Collective>(&event);
     if (inside == nullptr || inside->needs == Collective::Needs::kNamedLanes) continue;
     // A trip with a barrier is run again from lanes that are apart, which shows if they meet first.
-    if (inside->needs == Collective::Needs::kBlock && inside->apart.empty()) continue;
+    if (inside->IsBarrier() && inside->apart.empty()) continue;
     inside->apart.insert(inside->apart.end(), parted_in_trip_.begin(), parted_in_trip_.end());
   }
 }
@@ -195,9 +234,13 @@ void Convergence::AcrossTrips::Leave(Lanes& leaving, const Lanes& entry, const E
   Causes causes = by_loop;
   for (const Expr& cause : leaving.apart_) causes.insert(finally(cause));
   leaving.apart_ = std::move(causes);
+  Mingle(leaving);
   // A BSSY inside the loop gathers only the lanes that ran it together.
   for (auto& [number, barrier] : leaving.barriers_) {
-    if (!entry.barriers_.contains(number)) barrier.apart.insert(by_loop.begin(), by_loop.end());
+    const auto before = entry.barriers_.find(number);
+    if (before != entry.barriers_.end() && before->second.opening == barrier.opening) continue;
+    barrier.apart.insert(by_loop.begin(), by_loop.end());
+    barrier.group_values.clear();
   }
 }
 

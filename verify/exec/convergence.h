@@ -4,9 +4,9 @@
 //     BSSY B0          Open     B0 will gather the lanes that are together here
 //     @P0 BRA else              P0 is `lane < 16`, so the warp may split
 //     ...
-//     join:            Join     both sides get here, but lanes that differ in `lane < 16` may be
-//     apart BSYNC B0         Await    they are together again, unless one has left by BREAK or
-//     YIELD SHFL                      which `barrier` needs here
+//     join:            Join     both sides get here, but lanes that differ in it may be apart
+//     BSYNC B0         Await    they are together again, unless one has left by BREAK or YIELD
+//     SHFL                      which `barrier` needs here
 //
 // So what is known at one place is a set of causes: lanes that agree on every cause are together.
 // Only this class reads or changes that knowledge.
@@ -14,6 +14,7 @@
 
 #include <functional>
 #include <map>
+#include <optional>
 #include <set>
 #include <span>
 #include <vector>
@@ -30,6 +31,9 @@ namespace doorbell::verify {
 class Convergence {
   using Causes = std::set<Expr, ExprOrder>;
   using Condition = PathConditions::Id;
+  // Results of votes and reductions by lanes that were apart, for as long as no two of their groups
+  // can have merged. With each, the causes that have split those groups since.
+  using GroupValues = std::map<Variable, Causes>;
 
  public:
   // Writes of uniform registers, by node, that lanes on another path may make and then exit without
@@ -45,6 +49,10 @@ class Convergence {
     const StrayWrites& stray_writes() const { return stray_writes_; }
     // Who agrees on the result of a vote or a reduction.
     SharedBy Voters() const { return MayBeApart() ? SharedBy::kThread : SharedBy::kWarp; }
+    // For a group value: lanes that worked it out together, and agree on these, are still together.
+    std::optional<std::vector<Expr>> PartedSince(const Variable& value) const;
+    // No lane outside this mask need be with the thread.
+    const Expr& company() const { return company_; }
 
    private:
     friend Convergence;
@@ -53,11 +61,14 @@ class Convergence {
     struct OpenBarrier {
       size_t opening;                           // Its place in `waiting_at_`.
       Causes apart;                             // As at the BSSY, which a BSYNC cannot improve on.
+      GroupValues group_values;                 // Likewise.
       Condition entered;                        // The threads that it gathers.
       Condition left = PathConditions::kNever;  // Those that it need no longer wait for.
     };
 
     Causes apart_;
+    GroupValues group_values_;
+    Expr company_ = UINT32_MAX;
     std::map<int64_t, OpenBarrier> barriers_;
     StrayWrites stray_writes_;
   };
@@ -109,12 +120,17 @@ class Convergence {
   // past.
   static void EndStrayWrites(Lanes& lanes,
                              const std::function<bool(const std::set<int64_t>&)>& is_awaited);
-  // A barrier of the block.
-  void Gather(Lanes& lanes) { SetApart(lanes, {}); }
-  // A WARPSYNC, or a test that finds the lanes of `mask` converged. Lanes that give one mask have
-  // met, since `barrier` shows that it names them. Under a guard, unless it `is_sure`, none need
-  // have.
-  void GatherByMask(Lanes& lanes, const Expr& mask, bool is_sure);
+  // Lanes that agree on all of `groups` are now together, as at a barrier or after a test that
+  // finds those of a mask converged.
+  void Gather(Lanes& lanes, const std::vector<Expr>& groups = {});
+  // The lanes wait, and may go on with others that were not with them.
+  static void Mingle(Lanes& lanes);
+  // WARPSYNC, under `guard`. Lanes give one `mask` where they agree on `groups`. They then meet,
+  // since `barrier` shows that it names them.
+  void AwaitMask(Lanes& lanes, const Expr& mask, const std::vector<Expr>& groups,
+                 const Expr& guard);
+  // The lanes that are together here agree on `value`.
+  static void NoteGroupValue(Lanes& lanes, const Variable& value) { lanes.group_values_[value]; }
 
   // BSSY.
   void Open(Lanes& lanes, int64_t barrier, Condition here);
@@ -152,7 +168,7 @@ class Convergence {
   // of them may see another.
   Variable AnyUniform(const Lanes& lanes, const sass::RegisterId& id);
   // Whether lanes that run together agree on `value`, as they must on a uniform register's.
-  bool IsUniformInGroup(const Expr& value) const;
+  bool IsUniformInGroup(const Lanes& lanes, const Expr& value) const;
 
  private:
   void SetApart(Lanes& lanes, Causes apart);

@@ -16,6 +16,7 @@
 #include "verify/exec/sync_steps.h"
 #include "verify/exec/walker.h"
 #include "verify/ledger/obstacle.h"
+#include "verify/trace/clock.h"
 #include "verify/trace/threads.h"
 
 namespace doorbell::verify {
@@ -63,6 +64,18 @@ std::optional<Extent> ExtentOf(const Access& access, const ThreadContext& contex
   return std::nullopt;
 }
 
+void CountSyncPoints(Trace& trace) {
+  const auto is_counted = [&](const Access& a) { return trace.IsKnown(a.clock[kWarpPhase]); };
+  if (!trace.has_partial_syncs && std::ranges::all_of(trace.accesses(), is_counted)) return;
+  int64_t points = 0;
+  for (Event& event : trace.events) {
+    if (auto* access = std::get_if<Access>(&event)) access->clock.Set(kSyncPointsBefore, points);
+    auto* collective = std::get_if<Collective>(&event);
+    if (collective == nullptr || !collective->OrdersAccesses()) continue;
+    collective->clock.Set(kSyncPointsBefore, ++points);
+  }
+}
+
 // Adds what the checkers would otherwise have to look up in the code.
 void Annotate(Trace& trace, const ThreadContext& context) {
   const Kernel& kernel = context.kernel;
@@ -96,6 +109,7 @@ Trace Execute(const Kernel& kernel, const FlowGraph& graph, const LaunchInputs& 
     Walker(context, recorder, &solver, kTraceStepLimit)
         .Run(FlowGraph::kNone, 0, State(CountersOf(kernel)));
     Trace trace = std::move(recorder).Finish();
+    CountSyncPoints(trace);
     Annotate(trace, context);
     return trace;
   } catch (const LimitError& error) {

@@ -27,6 +27,11 @@ PathConditions::Id PathConditions::Where(const Expr& condition) {
     const Id if_true = Where(atom->operands[1]);
     return Choose(test, if_true, Where(atom->operands[2]));
   }
+  // So must `x > 0` and `x < 1`.
+  if (atom != nullptr && atom->kind == Atom::Kind::kIsNegative) {
+    const auto opposite = test_numbers_.find(Less(-1 - atom->operands[0], 0));
+    if (opposite != test_numbers_.end()) return Make(opposite->second, kNever, kAlways);
+  }
   const auto [entry, is_new] = test_numbers_.emplace(truth, tests_.size());
   if (is_new) tests_.push_back(truth);
   return Make(entry->second, kAlways, kNever);

@@ -111,7 +111,7 @@ void Recorder::UseAll(State& state, const RegisterSet& live) {
 }
 
 void Recorder::KeepUniform(const State& state, const RegisterId& id, Expr& value) {
-  if (is_trial || !IsUniform(id.file) || convergence.IsUniformInGroup(value)) return;
+  if (is_trial || !IsUniform(id.file) || convergence.IsUniformInGroup(state.lanes, value)) return;
   value = convergence.AnyUniform(state.lanes, id);
   ++spoilt_uniforms;
 }

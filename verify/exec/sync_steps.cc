@@ -4,6 +4,8 @@
 #include "encoder/sass/effects.h"
 #include "encoder/sass/instruction.h"
 #include "encoder/sass/meeting.h"
+#include "program/target/target.h"
+#include "verify/exec/collectives.h"
 #include "verify/exec/convergence.h"
 #include "verify/exec/opaque_values.h"
 #include "verify/exec/path_conditions.h"
@@ -19,98 +21,79 @@ namespace {
 using sass::Instruction;
 using Needs = Collective::Needs;
 
-// `collective` has its `needs`, and whatever else is particular to it.
-void Need(Thread& thread, Collective collective) {
-  collective.instruction = thread.index();
-  // A mask gathers the lanes that it names, however they come.
-  if (collective.needs != Needs::kNamedLanes) collective.apart = thread.state().lanes.causes();
-  thread.recorder().Add(std::move(collective), thread.state(), thread.guard());
+struct BarrierName {
+  Expr number;
+  int64_t threads;  // 0 for the whole block.
+};
+
+// A register that gives both has the count in its high half.
+BarrierName NameOfBarrier(Thread& thread, const Instruction& in) {
+  const bool computes_number = in.b.kind != sass::Operand::Kind::kNone;
+  const bool computes_threads = in.c.kind != sass::Operand::Kind::kNone;
+  const Expr word = Wrapped(thread.Read(computes_number ? in.b : in.c), 32);
+  const Expr threads =
+      computes_threads ? Wrapped(computes_number ? word / 65536 : word, 12) : in.barrier_threads;
+  if (!threads.IsConstant()) thread.Stop("a barrier whose size is not a constant");
+  const BarrierName name{computes_number ? Wrapped(word, 4) : in.barrier,
+                         threads.constant().As<int64_t>()};
+  if (!computes_number || thread.recorder().is_trial) return name;
+  if (thread.recorder().opaque.DiffersByLane(name.number)) {
+    thread.Stop("a barrier whose number may differ within a warp");
+  }
+  if (!thread.CannotHappen(LessEqual(thread.context().kernel.image.barriers, name.number))) {
+    thread.Stop("a barrier whose number may be past those that the kernel asks for");
+  }
+  return name;
 }
 
-void NeedNamedLanes(Thread& thread, const Expr& mask, bool needs_equal_masks) {
-  Recorder& recorder = thread.recorder();
-  Need(thread, {.needs = Needs::kNamedLanes,
-                .lanes = mask,
-                .excused = recorder.paths.ToExpr(recorder.convergence.FreeToExit(
-                    thread.state().lanes, recorder.Reach(thread.state()))),
-                .needs_equal_masks = needs_equal_masks});
-}
-
-void Barrier(Thread& thread, const Instruction& in) {
-  if (in.barrier_mode == sass::kBarrierArrive || in.barrier_threads != 0) {
-    thread.Stop("a barrier for part of a block");
-  }
-  // ptxas puts a 0 there for barrier.sync 0, on the path that diverged lanes take.
-  if (!thread.Read(in.b).Is(0) || !thread.Read(in.c).Is(0)) {
-    thread.Stop("a barrier whose number or size is in a register");
-  }
+void BarrierOfBlock(Thread& thread, const Expr& number) {
   Recorder& recorder = thread.recorder();
   State& state = thread.state();
   const bool is_sure = thread.guard().Is(1);
   const PathConditions::Id must_come = recorder.convergence.MustReachBarrier(
       state.lanes, recorder.Reach(state), is_sure ? PathConditions::kNever : recorder.Reach(state));
-  const bool is_unaligned =
-      sass::MayMeetAtBoth(thread.context().kernel.code, thread.index(), thread.index());
-  Need(thread,
-       {.needs = Needs::kBlock,
-        .excused = Not(recorder.paths.ToExpr(must_come)),
-        .unaligned_barrier = is_unaligned ? std::optional<int64_t>(in.barrier) : std::nullopt});
+  Need(thread, {.needs = Needs::kBlock,
+                .excused = Not(recorder.paths.ToExpr(must_come)),
+                .barrier = number,
+                .is_unaligned = sass::MayMeetAtBoth(thread.context().kernel.code, thread.index(),
+                                                    thread.index())});
   thread.Arrive(kWholeBlock);
   thread.Publish(kWholeBlock);
   thread.Publish(kWholeWarp);
+  Convergence::Mingle(state.lanes);
   if (!is_sure) return;
   recorder.convergence.Gather(state.lanes);
   thread.SetCounter(kWarpPhase, 0);
 }
 
-void MeetWarp(Thread& thread) {
-  thread.Arrive(kWholeWarp);
-  thread.Publish(kWholeWarp);
+// The `barrier` checker shows that all the lanes of a warp come to it together.
+void BarrierOfWarps(Thread& thread, const BarrierName& name, bool waits) {
+  Need(thread, {.needs = Needs::kSomeWarps,
+                .barrier = name.number,
+                .threads = name.threads,
+                .waits = waits});
+  thread.recorder().trace.has_partial_syncs = true;
+  if (!waits) return;
+  Convergence::Mingle(thread.state().lanes);
+  MeetLanes(thread, /*is_whole_warp=*/true);
+}
+
+void Barrier(Thread& thread, const Instruction& in) {
+  const BarrierName name = NameOfBarrier(thread, in);
+  const bool waits = in.barrier_mode != sass::kBarrierArrive;
+  if (name.threads == 0 && waits) return BarrierOfBlock(thread, name.number);
+  if (name.threads == 0 || name.threads % kWarpSize != 0) {
+    thread.Stop("a barrier whose size is not a number of warps");
+  }
+  if (waits && in.barrier_mode != sass::kBarrierSync) thread.Stop("a vote of part of a block");
+  BarrierOfWarps(thread, name, waits);
 }
 
 // Where the lanes run together, a NOP is all that ptxas leaves of __syncwarp.
 void Nop(Thread& thread) {
   Recorder& recorder = thread.recorder();
-  if (recorder.convergence.HasEveryBusyLane(thread.state().lanes,
-                                            recorder.Reach(thread.state(), thread.guard()))) {
-    MeetWarp(thread);
-  } else {
-    recorder.trace.has_partial_syncs = true;
-  }
-}
-
-Expr OwnBit(Thread& thread, const Expr& lanes) {
-  return Thread::ShiftRight(lanes, thread.Special(sass::kLaneId)) % 2;
-}
-
-void Vote(Thread& thread, const Instruction& in) {
-  Recorder& recorder = thread.recorder();
-  const SharedBy scope = thread.state().lanes.Voters();
-  if (!sass::IsBallot(in) || recorder.is_trial) return thread.WriteOpaque(scope);
-  const PathConditions::Id ayes =
-      recorder.Reach(thread.state(), All({thread.guard(), thread.Read(in.predicate_in)}));
-  const Variable ballot = recorder.opaque.Make({0, UINT32_MAX}, scope);
-  recorder.trace.opaque.at(ballot).fact =
-      Equal(OwnBit(thread, ballot), recorder.paths.ToExpr(ayes));
-  thread.Write(in.d, 0, ballot);
-  thread.Write(in.predicate_out, 0, recorder.opaque.Make({0, 1}, scope));
-}
-
-Expr NamedLanes(Thread& thread, const sass::Operand& mask) {
-  if (mask.kind == sass::Operand::Kind::kNone) return UINT32_MAX;
-  return Wrapped(mask.negated ? -1 - thread.Read(mask) : thread.Read(mask), 32);
-}
-
-void SyncWarp(Thread& thread, const Instruction& in) {
-  if (in.predicate_in != sass::kPt) thread.Stop("a WARPSYNC with a second condition");
-  Recorder& recorder = thread.recorder();
-  const Expr lanes = NamedLanes(thread, in.b);
-  NeedNamedLanes(thread, lanes, /*needs_equal_masks=*/true);
-  // A full mask orders the warp. The `barrier` checker shows that every lane comes.
-  if (lanes.Is(UINT32_MAX)) MeetWarp(thread);
-  recorder.trace.has_partial_syncs |= !lanes.Is(UINT32_MAX);
-  recorder.convergence.GatherByMask(thread.state().lanes, lanes, thread.guard().Is(1));
-  recorder.convergence.Part(thread.state().lanes, thread.guard());
+  MeetLanes(thread, recorder.convergence.HasEveryBusyLane(
+                        thread.state().lanes, recorder.Reach(thread.state(), thread.guard())));
 }
 
 // The threads in which both of the instruction's conditions hold.
@@ -119,68 +102,11 @@ PathConditions::Id Taking(Thread& thread) {
       thread.state(), All({thread.guard(), thread.Read(thread.instruction().predicate_in)}));
 }
 
-void Shuffle(Thread& thread, const Instruction& in, bool result_is_needed) {
-  constexpr int kAnd = 0xc0, kAndNot = 0x30, kXor = 0x3c;
-  const Expr lane = thread.Special(sass::kLaneId);
-  const Expr distance = Wrapped(thread.Read(in.b), 5);
-  const Expr segment = Wrapped(thread.Read(in.c) / 256, 5);
-  const auto merged = [&](const Expr& low) {
-    return thread.Logic(kAnd, lane, segment, 0) + thread.Logic(kAndNot, low, segment, 0);
-  };
-  const Expr limit = merged(Wrapped(thread.Read(in.c), 5));
-  const Expr source = in.shuffle == sass::kShuffleIndex  ? merged(distance)
-                      : in.shuffle == sass::kShuffleUp   ? lane - distance
-                      : in.shuffle == sass::kShuffleDown ? lane + distance
-                                                         : thread.Logic(kXor, lane, distance, 0);
-  const Expr fits =
-      in.shuffle == sass::kShuffleUp ? LessEqual(limit, source) : LessEqual(source, limit);
-  const Expr from = Select(fits, source, lane);
-  Need(thread, {.needs = Needs::kOneLane, .lanes = from});
-  if (!result_is_needed) return;
-  // The source lane runs this shuffle too, so its value lies in the same range as this lane's.
-  OpaqueValues& opaque = thread.recorder().opaque;
-  const Expr own = thread.Read(in.a);
-  const bool is_shared = !thread.recorder().is_trial && !opaque.DiffersByLane(own);
-  const Interval range = own.Range();
-  const bool is_narrow = range.most - range.least < UINT32_MAX;
-  thread.Write(in.d, 0,
-               is_shared ? own
-                         : opaque.Make(is_narrow ? range : Interval{0, UINT32_MAX}, SharedBy::kWarp,
-                                       {from}));
-  thread.Write(in.predicate_out, 0, fits);
-}
-
 }  // namespace
 
 void NeedWholeWarp(Thread& thread) { Need(thread, {.needs = Needs::kWholeWarp}); }
 
-void StepAcrossWarp(Thread& thread, bool result_is_needed) {
-  using enum sass::WarpOp;
-  const Instruction& in = thread.instruction();
-  const auto give = [&](SharedBy scope) {
-    if (result_is_needed) thread.WriteOpaque(scope);
-  };
-  switch (sass::As<sass::WarpOp>(in.op)) {
-    case kShfl:
-      return Shuffle(thread, in, result_is_needed);
-    case kVote:
-      if (result_is_needed) Vote(thread, in);
-      return;
-    case kMatch:
-      return give(SharedBy::kThread);
-    case kRedux:
-      return give(thread.state().lanes.Voters());
-    case kMovm:
-    case kHmma:
-    case kImma:
-    case kDmma:
-      NeedWholeWarp(thread);
-      return give(SharedBy::kThread);
-  }
-  sass::ThrowUnhandled(in.op);
-}
-
-void StepConvergence(Thread& thread, bool result_is_needed) {
+void StepConvergence(Thread& thread, WarpSteps& warp, bool result_is_needed) {
   using enum sass::ConvergenceOp;
   const Instruction& in = thread.instruction();
   Recorder& recorder = thread.recorder();
@@ -206,7 +132,7 @@ void StepConvergence(Thread& thread, bool result_is_needed) {
     case kBmovTo:
       return Convergence::Forget(lanes, barrier);
     case kWarpsync:
-      return SyncWarp(thread, in);
+      return warp.SyncWarp();
     case kEndCollective:
       return;  // It lets the groups of a WARPSYNC.COLLECTIVE rejoin, which no proof relies on.
   }
@@ -238,20 +164,6 @@ void StepIdle(Thread& thread) {
       return;
   }
   sass::ThrowUnhandled(in.op);
-}
-
-Divergence TestDivergence(Thread& thread, bool is_sure) {
-  Recorder& recorder = thread.recorder();
-  const Expr lanes = NamedLanes(thread, thread.instruction().a);
-  // ptxas gives it a guard where lanes may have different masks. Its own mask is then only their
-  // union, and theirs are checked at the WARPSYNC on the way that diverged lanes take.
-  if (!is_sure) return {recorder.opaque.Make({0, 1}, SharedBy::kWarp)};
-  // Whichever way the branch goes, the code after it waits for the lanes of the mask.
-  NeedNamedLanes(thread, lanes, /*needs_equal_masks=*/false);
-  const bool is_converged =
-      !recorder.is_trial &&
-      recorder.convergence.IsConverged(thread.state().lanes, recorder.Reach(thread.state()));
-  return {is_converged ? Expr(0) : recorder.opaque.Make({0, 1}, SharedBy::kWarp, {lanes}), lanes};
 }
 
 std::vector<Counter> CountersOf(const Kernel& kernel) {

@@ -20,7 +20,7 @@ using Kind = sass::Operand::Kind;
 bool Gathers(const Instruction& in, const std::set<int64_t>& open_barriers) {
   if (in.guard != sass::kPt || in.predicate_in != sass::kPt) return false;
   if (in.op == Op::kWarpsync) return in.b.kind == Kind::kNone || in.b == sass::Imm(-1);
-  return in.op == Op::kBar ||
+  return (in.op == Op::kBar && in.barrier_mode != sass::kBarrierArrive) ||
          (in.op == Op::kBsync && open_barriers.contains(in.convergence_barrier));
 }
 
@@ -60,6 +60,14 @@ void Uniforms::GiveWay(State& state, int node) {
     std::ranges::copy(WritesAt(at), std::back_inserter(writes));
   }
   Overwrite(state, node, writes);
+  // Another group may run the same vote meanwhile.
+  for (auto& [id, value] : state.registers) {
+    if (!IsUniform(id.file) || !thread_.context().graph.nodes[node].needed.Has(id)) continue;
+    const auto is_group_value = [&](auto& v) { return state.lanes.PartedSince(v).has_value(); };
+    if (std::ranges::none_of(value.Variables(), is_group_value)) continue;
+    value = thread_.recorder().convergence.AnyUniform(state.lanes, id);
+    ++thread_.recorder().spoilt_uniforms;
+  }
 }
 
 void Uniforms::Wait(State& state, int node) {

@@ -131,11 +131,11 @@ Walker::Exits Walker::Dispatch(int number, State& state) {
     case kFloat:
     case kConversion:
       if (!node.result_is_needed) return go_on();
-      arithmetic_.Compute();
+      if (!warp_.ComputeOnMask()) arithmetic_.Compute();
       memory_.NoteResult(number);
       return go_on();
     case kWarp:
-      StepAcrossWarp(thread_, node.result_is_needed);
+      warp_.Step(node.result_is_needed);
       return go_on();
     case kMemory:
       calls_.NoteStore();
@@ -145,7 +145,7 @@ Walker::Exits Walker::Dispatch(int number, State& state) {
       memory_.Fence();
       return go_on();
     case kConvergence:
-      StepConvergence(thread_, node.result_is_needed);
+      StepConvergence(thread_, warp_, node.result_is_needed);
       return go_on();
     case kBarrier:
       StepBarrier(thread_, node.result_is_needed);
@@ -176,9 +176,9 @@ Walker::Exits Walker::Jump(const FlowGraph::Node& node, State& state) {
   Expr taken = All({thread_.guard(), thread_.Read(in.predicate_in)});
   const bool tests_lanes = sass::TestsConvergence(in);
   if (!tests_lanes) taken = arithmetic_.WithoutSlowPath(node, taken);
-  const bool is_sure = taken.Is(1);
-  const Divergence found = tests_lanes ? TestDivergence(thread_, is_sure) : Divergence();
+  WarpSteps::Divergence found;
   if (tests_lanes) {
+    found = warp_.TestDivergence(/*is_sure=*/taken.Is(1));
     taken = in.branch_mode == sass::kBranchIfDiverged ? found.is_diverged : Not(found.is_diverged);
   }
   Exits exits;
@@ -196,9 +196,8 @@ Walker::Exits Walker::Jump(const FlowGraph::Node& node, State& state) {
     State& sent = exits[to].emplace_back(state);
     sent.reach = reach;
     if (in.op == Op::kBpt && to == FlowGraph::kExit) sent.registers[IdOf(kPhase)] = kTrapped;
-    if (tests_lanes && is_sure &&
-        (to == node.next) == (in.branch_mode == sass::kBranchIfDiverged)) {
-      recorder.convergence.GatherByMask(sent.lanes, found.mask, /*is_sure=*/true);
+    if (found.groups && (to == node.next) == (in.branch_mode == sass::kBranchIfDiverged)) {
+      recorder.convergence.Gather(sent.lanes, *found.groups);
     }
   };
   if (in.op == Op::kRet || in.op == Op::kBrx) {

@@ -12,6 +12,7 @@
 #include "verify/exec/thread.h"
 #include "verify/exec/thread_context.h"
 #include "verify/exec/uniforms.h"
+#include "verify/exec/warp_steps.h"
 #include "verify/solve/solver.h"
 
 namespace doorbell::verify {
@@ -31,10 +32,13 @@ class Walker {
   bool IsImpossible(const Expr& condition);
 
   const Banks& banks() { return thread_.banks(); }
+  Solver* solver() const { return solver_; }  // Null in a replay.
 
   const ThreadContext& context;
   Recorder& recorder;
   const bool is_replay;
+  // In a rough trial of an outer loop, which takes each inner one to go round any number of times.
+  bool is_sketching = false;
 
  private:
   Exits Step(int node, State state);
@@ -48,6 +52,7 @@ class Walker {
   MemorySteps memory_;
   SystemCalls calls_;
   Uniforms uniforms_;
+  WarpSteps warp_{thread_};
   int64_t steps_left_;
 };
 

@@ -119,3 +119,14 @@ doorbell_cc_test(
         "//verify/solve:cases",
     ],
 )
+
+doorbell_library(
+    name = "tiles",
+    deps = [
+        ":threads",
+        "//base:int",
+        "//program/expr",
+        "//program/target",
+        "//verify/solve:cases",
+    ],
+)

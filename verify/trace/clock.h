@@ -4,8 +4,7 @@
 //                          kPhase   kCopiesClosed   kCopiesLanded   kCopiesPublished
 //     cp.async A; commit      0           1               0                0
 //     cp.async B; commit      0           2               0                0
-//     wait_group 1            0           2               1                0    it may read its own
-//     A
+//     wait_group 1            0           2               1                0    it may read its A
 //     __syncthreads()         1           2               1                1    and now anyone's A
 //
 // Two accesses are in order if their clocks say so: see checkers/happens_before.h.
@@ -27,6 +26,7 @@ struct SyncObject {
     kBlock,       // A barrier that every thread of the block must come to, whatever its number.
     kWarp,        // A meeting of all the lanes of a warp.
     kCopyGroups,  // A thread's own groups of asynchronous copies, which land in order.
+    kSyncPoints,  // The places in the code where threads may meet.
   };
 
   Kind kind;
@@ -57,6 +57,9 @@ struct Counter {
 inline constexpr Counter kPhase{kWholeBlock};
 // The meetings of its warp since the last of those barriers.
 inline constexpr Counter kWarpPhase{kWholeWarp};
+// Where the counters above miss some meetings: how many events that order accesses the trace has up
+// to here, whether or not the thread runs them. So equal clocks still mean equal times.
+inline constexpr Counter kSyncPointsBefore{{SyncObject::Kind::kSyncPoints}};
 inline constexpr Counter kCopiesClosed{kCopyGroups};
 inline constexpr Counter kCopiesLanded{kCopyGroups, Counter::Counts::kCompletions};
 inline constexpr Counter kCopiesPublished{kCopyGroups, Counter::Counts::kCompletions, kWholeBlock};

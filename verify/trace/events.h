@@ -99,9 +99,11 @@ struct Access {
 struct Collective {
   enum class Needs {
     kBlock,       // A barrier.
+    kSomeWarps,   // A barrier for so many `threads`.
     kWholeWarp,   // A matrix operation: all 32 lanes must be there together.
     kNamedLanes,  // `lanes` is a mask, and it waits for them.
     kOneLane,     // A shuffle: lane `lanes` must be there with it.
+    kNothing,     // It orders the accesses of whichever lanes run it together.
   };
 
   size_t instruction = 0;
@@ -115,9 +117,18 @@ struct Collective {
   Expr excused;                    // True of the threads that it does not wait for, as they exit.
   std::vector<Expr> apart;         // Lanes that differ in one of these may not have met again.
   bool needs_equal_masks = false;  // It meets only the lanes that give the same mask.
-  // For a barrier that PTX lets warps reach by different instructions: its number.
-  std::optional<int64_t> unaligned_barrier;
+  // A run may have no lane outside this mask with it, since a WARPSYNC has set them apart.
+  Expr company = UINT32_MAX;
+
+  Expr barrier;               // Its number.
+  bool is_unaligned = false;  // PTX lets warps come to that barrier by different instructions.
+  int64_t threads = 0;
+  bool waits = true;  // False if it only arrives.
+
   Expr aborted;  // True of the threads that have failed an assert before it.
+
+  bool IsBarrier() const { return needs == Needs::kBlock || needs == Needs::kSomeWarps; }
+  bool OrdersAccesses() const { return IsBarrier() || needs == Needs::kNothing; }
 };
 
 // A thread fails an assert, which aborts the launch. The trace follows it on as if the assert had

@@ -26,7 +26,8 @@ std::string_view WordFor(Enum value, const std::array<std::string_view, kCount>&
 }
 
 std::string NameOf(const SyncObject& object) {
-  const std::string kind(WordFor<SyncObject::Kind, 3>(object.kind, {"block", "warp", "copies"}));
+  const std::string kind(
+      WordFor<SyncObject::Kind, 4>(object.kind, {"block", "warp", "copies", "sync points"}));
   return object.number == 0 ? kind : fmt::format("{} {}", kind, object.number);
 }
 
@@ -63,7 +64,7 @@ class TracePrinter {
       facts += Definition(Variable(mentioned_[next]));  // NOLINT(modernize-loop-convert)
     }
     return text + definitions_ + facts +
-           (trace_.has_partial_syncs ? "parts of a warp may meet\n" : "") +
+           (trace_.has_partial_syncs ? "parts of a warp or a block may meet\n" : "") +
            (trace_.may_signal ? "threads may signal by a fence and a flag\n" : "");
   }
 
@@ -92,10 +93,16 @@ class TracePrinter {
 
   std::string Line(const Collective& collective) {
     using Needs = Collective::Needs;
-    std::string text = fmt::format(
-        "{}\n    need {}", trace_.instructions.at(collective.instruction).listing,
-        WordFor<Needs, 4>(collective.needs,
-                          {"the block", "the whole warp", "the lanes of mask ", "lane "}));
+    std::string text =
+        fmt::format("{}\n    need {}", trace_.instructions.at(collective.instruction).listing,
+                    WordFor<Needs, 6>(collective.needs,
+                                      {"the block", "", "the whole warp", "the lanes of mask ",
+                                       "lane ", "no lane, but meet those here"}));
+    if (collective.needs == Needs::kSomeWarps) {
+      text +=
+          fmt::format("{} threads{}", collective.threads, collective.waits ? "" : ", but go on");
+    }
+    if (!collective.barrier.Is(0)) text += "; at barrier " + Text(collective.barrier);
     if (collective.needs == Needs::kNamedLanes || collective.needs == Needs::kOneLane) {
       text += Text(collective.lanes);
     }

@@ -27,6 +27,7 @@ doorbell_library(
 doorbell_library(
     name = "barriers",
     deps = [
+        ":barrier_walk",
         ":traced_launch",
         "//base:int",
         "//program:verdict",
@@ -41,6 +42,7 @@ doorbell_library(
         "//verify/trace:launch_inputs",
         "//verify/trace:second_thread",
         "//verify/trace:threads",
+        "//verify/trace:tiles",
     ],
 )
 
@@ -87,6 +89,8 @@ doorbell_library(
 doorbell_library(
     name = "happens_before",
     deps = [
+        ":barrier_walk",
+        ":lane_meetings",
         ":traced_launch",
         "//program/expr",
         "//program/target",
@@ -412,5 +416,40 @@ doorbell_cc_test(
         "//verify/trace:events",
         "//verify/trace:launch_inputs",
         "//verify/trace:threads",
+    ],
+)
+
+doorbell_library(
+    name = "lane_meetings",
+    deps = [
+        ":traced_launch",
+        "//base:int",
+        "//program/expr",
+        "//program/target",
+        "//verify/ledger:proof",
+        "//verify/trace",
+        "//verify/trace:clock",
+        "//verify/trace:events",
+        "//verify/trace:launch_inputs",
+        "//verify/trace:second_thread",
+        "//verify/trace:tiles",
+    ],
+)
+
+doorbell_library(
+    name = "barrier_walk",
+    deps = [
+        ":traced_launch",
+        "//base:int",
+        "//program/expr",
+        "//program/target",
+        "//verify/ledger:obstacle",
+        "//verify/solve:cases",
+        "//verify/solve:enumerator",
+        "//verify/trace",
+        "//verify/trace:clock",
+        "//verify/trace:events",
+        "//verify/trace:threads",
+        "//verify/trace:tiles",
     ],
 )

@@ -261,8 +261,11 @@ TEST_F(HandWritten, AShuffleNeedsItsLaneToBeWithIt) {
 TEST_F(HandWritten, WarpsMeetAtTwoBarriersOnlyIfBothAreUnaligned) {
   for (const std::optional<int64_t> second : {std::optional<int64_t>(), {1}, {2}}) {
     Restart();
-    Need(Needs::kBlock, 0, Less(thread_, 32)).unaligned_barrier = 1;
-    Need(Needs::kBlock, 0, Less(31, thread_)).unaligned_barrier = second;
+    for (const bool is_first : {true, false}) {
+      Collective& barrier = Need(Needs::kBlock, 0, Equal(thread_ / 32, is_first ? 0 : 1));
+      barrier.barrier = is_first ? 1 : second.value_or(0);
+      barrier.is_unaligned = is_first || second;
+    }
     EXPECT_EQ(Run(CheckCollectives).verdict, second == 1 ? kProved : kRefuted);
   }
 }

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "program/target/target.h"
+#include "verify/launch/checkers/lane_meetings.h"
 #include "verify/ledger/proof.h"
 
 namespace doorbell::verify {
@@ -70,7 +71,9 @@ HappensBefore::HappensBefore(const TracedLaunch& launch)
       warps_end_alike_(
           EndAlike(trace_, {trace_, trace_.threads.lane_digits, SharedBy::kWarp}, kPhase) &&
           EndAlike(trace_, {trace_, trace_.threads.lane_digits, SharedBy::kWarp}, kWarpPhase)),
-      block_publishes_alike_(BlockPublishesAlike(trace_)) {}
+      block_publishes_alike_(BlockPublishesAlike(trace_)) {
+  if (HasPartialBarriers(trace_)) walk_.emplace(launch);
+}
 
 bool HappensBefore::HaveOneTime(const Access& a, const Access& b) const {
   return a.clock == b.clock && a.loops == b.loops && a.IsAsync() == b.IsAsync() &&
@@ -107,6 +110,14 @@ bool HappensBefore::WarpPublishesAlike(const Access& copy, const Access& b) cons
          IsCommon(trace_, copy.clock[kCopiesClosed], trace_.threads.lane_digits);
 }
 
+Expr HappensBefore::PartsOrder(const Access& a, const Access& b, SecondThread& other) const {
+  if (!walk_ || !walk_->keeps_in_step()) return MeetBetween(launch_, a, b, other);
+  const auto ours = [](const Expr& expr) { return expr; };
+  const auto theirs = [&](const Expr& expr) { return other(expr); };
+  return Any({MeetBetween(launch_, a, b, other), walk_->Precedes(a, ours, b, theirs),
+              walk_->Precedes(b, theirs, a, ours)});
+}
+
 Expr HappensBefore::Unordered(const Access& a, bool lasts, const Access& b,
                               SecondThread& other) const {
   const Expr threads_differ = other.Differs(trace_.threads.ids.thread);
@@ -122,7 +133,8 @@ Expr HappensBefore::Unordered(const Access& a, bool lasts, const Access& b,
     const Expr meet =
         Any({All({Equal(a.clock[kPhase], theirs.clock[kPhase]), in_step}), b_leaves,
              LeavesEarly({a.clock, a.ends_phase, a.ends_warp_phase}, theirs.clock, same_warp)});
-    return Any({other.Differs(trace_.threads.ids.block), All({threads_differ, meet})});
+    return Any({other.Differs(trace_.threads.ids.block),
+                meet.Is(0) ? 0 : All({threads_differ, meet, Not(PartsOrder(a, b, other))})});
   }
   Clock clock = other(b.clock);
   if (!WarpPublishesAlike(a, b)) clock.Set(kCopiesPublishedInWarp, -1);
@@ -147,6 +159,19 @@ bool HappensBefore::ExitsNext(const Access& access, const Assignment& values,
   });
 }
 
+bool HappensBefore::ExitsBeforeItLands(const Access& copy, const Assignment& values,
+                                       const ChosenBytes& chosen) const {
+  const std::optional<Trace> so_far = launch_.ReplayUpTo(copy, values, chosen);
+  const std::optional<Trace> whole = launch_.Replay(
+      values, [](const Access&) { return false; }, chosen);
+  if (!so_far || !whole || whole->exits().empty()) return false;
+  const Expr group = so_far->accesses().back().get().clock[kCopiesClosed];
+  return std::ranges::all_of(whole->exits(), [&](const Exit& exit) {
+    const Expr& landed = exit.clock[kCopiesLanded];
+    return All({LessEqual(0, landed), LessEqual(landed, group)}).Is(1);
+  });
+}
+
 std::optional<std::string> HappensBefore::Confirm(const Access& a, const Assignment& values,
                                                   bool lasts, const Access& b,
                                                   const Assignment& others,
@@ -160,8 +185,11 @@ std::optional<std::string> HappensBefore::Confirm(const Access& a, const Assignm
   };
   if ((lasts || same_warp) &&
       (!is_exact(a.clock, values) || !is_exact(b.clock, others) || trace_.has_partial_syncs)) {
-    return std::nullopt;
+    if (lasts || walk_ || !RunWithoutMeeting(launch_, a, values, b, others, chosen))
+      return std::nullopt;
+    return "no barrier, and no sync of lanes that takes in both, lies between them";
   }
+  if (same_block && walk_) return std::nullopt;
   const auto time = [&](const Clock& clock, const Assignment& whose) {
     return std::pair(clock[kPhase].Evaluate(whose),
                      same_warp ? clock[kWarpPhase].Evaluate(whose) : 0);
@@ -180,8 +208,10 @@ std::optional<std::string> HappensBefore::Confirm(const Access& a, const Assignm
       same_warp && b_time.second != 0 && !std::ranges::all_of(trace_.threads.ids.thread, agree);
   const bool is_counted = WarpPublishesAlike(a, b) && warps_end_alike_ &&
                           b.clock[kCopiesPublishedInWarp].Evaluate(others) != -1;
-  if (!block_publishes_alike_ || (needs_warp_count && !is_counted)) return std::nullopt;
-  return "no wait and barrier lies between them";
+  if (block_publishes_alike_ && (!needs_warp_count || is_counted))
+    return "no wait and barrier lies between them";
+  if (!ExitsBeforeItLands(a, values, chosen)) return std::nullopt;
+  return "the first thread exits without waiting for its copy";
 }
 
 }  // namespace doorbell::verify

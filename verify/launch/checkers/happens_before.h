@@ -8,9 +8,12 @@
 // Here `a` comes before `c`, but `d` does not: an exit lets the barrier open, and orders nothing
 // (PTX ISA, "Memory Consistency Model"). A meeting of a warp does the same for its lanes. An
 // asynchronous copy lasts until its thread has waited for it and then met the other.
+//
+// Meetings of only some lanes or warps are left to lane_meetings.h and barrier_walk.h.
 #pragma once
 
 #include "program/expr/expr.h"
+#include "verify/launch/checkers/barrier_walk.h"
 #include "verify/launch/checkers/traced_launch.h"
 #include "verify/trace/clock.h"
 #include "verify/trace/events.h"
@@ -63,6 +66,10 @@ class HappensBefore {
   Expr LeavesEarly(const Departure& first, const Clock& second, const Expr& same_warp) const;
   Expr IsInFlight(const Access& copy, const Clock& theirs, const Expr& same_warp) const;
   bool WarpPublishesAlike(const Access& copy, const Access& b) const;
+  // Where a meeting of some lanes, or a barrier of some warps, lies between.
+  Expr PartsOrder(const Access& a, const Access& b, SecondThread& other) const;
+  bool ExitsBeforeItLands(const Access& copy, const Assignment& values,
+                          const ChosenBytes& chosen) const;
   bool ExitsNext(const Access& access, const Assignment& values, const ChosenBytes& chosen) const;
 
   const TracedLaunch& launch_;
@@ -71,6 +78,7 @@ class HappensBefore {
   bool block_ends_alike_;  // All its threads pass as many barriers.
   bool warps_end_alike_;   // Likewise of both kinds, the lanes of each warp.
   bool block_publishes_alike_;
+  std::optional<BarrierWalk> walk_;  // If there are barriers for part of a block.
 };
 
 }  // namespace doorbell::verify
