@@ -8,11 +8,22 @@
 
 namespace doorbell::verify {
 
-// For a kernel's threads. Takes each digit as it stands in `target`, so that one guess serves all
-// the stores that fill the gaps between the strides. Digits whose sum `guard` limits, such as a
-// ragged column, are found together. The digits appear in the result only through `target`.
+enum class Division {
+  kPlain,
+  // What lies in the gaps between the strides is left out, so the guess also serves stores that
+  // fill those gaps.
+  kWithGaps,
+  // Where tiles overlap, each is taken to write its middle.
+  kCentred,
+  // The greatest stride is taken to move along two axes, as that of a diagonal does.
+  kSheared,
+};
+
+// For a kernel's threads. `target` must not mention the digits. Digits whose sum `guard` limits,
+// such as a ragged column, are found together. Those that do not move the offset are chosen to
+// satisfy the guard. The offset's bent part is ignored.
 Substitution ThreadWitness(const Expr& offset, const Expr& guard, const Expr& target,
-                           const std::vector<Variable>& digits);
+                           const std::vector<Variable>& digits, Division division);
 
 // For a plan's iterations. Goes as far as it can by each stride in turn, so slices may overlap. A
 // counter that does not move the offset takes its least value, or its greatest if `latest`.

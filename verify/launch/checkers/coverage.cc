@@ -6,147 +6,68 @@
 #include "program/expr/expr.h"
 #include "program/verdict.h"
 #include "verify/launch/checkers/footprint.h"
+#include "verify/launch/checkers/sure_stores.h"
 #include "verify/ledger/phrase.h"
 #include "verify/ledger/place.h"
 #include "verify/ledger/result.h"
 #include "verify/solve/bisect.h"
 #include "verify/solve/cases.h"
-#include "verify/solve/witness.h"
+#include "verify/solve/cover.h"
+#include "verify/solve/pattern.h"
 #include "verify/trace/clock.h"
-#include "verify/trace/second_thread.h"
 #include "verify/trace/threads.h"
 #include "verify/trace/trace.h"
 
 namespace doorbell::verify {
 namespace {
 
-// A store, with the digits that a witness may choose and the values of any others.
-struct Candidate {
-  const Access* store;
-  std::vector<Variable> digits;
-  Substitution fixed;
-  // Whether the store comes in time, given the witness.
-  std::function<Expr(const Substitution&)> is_in_time = [](const Substitution&) { return 1; };
-};
-
-// ptxas may run a loop's leftover trips before its unrolled body, which then starts at an offset
-// that differs by thread. So once the thread is guessed, its trip is worked out again.
-void CorrectTrip(const Access& store, const Expr& offset, const Expr& target,
-                 Substitution& witness) {
-  if (store.loops.empty() || offset.IsAffine() || !witness.contains(store.loops.back())) return;
-  const Variable& trip = store.loops.back();
-  const Int stride = offset.CoefficientOf(trip);
-  if (stride <= 0) return;
-  witness[trip] = 0;
-  witness[trip] = (target - offset.Substitute(witness)) / stride;
+Pattern PatternOf(const Trace& trace, const Access& read) {
+  return {read.offset + read.used.least, read.used.most - read.used.least + 1, read.guard,
+          trace.threads.thread_digits};
 }
 
-// True if one of the stores writes byte `target`.
-Expr Covered(std::vector<Candidate> candidates, const Expr& target) {
-  // Stores that differ by a constant share the witness of the lowest. A few may each have their own
-  // as well, since they may fill different arrays.
-  constexpr size_t kFew = 8;
-  std::ranges::stable_sort(candidates, {},
-                           [](const Candidate& c) { return c.store->offset.constant(); });
-  std::map<std::vector<Variable>, std::map<Expr, Substitution, ExprOrder>> witnesses;
-  const Interval wanted = target.Range();
-  std::vector<Expr> ways;
-  for (const Candidate& candidate : candidates) {
-    const Access* store = candidate.store;
-    const std::vector<Variable>& digits = candidate.digits;
-    const Substitution& fixed = candidate.fixed;
-    const Expr offset = store->offset.Substitute(fixed);
-    const auto [entry, is_lowest] = witnesses[digits].try_emplace(offset - offset.constant());
-    // The target may mention the digits' names, so it goes in after they are replaced.
-    const auto propose = [&](Substitution witness) {
-      const auto [least, most] = store->offset.Range();
-      if (!wanted.Meets({least, most + store->width - 1})) return;
-      witness.insert(fixed.begin(), fixed.end());
-      ways.push_back(
-          All({AtWitness(store->sure_guard, witness), candidate.is_in_time(witness),
-               Between(0, target - store->offset.Substitute(witness), store->width - 1)}));
-    };
-    if (!is_lowest) propose(entry->second);
-    if (!is_lowest && (candidates.size() > kFew || store->space == Space::kGlobal)) continue;
-    Substitution own = ThreadWitness(offset, store->sure_guard, target, digits);
-    CorrectTrip(*store, offset, target, own);
-    propose(own);
-    if (is_lowest) entry->second = std::move(own);
+Expr SomeByteOf(const Pattern& read) { return read.offset + Variable("byte", {0, read.width - 1}); }
+
+Shortfall ShortfallOf(const TracedLaunch& launch, const Pattern& read, Cover& written,
+                      Effort effort, Solver& solver) {
+  if (written.PlainlyHolds(read)) return {{Answer::kNone}, 0};
+  return written.Find(All({launch.inputs.iterations.reached, read.guard}), SomeByteOf(read), effort,
+                      solver);
+}
+
+// The reads of one memory, in batches that have the same stores before them.
+std::vector<std::vector<const Access*>> BatchesOfReads(const Trace& trace, Space space,
+                                                       size_t source, const EarlierStores& stores) {
+  std::vector<std::vector<const Access*>> batches;
+  bool follows_store = true;
+  for (const Access& access : trace.accesses()) {
+    if (access.space != space || access.source != source) continue;
+    follows_store |= access.touch == Touch::kWrite;
+    if (!access.Reads()) continue;
+    if (std::exchange(follows_store, false) || !stores.AreAlike(*batches.back()[0], access)) {
+      batches.emplace_back();
+    }
+    batches.back().push_back(&access);
   }
-  return Any(ways);
+  return batches;
 }
 
-// The phase of `store` in the thread and trip of `witness`, whose opaque values are not the
-// reader's.
-Expr PhaseAt(const Trace& trace, const Access& store, const Substitution& witness) {
-  std::vector<Variable> digits;
-  for (const auto& [digit, value] : witness) digits.push_back(digit);
-  SecondThread writer(trace, digits, SharedBy::kBlock);
-  Substitution values;
-  for (size_t i = 0; i < digits.size(); ++i) values[writer.digits()[i]] = witness.at(digits[i]);
-  return writer(trace.SurePhaseOf(store)).Substitute(values);
-}
-
-// The stores of the reader's block that come before it in the order of the code, or in the trip
-// before. With no race, they then come before it in time, unless the reader has skipped a barrier.
-std::vector<Candidate> StoresBefore(const Trace& trace, const Access& read) {
-  std::vector<Candidate> candidates;
-  for (const Access& store : trace.accesses()) {
-    if (store.space != read.space || store.source != read.source || store.sure_guard.Is(0)) {
-      continue;
-    }
-    const auto inner = std::ranges::mismatch(store.loops, read.loops).in1;
-    const std::vector<Variable> digits =
-        Joined({inner, store.loops.end()}, trace.threads.thread_digits);
-    const auto is_repeat = [&](const Candidate& c) {
-      return c.store->offset == store.offset && c.store->sure_guard == store.sure_guard &&
-             c.store->width == store.width && c.store->loops == store.loops && c.fixed.empty();
-    };
-    if (&store < &read && std::ranges::none_of(candidates, is_repeat)) {
-      candidates.push_back({&store, digits});
-    }
-    if (inner == store.loops.begin()) continue;
-    const Variable& trip = *std::prev(inner);
-    if (&store > &read || store.offset.Variables().contains(trip)) {
-      candidates.push_back({&store, digits, {{trip, Expr(trip) - 1}}});
-    }
-  }
-  SecondThread other(trace, trace.threads.thread_digits, SharedBy::kBlock);
-  const bool keep_in_step = std::ranges::all_of(trace.collectives(), [&](const Collective& made) {
-    return made.needs != Collective::Needs::kBlock || other(made.guard) == made.guard;
+// Those of a batch that are not shown, together, to take only written bytes.
+std::vector<const Access*> OpenReads(const TracedLaunch& launch, std::vector<const Access*> batch,
+                                     Cover& written, Solver& solver) {
+  std::erase_if(batch, [&](const Access* read) {
+    return written.PlainlyHolds(PatternOf(launch.trace, *read));
   });
-  for (Candidate& candidate : candidates) {
-    // Two strong accesses do not race, so only a barrier puts them in order.
-    const bool needs_barrier = read.IsStrong() && candidate.store->IsStrong();
-    if (keep_in_step && !needs_barrier) continue;
-    candidate.is_in_time = [&trace, &read, needs_barrier,
-                            store = candidate.store](const Substitution& witness) {
-      return LessEqual(PhaseAt(trace, *store, witness) + (needs_barrier ? 1 : 0),
-                       read.clock[kPhase]);
-    };
-  }
-  return candidates;
+  std::vector<Pattern> reads;
+  reads.reserve(batch.size());
+  for (const Access* read : batch) reads.push_back(PatternOf(launch.trace, *read));
+  const auto is_held = [&](const Pattern& family) {
+    return ShortfallOf(launch, family, written, Effort::kBrief, solver).answer.status ==
+           Answer::kNone;
+  };
+  if (std::ranges::all_of(Folded(std::move(reads), "reader's copy"), is_held)) batch.clear();
+  return batch;
 }
-
-// When `read` takes a byte that is not shown to be written.
-Expr Uncovered(const Trace& trace, const Access& read, const Expr& byte) {
-  std::vector<Expr> by_itself;
-  for (const Access& store : trace.accesses()) {
-    if (&store == &read) break;
-    const bool is_around = std::ranges::mismatch(store.loops, read.loops).in1 == store.loops.end();
-    if (store.touch != Touch::kWrite || store.space != read.space || store.source != read.source ||
-        !is_around) {
-      continue;
-    }
-    // A store by the reader itself, in the same trip, shares its opaque values.
-    if ((read.offset - store.offset).IsConstant()) {
-      by_itself.push_back(All({store.guard, Between(0, byte - store.offset, store.width - 1)}));
-    }
-  }
-  return All({read.guard, Not(Any(by_itself)), Not(Covered(StoresBefore(trace, read), byte))});
-}
-
-Expr SomeByteOf(const Access& read) { return read.offset + Variable("byte", read.used); }
 
 // Replays every thread of the block, to see that none writes `byte` in time for the read.
 std::optional<Explanation> ExplainUnwritten(const TracedLaunch& launch, const Access& read,
@@ -191,48 +112,58 @@ std::optional<Explanation> ExplainUnwritten(const TracedLaunch& launch, const Ac
   return why;
 }
 
-Result CheckByWitness(const TracedLaunch& launch, Proof proof) {
-  const Trace& trace = launch.trace;
+// Whether the proof's result could still change.
+bool IsOpen(const Proof& proof) {
+  return proof.holds() ||
+         (proof.Conclude().verdict == Verdict::kRefuted && !proof.iterations().order.empty());
+}
 
-  for (const Access& read : trace.accesses()) {
-    if (read.space != Space::kShared || !read.Reads()) continue;
-    const Expr byte = SomeByteOf(read);
-    const auto explain = [&](const Assignment& values) {
-      return ExplainUnwritten(launch, read, byte.Evaluate(values), values);
-    };
-    proof.Decide(Uncovered(trace, read, byte), explain, trace.DigitsOf(read),
-                 launch.trace.Describe(read.instruction));
+void CheckRead(const TracedLaunch& launch, const Access& read, Cover& written, Proof& proof) {
+  const Pattern pattern = PatternOf(launch.trace, read);
+  const Shortfall shortfall = ShortfallOf(launch, pattern, written, Effort::kFull, proof.solver());
+  const auto explain = [&](const Assignment& values) {
+    return ExplainUnwritten(launch, read, SomeByteOf(pattern).Evaluate(values), values);
+  };
+  proof.Decide(shortfall.condition, explain, launch.trace.DigitsOf(read),
+               launch.trace.Describe(read.instruction));
+}
+
+Result CheckByWitness(const TracedLaunch& launch, Proof proof) {
+  EarlierStores stores(launch.trace, Space::kShared, 0);
+  for (const auto& batch : BatchesOfReads(launch.trace, Space::kShared, 0, stores)) {
+    if (!IsOpen(proof)) break;
+    Cover& written = stores.Before(*batch[0]);
+    for (const Access* read : OpenReads(launch, batch, written, proof.solver())) {
+      if (IsOpen(proof)) CheckRead(launch, *read, written, proof);
+    }
   }
   return proof.Conclude();
 }
 
 }  // namespace
 
-bool WritesWholeSlice(const TracedLaunch& launch, size_t argument, Solver& solver) {
-  const Trace& trace = launch.trace;
-  std::vector<Candidate> stores;
-  for (const Access& access : trace.accesses()) {
-    if (access.space == Space::kGlobal && access.source == argument && !access.sure_guard.Is(0)) {
-      stores.push_back({&access, trace.DigitsOf(access)});
-    }
-  }
+bool WritesWholeSlice(const TracedLaunch& launch, size_t argument, Effort effort, Solver& solver) {
+  Cover written;
+  for (Pattern& store : SureStores(launch.trace, argument)) written.Add(std::move(store));
   const Expr& bytes = launch.inputs.arguments[argument].bound->bytes;
   const Variable byte("byte", {0, std::max<Int>(bytes.Range().most, 1) - 1});
-  return solver.IsImpossible(
-      All({launch.inputs.iterations.reached, Less(byte, bytes), Not(Covered(stores, byte))}));
+  const Pattern slice{byte, 1, Less(byte, bytes)};
+  return ShortfallOf(launch, slice, written, effort, solver).answer.status == Answer::kNone;
 }
 
 std::vector<const Access*> ReadsFromBefore(const TracedLaunch& launch, size_t argument,
-                                           Solver& solver) {
+                                           size_t enough, Solver& solver) {
   std::vector<const Access*> reads;
-  bool has_stored = false;
-  for (const Access& access : launch.trace.accesses()) {
-    if (access.space != Space::kGlobal || access.source != argument) continue;
-    has_stored |= access.touch == Touch::kWrite;
-    if (!access.Reads()) continue;
-    if (!has_stored ||
-        !solver.IsPlainlyImpossible(Uncovered(launch.trace, access, SomeByteOf(access)))) {
-      reads.push_back(&access);
+  EarlierStores stores(launch.trace, Space::kGlobal, argument);
+  for (const auto& batch : BatchesOfReads(launch.trace, Space::kGlobal, argument, stores)) {
+    Cover& written = stores.Before(*batch[0]);
+    for (const Access* read : OpenReads(launch, batch, written, solver)) {
+      const Pattern pattern = PatternOf(launch.trace, *read);
+      if (ShortfallOf(launch, pattern, written, Effort::kBrief, solver).answer.status !=
+          Answer::kNone) {
+        reads.push_back(read);
+      }
+      if (reads.size() == enough) return reads;
     }
   }
   return reads;

@@ -10,16 +10,18 @@
 #include "verify/launch/checkers/traced_launch.h"
 #include "verify/ledger/proof.h"
 #include "verify/ledger/result.h"
+#include "verify/solve/cover.h"
 #include "verify/solve/solver.h"
 #include "verify/trace/events.h"
 
 namespace doorbell::verify {
 
-bool WritesWholeSlice(const TracedLaunch& launch, size_t argument, Solver& solver);
+bool WritesWholeSlice(const TracedLaunch& launch, size_t argument, Effort effort, Solver& solver);
 
-// The reads through a pointer, but those of bytes that the launch has plainly written before.
+// The reads through a pointer, but those of bytes that the launch has plainly written before. It
+// stops once it has `enough`.
 std::vector<const Access*> ReadsFromBefore(const TracedLaunch& launch, size_t argument,
-                                           Solver& solver);
+                                           size_t enough, Solver& solver);
 
 // `initialized`, for shared memory.
 Result CheckSharedInitialized(const TracedLaunch& launch, Proof proof);

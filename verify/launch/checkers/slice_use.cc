@@ -28,7 +28,8 @@ std::optional<Pieces> PiecesOf(const std::optional<ByteRuns>& runs, Int size) {
 }  // namespace
 
 SliceUse FindSliceUse(const TracedLaunch& launch, size_t argument, bool finely, Solver& solver) {
-  const std::vector<const Access*> reads = ReadsFromBefore(launch, argument, solver);
+  const std::vector<const Access*> reads =
+      ReadsFromBefore(launch, argument, finely ? SIZE_MAX : 1, solver);
   std::vector<const Access*> writes;
   for (const Access& access : launch.trace.accesses()) {
     if (access.space == Space::kGlobal && access.source == argument &&
@@ -39,7 +40,8 @@ SliceUse FindSliceUse(const TracedLaunch& launch, size_t argument, bool finely, 
   SliceUse use;
   if (reads.empty()) use.may_read.clear();
   if (writes.empty()) use.may_write.clear();
-  if (!writes.empty() && WritesWholeSlice(launch, argument, solver)) use.must_write = WholeSlice();
+  if (!writes.empty() && WritesWholeSlice(launch, argument, Effort::kFull, solver))
+    use.must_write = WholeSlice();
 
   const Expr& size = launch.inputs.arguments[argument].bound->bytes;
   if (!finely || !size.IsConstant()) return use;
