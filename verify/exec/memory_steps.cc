@@ -59,6 +59,23 @@ Strength InTrace(sass::Strength strength) {
   return Strength::kWeak;
 }
 
+// How far `address` lies past `pointer`, where it is made from that pointer's lowest bits, which
+// are known. They are those that `alignment` takes the pointer to have.
+std::optional<Expr> OffsetByLowBits(const Expr& address, const Variable& pointer,
+                                    const Banks::Origin& origin, const LaunchInputs& launch) {
+  constexpr int kWord = 4;
+  if (origin.scale != 1 || origin.space == Space::kConstant) return std::nullopt;
+  Expr low_bits = origin.space == Space::kDeviceData ? origin.source % kWord : 0;
+  if (origin.space == Space::kGlobal) {
+    if (launch.StorageOf(origin.source).alignment < kWord) return std::nullopt;
+    low_bits = launch.arguments[origin.source].value % kWord;
+  }
+  const Variable words("words before the pointer", {0, pointer.range().most / kWord});
+  const Expr start = Expr(words) * kWord + low_bits;
+  Expr offset = Reduced(address.Substitute({{pointer, start}}) - start, 64);
+  return offset.Variables().contains(words) ? std::nullopt : std::optional(std::move(offset));
+}
+
 }  // namespace
 
 MemorySteps::MemorySteps(Thread& thread)
@@ -241,6 +258,17 @@ void MemorySteps::Resolve(const Expr& address, const Expr& condition,
     if (!has_pointer(offset)) {
       return pointees.push_back(
           {origin.space, origin.source, WrappedSigned(offset, 64), condition});
+    }
+  }
+  // An atomic on a half or a byte rounds its address down to a word.
+  for (const Variable& pointer : reduced.Variables()) {
+    const auto found = origins.find(pointer);
+    if (found == origins.end()) continue;
+    const std::optional<Expr> offset =
+        OffsetByLowBits(reduced, pointer, found->second, thread_.context().launch);
+    if (offset && !has_pointer(*offset)) {
+      return pointees.push_back(
+          {found->second.space, found->second.source, WrappedSigned(*offset, 64), condition});
     }
   }
   const std::vector<AtomPtr> atoms = reduced.Atoms();

@@ -16,7 +16,9 @@
 #include "verify/launch/checkers/asserts.h"
 #include "verify/launch/checkers/barriers.h"
 #include "verify/launch/checkers/coverage.h"
+#include "verify/launch/checkers/excuses.h"
 #include "verify/launch/checkers/races.h"
+#include "verify/launch/checkers/signal_use.h"
 #include "verify/launch/checkers/slice_use.h"
 #include "verify/launch/checkers/traced_launch.h"
 #include "verify/launch/launch_limits.h"
@@ -51,6 +53,14 @@ constexpr std::array<Checker, 7> kCheckers = {{
 Result ResultOfControl(const std::optional<ControlFinding>& finding) {
   if (!finding) return Result::Proved();
   return finding->refutes ? Result::Refuted(finding->message) : Result::Unknown(finding->message);
+}
+
+TracedLaunch WithValuesIfPossible(const TracedLaunch& launch) {
+  try {
+    return launch.with_values();
+  } catch (const Obstacle&) {
+    return {launch.inputs, launch.trace, launch.replayer, launch.replayer_with_values};
+  }
 }
 
 class Answering {
@@ -92,6 +102,7 @@ class Answering {
     for (const size_t argument : question_.slice_uses) {
       result_.slice_uses[argument] = Timed(kInitialized, [&] { return UseOf(argument); });
     }
+    if (question_.zeros) result_.ends_at_zero = LeavesZeros(*question_.zeros);
     result_.walks = solver_.walks();
     result_.stops = solver_.stops() + (traces_.was_stopped() ? 1 : 0);
     return std::move(result_);
@@ -115,6 +126,15 @@ class Answering {
   }
 
   Result Check(const Checker& checker, const TracedLaunch& launch, const Iterations& iterations) {
+    try {
+      return CheckOnce(checker, launch, iterations);
+    } catch (const NeedsValues&) {
+      return CheckOnce(checker, WithValuesIfPossible(launch), iterations);
+    }
+  }
+
+  Result CheckOnce(const Checker& checker, const TracedLaunch& launch,
+                   const Iterations& iterations) {
     const auto facts = [&](const Expr& query) {
       return LoadedFacts(launch.trace, launch.inputs, query);
     };
@@ -133,6 +153,7 @@ class Answering {
     const bool has_cases = !variables.empty() && AreFew(variables);
     try {
       const TracedLaunch launch = traces_.AtOnce();
+      result_.signal_arguments = SignalArguments(launch.trace);
       const bool is_linear = launch.trace.IsLinear();
       const bool is_last_try = variables.empty() || (!has_cases && is_linear);
       const bool is_worth_trying = !has_cases || is_linear || CountCases(variables) > kQuickCases;
@@ -186,6 +207,14 @@ class Answering {
     }
   }
 
+  bool LeavesZeros(size_t argument) {
+    try {
+      return Analysing([&] { return EndsAtZero(traces_.AtOnce(), argument, solver_); });
+    } catch (const Obstacle&) {
+      return false;
+    }
+  }
+
   SliceUse UseOf(size_t argument) {
     const bool finely = question_.finely;
     const std::vector<Variable> variables = traces_.CaseVariables(true);
@@ -193,8 +222,9 @@ class Answering {
     try {
       const TracedLaunch launch = traces_.AtOnce();
       if (variables.empty() || launch.trace.IsLinear()) {
-        use = Analysing(
-            [&] { return FindSliceUse(launch, argument, finely && variables.empty(), solver_); });
+        use = Analysing([&] {
+          return FindSliceUseWithHandoffs(launch, argument, finely && variables.empty(), solver_);
+        });
         if (!finely || use.may_write.empty() || !use.must_write.empty()) return use;
       }
     } catch (const Obstacle&) {
@@ -207,8 +237,8 @@ class Answering {
     result_.went_by_cases = true;
     SliceUse joined{.may_read = {}, .may_write = {}, .must_write = WholeSlice()};
     const auto visit = [&](const TracedLaunch& launch, const Assignment&) {
-      const SliceUse part =
-          Analysing([&] { return FindSliceUse(launch, argument, question_.finely, solver_); });
+      const SliceUse part = Analysing(
+          [&] { return FindSliceUseWithHandoffs(launch, argument, question_.finely, solver_); });
       if (!part.may_read.empty()) joined.may_read = WholeSlice();
       if (!part.may_write.empty()) joined.may_write = WholeSlice();
       if (!launch.inputs.arguments[argument].bound->bytes.Is(0) &&

@@ -37,6 +37,7 @@ struct Question {
   KindSet kinds;
   std::set<size_t> slice_uses;  // The pointer arguments whose SliceUse is wanted.
   bool finely = false;          // See FindSliceUse.
+  std::optional<size_t> zeros;  // A pointer argument of which EndsAtZero is wanted.
 };
 
 struct LaunchResult {
@@ -52,6 +53,8 @@ struct LaunchResult {
   bool went_by_cases = false;  // The iterations were proved one at a time.
   int walks = 0;               // As Solver counts them.
   int stops = 0;
+  std::set<size_t> signal_arguments;  // As SignalArguments has them, if `launch` was asked.
+  bool ends_at_zero = false;
 };
 
 // Leaves out all that only tells `launch` from others: names, places, and where its slices lie.

@@ -3,6 +3,7 @@
 #include <bit>
 #include <concepts>
 #include <ranges>
+#include <set>
 #include <stdexcept>
 #include <tuple>
 #include <type_traits>
@@ -84,8 +85,9 @@ auto FieldsOf(MaybeConst<ElementFacts> auto& x) {
   return std::tie(sorted, distinct);
 }
 auto FieldsOf(MaybeConst<Storage> auto& x) {
-  auto& [is_read_only, is_static, elements, contents, alignment, facts, bytes] = x;
-  return std::tie(is_read_only, is_static, elements, contents, alignment, facts, bytes);
+  auto& [is_read_only, is_static, elements, contents, alignment, facts, bytes, starts_at_zero] = x;
+  return std::tie(is_read_only, is_static, elements, contents, alignment, facts, bytes,
+                  starts_at_zero);
 }
 auto FieldsOf(MaybeConst<Iterations> auto& x) {
   auto& [reached, order] = x;
@@ -96,8 +98,8 @@ auto FieldsOf(MaybeConst<LaunchInputs> auto& x) {
   return std::tie(grid, block, dynamic_shared_bytes, arguments, storages, iterations);
 }
 auto FieldsOf(MaybeConst<Question> auto& x) {
-  auto& [kinds, slice_uses, finely] = x;
-  return std::tie(kinds, slice_uses, finely);
+  auto& [kinds, slice_uses, finely, zeros] = x;
+  return std::tie(kinds, slice_uses, finely, zeros);
 }
 auto FieldsOf(MaybeConst<Blank> auto& x) {
   auto& [kind, argument, offset, bytes, value] = x;
@@ -136,8 +138,10 @@ auto FieldsOf(MaybeConst<SliceUse> auto& x) {
   return std::tie(may_read, may_write, must_write);
 }
 auto FieldsOf(MaybeConst<LaunchResult> auto& x) {
-  auto& [by_kind, obstacle, answered, slice_uses, went_by_cases, walks, stops] = x;
-  return std::tie(by_kind, obstacle, answered, slice_uses, went_by_cases, walks, stops);
+  auto& [by_kind, obstacle, answered, slice_uses, went_by_cases, walks, stops, signal_arguments,
+         ends_at_zero] = x;
+  return std::tie(by_kind, obstacle, answered, slice_uses, went_by_cases, walks, stops,
+                  signal_arguments, ends_at_zero);
 }
 
 template <typename T>
@@ -242,6 +246,11 @@ class FormReader {
     if (rest_.size() < sizeof(T)) throw std::out_of_range("a stored result is cut short");
     value = Load<T>(rest_.data());
     rest_ = rest_.subspan(sizeof(T));
+  }
+  template <typename T>
+  void Get(std::set<T>& items) {
+    const auto listed = Take<std::vector<T>>();
+    items = {listed.begin(), listed.end()};
   }
   void Get(HasFields auto& value) {
     std::apply([&](auto&... fields) { (Get(fields), ...); }, FieldsOf(value));

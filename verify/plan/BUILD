@@ -223,3 +223,8 @@ doorbell_library(
         "//verify/ledger:instance",
     ],
 )
+
+doorbell_library(
+    name = "zeroed_signals",
+    deps = [],
+)

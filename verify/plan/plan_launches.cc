@@ -16,6 +16,7 @@
 #include "verify/launch/checkers/coverage.h"
 #include "verify/launch/checkers/traced_launch.h"
 #include "verify/ledger/obstacle.h"
+#include "verify/plan/zeroed_signals.h"
 #include "verify/solve/bisect.h"
 #include "verify/solve/solver.h"
 
@@ -68,10 +69,33 @@ PlanLaunches::PlanLaunches(const std::shared_ptr<const Program>& program,
 }
 
 LaunchProver::Subject& PlanLaunches::Introduce(const Instance& launch,
-                                               const LaunchProver::DigestedCode& code) {
+                                               const LaunchProver::DigestedCode& code,
+                                               const std::set<size_t>& zeroed) {
   const Location& location = launch.place.location;
-  return prover_.Introduce(code, At(location, [&] { return InputsOf(launch, program_.buffers); }),
+  LaunchInputs inputs = At(location, [&] { return InputsOf(launch, program_.buffers); });
+  for (const size_t pointer : zeroed) {
+    inputs.storages[inputs.arguments[pointer].bound->buffer].starts_at_zero = true;
+  }
+  return prover_.Introduce(code, std::move(inputs),
                            PurposeOf("kernel " + program_.sites[launch.site].name, location));
+}
+
+void PlanLaunches::FindZeroedSignals(size_t ordinal) {
+  const auto leaves_zero = [&](const LaunchPointer& pointer, bool starts_at_zero) {
+    const auto [launch, argument] = pointer;
+    if (!known_[launch].is_followed) return false;
+    const std::set<size_t> zeroed = starts_at_zero ? std::set{argument} : std::set<size_t>();
+    const LaunchProver::Job& job = prover_.Ask(
+        Introduce(instances_[launch], *known_[launch].code, zeroed), {.zeros = argument});
+    prover_.AnswerAll();
+    return job.result.ends_at_zero;
+  };
+  Known& known = known_[ordinal];
+  std::set<size_t> zeroed = known.job->result.signal_arguments;
+  std::erase_if(zeroed, [&](size_t argument) {
+    return !StartsAtZero(program_, instances_, {ordinal, argument}, leaves_zero, ledger_.solver());
+  });
+  if (!zeroed.empty()) known.subject = &Introduce(instances_[ordinal], *known.code, zeroed);
 }
 
 Question PlanLaunches::QuestionFor(const Instance& launch, Stage stage) const {
@@ -95,6 +119,7 @@ bool PlanLaunches::AskWave(Stage stage, size_t wave) {
   for (const size_t ordinal : waves_[wave]) {
     Known& known = known_[ordinal];
     if (stage == Stage::kThreads && !known.is_followed) continue;
+    if (stage == Stage::kThreads) FindZeroedSignals(ordinal);
     known.job = &prover_.Ask(*known.subject, QuestionFor(instances_[ordinal], stage));
     asked_.push_back(ordinal);
   }

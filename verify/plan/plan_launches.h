@@ -59,7 +59,11 @@ class PlanLaunches {
     bool is_followed = false;
   };
 
-  LaunchProver::Subject& Introduce(const Instance& launch, const LaunchProver::DigestedCode& code);
+  // `zeroed` are the pointers whose slices are known to start at 0.
+  LaunchProver::Subject& Introduce(const Instance& launch, const LaunchProver::DigestedCode& code,
+                                   const std::set<size_t>& zeroed = {});
+  // Gives a launch in which threads signal a new subject, which knows the signals that start at 0.
+  void FindZeroedSignals(size_t ordinal);
   Question QuestionFor(const Instance& launch, Stage stage) const;
   void Record(const Instance& launch, LaunchProver::Job& job);
   void RecordObstacle(const Instance& launch, const LaunchResult& result, Stage stage);

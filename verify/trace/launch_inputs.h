@@ -37,6 +37,9 @@ struct Storage {
   // The size of its buffer, if it has contents or facts. Its pointers' values then count from that
   // buffer's start.
   Int bytes;
+  // The plan has shown that its slices hold only zeros at the launch. That is asked only of those
+  // in which threads may signal.
+  bool starts_at_zero = false;
 
   // Whether the user gives its contents, so that a counterexample may choose them.
   bool IsFree() const { return is_read_only && !is_static; }

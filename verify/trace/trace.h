@@ -71,6 +71,7 @@ struct Trace {
   Threads threads;
   std::vector<Event> events;  // In the order of the code, so their addresses order them too.
   std::map<Variable, OpaqueValue> opaque;
+  std::map<Variable, Derivation> derivations;  // Only if the trace has all values.
   // For all but global memory, where the launch's arguments give the extent.
   std::map<std::pair<Space, size_t>, Extent> extents;
   std::map<size_t, InstructionText> instructions;  // Those of the events.
@@ -82,7 +83,7 @@ struct Trace {
   // Threads may be ordered in ways that no Clock counts. Proofs do without them, but neither a race
   // nor a read of unwritten bytes can then be refuted.
   bool has_partial_syncs = false;  // By a meeting of only some lanes.
-  bool may_signal = false;         // By a fence and a flag.
+  bool may_signal = false;         // By a fence and a flag, but see handoffs.h.
 
   Events<Access> accesses() const;
   Events<Collective> collectives() const;

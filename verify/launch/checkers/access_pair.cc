@@ -24,7 +24,8 @@ Expr AccessPair::Overlap(SecondThread& other) const {
 }
 
 bool Conflict(const Access& a, const Access& b) {
-  return (a.Writes() || b.Writes()) && !(a.IsStrong() && b.IsStrong()) &&
+  const Strength needed = a.space == Space::kShared ? Strength::kBlock : Strength::kDevice;
+  return (a.Writes() || b.Writes()) && (a.strength < needed || b.strength < needed) &&
          a.used.least <= a.used.most && b.used.least <= b.used.most;
 }
 

@@ -22,17 +22,16 @@
 namespace doorbell::verify {
 namespace {
 
-// The first guess of a compare-and-swap loop may race with other threads' atomics, and do no harm.
-bool IsGuessBeside(const Access& load, const Access& other) {
-  return other.IsStrong() && load.guesses_for_swap;
-}
-
 // True where the two race.
 Expr RaceOf(const TracedLaunch& launch, const HappensBefore& order, const AccessPair& pair,
             SecondThread& other) {
   const Expr overlap = pair.Overlap(other);
-  const Expr violation = All({pair.overlay.premise, pair.a.guard, other(pair.b.guard),
-                              order.Unordered(pair.a, pair.lasts, pair.b, other), overlap});
+  // Strong accesses conflict only if one is for its own block alone.
+  const Expr are_strangers =
+      pair.a.IsStrong() && pair.b.IsStrong() ? other.Differs(launch.trace.threads.ids.block) : 1;
+  const Expr violation =
+      All({pair.overlay.premise, are_strangers, pair.a.guard, other(pair.b.guard),
+           order.Unordered(pair.a, pair.lasts, pair.b, other), overlap});
   return All({violation, LoadedFacts(launch.trace, launch.inputs, violation, other)});
 }
 
@@ -46,17 +45,14 @@ Expr WarpsDiffer(const TracedLaunch& launch, SecondThread& other) {
 // both get there with nothing to order them.
 std::optional<Explanation> ExplainRace(const TracedLaunch& launch, const HappensBefore& order,
                                        const AccessPair& pair, const Assignment& values,
-                                       const Assignment& others) {
+                                       const Assignment& others, const ChosenBytes& chosen) {
   const Access& a = pair.a;
   const Access& b = pair.b;
-  if (IsGuessBeside(a, b) || IsGuessBeside(b, a)) return std::nullopt;
-  ChosenBytes chosen;
-  launch.Choose(values, chosen);
-  launch.Choose(others, chosen);
-  const std::optional<std::string> lack = order.Confirm(a, values, pair.lasts, b, others, chosen);
+  std::optional<std::string> lack = order.Confirm(a, values, pair.lasts, b, others, chosen);
   if (!lack || !launch.ReplayUpTo(a, values, chosen) || !launch.ReplayUpTo(b, others, chosen)) {
     return std::nullopt;
   }
+  if (a.IsStrong() && b.IsStrong()) lack = "one of them is atomic only within its own block";
   Explanation why =
       launch.Blame(a, values,
                    Say("{}, while {}; they overlap, and {}", launch.Describe(a, values),
@@ -70,7 +66,7 @@ std::optional<Explanation> ExplainRace(const TracedLaunch& launch, const Happens
 }  // namespace
 
 void CheckPair(const TracedLaunch& launch, const HappensBefore& order, const AccessPair& pair,
-               Proof& proof) {
+               Excuses& excuses, Proof& proof) {
   const Trace& trace = launch.trace;
   SecondThread other = pair.MakerOfB(trace);
   const std::vector<Rows> ways =
@@ -79,10 +75,22 @@ void CheckPair(const TracedLaunch& launch, const HappensBefore& order, const Acc
     return FallsBetweenRows(rows, pair.Window());
   };
   if (std::ranges::any_of(ways, falls_between)) return;
-  const auto explain = [&](const Assignment& values) {
-    return ExplainRace(launch, order, pair, values, other.View(values));
+  const auto explain = [&](const Assignment& values) -> std::optional<Explanation> {
+    const Assignment others = other.View(values);
+    ChosenBytes chosen;
+    launch.Choose(values, chosen);
+    launch.Choose(others, chosen);
+    std::optional<Explanation> why = ExplainRace(launch, order, pair, values, others, chosen);
+    // Without a replay, nothing is known of what two stores put there.
+    if (!why && !trace.may_signal) return std::nullopt;
+    std::optional<Phrase> doubt = excuses.Doubt(pair, values, others, chosen);
+    if (!doubt) return why;
+    proof.GiveUp(std::move(*doubt));
+    return std::nullopt;
   };
-  const Expr race = SteeredByRows(RaceOf(launch, order, pair, other), ways, launch.inputs, proof);
+  const Expr unordered =
+      SteeredByRows(RaceOf(launch, order, pair, other), ways, launch.inputs, proof);
+  const Expr race = excuses.Unexcused(pair, unordered, other, proof);
   proof.Decide(race, explain, Joined(trace.DigitsOf(pair.a), other.digits()),
                trace.Describe(pair.a.instruction), WarpsDiffer(launch, other));
 }

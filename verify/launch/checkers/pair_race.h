@@ -3,6 +3,7 @@
 #pragma once
 
 #include "verify/launch/checkers/access_pair.h"
+#include "verify/launch/checkers/excuses.h"
 #include "verify/launch/checkers/happens_before.h"
 #include "verify/launch/checkers/traced_launch.h"
 #include "verify/ledger/proof.h"
@@ -10,8 +11,8 @@
 namespace doorbell::verify {
 
 // The two must Conflict. A counterexample has threads of different warps if it can, since lanes of
-// one warp often run in step and so hide the fault.
+// one warp often run in step and so hide the fault. Throws NeedsValues.
 void CheckPair(const TracedLaunch& launch, const HappensBefore& order, const AccessPair& pair,
-               Proof& proof);
+               Excuses& excuses, Proof& proof);
 
 }  // namespace doorbell::verify

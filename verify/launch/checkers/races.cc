@@ -46,11 +46,11 @@ Expr StillOpen(const Iterations& iterations, const Result& result) {
 
 // Returns the pair that the proof's failure is about, if it has one.
 const AccessPair* CheckAll(const TracedLaunch& launch, const HappensBefore& order,
-                           FamilySieve sieve, Proof& proof) {
+                           FamilySieve sieve, Excuses& excuses, Proof& proof) {
   const AccessPair* culprit = nullptr;
   Result result = proof.Conclude();
   while (const AccessPair* pair = sieve.Next(StillOpen(proof.iterations(), result))) {
-    CheckPair(launch, order, *pair, proof);
+    CheckPair(launch, order, *pair, excuses, proof);
     const Result before = std::exchange(result, proof.Conclude());
     if (result.verdict != before.verdict || result.values != before.values) culprit = pair;
   }
@@ -59,7 +59,8 @@ const AccessPair* CheckAll(const TracedLaunch& launch, const HappensBefore& orde
 
 // Refutations, each of another race than the rest and than that of `culprit`.
 std::vector<Result> OtherRaces(const TracedLaunch& launch, const HappensBefore& order,
-                               FamilySieve sieve, const AccessPair& culprit, const Proof& proof) {
+                               FamilySieve sieve, const AccessPair& culprit, Excuses& excuses,
+                               const Proof& proof) {
   const auto drop_race_of = [&](const AccessPair& seen) {
     sieve.Drop([&](const AccessPair& pair) { return AreOneRace(launch.trace, seen, pair); });
   };
@@ -73,7 +74,7 @@ std::vector<Result> OtherRaces(const TracedLaunch& launch, const HappensBefore& 
     if (status == Answer::kUnknown) break;  // The rest would likely be as slow.
     if (status == Answer::kNone) continue;
     Proof alone(ObligationKind::kRace, proof.iterations(), proof.solver());
-    CheckPair(launch, order, *pair, alone);
+    CheckPair(launch, order, *pair, excuses, alone);
     if (alone.holds()) continue;
     if (Result race = alone.Conclude(); race.verdict == Verdict::kRefuted) {
       races.push_back(std::move(race));
@@ -90,12 +91,14 @@ Result CheckRaces(const TracedLaunch& launch, Proof proof) {
   const std::vector<Overlay> overlays = OverlaysOf(launch, proof.solver());
   const std::vector<AccessPair> suspects = SuspectsOf(launch, order, overlays, proof);
   const FamilySieve sieve(launch, order, suspects, proof.solver());
-  const AccessPair* culprit = CheckAll(launch, order, sieve, proof);
+  Excuses excuses(launch);
+  const AccessPair* culprit = CheckAll(launch, order, sieve, excuses, proof);
   for (const Overlay& overlay : overlays) CheckUndefinedPairs(launch, order, overlay, proof);
   Result result = proof.Conclude();
+  if (proof.holds()) result.method = excuses.note();
   if (culprit == nullptr) return result;
 
-  std::vector<Result> others = OtherRaces(launch, order, sieve, *culprit, proof);
+  std::vector<Result> others = OtherRaces(launch, order, sieve, *culprit, excuses, proof);
   // A pair that could not be settled must not hide a race that can be shown.
   if (result.verdict != Verdict::kRefuted && !others.empty()) {
     result = std::move(others.front());

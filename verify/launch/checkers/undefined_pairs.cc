@@ -1,6 +1,7 @@
 #include "verify/launch/checkers/undefined_pairs.h"
 
 #include <string_view>
+#include <tuple>
 #include <utility>
 
 #include "program/expr/expr.h"
@@ -13,14 +14,24 @@
 namespace doorbell::verify {
 namespace {
 
+// A packed atomic counts as one for each of its elements. ptxas makes an atomic on one half a swap
+// of its word, which is as wide as two of them.
+bool HaveOneWidth(const Access& a, const Access& b) {
+  const auto& [narrow, wide] = a.width < b.width ? std::tie(a, b) : std::tie(b, a);
+  const bool is_on_halves = narrow.swaps || narrow.guesses_for_swap;
+  return a.width == b.width ||
+         (wide.packed_width != 0 &&
+          (wide.packed_width == narrow.width || wide.packed_width == narrow.packed_width ||
+           (is_on_halves && wide.packed_width == 2)));
+}
+
 // When PTX leaves undefined what `a` does beside `b`, and why. One of them writes.
 std::pair<Expr, std::string_view> Undefined(const TracedLaunch& launch, const HappensBefore& order,
                                             const AccessPair& pair) {
   const Access& a = pair.a;
   const Access& b = pair.b;
   const Trace& trace = launch.trace;
-  const bool is_ordinary = a.width == b.width && a.strength == Strength::kDevice;
-  if (a.IsStrong() && (!b.IsStrong() || is_ordinary)) return {};
+  if (a.IsStrong() && (!b.IsStrong() || HaveOneWidth(a, b))) return {};
   SecondThread other = pair.MakerOfB(trace);
   if (!a.IsStrong()) {
     const Expr is_published = ComesBefore({other(b.clock[kPhase]), other(b.clock[kWarpPhase])},
@@ -30,12 +41,8 @@ std::pair<Expr, std::string_view> Undefined(const TracedLaunch& launch, const Ha
             "a load through the read-only cache (__ldg, or const __restrict__) need not see what "
             "its own launch has written"};
   }
-  if (a.width != b.width) {
-    return {order.Unordered(a, false, b, other),
-            "atomic or volatile accesses of different widths race"};
-  }
-  return {other.Differs(trace.threads.ids.block),
-          "an atomic access for one block races with another block's"};
+  return {order.Unordered(a, false, b, other),
+          "atomic or volatile accesses of different widths race"};
 }
 
 }  // namespace
