@@ -49,6 +49,7 @@ doorbell_library(
     name = "plan_checker",
     deps = [
         ":arguments",
+        ":counterexample",
         ":progress",
         ":report_files",
         ":result_files",
@@ -220,6 +221,15 @@ doorbell_python_test(
 )
 
 doorbell_python_test(
+    name = "findings_test",
+    data = [
+        "harness.py",
+        ":doorbell",
+        "//testdata:toolkit.py",
+    ],
+)
+
+doorbell_python_test(
     name = "calls_test",
     data = [
         "harness.py",
@@ -365,4 +375,18 @@ doorbell_python_test(
 config_setting(
     name = "sanitized",
     define_values = {"sanitized": "true"},
+)
+
+doorbell_library(
+    name = "counterexample",
+    deps = [
+        ":arguments",
+        "//base:diagnostic",
+        "//base:tensor_files",
+        "//compiler:compile",
+        "//compiler:fault_search",
+        "//compiler:report",
+        "//program:tunable",
+        "//program:verdict",
+    ],
 )

@@ -25,6 +25,7 @@ struct Arguments {
   std::map<std::string, std::string> reports;  // Their paths, by flag.
   std::string smt_directory;
   std::string trace_dump;
+  std::string counterexample;  // For `check`.
   bool timings = false;
   bool skips_proof_cache = false;
   std::string directory;

@@ -117,6 +117,10 @@ int Main(int argc, char** argv) {
   for (CLI::App* sub : {build, run, host}) {
     sub->add_flag("--allow-unknown", arguments.allow_unknown, "Go on from the verdict `unknown`");
   }
+  check
+      ->add_option("--counterexample", arguments.counterexample,
+                   "Save the data of a run that fails, as .safetensors")
+      ->type_name("FILE");
   build->add_option("-o", arguments.directory, "Where to write")->type_name("DIR")->required();
   build->add_flag("--profile", arguments.profile, "Put timestamps around each launch");
   run->add_option("--device", arguments.device, "The simulator, or a GPU")

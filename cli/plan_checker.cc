@@ -7,6 +7,7 @@
 #include "base/diagnostic.h"
 #include "base/file_cache.h"
 #include "base/files.h"
+#include "cli/counterexample.h"
 #include "cli/progress.h"
 #include "cli/report_files.h"
 #include "compiler/compile.h"
@@ -35,6 +36,9 @@ std::vector<CheckedFile> PlanChecker::CheckAll() {
     files.push_back(CheckOne(arguments_.paths[i], programs[i]));
   }
   WriteReports(arguments_, files);
+  if (!arguments_.counterexample.empty()) {
+    std::cerr << SaveCounterexample(arguments_, files.front());
+  }
   // A plan in error may not have been read as far as all its sources, so the file could be one of
   // them.
   if (!arguments_.trace_dump.empty() && std::ranges::none_of(files, [](const CheckedFile& file) {
@@ -58,6 +62,8 @@ Report PlanChecker::Prove(const std::string& path, Program program) {
   CheckProgress shown(path);
   ProofOptions options{.threads = arguments_.threads};
   if (!arguments_.skips_proof_cache) options.cache_directory = ProofCacheDirectory();
+  // The monitor watches the runs that the user then makes.
+  options.searches_for_faults = !arguments_.allow_unknown;
   options.progress = [&](const ProofProgress& progress) { shown.Update(progress); };
   if (!arguments_.trace_dump.empty()) {
     options.on_trace = [&](const std::string& text) { traces_ += text + "\n"; };

@@ -37,6 +37,12 @@ ResultFiles::ResultFiles(const Arguments& arguments)
     Add("--out", path);
   }
   if (!arguments.trace_dump.empty()) Add("--dump-trace", arguments.trace_dump);
+  if (!arguments.counterexample.empty()) {
+    if (!IsSafetensors(arguments.counterexample) || arguments.paths.size() != 1) {
+      Refuse("--counterexample takes a .safetensors file, and one plan");
+    }
+    Add("--counterexample", arguments.counterexample);
+  }
   if (!arguments.trace.empty()) Add("--trace", arguments.trace);
   if (!arguments.cubin.empty()) Add("-o", arguments.cubin);
   if (!arguments.stem.empty()) {

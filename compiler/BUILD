@@ -49,6 +49,9 @@ doorbell_library(
 doorbell_library(
     name = "compile",
     deps = [
+        ":fault_search",
+        ":root_causes",
+        ":second_look",
         "//base:diagnostic",
         "//base:digest",
         "//base:int",
@@ -158,6 +161,7 @@ doorbell_library(
     name = "report",
     deps = [
         ":compile",
+        ":root_causes",
         "//base:diagnostic",
         "//base:element_type",
         "//base:int",
@@ -338,5 +342,80 @@ doorbell_cc_test(
         "//fixtures:tools",
         "//plan:load",
         "//verify/audit:emission",
+    ],
+)
+
+doorbell_library(
+    name = "second_look",
+    deps = [
+        "//base:diagnostic",
+        "//base:digest",
+        "//encoder/cubin:symbols",
+        "//program",
+        "//program:argument",
+        "//program:buffer",
+        "//program:obligation_kind",
+        "//program:verdict",
+        "//program/expr",
+        "//program/target:image",
+        "//program/target:kernel_text",
+        "//verify/ledger:obligation",
+        "//verify/plan:verify",
+    ],
+)
+
+doorbell_library(
+    name = "root_causes",
+    deps = [
+        "//base:diagnostic",
+        "//program",
+        "//program:argument",
+        "//program:buffer",
+        "//program:obligation_kind",
+        "//program:verdict",
+        "//verify/ledger:obligation",
+        "//verify/plan:verify",
+    ],
+)
+
+doorbell_library(
+    name = "trial_data",
+    deps = [
+        ":random_fill",
+        "//base:bytes",
+        "//base:element_type",
+        "//base:floats",
+        "//base:int",
+        "//program:buffer",
+    ],
+)
+
+doorbell_library(
+    name = "fault_search",
+    deps = [
+        ":random_fill",
+        ":runner",
+        ":simulator",
+        ":trial_data",
+        "//base:bytes",
+        "//base:diagnostic",
+        "//base:element_type",
+        "//base:floats",
+        "//base:int",
+        "//base:tensor",
+        "//program",
+        "//program:argument",
+        "//program:buffer",
+        "//program:entry",
+        "//program:obligation_kind",
+        "//program:tunable",
+        "//program:verdict",
+        "//program/build:invocation",
+        "//program/build:manifest",
+        "//program/target:image",
+        "//schedule:tree",
+        "//verify/ledger:chosen_element",
+        "//verify/ledger:obligation",
+        "//verify/plan:verify",
     ],
 )

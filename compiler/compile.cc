@@ -6,6 +6,9 @@
 
 #include "base/diagnostic.h"
 #include "base/digest.h"
+#include "compiler/fault_search.h"
+#include "compiler/root_causes.h"
+#include "compiler/second_look.h"
 #include "encoder/encode.h"
 #include "host/cuda/edges.h"
 #include "host/placement/place.h"
@@ -62,6 +65,24 @@ void NameChoice(const std::vector<Tunable>& tunables, Obligation& failure) {
   for (Obligation& other : failure.further) NameChoice(tunables, other);
 }
 
+void TakeSecondLook(verify::Verification& verification, const ProofOptions& options) {
+  if (verification.verdict == Verdict::kRefuted) return;
+  std::optional<Program> plain = PlainlyBuilt(verification.claims->program, verification.methods);
+  if (!plain) return;
+  ProofOptions brief = WithSmallBudgets(options);
+  brief.on_trace = nullptr;
+  AddHiddenFaults(verification, verify::Verify(ClaimsFor(*std::move(plain)), brief));
+}
+
+// Null unless it finds one, which then refutes the plan.
+std::shared_ptr<const FaultingRun> FindFaultingRun(verify::Verification& verification) {
+  if (!IsWorthRunning(verification)) return nullptr;
+  std::optional<FoundFault> found = SearchForFault(verification, Emit(*verification.unproved));
+  if (!found) return nullptr;
+  verification.Refute(std::move(found->refuted));
+  return std::make_shared<const FaultingRun>(std::move(found->run));
+}
+
 // Every failure in it names the choice of tunables.
 Report ReportOf(verify::Verification verification, const ProofOptions& options) {
   verification = RetriedInFinerCuts(std::move(verification), options);
@@ -70,12 +91,17 @@ Report ReportOf(verify::Verification verification, const ProofOptions& options) 
     claims.placement = placement::Place(claims.program, claims.schedule.tree, /*carries_all=*/true);
     verification = verify::Verify(std::move(claims), options);
   }
+  const auto faulting_run = options.searches_for_faults ? FindFaultingRun(verification) : nullptr;
+  TakeSecondLook(verification, options);
+  MarkConsequences(verification);
   const verify::Claims& claims = *verification.claims;
   for (Obligation& obligation : verification.obligations) {
     if (obligation.verdict >= Verdict::kUnknown) NameChoice(claims.program.tunables, obligation);
   }
-  return {std::move(verification), schedule::CountSentLaunches(claims.schedule.tree),
-          claims.placement.regions.arena.bytes, claims.schedule.notes};
+  Report report{std::move(verification), schedule::CountSentLaunches(claims.schedule.tree),
+                claims.placement.regions.arena.bytes, claims.schedule.notes};
+  report.faulting_run = faulting_run;
+  return report;
 }
 
 // Keeps the worst outcome of each obligation, and of equally bad ones the first.
@@ -99,6 +125,7 @@ void Merge(Report& report, const Report& other) {
   if (const auto& ground = other.verified ? other.verified : other.unproved) {
     report.alternatives.push_back(*ground);
   }
+  if (!report.faulting_run) report.faulting_run = other.faulting_run;
   report.verdict = std::max(report.verdict, other.verdict);
   std::optional<VerifiedProgram> chosen = std::exchange(report.verified, std::nullopt);
   if (!chosen) chosen = std::exchange(report.unproved, std::nullopt);

@@ -1,6 +1,8 @@
 // The order of the steps.
 #pragma once
 
+#include <memory>
+
 #include "base/int.h"
 #include "program/build/manifest.h"
 #include "program/program.h"
@@ -10,6 +12,8 @@
 
 namespace doorbell {
 
+struct FaultingRun;
+
 struct Report : verify::Verification {
   Int launches;
   uint64_t arena_bytes = 0;           // The memory given to temps.
@@ -17,6 +21,7 @@ struct Report : verify::Verification {
   size_t combinations = 1;  // Of tunables. The fields above are for the one that is chosen.
   // Each other combination, if bytes can be made of it.
   std::vector<VerifiedProgram> alternatives;
+  std::shared_ptr<const FaultingRun> faulting_run;  // If it is a run that refutes the plan.
 };
 
 // Schedules, places and proves, for every choice of the tunables. Throws Error if the program is in

@@ -65,8 +65,10 @@ Bytes CompileCubin(const std::string& path, const std::string& target, const std
     if (!path.ends_with(".cu") && !path.ends_with(".ptx")) {
       throw Error("only a .cu or .ptx file can be compiled", "CUBIN");
     }
-    return cubin::CompileWithNvcc(path, flags.empty() ? "-O3" : flags,
-                                  target.empty() ? kSm86 : TargetNamed(target), &files_read);
+    cubin::Compiled compiled = cubin::CompileWithNvcc(path, flags.empty() ? "-O3" : flags,
+                                                      target.empty() ? kSm86 : TargetNamed(target));
+    files_read.merge(compiled.files_read);
+    return std::move(compiled.cubin);
   });
 }
 

@@ -4,6 +4,7 @@
 
 #include "base/element_type.h"
 #include "base/int.h"
+#include "compiler/root_causes.h"
 #include "program/buffer.h"
 #include "program/obligation_kind.h"
 #include "program/verdict.h"
@@ -123,10 +124,7 @@ std::string RenderFindings(const std::string& file, const Report& report) {
   for (const std::string& method : report.methods) {
     text += RenderDiagnostic(whole_file, "note", method, "");
   }
-  for (const Obligation& obligation : report.obligations) {
-    if (obligation.verdict == Verdict::kProved || obligation.is_consequence) continue;
-    text += RenderFinding(file, obligation);
-  }
+  for (const Obligation* finding : FindingsInOrder(report)) text += RenderFinding(file, *finding);
   return text;
 }
 

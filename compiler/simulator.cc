@@ -73,13 +73,15 @@ class SimulatedDevice : public Device {
     QueueOnly(build_.manifest.entries[run.entry]);
     sim::Watch watch(build_, run);
     sim::Profiler profiler;
+    const uint64_t block_budget = options_.budget != nullptr ? *options_.budget : sim::kBlockBudget;
     const sim::Execution execution =
-        sim::Submit(build_, memory_, sim::kBlockBudget, &watch,
+        sim::Submit(build_, memory_, block_budget, &watch,
                     {.threads = options_.threads,
                      .progress = ProgressOf(run),
                      .profiler = build_.manifest.profiled ? &profiler : nullptr,
                      .order_seed = options_.order_seed,
-                     .print = options_.print});
+                     .print = options_.print,
+                     .budget = options_.budget});
     return build_.manifest.profiled ? ProfileOf(build_, run, execution, profiler)
                                     : std::vector<SiteProfile>();
   }

@@ -24,6 +24,7 @@ struct SimulatorOptions {
   std::optional<uint32_t> order_seed;
   // Given what kernels print. Without it, that goes to standard output.
   std::function<void(std::string_view text)> print;
+  uint64_t* budget = nullptr;  // For doorbell's own search for faults: see sim::Options.
 };
 
 // The device that runs a build's bytes on the CPU.

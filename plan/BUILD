@@ -39,6 +39,7 @@ doorbell_library(
         "//program/expr:real",
         "//program/target",
         "//program/target:image",
+        "//program/target:kernel_text",
     ],
 )
 

@@ -33,6 +33,7 @@
 #include "program/obligation_kind.h"
 #include "program/program.h"
 #include "program/target/image.h"
+#include "program/target/kernel_text.h"
 #include "program/target/target.h"
 
 namespace doorbell {
@@ -221,6 +222,7 @@ class Builder {
   void ExpectFixed(const Expr& expr, std::string_view what, const Location& at);
   size_t OwnBuffer(size_t index);
   doorbell::Entry WithShared(Scope scope) const;
+  void KeepText(const ImportedKernel& kernel, std::optional<KernelText> text);
 
   Program program_;
   std::shared_ptr<cubin::KernelLoader> kernels_;

@@ -146,7 +146,9 @@ ImportedKernel Elaborator::Import(const Sentence& s) {
   const KernelSource source = SourceOf(s);
   const Image image =
       At(s.Clause("from")->start, [&] { return kernels_.Load(source, *builder_.program_.target); });
-  return builder_.Import(name, std::move(signature), image, s.name.location);
+  ImportedKernel kernel = builder_.Import(name, std::move(signature), image, s.name.location);
+  builder_.KeepText(kernel, kernels_.TextOf(source, *builder_.program_.target));
+  return kernel;
 }
 
 void Elaborator::Call(const Sentence& s) {

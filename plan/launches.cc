@@ -18,6 +18,7 @@
 #include "program/obligation_kind.h"
 #include "program/program.h"
 #include "program/target/image.h"
+#include "program/target/kernel_text.h"
 
 namespace doorbell {
 namespace {
@@ -68,8 +69,14 @@ struct Builder::Binding {
 
 ImportedKernel Builder::Import(const std::string& name, std::vector<KernelParameter> signature,
                                const KernelSource& source, const Location& at) {
-  return Import(name, std::move(signature),
-                At(at, [&] { return kernels_->Load(source, *program_.target); }), at);
+  const Image image = At(at, [&] { return kernels_->Load(source, *program_.target); });
+  ImportedKernel kernel = Import(name, std::move(signature), image, at);
+  KeepText(kernel, kernels_->TextOf(source, *program_.target));
+  return kernel;
+}
+
+void Builder::KeepText(const ImportedKernel& kernel, std::optional<KernelText> text) {
+  if (text) program_.kernel_texts.emplace(kernel.image, *std::move(text));
 }
 
 ImportedKernel Builder::Import(const std::string& name, std::vector<KernelParameter> signature,

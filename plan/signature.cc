@@ -61,7 +61,7 @@ void CheckSignature(const std::string& kernel, const std::vector<KernelParameter
   }
   for (size_t i = 0; i < signature.size(); ++i) {
     const Layout layout = LayoutOf(signature[i]);
-    const auto [position, size] = image.parameters[i];
+    const auto [position, size, is_restricted] = image.parameters[i];
     if (layout.size != size) {
       throw Error(fmt::format("{} of {} is declared with {} bytes, but the image takes {}",
                               signature[i].name, kernel, layout.size, size),

@@ -13,6 +13,7 @@
 #pragma once
 
 #include <array>
+#include <map>
 #include <string>
 #include <variant>
 #include <vector>
@@ -26,6 +27,7 @@
 #include "program/expr/real.h"
 #include "program/obligation_kind.h"
 #include "program/target/image.h"
+#include "program/target/kernel_text.h"
 #include "program/target/target.h"
 #include "program/tunable.h"
 
@@ -81,6 +83,19 @@ struct Branch {
 struct Statement : std::variant<Launch, Loop, Branch> {
   using variant::variant;
 };
+
+// Calls `visit` with each launch that is written in the block, at any depth.
+template <typename Visit>
+void ForEachWrittenLaunch(const Block& block, const Visit& visit) {
+  for (const Statement& statement : block) {
+    if (const auto* launch = std::get_if<Launch>(&statement)) visit(*launch);
+    if (const auto* loop = std::get_if<Loop>(&statement)) ForEachWrittenLaunch(loop->body, visit);
+    if (const auto* branch = std::get_if<Branch>(&statement)) {
+      ForEachWrittenLaunch(branch->if_true, visit);
+      ForEachWrittenLaunch(branch->if_false, visit);
+    }
+  }
+}
 
 // A place in the program: the loops around it, and the condition under which it is reached.
 struct Context {
@@ -150,6 +165,7 @@ struct Program {
   const Target* target = &kSm86;
   std::vector<Buffer> buffers;
   std::vector<Image> images;
+  std::map<size_t, KernelText> kernel_texts;  // By image, for those from CUDA or PTX.
   std::vector<Site> sites;
   // Each entry's statements in turn; a launch's site says whose it is. A temp or an output belongs
   // to one entry, so the body can be proved as if it were one run.

@@ -27,7 +27,7 @@ constexpr uint32_t kExampleBlock = 256;
 std::set<uint32_t> LikelyPointers(const Image& image, const std::vector<CppParameter>& declared) {
   std::set<uint32_t> pointers;
   for (size_t i = 0; i < declared.size(); ++i) {
-    const auto [position, size] = image.parameters[i];
+    const auto [position, size, is_restricted] = image.parameters[i];
     const CppType& type = declared[i].type;
     if (size == sizeof(uint64_t) && position % size == 0 && (type.is_pointer || !type.element)) {
       pointers.insert(position);

@@ -117,7 +117,7 @@ void Kernels::Declare(size_t kernel, const std::vector<const journal::Launched*>
   const std::string stem = KernelStem(image.name, symbols_[run_.kernels[kernel].module]);
   std::set<uint32_t> possible;  // Where a zero is a null pointer.
   for (size_t i = 0; i < declared.size(); ++i) {
-    const auto [position, size] = image.parameters[i];
+    const auto [position, size, is_restricted] = image.parameters[i];
     if (declared[i].type.is_pointer && size == sizeof(uint64_t)) possible.insert(position);
   }
   for (const journal::Launched* launch : launches) {

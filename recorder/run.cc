@@ -105,7 +105,7 @@ class RunReader {
     const std::vector<std::string> types =
         ParseSymbol(image.name).parameters.value_or(std::vector<std::string>());
     for (size_t i = 0; i < image.parameters.size(); ++i) {
-      const auto [position, size] = image.parameters[i];
+      const auto [position, size, is_restricted] = image.parameters[i];
       const bool is_declared = types.size() == image.parameters.size();
       const CppType type = is_declared ? ParseCppType(types[i]) : CppType();
       if (type.is_pointer || type.element || (!is_declared && size <= sizeof(uint64_t))) {

@@ -25,7 +25,7 @@ class Corpus : public testing::TestWithParam<const Target*> {
     DOORBELL_NEED_TOOL("DOORBELL_NVDISASM");
     for (const auto& file : std::filesystem::directory_iterator("testdata/kernels")) {
       if (file.path().extension() != ".cu") continue;
-      cubins_[file.path()] = cubin::CompileWithNvcc(file.path(), "-O3", *GetParam());
+      cubins_[file.path()] = cubin::CompileWithNvcc(file.path(), "-O3", *GetParam()).cubin;
     }
     ASSERT_GE(cubins_.size(), 100);
   }

@@ -92,10 +92,13 @@ doorbell_library(
     name = "sarif",
     visibility = ["//:drivers"],
     deps = [
+        ":named_lines",
         ":sarif_log",
         "//base:diagnostic",
         "//compiler:compile",
         "//compiler:report",
+        "//compiler:root_causes",
+        "//program",
         "//program:obligation_kind",
         "//program:verdict",
         "//third_party:absl_strings",
@@ -186,5 +189,14 @@ doorbell_library(
         ":style",
         "//base:diagnostic",
         "//base:int",
+    ],
+)
+
+doorbell_library(
+    name = "named_lines",
+    deps = [
+        "//encoder/cubin:lines",
+        "//program",
+        "//program/target:image",
     ],
 )

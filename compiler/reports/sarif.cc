@@ -2,8 +2,11 @@
 
 #include "base/diagnostic.h"
 #include "compiler/compile.h"
+#include "compiler/reports/named_lines.h"
 #include "compiler/reports/sarif_log.h"
+#include "compiler/root_causes.h"
 #include "program/obligation_kind.h"
+#include "program/program.h"
 #include "program/verdict.h"
 #include "verify/ledger/obligation.h"
 
@@ -12,18 +15,22 @@ namespace {
 
 constexpr std::string_view kErrorRule = "error";
 
-void AddResults(reports::SarifLog& log, const std::string& plan, const Obligation& obligation) {
+void AddResults(reports::SarifLog& log, const std::string& plan, const Program& program,
+                const Obligation& obligation) {
   log.AddResult(plan, NameOf(obligation.kind),
                 obligation.verdict == Verdict::kAssumed ? "note" : "error",
                 fmt::format("{}: {}", NameOf(obligation.verdict), obligation.message),
                 obligation.location, {{"verdict", NameOf(obligation.verdict)}});
-  for (const Obligation& other : obligation.further) AddResults(log, plan, other);
+  for (const reports::NamedLine& named : reports::LinesNamedBy(obligation.message, program)) {
+    log.AddRelatedLine(named.path, named.line,
+                       named.is_inlined ? "in a function that it inlines" : "in the kernel");
+  }
+  for (const Obligation& other : obligation.further) AddResults(log, plan, program, other);
 }
 
 void AddResults(reports::SarifLog& log, const std::string& plan, const Report& report) {
-  for (const Obligation& obligation : report.obligations) {
-    if (obligation.verdict == Verdict::kProved || obligation.is_consequence) continue;
-    AddResults(log, plan, obligation);
+  for (const Obligation* finding : FindingsInOrder(report)) {
+    AddResults(log, plan, report.claims->program, *finding);
   }
 }
 

@@ -83,6 +83,15 @@ void SarifLog::AddResult(const std::string& target, std::string_view rule, std::
   results_.push_back(std::move(result));
 }
 
+void SarifLog::AddRelatedLine(const std::string& path, int line, std::string_view message) {
+  Json& related = results_.back()["relatedLocations"];
+  const Json place = {{"artifactLocation", {{"uri", UriOf(path)}}},
+                      {"region", {{"startLine", line}}}};
+  const Json entry = {
+      {"physicalLocation", place}, {"id", related.size() + 1}, {"message", Message(message)}};
+  related.push_back(entry);
+}
+
 std::string SarifLog::Render() const {
   // Few kernels have asserts, so that rule is listed only if a result cites it.
   Json rules = rules_;

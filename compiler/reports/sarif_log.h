@@ -19,6 +19,8 @@ class SarifLog {
   void AddResult(const std::string& target, std::string_view rule, std::string_view level,
                  const std::string& message, const Location& location,
                  const nlohmann::ordered_json& properties);
+  // Points the latest result at a line of a kernel's source as well.
+  void AddRelatedLine(const std::string& path, int line, std::string_view message);
 
   std::string Render() const;
 

@@ -55,11 +55,13 @@ doorbell_library(
     ],
     deps = [
         ":assemble",
+        ":cuda_text",
         ":device_code",
         ":host_file",
         ":kernel_source",
         ":module",
         ":nvcc",
+        ":ptx_text",
         ":reader",
         ":symbols",
         ":writer",
@@ -68,6 +70,7 @@ doorbell_library(
         "//base:files",
         "//program/target",
         "//program/target:image",
+        "//program/target:kernel_text",
     ],
 )
 
@@ -450,5 +453,17 @@ doorbell_cc_test(
         "//base:files",
         "//program/target",
         "//program/target:image",
+    ],
+)
+
+doorbell_library(
+    name = "cuda_text",
+)
+
+doorbell_cc_test(
+    name = "cuda_text_test",
+    deps = [
+        ":cuda_text",
+        ":ptx_text",
     ],
 )

@@ -47,7 +47,7 @@ void WriteParameters(const Image& image, Attributes& out) {
   std::vector<ParameterSlot> slots = image.parameters;
   if (slots.empty() && image.parameter_bytes != 0) slots = {{0, image.parameter_bytes}};
   for (uint32_t ordinal = slots.size(); ordinal-- > 0;) {
-    const auto& [position, size] = slots[ordinal];
+    const auto& [position, size, is_restricted] = slots[ordinal];
     const bool first_form = image.parameter_bytes <= kFirstFormLimit;
     out.Payload(
         first_form ? kKparamInfo : kKparamInfoV2,

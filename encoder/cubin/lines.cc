@@ -32,11 +32,21 @@ SourceLine SourceOf(Dwarf_Line* row) {
   return source;
 }
 
-// Each row of a sequence is a chain of inlined calls. Keeps the innermost in the kernel's own file.
+SourceLine InlinedInto(SourceLine caller, const SourceLine& callee) {
+  // A damaged table could otherwise make chains as long as itself.
+  constexpr size_t kDeepest = 32;
+  if (caller.calls.empty()) caller.calls.emplace_back(caller.file, caller.line);
+  if (caller.calls.size() == kDeepest) caller.calls.pop_back();
+  caller.calls.emplace_back(callee.file, callee.line);
+  if (callee.file == caller.file) caller.line = callee.line;
+  return caller;
+}
+
+// A row may be inlined into an earlier row of its sequence.
 void ReadRows(Dwarf_Lines* rows, size_t count,
               std::map<size_t, std::map<uint32_t, SourceLine>>& lines) {
   std::map<Dwarf_Line*, size_t> indices;
-  std::vector<std::pair<SourceLine, std::string>> sequence;  // With the outermost file.
+  std::vector<SourceLine> sequence;
   for (size_t i = 0; i < count; ++i) {
     Dwarf_Line* row = dwarf_onesrcline(rows, i);
     indices[row] = i;
@@ -47,14 +57,12 @@ void ReadRows(Dwarf_Lines* rows, size_t count,
       continue;
     }
     SourceLine source = SourceOf(row);
-    std::string outermost = source.file;
     // ptxas numbers the calling row within its sequence, and libdw within the whole table.
     const auto caller = indices.find(dwarf_linecontext(rows, row));
     if (caller != indices.end() && caller->second < sequence.size()) {
-      outermost = sequence[caller->second].second;
-      if (source.file != outermost) source = sequence[caller->second].first;
+      source = InlinedInto(sequence[caller->second], source);
     }
-    sequence.emplace_back(source, outermost);
+    sequence.push_back(source);
     Dwarf_Addr address = 0;
     dwarf_lineaddr(row, &address);
     lines[address >> 32][static_cast<uint32_t>(address)] = source;

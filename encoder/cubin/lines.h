@@ -8,8 +8,7 @@
 
 namespace doorbell::cubin {
 
-// What -lineinfo records, by code section and then by byte offset. Files go by their last name
-// alone. Code inlined from another file counts as the line that called it.
+// What -lineinfo records, by code section and then by byte offset.
 std::map<size_t, std::map<uint32_t, SourceLine>> ReadLines(const ElfFile& file);
 
 // The whole paths of those files, as the compiler saw them.

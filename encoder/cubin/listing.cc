@@ -53,7 +53,7 @@ std::string PrintKernel(const Image& image, const Target& target) {
   if (const auto& block = image.required_block) {
     text += fmt::format(".block {} {} {}\n", (*block)[0], (*block)[1], (*block)[2]);
   }
-  for (const auto& [position, size] : image.parameters) {
+  for (const auto& [position, size, is_restricted] : image.parameters) {
     text += fmt::format(".param {} {:#x}\n", size, position);
   }
   for (const auto& [bank, data] : image.banks) {

@@ -4,16 +4,19 @@
 
 #include <exception>
 #include <filesystem>
+#include <future>
 #include <optional>
 #include <utility>
 
 #include "base/diagnostic.h"
 #include "base/files.h"
 #include "encoder/cubin/assemble.h"
+#include "encoder/cubin/cuda_text.h"
 #include "encoder/cubin/device_code.h"
 #include "encoder/cubin/host_file.h"
 #include "encoder/cubin/module.h"
 #include "encoder/cubin/nvcc.h"
+#include "encoder/cubin/ptx_text.h"
 #include "encoder/cubin/reader.h"
 #include "encoder/cubin/symbols.h"
 #include "encoder/cubin/writer.h"
@@ -42,6 +45,7 @@ std::string WithRealDirectory(const std::string& path) {
 struct FileModules {
   std::vector<std::pair<Bytes, Module>> units;
   std::optional<std::string> left_out;  // As in CodeInFile.
+  Compiled compiled;                    // If nvcc made them, less the cubins.
 };
 
 FileModules ModulesOfCubin(DeviceCode code, const Target& target) {
@@ -58,13 +62,35 @@ FileModules ModulesOfCubin(DeviceCode code, const Target& target) {
   return modules;
 }
 
+void CopyLines(const Module& from, Module& to) {
+  for (Image& image : to.kernels) {
+    const auto twin = std::ranges::find(from.kernels, image.name, &Image::name);
+    if (twin != from.kernels.end() && twin->code == image.code) image.lines = twin->lines;
+  }
+}
+
+FileModules ModulesOfText(const std::string& path, const std::string& flags, const Target& target) {
+  Compiled compiled = CompileWithNvcc(path, flags, target);
+  const auto read = [&](Bytes& cubin) {
+    return ModulesOfCubin({.cubin = std::exchange(cubin, {}), .is_from_ptxas = true}, target);
+  };
+  FileModules modules = read(compiled.cubin);
+  if (!compiled.cubin_with_lines.empty()) {
+    CopyLines(read(compiled.cubin_with_lines).units[0].second, modules.units[0].second);
+  }
+  compiled.files_read.insert(path);
+  modules.compiled = std::move(compiled);
+  return modules;
+}
+
 FileModules ModulesOf(const KernelSource& source, const Target& target,
                       std::set<std::string>& files_read) {
   const std::string& path = source.path;
   files_read.insert(path);
   if (NeedsNvcc(source)) {
-    Bytes cubin = CompileWithNvcc(path, FlagsOf(source), target, &files_read);
-    return ModulesOfCubin({.cubin = std::move(cubin), .is_from_ptxas = true}, target);
+    FileModules modules = ModulesOfText(path, FlagsOf(source), target);
+    files_read.insert(modules.compiled.files_read.begin(), modules.compiled.files_read.end());
+    return modules;
   }
   if (!source.flags.empty()) throw Error("flags are for nvcc, and it is compiled already", "CUBIN");
   if (path.ends_with(".sass")) {
@@ -159,10 +185,14 @@ struct KernelLoader::File {
     } catch (const Error&) {
       failure = std::current_exception();
     }
+    plain_build = std::async(std::launch::deferred, [source, &target] {
+      return ModulesOfText(source.path, FlagsOf(source) + ' ' + PlainFlags(source.path), target);
+    });
   }
 
   KernelSource source;
   FileModules modules;
+  std::shared_future<FileModules> plain_build;  // It is made when it is first asked for.
   std::exception_ptr failure;  // Kept, so that a faulty file is compiled only once too.
 };
 
@@ -174,7 +204,7 @@ auto KernelLoader::FromFile(const KernelSource& source, const Target& target, co
   return NamingFile(source.path, [&] {
     if (file.failure) std::rethrow_exception(file.failure);
     try {
-      return find(file.modules, source.symbol);
+      return find(file, source.symbol);
     } catch (const Error& error) {
       if (error.code() != "SYMBOL" || !file.modules.left_out) throw;
       throw Error(fmt::format("{}. A part of the file is left out: {}", error.what(),
@@ -185,11 +215,32 @@ auto KernelLoader::FromFile(const KernelSource& source, const Target& target, co
 }
 
 Image KernelLoader::Load(const KernelSource& source, const Target& target) {
-  return FromFile(source, target, KernelIn);
+  return FromFile(source, target, [](const File& file, const std::string& symbol) {
+    return KernelIn(file.modules, symbol);
+  });
+}
+
+std::optional<KernelText> KernelLoader::TextOf(const KernelSource& source, const Target& target) {
+  if (!NeedsNvcc(source)) return std::nullopt;
+  return FromFile(source, target, [](const File& file, const std::string& symbol) {
+    const Compiled& compiled = file.modules.compiled;
+    const Image& image = FindKernel(file.modules.units[0].second, symbol);
+    KernelText text{.files = compiled.files_read};
+    text.has_partial_masks = HasPartialMasks(compiled.ptx, image.name);
+    text.may_fold_shared = MayFoldShared(compiled.preprocessed, compiled.ptx);
+    text.restricted = RestrictedParameters(compiled.preprocessed, UnqualifiedName(image.name),
+                                           image.parameters.size());
+    text.plain_build = [plain = file.plain_build, name = image.name] {
+      return KernelIn(plain.get(), name);
+    };
+    return text;
+  });
 }
 
 LoadedVariable KernelLoader::LoadVariable(const KernelSource& source, const Target& target) {
-  return FromFile(source, target, VariableIn);
+  return FromFile(source, target, [](const File& file, const std::string& symbol) {
+    return VariableIn(file.modules, symbol);
+  });
 }
 
 std::map<Bytes, KernelSource> KernelLoader::CompiledSources() const {

@@ -2,6 +2,7 @@
 
 #include <map>
 #include <memory>
+#include <optional>
 #include <set>
 #include <string>
 #include <tuple>
@@ -11,6 +12,7 @@
 #include "encoder/cubin/kernel_source.h"
 #include "encoder/cubin/module.h"
 #include "program/target/image.h"
+#include "program/target/kernel_text.h"
 #include "program/target/target.h"
 
 namespace doorbell::cubin {
@@ -26,7 +28,9 @@ class KernelLoader {
  public:
   // Throws Error, which names the file.
   Image Load(const KernelSource& source, const Target& target);
-  // The same for a __device__ or __constant__ variable.
+  // Of a kernel that Load has given. Nothing unless it is from a .cu or .ptx file.
+  std::optional<KernelText> TextOf(const KernelSource& source, const Target& target);
+  // As Load, for a __device__ or __constant__ variable.
   LoadedVariable LoadVariable(const KernelSource& source, const Target& target);
 
   // What nvcc compiled each cubin from. The symbol is that of the first kernel that was asked for.
@@ -37,7 +41,7 @@ class KernelLoader {
  private:
   struct File;
 
-  // Returns what `find` makes of the file's modules and the symbol. Any Error names the file.
+  // Returns what `find` makes of the File and the symbol. Any Error names the file.
   template <typename Find>
   auto FromFile(const KernelSource& source, const Target& target, const Find& find);
 

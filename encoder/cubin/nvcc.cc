@@ -6,6 +6,8 @@
 #include <absl/strings/str_split.h>
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <array>
 #include <cstdlib>
 #include <filesystem>
 #include <optional>
@@ -50,6 +52,32 @@ Words HeadersOf(const std::string& preprocessed) {
   return headers;
 }
 
+bool AsksForLines(const std::string& flag) {
+  return flag == "-lineinfo" || flag == "--generate-line-info" || flag == "-G" ||
+         flag == "--device-debug";
+}
+
+// For the cache: the sizes of the two cubins, the cubins, and the PTX.
+using Sizes = std::array<uint64_t, 2>;
+
+Bytes Packed(const Compiled& compiled) {
+  Bytes packed(sizeof(Sizes));
+  Store(packed.data(), Sizes{compiled.cubin.size(), compiled.cubin_with_lines.size()});
+  for (const ByteView part :
+       {ByteView(compiled.cubin), ByteView(compiled.cubin_with_lines), AsBytes(compiled.ptx)}) {
+    packed.insert(packed.end(), part.begin(), part.end());
+  }
+  return packed;
+}
+
+Compiled Unpacked(const Bytes& packed) {
+  const auto sizes = Load<Sizes>(packed.data());
+  const uint8_t* first = packed.data() + sizeof(Sizes);
+  const uint8_t* second = first + sizes[0];
+  const uint8_t* ptx = second + sizes[1];
+  return {{first, second}, {second, ptx}, {ptx, packed.data() + packed.size()}};
+}
+
 // One file's way to a cubin: the preprocessor, then cicc to PTX, then ptxas. PTX needs only the
 // last.
 //
@@ -66,19 +94,28 @@ class Compilation {
     command_.insert(command_.begin(), {FindTool("nvcc"), fmt::format("-arch={}", target.name)});
   }
 
-  Bytes Result() {
+  Compiled Result() {
+    Compiled compiled = CachedOrCompiled();
+    compiled.files_read = FilesRead();
+    compiled.preprocessed = std::move(preprocessed_);
+    return compiled;
+  }
+
+ private:
+  Compiled CachedOrCompiled() {
     const std::string named_digests = DigestsOfNamedFiles();
     const FileCache cache(CubinCacheDirectory());
     const std::optional<std::string> compiler = cache.is_on() ? DescribeCompiler() : std::nullopt;
     if (!compiler || (IsCuda() && !Preprocess())) return Compile();
     const auto key = [&] {
-      return *compiler + named_digests + Sha256(AsBytes(source_)) + Sha256(AsBytes(preprocessed_));
+      return "with lines and PTX " + *compiler + named_digests + Sha256(AsBytes(source_)) +
+             Sha256(AsBytes(preprocessed_));
     };
-    if (std::optional<Bytes> cubin = cache.Find(key())) return *std::move(cubin);
+    if (const std::optional<Bytes> stored = cache.Find(key())) return Unpacked(*stored);
     // A file may be edited meanwhile. Compile leaves in `preprocessed_` what cicc did read.
-    Bytes cubin = Compile();
-    if (DigestsOfNamedFiles() == named_digests) cache.Keep(key(), cubin);
-    return cubin;
+    Compiled compiled = Compile();
+    if (DigestsOfNamedFiles() == named_digests) cache.Keep(key(), Packed(compiled));
+    return compiled;
   }
 
   // Once there is a result.
@@ -88,7 +125,6 @@ class Compilation {
     return files;
   }
 
- private:
   bool IsCuda() const { return name_.ends_with(".cu"); }
   std::string SourceArgument() const { return name_.starts_with('-') ? "./" + name_ : name_; }
   fs::path InScratch(const char* extension) const {
@@ -123,19 +159,29 @@ class Compilation {
     return true;
   }
 
-  std::string PtxOfCuda() {
-    Nvcc({"-ptx", "--keep", "--keep-dir", scratch_.path(), "-o", InScratch(".ptx"),
-          SourceArgument()});
+  std::string PtxOfCuda(bool adds_lines) {
+    Words arguments = {"-ptx", "--keep",          "--keep-dir",    scratch_.path(),
+                       "-o",   InScratch(".ptx"), SourceArgument()};
+    if (adds_lines) arguments.insert(arguments.begin(), "-lineinfo");
+    Nvcc(arguments);
     preprocessed_ = ReadText(InScratch(".cpp1.ii"));
     return WithoutDirectories(ReadText(InScratch(".ptx")));
   }
 
-  Bytes Compile() {
-    const std::string ptx = WithBreakpointsMarked(
-        IsCuda() ? PtxOfCuda() : WithoutFileTimes(WithoutByteOrderMark(source_)));
+  Bytes Assemble(const std::string& ptx) const {
     WriteFiles({{InScratch(".ptx"), AsBytes(ptx)}});
     Nvcc({"-cubin", "-o", InScratch(".cubin"), InScratch(".ptx")});
     return ReadFile(InScratch(".cubin"), kCubinLimit);
+  }
+
+  Compiled Compile() {
+    const bool adds_lines = IsCuda() && std::ranges::none_of(command_, AsksForLines);
+    const std::string ptx = WithBreakpointsMarked(
+        IsCuda() ? PtxOfCuda(adds_lines) : WithoutFileTimes(WithoutByteOrderMark(source_)));
+    Compiled compiled{.ptx = adds_lines ? WithoutLineInfo(ptx) : ptx};
+    compiled.cubin = Assemble(compiled.ptx);
+    if (adds_lines) compiled.cubin_with_lines = Assemble(ptx);
+    return compiled;
   }
 
   // A killed nvcc leaves its own temporary files behind, so those go to the scratch directory too.
@@ -170,16 +216,18 @@ class Compilation {
 
 }  // namespace
 
-Bytes CompileWithNvcc(const std::string& path, const std::string& flags, const Target& target,
-                      std::set<std::string>* files_read) {
+Compiled CompileWithNvcc(const std::string& path, const std::string& flags, const Target& target) {
   // nvcc hands file names to a shell of its own, inside double quotes.
   if (fs::path(path).filename().string().find_first_of("\"$`\\\n") != std::string::npos) {
     throw Error("nvcc cannot take a file whose name holds \", $, ` or \\", "NVCC");
   }
-  Compilation compilation(path, flags, target);
-  Bytes cubin = compilation.Result();
-  if (files_read != nullptr) files_read->merge(compilation.FilesRead());
-  return cubin;
+  return Compilation(path, flags, target).Result();
+}
+
+// Unlike -G, -Ofc=mid still inlines and keeps values in registers, where a trace can follow them.
+std::string PlainFlags(const std::string& path) {
+  if (!path.ends_with(".cu")) return "-Xptxas -O0";
+  return "-Ofc=mid -Xptxas -O0 -lineinfo -D__restrict__= -D__restrict=";
 }
 
 }  // namespace doorbell::cubin

@@ -111,6 +111,15 @@ std::set<std::string> KernelNames(const Module& module) {
   return names;
 }
 
+std::string BriefName(const std::string& name) {
+  return WithoutLastGroup(Demangled(name), '(', ')');
+}
+
+std::string UnqualifiedName(const std::string& name) {
+  const std::string qualified = WithoutLastGroup(BriefName(name), '<', '>');
+  return qualified.substr(qualified.rfind(':') + 1);
+}
+
 std::string ChooseKernel(const std::set<std::string>& names, const std::string& symbol) {
   if (names.contains(symbol)) return symbol;
   if (names.empty()) throw Error("it has no kernels; a template must be instantiated", "SYMBOL");

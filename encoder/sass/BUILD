@@ -101,6 +101,7 @@ doorbell_library(
     deps = [
         ":codec",
         ":instruction",
+        ":opcode_names",
         ":table",
         "//base:bytes",
         "//base:element_type",
@@ -243,5 +244,13 @@ doorbell_library(
         ":effects",
         ":flow",
         ":instruction",
+    ],
+)
+
+doorbell_library(
+    name = "opcode_names",
+    deps = [
+        ":table",
+        "//program/target",
     ],
 )

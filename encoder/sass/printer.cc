@@ -9,6 +9,7 @@
 #include "base/element_type.h"
 #include "base/floats.h"
 #include "encoder/sass/codec.h"
+#include "encoder/sass/opcode_names.h"
 
 namespace doorbell::sass {
 namespace {
@@ -33,26 +34,6 @@ std::string_view ImadAlias(const Instruction& in) {
   const bool is_shift = in.b.kind == Kind::kImmediate && adds_nothing && in.b.value > 0 &&
                         std::has_single_bit(static_cast<uint32_t>(in.b.value));
   return is_shift && in.b.value != 0x10000 ? ".SHL" : "";
-}
-
-// What a word that does not decode is for, if its opcode shows that.
-std::string_view PurposeOf(Word word) {
-  struct Family {
-    int first;
-    int last;
-    std::string_view purpose;
-  };
-  // Opcodes without their forms.
-  constexpr Family kFamilies[] = {{0x160, 0x170, "a texture instruction"},
-                                  {0x193, 0x1a0, "a surface instruction"},
-                                  {0x1b4, 0x1b5, "a TMA copy"},
-                                  {0x1ba, 0x1ba, "a TMA copy"},
-                                  {0x1f0, 0x1f0, "a warpgroup MMA"}};
-  const int64_t opcode = Bits{0, 9}.Get(word);
-  for (const auto& [first, last, purpose] : kFamilies) {
-    if (opcode >= first && opcode <= last) return purpose;
-  }
-  return "";
 }
 
 class Printer {
@@ -231,9 +212,9 @@ std::string DescribeWord(const uint8_t* word, uint64_t offset, const Target& tar
   const auto bits = Load<Word>(word);
   const std::optional<Instruction> instruction = Decode(bits, target);
   if (instruction) return fmt::format("{:#06x}: {}", offset, Print(*instruction, offset, target));
-  const std::string_view purpose = PurposeOf(bits);
+  const std::string name = NameOfUndecoded(bits, target);
   return fmt::format("{:#06x}: {}{}", offset, WordToString(bits),
-                     purpose.empty() ? "" : fmt::format(" ({})", purpose));
+                     name.empty() ? "" : fmt::format(" ({})", name));
 }
 
 }  // namespace doorbell::sass

@@ -71,7 +71,10 @@ Json ImageToJson(const Image& image, Json& cubins) {
   for (const Relocation& r : relocations) {
     json["relocations"].push_back({r.bank, r.position, r.offset});
   }
-  for (const auto& [at, line] : lines) json["lines"].push_back({at, line.file, line.line});
+  for (const auto& [at, line] : lines) {
+    json["lines"].push_back({at, line.file, line.line});
+    if (!line.calls.empty()) json["lines"].back().push_back(line.calls);
+  }
   return json;
 }
 
@@ -109,7 +112,10 @@ Image ImageFrom(const Json& json, const Json& cubins) {
   for (const Json& r : json.at("relocations")) {
     image.relocations.push_back({r.at(0), r.at(1), r.at(2)});
   }
-  for (const Json& line : json.at("lines")) image.lines[line.at(0)] = {line.at(1), line.at(2)};
+  for (const Json& line : json.at("lines")) {
+    SourceLine& source = image.lines[line.at(0)] = {line.at(1), line.at(2)};
+    if (line.size() > 3) line.at(3).get_to(source.calls);
+  }
   return image;
 }
 

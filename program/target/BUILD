@@ -31,3 +31,9 @@ doorbell_cc_test(
     name = "print_format_test",
     deps = [":print_format"],
 )
+
+doorbell_library(
+    name = "kernel_text",
+    header_only = True,
+    deps = [":image"],
+)

@@ -1,8 +1,28 @@
 #include "program/target/image.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 
 namespace doorbell {
+
+std::string SourceLine::ToString() const {
+  // A library's own layers say little, so the middle of a long chain is left out.
+  constexpr size_t kOuterCalls = 3;
+  if (calls.empty()) return fmt::format("{}:{}", file, line);
+  std::string text;
+  for (size_t i = 0; i < calls.size(); ++i) {
+    if (i >= kOuterCalls && i + 1 < calls.size()) continue;
+    const char* before = i == 0 ? "" : i > kOuterCalls ? " -> ... -> " : " -> ";
+    text += fmt::format("{}{}:{}", before, calls[i].first, calls[i].second);
+  }
+  return text;
+}
+
+const SourceLine* Image::LineAt(uint32_t code_offset) const {
+  const auto after = lines.upper_bound(code_offset);
+  return after == lines.begin() ? nullptr : &std::prev(after)->second;
+}
 
 bool AddressesLieInTheirData(const Image& image) {
   const auto holds_address = [](const Bytes& data, uint64_t position) {

@@ -20,6 +20,8 @@ namespace doorbell {
 struct ParameterSlot {
   uint32_t position = 0;  // Bytes from the first parameter.
   uint32_t size = 0;
+  // The source declares it __restrict__, and the code was compiled as if it did not.
+  bool is_restricted = false;
 
   friend bool operator==(const ParameterSlot&, const ParameterSlot&) = default;
 };
@@ -54,9 +56,18 @@ struct StandIns {
   friend bool operator==(const StandIns&, const StandIns&) = default;
 };
 
+// Where an instruction comes from. Files go by their last name alone.
 struct SourceLine {
+  using Place = std::pair<std::string, int>;
+
+  // The innermost line in the kernel's own file.
   std::string file;
   int line = 0;
+  // For inlined code: the kernel's line, then the line in each function that it calls.
+  std::vector<Place> calls;
+
+  // Such as "sum.cu:20", or for inlined code "sum.cu:20 -> warp.h:7".
+  std::string ToString() const;
 
   friend bool operator==(const SourceLine&, const SourceLine&) = default;
 };
@@ -90,6 +101,9 @@ struct Image {
   std::set<SystemFunction> system_calls;  // Those that its code may call.
   // Where each string literal starts in the globals. Unlike a variable, one never changes.
   std::set<uint64_t> string_literals;
+
+  // Null if the image does not say.
+  const SourceLine* LineAt(uint32_t code_offset) const;
 
   friend bool operator==(const Image&, const Image&) = default;
 };

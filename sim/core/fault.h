@@ -47,6 +47,7 @@ class Fault : public Error {
     Fault placed(kind_, fmt::format("{}: {}", where, what()));
     placed.code_offset = code_offset;
     placed.address = address;
+    placed.launch = launch;
     return placed;
   }
   // The same fault, with a message that starts by naming its launch.
@@ -58,8 +59,10 @@ class Fault : public Error {
   // The message without that name, for a caller that has its own names for launches.
   std::string_view WithoutLaunch() const { return what() + launch_prefix_; }
 
-  std::optional<uint32_t> code_offset;  // Of the instruction, in its kernel.
-  std::optional<uint64_t> address;      // Of the access, if that was to global memory.
+  std::optional<uint32_t> code_offset;     // Of the instruction, in its kernel.
+  std::optional<uint64_t> address;         // Of the access, if that was to global memory.
+  std::optional<uint64_t> launch;          // How many the run had sent before its own.
+  std::optional<size_t> unwritten_output;  // The buffer, if one was not written in full.
 
  private:
   FaultKind kind_;

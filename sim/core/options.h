@@ -30,6 +30,9 @@ struct Options {
   // Given what kernels print, in the order of their blocks, and from any one thread at once.
   // Without it, that goes to standard output.
   std::function<void(std::string_view text)> print;
+  // For a search that only wants a fault, on one thread: the warp instructions that are left, which
+  // the run counts down before it stops with kLimit. A large grid is then run from both its ends.
+  uint64_t* budget = nullptr;
 };
 
 }  // namespace doorbell::sim

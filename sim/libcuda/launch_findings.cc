@@ -75,10 +75,9 @@ std::string PathOfSource(const KernelLaunch& launch, const std::string& name) {
 
 Culprit CulpritAt(const KernelLaunch& launch, std::optional<uint32_t> code_offset) {
   const Image& image = KernelOf(launch);
-  const auto after = code_offset ? image.lines.upper_bound(*code_offset) : image.lines.begin();
-  if (after == image.lines.begin()) return {launch.number, image.name};
-  return {launch.number, image.name, PathOfSource(launch, std::prev(after)->second.file),
-          std::prev(after)->second.line};
+  const SourceLine* source = code_offset ? image.LineAt(*code_offset) : nullptr;
+  if (source == nullptr) return {launch.number, image.name};
+  return {launch.number, image.name, PathOfSource(launch, source->file), source->line};
 }
 
 // The monitor knows only the live allocations, and blames the nearest.

@@ -12,6 +12,7 @@ doorbell_library(
         ":grid",
         "//base:bytes",
         "//base:diagnostic",
+        "//encoder/cubin:symbols",
         "//encoder/submit:channel_reader",
         "//encoder/submit:qmd",
         "//program/build:launch_list",

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "base/diagnostic.h"
+#include "encoder/cubin/symbols.h"
 #include "encoder/submit/channel_reader.h"
 #include "encoder/submit/qmd.h"
 #include "program/build/launch_list.h"
@@ -135,7 +136,9 @@ class Gpu : public submit::Channel {
     try {
       step();
     } catch (const Fault& fault) {
-      throw fault.InLaunch(fmt::format("launch {}{}", launch.index, Label(launch.qmd)));
+      Fault named = fault.InLaunch(fmt::format("launch {}{}", launch.index, Label(launch.qmd)));
+      named.launch = launch.index;
+      throw Fault(named);
     }
   }
 
@@ -144,7 +147,8 @@ class Gpu : public submit::Channel {
                                           [](auto& k) { return k.code.base; });
     if (qmd.site >= manifest_.sites.size() || kernel == manifest_.kernels.end()) return "";
     const SiteLabel& site = manifest_.sites[qmd.site];
-    return fmt::format(" ({} on line {}, kernel {})", site.name, site.line, kernel->name);
+    return fmt::format(" ({} on line {}, kernel {})", site.name, site.line,
+                       cubin::BriefName(kernel->name));
   }
 
   const Manifest& manifest_;

@@ -1,5 +1,7 @@
 #include "sim/machine/grid.h"
 
+#include <absl/cleanup/cleanup.h>
+
 #include <algorithm>
 #include <exception>
 #include <list>
@@ -24,6 +26,9 @@ namespace {
 // In warp instructions: what a thread takes on at a time, and the least that is worth starting one.
 constexpr uint64_t kBatch = 1 << 14;
 constexpr uint64_t kLeastShare = 1 << 16;
+// For a run with a budget: what starting a block counts as, and the most that are run in order.
+constexpr uint64_t kBlockCost = 32;
+constexpr uint64_t kSmallGrid = 16;
 
 // Whether the code or a constant bank has the address of printf. A kernel that only asserts counts
 // too if another of its module prints, since they share their banks.
@@ -107,6 +112,20 @@ class Grid {
     run_.options.profiler->Add(run_.qmd.site, run_.code, block.counts());
   }
 
+  // Faults gather at a grid's edges, so a run that may not get through it takes the last block
+  // second, the second block third, and so on.
+  uint64_t RunBlock(Block& block, uint64_t number) const {
+    uint64_t* budget = run_.options.budget;
+    if (budget == nullptr) return block.Run(IdOfBlock(size_, number));
+    if (*budget == 0) throw Fault(FaultKind::kLimit, "the run's budget is spent");
+    const uint64_t blocks = CountBlocks(size_);
+    if (blocks > kSmallGrid) number = number % 2 == 0 ? number / 2 : blocks - 1 - number / 2;
+    const absl::Cleanup charge = [&] {
+      *budget -= std::min(*budget, block.executed() + kBlockCost);
+    };
+    return block.Run(IdOfBlock(size_, number));
+  }
+
   // Returns false if no block was left to run.
   bool RunBatch(Block& block) {
     std::unique_lock lock(mutex_);
@@ -117,7 +136,7 @@ class Grid {
     uint64_t executed = 0;
     uint64_t number = first;
     try {
-      for (; number < last; ++number) executed += block.Run(IdOfBlock(size_, number));
+      for (; number < last; ++number) executed += RunBlock(block, number);
       const std::lock_guard again(mutex_);
       executed_ += executed;
       if (run_.options.progress) run_.options.progress(last - first);

@@ -92,10 +92,12 @@ void Watch::Finish() const {
     const Buffer& buffer = buffers[i].buffer;
     if (buffer.role != Role::kOutput || buffer.entry.value_or(entry_) != entry_) continue;
     if (const auto byte = monitor_.FirstUnwritten(i, buffers[i].region().bytes)) {
-      throw Fault(
+      Fault fault(
           FaultKind::kInitialized,
           fmt::format("output {0} is not written in full: nothing wrote {0}{1} (initialized)",
                       buffer.name, buffer.type.IndexOfByte(*byte)));
+      fault.unwritten_output = i;
+      throw Fault(fault);
     }
   }
 }

@@ -83,6 +83,7 @@ doorbell_library(
     name = "kernel",
     deps = [
         "//base:bytes",
+        "//encoder/cubin:symbols",
         "//encoder/sass:codec",
         "//encoder/sass:effects",
         "//encoder/sass:flow",

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "base/bytes.h"
+#include "encoder/cubin/symbols.h"
 #include "encoder/sass/codec.h"
 #include "encoder/sass/effects.h"
 #include "encoder/sass/meeting.h"
@@ -34,18 +35,18 @@ Kernel::Kernel(const Image& image, const Target& target)
 
 std::string Kernel::Describe(size_t index) const {
   const size_t offset = index * sass::kWordBytes;
-  if (index >= code.size()) return fmt::format("the end of {}", image.name);
+  if (index >= code.size()) return fmt::format("the end of {}", cubin::BriefName(image.name));
   std::string text =
-      fmt::format("{} in {}", sass::DescribeWord(&image.code[offset], offset, target), image.name);
+      fmt::format("{} in {}", sass::DescribeWord(&image.code[offset], offset, target),
+                  cubin::BriefName(image.name));
   if (const SourceLine* source = SourceOf(index)) {
-    text += fmt::format(", {}:{}", source->file, source->line);
+    text += ", " + source->ToString();
   }
   return text;
 }
 
 const SourceLine* Kernel::SourceOf(size_t index) const {
-  const auto after = image.lines.upper_bound(index * sass::kWordBytes);
-  return after == image.lines.begin() ? nullptr : &std::prev(after)->second;
+  return image.LineAt(index * sass::kWordBytes);
 }
 
 uint64_t Kernel::BankSize(size_t bank) const {

@@ -82,6 +82,7 @@ doorbell_library(
 doorbell_library(
     name = "memory_steps",
     deps = [
+        ":banks",
         ":opaque_values",
         ":ordering_steps",
         ":path_conditions",

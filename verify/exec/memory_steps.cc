@@ -12,6 +12,7 @@
 #include "program/argument.h"
 #include "program/target/target.h"
 #include "verify/cfg/kernel.h"
+#include "verify/exec/banks.h"
 #include "verify/exec/opaque_values.h"
 #include "verify/exec/ordering_steps.h"
 #include "verify/exec/path_conditions.h"

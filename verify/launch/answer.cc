@@ -9,15 +9,19 @@
 #include <vector>
 
 #include "base/stopwatch.h"
+#include "program/argument.h"
 #include "program/expr/expr.h"
+#include "program/target/image.h"
 #include "program/verdict.h"
 #include "verify/cfg/control.h"
 #include "verify/launch/checkers/accesses.h"
+#include "verify/launch/checkers/advice.h"
 #include "verify/launch/checkers/asserts.h"
 #include "verify/launch/checkers/barriers.h"
 #include "verify/launch/checkers/coverage.h"
 #include "verify/launch/checkers/excuses.h"
 #include "verify/launch/checkers/races.h"
+#include "verify/launch/checkers/restricted.h"
 #include "verify/launch/checkers/signal_use.h"
 #include "verify/launch/checkers/slice_use.h"
 #include "verify/launch/checkers/traced_launch.h"
@@ -61,6 +65,18 @@ TracedLaunch WithValuesIfPossible(const TracedLaunch& launch) {
   } catch (const Obstacle&) {
     return {launch.inputs, launch.trace, launch.replayer, launch.replayer_with_values};
   }
+}
+
+// None but in the plain build of a second look.
+std::set<size_t> RestrictedArguments(const LaunchProblem& problem) {
+  const std::vector<Argument>& arguments = problem.inputs.arguments;
+  std::set<size_t> restricted;
+  for (const ParameterSlot& slot : problem.code->image().parameters) {
+    const auto found = std::ranges::find(arguments, slot.position, &Argument::position);
+    if (slot.is_restricted && found != arguments.end())
+      restricted.insert(found - arguments.begin());
+  }
+  return restricted;
 }
 
 class Answering {
@@ -139,7 +155,12 @@ class Answering {
       return LoadedFacts(launch.trace, launch.inputs, query);
     };
     return Timed(checker.kind, [&] {
-      return checker.check(launch, Proof(checker.kind, iterations, solver_, facts));
+      const Proof proof(checker.kind, iterations, solver_, facts);
+      if (checker.kind == ObligationKind::kRace) {
+        Result broken = CheckRestricted(launch, RestrictedArguments(problem_), proof);
+        if (broken.verdict == Verdict::kRefuted) return broken;
+      }
+      return WithAdvice(checker.check(launch, proof), checker.kind, launch);
     });
   }
 

@@ -17,6 +17,7 @@
 #include "program/buffer.h"
 #include "program/expr/expr.h"
 #include "verify/launch/checkers/slice_use.h"
+#include "verify/ledger/chosen_element.h"
 #include "verify/ledger/evidence.h"
 #include "verify/ledger/ledger.h"
 #include "verify/ledger/phrase.h"
@@ -45,8 +46,8 @@ auto FieldsOf(MaybeConst<Image> auto& x) {
                   is_from_ptxas, system_calls, string_literals);
 }
 auto FieldsOf(MaybeConst<ParameterSlot> auto& x) {
-  auto& [position, size] = x;
-  return std::tie(position, size);
+  auto& [position, size, is_restricted] = x;
+  return std::tie(position, size, is_restricted);
 }
 auto FieldsOf(MaybeConst<Relocation> auto& x) {
   auto& [bank, position, offset] = x;
@@ -61,8 +62,8 @@ auto FieldsOf(MaybeConst<StandIns> auto& x) {
   return std::tie(function_pointers, return_addresses, absolute_returns);
 }
 auto FieldsOf(MaybeConst<SourceLine> auto& x) {
-  auto& [file, line] = x;
-  return std::tie(file, line);
+  auto& [file, line, calls] = x;
+  return std::tie(file, line, calls);
 }
 auto FieldsOf(MaybeConst<Interval> auto& x) {
   auto& [least, most] = x;
@@ -125,9 +126,13 @@ auto FieldsOf(MaybeConst<Explanation> auto& x) {
   auto& [message, evidence, space] = x;
   return std::tie(message, evidence, space);
 }
+auto FieldsOf(MaybeConst<ChosenElement> auto& x) {
+  auto& [source, offset, bytes, value] = x;
+  return std::tie(source, offset, bytes, value);
+}
 auto FieldsOf(MaybeConst<Result> auto& x) {
-  auto& [verdict, why, values, method, fails_for_any_data, further] = x;
-  return std::tie(verdict, why, values, method, fails_for_any_data, further);
+  auto& [verdict, why, values, method, fails_for_any_data, further, elements] = x;
+  return std::tie(verdict, why, values, method, fails_for_any_data, further, elements);
 }
 auto FieldsOf(MaybeConst<Piece> auto& x) {
   auto& [first, bytes] = x;

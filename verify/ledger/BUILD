@@ -14,6 +14,7 @@ package(default_visibility = [
 doorbell_library(
     name = "instance",
     deps = [
+        ":chosen_element",
         ":phrase",
         ":place",
         ":result",
@@ -45,6 +46,7 @@ doorbell_library(
         "//verify:__subpackages__",
     ],
     deps = [
+        ":chosen_element",
         ":evidence",
         "//base:diagnostic",
         "//base:int",
@@ -67,6 +69,7 @@ doorbell_library(
     name = "result",
     header_only = True,
     deps = [
+        ":chosen_element",
         ":evidence",
         ":phrase",
         "//program:verdict",
@@ -137,4 +140,10 @@ doorbell_cc_test(
         "//program/expr",
         "//verify/solve:solver",
     ],
+)
+
+doorbell_library(
+    name = "chosen_element",
+    header_only = True,
+    deps = ["//base:int"],
 )

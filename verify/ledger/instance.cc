@@ -2,6 +2,7 @@
 
 #include "base/element_type.h"
 #include "program/program.h"
+#include "verify/ledger/chosen_element.h"
 #include "verify/ledger/phrase.h"
 
 namespace doorbell::verify {
@@ -115,6 +116,11 @@ Result Instance::Named(Result result, const std::vector<Buffer>& buffers) const 
   if (result.why.space) {
     fill(*result.why.space);
     result.why.evidence.value().space = result.why.space->Text();
+  }
+  for (ChosenElement& element : result.elements) {
+    const Argument& pointer = arguments.at(element.source);
+    element.source = pointer.bound.value().buffer;
+    element.offset += pointer.value.Evaluate(values);
   }
   for (Result& other : result.further) other = Named(std::move(other), buffers);
   return result;

@@ -13,7 +13,11 @@ Obligation ObligationOf(ObligationKind kind, const Place& place, const Result& r
                         .verdict = result.verdict,
                         .message = result.why.message.Text()};
   if (result.values) obligation.message = place.Describe(*result.values) + obligation.message;
-  if (result.verdict != Verdict::kRefuted) return obligation;
+  if (result.verdict != Verdict::kRefuted) {
+    if (result.values) obligation.suspected_at = place.Named(*result.values);
+    obligation.elements = result.elements;
+    return obligation;
+  }
   obligation.counterexample = place.Named(result.values.value());
   obligation.evidence = result.why.evidence;
   obligation.fails_for_any_data = result.fails_for_any_data;

@@ -7,6 +7,7 @@
 #include "base/int.h"
 #include "program/obligation_kind.h"
 #include "program/verdict.h"
+#include "verify/ledger/chosen_element.h"
 #include "verify/ledger/evidence.h"
 
 namespace doorbell {
@@ -29,6 +30,9 @@ struct Obligation {
   bool fails_for_any_data = false;
   // Other refutations of it, each with a cause of its own. Only `race` looks for them.
   std::vector<Obligation> further;
+  // If it is unknown, where the solver saw a failure that no replay confirmed, for a run to try.
+  std::vector<std::pair<std::string, Int>> suspected_at;
+  std::vector<ChosenElement> elements;
 
   // Of two that are unknown, the one that says why is the one to report.
   bool IsWorseThan(const Obligation& other) const {

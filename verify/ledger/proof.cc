@@ -70,16 +70,15 @@ bool Proof::Decide(const Expr& violation, const Explain& explain,
   const Answer answer = solver_->Find(query, order, details);
   if (answer.status == Answer::kNone) return holds();
   if (answer.status == Answer::kUnknown) {
-    GiveUp(Say("the solver {}{}; make the indices and sizes affine, or the loops shorter",
+    GiveUp(Say("the solver {}{}{}",
                solver_->stops() > earlier_stops ? "stalled and was stopped" : "ran out of budget",
-               subject.empty() ? "" : " on " + subject));
+               subject.empty() ? "" : " on " + subject,
+               order.empty() ? "" : "; narrower params or shorter loops may help"));
   } else if (std::optional<Explanation> why = explain(answer.values)) {
     failure_ = Result::Refuted(std::move(*why), answer.values);
   } else if (holds()) {
-    GiveUp(
-        Say("a failure{} could not be ruled out, and a replay did not confirm it; if it depends on "
-            "values that the kernel loads, give their buffer a range, or add `assume {}`",
-            subject.empty() ? "" : " at " + subject, NameOf(kind_)));
+    GiveUp(Say("a failure of `{}`{} could not be ruled out, and a replay did not confirm it",
+               NameOf(kind_), subject.empty() ? "" : " at " + subject));
     failure_->values = answer.values;
   }
   return false;

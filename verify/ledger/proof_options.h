@@ -15,7 +15,7 @@ struct ProofProgress {
   std::string kernel;  // Of the proof that began last.
 };
 
-// How to prove. But for the budgets, none of it changes a report.
+// How to prove. But for the budgets and the search, none of it changes a report.
 struct ProofOptions {
   int threads = 0;  // 0 for one on each core.
   // Where the results of launches are kept between runs. Empty for nowhere.
@@ -25,6 +25,8 @@ struct ProofOptions {
   // For the queries of each step in a launch's proof together: its tracing, and each of the two
   // stages of its checks. Once that is spent, what is left is `unknown`.
   std::optional<uint64_t> launch_budget;
+  // Where a proof fails, the simulator looks for a run that fails too, which refutes the plan.
+  bool searches_for_faults = true;
   // Called from any one thread at a time.
   std::function<void(const ProofProgress&)> progress;
   // Given each trace as text. Proofs then run on one thread and without the cache.
@@ -36,6 +38,7 @@ struct ProofOptions {
 inline ProofOptions WithSmallBudgets(ProofOptions options) {
   options.solver_budget = 500'000;
   options.launch_budget = 3'000'000;
+  options.searches_for_faults = false;
   return options;
 }
 

@@ -7,6 +7,7 @@
 
 #include "program/expr/expr.h"
 #include "program/verdict.h"
+#include "verify/ledger/chosen_element.h"
 #include "verify/ledger/evidence.h"
 #include "verify/ledger/phrase.h"
 
@@ -43,8 +44,9 @@ struct Result {
   // The first failure, or suspected failure. A variable that is left out takes its least value.
   std::optional<Assignment> values;
   std::optional<Phrase> method;  // A note for the report, where cases were walked and not solved.
-  bool fails_for_any_data = false;  // As in Obligation.
-  std::vector<Result> further;      // Likewise.
+  bool fails_for_any_data = false;      // As in Obligation.
+  std::vector<Result> further;          // Likewise.
+  std::vector<ChosenElement> elements;  // What a suspected failure loads.
 };
 
 }  // namespace doorbell::verify

@@ -188,6 +188,7 @@ doorbell_library(
 doorbell_library(
     name = "plan_launches",
     deps = [
+        ":zeroed_signals",
         "//base:diagnostic",
         "//base:int",
         "//program",
@@ -210,6 +211,7 @@ doorbell_library(
         "//verify/ledger:result",
         "//verify/solve:bisect",
         "//verify/solve:solver",
+        "//verify/trace:launch_inputs",
     ],
 )
 
@@ -226,5 +228,12 @@ doorbell_library(
 
 doorbell_library(
     name = "zeroed_signals",
-    deps = [],
+    deps = [
+        "//program",
+        "//program:argument",
+        "//program:grid",
+        "//program/expr",
+        "//verify/ledger:instance",
+        "//verify/solve:solver",
+    ],
 )

@@ -19,6 +19,7 @@
 #include "verify/plan/zeroed_signals.h"
 #include "verify/solve/bisect.h"
 #include "verify/solve/solver.h"
+#include "verify/trace/launch_inputs.h"
 
 namespace doorbell::verify {
 namespace {

@@ -1,5 +1,6 @@
 #include "verify/plan/verify.h"
 
+#include <algorithm>
 #include <deque>
 #include <utility>
 
@@ -9,6 +10,20 @@
 #include "verify/solve/solver.h"
 
 namespace doorbell::verify {
+
+void Verification::Refute(Obligation found) {
+  const auto place = std::ranges::find_if(obligations, [&](const Obligation& obligation) {
+    return obligation.kind == found.kind && obligation.location.Key() == found.location.Key();
+  });
+  if (place == obligations.end()) {
+    obligations.push_back(std::move(found));
+  } else if (place->verdict != Verdict::kRefuted) {
+    *place = std::move(found);
+  }
+  verdict = Verdict::kRefuted;
+  verified.reset();
+  unproved.reset();
+}
 
 std::vector<Verification> VerifyChoices(std::vector<Claims> choices, const ProofOptions& options) {
   LaunchProver prover(options);

@@ -80,6 +80,10 @@ struct Verification {
   std::optional<VerifiedProgram> verified;  // If the verdict is `proved` or `assumed`.
   std::optional<VerifiedProgram> unproved;  // If it is `unknown`, and yet bytes can be made.
   std::shared_ptr<const Claims> claims;     // Whatever the verdict, for reports to draw.
+
+  // For a fault that was found in another way. It takes the place of the obligation of its kind and
+  // location, unless that is refuted already.
+  void Refute(Obligation found);
 };
 
 }  // namespace verify

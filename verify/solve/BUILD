@@ -77,6 +77,7 @@ doorbell_library(
 doorbell_library(
     name = "witness",
     deps = [
+        ":atoms",
         "//base:int",
         "//program/expr",
     ],

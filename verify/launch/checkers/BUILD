@@ -61,11 +61,9 @@ doorbell_library(
         "//verify/solve:bisect",
         "//verify/solve:cases",
         "//verify/solve:solver",
-        "//verify/solve:witness",
         "//verify/trace",
         "//verify/trace:clock",
         "//verify/trace:events",
-        "//verify/trace:second_thread",
         "//verify/trace:threads",
     ],
 )
@@ -451,5 +449,40 @@ doorbell_library(
         "//verify/trace:events",
         "//verify/trace:threads",
         "//verify/trace:tiles",
+    ],
+)
+
+doorbell_library(
+    name = "advice",
+    deps = [
+        ":traced_launch",
+        "//base:element_type",
+        "//program:argument",
+        "//program:obligation_kind",
+        "//program:verdict",
+        "//verify/ledger:phrase",
+        "//verify/ledger:result",
+        "//verify/trace",
+        "//verify/trace:launch_inputs",
+    ],
+)
+
+doorbell_library(
+    name = "restricted",
+    deps = [
+        ":access_pair",
+        ":happens_before",
+        ":traced_launch",
+        "//program:argument",
+        "//program/expr",
+        "//verify/ledger:phrase",
+        "//verify/ledger:proof",
+        "//verify/ledger:result",
+        "//verify/trace",
+        "//verify/trace:clock",
+        "//verify/trace:events",
+        "//verify/trace:launch_inputs",
+        "//verify/trace:second_thread",
+        "//verify/trace:threads",
     ],
 )

@@ -7,6 +7,7 @@
 #include "program/obligation_kind.h"
 #include "program/verdict.h"
 #include "verify/launch/checkers/access_pair.h"
+#include "verify/launch/checkers/excuses.h"
 #include "verify/launch/checkers/families.h"
 #include "verify/launch/checkers/happens_before.h"
 #include "verify/launch/checkers/pair_race.h"

@@ -6,6 +6,7 @@
 #include "verify/launch/checkers/coverage.h"
 #include "verify/launch/checkers/footprint.h"
 #include "verify/solve/byte_runs.h"
+#include "verify/solve/cover.h"
 #include "verify/trace/events.h"
 
 namespace doorbell::verify {

@@ -1,0 +1,89 @@
+#include "compiler/trial_data.h"
+
+#include <algorithm>
+#include <cstring>
+#include <random>
+#include <vector>
+
+#include "base/element_type.h"
+#include "base/floats.h"
+#include "base/int.h"
+#include "compiler/random_fill.h"
+
+namespace doorbell {
+namespace {
+
+// A longer buffer repeats itself. The length is prime, so that rows seldom do.
+constexpr size_t kPeriod = 16'381;
+// Every type of float holds it.
+constexpr double kLargeFloat = 448;
+
+double DrawFloat(Pattern pattern, std::mt19937_64& random) {
+  switch (pattern) {
+    case Pattern::kRandom:
+      return static_cast<double>(random() >> 11) * 0x1p-52 - 1;
+    case Pattern::kGreatest:
+      return kLargeFloat;
+    case Pattern::kLeast:
+      return -kLargeFloat;
+    case Pattern::kSmall:
+      return static_cast<double>(random() % 3);
+    case Pattern::kExtremes:
+      break;
+  }
+  return random() % 2 == 0 ? kLargeFloat : -kLargeFloat;
+}
+
+Int DrawInteger(Pattern pattern, const Interval& range, std::mt19937_64& random) {
+  switch (pattern) {
+    case Pattern::kRandom:
+      return range.least + Int(random()) % (range.most - range.least + 1);
+    case Pattern::kGreatest:
+      return range.most;
+    case Pattern::kLeast:
+      return range.least;
+    case Pattern::kSmall:
+      return std::min(std::clamp<Int>(0, range.least, range.most) + random() % 3, range.most);
+    case Pattern::kExtremes:
+      break;
+  }
+  return random() % 2 == 0 ? range.least : range.most;
+}
+
+}  // namespace
+
+std::string_view Describe(Pattern pattern) {
+  constexpr std::array<std::string_view, kPatterns.size()> kNames = {
+      "random data", "the greatest values", "the least values", "small values", "extreme values"};
+  return kNames[static_cast<size_t>(pattern)];
+}
+
+Bytes TrialContents(const Buffer& buffer, Pattern pattern, uint64_t seed) {
+  if (buffer.facts.distinct) return RandomContents(buffer, seed);
+  std::vector<uint64_t> key(buffer.name.begin(), buffer.name.end());
+  key.push_back(seed);
+  std::seed_seq sequence(key.begin(), key.end());
+  std::mt19937_64 random(sequence);
+
+  const ElementType type = buffer.type.element;
+  const size_t size = SizeOf(type);
+  Bytes bytes(buffer.type.bytes().As<size_t>());
+  const size_t count = bytes.size() / size;
+  std::vector<Int> drawn(buffer.facts.sorted ? count : std::min(count, kPeriod));
+  for (Int& element : drawn) {
+    element = IsFloat(type) ? EncodeFloat(DrawFloat(pattern, random), type)
+                            : DrawInteger(pattern, buffer.elements.value_or(RangeOf(type)), random);
+  }
+  if (buffer.facts.sorted) std::sort(drawn.begin(), drawn.end());
+  for (size_t i = 0; i < drawn.size(); ++i) {
+    const uint64_t bits = drawn[i].LowBits();
+    std::memcpy(&bytes[i * size], &bits, size);
+  }
+  const size_t period = drawn.size() * size;
+  for (size_t at = period; at < bytes.size(); at += period) {
+    std::memcpy(&bytes[at], bytes.data(), std::min(period, bytes.size() - at));
+  }
+  return bytes;
+}
+
+}  // namespace doorbell

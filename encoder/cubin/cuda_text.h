@@ -1,0 +1,17 @@
+// What doorbell reads from preprocessed CUDA. It is no parser of C++: it only chooses the kernels
+// that deserve a second look, and misses what a typedef hides.
+#pragma once
+
+#include <set>
+#include <string_view>
+
+namespace doorbell::cubin {
+
+// Whether it declares a shared variable that is no array, or an array that `ptx` lacks.
+bool MayFoldShared(std::string_view cuda, std::string_view ptx);
+
+// The parameters that every definition of a kernel with this unqualified name, and so many
+// parameters, declares __restrict__.
+std::set<size_t> RestrictedParameters(std::string_view cuda, std::string_view name, size_t count);
+
+}  // namespace doorbell::cubin
