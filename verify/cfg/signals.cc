@@ -21,6 +21,11 @@ bool IsBarrierOfBlock(const Instruction& in) {
          in.barrier_threads == 0 && is_absent(in.b) && is_absent(in.c);
 }
 
+bool GivesStrongValue(const Instruction& in) {
+  return sass::StrengthOf(in) != sass::Strength::kWeak && in.d.kind != sass::Operand::Kind::kNone &&
+         !in.d.IsHardwired();
+}
+
 // The nodes that lie one or more of `edges` from any of `open`.
 std::vector<bool> ReachedFrom(std::vector<int> open, const Edges& edges) {
   std::vector<bool> reached(edges.size());
@@ -49,9 +54,7 @@ void MarkSignals(FlowGraph& graph, const Kernel& kernel) {
     if (!node.problem.empty()) continue;
     const Instruction& in = *kernel.code[node.at];
     if (in.op == Op::kMembar) fences.push_back(number);
-    if (node.result_is_needed && sass::StrengthOf(in) != sass::Strength::kWeak) {
-      strong_reads.push_back(number);
-    }
+    if (GivesStrongValue(in)) strong_reads.push_back(number);
     // Shared memory has no strong loads, so there any load that is repeated may be of a flag.
     may_wait_on_shared |=
         node.result_is_needed && in.op == Op::kLds && node.loop != FlowGraph::kNone;

@@ -117,6 +117,7 @@ doorbell_library(
     name = "pair_race",
     deps = [
         ":access_pair",
+        ":excuses",
         ":happens_before",
         ":rows",
         ":traced_launch",
@@ -297,6 +298,7 @@ doorbell_library(
     name = "races",
     deps = [
         ":access_pair",
+        ":excuses",
         ":families",
         ":happens_before",
         ":pair_race",
@@ -483,6 +485,188 @@ doorbell_library(
         "//verify/trace:events",
         "//verify/trace:launch_inputs",
         "//verify/trace:second_thread",
+        "//verify/trace:threads",
+    ],
+)
+
+doorbell_library(
+    name = "alike_threads",
+    deps = [
+        ":traced_launch",
+        "//base:int",
+        "//base:scoped",
+        "//program/expr",
+        "//program/target",
+        "//verify/trace",
+        "//verify/trace:events",
+        "//verify/trace:threads",
+        "//verify/trace:words",
+    ],
+)
+
+doorbell_library(
+    name = "countdowns",
+    deps = [
+        ":access_pair",
+        ":fence_chains",
+        ":leaders",
+        ":signal_places",
+        ":traced_launch",
+        "//base:int",
+        "//program/expr",
+        "//verify/solve:enumerator",
+        "//verify/trace",
+        "//verify/trace:events",
+        "//verify/trace:second_thread",
+        "//verify/trace:threads",
+        "//verify/trace:words",
+    ],
+)
+
+doorbell_library(
+    name = "equal_stores",
+    deps = [
+        ":access_pair",
+        ":alike_threads",
+        ":traced_launch",
+        "//program:argument",
+        "//program/expr",
+        "//program/target",
+        "//verify/trace",
+        "//verify/trace:events",
+        "//verify/trace:second_thread",
+        "//verify/trace:threads",
+        "//verify/trace:words",
+    ],
+)
+
+doorbell_library(
+    name = "excuses",
+    deps = [
+        ":access_pair",
+        ":equal_stores",
+        ":handoffs",
+        ":traced_launch",
+        ":unequal_stores",
+        "//program/expr",
+        "//verify/ledger:phrase",
+        "//verify/ledger:proof",
+        "//verify/solve:bisect",
+        "//verify/solve:solver",
+        "//verify/trace",
+        "//verify/trace:events",
+        "//verify/trace:launch_inputs",
+        "//verify/trace:second_thread",
+    ],
+)
+
+doorbell_library(
+    name = "fence_chains",
+    deps = [
+        ":leaders",
+        "//program/expr",
+        "//verify/trace",
+        "//verify/trace:clock",
+        "//verify/trace:events",
+        "//verify/trace:second_thread",
+    ],
+)
+
+doorbell_library(
+    name = "handoffs",
+    deps = [
+        ":access_pair",
+        ":countdowns",
+        ":fence_chains",
+        ":leaders",
+        ":locks",
+        ":traced_launch",
+        "//program/expr",
+        "//verify/solve:bisect",
+        "//verify/solve:solver",
+        "//verify/trace",
+        "//verify/trace:clock",
+        "//verify/trace:events",
+        "//verify/trace:second_thread",
+        "//verify/trace:threads",
+    ],
+)
+
+doorbell_library(
+    name = "leaders",
+    deps = [
+        ":traced_launch",
+        "//base:int",
+        "//program/expr",
+        "//verify/solve:bisect",
+        "//verify/solve:solver",
+        "//verify/trace",
+        "//verify/trace:clock",
+        "//verify/trace:events",
+        "//verify/trace:second_thread",
+        "//verify/trace:threads",
+        "//verify/trace:words",
+    ],
+)
+
+doorbell_library(
+    name = "locks",
+    deps = [
+        ":fence_chains",
+        ":leaders",
+        ":signal_places",
+        ":traced_launch",
+        "//program/expr",
+        "//verify/trace",
+        "//verify/trace:events",
+        "//verify/trace:words",
+    ],
+)
+
+doorbell_library(
+    name = "signal_places",
+    deps = [
+        ":access_pair",
+        ":leaders",
+        ":traced_launch",
+        "//program:argument",
+        "//program/expr",
+        "//verify/trace:clock",
+        "//verify/trace:events",
+        "//verify/trace:second_thread",
+        "//verify/trace:words",
+    ],
+)
+
+doorbell_library(
+    name = "signal_use",
+    deps = [
+        ":handoffs",
+        ":slice_use",
+        ":traced_launch",
+        "//program/expr",
+        "//verify/ledger:obstacle",
+        "//verify/solve:solver",
+        "//verify/trace",
+        "//verify/trace:events",
+        "//verify/trace:launch_inputs",
+        "//verify/trace:words",
+    ],
+)
+
+doorbell_library(
+    name = "unequal_stores",
+    deps = [
+        ":access_pair",
+        ":traced_launch",
+        "//base:int",
+        "//program:argument",
+        "//program/expr",
+        "//program/target",
+        "//verify/trace",
+        "//verify/trace:clock",
+        "//verify/trace:events",
+        "//verify/trace:launch_inputs",
         "//verify/trace:threads",
     ],
 )

@@ -223,10 +223,20 @@ TEST_F(HandWritten, AtomicsAreSafeOnlyWithinTheirScope) {
 
 TEST_F(HandWritten, OrderThatNoClockCountsStopsARefutationAndMakesNoProof) {
   Store(thread_ / 2);
-  for (bool* flag : {&trace_.has_partial_syncs, &trace_.may_signal}) {
-    EXPECT_EQ(Run(CheckRaces).verdict, kRefuted);
-    const Scoped set(*flag, true);
-    EXPECT_EQ(Run(CheckRaces).verdict, kUnknown);
+  EXPECT_EQ(Run(CheckRaces).verdict, kRefuted);
+  const Scoped set(trace_.has_partial_syncs, true);
+  EXPECT_EQ(Run(CheckRaces).verdict, kUnknown);
+}
+
+TEST_F(HandWritten, AFenceStopsARefutationOnlyWithASignalAfterIt) {
+  trace_.may_signal = true;
+  for (const bool signals : {false, true}) {
+    Restart();
+    Store(0, Equal(thread_, 0));
+    trace_.events.emplace_back(Fence{.releases = Strength::kDevice, .guard = 1});
+    if (signals) Add(Touch::kAtomic, Space::kGlobal, 0).strength = Strength::kDevice;
+    Load(0, Equal(thread_, 32));
+    EXPECT_EQ(Run(CheckRaces).verdict, signals ? kUnknown : kRefuted);
   }
 }
 

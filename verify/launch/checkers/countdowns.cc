@@ -7,9 +7,11 @@
 #include "base/int.h"
 #include "verify/launch/checkers/access_pair.h"
 #include "verify/launch/checkers/signal_places.h"
+#include "verify/launch/checkers/traced_launch.h"
 #include "verify/solve/enumerator.h"
 #include "verify/trace/second_thread.h"
 #include "verify/trace/threads.h"
+#include "verify/trace/trace.h"
 #include "verify/trace/words.h"
 
 namespace doorbell::verify {

@@ -10,6 +10,7 @@
 #include "program/target/target.h"
 #include "verify/launch/checkers/alike_threads.h"
 #include "verify/trace/events.h"
+#include "verify/trace/threads.h"
 #include "verify/trace/trace.h"
 #include "verify/trace/words.h"
 

@@ -54,7 +54,7 @@ std::optional<Sighting> FenceChains::SightingOf(const Access& read, const Expr& 
   return Sighting{&read, wait, leaders_.In(actor_, wait->guard)};
 }
 
-Expr FenceChains::ComesBefore(const Moment& first, const Moment& second) const {
+Expr FenceChains::IsBefore(const Moment& first, const Moment& second) const {
   const bool is_earlier = IsEarlierInCode(first.event, second.event);
   if (first.actor == second.actor) return is_earlier;
   // An exit lets a barrier open, and orders nothing.
@@ -70,7 +70,7 @@ Expr FenceChains::ComesBefore(const Moment& first, const Moment& second) const {
 
 Expr FenceChains::IsFenced(const Moment& first, const Moment& second, Strength Fence::*half,
                            Fencing fencing) const {
-  if (fencing == Fencing::kNone) return ComesBefore(first, second);
+  if (fencing == Fencing::kNone) return IsBefore(first, second);
   std::vector<Actor> fencers = {actor_};
   if (actor_ && fencing == Fencing::kSequential) fencers.emplace_back();
   std::vector<Expr> ways;
@@ -81,8 +81,8 @@ Expr FenceChains::IsFenced(const Moment& first, const Moment& second, Strength F
     }
     for (const Actor& fencer : fencers) {
       const Moment moment = MomentOf(*fence, fencer);
-      ways.push_back(All({leaders_.In(fencer, fence->guard), ComesBefore(first, moment),
-                          ComesBefore(moment, second)}));
+      ways.push_back(All(
+          {leaders_.In(fencer, fence->guard), IsBefore(first, moment), IsBefore(moment, second)}));
     }
   }
   return Any(ways);

@@ -65,7 +65,7 @@ class FenceChains {
   Moment MomentOf(const Made& event, const Actor& actor) const {
     return {&event, event.loops, leaders_.In(actor, event.clock[kPhase]), actor};
   }
-  Expr ComesBefore(const Moment& first, const Moment& second) const;
+  Expr IsBefore(const Moment& first, const Moment& second) const;
   // Whether a fence that has the scope in `half` lies between the two.
   Expr IsFenced(const Moment& first, const Moment& second, Strength Fence::*half,
                 Fencing fencing) const;

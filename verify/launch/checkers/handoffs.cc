@@ -7,7 +7,9 @@
 
 #include "verify/launch/checkers/access_pair.h"
 #include "verify/launch/checkers/fence_chains.h"
-#include "verify/solve/witness.h"
+#include "verify/launch/checkers/sure_stores.h"
+#include "verify/solve/bisect.h"
+#include "verify/solve/cover.h"
 #include "verify/trace/clock.h"
 #include "verify/trace/threads.h"
 
@@ -31,8 +33,7 @@ bool MayPrecede(const First& first, const Second& second) {
 
 // Shared memory has no strong loads, so there any load that is repeated may be of a flag.
 bool MayReadSignal(const Access& read) {
-  return read.Reads() && !read.loaded.empty() &&
-         (read.IsStrong() || (read.space == Space::kShared && !read.loops.empty()));
+  return read.Reads() && (read.IsStrong() || (read.space == Space::kShared && !read.loops.empty()));
 }
 
 bool MayHandOff(const Trace& trace, const Access& from, const Access& to, bool same_block) {
@@ -85,9 +86,9 @@ Handoffs::Handoffs(const TracedLaunch& launch, Solver& solver)
   }
 }
 
-Handoffs::Role Handoffs::RoleOf(const Countdown& countdown, const Access& access,
-                                Fencing fencing) const {
-  const auto [entry, is_new] = roles_.try_emplace({&countdown, &access, fencing});
+Handoffs::Standing Handoffs::StandingOf(const Countdown& countdown, const Access& access,
+                                        Fencing fencing) const {
+  const auto [entry, is_new] = standings_.try_emplace({&countdown, &access, fencing});
   if (is_new) {
     entry->second = {fencing == Fencing::kNone ? &access == &countdown.signal()
                                                : countdown.IsSentAfter(access, fencing),
@@ -96,8 +97,9 @@ Handoffs::Role Handoffs::RoleOf(const Countdown& countdown, const Access& access
   return entry->second;
 }
 
-Handoffs::Role Handoffs::RoleOf(const Lock& lock, const Access& access, Fencing fencing) const {
-  const auto [entry, is_new] = roles_.try_emplace({&lock, &access, fencing});
+Handoffs::Standing Handoffs::StandingOf(const Lock& lock, const Access& access,
+                                        Fencing fencing) const {
+  const auto [entry, is_new] = standings_.try_emplace({&lock, &access, fencing});
   if (is_new) entry->second.address = lock.HeldAround(access, fencing);
   return entry->second;
 }
@@ -109,8 +111,8 @@ Expr Handoffs::OrdersBy(const Countdown& countdown, const Access& a, const Acces
   const Expr& address = countdown.address();
   std::vector<Expr> ways;
   for (const Fencing fencing : {Fencing::kNone, Fencing::kBesideAtomic, Fencing::kSequential}) {
-    const Role ours = RoleOf(countdown, a, fencing);
-    const Role theirs = RoleOf(countdown, b, fencing);
+    const Standing ours = StandingOf(countdown, a, fencing);
+    const Standing theirs = StandingOf(countdown, b, fencing);
     if (ours.is_sent && theirs.address) {
       ways.push_back(All(
           {Equal(address, other(*theirs.address)), Any({blocks_differ, MayOrderInBlock(a, b)})}));
@@ -137,8 +139,8 @@ Expr Handoffs::OrdersBy(const Lock& lock, const Access& a, const Access& b,
   const Expr are_rivals = Select(blocks_differ, lock.first_take().space != Space::kShared,
                                  orders_block ? other.Differs(ids.thread) : 0);
   for (const Fencing fencing : kFencings) {
-    const std::optional<Expr> ours = RoleOf(lock, a, fencing).address;
-    const std::optional<Expr> theirs = ours ? RoleOf(lock, b, fencing).address : std::nullopt;
+    const std::optional<Expr> ours = StandingOf(lock, a, fencing).address;
+    const std::optional<Expr> theirs = ours ? StandingOf(lock, b, fencing).address : std::nullopt;
     if (theirs) return All({are_rivals, Equal(*ours, other(*theirs))});
   }
   return 0;
@@ -161,30 +163,42 @@ const Access* Handoffs::UnclearedSignal(const Access& a, const Access& b) const 
   return found == countdowns_.end() ? nullptr : &found->signal();
 }
 
-bool Handoffs::IsWrittenBefore(const Access& read) const {
+std::vector<Pattern> Handoffs::StoresSentTo(const Access& read, const Countdown& countdown,
+                                            Fencing fencing) const {
   const Trace& trace = launch_.trace;
-  const Expr byte = read.offset + Variable("byte", read.used);
-  std::vector<Expr> ways;
+  const std::optional<Expr> complete = StandingOf(countdown, read, fencing).address;
+  if (!countdown.starts_at_zero() || !complete) return {};
+  // SureStores renames the writer's digits, so the reader's go in afterwards.
+  const Variable word("completed word", complete->Range());
+  Trace sent{trace.threads};
   for (const Access& store : trace.accesses()) {
     if (OriginOf(store) != OriginOf(read) || store.touch != Touch::kWrite ||
-        !trace.IsKnown(store.guard) || !trace.IsKnown(store.offset)) {
+        !trace.IsKnown(store.guard) || !trace.IsKnown(store.offset) ||
+        !StandingOf(countdown, store, fencing).is_sent) {
       continue;
     }
-    const Substitution writer =
-        ThreadWitness(store.offset, store.guard, byte, trace.DigitsOf(store));
-    const Expr writes = All({AtWitness(store.guard, writer),
-                             Between(0, byte - store.offset.Substitute(writer), store.width - 1)});
-    for (const Countdown& countdown : countdowns_) {
-      for (const Fencing fencing : kFencings) {
-        const std::optional<Expr> complete = RoleOf(countdown, read, fencing).address;
-        if (countdown.starts_at_zero() && complete && RoleOf(countdown, store, fencing).is_sent) {
-          ways.push_back(All({writes, Equal(countdown.address().Substitute(writer), *complete)}));
-        }
-      }
+    std::get<Access>(sent.events.emplace_back(store)).sure_guard =
+        All({store.guard, Equal(countdown.address(), word)});
+  }
+  std::vector<Pattern> patterns = SureStores(sent, read.source);
+  for (Pattern& pattern : patterns) pattern.guard = pattern.guard.Substitute({{word, *complete}});
+  return patterns;
+}
+
+bool Handoffs::IsWrittenBefore(const Access& read) const {
+  const Expr byte = read.offset + Variable("byte", read.used);
+  const Expr wanted = All({launch_.inputs.iterations.reached, read.guard});
+  for (const Countdown& countdown : countdowns_) {
+    for (const Fencing fencing : kFencings) {
+      std::vector<Pattern> patterns = StoresSentTo(read, countdown, fencing);
+      if (patterns.empty()) continue;
+      Cover cover;
+      for (Pattern& pattern : patterns) cover.Add(std::move(pattern));
+      const Shortfall missed = cover.Find(wanted, byte, Effort::kBrief, leaders_.solver());
+      if (missed.answer.status == Answer::kNone) return true;
     }
   }
-  return !ways.empty() && leaders_.solver().IsImpossible(
-                              All({launch_.inputs.iterations.reached, read.guard, Not(Any(ways))}));
+  return false;
 }
 
 Trace Handoffs::WithStoresOfLastBlocks() const {

@@ -15,9 +15,11 @@
 
 #include "program/expr/expr.h"
 #include "verify/launch/checkers/countdowns.h"
+#include "verify/launch/checkers/fence_chains.h"
 #include "verify/launch/checkers/leaders.h"
 #include "verify/launch/checkers/locks.h"
 #include "verify/launch/checkers/traced_launch.h"
+#include "verify/solve/pattern.h"
 #include "verify/solve/solver.h"
 #include "verify/trace/events.h"
 #include "verify/trace/second_thread.h"
@@ -50,22 +52,25 @@ class Handoffs {
 
  private:
   // What the signals of one countdown or lock mean for one access.
-  struct Role {
+  struct Standing {
     bool is_sent = false;
     std::optional<Expr> address;  // Of the word that is complete, or the lock that is held.
   };
 
-  Role RoleOf(const Countdown& countdown, const Access& access, Fencing fencing) const;
-  Role RoleOf(const Lock& lock, const Access& access, Fencing fencing) const;
+  Standing StandingOf(const Countdown& countdown, const Access& access, Fencing fencing) const;
+  Standing StandingOf(const Lock& lock, const Access& access, Fencing fencing) const;
   Expr OrdersBy(const Countdown& countdown, const Access& a, const Access& b,
                 SecondThread& other) const;
   Expr OrdersBy(const Lock& lock, const Access& a, const Access& b, SecondThread& other) const;
+  // The stores that are sure to be made, and to come before `read` by this countdown.
+  std::vector<Pattern> StoresSentTo(const Access& read, const Countdown& countdown,
+                                    Fencing fencing) const;
 
   const TracedLaunch& launch_;
   Leaders leaders_;
   std::vector<Countdown> countdowns_;
   std::vector<Lock> locks_;
-  mutable std::map<std::tuple<const void*, const Access*, Fencing>, Role> roles_;
+  mutable std::map<std::tuple<const void*, const Access*, Fencing>, Standing> standings_;
 };
 
 }  // namespace doorbell::verify

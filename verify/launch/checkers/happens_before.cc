@@ -176,7 +176,6 @@ std::optional<std::string> HappensBefore::Confirm(const Access& a, const Assignm
                                                   bool lasts, const Access& b,
                                                   const Assignment& others,
                                                   const ChosenBytes& chosen) const {
-  if (launch_.trace.may_signal) return std::nullopt;
   const auto agree = [&](const Expr& id) { return id.Evaluate(values) == id.Evaluate(others); };
   const bool same_block = std::ranges::all_of(trace_.threads.ids.block, agree);
   const bool same_warp = same_block && agree(warp_);

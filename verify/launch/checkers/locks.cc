@@ -4,6 +4,7 @@
 #include <map>
 
 #include "verify/launch/checkers/signal_places.h"
+#include "verify/launch/checkers/traced_launch.h"
 #include "verify/trace/trace.h"
 #include "verify/trace/words.h"
 

@@ -3,7 +3,9 @@
 
 #include <vector>
 
+#include "program/expr/expr.h"
 #include "verify/launch/checkers/leaders.h"
+#include "verify/launch/checkers/traced_launch.h"
 #include "verify/trace/events.h"
 
 namespace doorbell::verify {

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "base/int.h"
+#include "program/argument.h"
 #include "program/target/target.h"
 #include "verify/trace/clock.h"
 #include "verify/trace/events.h"
@@ -121,22 +122,27 @@ bool BlocksReadOtherBytes(const Trace& trace, const Assignment& values, const As
   });
 }
 
-// A replay has one thread, so it takes a shuffle's result from that thread's own data. That is
-// fair only to two threads that have the same place in their warps.
-bool MayMistakeShuffles(const TracedLaunch& launch, const Assignment& values,
-                        const Assignment& others) {
-  const Expr lane = launch.trace.threads.ids.Linear(launch.inputs.block) % kWarpSize;
-  return lane.Evaluate(values) != lane.Evaluate(others) &&
-         std::ranges::any_of(launch.trace.collectives(), [](const Collective& collective) {
-           return collective.needs == Collective::Needs::kOneLane;
-         });
+// A replay has one thread, so it takes the result of a shuffle to be that thread's alone. But lanes
+// that have exchanged their values may agree, in ways that were not proved.
+bool MayHaveExchanged(const TracedLaunch& launch, const Assignment& values,
+                      const Assignment& others) {
+  const Trace& trace = launch.trace;
+  uint64_t exchanged = 0;  // Bits of a lane's number.
+  for (const auto& [variable, value] : trace.opaque) {
+    if (value.scope != SharedBy::kWarp || value.depends_on.empty()) continue;
+    const auto found = trace.derivations.find(variable);
+    exchanged |= found != trace.derivations.end() ? found->second.operation : kWarpSize - 1;
+  }
+  const Expr lane = trace.threads.ids.Linear(launch.inputs.block) % kWarpSize;
+  const uint64_t differing = lane.Evaluate(values).LowBits() ^ lane.Evaluate(others).LowBits();
+  return differing != 0 && (differing & ~exchanged) == 0;
 }
 
 }  // namespace
 
 bool StoreOtherBytes(const TracedLaunch& launch, const AccessPair& pair, const Assignment& values,
                      const Assignment& others, const ChosenBytes& chosen) {
-  if (MayMistakeShuffles(launch, values, others)) return false;
+  if (MayHaveExchanged(launch, values, others)) return false;
   const TracedLaunch with_values{launch.inputs, launch.trace, launch.replayer_with_values};
   std::optional<Trace> ours = with_values.ReplayUpTo(pair.a, values, chosen);
   std::optional<Trace> theirs = with_values.ReplayUpTo(pair.b, others, chosen);
