@@ -51,6 +51,40 @@ Expr Scaled(const Expr& expr, Int multiple) {
   return {expr.constant() * multiple, std::move(terms)};
 }
 
+// The divisor, if the term is a multiple of a quotient by a constant.
+std::optional<Int> ConstantDivisorIn(const Term& term) {
+  const Atom& atom = *term.factors[0];
+  const bool divides = term.factors.size() == 1 && atom.kind == Atom::Kind::kQuotient &&
+                       atom.operands[1].IsConstant();
+  return divides ? std::optional(atom.operands[1].constant()) : std::nullopt;
+}
+
+bool MentionsLastTerm(const Expr& a, const Expr& b) {
+  return std::ranges::count(a.terms(), b.terms().back().factors, &Term::factors) > 0;
+}
+
+// The ways to read `term` as k * m * (x / m), each as x and m. In the digit y / 8 - 4 * (y / 32),
+// x is y / 8, so the other terms of `sum` suggest some.
+std::vector<std::pair<Expr, Int>> DivisionsIn(const Term& term, const Expr& sum) {
+  const std::optional<Int> divisor = ConstantDivisorIn(term);
+  if (!divisor) return {};
+  const Expr& dividend = term.factors[0]->operands[0];
+  std::vector<std::pair<Expr, Int>> divisions;
+  for (const Term& other : sum.terms()) {
+    const std::optional<Int> first = ConstantDivisorIn(other);
+    if (!first || *first >= *divisor || *divisor % *first != 0) continue;
+    const Int m = *divisor / *first;
+    const Int multiple = term.coefficient / m;
+    if (term.coefficient % m == 0 && (multiple < 0) != (other.coefficient < 0) &&
+        std::ranges::count(divisions, m, &std::pair<Expr, Int>::second) == 0 &&
+        MentionsLastTerm(dividend, other.factors[0]->operands[0])) {
+      divisions.emplace_back(dividend / *first, m);
+    }
+  }
+  if (term.coefficient % *divisor == 0) divisions.emplace_back(dividend, *divisor);
+  return divisions;
+}
+
 // Of a % b, given the ranges of a and of b >= 0.
 Interval RangeOfOpenRemainder(const Interval& a, const Interval& b) {
   const Interval below{0, std::max<Int>(b.most - 1, 0)};
@@ -166,23 +200,22 @@ Interval Expr::Range() const {
   Interval remainders;
   Interval best = RangeOfTerms(rest);
   for (auto term = terms().rbegin(); term != terms().rend(); ++term) {
-    const Atom& atom = *term->factors[0];
-    if (term->factors.size() != 1 || atom.kind != Atom::Kind::kQuotient) continue;
-    const Int divisor = atom.operands[1].constant();
-    if (!atom.operands[1].IsConstant() || term->coefficient % divisor != 0) continue;
-    const Int multiple = term->coefficient / divisor;
-    const double added = (atom.operands[0].Bulk() + divisor.ToDouble()) * Abs(multiple).ToDouble();
-    if (Bulk() + rest.Bulk() + added >= kSafeBulk) continue;
-    const Expr replaced = rest - Expr(0, {*term}) + Scaled(atom.operands[0], multiple);
-    const Int reach = -multiple * (divisor - 1);
-    const Interval slack{remainders.least + std::min<Int>(reach, 0),
-                         remainders.most + std::max<Int>(reach, 0)};
-    const Interval inner = RangeOfTerms(replaced);
-    const Interval candidate{inner.least + slack.least, inner.most + slack.most};
-    if (Width(candidate) >= Width(best)) continue;
-    rest = replaced;
-    remainders = slack;
-    best = {std::max(best.least, candidate.least), std::min(best.most, candidate.most)};
+    for (const auto& [x, divisor] : DivisionsIn(*term, rest)) {
+      const Int multiple = term->coefficient / divisor;
+      const double added = (x.Bulk() + divisor.ToDouble()) * Abs(multiple).ToDouble();
+      if (Bulk() + rest.Bulk() + added >= kSafeBulk) continue;
+      const Expr replaced = rest - Expr(0, {*term}) + Scaled(x, multiple);
+      const Int reach = -multiple * (divisor - 1);
+      const Interval slack{remainders.least + std::min<Int>(reach, 0),
+                           remainders.most + std::max<Int>(reach, 0)};
+      const Interval inner = RangeOfTerms(replaced);
+      const Interval candidate{inner.least + slack.least, inner.most + slack.most};
+      if (Width(candidate) >= Width(best)) continue;
+      rest = replaced;
+      remainders = slack;
+      best = {std::max(best.least, candidate.least), std::min(best.most, candidate.most)};
+      break;
+    }
   }
   for (const AtomPtr& quotient : QuotientsInProducts(*this)) {
     if (Bulk() >= kUnsealedBulk) break;

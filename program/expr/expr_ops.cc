@@ -89,6 +89,15 @@ Expr DivideByPositive(const Expr& dividend, Int divisor) {
   const Interval quotients{range.least / divisor, range.most / divisor};
   const Term& last = rest.terms().back();
   const Atom& inner = *last.factors[0];
+  if (rest.terms().size() == 1 && last.factors.size() == 1 && inner.kind != Kind::kVariable &&
+      inner.range.most == inner.range.least + 1) {
+    // A sign or a carry has two values, and a line through both quotients needs no new atom.
+    const auto at = [&](Int value) {
+      return (rest.constant() + last.coefficient * value) / divisor;
+    };
+    const auto [low, high] = inner.range;
+    return whole + at(low) + (OfAtom(last.factors[0]) - low) * (at(high) - at(low));
+  }
   if (quotients.least != quotients.most && last.coefficient == 1 && last.factors.size() == 1 &&
       inner.kind == Kind::kQuotient && inner.operands[1].IsConstant()) {
     // (x / k + y) / m = (x + k * y) / (k * m)

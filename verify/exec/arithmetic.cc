@@ -5,6 +5,7 @@
 #include "base/diagnostic.h"
 #include "base/int.h"
 #include "verify/exec/path_conditions.h"
+#include "verify/trace/quotients.h"
 #include "verify/trace/words.h"
 
 namespace doorbell::verify {
@@ -16,6 +17,18 @@ using sass::Op;
 // The slow path converts its divisor within so many instructions of the jump that skips it.
 constexpr int kSlowPathLead = 32;
 
+// The value of two words, modulo 2^64. If one choice has made both, as it does for an absolute
+// value, each side is joined on its own, so that its carry cancels.
+Expr Joined(const Expr& low, const Expr& high) {
+  const Atom* choice = low.AsAtom();
+  if (choice == nullptr || choice->kind != Atom::Kind::kSelect) {
+    return Reduced(Wrapped(low, 32) + high * Int::Pow2(32), 64);
+  }
+  const Expr& condition = choice->operands[0];
+  return Select(condition, Joined(choice->operands[1], high.Choosing(condition, true)),
+                Joined(choice->operands[2], high.Choosing(condition, false)));
+}
+
 }  // namespace
 
 Arithmetic::Arithmetic(Thread& thread)
@@ -24,12 +37,13 @@ Arithmetic::Arithmetic(Thread& thread)
       premises_([&thread](const Expr& condition) {
         return !thread.recorder().is_trial && thread.CannotArriveWith(condition);
       }),
-      division_(thread.recorder().opaque, premises_) {}
+      division_(thread.recorder().opaque, premises_),
+      floats_(thread) {}
 
 void Arithmetic::Compute() {
   const Instruction& in = thread_.instruction();
   try {
-    if (!ComputeIdiom(in)) thread_.Compute();
+    if (!ComputeWideDivision(in) && !ComputeIdiom(in) && !floats_.Compute()) thread_.Compute();
     auto& registers = thread_.state().registers;
     if (in.d.kind == sass::Operand::Kind::kNone) return;
     if (const auto held = registers.find({in.d.kind, in.d.value}); held != registers.end()) {
@@ -83,12 +97,45 @@ bool Arithmetic::ComputeCorrection(const Instruction& in) {
   return true;
 }
 
+bool Arithmetic::ComputeWideDivision(const Instruction& in) {
+  const size_t index = thread_.index();
+  const Int word = Int::Pow2(32);
+  if (StartsWideDivision(in)) {
+    const auto [entry, is_new] = wide_divisions_.try_emplace(index);
+    if (is_new) entry->second = FindWideDivision(thread_.context().kernel, index);
+    wide_ = nullptr;
+    wide_divisor_ = premises_.Unsigned(Joined(thread_.Read(in.b), thread_.Read(in.b, 1)), 64);
+    if (entry->second) wide_ = &*entry->second;
+  }
+  if (wide_ == nullptr || !wide_->steps.contains(index)) return false;
+  for (size_t i = 0; i < 2; ++i) {
+    const WideDivision::Source& source = wide_->dividend[i];
+    if (source.instruction == index) wide_dividend_[i] = thread_.Read(source.operand);
+  }
+  const auto result = wide_->results.find(index);
+  thread_.WriteOpaque();
+  if (result == wide_->results.end()) return true;
+  const Expr x = premises_.Unsigned(Joined(wide_dividend_[0], wide_dividend_[1]), 64);
+  const Expr& d = wide_divisor_;
+  Expr whole = d.Is(0) ? x : x % d;
+  if (!result->second.is_remainder)
+    whole = d.Is(0) ? 2 : Select(premises_.Settled(Less(0, d)), x / d, 2);
+  whole = Reduced(result->second.word == 0 ? whole : whole / word, 32);
+  if (!whole.IsConstant()) divided_.insert(whole);
+  return Give(whole);
+}
+
 bool Arithmetic::Give(const std::optional<Expr>& result) {
   if (result) thread_.Write(thread_.instruction().d, 0, *result);
   return result.has_value();
 }
 
 void Arithmetic::Tidy(Expr& result) {
+  // This is the high half of a 128-bit product, which a division by 3 need not even shift.
+  if (const Instruction& in = thread_.instruction();
+      in.op == Op::kImadWide && in.extended && thread_.Read(in.d, 1).IsConstant()) {
+    result = WithoutMultipliers(result);
+  }
   if (const std::optional<Expr> finished = division_.Finished(result)) {
     result = *finished;
     if (!result.IsConstant()) divided_.insert(result);
@@ -117,9 +164,7 @@ bool Arithmetic::LeadsToSlowPath(int node) const {
     const std::vector<int> edges = here.Edges();
     if (!here.problem.empty() || edges.size() != 1) return false;
     const Instruction& in = *context.kernel.code[here.at];
-    if (in.op == Op::kI2f && in.rounding == sass::kUp && sass::BytesOfInteger(in.from) == 8) {
-      return here.result_is_needed;
-    }
+    if (StartsWideDivision(in)) return here.result_is_needed;
     node = edges[0];
   }
   return false;

@@ -1,7 +1,6 @@
 #include "verify/exec/thread.h"
 
 #include <algorithm>
-#include <bit>
 
 #include "base/diagnostic.h"
 #include "encoder/sass/effects.h"
@@ -10,6 +9,7 @@
 #include "program/target/target.h"
 #include "verify/exec/opaque_values.h"
 #include "verify/exec/return_address.h"
+#include "verify/trace/quotients.h"
 #include "verify/trace/threads.h"
 
 namespace doorbell::verify {
@@ -63,7 +63,8 @@ Thread::Thread(const ThreadContext& context, Recorder& recorder, Solver* solver)
       recorder_(recorder),
       solver_(solver),
       contents_(context, recorder.opaque),
-      banks_(context, recorder.opaque, contents_) {}
+      banks_(context, recorder.opaque, contents_),
+      bits_(recorder.opaque) {}
 
 const Expr& Thread::Begin(State& state, size_t index) {
   state_ = &state;
@@ -149,7 +150,10 @@ void Thread::Write(const Operand& operand, int word, const Expr& value) {
     if (context_.picks_a_lane.contains(index_)) kept = recorder_.opaque.For(id);
   }
   if (!guard_.Is(1)) kept = doorbell::Select(guard_, kept, Held(operand, word));
-  if (IsIntricate(kept)) kept = Function({0, operand.IsPredicate() ? 1 : UINT32_MAX}, {kept});
+  if (IsIntricate(kept)) {
+    kept =
+        recorder_.opaque.Make({0, operand.IsPredicate() ? 1 : UINT32_MAX}, SharedBy::kAll, {kept});
+  }
   state_->registers[id] = std::move(kept);
 }
 
@@ -163,6 +167,16 @@ Expr Thread::Special(int64_t number) {
   switch (number) {
     case sass::kLaneId:
       return lane;
+    case sass::kEqualMask:
+      return Pow2(lane);
+    case sass::kEqualMask + 1:  // The lanes below its own.
+      return Pow2(lane) - 1;
+    case sass::kEqualMask + 2:  // Those, and its own.
+      return 2 * Pow2(lane) - 1;
+    case sass::kEqualMask + 3:  // The lanes above.
+      return Int::Pow2(32) - 2 * Pow2(lane);
+    case sass::kEqualMask + 4:  // Those, and its own.
+      return Int::Pow2(32) - Pow2(lane);
     case sass::kSpecialZero:
     case sass::kClusterBlock:  // No launch has clusters.
       return 0;
@@ -179,45 +193,25 @@ Expr Thread::ShiftLeft(const Expr& value, const Expr& bits) {
   return ByCount(bits, [&](int count) { return value * Int::Pow2(count); });
 }
 
-Expr Thread::ShiftRight(const Expr& value, const Expr& bits) {
+Expr Thread::ShiftRight(const Expr& value, const Expr& bits) const {
+  // A carry, or the high word of a whole product, must keep its form to rejoin with the low word.
+  if (instruction().op == Op::kImadWide || instruction().op == Op::kIadd3) {
+    return ByCount(bits, [&](int count) { return DividedBy(value, Int::Pow2(count)); });
+  }
+  // A word's sign is the high word of its value, and in that form the two rejoin.
+  if (bits.Is(31) && value.Range().least >= INT32_MIN && value.Range().most <= INT32_MAX) {
+    return ShiftedRight(value, 32);
+  }
   return ByCount(bits, [&](int count) { return ShiftedRight(value, count); });
 }
 
+// A comparison of high words must keep its operands, to be joined with that of the low words.
 Expr Thread::Less(const Expr& a, const Expr& b) const {
-  // A comparison of high words must keep its operands, to be joined with that of the low words.
-  return instruction().extended ? doorbell::Less(a, b) : IsLess(a, b);
+  return instruction().extended ? doorbell::Less(a, b) : bits_.Less(a, b);
 }
 
-Expr Thread::Logic(int64_t table, const Expr& a, const Expr& b, const Expr& c) {
-  return BitwiseLogic(table, {a, b, c}, [&](Interval range) { return Function(range, {a, b, c}); });
-}
-
-Expr Thread::CountOnes(const Expr& value) {
-  if (value.IsConstant()) return std::popcount(value.constant().LowBits());
-  return Function({0, BitWidth(value).Range().most}, {value});
-}
-
-Expr Thread::BitWidth(const Expr& value) {
-  const auto width = [](Int v) {
-    return std::bit_width(std::clamp<Int>(v, 0, UINT32_MAX).LowBits());
-  };
-  return Function({width(value.Range().least), width(value.Range().most)}, {value});
-}
-
-Expr Thread::Reverse(const Expr& value) {
-  constexpr int kSpelledBits = 16;
-  const int width = BitWidth(value).Range().most.As<int>();
-  if (width > kSpelledBits && !value.IsConstant()) return Function({0, UINT32_MAX}, {value});
-  Expr reversed;
-  for (int bit = 0; bit < width; ++bit) {
-    reversed = reversed + Wrapped(value / Int::Pow2(bit), 1) * Int::Pow2(31 - bit);
-  }
-  return reversed;
-}
-
-Expr Thread::Function(Interval range, const std::vector<Expr>& inputs) {
-  if (range.least == range.most) return range.least;
-  return recorder_.opaque.Make(range, SharedBy::kAll, inputs);
+Expr Thread::Equal(const Expr& a, const Expr& b) const {
+  return instruction().extended ? doorbell::Equal(a, b) : bits_.Equal(a, b);
 }
 
 void Thread::SetCounter(const Counter& counter, const Expr& value) {

@@ -9,6 +9,7 @@
 #include "encoder/sass/instruction.h"
 #include "program/expr/expr.h"
 #include "verify/exec/banks.h"
+#include "verify/exec/bits.h"
 #include "verify/exec/contents.h"
 #include "verify/exec/recorder.h"
 #include "verify/exec/state.h"
@@ -62,29 +63,30 @@ class Thread {
   static Expr Low(const Expr& value, int bits) { return Wrapped(value, bits); }
   static Expr Signed(const Expr& value) { return WrappedSigned(value, 32); }
   static Expr ShiftLeft(const Expr& value, const Expr& bits);
-  static Expr ShiftRight(const Expr& value, const Expr& bits);
+  Expr ShiftRight(const Expr& value, const Expr& bits) const;
   Expr Less(const Expr& a, const Expr& b) const;
-  static Expr Equal(const Expr& a, const Expr& b) { return doorbell::Equal(a, b); }
+  Expr Equal(const Expr& a, const Expr& b) const;
   static Expr Both(const Expr& p, const Expr& q) { return All({p, q}); }
   static Expr Either(const Expr& p, const Expr& q) { return Any({p, q}); }
   static Expr Select(const Expr& p, const Expr& a, const Expr& b) {
     return SelectOrCompare(p, a, b);
   }
-  Expr Logic(int64_t table, const Expr& a, const Expr& b, const Expr& c);
-  Expr CountOnes(const Expr& value);
-  Expr BitWidth(const Expr& value);
-  Expr Reverse(const Expr& value);
+  Expr Logic(int64_t table, const Expr& a, const Expr& b, const Expr& c) {
+    return bits_.Logic(table, {a, b, c});
+  }
+  Expr CountOnes(const Expr& value) { return bits_.CountOnes(value); }
+  Expr BitWidth(const Expr& value) { return bits_.BitWidth(value); }
+  Expr Reverse(const Expr& value) { return bits_.Reverse(value); }
 
  private:
   Expr Held(const sass::Operand& operand, int word);
-  // An opaque value that is a function of `inputs`.
-  Expr Function(Interval range, const std::vector<Expr>& inputs);
 
   const ThreadContext& context_;
   Recorder& recorder_;
   Solver* solver_;  // Null in a replay.
   Contents contents_;
   Banks banks_;
+  Bits bits_;
   State* state_ = nullptr;
   size_t index_ = 0;
   Expr guard_ = 1;

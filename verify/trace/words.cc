@@ -4,25 +4,16 @@
 #include <array>
 #include <unordered_map>
 
+#include "verify/trace/quotients.h"
+
 namespace doorbell::verify {
 namespace {
 
 using Kind = Atom::Kind;
 
 constexpr int kMixedBitLimit = 12;
-
-// For x >= 0, m * x / 2^k is x / d if (m * d - 2^k) * x stays in 0..2^k.
-std::optional<Expr> AsDivision(const Expr& dividend, Int power) {
-  const Int multiplier = dividend.CommonDivisor();
-  if (multiplier < 1 << 8 || multiplier > power || power > Int::Pow2(70)) return std::nullopt;
-  const Expr x = dividend / multiplier;
-  const Int divisor = CeilDiv(power, multiplier);
-  const auto [least, most] = x.Range();
-  if (least < 0 || most >= Int::Pow2(40) || (multiplier * divisor - power) * most >= power) {
-    return std::nullopt;
-  }
-  return x / divisor;
-}
+constexpr int64_t kLeastWrappedMultiplier = 1 << 24;
+constexpr int64_t kMostMultiplier = int64_t{1} << 52;
 
 // The operand of a test of this kind, with the test negated or not.
 std::optional<Expr> Tested(const Expr& test, Kind kind, bool negated) {
@@ -141,9 +132,12 @@ Expr Reduced(const Expr& value, int bits) {
   std::vector<Term> terms = value.terms();
   for (Term& term : terms) {
     // A multiplier from 2^(bits - 1) up is left as it is, since it may be an unsigned one.
-    if (Abs(term.coefficient) >= Int::Pow2(bits)) {
-      term.coefficient = WrapSigned(term.coefficient, bits);
-    }
+    if (Abs(term.coefficient) < Int::Pow2(bits)) continue;
+    // So is a divisor's multiplier times a stride, or it would not rejoin with its high word.
+    const Int wrapped = WrapSigned(term.coefficient, bits);
+    const bool is_multiplier = bits == 32 && Abs(wrapped) >= kLeastWrappedMultiplier &&
+                               Abs(term.coefficient) < kMostMultiplier;
+    if (!is_multiplier) term.coefficient = wrapped;
   }
   return {WrapSigned(value.constant(), bits), std::move(terms)};
 }
@@ -155,7 +149,7 @@ Expr Wrapped(const Expr& value, int bits) {
   if (range.least >= 0 && range.most < modulus) return value;
   // Not `%`, which may seal the remainder: a word must stay open to rejoin with its carry.
   const Expr reduced = Reduced(value, bits);
-  return reduced - reduced / modulus * modulus;
+  return reduced - DividedBy(reduced, modulus) * modulus;
 }
 
 Expr WrappedSigned(const Expr& value, int bits) {
@@ -164,15 +158,7 @@ Expr WrappedSigned(const Expr& value, int bits) {
 }
 
 Expr ShiftedRight(const Expr& value, int bits) {
-  Expr quotient = value / Int::Pow2(bits);
-  if (quotient.IsConstant()) return quotient;
-  if (const auto division = AsDivision(value, Int::Pow2(bits))) return *division;
-  // The multiplier may lie in an earlier shift, which has now been joined with this one.
-  const Atom* atom = quotient.AsAtom();
-  if (atom == nullptr || atom->kind != Kind::kQuotient || !atom->operands[1].IsConstant()) {
-    return quotient;
-  }
-  return AsDivision(atom->operands[0], atom->operands[1].constant()).value_or(quotient);
+  return WithoutMultipliers(DividedBy(value, Int::Pow2(bits)));
 }
 
 Expr IsLess(const Expr& a, const Expr& b) {
@@ -192,6 +178,10 @@ Expr IsLess(const Expr& a, const Expr& b) {
 }
 
 Expr SelectOrCompare(const Expr& condition, const Expr& if_true, const Expr& if_false) {
+  // PLOP3 copies a predicate by such a choice.
+  if ((if_true.Is(1) && if_false.Is(0)) || (if_true.Is(0) && if_false.Is(1))) {
+    return if_true.Is(1) ? All({condition}) : Not(condition);
+  }
   const Int word = Int::Pow2(32);
   const std::optional<Expr> same = Tested(condition, Kind::kIsZero, false);
   for (const Kind kind : {Kind::kIsNegative, Kind::kIsZero}) {
