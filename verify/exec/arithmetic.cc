@@ -81,19 +81,22 @@ bool Arithmetic::ComputeProduct(const Instruction& in) {
 }
 
 bool Arithmetic::ComputeCorrection(const Instruction& in) {
-  if (in.is_signed || in.extended || in.combine != sass::kAnd || in.predicate_in != sass::kPt ||
-      in.predicate_out2 != sass::kPt) {
+  if (in.is_signed || in.extended || in.combine != sass::kAnd || in.predicate_out2 != sass::kPt) {
     return false;
   }
   const bool is_turned = in.compare == sass::kGt || in.compare == sass::kLe;
   if (!is_turned && in.compare != sass::kGe && in.compare != sass::kLt) return false;
-  const Expr a = thread_.Read(in.a);
-  const Expr b = thread_.Read(in.b);
+  const Expr also = thread_.Read(in.predicate_in);
+  const auto read = [&](const sass::Operand& operand) {
+    return also.IsConstant() ? thread_.Read(operand) : thread_.Read(operand).Choosing(also, true);
+  };
+  const Expr a = read(in.a);
+  const Expr b = read(in.b);
   const std::optional<Expr> holds =
       is_turned ? division_.IsAtLeast(b, a) : division_.IsAtLeast(a, b);
   if (!holds) return false;
   const bool is_strict = in.compare == sass::kGt || in.compare == sass::kLt;
-  thread_.Write(in.predicate_out, 0, is_strict ? 1 - *holds : *holds);
+  thread_.Write(in.predicate_out, 0, Select(also, is_strict ? 1 - *holds : *holds, 0));
   return true;
 }
 
@@ -144,6 +147,17 @@ void Arithmetic::Tidy(Expr& result) {
   const Atom* choice = result.AsAtom();
   if (choice == nullptr || choice->kind != Atom::Kind::kSelect) return;
   const std::vector<Expr> parts = choice->operands;
+  // Under a guard, ptxas makes the corrections only where that holds.
+  const Atom* test = parts[0].AsAtom();
+  const bool is_nested = test != nullptr && test->kind == Atom::Kind::kSelect &&
+                         division_.IsUnderway(test->operands[1]);
+  if (is_nested || division_.IsUnderway(parts[1])) {
+    const Expr guard = is_nested ? test->operands[0] : parts[0];
+    if (const std::optional<Expr> finished = division_.Finished(result.Choosing(guard, true))) {
+      result = Select(guard, *finished, result.Choosing(guard, false));
+      return;
+    }
+  }
   if (!divided_.contains(parts[1]) && !divided_.contains(parts[2])) return;
   result = Select(premises_.Settled(parts[0]), parts[1], parts[2]);
   if (parts[1] == -parts[2]) divided_.insert(result);
