@@ -23,9 +23,9 @@ __global__ void bins(const float* x, const int* table, int* y, int n) {
 template __global__ void bins<2>(const float*, const int*, int*, int);
 }
 // Both are safe, but only by a fact about floats.
-__global__ void by_float(const float* x, int* y) { y[threadIdx.x + (__expf(x[0]) < 0)] = 0; }
+__global__ void by_float(const float* x, int* y) { y[threadIdx.x + (__sinf(x[0]) > 2)] = 0; }
 __global__ void by_load(const float* x, const int* ids, int* y) {
-  if (__expf(x[0]) < 0) y[ids[0]] = 0;
+  if (__sinf(x[0]) > 2) y[ids[0]] = 0;
 }
 """
 BINS = """\

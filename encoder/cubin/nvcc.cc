@@ -224,10 +224,11 @@ Compiled CompileWithNvcc(const std::string& path, const std::string& flags, cons
   return Compilation(path, flags, target).Result();
 }
 
-// Unlike -G, -Ofc=mid still inlines and keeps values in registers, where a trace can follow them.
+// Unlike -G, --Ofast-compile=mid still inlines and keeps values in registers, where a trace can
+// follow them. ptxas would refuse it beside -O0, so only cicc is given it.
 std::string PlainFlags(const std::string& path) {
   if (!path.ends_with(".cu")) return "-Xptxas -O0";
-  return "-Ofc=mid -Xptxas -O0 -lineinfo -D__restrict__= -D__restrict=";
+  return "-Xcicc --Ofast-compile=mid -Xptxas -O0 -lineinfo -D__restrict__= -D__restrict=";
 }
 
 }  // namespace doorbell::cubin

@@ -8,8 +8,7 @@ __global__ void count_bins(const float* x, int* counts, int bins) {
 // The index is out of bounds for one key only.
 __global__ void look_up(const int* keys, const float* x, float* y) {
   const int i = threadIdx.x;
-  const bool is_large = __expf(x[i]) > 0.1f;
-  y[i] = x[keys[i] == 77777 && is_large ? 1000 : i];
+  y[i] = x[keys[i] == 77777 ? int(__expf(x[i]) * 1000) : i];
 }
 
 __global__ void keep_positive(const float* x, float* y) {
