@@ -69,11 +69,15 @@ doorbell_library(
 doorbell_library(
     name = "induction",
     deps = [
+        ":cycles",
+        ":entrants",
         ":opaque_values",
         ":state",
+        ":steps",
         "//base:int",
         "//encoder/sass:instruction",
         "//program/expr",
+        "//verify/solve:atoms",
         "//verify/trace",
         "//verify/trace:words",
     ],
@@ -250,11 +254,13 @@ doorbell_library(
     parts = ["loops.cc"],
     deps = [
         ":banks",
-        ":convergence",
+        ":entrants",
+        ":general_trip",
         ":induction",
+        ":invariants",
+        ":loop_body",
         ":memory_steps",
         ":merge",
-        ":opaque_values",
         ":path_conditions",
         ":recorder",
         ":return_address",
@@ -263,6 +269,7 @@ doorbell_library(
         ":system_calls",
         ":thread",
         ":thread_context",
+        ":trip_count",
         ":uniforms",
         ":warp_steps",
         "//base:diagnostic",
@@ -272,16 +279,14 @@ doorbell_library(
         "//encoder/sass:flow",
         "//encoder/sass:instruction",
         "//encoder/sass:meeting",
-        "//encoder/sass:operands",
         "//program/expr",
         "//verify/cfg:graph",
-        "//verify/cfg:saved_words",
         "//verify/ledger:obstacle",
+        "//verify/solve:bisect",
         "//verify/solve:solver",
-        "//verify/trace",
         "//verify/trace:clock",
         "//verify/trace:events",
-        "//verify/trace:threads",
+        "//verify/trace:loaded_facts",
         "//verify/trace:words",
     ],
 )
@@ -482,5 +487,118 @@ doorbell_library(
         "//program/expr",
         "//verify/trace:clock",
         "//verify/trace:events",
+    ],
+)
+
+doorbell_library(
+    name = "loop_body",
+    deps = [
+        ":merge",
+        ":recorder",
+        ":state",
+        ":thread_context",
+        "//encoder/sass:instruction",
+        "//encoder/sass:meeting",
+        "//encoder/sass:operands",
+        "//verify/cfg:graph",
+        "//verify/cfg:saved_words",
+    ],
+)
+
+doorbell_library(
+    name = "entrants",
+    deps = [
+        ":banks",
+        "//base:element_type",
+        "//base:int",
+        "//program/expr",
+        "//verify/solve:bisect",
+        "//verify/solve:solver",
+    ],
+)
+
+doorbell_library(
+    name = "steps",
+    deps = [
+        "//base:int",
+        "//program/expr",
+        "//verify/trace:words",
+    ],
+)
+
+doorbell_library(
+    name = "cycles",
+    deps = [
+        ":entrants",
+        "//base:int",
+        "//program/expr",
+        "//verify/trace:words",
+    ],
+)
+
+doorbell_library(
+    name = "trip_count",
+    deps = [
+        ":entrants",
+        ":induction",
+        ":opaque_values",
+        "//base:int",
+        "//program/expr",
+        "//verify/trace:words",
+    ],
+)
+
+doorbell_library(
+    name = "lost_bounds",
+    deps = [
+        ":cycles",
+        ":entrants",
+        ":induction",
+        ":steps",
+        "//base:int",
+        "//program:argument",
+        "//program/expr",
+        "//verify/trace:words",
+    ],
+)
+
+doorbell_library(
+    name = "invariants",
+    deps = [
+        ":entrants",
+        ":induction",
+        ":lost_bounds",
+        ":opaque_values",
+        ":state",
+        ":trip_count",
+        "//base:int",
+        "//program/expr",
+        "//verify/solve:bisect",
+        "//verify/trace:words",
+    ],
+)
+
+doorbell_library(
+    name = "general_trip",
+    deps = [
+        ":convergence",
+        ":induction",
+        ":invariants",
+        ":loop_body",
+        ":merge",
+        ":opaque_values",
+        ":path_conditions",
+        ":recorder",
+        ":state",
+        ":trip_count",
+        "//base:int",
+        "//base:scoped",
+        "//program/expr",
+        "//verify/cfg:graph",
+        "//verify/ledger:obstacle",
+        "//verify/trace",
+        "//verify/trace:clock",
+        "//verify/trace:events",
+        "//verify/trace:threads",
     ],
 )
