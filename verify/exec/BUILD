@@ -125,6 +125,7 @@ doorbell_library(
     deps = [
         "//base:diagnostic",
         "//program/expr",
+        "//verify/trace:remainders",
     ],
 )
 
@@ -544,6 +545,7 @@ doorbell_library(
         ":opaque_values",
         "//base:int",
         "//program/expr",
+        "//verify/trace:remainders",
         "//verify/trace:words",
     ],
 )
@@ -600,5 +602,18 @@ doorbell_library(
         "//verify/trace:clock",
         "//verify/trace:events",
         "//verify/trace:threads",
+    ],
+)
+
+doorbell_cc_test(
+    name = "steps_test",
+    deps = [
+        ":cycles",
+        ":steps",
+        "//base:int",
+        "//program/expr",
+        "//verify/solve:cases",
+        "//verify/trace:remainders",
+        "//verify/trace:words",
     ],
 )

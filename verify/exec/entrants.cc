@@ -69,6 +69,9 @@ Interval Entrants::RangeOf(const Expr& value) const {
     if (any.status != Answer::kFound) return range;
     seen.push_back(value.Evaluate(any.values));
   }
+  // A range that is nearly right is not worth a query.
+  const auto [low, high] = std::ranges::minmax(seen);
+  if (low < high && range.most <= 2 * high + 2) return range;
   for (int raise = 0; raise < kRaises; ++raise) {
     const Int top = std::ranges::max(seen);
     const Answer higher = Find(Less(top, value));

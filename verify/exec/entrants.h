@@ -6,13 +6,12 @@
 
 #include <utility>
 
+#include "base/element_type.h"
 #include "base/int.h"
 #include "program/expr/expr.h"
 #include "verify/exec/banks.h"
 #include "verify/solve/bisect.h"
 #include "verify/solve/solver.h"
-#include "base/element_type.h"
-
 
 namespace doorbell::verify {
 
@@ -26,7 +25,7 @@ class Entrants {
   Answer Find(const Expr& condition) const;
   bool RuleOut(const Expr& condition) const;
   bool AllHave(const Expr& condition) const { return RuleOut(Not(condition)); }
-  // Holds `value` in all of them. It is one number if they agree, and mostly has the least top.
+  // Holds `value` in all of them. It is mostly one number if they agree, and not far too high.
   Interval RangeOf(const Expr& value) const;
   // The loop may step one pointer until it comes to another.
   Expr Related(const Expr& value) const { return banks_.Related(value); }

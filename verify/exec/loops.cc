@@ -3,9 +3,9 @@
 //     for (i = tid; i < n; i += 256) x[i] = 0;
 //
 // A trial runs the body once with a variable in the place of `i`, and finds that it comes back as
-// `i + 256`. So in trip k it is `tid + 256 k` (induction.h). The solver confirms a guess at the last
-// trip (trip_count.h), and at bounds for the registers that have no such form (invariants.h). Then
-// the body is run once more, with k a variable, to record its events (general_trip.h).
+// `i + 256`. So in trip k it is `tid + 256 k` (induction.h). The solver confirms a guess at the
+// last trip (trip_count.h), and at bounds for the registers that have no such form (invariants.h).
+// Then the body is run once more, with k a variable, to record its events (general_trip.h).
 
 #include <algorithm>
 #include <iterator>
@@ -27,9 +27,9 @@
 #include "verify/exec/trip_count.h"
 #include "verify/exec/walker.h"
 #include "verify/ledger/obstacle.h"
+#include "verify/solve/bisect.h"
 #include "verify/trace/events.h"
 #include "verify/trace/loaded_facts.h"
-#include "verify/solve/bisect.h"
 
 namespace doorbell::verify {
 namespace {
@@ -130,10 +130,10 @@ class Loop {
   void Refine() {
     if (walker_.is_replay || (count_.is_exact && induction_->HasAllForms())) return;
     Refinement& refined = refined_.emplace(Refinement{count_});
-    if (induction_->HasWideForm() && count_.is_bounded && count_.most > 0) {
+    if (induction_->HasWideForm() && count_.most > 0) {
       RetryWithPointers(refined.count);
     }
-    if (!count_.is_bounded) {
+    if (!refined.count.is_bounded) {
       // A trip follows only one in which the tests that have closed forms let it.
       const auto is_open = [&](const Expr& test) { return !induction_->HasForms(test); };
       const Expr stops = paths_.ToExpr(paths_.Surely(paths_.Unless(repeats_), is_open));
@@ -141,8 +141,7 @@ class Loop {
         return Any({Equal(trip, 0), Not(entrants_.Related(induction_->In(stops, trip - 1)))});
       };
     }
-    refined.invariants =
-        Invariants(*induction_, paths_.ToExpr(repeats_), entrants_, refined.count);
+    refined.invariants = Invariants(*induction_, paths_.ToExpr(repeats_), entrants_, refined.count);
     if (refined.invariants.empty() && count_.is_bounded && refined.count.most == count_.most) {
       refined_.reset();
     }
@@ -184,9 +183,9 @@ class Loop {
     // Bounds on an address will do, unless the loop is sure to be short.
     const auto is_vague = [&](const Event& event) {
       const auto* access = std::get_if<Access>(&event);
-      return access != nullptr && (count_.most < kUnrolledTripLimit
-                                       ? trip.MentionsLost(access->offset)
-                                       : trip.MentionsUnbounded(access->offset));
+      return access != nullptr &&
+             (count_.most < kUnrolledTripLimit ? trip.MentionsLost(access->offset)
+                                               : trip.MentionsUnbounded(access->offset));
     };
     has_vague_address_ =
         std::ranges::any_of(std::span(recorder_.trace.events).subspan(start), is_vague);

@@ -192,7 +192,14 @@ std::vector<MemorySteps::Pointee> MemorySteps::PointeesOf(sass::Space space) {
   if (space == sass::Space::kShared || space == sass::Space::kLocal) {
     pointees = {{space == sass::Space::kShared ? Space::kShared : Space::kLocal, 0,
                  semantics.NearAddress()}};
-  } else if (!thread_.recorder().is_trial) {
+  } else if (thread_.recorder().is_trial) {
+    if (in.op == Op::kLdg) Resolve(semantics.FarAddress(), 1, pointees);
+    // A wider offset may hold the distance to another buffer, which the trial's variables hide.
+    std::erase_if(pointees, [](const Pointee& pointee) {
+      const auto [least, most] = pointee.offset.Range();
+      return pointee.space != Space::kGlobal || most - least >= Int::Pow2(kNumberSpanLog2);
+    });
+  } else {
     Resolve(semantics.FarAddress(), 1, pointees);
     for (int word = 0; word < 2 && in.descriptor.kind != sass::Operand::Kind::kNone; ++word) {
       if (thread_.Read(in.descriptor, word) !=
@@ -272,6 +279,7 @@ void MemorySteps::Resolve(const Expr& address, const Expr& condition,
           {found->second.space, found->second.source, WrappedSigned(*offset, 64), condition});
     }
   }
+  if (recorder.is_trial) return;  // It needs only the range of a loaded value, and can do without.
   const std::vector<AtomPtr> atoms = reduced.Atoms();
   // Split on the outermost choice among pointers first. A choice among offsets is split too, since
   // it may keep the address's two words from rejoining.
@@ -340,6 +348,7 @@ void MemorySteps::Move(const sass::MemoryUse& use, const FlowGraph::Node& node) 
   const bool is_matrix = in.op == Op::kLdsm || in.op == Op::kStsm;
   const Expr gives_address =
       is_matrix ? Less(thread_.Special(sass::kLaneId), 8 << in.log2_matrices) : 1;
+  if (thread_.recorder().is_trial && in.op == Op::kLdg && !node.result_is_needed) return;
   const std::vector<Pointee> pointees = PointeesOf(use.space);
   const bool starts_atomic = StartsAtomicLoop();
   const Touch touch = InTrace(use.touch);

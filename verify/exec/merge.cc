@@ -13,8 +13,25 @@
 namespace doorbell::verify {
 namespace {
 
+// Whether `condition` says that a count is 0, and `other` exceeds `value` by a multiple of it. A
+// loop that is skipped then leaves what it would have after no trips.
+bool IsSameAtZero(const Expr& condition, const Expr& value, const Expr& other) {
+  const Atom* test = condition.AsAtom();
+  // The two halves of a pointer must make the same choice, or they would not rejoin.
+  if (test == nullptr || test->kind != Atom::Kind::kIsZero ||
+      other.Range().most - other.Range().least >= UINT32_MAX) {
+    return false;
+  }
+  const Expr& count = test->operands[0];
+  const Expr excess = other - value;
+  return excess.terms().size() == count.terms().size() &&
+         excess * count.terms()[0].coefficient == count * excess.terms()[0].coefficient;
+}
+
 // What both sides have in common stays outside the choice, where strides can still be seen.
 Expr Chosen(const Expr& condition, const Expr& a, const Expr& b) {
+  if (IsSameAtZero(condition, a, b)) return b;
+  if (IsSameAtZero(Not(condition), b, a)) return a;
   std::vector<Term> common;
   std::ranges::copy_if(a.terms(), std::back_inserter(common),
                        [&](const Term& term) { return std::ranges::count(b.terms(), term) > 0; });

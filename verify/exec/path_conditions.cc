@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/diagnostic.h"
+#include "verify/trace/remainders.h"
 
 namespace doorbell::verify {
 namespace {
@@ -31,6 +32,10 @@ PathConditions::Id PathConditions::Where(const Expr& condition) {
   if (atom != nullptr && atom->kind == Atom::Kind::kIsNegative) {
     const auto opposite = test_numbers_.find(Less(-1 - atom->operands[0], 0));
     if (opposite != test_numbers_.end()) return Make(opposite->second, kNever, kAlways);
+  }
+  if (atom != nullptr && atom->kind == Atom::Kind::kIsNegative) {
+    if (const Expr plainer = IsBelowZero(atom->operands[0]); plainer != truth)
+      return Where(plainer);
   }
   const auto [entry, is_new] = test_numbers_.emplace(truth, tests_.size());
   if (is_new) tests_.push_back(truth);

@@ -5,6 +5,7 @@
 #include <utility>
 #include <vector>
 
+#include "verify/trace/remainders.h"
 #include "verify/trace/words.h"
 
 namespace doorbell::verify {
@@ -81,10 +82,11 @@ class TripCounter {
     const Expr pace = approach.pace;
     // A loop's test is mostly made before its first trip too.
     const bool starts_within = entrants_.AllHave(Less(-pace, gap));
-    const Expr steps = CeilDiv(gap, pace);
+    const Expr steps =
+        pace.IsConstant() ? CoarseQuotient(gap - 1, pace.constant()) + 1 : CeilDiv(gap, pace);
     const Expr last = starts_within ? steps : Max(steps, 0);
     const auto includes = [=](const Expr& trip) {
-      const Expr is_short = Less((trip - 1) * pace, gap);
+      const Expr is_short = IsBelowZero((trip - 1) * pace - gap);
       return starts_within ? is_short : Any({Equal(trip, 0), is_short});
     };
     const Variable trip("some trip", {0, std::max<Int>(last.Range().most, 0)});

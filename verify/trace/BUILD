@@ -130,3 +130,11 @@ doorbell_library(
         "//verify/solve:cases",
     ],
 )
+
+doorbell_library(
+    name = "remainders",
+    deps = [
+        "//base:int",
+        "//program/expr",
+    ],
+)
