@@ -22,10 +22,11 @@ __global__ void bins(const float* x, const int* table, int* y, int n) {
 }
 template __global__ void bins<2>(const float*, const int*, int*, int);
 }
-// Both are safe, but only by a fact about floats.
-__global__ void by_float(const float* x, int* y) { y[threadIdx.x + (__sinf(x[0]) > 2)] = 0; }
+// These kernels are safe, but only by a fact about floats.
+__device__ inline bool never(float v) { return __sinf(v) + __cosf(v) > 1.9f; }
+__global__ void by_float(const float* x, int* y) { y[threadIdx.x + never(x[0])] = 0; }
 __global__ void by_load(const float* x, const int* ids, int* y) {
-  if (__sinf(x[0]) > 2) y[ids[0]] = 0;
+  if (never(x[0])) y[ids[0]] = 0;
 }
 """
 BINS = """\
