@@ -1,14 +1,17 @@
 #include "verify/launch/checkers/access_pair.h"
 
+#include <algorithm>
+
 #include "verify/trace/threads.h"
 
 namespace doorbell::verify {
 
 SecondThread AccessPair::MakerOfB(const Trace& trace) const {
-  return {
-      trace,
-      b.space == Space::kShared ? Joined(b.loops, trace.threads.thread_digits) : trace.DigitsOf(b),
-      SharedBy::kAll};
+  std::vector<Variable> digits =
+      b.space == Space::kShared ? Joined(b.loops, trace.threads.thread_digits) : trace.DigitsOf(b);
+  std::erase_if(digits,
+                [&](const Variable& digit) { return std::ranges::count(agreed, digit) > 0; });
+  return {trace, digits, SharedBy::kAll};
 }
 
 Expr AccessPair::Distance(SecondThread& other) const {

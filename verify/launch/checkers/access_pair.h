@@ -8,6 +8,7 @@
 
 #include <cstddef>
 #include <utility>
+#include <vector>
 
 #include "base/int.h"
 #include "program/expr/expr.h"
@@ -37,6 +38,8 @@ struct AccessPair {
   const Access& b;  // From its second, by the other thread.
   const Overlay& overlay;
   bool lasts = false;  // `a` goes on until its group of copies lands.
+  // Digits that have been shown to be the same in the two threads, wherever they race.
+  std::vector<Variable> agreed;
 
   // The thread that makes `b`. Shared memory is a block's own, so there it is of the same block.
   SecondThread MakerOfB(const Trace& trace) const;

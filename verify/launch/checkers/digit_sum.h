@@ -27,10 +27,10 @@ struct DigitSum {
   Interval Range() const;
 };
 
-// Each term is a digit.
+// Each term is a digit. A choice among multiples of 128 gets that as its weight.
 DigitSum InTerms(const Expr& sum);
 // Each remainder by a constant is a digit, and so is each term that is left. Which remainders it
-// sees is a guess, but the result always equals `sum`.
+// sees is a guess, but the result always has the value of `sum`.
 DigitSum InDigits(const Expr& sum);
 
 // The quotient by a constant that is all of `term`, but for its coefficient.

@@ -9,9 +9,9 @@
 #include <utility>
 
 #include "base/int.h"
-#include "verify/launch/checkers/owners.h"
 #include "verify/launch/checkers/rows.h"
 #include "verify/trace/events.h"
+#include "verify/trace/loaded_facts.h"
 #include "verify/trace/second_thread.h"
 
 namespace doorbell::verify {
@@ -93,20 +93,29 @@ FamilySieve::FamilySieve(const TracedLaunch& launch, const HappensBefore& order,
   std::ranges::reverse(waiting_);
 }
 
-const AccessPair* FamilySieve::Next(const Expr& open) {
+std::optional<AccessPair> FamilySieve::Next(const Expr& open) {
   while (!waiting_.empty() && !open.Is(0)) {
-    auto [pairs, is_whole] = std::move(waiting_.back());
+    Batch batch = std::move(waiting_.back());
     waiting_.pop_back();
+    const Pairs& pairs = batch.pairs;
     if (pairs.empty()) continue;
-    if ((is_whole || pairs.size() == 1) && HasOwners(pairs, open)) continue;
-    if (pairs.size() == 1) return pairs.front();
-    const Answer::Status status = Ask(pairs, open);
-    if (status == Answer::kFound) Halve(std::move(pairs));
-    if (status != Answer::kUnknown) continue;
-    // Its halves would each use up a quick budget too.
-    for (auto pair = pairs.rbegin(); pair != pairs.rend(); ++pair) waiting_.push_back({{*pair}});
+    if (batch.is_whole || pairs.size() == 1) {
+      Owner owner = OwnerOf(pairs, open);
+      if (owner.is_one_thread) continue;
+      batch.agreed = std::move(owner.digits);
+    }
+    AccessPair first = *pairs.front();
+    first.agreed = batch.agreed;
+    if (pairs.size() == 1) return first;
+    const Answer::Status status = Ask(first, pairs, open);
+    if (status == Answer::kFound) {
+      Halve(std::move(batch));
+    } else if (status == Answer::kUnknown) {
+      // Its halves would each use up a quick budget too.
+      for (auto pair = pairs.rbegin(); pair != pairs.rend(); ++pair) waiting_.push_back({{*pair}});
+    }
   }
-  return nullptr;
+  return std::nullopt;
 }
 
 void FamilySieve::Drop(const std::function<bool(const AccessPair&)>& is_unwanted) {
@@ -116,12 +125,12 @@ void FamilySieve::Drop(const std::function<bool(const AccessPair&)>& is_unwanted
 }
 
 Answer::Status FamilySieve::AskQuickly(const AccessPair& pair, const Expr& open) const {
-  return Ask({&pair}, open);
+  return Ask(pair, {&pair}, open);
 }
 
-bool FamilySieve::HasOwners(const Pairs& pairs, const Expr& open) const {
+Owner FamilySieve::OwnerOf(const Pairs& pairs, const Expr& open) const {
   const AccessPair& first = *pairs.front();
-  if (first.lasts) return false;  // A copy may race with its own thread.
+  if (first.lasts) return {};  // A copy may race with its own thread.
   const auto [ours, theirs] = SidesOf(pairs);
   std::vector<PlacedAccess> accesses;
   for (const Access* access : ours) accesses.push_back({access});
@@ -132,11 +141,11 @@ bool FamilySieve::HasOwners(const Pairs& pairs, const Expr& open) const {
   }
   const bool within_phases = order_.StaysWithBlock(first.a) && order_.StaysWithBlock(first.b);
   return FindOwner(launch_.trace, accesses, All({open, first.overlay.premise}), within_phases,
-                   solver_) == Owner::kThread;
+                   solver_);
 }
 
-Answer::Status FamilySieve::Ask(const Pairs& pairs, const Expr& open) const {
-  const AccessPair& first = *pairs.front();
+Answer::Status FamilySieve::Ask(const AccessPair& first, const Pairs& pairs,
+                                const Expr& open) const {
   const auto [ours, theirs] = SidesOf(pairs);
   const AnyMember a = AnyOf(ours, "member of one family");
   const AnyMember b = AnyOf(theirs, "member of the other family");
@@ -150,11 +159,13 @@ Answer::Status FamilySieve::Ask(const Pairs& pairs, const Expr& open) const {
   const Expr meet = All({open, first.overlay.premise, a.guard, other(b.guard),
                          Between(window.least, distance, window.most),
                          order_.Unordered(first.a, first.lasts, first.b, other)});
-  return solver_.FindQuickly(All({meet, other.LoadsAgree()})).status;
+  return solver_.FindQuickly(All({meet, LoadedFacts(launch_.trace, launch_.inputs, meet, other)}))
+      .status;
 }
 
 // Along the larger of its two families.
-void FamilySieve::Halve(Pairs pairs) {
+void FamilySieve::Halve(Batch batch) {
+  Pairs& pairs = batch.pairs;
   const auto [ours, theirs] = SidesOf(pairs);
   const bool is_by_ours = ours.size() >= theirs.size();
   const Accesses& side = is_by_ours ? ours : theirs;
@@ -162,8 +173,8 @@ void FamilySieve::Halve(Pairs pairs) {
   const auto later = std::stable_partition(pairs.begin(), pairs.end(), [&](const AccessPair* pair) {
     return (is_by_ours ? &pair->a : &pair->b) < middle;
   });
-  waiting_.push_back({Pairs(later, pairs.end()), false});
-  waiting_.push_back({Pairs(pairs.begin(), later), false});
+  waiting_.push_back({Pairs(later, pairs.end()), false, batch.agreed});
+  waiting_.push_back({Pairs(pairs.begin(), later), false, batch.agreed});
 }
 
 }  // namespace doorbell::verify

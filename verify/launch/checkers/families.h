@@ -8,11 +8,13 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 #include <vector>
 
 #include "program/expr/expr.h"
 #include "verify/launch/checkers/access_pair.h"
 #include "verify/launch/checkers/happens_before.h"
+#include "verify/launch/checkers/owners.h"
 #include "verify/launch/checkers/traced_launch.h"
 #include "verify/solve/bisect.h"
 #include "verify/solve/solver.h"
@@ -25,8 +27,8 @@ class FamilySieve {
   FamilySieve(const TracedLaunch& launch, const HappensBefore& order,
               const std::vector<AccessPair>& pairs, Solver& solver);
 
-  // The next pair that is not ruled out in the iterations where `open` is true. Null at the end.
-  const AccessPair* Next(const Expr& open);
+  // The next pair that is not ruled out in the iterations where `open` is true.
+  std::optional<AccessPair> Next(const Expr& open);
   // Leaves these out from now on.
   void Drop(const std::function<bool(const AccessPair&)>& is_unwanted);
 
@@ -37,12 +39,14 @@ class FamilySieve {
   using Pairs = std::vector<const AccessPair*>;  // Between two families.
   struct Batch {
     Pairs pairs;
-    bool is_whole = true;  // It has not been halved.
+    bool is_whole = true;          // It has not been halved.
+    std::vector<Variable> agreed;  // As in AccessPair.
   };
 
-  bool HasOwners(const Pairs& pairs, const Expr& open) const;
-  Answer::Status Ask(const Pairs& pairs, const Expr& open) const;
-  void Halve(Pairs pairs);
+  Owner OwnerOf(const Pairs& pairs, const Expr& open) const;
+  // `first` is the first of `pairs`, with what is known to be agreed.
+  Answer::Status Ask(const AccessPair& first, const Pairs& pairs, const Expr& open) const;
+  void Halve(Batch batch);
 
   const TracedLaunch& launch_;
   const HappensBefore& order_;

@@ -12,6 +12,9 @@ namespace {
 
 using Kind = Atom::Kind;
 
+// Two sums are compared only if their product is below this, so that nothing can overflow.
+constexpr double kProductLimit = 0x1p110;
+
 // The atom that is all of `expr`, or all of 1 - expr; and whether it is the first.
 std::pair<const Atom*, bool> AsLiteral(const Expr& expr) {
   if (expr.AsAtom() != nullptr) return {expr.AsAtom(), true};
@@ -57,6 +60,7 @@ void Narrow(const Expr& condition, const Expr& value, Interval& range) {
   const bool bounds = atom->kind == Kind::kIsNegative || (atom->kind == Kind::kIsZero && is_true);
   if (!bounds || !ShareATerm(atom->operands[0], value)) return;
   const Expr& tested = atom->operands[0];
+  if (tested.Bulk() * value.Bulk() >= kProductLimit) return;
   Interval allowed{0, 0};
   if (atom->kind == Kind::kIsNegative) {
     allowed = is_true ? Interval{tested.Range().least, -1} : Interval{0, tested.Range().most};

@@ -80,12 +80,16 @@ class Deduction {
   Owner Run(bool within_phases) {
     for (int step = 0; step < kStepLimit; ++step) {
       if (AgreeOn(trace_.threads.block_digits)) {
-        if (AgreeOn(trace_.threads.thread_digits)) return Owner::kThread;
+        if (AgreeOn(trace_.threads.thread_digits)) break;
         if (std::exchange(within_phases, false)) AddKey(phases_, InDigits);
       }
       if (!Conclude() && !Split() && !Join() && !OpenRemainders() && !SplitWithSolver()) break;
     }
-    return AgreeOn(trace_.threads.block_digits) ? Owner::kBlock : Owner::kNone;
+    const std::vector<Variable> all =
+        Joined(trace_.threads.block_digits, trace_.threads.thread_digits);
+    Owner owner{all, AgreeOn(trace_.threads.block_digits), AgreeOn(all)};
+    std::erase_if(owner.digits, [&](const Variable& digit) { return open_.contains(digit); });
+    return owner;
   }
 
  private:

@@ -29,7 +29,12 @@ struct PlacedAccess {
   Expr gap = 0;  // Added to its offset, so that all count from one origin.
 };
 
-enum class Owner { kNone, kBlock, kThread };
+// What a byte tells of the thread that touches it.
+struct Owner {
+  std::vector<Variable> digits;  // Those of its block and thread that the byte settles.
+  bool is_one_block = false;
+  bool is_one_thread = false;
+};
 
 // The accesses are all to shared memory, or none is. `premise` is a fact about the launch's
 // iterations. With `within_phases`, two threads of a block count only if they are in one phase.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -63,6 +64,24 @@ std::optional<Explanation> ExplainRace(const TracedLaunch& launch, const Happens
   return why;
 }
 
+Proof::Explain ExplainerOf(const TracedLaunch& launch, const HappensBefore& order,
+                           const AccessPair& pair, const SecondThread& other,
+                           const Excuses& excuses, Proof& proof) {
+  return [&](const Assignment& values) -> std::optional<Explanation> {
+    const Assignment others = other.View(values);
+    ChosenBytes chosen;
+    launch.Choose(values, chosen);
+    launch.Choose(others, chosen);
+    std::optional<Explanation> why = ExplainRace(launch, order, pair, values, others, chosen);
+    // Without a replay, nothing is known of what two stores put there.
+    if (!why && !launch.trace.may_signal) return std::nullopt;
+    std::optional<Phrase> doubt = excuses.Doubt(pair, values, others, chosen);
+    if (!doubt) return why;
+    proof.GiveUp(std::move(*doubt));
+    return std::nullopt;
+  };
+}
+
 }  // namespace
 
 void CheckPair(const TracedLaunch& launch, const HappensBefore& order, const AccessPair& pair,
@@ -75,24 +94,26 @@ void CheckPair(const TracedLaunch& launch, const HappensBefore& order, const Acc
     return FallsBetweenRows(rows, pair.Window());
   };
   if (std::ranges::any_of(ways, falls_between)) return;
-  const auto explain = [&](const Assignment& values) -> std::optional<Explanation> {
-    const Assignment others = other.View(values);
-    ChosenBytes chosen;
-    launch.Choose(values, chosen);
-    launch.Choose(others, chosen);
-    std::optional<Explanation> why = ExplainRace(launch, order, pair, values, others, chosen);
-    // Without a replay, nothing is known of what two stores put there.
-    if (!why && !trace.may_signal) return std::nullopt;
-    std::optional<Phrase> doubt = excuses.Doubt(pair, values, others, chosen);
-    if (!doubt) return why;
-    proof.GiveUp(std::move(*doubt));
-    return std::nullopt;
-  };
   const Expr unordered =
       SteeredByRows(RaceOf(launch, order, pair, other), ways, launch.inputs, proof);
   const Expr race = excuses.Unexcused(pair, unordered, other, proof);
-  proof.Decide(race, explain, Joined(trace.DigitsOf(pair.a), other.digits()),
-               trace.Describe(pair.a.instruction), WarpsDiffer(launch, other));
+  proof.Decide(race, ExplainerOf(launch, order, pair, other, excuses, proof),
+               Joined(trace.DigitsOf(pair.a), other.digits()), trace.Describe(pair.a.instruction),
+               WarpsDiffer(launch, other));
+}
+
+void CheckPairAt(const TracedLaunch& launch, const HappensBefore& order, const AccessPair& pair,
+                 Assignment threads, Excuses& excuses, Proof& proof) {
+  SecondThread other = pair.MakerOfB(launch.trace);
+  const Expr anywhere = RaceOf(launch, order, pair, other);
+  const std::set<Variable> mentioned = All({proof.iterations().reached, anywhere}).Variables();
+  for (const Variable& variable : proof.iterations().order) {
+    if (mentioned.contains(variable)) threads.emplace(variable, variable.range().least);
+  }
+  std::vector<Expr> there = {anywhere.Substitute({threads.begin(), threads.end()})};
+  for (const auto& [variable, value] : threads) there.push_back(Equal(variable, value));
+  proof.Decide(excuses.Unexcused(pair, All(there), other, proof),
+               ExplainerOf(launch, order, pair, other, excuses, proof));
 }
 
 }  // namespace doorbell::verify

@@ -1,7 +1,9 @@
 // Whether one pair of accesses races. This is the whole definition of a race, and the only place
-// where one is refuted. The short cuts in races.cc only spare pairs from coming here.
+// where one is refuted. The short cuts in suspects.h and families.h only spare pairs from coming
+// here.
 #pragma once
 
+#include "program/expr/expr.h"
 #include "verify/launch/checkers/access_pair.h"
 #include "verify/launch/checkers/excuses.h"
 #include "verify/launch/checkers/happens_before.h"
@@ -14,5 +16,10 @@ namespace doorbell::verify {
 // one warp often run in step and so hide the fault. Throws NeedsValues.
 void CheckPair(const TracedLaunch& launch, const HappensBefore& order, const AccessPair& pair,
                Excuses& excuses, Proof& proof);
+
+// The same for only these two threads, in the first iteration. So it can refute, but proves
+// nothing.
+void CheckPairAt(const TracedLaunch& launch, const HappensBefore& order, const AccessPair& pair,
+                 Assignment threads, Excuses& excuses, Proof& proof);
 
 }  // namespace doorbell::verify

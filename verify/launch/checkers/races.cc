@@ -1,12 +1,14 @@
 #include "verify/launch/checkers/races.h"
 
+#include <algorithm>
+#include <optional>
 #include <utility>
 #include <vector>
 
 #include "program/expr/expr.h"
-#include "program/obligation_kind.h"
 #include "program/verdict.h"
 #include "verify/launch/checkers/access_pair.h"
+#include "verify/launch/checkers/collisions.h"
 #include "verify/launch/checkers/excuses.h"
 #include "verify/launch/checkers/families.h"
 #include "verify/launch/checkers/happens_before.h"
@@ -20,9 +22,9 @@
 namespace doorbell::verify {
 namespace {
 
-// Of one launch, so many races are shown. So many pairs are tried for those after the first.
+// Of one launch, so many races are shown, and so many pairs are tried in a search for them.
 constexpr size_t kRacesShown = 5;
-constexpr int kFurtherTries = 12;
+constexpr size_t kTries = 12;
 
 // Two races are one to the reader if they are on the same memory and the same two lines; or where
 // the cubin gives no lines, the same two instructions.
@@ -45,68 +47,107 @@ Expr StillOpen(const Iterations& iterations, const Result& result) {
   return All({iterations.reached, iterations.Before(*result.values)});
 }
 
-// Returns the pair that the proof's failure is about, if it has one.
-const AccessPair* CheckAll(const TracedLaunch& launch, const HappensBefore& order,
-                           FamilySieve sieve, Excuses& excuses, Proof& proof) {
-  const AccessPair* culprit = nullptr;
-  Result result = proof.Conclude();
-  while (const AccessPair* pair = sieve.Next(StillOpen(proof.iterations(), result))) {
-    CheckPair(launch, order, *pair, excuses, proof);
-    const Result before = std::exchange(result, proof.Conclude());
-    if (result.verdict != before.verdict || result.values != before.values) culprit = pair;
-  }
-  return culprit;
-}
+class RaceCheck {
+ public:
+  RaceCheck(const TracedLaunch& launch, Proof proof)
+      : launch_(launch),
+        proof_(std::move(proof)),
+        order_(launch),
+        overlays_(OverlaysOf(launch, proof_.solver())),
+        suspects_(SuspectsOf(launch, order_, overlays_, proof_)),
+        excuses_(launch) {}
 
-// Refutations, each of another race than the rest and than that of `culprit`.
-std::vector<Result> OtherRaces(const TracedLaunch& launch, const HappensBefore& order,
-                               FamilySieve sieve, const AccessPair& culprit, Excuses& excuses,
-                               const Proof& proof) {
-  const auto drop_race_of = [&](const AccessPair& seen) {
-    sieve.Drop([&](const AccessPair& pair) { return AreOneRace(launch.trace, seen, pair); });
-  };
-  const Expr& reached = proof.iterations().reached;
-  std::vector<Result> races;
-  drop_race_of(culprit);
-  for (int tries = 0; tries < kFurtherTries && races.size() + 1 < kRacesShown; ++tries) {
-    const AccessPair* pair = sieve.Next(reached);
-    if (pair == nullptr) break;
-    const Answer::Status status = sieve.AskQuickly(*pair, reached);
-    if (status == Answer::kUnknown) break;  // The rest would likely be as slow.
-    if (status == Answer::kNone) continue;
-    Proof alone(ObligationKind::kRace, proof.iterations(), proof.solver());
-    CheckPair(launch, order, *pair, excuses, alone);
-    if (alone.holds()) continue;
-    if (Result race = alone.Conclude(); race.verdict == Verdict::kRefuted) {
-      races.push_back(std::move(race));
-    }
-    drop_race_of(*pair);
+  Result Run() && {
+    FindFirstRaces();
+    if (!races_.empty()) return AllRaces();
+    const FamilySieve sieve(launch_, order_, suspects_, proof_.solver());
+    const std::optional<AccessPair> culprit = CheckAll(sieve);
+    for (const Overlay& overlay : overlays_) CheckUndefinedPairs(launch_, order_, overlay, proof_);
+    Result result = proof_.Conclude();
+    if (proof_.holds()) result.method = excuses_.note();
+    if (!culprit) return result;
+    // A pair that could not be settled must not hide a race that can be shown.
+    if (result.verdict == Verdict::kRefuted) races_.push_back(result);
+    FindOtherRaces(sieve, *culprit);
+    return races_.empty() ? result : AllRaces();
   }
-  return races;
-}
+
+ private:
+  // Those that the first blocks and trips show. If there are any, nothing need be proved.
+  void FindFirstRaces() {
+    if (proof_.iterations().reached.Evaluate() == 0) return;
+    Collisions collisions(launch_, order_, suspects_);
+    std::vector<const AccessPair*> tried;
+    for (const AccessPair& pair : suspects_) {
+      const auto is_same = [&](auto* seen) { return AreOneRace(launch_.trace, *seen, pair); };
+      if (races_.size() == kRacesShown || tried.size() == kTries) return;
+      if (std::ranges::any_of(tried, is_same)) continue;
+      const std::optional<Assignment> threads = collisions.Find(pair);
+      if (!threads) continue;
+      tried.push_back(&pair);
+      Proof alone = fresh_;
+      CheckPairAt(launch_, order_, pair, *threads, excuses_, alone);
+      KeepIfRefuted(alone);
+    }
+  }
+
+  // Returns the pair that the proof's failure is about, if it has one.
+  std::optional<AccessPair> CheckAll(FamilySieve sieve) {
+    std::optional<AccessPair> culprit;
+    Result result = proof_.Conclude();
+    while (const std::optional<AccessPair> pair =
+               sieve.Next(StillOpen(proof_.iterations(), result))) {
+      CheckPair(launch_, order_, *pair, excuses_, proof_);
+      const Result before = std::exchange(result, proof_.Conclude());
+      if (result.verdict != before.verdict || result.values != before.values)
+        culprit.emplace(*pair);
+    }
+    return culprit;
+  }
+
+  void FindOtherRaces(FamilySieve sieve, const AccessPair& culprit) {
+    const auto drop_race_of = [&](const AccessPair& seen) {
+      sieve.Drop([&](const AccessPair& pair) { return AreOneRace(launch_.trace, seen, pair); });
+    };
+    const Expr& reached = proof_.iterations().reached;
+    drop_race_of(culprit);
+    for (size_t tries = 0; tries < kTries && races_.size() < kRacesShown; ++tries) {
+      const std::optional<AccessPair> pair = sieve.Next(reached);
+      const Answer::Status status = pair ? sieve.AskQuickly(*pair, reached) : Answer::kUnknown;
+      if (status == Answer::kUnknown) return;  // After one slow pair, the rest would likely be too.
+      if (status == Answer::kNone) continue;
+      Proof alone = fresh_;
+      CheckPair(launch_, order_, *pair, excuses_, alone);
+      KeepIfRefuted(alone);
+      if (!alone.holds()) drop_race_of(*pair);
+    }
+  }
+
+  void KeepIfRefuted(const Proof& proof) {
+    Result race = proof.Conclude();
+    if (race.verdict == Verdict::kRefuted) races_.push_back(std::move(race));
+  }
+
+  Result AllRaces() const {
+    Result first = races_.front();
+    first.further.assign(races_.begin() + 1, races_.end());
+    return first;
+  }
+
+  const TracedLaunch& launch_;
+  Proof proof_;
+  const Proof fresh_ = proof_;  // Nothing has been decided in it.
+  const HappensBefore order_;
+  const std::vector<Overlay> overlays_;
+  const std::vector<AccessPair> suspects_;
+  Excuses excuses_;
+  std::vector<Result> races_;  // Each is refuted, and no two are one race.
+};
 
 }  // namespace
 
 Result CheckRaces(const TracedLaunch& launch, Proof proof) {
-  const HappensBefore order(launch);
-  const std::vector<Overlay> overlays = OverlaysOf(launch, proof.solver());
-  const std::vector<AccessPair> suspects = SuspectsOf(launch, order, overlays, proof);
-  const FamilySieve sieve(launch, order, suspects, proof.solver());
-  Excuses excuses(launch);
-  const AccessPair* culprit = CheckAll(launch, order, sieve, excuses, proof);
-  for (const Overlay& overlay : overlays) CheckUndefinedPairs(launch, order, overlay, proof);
-  Result result = proof.Conclude();
-  if (proof.holds()) result.method = excuses.note();
-  if (culprit == nullptr) return result;
-
-  std::vector<Result> others = OtherRaces(launch, order, sieve, *culprit, excuses, proof);
-  // A pair that could not be settled must not hide a race that can be shown.
-  if (result.verdict != Verdict::kRefuted && !others.empty()) {
-    result = std::move(others.front());
-    others.erase(others.begin());
-  }
-  result.further = std::move(others);
-  return result;
+  return RaceCheck(launch, std::move(proof)).Run();
 }
 
 }  // namespace doorbell::verify

@@ -26,6 +26,8 @@ Interval ReachOf(const Access& access, const Expr& gap = 0) {
 
 // Those of `ours` that Conflict with one of `theirs`, and come near it.
 Accesses InConflict(const Accesses& ours, const Accesses& theirs, const Expr& gap) {
+  if (std::ranges::none_of(ours, &Access::Writes) && std::ranges::none_of(theirs, &Access::Writes))
+    return {};
   std::vector<Interval> reaches;
   for (const Access* b : theirs) reaches.push_back(ReachOf(*b, gap));
   Accesses found;
@@ -64,10 +66,10 @@ class Sifting {
     const Accesses& all = by_origin_.at(overlay.first);
     const Accesses accesses = InConflict(all, all, 0);
     if (accesses.empty()) return;
-    const Owner owner =
-        overlay.first.first == Space::kShared ? Owner::kBlock : OwnerOf(accesses, {}, overlay);
-    if (owner == Owner::kThread) return;
-    if (owner == Owner::kBlock) {
+    const Owner owner = overlay.first.first == Space::kShared ? Owner{.is_one_block = true}
+                                                              : OwnerOf(accesses, {}, overlay);
+    if (owner.is_one_thread) return;
+    if (owner.is_one_block) {
       for (const auto& [a, b] : WalkBlock(launch_, order_, accesses, proof_)) {
         AddIfNear({*a, *b, overlay, a->IsAsync()});
       }
@@ -84,7 +86,7 @@ class Sifting {
     const Accesses& second = by_origin_.at(overlay.second);
     const Accesses ours = InConflict(first, second, overlay.gap);
     const Accesses theirs = InConflict(second, first, -overlay.gap);
-    if (ours.empty() || OwnerOf(ours, theirs, overlay) == Owner::kThread) return;
+    if (ours.empty() || OwnerOf(ours, theirs, overlay).is_one_thread) return;
     for (const Access* a : ours) {
       for (const Access* b : theirs) AddIfNear({*a, *b, overlay});
     }

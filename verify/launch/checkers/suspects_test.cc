@@ -3,8 +3,10 @@
 
 #include <algorithm>
 #include <map>
+#include <optional>
 #include <set>
 #include <span>
+#include <string_view>
 #include <utility>
 #include <vector>
 
@@ -40,7 +42,7 @@ Expr Shuffled(const Expr& index, int count, const Expr& turn) {
   const int radix = PickInt(2, 12);
   const int rows = (count + radix - 1) / radix;
   const int slack = PickInt(-1, 1);
-  switch (PickInt(0, 5)) {
+  switch (PickInt(0, 6)) {
     case 0:
       return index % radix * (rows + slack) + index / radix;
     case 1:
@@ -51,6 +53,9 @@ Expr Shuffled(const Expr& index, int count, const Expr& turn) {
       return Shuffled(index / radix, rows, turn) * radix + (radix - 1 - index % radix);
     case 4:
       return Shuffled(index % radix, radix, index / radix) + index / radix * (radix + slack);
+    case 5:
+      return Select(Less(index, radix), index * 2 + count * 2 + slack,
+                    Shuffled(index, count, turn) * 2);
     default:
       return index;
   }
@@ -164,7 +169,7 @@ RC_GTEST_PROP(Suspects, IncludeEveryPairThatRaces, ()) {
   const std::vector<AccessPair> suspects = SuspectsOf(launch, order, overlays, proof);
   FamilySieve sieve(launch, order, suspects, solver);
   Pairs left;
-  while (const AccessPair* pair = sieve.Next(1)) left.emplace(&pair->a, &pair->b);
+  while (const std::optional<AccessPair> pair = sieve.Next(1)) left.emplace(&pair->a, &pair->b);
   const Pairs racing = random.RacingPairs();
   RC_TAG(racing.empty() ? "free of races" : "races", left == racing ? "exactly" : "and others");
   RC_ASSERT(std::ranges::includes(left, racing));
@@ -175,7 +180,7 @@ RC_GTEST_PROP(Digits, AddUpToTheirSumAndKeepToTheirRanges, ()) {
   const Expr sum = Shuffled(Expr(index) + PickInt(-5, 5), 100, PickInt(0, 9));
   const DigitSum digits = InDigits(sum);
   const Assignment values = {{index, PickInt(0, 99)}};
-  RC_ASSERT(digits.ToExpr() == sum);
+  RC_ASSERT(digits.ToExpr().Evaluate(values) == sum.Evaluate(values));
   for (const Digit& digit : digits.digits)
     RC_ASSERT(digit.range.Contains(digit.value.Evaluate(values)));
 }
@@ -205,14 +210,15 @@ TEST(Owners, AreFoundThroughPermutedAxesAndTurns) {
   const auto owner_of = [&](const Expr& word, const Expr& guard) {
     const Access store{.touch = Touch::kWrite, .offset = word * 4, .used = {0, 3}, .guard = guard};
     Solver solver(/*budget=*/1);
-    return FindOwner(empty, {{&store}}, 1, false, solver);
+    const Owner owner = FindOwner(empty, {{&store}}, 1, false, solver);
+    return std::string_view(owner.is_one_thread ? "thread" : owner.is_one_block ? "block" : "none");
   };
   const Expr rotated = (i % 129 * 301 + i / 129 / 77) * 77 + i / 129 % 77;
-  EXPECT_EQ(owner_of(rotated, Less(i, 301 * 77 * 129)), Owner::kThread);
-  EXPECT_EQ(owner_of(rotated, LessEqual(i, 301 * 77 * 129)), Owner::kNone);
-  EXPECT_EQ(owner_of(((x * 7 + y) % 5000 * 64 + y) * 256 + thread, 1), Owner::kThread);
-  EXPECT_EQ(owner_of(((x * 7 + y) % 5000 * 64 + y) * 256 + thread / 2, 1), Owner::kBlock);
-  EXPECT_EQ(owner_of(((x * 6 + y) % 5000 * 64 + y) * 256 + thread, 1), Owner::kNone);
+  EXPECT_EQ(owner_of(rotated, Less(i, 301 * 77 * 129)), "thread");
+  EXPECT_EQ(owner_of(rotated, LessEqual(i, 301 * 77 * 129)), "none");
+  EXPECT_EQ(owner_of(((x * 7 + y) % 5000 * 64 + y) * 256 + thread, 1), "thread");
+  EXPECT_EQ(owner_of(((x * 7 + y) % 5000 * 64 + y) * 256 + thread / 2, 1), "block");
+  EXPECT_EQ(owner_of(((x * 6 + y) % 5000 * 64 + y) * 256 + thread, 1), "none");
 }
 
 }  // namespace

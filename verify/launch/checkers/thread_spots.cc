@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "base/int.h"
+#include "verify/launch/checkers/digit_sum.h"
 #include "verify/launch/checkers/guards.h"
 #include "verify/solve/enumerator.h"
 #include "verify/trace/threads.h"
@@ -17,6 +18,7 @@ namespace {
 // As Enumerate counts them: for all the walks of one origin, and for one.
 constexpr int64_t kBudget = 40'000'000;
 constexpr int64_t kBudgetOfWalk = 1'000'000;
+constexpr int kWideRange = 256;
 // Offsets below this can be added in 64 bits.
 constexpr double kOffsetLimit = 0x1p60;
 
@@ -24,6 +26,25 @@ std::vector<Variable> OwnVariables(const Trace& trace, const std::vector<const A
   std::set<Variable> own(trace.threads.thread_digits.begin(), trace.threads.thread_digits.end());
   for (const Access* access : accesses) own.insert(access->loops.begin(), access->loops.end());
   return {own.begin(), own.end()};
+}
+
+// `own`, with a variable of a few values in the place of each digit that rests on one of too many
+// to walk. So `key % 8 * 512 + 4 * thread` has one walk, whichever loaded key it is.
+Expr WithWideDigitsNamed(const Expr& own) {
+  const auto is_wide = [](const Expr& value) {
+    return std::ranges::any_of(value.Variables(), [](const Variable& variable) {
+      return variable.range().most - variable.range().least >= kWideRange;
+    });
+  };
+  if (!is_wide(own)) return own;
+  DigitSum sum = InDigits(own);
+  std::ranges::stable_sort(sum.digits, {}, &Digit::weight);
+  int named = 0;
+  for (Digit& digit : sum.digits) {
+    if (is_wide(digit.value))
+      digit.value = Variable(fmt::format("wide digit {}", named++), digit.range);
+  }
+  return sum.ToExpr();
 }
 
 }  // namespace
@@ -36,7 +57,7 @@ ThreadSpots::ThreadSpots(const TracedLaunch& launch, const std::vector<const Acc
 
 Spread ThreadSpots::Of(const Access& access, const Substitution& trips) {
   const Parts& parts = PartsOf(access.offset - access.offset.constant());
-  const Expr own = parts.own.Substitute(trips) + access.offset.constant();
+  const Expr own = WithWideDigitsNamed(parts.own.Substitute(trips)) + access.offset.constant();
   if (own.Bulk() >= kOffsetLimit) return {};
   const auto& spots = SpotsOf(own - own.constant(), access.guard.Substitute(trips));
   return {parts.common, own.constant().As<int64_t>(), spots ? &*spots : nullptr};
