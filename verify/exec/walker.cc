@@ -116,7 +116,9 @@ Walker::Exits Walker::Dispatch(int number, State& state) {
   using enum sass::OpClass;
   const FlowGraph::Node& node = context.graph.nodes[number];
   const sass::Instruction& in = thread_.instruction();
+  derivations_.BeforeStep(node);
   const auto go_on = [&] {
+    derivations_.AfterStep();
     memory_.CheckConstants();
     const bool waits_for_lanes = in.op == Op::kBar || in.op == Op::kBsync || in.op == Op::kWarpsync;
     if (waits_for_lanes && !recorder.is_trial) uniforms_.Wait(state, node.next);

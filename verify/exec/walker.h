@@ -5,6 +5,7 @@
 #include "verify/cfg/graph.h"
 #include "verify/exec/arithmetic.h"
 #include "verify/exec/banks.h"
+#include "verify/exec/derivations.h"
 #include "verify/exec/memory_steps.h"
 #include "verify/exec/recorder.h"
 #include "verify/exec/state.h"
@@ -50,6 +51,7 @@ class Walker {
   Thread thread_;
   Arithmetic arithmetic_{thread_};
   MemorySteps memory_;
+  Derivations derivations_{thread_};
   SystemCalls calls_;
   Uniforms uniforms_;
   WarpSteps warp_{thread_};
