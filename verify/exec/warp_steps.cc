@@ -99,6 +99,14 @@ void WarpSteps::Step(bool result_is_needed) {
   sass::ThrowUnhandled(op);
 }
 
+bool WarpSteps::ComputeOnMask() {
+  const Instruction& in = thread_.instruction();
+  if (in.op != sass::Op::kPopc) return ballots_.Compute();
+  const std::optional<Expr> count = tiles_.CountOfBits(NamedLanes(thread_, in.b));
+  if (count) thread_.Write(in.d, 0, *count);
+  return count.has_value();
+}
+
 void WarpSteps::Shuffle(bool result_is_needed) {
   const Instruction& in = thread_.instruction();
   const ShuffleSource source = SourceOf(thread_, in);

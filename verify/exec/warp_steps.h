@@ -21,8 +21,8 @@ class WarpSteps {
 
   // For sass::OpClass::kWarp.
   void Step(bool result_is_needed);
-  // For an integer instruction. Returns false, having done nothing, unless it works on a ballot.
-  bool ComputeOnMask() { return ballots_.Compute(); }
+  // For an integer instruction. Returns false, having done nothing, unless it works on a mask.
+  bool ComputeOnMask();
   void SyncWarp();
 
   struct Divergence {

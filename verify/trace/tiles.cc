@@ -33,7 +33,8 @@ std::optional<std::vector<Tiles::Sample>> Tiles::Samples(const Expr& expr) const
   std::vector<Sample> samples;
   for (Int index = 0; index < CountCases(digits); index += 1) {
     const Assignment thread = NthCase(digits, index);
-    samples.push_back({(linear_.Evaluate(thread) % kWarpSize).As<int>(), expr.Evaluate(thread)});
+    samples.push_back(
+        {thread, (linear_.Evaluate(thread) % kWarpSize).As<int>(), expr.Evaluate(thread)});
   }
   return samples;
 }
@@ -57,6 +58,22 @@ int Tiles::SizeThatHolds(const Expr& lane) const {
   uint64_t differences = 0;
   for (const Sample& sample : *samples) differences |= sample.value.LowBits() ^ sample.lane;
   return differences < kWarpSize ? static_cast<int>(std::bit_ceil(differences + 1)) : kWarpSize;
+}
+
+std::optional<Expr> Tiles::CountOfBits(const Expr& mask) const {
+  const auto samples = Samples(mask);
+  if (!samples) return std::nullopt;
+  const auto count_in = [&](const Assignment& thread) {
+    return std::popcount(mask.Evaluate(thread).LowBits());
+  };
+  Expr count = count_in({});
+  for (const Variable& digit : threads_.thread_digits) {
+    count = count + Expr(digit) * (count_in({{digit, 1}}) - count_in({}));
+  }
+  const auto fits = [&](const Sample& sample) {
+    return count.Evaluate(sample.thread) == std::popcount(sample.value.LowBits());
+  };
+  return std::ranges::all_of(*samples, fits) ? std::optional(count) : std::nullopt;
 }
 
 // Each digit's weight divides the next one's, so the lower digits never carry out of a tile whose

@@ -27,6 +27,9 @@ class Tiles {
   std::optional<int> SizeNamedBy(const Expr& mask) const;
   // A size of tile that, in every thread, holds both its own lane and `lane`.
   int SizeThatHolds(const Expr& lane) const;
+  // The count of bits in `mask`, if that follows from the lane as evenly as its rank in a tile
+  // does.
+  std::optional<Expr> CountOfBits(const Expr& mask) const;
 
   // The thread's digits that may differ within a tile.
   std::vector<Variable> DigitsWithin(int size) const;
@@ -37,6 +40,7 @@ class Tiles {
 
  private:
   struct Sample {
+    Assignment thread;
     int lane;
     Int value;
   };

@@ -193,9 +193,9 @@ void BarrierWalk::List() {
       if (++arrivals > kMostArrivals) return;
       Play& play = plays[{values.begin() + 3, values.end()}];
       play.warps.resize(warps_);
+      const auto trips = values[2].As<int64_t>();
       play.warps[values[0].As<size_t>()].push_back(
-          {PlaceOf(barrier->loops, values[2].As<int64_t>(), PointOf(*barrier)), barrier,
-           values[1].As<int>()});
+          {PlaceOf(barrier->loops, trips, PointOf(*barrier)), barrier, values[1].As<int>(), trips});
     };
     if (!Enumerate(barrier->guard.Substitute(first_lane), asked, budget, note) ||
         arrivals > kMostArrivals) {
@@ -230,17 +230,17 @@ BarrierWalk::Place BarrierWalk::PlaceOf(const Loops& loops, int64_t trips, int64
   return place;
 }
 
-int64_t BarrierWalk::CountTripsBefore(const Loops& loops, int64_t point, const Place& end) const {
-  int64_t least = 0;
-  for (auto most = CountCases(loops).As<int64_t>(); least < most;) {
-    const int64_t middle = least + (most - least) / 2;
-    if (PlaceOf(loops, middle, point) < end) {
-      least = middle + 1;
-    } else {
-      most = middle;
-    }
+std::vector<int64_t> BarrierWalk::TripsMade(const Access& access,
+                                            const std::vector<Arrival>& arrivals) const {
+  const Loops loops = LoopsWithBarriers(access);
+  const auto all = CountCases(loops).As<int64_t>();
+  std::vector<int64_t> made = {0};
+  for (const Arrival& arrival : arrivals) {
+    int64_t trips = made.back();
+    while (trips < all && PlaceOf(loops, trips, PointOf(access)) < arrival.place) ++trips;
+    made.push_back(trips);
   }
-  return least;
+  return made;
 }
 
 // In a loop, only the trips in which the second's warp comes to a barrier are looked at.
@@ -248,39 +248,29 @@ const BarrierWalk::Distances& BarrierWalk::DistancesOf(const Access& first,
                                                        const Access& second) const {
   const Loops first_loops = LoopsWithBarriers(first);
   const Loops loops = LoopsWithBarriers(second);
-  const auto [entry, is_new] =
-      distances_.try_emplace({PointOf(first), first_loops, PointOf(second), loops}, warps_,
-                             std::vector(warps_, kAnyDistance));
-  Distances& distances = entry->second;
-  if (!is_new) return distances;
-  const auto take_in = [&](const Play& play, int warp, int64_t trips) {
-    const std::vector<Arrival>& own = play.warps[warp];
-    const auto next =
-        std::ranges::lower_bound(own, PlaceOf(loops, trips, PointOf(second)), {}, &Arrival::place);
-    const size_t knowledge = next == own.begin() ? 0 : std::prev(next)->knowledge;
-    for (int source = 0; source < warps_; ++source) {
-      const int past = play.knowledge[knowledge][source];
-      const int64_t ordered = past == 0 ? 0
-                                        : CountTripsBefore(first_loops, PointOf(first),
-                                                           play.warps[source][past - 1].place);
-      int64_t& distance = distances[warp][source];
-      if (ordered < CountCases(first_loops)) distance = std::max(distance, trips - ordered + 1);
-    }
-  };
+  Distances& distances = distances_[{PointOf(first), first_loops, PointOf(second), loops}];
+  if (!distances.empty()) return distances;
+  distances.assign(warps_, std::vector(warps_, kAnyDistance));
+  const auto all = CountCases(first_loops).As<int64_t>();
   for (const Play& play : plays_) {
-    for (int warp = 0; warp < warps_; ++warp) {
-      std::set<int64_t> all_trips;
-      if (loops.empty()) all_trips.insert(0);
-      for (const Arrival& arrival : play.warps[warp]) {
-        if (arrival.barrier->loops != loops) continue;
-        int64_t trips = 0;
-        for (size_t depth = 0; depth < loops.size(); ++depth) {
-          trips =
-              trips * (loops[depth].range().most.As<int64_t>() + 1) + arrival.place[2 * depth + 1];
-        }
-        all_trips.insert(trips);
+    std::vector<std::vector<int64_t>> made;
+    for (const std::vector<Arrival>& own : play.warps) made.push_back(TripsMade(first, own));
+    const auto take_in = [&](int warp, int64_t trips) {
+      const std::vector<Arrival>& own = play.warps[warp];
+      const auto next = std::ranges::lower_bound(own, PlaceOf(loops, trips, PointOf(second)), {},
+                                                 &Arrival::place);
+      const Knowledge& past = play.knowledge[next == own.begin() ? 0 : std::prev(next)->knowledge];
+      for (int source = 0; source < warps_; ++source) {
+        const int64_t ordered = made[source][past[source]];
+        int64_t& distance = distances[warp][source];
+        if (ordered < all) distance = std::max(distance, trips - ordered + 1);
       }
-      for (const int64_t trips : all_trips) take_in(play, warp, trips);
+    };
+    for (int warp = 0; warp < warps_; ++warp) {
+      if (loops.empty()) take_in(warp, 0);
+      for (const Arrival& arrival : play.warps[warp]) {
+        if (!loops.empty() && arrival.barrier->loops == loops) take_in(warp, arrival.trips);
+      }
     }
   }
   return distances;

@@ -37,8 +37,10 @@ class BarrierWalk {
 
   // Why the barriers may not work, or could not be walked. They then order nothing.
   const std::optional<std::string>& problem() const { return problem_; }
-  // Whether the warps that meet always do so at one instruction, in the same trips.
-  bool keeps_in_step() const { return !problem_ && keeps_in_step_; }
+  // Whether warps meet at different instructions or in different trips, so that an access may come
+  // after one that is later in the code.
+  bool MeetsOutOfStep() const { return !problem_ && !keeps_in_step_; }
+  bool keeps_in_step() const { return !MeetsOutOfStep(); }
   // For two warps of one block: where barriers are sure to put `first` before `second`.
   Expr Precedes(const Access& first, const Naming& first_thread, const Access& second,
                 const Naming& second_thread) const;
@@ -53,6 +55,7 @@ class BarrierWalk {
     Place place;
     const Collective* barrier;
     int number;
+    int64_t trips;         // Of all its loops, as one number.
     size_t knowledge = 0;  // What the warp knows after it, as a place in `Play::knowledge`.
 
     friend bool operator==(const Arrival&, const Arrival&) = default;
@@ -69,7 +72,8 @@ class BarrierWalk {
   Place PlaceOf(const Loops& loops, int64_t trips, int64_t point) const;
   // The least by which the second's trips must be ahead of the first's.
   const Distances& DistancesOf(const Access& first, const Access& second) const;
-  int64_t CountTripsBefore(const Loops& loops, int64_t point, const Place& end) const;
+  // For each count of a warp's arrivals, in how many trips it has made `access` by then.
+  std::vector<int64_t> TripsMade(const Access& access, const std::vector<Arrival>& arrivals) const;
 
   const Trace& trace_;
   Expr linear_;

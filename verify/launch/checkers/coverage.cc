@@ -129,7 +129,7 @@ void CheckRead(const TracedLaunch& launch, const Access& read, Cover& written, P
 }
 
 Result CheckByWitness(const TracedLaunch& launch, Proof proof) {
-  EarlierStores stores(launch.trace, Space::kShared, 0);
+  EarlierStores stores(launch, Space::kShared, 0);
   for (const auto& batch : BatchesOfReads(launch.trace, Space::kShared, 0, stores)) {
     if (!IsOpen(proof)) break;
     Cover& written = stores.Before(*batch[0]);
@@ -154,7 +154,7 @@ bool WritesWholeSlice(const TracedLaunch& launch, size_t argument, Effort effort
 std::vector<const Access*> ReadsFromBefore(const TracedLaunch& launch, size_t argument,
                                            size_t enough, Solver& solver) {
   std::vector<const Access*> reads;
-  EarlierStores stores(launch.trace, Space::kGlobal, argument);
+  EarlierStores stores(launch, Space::kGlobal, argument);
   for (const auto& batch : BatchesOfReads(launch.trace, Space::kGlobal, argument, stores)) {
     Cover& written = stores.Before(*batch[0]);
     for (const Access* read : OpenReads(launch, batch, written, solver)) {
@@ -204,8 +204,8 @@ std::optional<Explanation> FindReader(const TracedLaunch& launch, size_t argumen
     // The launch may have written it first: in this thread, or in another before a barrier.
     const Clock clock = run->accesses().back().get().clock;
     if (may_write_it &&
-        (launch.trace.may_signal || !clock[kPhase].Is(0) || !clock[kWarpPhase].Is(0) ||
-         std::ranges::any_of(run->accesses(), is_store))) {
+        (launch.trace.may_signal || launch.trace.has_partial_syncs || !clock[kPhase].Is(0) ||
+         !clock[kWarpPhase].Is(0) || std::ranges::any_of(run->accesses(), is_store))) {
       continue;
     }
     Explanation why = launch.Blame(access, thread.values, launch.Describe(access, thread.values));

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "verify/launch/checkers/barrier_walk.h"
 #include "verify/solve/cases.h"
 #include "verify/solve/enumerator.h"
 #include "verify/trace/clock.h"
@@ -201,6 +202,7 @@ std::optional<ByteRuns> MayTouch(const TracedLaunch& launch,
 }
 
 std::optional<UnwrittenRead> FindUnwrittenShared(const TracedLaunch& launch) {
+  if (HasPartialBarriers(launch.trace) && BarrierWalk(launch).MeetsOutOfStep()) return std::nullopt;
   return SharedWalk(launch).Run();
 }
 

@@ -88,9 +88,8 @@ void AddWays(const Trace& trace, const Party& first, const Party& second, std::v
     const size_t depth = CommonDepth(meeting.loops, guest.access.loops);
     const Expr in_time = ComesBefore(first.Trips(depth), second.Trips(depth), tie);
     const auto is_alike = [&](const Way& way) {
-      return (way.host == &host || meeting.loops.empty()) && way.in_time == in_time &&
-             way.meeting->guard == meeting.guard && way.meeting->apart == meeting.apart &&
-             way.meeting->loops == meeting.loops;
+      return way.host == &host && way.in_time == in_time && way.meeting->guard == meeting.guard &&
+             way.meeting->apart == meeting.apart && way.meeting->loops == meeting.loops;
     };
     if (in_time.Is(0) || std::ranges::any_of(tried, is_alike)) return;
     tried.push_back({&host, in_time, &meeting});

@@ -69,17 +69,21 @@ std::vector<Pattern> SureStores(const Trace& trace, size_t argument) {
   return patterns;
 }
 
-EarlierStores::EarlierStores(const Trace& trace, Space space, size_t source)
-    : trace_(trace), keep_in_step_(KeepInStep(trace)), made_before_(CountMadeBeforeLoops(trace)) {
-  for (const Access& access : trace.accesses()) {
+EarlierStores::EarlierStores(const TracedLaunch& launch, Space space, size_t source)
+    : trace_(launch.trace),
+      keep_in_step_(KeepInStep(trace_)),
+      made_before_(CountMadeBeforeLoops(trace_)) {
+  for (const Access& access : trace_.accesses()) {
     if (access.space == space && access.source == source && access.touch == Touch::kWrite) {
       stores_.push_back(&access);
     }
   }
+  if (!stores_.empty() && HasPartialBarriers(trace_) && !walk_.emplace(launch).MeetsOutOfStep())
+    walk_.reset();
 }
 
 bool EarlierStores::AreAlike(const Access& a, const Access& b) const {
-  return a.loops == b.loops && a.IsStrong() == b.IsStrong() &&
+  return a.loops == b.loops && a.IsStrong() == b.IsStrong() && (!walk_ || a.clock == b.clock) &&
          (!NeedsPhases(a) || a.clock[kPhase] == b.clock[kPhase]);
 }
 
@@ -97,7 +101,10 @@ Cover& EarlierStores::Before(const Access& read) {
     Add(store, read, {.shared_loops = shared});
   }
   if (starts_again) {
-    for (const Access* store : stores_) AddEarlierTrips(*store, read);
+    for (const Access* store : stores_) {
+      AddEarlierTrips(*store, read);
+      if (walk_) Add(*store, read, {.is_by_walk = true});
+    }
   }
   return cover_;
 }
@@ -150,9 +157,13 @@ void EarlierStores::Add(const Access& store, const Access& read, const Writers& 
   if (writers.trip != Writers::Trip::kAny) {
     in_time = {LessEqual(0, names.at(varied[0])), Less(names.at(varied[0]), varied[0])};
   }
-  // Two strong accesses do not race, so only a barrier puts them in order.
-  const bool needs_barrier = read.IsStrong() && store.IsStrong();
-  if (!writers.is_reader && (needs_barrier || !keep_in_step_)) {
+  // Two strong accesses do not race, so only a barrier puts them in order. Likewise where warps
+  // meet out of step.
+  const bool needs_barrier = (read.IsStrong() && store.IsStrong()) || walk_;
+  if (writers.is_by_walk) {
+    const auto writer = [&](const Expr& expr) { return expr.Substitute(names); };
+    in_time.push_back(walk_->Precedes(store, writer, read, std::identity()));
+  } else if (!writers.is_reader && (needs_barrier || !keep_in_step_)) {
     Expr phase = trace_.SurePhaseOf(store);
     if (!IsSteady(phase, store, writers)) phase = phase.Range().most;
     in_time.push_back(

@@ -6,6 +6,8 @@
 #include <vector>
 
 #include "program/expr/expr.h"
+#include "verify/launch/checkers/barrier_walk.h"
+#include "verify/launch/checkers/traced_launch.h"
 #include "verify/solve/cover.h"
 #include "verify/solve/pattern.h"
 #include "verify/trace/events.h"
@@ -18,13 +20,13 @@ std::vector<Pattern> SureStores(const Trace& trace, size_t argument);
 
 // What is written before a read: by the reader, or by another thread of its block that comes to the
 // store earlier in the code or in an earlier trip. With no race, that is also earlier in time,
-// unless the reader has skipped a barrier.
+// unless the reader has skipped a barrier, or warps meet at different places in the code.
 //
 // A pattern may mention a loaded value, such as a count, if that has one value for the reader and
 // for all the threads and trips that the pattern ranges over.
 class EarlierStores {
  public:
-  EarlierStores(const Trace& trace, Space space, size_t source);
+  EarlierStores(const TracedLaunch& launch, Space space, size_t source);
 
   // Reads must come in the order of the code. The result holds until the next call.
   Cover& Before(const Access& read);
@@ -38,6 +40,7 @@ class EarlierStores {
     size_t shared_loops = 0;  // In these outermost loops it is in the reader's trip.
     // Its trip of the next loop, if the reader is in that one too.
     enum class Trip { kAny, kPrevious, kEarlier } trip = Trip::kAny;
+    bool is_by_walk = false;  // It may lie anywhere in the code, if barriers put it first.
   };
 
   bool NeedsPhases(const Access& read) const { return !keep_in_step_ || read.IsStrong(); }
@@ -47,7 +50,8 @@ class EarlierStores {
 
   const Trace& trace_;
   std::vector<const Access*> stores_;
-  bool keep_in_step_;  // All the threads of a block pass the same barriers.
+  bool keep_in_step_;                // All the threads of a block pass the same barriers.
+  std::optional<BarrierWalk> walk_;  // Only if some warps meet at different places.
   // For each loop, a number of opaque values that are sure to have been made before it.
   std::map<Variable, size_t> made_before_;
 
