@@ -40,7 +40,6 @@ class BarrierWalk {
   // Whether warps meet at different instructions or in different trips, so that an access may come
   // after one that is later in the code.
   bool MeetsOutOfStep() const { return !problem_ && !keeps_in_step_; }
-  bool keeps_in_step() const { return !MeetsOutOfStep(); }
   // For two warps of one block: where barriers are sure to put `first` before `second`.
   Expr Precedes(const Access& first, const Naming& first_thread, const Access& second,
                 const Naming& second_thread) const;

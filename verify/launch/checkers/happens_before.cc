@@ -111,7 +111,7 @@ bool HappensBefore::WarpPublishesAlike(const Access& copy, const Access& b) cons
 }
 
 Expr HappensBefore::PartsOrder(const Access& a, const Access& b, SecondThread& other) const {
-  if (!walk_ || !walk_->keeps_in_step()) return MeetBetween(launch_, a, b, other);
+  if (!walk_) return MeetBetween(launch_, a, b, other);
   const auto ours = [](const Expr& expr) { return expr; };
   const auto theirs = [&](const Expr& expr) { return other(expr); };
   return Any({MeetBetween(launch_, a, b, other), walk_->Precedes(a, ours, b, theirs),
