@@ -37,6 +37,19 @@ namespace {
 using Exits = Walker::Exits;
 
 constexpr int kUnrolledTripLimit = 64;
+constexpr size_t kReplayAtomLimit = 24;
+
+// A replay's loop may choose again in each trip by data that it does not know. Such a value keeps
+// only its range, or each trip would take longer than the last.
+void ForgetOldChoices(State& state, OpaqueValues& opaque) {
+  for (auto& [id, value] : state.registers) {
+    if (IsClock(id) || value.IsConstant() || value.Atoms().size() <= kReplayAtomLimit) continue;
+    const Interval range = value.Range();
+    if (range.most - range.least < UINT32_MAX && !opaque.IsKnown(value)) {
+      value = opaque.Make(range, SharedBy::kAll, {value});
+    }
+  }
+}
 
 // All the trips of a loop, from one state at its top.
 class Loop {
@@ -250,6 +263,7 @@ Exits RunLoop(Walker& walker, int head, State entry) {
   while (walker.is_replay && !recorder.is_trial && rest &&
          recorder.Reach(*rest) == PathConditions::kAlways) {
     rest = body.RunTrip(std::move(*rest), exits, /*is_concrete=*/true);
+    if (rest) ForgetOldChoices(*rest, recorder.opaque);
   }
   if (!rest) return exits;
   body.SettleSpareWords(*rest, head);
