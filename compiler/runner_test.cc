@@ -113,6 +113,18 @@ TEST(ElementRanges, HoldForWhatIsLoadedOrDrawn) {
   EXPECT_THAT(std::set(ids.begin(), ids.end()), ElementsAre(-2, -1, 0, 1, 2));
 }
 
+TEST(ElementFacts, HoldForWhatIsLoadedOrDrawn) {
+  Simulator gpu(Stored("input ids : i16[4] in 3..7 sorted distinct\noutput y : i16[4]\ncopy(y, ids)"));
+  const auto refusal = [&](const std::vector<int16_t>& ids) {
+    return ErrorOf([&] { gpu.Write("ids", TensorOf(ElementType::kI16, {4}, ids)); });
+  };
+  EXPECT_THAT(refusal({3, 5, 4, 6}), HasSubstr("but ids is declared sorted"));
+  EXPECT_THAT(refusal({3, 4, 4, 6}), HasSubstr("ids[1] and ids[2] are both 4"));
+  gpu.FillRandomly(1);
+  gpu.Run();
+  EXPECT_THAT(ValuesOf<int16_t>(gpu.Read("y")), ElementsAre(3, 4, 5, 6));
+}
+
 constexpr const char* kCache = R"(
     param slot : i32 in 0..3
     weight unused : i32[1]

@@ -8,6 +8,7 @@ doorbell_cc_test(
         "//fixtures:random_cubins",
         "//fixtures:random_divergence",
         "//fixtures:random_kernel",
+        "//fixtures:random_loads",
         "//fixtures:random_sass",
         "//fixtures:tools",
     ],

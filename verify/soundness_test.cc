@@ -16,6 +16,7 @@
 #include "fixtures/random_cubins.h"
 #include "fixtures/random_divergence.h"
 #include "fixtures/random_kernel.h"
+#include "fixtures/random_loads.h"
 #include "fixtures/random_sass.h"
 #include "fixtures/tools.h"
 
@@ -176,6 +177,14 @@ TEST_F(RandomKernels, ThatDivergeGetTheVerdictOfTheirRuns) {
   const int cases = 3 * Params().maxSuccess;
   JudgeCompiled(fixtures::MakeDivergentKernel, std::clamp(cases / 10, 24, 1000),
                 fixtures::MakeDivergentLaunch, cases);
+  ExpectHealthyShares();
+}
+
+TEST_F(RandomKernels, ThatIndexByLoadedValuesGetTheVerdictOfTheirRuns) {
+  DOORBELL_NEED_TOOL("CUDA_HOME");
+  const int cases = Params().maxSuccess;
+  JudgeCompiled(fixtures::MakeLoadingKernel, std::clamp(cases / 5, 24, 1000),
+                fixtures::MakeLoadingLaunch, cases);
   ExpectHealthyShares();
 }
 

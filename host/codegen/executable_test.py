@@ -281,6 +281,21 @@ class ArithmeticTest(ProgramTest):
                                                      status=1).stderr)
 
 
+class FactsTest(ProgramTest):
+    def test_inputs_must_be_as_sorted_and_distinct_as_declared(self):
+        program = self.build(self.write("facts.plan", """
+            input starts : i32[4] sorted
+            input slots : i32[4] in -1..9 distinct
+            output y : i32[4]
+            copy(y[0..2], starts[0..2])
+            copy(y[2..4], slots[0..2])"""), "executable")
+        self.assertEqual(self.execute(program, given="[1, 1, 2, 5] [-1, 8, -1, 0]").stdout,
+                         b"[1i32, 1i32, -1i32, 8i32]\n")
+        for given, words in [("[1, 3, 2, 5] [0, 1, 2, 3]", b"starts[1] is 3 and starts[2] is 2"),
+                             ("[1, 1, 2, 5] [0, 7, 7, 0]", b"slots[1] and slots[2] are both 7")]:
+            self.assertIn(words, self.execute(program, given=given, status=1).stderr)
+
+
 class ShapesTest(ProgramTest):
     def test_wide_phases_in_a_loop_are_joined_through_an_empty_node(self):
         program = self.build(self.write("wide.plan", """

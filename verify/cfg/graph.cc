@@ -234,7 +234,18 @@ bool SteersSpareWords(const Instruction& in, sass::Operand Instruction::*source,
   return source == &Instruction::predicate_in || in.op == Op::kIsetp;
 }
 
-void FindNeeded(std::vector<Node>& nodes, const Kernel& kernel, Followed followed) {
+// The stores that may be to shared memory or the stack.
+std::set<size_t> NearStores(const Kernel& kernel) {
+  std::set<size_t> stores;
+  for (size_t at = 0; at < kernel.code.size(); ++at) {
+    const auto& in = kernel.code[at];
+    if (in && (in->op == Op::kSts || in->op == Op::kStl || in->op == Op::kSt)) stores.insert(at);
+  }
+  return stores;
+}
+
+void FindNeeded(std::vector<Node>& nodes, const Kernel& kernel, Followed followed,
+                bool follows_relays) {
   std::vector<std::vector<sass::RegisterUse>> uses(nodes.size());
   for (size_t i = 0; i < nodes.size(); ++i) {
     if (nodes[i].problem.empty()) {
@@ -242,7 +253,7 @@ void FindNeeded(std::vector<Node>& nodes, const Kernel& kernel, Followed followe
     }
   }
   std::set<size_t> followed_stores = StoresOfPrintArguments(kernel);
-  followed_stores.merge(OpeningStores(kernel));
+  followed_stores.merge(follows_relays ? NearStores(kernel) : OpeningStores(kernel));
   for (bool grew = true; std::exchange(grew, false);) {
     for (size_t i = nodes.size(); i-- > 0;) {
       Node& node = nodes[i];
@@ -288,10 +299,12 @@ std::vector<int> Node::Edges() const {
   return edges;
 }
 
-FlowGraph::FlowGraph(const Kernel& kernel, Followed followed)
-    : followed(followed), nodes(InReversePostorder(Inliner(kernel).Run(), kernel)) {
+FlowGraph::FlowGraph(const Kernel& kernel, Followed followed, bool follows_relays)
+    : followed(followed),
+      follows_relays(follows_relays),
+      nodes(InReversePostorder(Inliner(kernel).Run(), kernel)) {
   FindLoops(nodes, kernel);
-  FindNeeded(nodes, kernel, followed);
+  FindNeeded(nodes, kernel, followed, follows_relays);
 }
 
 bool FlowGraph::IsIn(int node, int loop) const {

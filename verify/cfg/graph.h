@@ -72,7 +72,7 @@ struct FlowGraph {
   };
 
   // Throws Obstacle.
-  FlowGraph(const Kernel& kernel, Followed followed);
+  FlowGraph(const Kernel& kernel, Followed followed, bool follows_relays = false);
   FlowGraph(const FlowGraph&) = delete;
   FlowGraph(FlowGraph&&) = default;
 
@@ -80,6 +80,7 @@ struct FlowGraph {
   bool IsIn(int node, int loop) const;
 
   Followed followed;
+  bool follows_relays;  // What is stored to shared memory or the stack is needed too.
   // Whether threads may order their accesses by a fence and a flag.
   bool may_signal = false;
   std::vector<Node> nodes;  // In reverse postorder: only a loop's edges lead backwards.

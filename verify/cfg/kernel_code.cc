@@ -15,11 +15,11 @@ const std::optional<ControlFinding>& KernelCode::control() const {
   return control_ ? *control_ : control_.emplace(CheckControl(kernel()));
 }
 
-const FlowGraph& KernelCode::graph(Followed followed) const {
+const FlowGraph& KernelCode::graph(Followed followed, bool follows_relays) const {
   const std::lock_guard lock(mutex_);
-  std::optional<FlowGraph>& graph = graphs_[static_cast<size_t>(followed)];
+  std::optional<FlowGraph>& graph = graphs_[{followed, follows_relays}];
   if (graph) return *graph;
-  graph.emplace(kernel(), followed);
+  graph.emplace(kernel(), followed, follows_relays);
   MarkSignals(*graph, kernel());
   MarkFirstGuesses(*graph, kernel());
   return *graph;

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <array>
+#include <map>
 #include <memory>
 #include <mutex>
 #include <optional>
@@ -28,7 +28,7 @@ class KernelCode {
   // Nothing if its control codes cover every dependence.
   const std::optional<ControlFinding>& control() const;
   // Throws Obstacle.
-  const FlowGraph& graph(Followed followed) const;
+  const FlowGraph& graph(Followed followed, bool follows_relays = false) const;
 
  private:
   std::shared_ptr<const Image> image_;
@@ -36,7 +36,7 @@ class KernelCode {
   mutable std::recursive_mutex mutex_;
   mutable std::optional<Kernel> kernel_;
   mutable std::optional<std::optional<ControlFinding>> control_;
-  mutable std::array<std::optional<FlowGraph>, 3> graphs_;
+  mutable std::map<std::pair<Followed, bool>, std::optional<FlowGraph>> graphs_;
 };
 
 }  // namespace doorbell::verify

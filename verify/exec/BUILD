@@ -87,10 +87,12 @@ doorbell_library(
     name = "memory_steps",
     deps = [
         ":banks",
+        ":memory_guesses",
         ":opaque_values",
         ":ordering_steps",
         ":path_conditions",
         ":recorder",
+        ":relays",
         ":stack_contents",
         ":stack_saves",
         ":state",
@@ -364,6 +366,7 @@ doorbell_library(
 doorbell_library(
     name = "contents",
     deps = [
+        ":memory_guesses",
         ":opaque_values",
         ":tables",
         ":thread_context",
@@ -375,6 +378,78 @@ doorbell_library(
         "//verify/trace",
         "//verify/trace:launch_inputs",
         "//verify/trace:words",
+    ],
+)
+
+doorbell_library(
+    name = "feeders",
+    deps = [
+        "//base:int",
+        "//program/expr",
+        "//verify/solve:solver",
+        "//verify/solve:witness",
+        "//verify/trace",
+        "//verify/trace:events",
+        "//verify/trace:launch_inputs",
+        "//verify/trace:loaded_facts",
+        "//verify/trace:second_thread",
+        "//verify/trace:threads",
+        "//verify/trace:words",
+    ],
+)
+
+doorbell_library(
+    name = "memory_guesses",
+    deps = [
+        "//verify/trace",
+        "//verify/trace:events",
+        "//verify/trace:launch_inputs",
+    ],
+)
+
+doorbell_library(
+    name = "relays",
+    deps = [
+        ":feeders",
+        ":recorder",
+        ":stored_value",
+        ":thread",
+        "//base:bytes",
+        "//base:int",
+        "//program/expr",
+        "//verify/trace",
+        "//verify/trace:events",
+        "//verify/trace:words",
+    ],
+)
+
+doorbell_library(
+    name = "stored_value",
+    deps = [
+        ":feeders",
+        ":recorder",
+        ":thread",
+        "//program/expr",
+        "//verify/trace",
+        "//verify/trace:events",
+    ],
+)
+
+doorbell_library(
+    name = "tracing",
+    deps = [
+        ":executor",
+        ":feeders",
+        ":memory_guesses",
+        ":relays",
+        ":thread_context",
+        "//verify/cfg:graph",
+        "//verify/cfg:kernel",
+        "//verify/cfg:kernel_code",
+        "//verify/solve:solver",
+        "//verify/trace",
+        "//verify/trace:launch_inputs",
+        "//verify/trace:threads",
     ],
 )
 

@@ -17,14 +17,40 @@
 namespace doorbell::verify {
 namespace {
 
-// Of the image's own constants, a table of more bytes than this is not spelled out.
+// Of the image's own constants, a table of more bytes than this is not spelled out,
 constexpr int kImageTableBytes = 256;
+// and one of more than this is not even given a range.
+constexpr int kRangedTableBytes = 16384;
 
 constexpr Interval kAnyAddress = {0, UINT64_MAX};
 constexpr Interval kMappedAddress = {kLowestAddress, kHighestAddress};
 
 Variable StartOfSlice(size_t argument) {
   return {fmt::format("pointer {}", argument), kMappedAddress};
+}
+
+// A value that spans this much is not just the low bits of an address.
+constexpr int kLowBitsSpan = 256;
+
+// `value` without its pointers, if their buffers' alignment settles all that it takes from them.
+Expr ByAlignment(const Expr& value, const std::map<Variable, Banks::Origin>& origins,
+                 const LaunchInputs& launch) {
+  Substitution starts;
+  std::set<Variable> aligned_parts;
+  for (const Variable& variable : value.Variables()) {
+    const auto origin = origins.find(variable);
+    if (origin == origins.end() || origin->second.space != Space::kGlobal) continue;
+    const size_t pointer = origin->second.source;
+    const int alignment = launch.StorageOf(pointer).alignment;
+    const Variable units("aligned part of " + variable.name(),
+                         {kLowestAddress / alignment, kHighestAddress / alignment});
+    aligned_parts.insert(units);
+    starts[variable] = Expr(units) * alignment + launch.arguments[pointer].value % alignment;
+  }
+  if (starts.empty()) return value;
+  const Expr rest = value.Substitute(starts);
+  const auto remains = [&](const Variable& variable) { return aligned_parts.contains(variable); };
+  return std::ranges::any_of(rest.Variables(), remains) ? value : rest;
 }
 
 }  // namespace
@@ -132,6 +158,10 @@ void Banks::AddPointer(size_t bank, int64_t offset, const Origin& origin, const 
 
 Expr Banks::Cancelled(const Expr& value) const {
   Expr related = Related(value);
+  // A kernel may test an address's low bits, to choose between vectors and single elements.
+  if (const Interval range = related.Range(); range.most - range.least < kLowBitsSpan) {
+    related = ByAlignment(related, origins_, context_.launch);
+  }
   if (related == value) return related;
   const auto is_pointer = [&](const Variable& variable) { return origins_.contains(variable); };
   return std::ranges::any_of(related.Variables(), is_pointer) ? value : related;
@@ -167,13 +197,15 @@ Expr Banks::Load(size_t bank, const Expr& offset, int bytes) {
   const Interval any{0, Int::Pow2(8 * bytes) - 1};
   Expr value = opaque_.Make(any, SharedBy::kAll, {offset});
   if (least == most) return value;
-  if (bank == 0 || std::min(most, size) - least <= kImageTableBytes) {
+  if (bank == 0 || std::min(most, size) - least <= kRangedTableBytes) {
     const auto entry = [&](int64_t at) {
       return NamedAround(bank, {at, at + bytes - 1}) != nullptr ? 0 : BytesAt(bank, at, bytes);
     };
     // `bounds` refutes a load past the end. Were its value unknown, an index past an array of
     // pointers would give an address that cannot be followed, and that would hide the refutation.
-    value = LookUp({size, bytes, entry, bank == 0 ? 0 : value}, offset, any, opaque_);
+    Table table{size, bytes, entry, bank == 0 ? 0 : value};
+    if (bank != 0) table.limit = kImageTableBytes / bytes + 1;
+    value = LookUp(table, offset, any, opaque_);
   }
   for (const Named& named : named_) {
     if (named.bank != bank) continue;

@@ -6,6 +6,7 @@
 #include "base/bytes.h"
 #include "base/element_type.h"
 #include "program/argument.h"
+#include "verify/exec/memory_guesses.h"
 #include "verify/exec/tables.h"
 #include "verify/trace/launch_inputs.h"
 #include "verify/trace/words.h"
@@ -14,8 +15,20 @@ namespace doorbell::verify {
 
 namespace {
 
+// A longer static is an opaque value to the trace, and LoadedFacts says more where a query needs
+// it.
+constexpr int kShortTable = 64;
+
 Int AsValueIn(const Interval& range, Int bits, int bytes) {
   return range.least < 0 ? WrapSigned(bits, 8 * bytes) : bits;
+}
+
+Table TableOf(const Storage& storage, int bytes, const Interval& range) {
+  const auto entry = [&storage, bytes, range](int64_t at) -> Expr {
+    return AsValueIn(range, LoadUnsigned(&storage.contents[at], bytes), bytes);
+  };
+  // `bounds` refutes a load outside the contents, so any value serves there.
+  return {storage.contents.size(), bytes, entry, range.least};
 }
 
 std::optional<Int> ChosenBits(const ChosenBytes& chosen, size_t storage, Int position, int bytes) {
@@ -61,7 +74,9 @@ Expr Contents::WordOf(const Load& load, int first) {
 Expr Contents::Element(const Load& load, const Expr& offset, int bytes, Interval range,
                        bool is_new) {
   const Argument& pointer = context_.launch.arguments[load.argument];
-  if (context_.launch.StorageOf(load.argument).is_read_only) {
+  const bool seems_unwritten =
+      context_.guesses != nullptr && !context_.guesses->MayChange(pointer.bound->buffer);
+  if (context_.launch.StorageOf(load.argument).is_read_only || seems_unwritten) {
     return Unchanging({load.argument, offset, bytes}, range);
   }
   Expr& latest = loaded_[{pointer.bound->buffer, bytes}][pointer.value + offset];
@@ -74,12 +89,9 @@ Expr Contents::Unchanging(const OpaqueValue::Cell& cell, Interval range) {
   const Storage& storage = context_.launch.StorageOf(cell.argument);
   const Expr position = pointer.value + cell.offset;
   if (!storage.contents.empty()) {
-    const auto entry = [&](int64_t at) -> Expr {
-      return AsValueIn(range, LoadUnsigned(&storage.contents[at], cell.bytes), cell.bytes);
-    };
-    // `bounds` refutes a load outside the contents, so any value serves there.
-    return LookUp({storage.contents.size(), cell.bytes, entry, range.least}, position, range,
-                  opaque_);
+    Table table = TableOf(storage, cell.bytes, range);
+    if (!pointer.bound->named) table.limit = kShortTable;
+    if (std::optional<Expr> value = SpelledOut(table, position)) return *value;
   }
   if (position.IsConstant()) {
     const auto bits =
@@ -87,10 +99,8 @@ Expr Contents::Unchanging(const OpaqueValue::Cell& cell, Interval range) {
     if (bits) return AsValueIn(range, *bits, cell.bytes);
   }
   const auto [known, is_new] = loaded_[{pointer.bound->buffer, cell.bytes}].try_emplace(position);
-  if (is_new || known->second.Range() != range) {
-    known->second = opaque_.Make(range, SharedBy::kAll, {cell.offset}, cell);
-  }
-  return known->second;
+  if (!is_new && known->second.Range() == range) return known->second;
+  return known->second = opaque_.Make(range, SharedBy::kAll, {cell.offset}, cell);
 }
 
 }  // namespace doorbell::verify

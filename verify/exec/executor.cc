@@ -99,22 +99,23 @@ void Annotate(Trace& trace, const ThreadContext& context) {
 
 }  // namespace
 
-Trace Execute(const Kernel& kernel, const FlowGraph& graph, const LaunchInputs& launch,
-              Solver& solver) {
-  const ThreadContext context{kernel, graph, launch,
-                              ThreadsOf(launch.grid, launch.block, kernel.target.max_grid)};
+Attempt Execute(const ThreadContext& context, Solver& solver) {
   Recorder recorder(context.threads);
+  Attempt attempt;
   try {
     recorder.at_loop_top = recorder.paths.Where(context.threads.in_grid);
     Walker(context, recorder, &solver, kTraceStepLimit)
-        .Run(FlowGraph::kNone, 0, State(CountersOf(kernel)));
-    Trace trace = std::move(recorder).Finish();
-    CountSyncPoints(trace);
-    Annotate(trace, context);
-    return trace;
+        .Run(FlowGraph::kNone, 0, State(CountersOf(context.kernel)));
+    attempt.trace = std::move(recorder).Finish();
+    CountSyncPoints(attempt.trace);
+  } catch (const Obstacle& obstacle) {
+    attempt = {std::move(recorder.trace), obstacle};
   } catch (const LimitError& error) {
-    throw Obstacle(fmt::format("in {}, {}", kernel.image.name, error.what()));
+    // Another try would take as long to get no further, so it leaves nothing to guess from.
+    attempt.obstacle.emplace(fmt::format("in {}, {}", context.kernel.image.name, error.what()));
   }
+  Annotate(attempt.trace, context);
+  return attempt;
 }
 
 std::optional<Trace> Replay(const ThreadContext& context,

@@ -10,6 +10,7 @@
 #include "verify/cfg/graph.h"
 #include "verify/cfg/kernel.h"
 #include "verify/exec/thread_context.h"
+#include "verify/ledger/obstacle.h"
 #include "verify/solve/solver.h"
 #include "verify/trace/events.h"
 #include "verify/trace/launch_inputs.h"
@@ -17,10 +18,14 @@
 
 namespace doorbell::verify {
 
-// The trace of every thread of a launch that keeps to the target's limits. It depends on nothing
-// but the arguments, and on what `solver` has been asked before. Throws Obstacle.
-Trace Execute(const Kernel& kernel, const FlowGraph& graph, const LaunchInputs& launch,
-              Solver& solver);
+struct Attempt {
+  Trace trace;  // If there is an obstacle, only as far as that, and good only for guessing.
+  std::optional<Obstacle> obstacle;
+};
+
+// The trace of every thread, if the context's guesses about memory are right. TraceLaunch sees to
+// that.
+Attempt Execute(const ThreadContext& context, Solver& solver);
 
 // For a thread whose ids are numbers: loops go trip by trip for as long as their tests are known.
 // The trace ends with the first access that is `enough`, or assert that is sure to fail. Nothing if

@@ -13,10 +13,12 @@
 #include "program/target/target.h"
 #include "verify/cfg/kernel.h"
 #include "verify/exec/banks.h"
+#include "verify/exec/memory_guesses.h"
 #include "verify/exec/opaque_values.h"
 #include "verify/exec/ordering_steps.h"
 #include "verify/exec/path_conditions.h"
 #include "verify/exec/recorder.h"
+#include "verify/exec/relays.h"
 #include "verify/exec/stack_saves.h"
 #include "verify/exec/state.h"
 #include "verify/exec/sync_steps.h"
@@ -76,6 +78,8 @@ std::optional<Expr> OffsetByLowBits(const Expr& address, const Variable& pointer
   Expr offset = Reduced(address.Substitute({{pointer, start}}) - start, 64);
   return offset.Variables().contains(words) ? std::nullopt : std::optional(std::move(offset));
 }
+
+bool IsNear(Space space) { return space == Space::kShared || space == Space::kLocal; }
 
 }  // namespace
 
@@ -209,8 +213,7 @@ std::vector<MemorySteps::Pointee> MemorySteps::PointeesOf(sass::Space space) {
     }
   }
   for (Pointee& pointee : pointees) {
-    const bool is_near = pointee.space == Space::kShared || pointee.space == Space::kLocal;
-    if (is_near && space == sass::Space::kGlobal) {
+    if (IsNear(pointee.space) && space == sass::Space::kGlobal) {
       thread_.Stop("a global access to shared or local memory");
     }
     if (pointee.space == Space::kConstant && in.op != Op::kLd) {
@@ -373,8 +376,9 @@ void MemorySteps::Move(const sass::MemoryUse& use, const FlowGraph::Node& node) 
     if (has_all_values && touch == Touch::kAtomic) access.update = UpdateOf(thread_);
     const bool has_range =
         pointee.space == Space::kGlobal && context.launch.StorageOf(pointee.source).elements;
+    const bool may_relay = context.graph.follows_relays && IsNear(pointee.space);
     if (touch == Touch::kWrite && !is_matrix &&
-        (has_range || (has_all_values && pointee.space != Space::kLocal))) {
+        (has_range || may_relay || (has_all_values && pointee.space != Space::kLocal))) {
       for (int word = 0; 4 * word < use.bytes; ++word) {
         access.stored.push_back(thread_.Read(in.b, word));
       }
@@ -460,8 +464,19 @@ SharedBy MemorySteps::ScopeOfLoad() const {
 
 void MemorySteps::Load(const std::vector<Pointee>& pointees, int bytes) {
   const Instruction& in = thread_.instruction();
+  const Pointee& first = pointees.front();
+  MemoryGuesses* guesses = thread_.context().guesses;
+  // A guess is checked by the load's event, and only if there is just one. A trial cannot tell that
+  // of a generic load.
+  const bool is_sure_of_space =
+      pointees.size() == 1 && (in.op != Op::kLd || !thread_.recorder().is_trial);
   for (int offset = 0; offset < bytes; offset += 4) {
-    Expr value = Loaded(pointees[0], offset, std::min(bytes, 4));
+    Expr value = Loaded(first, offset, std::min(bytes, 4));
+    if (guesses != nullptr && is_sure_of_space && IsNear(first.space)) {
+      const SharedBy scope = first.space == Space::kShared ? ScopeOfLoad() : SharedBy::kThread;
+      value = guesses->relays.Load(
+          thread_, {first.space, first.offset, offset / 4, std::min(bytes, 4), scope}, value);
+    }
     for (const Pointee& pointee : std::span(pointees).subspan(1)) {
       value = Select(pointee.condition, Loaded(pointee, offset, std::min(bytes, 4)), value);
     }

@@ -34,10 +34,19 @@ std::optional<Int> SlopeOf(const std::vector<Expr>& entries) {
   return slope.constant();
 }
 
-}  // namespace
+// The entries that a load may reach.
+struct Reached {
+  Int first;
+  Int step;
+  std::vector<Expr> entries;
 
-Expr LookUp(const Table& table, const Expr& offset, Interval any, OpaqueValues& opaque,
-            SharedBy scope) {
+  Expr Holds(const Expr& offset) const {
+    return All({LessEqual(0, offset), Less(offset, first + step * entries.size())});
+  }
+};
+
+// Nothing if they are too many to read.
+std::optional<Reached> ReachedBy(const Table& table, const Expr& offset) {
   // The offset is `residue` more than a multiple of `step`.
   Int step = (offset - offset.constant()).CommonDivisor();
   Int residue = offset.constant();
@@ -46,29 +55,43 @@ Expr LookUp(const Table& table, const Expr& offset, Interval any, OpaqueValues& 
     residue = 0;
   }
   const auto [least, most] = offset.Range();
-  const Int first = residue + CeilDiv(std::max<Int>(least, 0) - residue, step) * step;
-  const Int count = (std::min(most, table.bytes - table.width) - first) / step + 1;
-  if (count < 1) return table.outside;
-  if (count > kScanLimit) return opaque.Make(any, scope, {offset});
-  std::vector<Expr> entries;
+  Reached reached{residue + CeilDiv(std::max<Int>(least, 0) - residue, step) * step, step};
+  const Int count = (std::min(most, table.bytes - table.width) - reached.first) / step + 1;
+  if (count > kScanLimit) return std::nullopt;
   for (Int i = 0; i < count; i += 1) {
-    entries.push_back(table.entry((first + i * step).As<int64_t>()));
+    reached.entries.push_back(table.entry((reached.first + i * step).As<int64_t>()));
   }
+  return reached;
+}
 
-  const Expr is_inside = All({LessEqual(0, offset), Less(offset, first + count * step)});
-  Expr inside;
+std::optional<Expr> ChoiceAmong(const Reached& reached, const Table& table, const Expr& offset) {
+  const auto& [first, step, entries] = reached;
+  if (entries.empty()) return table.outside;
+  const Expr is_inside = reached.Holds(offset);
   if (const std::optional<Int> slope = SlopeOf(entries); slope && is_inside.Is(1)) {
-    inside = entries[0] + (offset - first) / step * *slope;
-  } else if (count <= kTableLimit) {
-    inside = TreeOf(entries, offset, first, step);
-  } else {
-    if (std::ranges::all_of(entries, &Expr::IsConstant)) {
-      const auto [low, high] = std::ranges::minmax(entries, {}, &Expr::constant);
-      any = {low.constant(), high.constant()};
-    }
-    inside = opaque.Make(any, scope, {offset});
+    return entries[0] + (offset - first) / step * *slope;
   }
-  return Select(is_inside, inside, table.outside);
+  if (std::ssize(entries) > table.limit) return std::nullopt;
+  return Select(is_inside, TreeOf(entries, offset, first, step), table.outside);
+}
+
+}  // namespace
+
+std::optional<Expr> SpelledOut(const Table& table, const Expr& offset) {
+  const std::optional<Reached> reached = ReachedBy(table, offset);
+  return reached ? ChoiceAmong(*reached, table, offset) : std::nullopt;
+}
+
+Expr LookUp(const Table& table, const Expr& offset, Interval any, OpaqueValues& opaque,
+            SharedBy scope) {
+  const std::optional<Reached> reached = ReachedBy(table, offset);
+  if (!reached) return opaque.Make(any, scope, {offset});
+  if (std::optional<Expr> value = ChoiceAmong(*reached, table, offset)) return *value;
+  if (std::ranges::all_of(reached->entries, &Expr::IsConstant)) {
+    const auto [low, high] = std::ranges::minmax(reached->entries, {}, &Expr::constant);
+    any = {low.constant(), high.constant()};
+  }
+  return Select(reached->Holds(offset), opaque.Make(any, scope, {offset}), table.outside);
 }
 
 }  // namespace doorbell::verify

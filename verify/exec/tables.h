@@ -9,6 +9,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <optional>
 
 #include "base/int.h"
 #include "program/expr/expr.h"
@@ -17,16 +18,18 @@
 
 namespace doorbell::verify {
 
-// A load that may reach more entries than this is not spelled out, unless they rise by a fixed
-// step.
-inline constexpr int kTableLimit = 1024;
-
 struct Table {
   Int bytes;
   int width;                           // Of the load, which may be taken as aligned.
   std::function<Expr(int64_t)> entry;  // What the load gives at an offset within the table.
   Expr outside;                        // What it gives at any other.
+  // A load that may reach more entries than this is not spelled out, unless they rise by a fixed
+  // step.
+  int limit = 1024;
 };
+
+// The value at `offset`, or nothing if that would take too many choices.
+std::optional<Expr> SpelledOut(const Table& table, const Expr& offset);
 
 // The value at `offset`. If it is not spelled out, it lies between the least and the greatest entry
 // if those are constants, and otherwise in `any`. `scope` are the threads that share the table.

@@ -12,6 +12,7 @@
 #include "verify/exec/sync_steps.h"
 #include "verify/ledger/obstacle.h"
 #include "verify/trace/clock.h"
+#include "verify/trace/loaded_facts.h"
 #include "verify/trace/words.h"
 
 namespace doorbell::verify {
@@ -87,7 +88,10 @@ State Walker::Merged(int node, std::vector<State> states) {
 }
 
 bool Walker::IsImpossible(const Expr& condition) {
-  return is_replay ? condition.Is(0) : solver_->IsPlainlyImpossible(condition);
+  if (is_replay) return condition.Is(0);
+  if (solver_->IsPlainlyImpossible(condition)) return true;
+  const Expr facts = LoadedFacts(recorder.trace, context.launch, condition);
+  return !facts.Is(1) && solver_->IsPlainlyImpossible(All({condition, facts}));
 }
 
 Walker::Exits Walker::Step(int number, State state) {

@@ -28,6 +28,7 @@ doorbell_library(
 doorbell_library(
     name = "problem",
     deps = [
+        "//base:element_type",
         "//base:int",
         "//program",
         "//program:argument",
@@ -55,6 +56,7 @@ doorbell_library(
         "//program/expr",
         "//verify/cfg:graph",
         "//verify/exec:executor",
+        "//verify/exec:tracing",
         "//verify/launch/checkers:traced_launch",
         "//verify/ledger:instance",
         "//verify/ledger:obstacle",

@@ -6,6 +6,7 @@
 #include "base/int.h"
 #include "program/argument.h"
 #include "verify/exec/executor.h"
+#include "verify/exec/tracing.h"
 #include "verify/ledger/instance.h"
 #include "verify/solve/cases.h"
 #include "verify/trace/threads.h"
@@ -30,6 +31,9 @@ std::vector<Variable> LaunchTraces::CaseVariables(bool with_sizes) const {
     if (!argument.bound) mentioned.merge(argument.value.Variables());
     if (argument.bound && argument.bound->at) {
       mentioned.merge(argument.bound->at->Variables());
+      mentioned.merge(argument.value.Variables());
+    }
+    if (argument.bound && !inputs.storages[argument.bound->buffer].contents.empty()) {
       mentioned.merge(argument.value.Variables());
     }
     if (argument.bound && pads) mentioned.merge((argument.value % kWidestAccess).Variables());
@@ -58,9 +62,7 @@ LaunchTraces::TraceOrObstacle LaunchTraces::Make(const LaunchInputs& inputs, Fol
   const auto purpose = solver.For("tracing");
   TraceOrObstacle made = Obstacle("");
   try {
-    made = Analysing([&] {
-      return Execute(problem_.code->kernel(), problem_.code->graph(followed), inputs, solver);
-    });
+    made = Analysing([&] { return TraceLaunch(*problem_.code, followed, inputs, solver); });
   } catch (const Obstacle& obstacle) {
     made = obstacle;
   }

@@ -4,6 +4,7 @@
 #include <iterator>
 #include <numeric>
 
+#include "base/element_type.h"
 #include "base/int.h"
 #include "program/argument.h"
 #include "program/expr/expr.h"
@@ -61,14 +62,26 @@ std::vector<size_t> FirstOfStorage(const std::vector<Argument>& arguments,
   return first;
 }
 
+// A static of integers has whatever range and facts its contents show.
+void Survey(const Buffer& buffer, Storage& storage) {
+  std::vector<Int> elements = ElementsOf(buffer.type.element, buffer.contents);
+  storage.facts.sorted = std::is_sorted(elements.begin(), elements.end());
+  std::sort(elements.begin(), elements.end());
+  storage.elements = {elements.front(), elements.back()};
+  const auto repeats = [](Int a, Int b) { return a == b && a >= 0; };
+  storage.facts.distinct = std::ranges::adjacent_find(elements, repeats) == elements.end();
+}
+
 // `is_named` if the buffer is a variable of the launch's own kernel.
 Storage StorageFor(const Buffer& buffer, bool is_named) {
   Storage storage{IsReadOnly(buffer.role), buffer.role == Role::kStatic, buffer.elements};
   if (buffer.variable) storage.alignment = buffer.variable->slot.alignment();
   storage.facts = buffer.facts;
-  if (is_named || buffer.facts.any()) storage.bytes = buffer.type.bytes();
+  const bool is_table = !buffer.contents.empty() && !IsFloat(buffer.type.element);
+  if (is_table) Survey(buffer, storage);
+  if (is_named || is_table) storage.contents = buffer.contents;
+  if (is_named || is_table || buffer.facts.any()) storage.bytes = buffer.type.bytes();
   if (!is_named) return storage;
-  storage.contents = buffer.contents;
   // A __constant__ variable must not change while the kernel runs, though earlier launches may have
   // written it.
   if (buffer.variable->slot.bank && !storage.is_read_only) {

@@ -107,6 +107,8 @@ TEST_F(TwoPointers, WhateverAProofRestsOnMakesAnother) {
       [](Instance&, Buffers& buffers) {
         buffers[0].elements = {0, 5};
       },
+      [](Instance&, Buffers& buffers) { buffers[0].facts.sorted = true; },
+      [](Instance&, Buffers& buffers) { buffers[0].facts.distinct = true; },
       overlapping_by(0),
       overlapping_by(112),
       overlapping_by(-112)};

@@ -25,6 +25,7 @@ doorbell_library(
         ":launch_inputs",
         ":second_thread",
         ":trace",
+        "//base:bytes",
         "//base:element_type",
         "//base:int",
         "//program:argument",

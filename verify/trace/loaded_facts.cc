@@ -7,6 +7,7 @@
 #include <tuple>
 #include <vector>
 
+#include "base/bytes.h"
 #include "base/element_type.h"
 #include "base/int.h"
 #include "program/argument.h"
@@ -17,6 +18,9 @@ namespace {
 
 // A load is related to at most this many others, since the number of pairs grows quickly.
 constexpr size_t kNeighbourLimit = 24;
+// A static's entries are spelled out only if a load may reach so few, and a query has so few loads.
+constexpr int kEntryLimit = 1024;
+constexpr size_t kTreeLimit = 4;
 
 struct LoadedElement {
   Variable value;
@@ -68,6 +72,29 @@ Expr LeavesRoom(const LoadFamily& family, const LoadedElement& load) {
                    LessEqual(after + load.value, range.most)})});
 }
 
+// The entries of a static from `first` to `last`, as a balanced tree of choices.
+Expr EntryAt(const LoadFamily& family, const LoadedElement& load, int64_t first, int64_t last) {
+  if (first == last) {
+    const Int bits = LoadUnsigned(&family.storage->contents[first * family.size], family.size);
+    return load.value.range().least < 0 ? WrapSigned(bits, 8 * family.size) : bits;
+  }
+  const int64_t middle = (first + last + 1) / 2;
+  return Select(Less(load.position, middle * family.size), EntryAt(family, load, first, middle - 1),
+                EntryAt(family, load, middle, last));
+}
+
+// That a permutation is distinct is nearly always enough, and far cheaper.
+Expr IsEntry(const LoadFamily& family, const LoadedElement& load) {
+  const Int count = family.storage->contents.size() / family.size;
+  const Int first = std::max<Int>(load.position.Range().least / family.size, 0);
+  const Int last = std::min(load.position.Range().most / family.size, count - 1);
+  if (first > last || last - first >= kEntryLimit || family.loads.size() > kTreeLimit ||
+      (family.facts.distinct && !family.facts.sorted)) {
+    return 1;
+  }
+  return Equal(load.value, EntryAt(family, load, first.As<int64_t>(), last.As<int64_t>()));
+}
+
 class FactFinder {
  public:
   using Rename = std::function<Expr(const Expr&)>;
@@ -96,6 +123,7 @@ class FactFinder {
       const std::vector<LoadedElement>& loads = family.loads;
       for (size_t i = 0; i < loads.size(); ++i) {
         facts_.push_back(LeavesRoom(family, loads[i]));
+        facts_.push_back(IsEntry(family, loads[i]));
         for (size_t j = i - std::min(i, kNeighbourLimit); j < i; ++j) {
           facts_.push_back(BetweenLoads(family, loads[j], loads[i]));
         }

@@ -191,19 +191,7 @@ doorbell_library(
 
 doorbell_library(
     name = "families",
-    deps = [
-        ":access_pair",
-        ":happens_before",
-        ":owners",
-        ":rows",
-        ":traced_launch",
-        "//base:int",
-        "//program/expr",
-        "//verify/solve:bisect",
-        "//verify/solve:solver",
-        "//verify/trace:events",
-        "//verify/trace:second_thread",
-    ],
+deps = ['//base:int', '//program/expr:expr', '//verify/solve:bisect', '//verify/solve:solver', '//verify/trace:events', '//verify/trace:loaded_facts', '//verify/trace:second_thread', ':access_pair', ':happens_before', ':owners', ':rows', ':traced_launch'],
 )
 
 doorbell_library(
@@ -281,39 +269,12 @@ doorbell_library(
 
 doorbell_library(
     name = "thread_spots",
-    deps = [
-        ":guards",
-        ":traced_launch",
-        "//base:int",
-        "//program/expr",
-        "//verify/solve:enumerator",
-        "//verify/trace",
-        "//verify/trace:events",
-        "//verify/trace:second_thread",
-        "//verify/trace:threads",
-    ],
+deps = ['//base:int', '//program/expr:expr', '//verify/solve:enumerator', '//verify/trace:events', '//verify/trace:second_thread', '//verify/trace:threads', '//verify/trace:trace', ':digit_sum', ':guards', ':traced_launch'],
 )
 
 doorbell_library(
     name = "races",
-    deps = [
-        ":access_pair",
-        ":excuses",
-        ":families",
-        ":happens_before",
-        ":pair_race",
-        ":suspects",
-        ":traced_launch",
-        ":undefined_pairs",
-        "//program:obligation_kind",
-        "//program:verdict",
-        "//program/expr",
-        "//verify/ledger:proof",
-        "//verify/ledger:result",
-        "//verify/solve:bisect",
-        "//verify/trace",
-        "//verify/trace:events",
-    ],
+deps = ['//program/expr:expr', '//program:verdict', '//verify/ledger:proof', '//verify/ledger:result', '//verify/solve:bisect', '//verify/trace:events', '//verify/trace:trace', ':access_pair', ':excuses', ':families', ':happens_before', ':pair_race', ':suspects', ':traced_launch', ':undefined_pairs'],
 )
 
 doorbell_library(
@@ -340,11 +301,13 @@ doorbell_library(
     deps = [
         ":coverage",
         ":footprint",
+        ":permutations",
         ":traced_launch",
         "//base:int",
         "//program/expr",
         "//verify/solve:byte_runs",
         "//verify/solve:solver",
+        "//verify/trace",
         "//verify/trace:events",
     ],
 )
@@ -668,5 +631,20 @@ doorbell_library(
         "//verify/trace:events",
         "//verify/trace:launch_inputs",
         "//verify/trace:threads",
+    ],
+)
+
+doorbell_library(
+    name = "permutations",
+    deps = [
+        ":traced_launch",
+        "//base:element_type",
+        "//base:int",
+        "//program:argument",
+        "//program/expr",
+        "//verify/solve:solver",
+        "//verify/trace",
+        "//verify/trace:events",
+        "//verify/trace:launch_inputs",
     ],
 )

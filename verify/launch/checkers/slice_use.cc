@@ -5,9 +5,11 @@
 #include "program/expr/expr.h"
 #include "verify/launch/checkers/coverage.h"
 #include "verify/launch/checkers/footprint.h"
+#include "verify/launch/checkers/permutations.h"
 #include "verify/solve/byte_runs.h"
 #include "verify/solve/cover.h"
 #include "verify/trace/events.h"
+#include "verify/trace/trace.h"
 
 namespace doorbell::verify {
 namespace {
@@ -26,6 +28,12 @@ std::optional<Pieces> PiecesOf(const std::optional<ByteRuns>& runs, Int size) {
   return pieces.size() <= kPieceLimit ? std::optional(pieces) : std::nullopt;
 }
 
+bool FillsSlice(const TracedLaunch& launch, size_t argument, Solver& solver) {
+  const std::optional<Trace> plain = Unpermuted(launch, argument, solver);
+  return (plain && WritesWholeSlice({launch.inputs, *plain}, argument, Effort::kFull, solver)) ||
+         WritesWholeSlice(launch, argument, Effort::kFull, solver);
+}
+
 }  // namespace
 
 SliceUse FindSliceUse(const TracedLaunch& launch, size_t argument, bool finely, Solver& solver) {
@@ -41,8 +49,7 @@ SliceUse FindSliceUse(const TracedLaunch& launch, size_t argument, bool finely, 
   SliceUse use;
   if (reads.empty()) use.may_read.clear();
   if (writes.empty()) use.may_write.clear();
-  if (!writes.empty() && WritesWholeSlice(launch, argument, Effort::kFull, solver))
-    use.must_write = WholeSlice();
+  if (!writes.empty() && FillsSlice(launch, argument, solver)) use.must_write = WholeSlice();
 
   const Expr& size = launch.inputs.arguments[argument].bound->bytes;
   if (!finely || !size.IsConstant()) return use;
