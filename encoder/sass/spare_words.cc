@@ -47,6 +47,20 @@ bool MayBeThrownAway(const Code& code, const Uses& uses, size_t load, RegisterId
   return false;
 }
 
+// Whether the next instruction down the code to name `id` reads it.
+bool IsReadFurtherOn(const Uses& uses, size_t load, RegisterId id) {
+  for (size_t at = load + 1; at < uses.size(); ++at) {
+    bool is_written = false;
+    for (const RegisterUse& use : uses[at]) {
+      if (use.id != id) continue;
+      if (!use.IsWrite()) return true;
+      is_written = true;
+    }
+    if (is_written) return false;
+  }
+  return false;
+}
+
 // After each instruction, the registers that every path reads under no guard.
 std::vector<Registers> AlwaysRead(const Code& code, const Uses& uses,
                                   const SuccessorLists& successors) {
@@ -122,13 +136,15 @@ std::vector<SpareRole> FindSpareRoles(const Code& code, const SuccessorLists& su
     if (!is_load(code[at]) || code[at]->guard == !kPt || AtomicAfterLoad(code, at)) continue;
     unsigned always = 0;
     unsigned thrown = 0;
+    bool may_be_hoisted = false;  // Above a branch, or out of a loop.
     for (const RegisterUse& use : uses[at]) {
       if (!use.IsWrite() || (live[at] >> use.word & 1) == 0) continue;
       if (MayBeThrownAway(code, uses, at, use.id)) thrown |= 1U << use.word;
       if (always_read[at][use.id.number]) always |= 1U << use.word;
+      may_be_hoisted |= code[at]->guard == kPt && IsReadFurtherOn(uses, at, use.id);
     }
-    // With no such word, the load is as the source wrote it.
-    if (always == 0 && thrown == 0) continue;
+    // With no such sign, the load is as the source wrote it.
+    if (always == 0 && thrown == 0 && !may_be_hoisted) continue;
     roles[at].loads = live[at] & (thrown | ~always);
     for (const RegisterUse& use : uses[at]) {
       if (use.IsWrite() && (roles[at].loads >> use.word & 1) != 0) {

@@ -1,4 +1,5 @@
-// ptxas loads shared memory ahead of the condition that guards its use, and widens loads:
+// ptxas loads shared memory ahead of the condition or the loop that guards its use, and widens
+// loads:
 //
 //     LDS.128 R4, [0x10]          R4 to R7, though only some warps have left a sum there
 //     SEL R4, R4, RZ, P2          R4 is thrown away unless P2 holds

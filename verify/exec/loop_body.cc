@@ -38,8 +38,17 @@ std::optional<State> LoopBody::RunTrip(State state, Exits& exits, bool is_concre
 }
 
 void LoopBody::SettleSpareWords(State& state, int next) const {
-  const bool counts = !is_replay && next != FlowGraph::kExit;
-  recorder.UseAll(state, counts ? context.graph.nodes[next].live : RegisterSet());
+  if (is_replay) state.spare_words = {};
+  if (state.spare_words.registers.empty()) return;
+  RegisterSet written;
+  for (const FlowGraph::Node* node : NodesOfLoop(context.graph, head)) {
+    const sass::Instruction& in = *context.kernel.code[node->at];
+    for (const sass::RegisterUse& use : UsesWithSavedWords(in, node->saved_words)) {
+      if (use.IsWrite()) written.Set(use.id);
+    }
+  }
+  recorder.UseAll(state, written,
+                  next == FlowGraph::kExit ? RegisterSet() : context.graph.nodes[next].live);
 }
 
 std::set<RegisterId> LoopBody::Changed(const State& top) const {

@@ -23,7 +23,8 @@ struct LoopBody {
   // Adds to `exits`, and returns the state that comes back to the top, if any does. A trip that
   // `is_concrete` is a replay's, which follows spare words beyond it.
   std::optional<State> RunTrip(State state, Exits& exits, bool is_concrete = false) const;
-  // At the edge of a trip, live spare words count as used; but a replay reports only real uses.
+  // At the edge of a trip, live spare words count as used, unless the loop leaves their registers
+  // alone. A replay reports only real uses.
   void SettleSpareWords(State& state, int next) const;
 
   // The counters, and the registers that the loop writes and that matter at its top.

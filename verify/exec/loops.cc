@@ -270,6 +270,8 @@ Exits RunLoop(Walker& walker, int head, State entry) {
   // Forget lane-dependent uniform registers first: the trial run does not check them.
   for (auto& [id, value] : rest->registers) recorder.KeepUniform(*rest, id, value);
   for (auto& [to, states] : Loop(walker, body, *rest).Run()) {
+    // These passed through the loop untouched, but their conditions now speak of its trips.
+    for (State& leaving : states) leaving.spare_words = rest->spare_words;
     std::ranges::move(states, std::back_inserter(exits[to]));
   }
   return exits;

@@ -1,9 +1,11 @@
 #include "verify/exec/recorder.h"
 
 #include <algorithm>
+#include <span>
 #include <tuple>
 #include <utility>
 
+#include "verify/solve/strides.h"
 #include "verify/trace/clock.h"
 
 namespace doorbell::verify {
@@ -91,20 +93,34 @@ void Recorder::AddSpare(Access access, const RegisterId& carrier, State& state,
   Add(std::move(access), state, condition);
   if (trace.events.size() == event) return;
   state.spare_words.registers[carrier][event] = paths.Where(condition);
-  used_[event] = PathConditions::kNever;
+  spare_words_[event] = {opaque.count()};
 }
 
 void Recorder::Use(size_t spare_word, const State& state, PathConditions::Id where) {
   if (is_trial || where == PathConditions::kNever) return;
-  PathConditions::Id& used = used_.at(spare_word);
-  used = paths.Either(used, paths.Both(Reach(state), where));
+  SpareWord& word = spare_words_.at(spare_word);
+  PathConditions::Id here = paths.Both(Reach(state), where);
+  // The load's guard cannot speak of a loop that the load is not in. A use in any trip counts.
+  if (loops.size() > AccessAt(spare_word).loops.size()) {
+    const auto inner = std::span(loops).subspan(AccessAt(spare_word).loops.size());
+    const auto is_of_a_trip = [&](const Expr& test) {
+      return MentionsAny(test, {inner.begin(), inner.end()}) ||
+             !opaque.MadeSince(word.opaque_count, test).empty();
+    };
+    here = paths.Unless(paths.Surely(paths.Unless(here), is_of_a_trip));
+  }
+  word.used = paths.Either(word.used, here);
   if (!on_access) return;
-  AccessAt(spare_word).guard = paths.ToExpr(paths.Both(reaches_[spare_word], used));
+  AccessAt(spare_word).guard = paths.ToExpr(paths.Both(reaches_[spare_word], word.used));
   on_access(spare_word);
 }
 
-void Recorder::UseAll(State& state, const RegisterSet& live) {
+void Recorder::UseAll(State& state, const RegisterSet& changed, const RegisterSet& live) {
   for (const auto& [id, words] : std::exchange(state.spare_words.registers, {})) {
+    if (!changed.Has(id)) {
+      state.spare_words.registers[id] = words;
+      continue;
+    }
     if (!live.Has(id)) continue;
     for (const auto& [word, carries] : words) Use(word, state, carries);
   }
@@ -117,7 +133,7 @@ void Recorder::KeepUniform(const State& state, const RegisterId& id, Expr& value
 }
 
 void Recorder::KeepEvents(size_t count) {
-  used_.erase(used_.lower_bound(count), used_.end());
+  spare_words_.erase(spare_words_.lower_bound(count), spare_words_.end());
   std::erase_if(failures_, [&](size_t event) { return event >= count; });
   trace.events.resize(count);
   reaches_.resize(count);
@@ -178,8 +194,8 @@ void Recorder::FindLastAccesses() {
 }
 
 Trace Recorder::Finish() && {
-  for (const auto& [event, used] : used_) {
-    AccessAt(event).guard = paths.ToExpr(paths.Both(reaches_[event], used));
+  for (const auto& [event, word] : spare_words_) {
+    AccessAt(event).guard = paths.ToExpr(paths.Both(reaches_[event], word.used));
   }
   FindSureStores();
   FindLastAccesses();

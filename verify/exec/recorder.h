@@ -42,9 +42,9 @@ class Recorder {
   // The read of a spare word into `carrier`, which happens only where a later Use does.
   void AddSpare(Access access, const RegisterId& carrier, State& state, const Expr& condition);
   void Use(size_t spare_word, const State& state, PathConditions::Id where);
-  // Spare words are followed only within one trip of a loop. At its edge, those that anything may
-  // yet read count as used.
-  void UseAll(State& state, const RegisterSet& live);
+  // Spare words are not followed from trip to trip in the registers that a loop changes. So at its
+  // edge, those in `changed` are let go, and count as used if anything may yet read them.
+  void UseAll(State& state, const RegisterSet& changed, const RegisterSet& live);
 
   // Lanes that run together have one uniform register, so `value` becomes opaque if it may differ
   // among them.
@@ -70,15 +70,20 @@ class Recorder {
   std::function<void(size_t event)> on_access;  // Or on a failed assert.
 
  private:
+  struct SpareWord {
+    size_t opaque_count;  // When it was loaded.
+    PathConditions::Id used = PathConditions::kNever;
+  };
+
   Access& AccessAt(size_t event) { return std::get<Access>(trace.events[event]); }
   // Where the thread has failed an assert on its way here.
   PathConditions::Id Aborted();
   void FindSureStores();
   void FindLastAccesses();
 
-  std::vector<PathConditions::Id> reaches_;    // Of each event.
-  std::vector<size_t> failures_;               // The events that are failed asserts.
-  std::map<size_t, PathConditions::Id> used_;  // By the event of a spare word.
+  std::vector<PathConditions::Id> reaches_;  // Of each event.
+  std::vector<size_t> failures_;             // The events that are failed asserts.
+  std::map<size_t, SpareWord> spare_words_;  // By event.
 };
 
 }  // namespace doorbell::verify

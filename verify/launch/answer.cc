@@ -242,12 +242,10 @@ class Answering {
     SliceUse use;
     try {
       const TracedLaunch launch = traces_.AtOnce();
-      if (variables.empty() || launch.trace.IsLinear()) {
-        use = Analysing([&] {
-          return FindSliceUseWithHandoffs(launch, argument, finely && variables.empty(), solver_);
-        });
-        if (!finely || use.may_write.empty() || !use.must_write.empty()) return use;
-      }
+      use = Analysing([&] {
+        return FindSliceUseWithHandoffs(launch, argument, finely && variables.empty(), solver_);
+      });
+      if (!finely || use.may_write.empty() || !use.must_write.empty()) return use;
     } catch (const Obstacle&) {
       // Its cases may each be traced.
     }

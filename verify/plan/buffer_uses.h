@@ -25,6 +25,21 @@ struct Use {
   Interval Hull() const { return {offset.Range().least, (offset + bytes).Range().most - 1}; }
 };
 
+// A moment of the run: an instance in some iteration, or the end.
+struct PlanMoment {
+  size_t ordinal;
+  std::vector<RepeatSpan> repeats;
+  std::vector<Expr> iteration;
+};
+
+// Whether that iteration of `launch`, whose ordinal is given, comes before `moment`.
+Expr IsEarlier(const Instance& launch, size_t ordinal, const Substitution& iteration,
+               const PlanMoment& moment);
+
+// The likely values of a writer's outer counters. It may be in the moment's own iteration of some
+// outer repeats, the last of them perhaps one earlier. The first ties no counter.
+std::vector<Substitution> TiesTo(const Instance& writer, const PlanMoment& moment);
+
 struct Gap {
   Assignment iteration;
   Int byte;

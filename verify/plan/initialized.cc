@@ -1,11 +1,13 @@
 // For a byte that is read, doorbell proposes iterations that may have written it, and Z3 checks
 // that one of them always has. If Z3 finds a byte that none has, a search of all earlier iterations
 // either confirms that, or supplies one more to propose. Where Z3 struggles and the launches are
-// few enough, they are walked instead.
+// few enough, they are walked instead. All that goes by slices. Where those say too little, the
+// launches' accesses are compared (exact_uses.h), and last their threads are walked.
 #include "verify/plan/initialized.h"
 
 #include <algorithm>
 
+#include "base/diagnostic.h"
 #include "base/int.h"
 #include "base/stopwatch.h"
 #include "program/argument.h"
@@ -22,8 +24,11 @@
 #include "verify/ledger/result.h"
 #include "verify/plan/buffer_uses.h"
 #include "verify/plan/cursor.h"
+#include "verify/plan/exact_uses.h"
 #include "verify/solve/bisect.h"
 #include "verify/solve/byte_runs.h"
+#include "verify/solve/cover.h"
+#include "verify/solve/pattern.h"
 #include "verify/solve/solver.h"
 #include "verify/solve/witness.h"
 
@@ -34,13 +39,7 @@ constexpr auto kKind = ObligationKind::kInitialized;
 constexpr int kRounds = 64;
 constexpr int kWalkLimit = 1 << 20;
 constexpr int kSearchBudget = 20'000;
-
-// A moment of the run: an instance in some iteration, or the end.
-struct Moment {
-  size_t ordinal;
-  std::vector<RepeatSpan> repeats;
-  std::vector<Expr> iteration;
-};
+constexpr size_t kMostPartialWriters = 64;
 
 class BufferCheck {
  public:
@@ -50,7 +49,8 @@ class BufferCheck {
         run_(std::move(run)),
         instances_(instances),
         launches_(launches),
-        ledger_(ledger) {}
+        ledger_(ledger),
+        exact_(instances, launches, ledger.solver()) {}
 
   void Add(size_t ordinal, size_t argument, bool finely) {
     const Instance& instance = instances_[ordinal];
@@ -81,7 +81,7 @@ class BufferCheck {
       reads_.push_back({instances_.size(), 0, 0, buffer_.type.bytes()});
     }
     for (const Use& read : reads_) {
-      Moment moment{read.ordinal};
+      PlanMoment moment{read.ordinal};
       Place place{buffer_.location, run_};
       if (read.ordinal < instances_.size()) {
         const Instance& reader = instances_[read.ordinal];
@@ -110,7 +110,7 @@ class BufferCheck {
   }
 
   // For the iterations in which a failure would be news.
-  Result Check(const Use& read, const Moment& moment, const Place& place) {
+  Result Check(const Use& read, const PlanMoment& moment, const Place& place) {
     const Expr unsettled = ledger_.Unsettled(kKind, place);
     const Interval hull = read.Hull();
     if (hull.least > hull.most || unsettled.Is(0)) return Result::Proved();
@@ -142,9 +142,56 @@ class BufferCheck {
       }
       unwritten.push_back(Not(WrittenBy(*write, iteration, byte, moment)));
     }
+    try {
+      if (auto result = CheckExactly(read, moment, place, All(unwritten), byte)) return *result;
+    } catch (const LimitError&) {
+      // An expression that grows too large is no fault of the plan's.
+    }
     return Result::Unknown(fmt::format(
         "cannot show that {0} is written in time; fill({0}, 0) beforehand would settle it",
         buffer_.name));
+  }
+
+  // What the launches that fill only part of their slices are sure to have written by `moment`.
+  Cover PartialWrites(const Interval& bytes, const PlanMoment& moment) {
+    Cover written;
+    std::set<std::pair<size_t, size_t>> taken;
+    for (auto write = writes_.rbegin(); write != writes_.rend(); ++write) {
+      if (taken.size() == kMostPartialWriters) break;
+      if (write->is_sure || !write->Hull().Meets(bytes)) continue;
+      if (taken.contains({write->ordinal, write->argument})) continue;
+      for (Pattern& store : exact_.SureWrites(*write, moment)) {
+        taken.emplace(write->ordinal, write->argument);
+        written.Add(std::move(store));
+      }
+    }
+    return written;
+  }
+
+  // By the launches' own accesses, where `unwritten` says that their slices leave `byte` open.
+  std::optional<Result> CheckExactly(const Use& read, const PlanMoment& moment, const Place& place,
+                                     const Expr& unwritten, const Variable& byte) {
+    Solver& solver = ledger_.solver();
+    Cover written = PartialWrites(byte.range(), moment);
+    std::vector<Expr> missed;
+    for (const Pattern& bytes : exact_.Reads(read).value_or(std::vector{Pattern{byte, 1}})) {
+      const Expr target = bytes.offset + Variable("byte of the access", {0, bytes.width - 1});
+      if (written.PlainlyHolds(bytes)) continue;
+      const Expr wanted = All({bytes.guard, AtWitness(unwritten, {{byte, target}})});
+      const Shortfall shortfall = written.Find(wanted, target, Effort::kFull, solver);
+      if (shortfall.answer.status == Answer::kUnknown) return std::nullopt;
+      missed.push_back(All({shortfall.condition, Equal(byte, target)}));
+    }
+    const Expr is_gap = Any(missed);
+    if (is_gap.Is(0)) return Result::Proved();
+    std::vector<Variable> order = place.SearchOrder(All({place.context.reached, unwritten}));
+    order.push_back(byte);
+    if (solver.FindQuickly(is_gap).status != Answer::kFound) return std::nullopt;
+    const Assignment values = solver.Find(is_gap, {}, order).values;
+    const Int found = Expr(byte).Evaluate(values);
+    if (FindWriter(found, moment, values).first != nullptr) return std::nullopt;
+    const std::optional<Explanation> why = Explain(read, found, values);
+    return why ? std::optional(Result::Refuted(*why, values)) : std::nullopt;
   }
 
   // The first iteration and byte for which `unwritten` holds.
@@ -190,7 +237,7 @@ class BufferCheck {
   }
 
   // Moments must come in order.
-  Expr WrittenInRuns(const Variable& byte, const Moment& moment) {
+  Expr WrittenInRuns(const Variable& byte, const PlanMoment& moment) {
     while (!coming_runs_.empty() && coming_runs_.begin()->first < moment.ordinal) {
       written_.Add(coming_runs_.begin()->second);
       coming_runs_.erase(coming_runs_.begin());
@@ -202,50 +249,33 @@ class BufferCheck {
     return Any(runs);
   }
 
-  size_t SharedDepth(const Use& write, const Moment& moment) const {
-    const std::vector<RepeatSpan>& repeats = instances_[write.ordinal].repeats;
-    return std::ranges::mismatch(repeats, moment.repeats).in1 - repeats.begin();
-  }
-
   // Whether that iteration of `write` comes before `moment` and holds `byte`.
   Expr WrittenBy(const Use& write, const Substitution& iteration, const Expr& byte,
-                 const Moment& moment) const {
-    std::vector<Expr> shared;
-    for (size_t depth = 0; depth < SharedDepth(write, moment); ++depth) {
-      shared.push_back(iteration.at(instances_[write.ordinal].counters()[depth]));
-    }
+                 const PlanMoment& moment) const {
     return All({AtWitness(write.Holds(byte), iteration),
-                ComesBefore(shared, moment.iteration, write.ordinal < moment.ordinal)});
+                IsEarlier(instances_[write.ordinal], write.ordinal, iteration, moment)});
   }
 
-  // The writer may be in the reader's own iteration of some outer repeats, the last of them perhaps
-  // one earlier, and wherever the strides say in the rest.
-  Expr WrittenByGuesses(const Use& write, const Expr& byte, const Moment& moment) const {
-    const std::vector<Variable>& counters = instances_[write.ordinal].counters();
+  // The counters that are not tied to the moment's are wherever the strides say.
+  Expr WrittenByGuesses(const Use& write, const Expr& byte, const PlanMoment& moment) const {
+    const Instance& writer = instances_[write.ordinal];
     std::vector<Expr> ways;
-    for (size_t tied = 0; tied <= SharedDepth(write, moment); ++tied) {
-      for (int back = 0; back <= (tied > 0 ? 1 : 0); ++back) {
-        Substitution fixed;
-        for (size_t depth = 0; depth < tied; ++depth) {
-          fixed[counters[depth]] = moment.iteration[depth] - (depth + 1 == tied ? back : 0);
-        }
-        const std::vector<Variable> rest(counters.begin() + static_cast<ptrdiff_t>(tied),
-                                         counters.end());
-        for (const bool latest : {false, true}) {
-          if (latest && write.bytes.IsConstant()) continue;
-          Substitution iteration =
-              IterationWitness(write.offset.Substitute(fixed), byte, rest, latest);
-          iteration.insert(fixed.begin(), fixed.end());
-          ways.push_back(WrittenBy(write, iteration, byte, moment));
-        }
+    for (const Substitution& tied : TiesTo(writer, moment)) {
+      const std::vector<Variable> rest(writer.counters().begin() + std::ssize(tied),
+                                       writer.counters().end());
+      for (const bool latest : {false, true}) {
+        if (latest && write.bytes.IsConstant()) continue;
+        Substitution iteration =
+            IterationWitness(write.offset.Substitute(tied), byte, rest, latest);
+        iteration.insert(tied.begin(), tied.end());
+        ways.push_back(WrittenBy(write, iteration, byte, moment));
       }
     }
     return Any(ways);
   }
 
-  // Without Z3: an earlier write whose slice may hold `byte`, or null if there is surely none.
-  std::pair<const Use*, Answer> FindWriter(Int byte, Moment moment,
-                                           const Assignment& values) const {
+  // Without Z3: an earlier write that may store to `byte`, or null if there is surely none.
+  std::pair<const Use*, Answer> FindWriter(Int byte, PlanMoment moment, const Assignment& values) {
     for (Expr& counter : moment.iteration) counter = counter.Evaluate(values);
     for (const Use& write : writes_) {
       std::vector<Variable> counters = instances_[write.ordinal].counters();
@@ -259,8 +289,10 @@ class BufferCheck {
       for (const Variable& variable : written.Variables()) {
         if (!IsRepeatCounter(variable)) params[variable] = Expr(variable).Evaluate(values);
       }
-      const Answer search = Bisect(written.Substitute(params), counters, kSearchBudget);
-      if (search.status != Answer::kNone) return {&write, search};
+      const Expr when = written.Substitute(params);
+      const Answer search = Bisect(when, counters, kSearchBudget);
+      if (search.status == Answer::kNone) continue;
+      if (write.is_sure || !exact_.LeavesAlone(write, when, byte, values)) return {&write, search};
     }
     return {nullptr, {Answer::kNone}};
   }
@@ -292,6 +324,7 @@ class BufferCheck {
   const std::vector<Instance>& instances_;
   PlanLaunches& launches_;
   Ledger& ledger_;
+  ExactUses exact_;
   std::vector<Use> reads_;
   std::vector<Use> writes_;
   std::multimap<size_t, Interval> coming_runs_;

@@ -197,6 +197,15 @@ SliceUse PlanLaunches::UseOf(size_t launch, size_t argument, bool finely) {
   return job.result.slice_uses.at(argument);
 }
 
+std::optional<TracedLaunch> PlanLaunches::TraceOf(size_t launch) {
+  if (!known_[launch].is_followed) return std::nullopt;
+  try {
+    return known_[launch].subject->traces.AtOnce();
+  } catch (const Obstacle&) {
+    return std::nullopt;
+  }
+}
+
 std::optional<Explanation> PlanLaunches::ExplainRead(size_t launch, size_t argument, Int byte,
                                                      const Assignment& values, bool may_write_it) {
   const Instance reader = instances_[launch].Iteration(values);

@@ -11,6 +11,7 @@
 #include "program/expr/expr.h"
 #include "program/program.h"
 #include "verify/launch/checkers/slice_use.h"
+#include "verify/launch/checkers/traced_launch.h"
 #include "verify/launch/launch_prover.h"
 #include "verify/launch/problem.h"
 #include "verify/ledger/instance.h"
@@ -43,6 +44,8 @@ class PlanLaunches {
   // After both stages, for a pointer into a buffer that starts undefined. A kernel that could not
   // be traced is taken to read nothing, and to write anywhere but through a const pointer.
   SliceUse UseOf(size_t launch, size_t argument, bool finely);
+  // Of all the launch's iterations at once, if there is such a trace.
+  std::optional<TracedLaunch> TraceOf(size_t launch);
   // See FindReader. `byte` is within the buffer, and `values` choose the iteration.
   std::optional<Explanation> ExplainRead(size_t launch, size_t argument, Int byte,
                                          const Assignment& values, bool may_write_it);

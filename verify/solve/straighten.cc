@@ -44,7 +44,7 @@ void Replace(Pattern& pattern, const Substitution& values) {
 }
 
 // A straight sum of digits, divided by something that mentions none.
-struct Division {
+struct DividedSum {
   Expr dividend;
   Expr divisor;
   Strides strides;
@@ -53,15 +53,15 @@ struct Division {
 
 // The division of the most digits goes first, and by the greatest divisor, since the others then
 // apply to its remainder or its quotient.
-std::optional<Division> NextDivision(const Pattern& pattern) {
+std::optional<DividedSum> NextDivision(const Pattern& pattern) {
   const std::vector<Variable> digits = pattern.DigitsAndSteps();
-  const auto rank = [](const Division& division) {
+  const auto rank = [](const DividedSum& division) {
     return std::pair(division.strides.of.size(), Typical(division.divisor));
   };
-  std::optional<Division> best;
+  std::optional<DividedSum> best;
   for (const AtomPtr& atom : pattern.offset.Atoms()) {
     if (atom->kind != Atom::Kind::kQuotient && atom->kind != Atom::Kind::kRemainder) continue;
-    Division division{atom->operands[0], atom->operands[1], StridesOf(atom->operands[0], digits)};
+    DividedSum division{atom->operands[0], atom->operands[1], StridesOf(atom->operands[0], digits)};
     for (const auto& [digit, stride] : division.strides.of) {
       if (stride.Is(1) || stride.Is(-1)) division.units.push_back(digit);
     }
@@ -99,7 +99,7 @@ std::pair<Variable, Substitution> JoinFrom(const Variable& unit, const Strides& 
 }
 
 // Puts a quotient and a remainder in the place of `unit`.
-Pattern Divided(Pattern pattern, const Division& division, const Variable& unit, int split) {
+Pattern Divided(Pattern pattern, const DividedSum& division, const Variable& unit, int split) {
   const Expr& divisor = division.divisor;
   const auto [number, parts] = JoinFrom(unit, division.strides, split);
   Replace(pattern, parts);
@@ -129,7 +129,7 @@ Pattern WithoutDivisions(Pattern pattern) {
     return std::pair(strides.bent.terms().size(), strides.of.size());
   };
   for (int split = 0; split < kMostSplits; ++split) {
-    const std::optional<Division> division = NextDivision(pattern);
+    const std::optional<DividedSum> division = NextDivision(pattern);
     if (!division) break;
     std::vector<Pattern> choices;
     for (const Variable& unit : division->units) {

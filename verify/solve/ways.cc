@@ -24,17 +24,17 @@ Expr HoldsAt(const Pattern& pattern, const Substitution& witness, const Expr& by
       {AtWitness(pattern.guard, witness), LessEqual(0, within), Less(within, pattern.width)});
 }
 
-Substitution Guess(const Pattern& pattern, const Expr& byte, Division division) {
-  return ThreadWitness(pattern.offset, pattern.guard, byte, pattern.DigitsAndSteps(), division);
+Substitution Guess(const Pattern& pattern, const Expr& byte, Layout layout) {
+  return ThreadWitness(pattern.offset, pattern.guard, byte, pattern.DigitsAndSteps(), layout);
 }
 
 // The thread is guessed as for `lender`, and then that thread's steps.
 Substitution Borrow(const Pattern& pattern, const Pattern& lender, const Expr& byte,
-                    Division division) {
-  Substitution witness = Guess(lender, byte, division);
+                    Layout layout) {
+  Substitution witness = Guess(lender, byte, layout);
   for (const Variable& step : lender.steps) witness.erase(step);
   witness.merge(ThreadWitness(pattern.offset.Substitute(witness), pattern.guard.Substitute(witness),
-                              byte, pattern.steps, Division::kPlain));
+                              byte, pattern.steps, Layout::kPlain));
   return witness;
 }
 
@@ -62,22 +62,22 @@ void Attempt(const std::function<void()>& guess) {
 
 std::vector<Expr> WaysToHold(const Pattern& pattern, const Expr& byte,
                              const std::vector<Pattern>& others) {
-  using enum Division;
+  using enum Layout;
   std::vector<Expr> ways;
   const auto add = [&](const Expr& way) {
     if (!way.Is(0) && std::ranges::count(ways, way) == 0) ways.push_back(way);
   };
   const auto divide = [&](const Pattern& straight) {
     std::vector<Substitution> tried;
-    for (const Division division : {kPlain, kCentred, kSheared}) {
-      Substitution witness = Guess(straight, byte, division);
+    for (const Layout layout : {kPlain, kCentred, kSheared}) {
+      Substitution witness = Guess(straight, byte, layout);
       if (std::ranges::count(tried, witness) > 0) continue;
       add(HoldsAt(straight, tried.emplace_back(std::move(witness)), byte));
     }
   };
   const auto borrow = [&](const Pattern& bent, const Pattern& lender) {
-    for (const Division division : {kWithGaps, kSheared}) {
-      Attempt([&] { add(HoldsAt(bent, Borrow(bent, lender, byte, division), byte)); });
+    for (const Layout layout : {kWithGaps, kSheared}) {
+      Attempt([&] { add(HoldsAt(bent, Borrow(bent, lender, byte, layout), byte)); });
     }
   };
   if (!IsBent(pattern)) {

@@ -58,7 +58,8 @@ struct Axis {
   StrideMap sum;
   Expr least;
   Expr extent;
-  bool is_number = false;  // Its digits were joined only because their strides fit.
+  bool is_cut_short = false;  // The guard limits it from above alone.
+  bool is_number = false;     // Its digits were joined only because their strides fit.
 };
 
 // For a stride of either sign.
@@ -73,7 +74,7 @@ Axis AxisOf(Expr stride, Band band) {
   const Interval range = Strides{band.sum}.Straight().Range();
   const Expr least = band.least && Typical(*band.least) > range.least ? *band.least : range.least;
   const Expr most = band.most && Typical(*band.most) <= range.most ? *band.most : range.most;
-  return {stride, std::move(band.sum), least, most - least + 1};
+  return {stride, std::move(band.sum), least, most - least + 1, band.most && !band.least};
 }
 
 // What the band's sum is multiplied by in `strides`, if it stands there whole.
@@ -135,7 +136,7 @@ Int OverlapOf(std::span<const Axis> axes) {
 
 class Divider {
  public:
-  Divider(Division division, Substitution& witness) : division_(division), witness_(witness) {}
+  Divider(Layout layout, Substitution& witness) : layout_(layout), witness_(witness) {}
 
   // Chooses digits for which the sum is `target`, or as near below it as may be.
   void Solve(const StrideMap& sum, Expr target, std::vector<Band> bands, bool joins = true) {
@@ -147,7 +148,7 @@ class Divider {
       Expr value = CountOf(std::span(axes).subspan(i), target);
       target = target - value * axis.stride;
       const bool has_gap = i == 0 || axes[i - 1].stride != axis.stride * axis.extent;
-      if (division_ == Division::kWithGaps && has_gap && Typical(axis.extent) > 0) {
+      if (layout_ == Layout::kWithGaps && has_gap && Typical(axis.extent) > 0) {
         value = value % axis.extent;
       }
       if (axis.sum.size() == 1) {
@@ -164,19 +165,21 @@ class Divider {
   Expr CountOf(std::span<const Axis> axes, const Expr& target) {
     const Axis& axis = axes[0];
     if (axes.size() == 1) return target / axis.stride;
-    if (division_ == Division::kSheared && Typical(axes[1].stride) > 0) {
+    if (layout_ == Layout::kSheared && Typical(axes[1].stride) > 0) {
       const Expr& row = axes[1].stride;
       const Expr aside = axis.stride - row * (Typical(axis.stride) / Typical(row));
-      division_ = Division::kPlain;
+      layout_ = Layout::kPlain;
       if (Typical(aside) > 0) return target % row / aside;
     }
     const Int overlap = OverlapOf(axes);
-    if (overlap == 0 || division_ == Division::kWithGaps) return target / axis.stride;
-    if (division_ == Division::kCentred) return (target - overlap / 2) / axis.stride;
+    if (overlap == 0 || layout_ == Layout::kWithGaps) return target / axis.stride;
+    if (layout_ == Layout::kCentred) {
+      return (target - (axes[1].is_cut_short ? overlap : overlap / 2)) / axis.stride;
+    }
     return Min(target / axis.stride, axis.extent - 1);
   }
 
-  Division division_;
+  Layout layout_;
   Substitution& witness_;
 };
 
@@ -199,7 +202,7 @@ void Satisfy(const Expr& guard, std::vector<Variable> digits, Substitution& witn
     const std::optional<Band> band = Narrowest(BandsOf(guard, digits));
     if (!band) break;
     Substitution found;
-    Divider(Division::kPlain, found).Solve(band->sum, band->most.value_or(*band->least), {});
+    Divider(Layout::kPlain, found).Solve(band->sum, band->most.value_or(*band->least), {});
     for (const auto& [digit, weight] : band->sum) {
       witness[digit] = found[digit].Substitute(witness);
     }
@@ -210,10 +213,10 @@ void Satisfy(const Expr& guard, std::vector<Variable> digits, Substitution& witn
 }  // namespace
 
 Substitution ThreadWitness(const Expr& offset, const Expr& guard, const Expr& target,
-                           const std::vector<Variable>& digits, Division division) {
+                           const std::vector<Variable>& digits, Layout layout) {
   const Strides strides = StridesOf(offset, digits);
   Substitution witness;
-  Divider(division, witness).Solve(strides.of, target - strides.fixed, BandsOf(guard, digits));
+  Divider(layout, witness).Solve(strides.of, target - strides.fixed, BandsOf(guard, digits));
   Satisfy(guard, digits, witness);
   return witness;
 }

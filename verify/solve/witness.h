@@ -8,7 +8,8 @@
 
 namespace doorbell::verify {
 
-enum class Division {
+// How the stores are taken to lie.
+enum class Layout {
   kPlain,
   // What lies in the gaps between the strides is left out, so the guess also serves stores that
   // fill those gaps.
@@ -23,7 +24,7 @@ enum class Division {
 // such as a ragged column, are found together. Those that do not move the offset are chosen to
 // satisfy the guard. The offset's bent part is ignored.
 Substitution ThreadWitness(const Expr& offset, const Expr& guard, const Expr& target,
-                           const std::vector<Variable>& digits, Division division);
+                           const std::vector<Variable>& digits, Layout layout);
 
 // For a plan's iterations. Goes as far as it can by each stride in turn, so slices may overlap. A
 // counter that does not move the offset takes its least value, or its greatest if `latest`.

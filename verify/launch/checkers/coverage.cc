@@ -21,11 +21,6 @@
 namespace doorbell::verify {
 namespace {
 
-Pattern PatternOf(const Trace& trace, const Access& read) {
-  return {read.offset + read.used.least, read.used.most - read.used.least + 1, read.guard,
-          trace.threads.thread_digits};
-}
-
 Expr SomeByteOf(const Pattern& read) { return read.offset + Variable("byte", {0, read.width - 1}); }
 
 Shortfall ShortfallOf(const TracedLaunch& launch, const Pattern& read, Cover& written,
@@ -56,11 +51,11 @@ std::vector<std::vector<const Access*>> BatchesOfReads(const Trace& trace, Space
 std::vector<const Access*> OpenReads(const TracedLaunch& launch, std::vector<const Access*> batch,
                                      Cover& written, Solver& solver) {
   std::erase_if(batch, [&](const Access* read) {
-    return written.PlainlyHolds(PatternOf(launch.trace, *read));
+    return written.PlainlyHolds(PatternOfRead(launch.trace, *read));
   });
   std::vector<Pattern> reads;
   reads.reserve(batch.size());
-  for (const Access* read : batch) reads.push_back(PatternOf(launch.trace, *read));
+  for (const Access* read : batch) reads.push_back(PatternOfRead(launch.trace, *read));
   const auto is_held = [&](const Pattern& family) {
     return ShortfallOf(launch, family, written, Effort::kBrief, solver).answer.status ==
            Answer::kNone;
@@ -119,7 +114,7 @@ bool IsOpen(const Proof& proof) {
 }
 
 void CheckRead(const TracedLaunch& launch, const Access& read, Cover& written, Proof& proof) {
-  const Pattern pattern = PatternOf(launch.trace, read);
+  const Pattern pattern = PatternOfRead(launch.trace, read);
   const Shortfall shortfall = ShortfallOf(launch, pattern, written, Effort::kFull, proof.solver());
   const auto explain = [&](const Assignment& values) {
     return ExplainUnwritten(launch, read, SomeByteOf(pattern).Evaluate(values), values);
@@ -142,6 +137,11 @@ Result CheckByWitness(const TracedLaunch& launch, Proof proof) {
 
 }  // namespace
 
+Pattern PatternOfRead(const Trace& trace, const Access& read) {
+  return {read.offset + read.used.least, read.used.most - read.used.least + 1, read.guard,
+          trace.threads.thread_digits};
+}
+
 bool WritesWholeSlice(const TracedLaunch& launch, size_t argument, Effort effort, Solver& solver) {
   Cover written;
   for (Pattern& store : SureStores(launch.trace, argument)) written.Add(std::move(store));
@@ -158,7 +158,7 @@ std::vector<const Access*> ReadsFromBefore(const TracedLaunch& launch, size_t ar
   for (const auto& batch : BatchesOfReads(launch.trace, Space::kGlobal, argument, stores)) {
     Cover& written = stores.Before(*batch[0]);
     for (const Access* read : OpenReads(launch, batch, written, solver)) {
-      const Pattern pattern = PatternOf(launch.trace, *read);
+      const Pattern pattern = PatternOfRead(launch.trace, *read);
       if (ShortfallOf(launch, pattern, written, Effort::kBrief, solver).answer.status !=
           Answer::kNone) {
         reads.push_back(read);

@@ -16,6 +16,9 @@
 
 namespace doorbell::verify {
 
+// The bytes that it uses.
+Pattern PatternOfRead(const Trace& trace, const Access& read);
+
 bool WritesWholeSlice(const TracedLaunch& launch, size_t argument, Effort effort, Solver& solver);
 
 // The reads through a pointer, but those of bytes that the launch has plainly written before. It
