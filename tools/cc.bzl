@@ -12,13 +12,24 @@ COPTS = [
     "-ffp-contract=off",
 ]
 
+def _if_precompiled(values):
+    return select({Label("//tools/precompiled:is_on"): values, "//conditions:default": []})
+
+# A file must still include what it uses: clang-tidy compiles it without these.
+def _including(headers):
+    return _if_precompiled(["-include", "$(execpath {})".format(headers)])
+
+_COMMON = "//tools/precompiled:common"
+_TESTING = "//tools/precompiled:testing"
+
 def doorbell_library(name, deps = [], header_only = False, parts = [], copts = [], **attributes):
     """Builds NAME.h, NAME.cc and any private `parts`."""
     cc_library(
         name = name,
         srcs = [] if header_only else [name + ".cc"] + parts,
         hdrs = [name + ".h"],
-        copts = COPTS + copts,
+        copts = COPTS + _including(_COMMON) + copts,
+        implementation_deps = _if_precompiled([_COMMON]),
         deps = deps,
         **attributes
     )
@@ -32,7 +43,7 @@ def doorbell_cc_test(name, deps, **attributes):
     cc_test(
         name = name,
         srcs = [name + ".cc"],
-        copts = COPTS + ["-O0"],
-        deps = deps + ["//third_party:testing"],
+        copts = COPTS + _including(_TESTING) + ["-O0"],
+        deps = deps + ["//third_party:testing"] + _if_precompiled([_TESTING]),
         **attributes
     )

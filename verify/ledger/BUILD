@@ -145,5 +145,9 @@ doorbell_cc_test(
 doorbell_library(
     name = "chosen_element",
     header_only = True,
+    visibility = [
+        "//:drivers",
+        "//verify:__subpackages__",
+    ],
     deps = ["//base:int"],
 )
