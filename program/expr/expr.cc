@@ -17,6 +17,7 @@ namespace {
 
 constexpr size_t kMaxTerms = 1024;
 constexpr size_t kMaxDegree = 128;
+constexpr int64_t kWordValues = int64_t{1} << 32;
 // Below this bulk, neither a range nor its width can overflow.
 constexpr double kSafeBulk = 0x1p125;
 // Below this one, `*` multiplies out.
@@ -81,7 +82,12 @@ std::vector<std::pair<Expr, Int>> DivisionsIn(const Term& term, const Expr& sum)
       divisions.emplace_back(dividend / *first, m);
     }
   }
-  if (term.coefficient % *divisor == 0) divisions.emplace_back(dividend, *divisor);
+  if (term.coefficient % *divisor == 0) {
+    divisions.emplace_back(dividend, *divisor);
+  } else if (term.coefficient % kWordValues == 0 && *divisor % kWordValues == 0) {
+    // The wrap of a word that has a quotient in it.
+    divisions.emplace_back(dividend / (*divisor / kWordValues), kWordValues);
+  }
   return divisions;
 }
 

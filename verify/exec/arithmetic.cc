@@ -38,7 +38,7 @@ Arithmetic::Arithmetic(Thread& thread)
         return !thread.recorder().is_trial && thread.CannotArriveWith(condition);
       }),
       division_(thread.recorder().opaque, premises_),
-      floats_(thread) {}
+      floats_(thread, premises_) {}
 
 void Arithmetic::Compute() {
   const Instruction& in = thread_.instruction();

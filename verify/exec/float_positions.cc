@@ -42,8 +42,12 @@ FloatPosition FloatPosition::Of(const FloatFacts& facts,
   return {halves, facts.may_be_nan ? opaque({0, 1}) : 0};
 }
 
-Expr FloatPosition::ToInteger(sass::Rounding rounding, Interval range) const {
-  return Select(is_nan, 0, Min(Max(WholeOf(halves, rounding), range.least), range.most));
+Expr FloatPosition::ToInteger(sass::Rounding rounding, Interval range,
+                              const Premises& premises) const {
+  Expr whole = WholeOf(halves, rounding);
+  const Expr fits = All({Not(is_nan), LessEqual(range.least, whole), LessEqual(whole, range.most)});
+  if (premises.Imply(fits)) return whole;
+  return Select(is_nan, 0, Min(Max(whole, range.least), range.most));
 }
 
 FloatPosition FloatPosition::RoundedToWhole(sass::Rounding rounding) const {

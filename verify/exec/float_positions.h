@@ -11,6 +11,7 @@
 #include "encoder/sass/instruction.h"
 #include "program/expr/expr.h"
 #include "verify/exec/float_facts.h"
+#include "verify/exec/premises.h"
 
 namespace doorbell::verify {
 
@@ -20,7 +21,7 @@ struct FloatPosition {
   static bool IsGivenBy(const FloatFacts& facts);
 
   // It is 0 for a NaN, and saturates at the ends of `range`, which a word holds.
-  Expr ToInteger(sass::Rounding rounding, Interval range) const;
+  Expr ToInteger(sass::Rounding rounding, Interval range, const Premises& premises) const;
   // Of the whole f32 that it rounds to.
   FloatPosition RoundedToWhole(sass::Rounding rounding) const;
   // Whether its order with `other` is one of `outcomes`. `tie` stands for the answer where both lie

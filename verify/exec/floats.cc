@@ -201,7 +201,7 @@ bool Floats::ToInteger(const Instruction& in) {
   const Interval range = RangeOfInteger(in.to);
   const bool goes_by_position =
       !facts.value && !facts.floor && !is_wide && in.rounding != sass::kNearest;
-  WriteBits(goes_by_position ? PositionOf(in.b, precision).ToInteger(in.rounding, range)
+  WriteBits(goes_by_position ? PositionOf(in.b, precision).ToInteger(in.rounding, range, premises_)
                              : AlgebraOf(precision).ToInteger(facts, range),
             is_wide);
   return true;

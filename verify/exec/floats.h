@@ -20,13 +20,14 @@
 #include "verify/exec/float_facts.h"
 #include "verify/exec/float_math.h"
 #include "verify/exec/float_positions.h"
+#include "verify/exec/premises.h"
 #include "verify/exec/thread.h"
 
 namespace doorbell::verify {
 
 class Floats {
  public:
-  explicit Floats(Thread& thread) : thread_(thread) {}
+  Floats(Thread& thread, const Premises& premises) : thread_(thread), premises_(premises) {}
 
   // For the thread's instruction in hand. Returns whether it has written the results.
   bool Compute();
@@ -65,6 +66,7 @@ class Floats {
       const std::function<std::optional<Expr>(const std::vector<Int>&)>& of) const;
 
   Thread& thread_;
+  const Premises& premises_;
   std::set<Variable> reciprocals_;  // Each picks among three.
   // The next two have a part for f32 and one for f64.
   std::array<std::map<Expr, FloatFacts, ExprOrder>, 2> facts_;  // By their floats' bits.

@@ -1,6 +1,7 @@
 #include "verify/exec/thread.h"
 
 #include <algorithm>
+#include <array>
 
 #include "base/diagnostic.h"
 #include "encoder/sass/effects.h"
@@ -42,6 +43,28 @@ Expr ByCount(const Expr& bits, Shift shift) {
     result = Select(LessEqual(bits, count), shift(count), result);
   }
   return result;
+}
+
+// Such a sum cannot carry twice.
+bool AddsTwoWords(const Instruction& in) {
+  const std::array addends = {in.a, in.b, in.c};
+  return in.op == Op::kIadd3 && std::ranges::count(addends, sass::kRz) > 0 &&
+         std::ranges::count(addends, true, &Operand::negated) < 2 && in.carry_in2 == !sass::kPt;
+}
+
+// LEA.HI.X.SX32 by 1 adds the sign of x, and so finishes a 64-bit sum with either x or 2 * x. Its
+// one shift by 32 is of 2 * x.
+bool AddsSign(const Instruction& in) {
+  return in.op == Op::kLea && in.high && in.is_signed && in.extended && in.shift == 1 &&
+         in.predicate_out == sass::kPt;
+}
+
+// Of the two ways to write the sign of the word x, the one that cancels more of `carry`.
+Expr SignThatCancels(const Expr& x, const Expr& carry) {
+  const Expr of_single = ShiftedRight(x, 32);
+  const Expr of_double = ShiftedRight(x, 31);
+  return (of_single + carry).terms().size() < (of_double + carry).terms().size() ? of_single
+                                                                                 : of_double;
 }
 
 // -0 * 0 + x is x, which is how sm_90 loads some constants.
@@ -194,6 +217,12 @@ Expr Thread::ShiftLeft(const Expr& value, const Expr& bits) {
 }
 
 Expr Thread::ShiftRight(const Expr& value, const Expr& bits) const {
+  if (bits.Is(33) && AddsTwoWords(instruction())) return 0;
+  if (bits.Is(32) && AddsSign(instruction())) {
+    const Operand& carry = instruction().carry_in;
+    const auto held = state_->registers.find({carry.kind, carry.value});
+    if (held != state_->registers.end()) return SignThatCancels(value / 2, held->second);
+  }
   // A carry, or the high word of a whole product, must keep its form to rejoin with the low word.
   if (instruction().op == Op::kImadWide || instruction().op == Op::kIadd3) {
     return ByCount(bits, [&](int count) { return DividedBy(value, Int::Pow2(count)); });
