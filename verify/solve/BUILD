@@ -54,9 +54,10 @@ doorbell_library(
         ":atoms",
         ":bisect",
         ":digits",
+        ":linear",
         ":nonlinear",
         ":out_of_budget",
-        ":small_queries",
+        ":query_listener",
         ":smt",
         "//base:diagnostic",
         "//base:int",
@@ -69,6 +70,7 @@ doorbell_library(
     name = "digits",
     deps = [
         ":atoms",
+        ":bisect",
         "//base:int",
         "//program/expr",
     ],
@@ -98,6 +100,7 @@ doorbell_cc_test(
         ":bisect",
         ":digits",
         ":enumerator",
+        ":linear",
         ":nonlinear",
         ":smt",
         ":solver",
@@ -114,17 +117,6 @@ doorbell_library(
     visibility = [
         "//:drivers",
         "//verify:__subpackages__",
-    ],
-)
-
-doorbell_library(
-    name = "small_queries",
-    deps = [
-        ":atoms",
-        ":bisect",
-        ":digits",
-        ":smt",
-        "//program/expr",
     ],
 )
 
@@ -169,6 +161,36 @@ doorbell_library(
         ":digits",
         ":products",
         ":restate",
+        "//base:int",
+        "//program/expr",
+    ],
+)
+
+doorbell_library(
+    name = "projection",
+    deps = [
+        "//base:diagnostic",
+        "//base:int",
+    ],
+)
+
+doorbell_library(
+    name = "formula",
+    deps = [
+        ":projection",
+        "//base:diagnostic",
+        "//base:int",
+        "//program/expr",
+    ],
+)
+
+doorbell_library(
+    name = "linear",
+    deps = [
+        ":bisect",
+        ":formula",
+        ":projection",
+        "//base:diagnostic",
         "//base:int",
         "//program/expr",
     ],

@@ -77,6 +77,17 @@ std::vector<Expr> ConjunctsOf(const Expr& condition) {
   return {condition};
 }
 
+Expr CofactorIn(const Expr& sum, const AtomPtr& atom) {
+  std::vector<Term> terms;
+  for (Term term : sum.terms()) {
+    const auto found = std::ranges::find(term.factors, atom);
+    if (found == term.factors.end()) continue;
+    term.factors.erase(found);
+    terms.push_back(std::move(term));
+  }
+  return {0, std::move(terms)};
+}
+
 bool HasProducts(const Expr& sum) {
   return std::ranges::any_of(sum.terms(), [](const Term& term) { return term.factors.size() > 1; });
 }

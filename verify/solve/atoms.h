@@ -25,6 +25,9 @@ std::vector<Expr> SumsIn(const Expr& expr);
 // The conditions that must all hold for `condition` to.
 std::vector<Expr> ConjunctsOf(const Expr& condition);
 
+// What multiplies `atom` in `sum`.
+Expr CofactorIn(const Expr& sum, const AtomPtr& atom);
+
 bool HasProducts(const Expr& sum);
 bool DividesByUnknown(const Atom& atom);
 // Whether nothing in it, however deep, is multiplied or divided by an unknown.

@@ -73,9 +73,16 @@ bool IsHigherDigit(const std::vector<Use>& high, const std::vector<Use>& low, In
 }  // namespace
 
 DigitForm DigitForm::Of(const Expr& condition) {
-  DigitForm form{condition};
-  for (const Variable& variable : condition.Variables()) form.originals[variable] = variable;
+  DigitForm form{condition, {}, condition.Variables()};
+  for (const Variable& variable : form.taken) form.originals[variable] = variable;
   return form;
+}
+
+Variable DigitForm::Fresh(std::string_view name, const Interval& range) {
+  for (size_t number = taken.size();; ++number) {
+    const auto [variable, is_new] = taken.emplace(fmt::format("{} {}", name, number), range);
+    if (is_new) return *variable;
+  }
 }
 
 void DigitForm::Substitute(const Substitution& replacements) {
@@ -83,12 +90,13 @@ void DigitForm::Substitute(const Substitution& replacements) {
   for (auto& [variable, original] : originals) original = original.Substitute(replacements);
 }
 
-Assignment DigitForm::OriginalValues(const Assignment& values) const {
-  Assignment original_values;
+Answer DigitForm::Restore(const Answer& answer) const {
+  Answer restored{answer.status};
+  if (answer.status != Answer::kFound) return restored;
   for (const auto& [variable, original] : originals) {
-    original_values[variable] = original.Evaluate(values);
+    restored.values[variable] = original.Evaluate(answer.values);
   }
-  return original_values;
+  return restored;
 }
 
 void SplitDigits(DigitForm& form, const std::set<Variable>& whole) {
@@ -96,10 +104,9 @@ void SplitDigits(DigitForm& form, const std::set<Variable>& whole) {
     const std::optional<Split> split = NextSplit(form.condition, whole);
     if (!split) break;
     const auto [least, most] = split->variable.range();
-    const Variable high(
-        fmt::format("high digit {}", splits),
-        {(least + split->shift) / split->divisor, (most + split->shift) / split->divisor});
-    const Variable low(fmt::format("low digit {}", splits), {0, split->divisor - 1});
+    const Variable high = form.Fresh("high digit", {(least + split->shift) / split->divisor,
+                                                    (most + split->shift) / split->divisor});
+    const Variable low = form.Fresh("low digit", {0, split->divisor - 1});
     const Expr value = Expr(high) * split->divisor + low - split->shift;
     form.Substitute({{split->variable, value}});
     form.condition = All({form.condition, LessEqual(least, value), LessEqual(value, most)});
@@ -131,7 +138,7 @@ void JoinDigits(DigitForm& form) {
       });
     }
     if (digits.size() == 1) continue;
-    const Expr number = Variable(fmt::format("number {}", in_condition.size()), {0, weight - 1});
+    const Expr number = form.Fresh("number", {0, weight - 1});
     in_condition[digits[0].first] = number - (sum - digits[0].first);  // The others then cancel.
     for (const auto& [digit, place] : digits) {
       in_originals[digit] = number / place % (digit.range().most + 1);

@@ -1,8 +1,11 @@
 #pragma once
 
 #include <set>
+#include <string_view>
 
+#include "base/int.h"
 #include "program/expr/expr.h"
+#include "verify/solve/bisect.h"
 
 namespace doorbell::verify {
 
@@ -12,13 +15,16 @@ struct DigitForm {
   // The condition as it stands.
   static DigitForm Of(const Expr& condition);
 
+  // One that the condition has never had.
+  Variable Fresh(std::string_view name, const Interval& range);
   // In the condition and in the originals.
   void Substitute(const Substitution& replacements);
-  // The original's variables, given this one's.
-  Assignment OriginalValues(const Assignment& values) const;
+  // An answer for this condition, as one for the original.
+  Answer Restore(const Answer& answer) const;
 
   Expr condition;
   Substitution originals;
+  std::set<Variable> taken;
 };
 
 // Wherever a variable x is divided by a constant m, writes x as m * q + r, and so on down. Chains

@@ -38,20 +38,17 @@ std::set<Variable> NextStride(const Expr& condition) {
       ->first.Variables();
 }
 
-// Fixes variables at their `values` until `condition` is linear, and returns them.
+// Fixes variables near their `values` until `condition` is linear, and returns them.
 Substitution FixStrides(Expr& condition, const Assignment& values) {
   Substitution fixed;
   for (std::set<Variable> next; !(next = NextStride(condition)).empty();) {
-    for (const Variable& variable : next) fixed[variable] = Expr(variable).Evaluate(values);
+    for (const Variable& variable : next) {
+      const auto [least, most] = variable.range();
+      fixed[variable] = std::clamp(Expr(variable).Evaluate(values), least, most);
+    }
     condition = condition.Substitute(fixed);
   }
   return fixed;
-}
-
-Answer SolveInDigits(const Expr& condition, const LinearSolver& solve) {
-  const DigitForm form = ToDigitForm(condition);
-  const Answer answer = solve(form.condition);
-  return {answer.status, form.OriginalValues(answer.values)};
 }
 
 Answer Refine(const Expr& condition, int rounds, const LinearSolver& solve) {
@@ -59,16 +56,16 @@ Answer Refine(const Expr& condition, int rounds, const LinearSolver& solve) {
   NameQuotients(form);
   Products products(form.condition);
   for (int round = 0; round < rounds; ++round) {
-    const Answer loose = solve(products.Condition());
+    const Answer loose = solve(products.conjuncts());
     if (loose.status != Answer::kFound) return {loose.status};
-    const Assignment values = form.OriginalValues(loose.values);
+    const Assignment values = form.Restore(loose).values;
     if (form.condition.Evaluate(loose.values) != 0) return {Answer::kFound, values};
     products.Refine(loose.values);
     if (round % 2 == 0 && round + 1 < rounds) continue;
 
     Expr rest = condition;
     const Substitution strides = FixStrides(rest, values);
-    Answer exact = SolveInDigits(rest, solve);
+    Answer exact = solve({rest});
     std::vector<Expr> are_these;
     for (const auto& [stride, value] : strides) {
       exact.values[stride] = value.constant();
@@ -86,8 +83,7 @@ Answer DecideNonlinear(const Expr& condition, int rounds, const LinearSolver& so
   DigitForm form = DigitForm::Of(condition);
   JoinDigits(form);
   NarrowRanges(form);
-  const Answer answer = Refine(form.condition, rounds, solve);
-  return {answer.status, form.OriginalValues(answer.values)};
+  return form.Restore(Refine(form.condition, rounds, solve));
 }
 
 }  // namespace doorbell::verify

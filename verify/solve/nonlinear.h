@@ -3,13 +3,15 @@
 #pragma once
 
 #include <functional>
+#include <vector>
 
 #include "program/expr/expr.h"
 #include "verify/solve/bisect.h"
 
 namespace doorbell::verify {
 
-using LinearSolver = std::function<Answer(const Expr&)>;
+// Whether a condition and its lemmas can all hold.
+using LinearSolver = std::function<Answer(const std::vector<Expr>&)>;
 
 // Each round asks whether the condition could hold if its products were anything that the lemmas
 // so far allow. If not, it cannot hold. Otherwise the strides are fixed at the values that were

@@ -25,24 +25,18 @@ Scaled WithoutScale(const Expr& sum) {
   return {scale, terms / scale};
 }
 
-// What multiplies `atom` in `sum`.
-Expr CofactorOf(const AtomPtr& atom, const Expr& sum) {
-  std::vector<Term> terms;
-  for (Term term : sum.terms()) {
-    const auto found = std::ranges::find(term.factors, atom);
-    if (found == term.factors.end()) continue;
-    term.factors.erase(found);
-    terms.push_back(std::move(term));
-  }
-  return {0, std::move(terms)};
-}
-
 }  // namespace
 
 Products::Products(const Expr& condition) {
   conjuncts_.push_back(Linear(condition));
   for (const Expr& sum : SumsIn(condition)) FindProducts(sum);
-  for (const Product& product : products_) AddFirstLemmas(product);
+  for (const auto& [product, name] : std::map(names_)) FindProducts(product);
+  for (const auto add : {&Products::AddLemmasAtCuts, &Products::AddLemmasAtEnds}) {
+    for (const auto& [left, right] : products_) {
+      (this->*add)(left, right);
+      (this->*add)(right, left);
+    }
+  }
 }
 
 Expr Products::Linear(const Expr& expr) {
@@ -81,12 +75,11 @@ void Products::FindProducts(const Expr& sum) {
   std::set<Expr, ExprOrder> atoms;
   for (const Term& term : sum.terms()) {
     if (term.factors.size() == 1) continue;
-    FindProducts(Expr(0, {{1, term.factors}}));
     for (const AtomPtr& factor : term.factors) atoms.insert(AsExpr(factor));
   }
   std::map<Expr, Expr, ExprOrder> by_cofactor;
   for (const Expr& atom : atoms) {
-    const Expr cofactor = CofactorOf(atom.terms()[0].factors[0], sum);
+    const Expr cofactor = CofactorIn(sum, atom.terms()[0].factors[0]);
     const Int scale = cofactor.CommonDivisor() * (cofactor.terms()[0].coefficient < 0 ? -1 : 1);
     Expr& group = by_cofactor[cofactor / scale];
     group = group + atom * scale;
@@ -115,21 +108,24 @@ void Products::AddProduct(const Expr& left, const Expr& right) {
   if (products_.size() < kMaxProducts) products_.push_back(std::move(product));
 }
 
-// What most proofs need: how a product of a stride and a count grows with the count.
-void Products::AddFirstLemmas(const Product& product) {
-  for (const Product& way : {product, Product{product.right, product.left}}) {
-    const Interval stride = way.left.sum.Range();
-    const Interval count = way.right.sum.Range();
-    if (stride.least < 0) continue;
-    for (const Side& side : {Side{count.least, 1}, {count.most, -1}}) {
-      AddLemma(way, {stride.least, 1}, side);
-    }
-    for (const Int cut : way.right.cuts) {
-      for (const Side& side : {Side{cut + 1, 1}, {cut, 1}, {cut, -1}, {cut - 1, -1}}) {
-        if (count.least < cut && cut < count.most) AddLemma(way, {stride.least, 1}, side);
-      }
+// What most proofs need: that a count of at least 1 makes at least a whole stride, and the like.
+void Products::AddLemmasAtCuts(const Factor& stride, const Factor& count) {
+  const Int least = stride.sum.Range().least;
+  const Interval range = count.sum.Range();
+  for (const Int cut : count.cuts) {
+    if (least < 0 || cut <= range.least || cut >= range.most) continue;
+    for (const Side& side : {Side{cut + 1, 1}, {cut - 1, -1}, {cut, 1}, {cut, -1}}) {
+      AddLemma({stride, count}, {least, 1}, side);
     }
   }
+}
+
+void Products::AddLemmasAtEnds(const Factor& stride, const Factor& count) {
+  const Int least = stride.sum.Range().least;
+  const Interval range = count.sum.Range();
+  if (least < 0) return;
+  AddLemma({stride, count}, {least, 1}, {range.least, 1});
+  AddLemma({stride, count}, {least, 1}, {range.most, -1});
 }
 
 // For a * b and a * c, the product of a and b - c, which orders them.

@@ -5,7 +5,7 @@
 //
 // the last sum holds n times (row - rows). With u for n * row and v for n * rows, the lemma
 //
-//     row - rows <= -1   implies   u - v <= -n + ...
+//     row - rows <= -1   implies   u - v <= -n
 //
 // leaves a linear condition that cannot be true.
 //
@@ -30,12 +30,12 @@ class Products {
   // Nothing in `condition` may be divided by an unknown.
   explicit Products(const Expr& condition);
 
-  // The linear condition, with the lemmas so far.
-  Expr Condition() const { return All(conjuncts_); }
+  // The linear condition, and then the lemmas so far, those that most often help first.
+  const std::vector<Expr>& conjuncts() const { return conjuncts_; }
 
   void Add(const Expr& condition) { conjuncts_.push_back(Linear(condition)); }
 
-  // Adds lemmas that `values`, which satisfy Condition(), break. Returns false if it finds none.
+  // Adds lemmas that `values`, which satisfy those so far, break. Returns false if it finds none.
   bool Refine(const Assignment& values);
 
  private:
@@ -60,7 +60,8 @@ class Products {
 
   void FindProducts(const Expr& sum);
   void AddProduct(const Expr& left, const Expr& right);
-  void AddFirstLemmas(const Product& product);
+  void AddLemmasAtCuts(const Factor& stride, const Factor& count);
+  void AddLemmasAtEnds(const Factor& stride, const Factor& count);
   std::vector<Product> Differences() const;
   void RefineProduct(const Product& product, const Assignment& values, bool by_tangents);
   void AddLemma(const Product& product, const Side& left, const Side& right);

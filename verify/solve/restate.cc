@@ -16,6 +16,7 @@ namespace {
 using Kind = Atom::Kind;
 
 constexpr int kNarrowingRounds = 3;
+constexpr int kMaxEquations = 8;
 
 const Atom* AsTest(const Expr& condition, Kind kind) {
   const Atom* atom = condition.AsAtom();
@@ -35,6 +36,26 @@ std::vector<Expr> NotNegativeUnder(const Expr& condition) {
     }
   }
   return sums;
+}
+
+// From n * q + rest >= 0, with n positive, it follows how small q can be.
+void AddWithoutStrides(const Expr& sum, std::set<Expr, ExprOrder>& facts) {
+  std::set<Expr, ExprOrder> strides;
+  for (const Term& term : sum.terms()) {
+    for (const AtomPtr& factor : term.factors) {
+      if (term.factors.size() > 1 && factor->range.least > 0) strides.insert(AsExpr(factor));
+    }
+  }
+  for (const Expr& stride : strides) {
+    const Expr count = CofactorIn(sum, stride.terms()[0].factors[0]);
+    const Int least = -(sum - count * stride).Range().most;
+    const Expr excess =
+        count - CeilDiv(least, least > 0 ? stride.Range().most : stride.Range().least);
+    // With a wide rest, it would say next to nothing.
+    if (least >= -stride.Range().least && facts.insert(LessEqual(0, excess)).second) {
+      AddWithoutStrides(excess, facts);
+    }
+  }
 }
 
 std::map<Variable, Interval> NarrowerRanges(const Expr& condition) {
@@ -109,21 +130,18 @@ class Namer {
  public:
   explicit Namer(DigitForm& form) : form_(form) {}
 
-  // So that a factor n with n % 4 == 0 becomes 4 * m.
-  void UseEquations() {
-    for (size_t i = 0; i < ConjunctsOf(form_.condition).size(); ++i) {
-      const Expr conjunct = ConjunctsOf(form_.condition)[i];
+  // So that a factor n with n % 4 == 0 becomes 4 * m. Returns false if there is no such equation.
+  bool UseNextEquation() {
+    for (const Expr& conjunct : ConjunctsOf(form_.condition)) {
       const Atom* equal = AsTest(conjunct, Kind::kIsZero);
-      if (equal == nullptr) continue;
-      const std::optional<AtomPtr> pivot = Pivot(equal->operands[0]);
-      if (pivot && (*pivot)->kind == Kind::kVariable &&
-          FactorsIn(form_.condition).contains(Variable(*pivot))) {
+      const std::optional<AtomPtr> pivot =
+          equal != nullptr ? Pivot(equal->operands[0]) : std::nullopt;
+      if (pivot && FactorsIn(form_.condition).contains(Variable(*pivot))) {
         SolveFor(*pivot, equal->operands[0]);
-        i = SIZE_MAX;  // The conjuncts have a new order.
-        if (names_ > kMaxEquations) return;
-        ++names_;
+        return true;
       }
     }
+    return false;
   }
 
   // Returns false if there is none left.
@@ -140,12 +158,6 @@ class Namer {
   }
 
  private:
-  static constexpr int kMaxEquations = 16;
-
-  Variable Fresh(std::string_view name, const Interval& range) {
-    return {fmt::format("named {} {}", name, names_++), range};
-  }
-
   // `common` divides every unknown divisor. As far as the dividend's digits allow, it is taken out,
   // so that those below it stay as they are.
   void NameQuotient(const Expr& dividend, const Expr& divisor, Int common) {
@@ -155,9 +167,9 @@ class Namer {
     const Expr d = divisor / unit;
     const Int reach =
         std::max({-d.Range().least, d.Range().most, -x.Range().least, x.Range().most});
-    const Expr q = Fresh("quotient", (dividend / divisor).Range());
-    const Expr r =
-        Fresh("remainder", is_positive ? Interval{0, d.Range().most - 1} : Interval{-reach, reach});
+    const Expr q = form_.Fresh("quotient", (dividend / divisor).Range());
+    const Expr r = form_.Fresh(
+        "remainder", is_positive ? Interval{0, d.Range().most - 1} : Interval{-reach, reach});
     const Expr is_remainder =
         Select(Less(0, d), All({LessEqual(0, r), Less(r, d)}),
                Select(Equal(d, 0), Equal(q, 0), All({Less(d, r), LessEqual(r, 0)})));
@@ -183,7 +195,8 @@ class Namer {
             !Mentions(AsExpr(atom), pivot)) {
           continue;
         }
-        meanings.push_back(Equal(names[atom.get()] = Fresh("part", atom->range), AsExpr(atom)));
+        meanings.push_back(
+            Equal(names[atom.get()] = form_.Fresh("part", atom->range), AsExpr(atom)));
       }
     }
     const auto by_name = [&](const AtomPtr& atom) {
@@ -201,7 +214,6 @@ class Namer {
   }
 
   DigitForm& form_;
-  int names_ = 0;
 };
 
 }  // namespace
@@ -214,7 +226,7 @@ void NarrowRanges(DigitForm& form) {
         form.condition = 0;
         return;
       }
-      narrower[variable] = Variable(fmt::format("narrowed {}.{}", round, narrower.size()), range);
+      narrower[variable] = form.Fresh("narrowed", range);
     }
     if (narrower.empty()) return;
     form.Substitute(narrower);
@@ -223,9 +235,14 @@ void NarrowRanges(DigitForm& form) {
 
 void NameQuotients(DigitForm& form) {
   Namer namer(form);
-  namer.UseEquations();
+  for (int used = 0; used < kMaxEquations && namer.UseNextEquation();) ++used;
+  NarrowRanges(form);
   while (namer.NameNextQuotient()) {
   }
+  std::set<Expr, ExprOrder> facts = {form.condition};
+  for (const Expr& sum : NotNegativeUnder(form.condition)) AddWithoutStrides(sum, facts);
+  form.condition = All({facts.begin(), facts.end()});
+  NarrowRanges(form);
   SplitDigits(form, FactorsIn(form.condition));
 }
 

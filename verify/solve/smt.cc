@@ -263,9 +263,7 @@ Answer Smt::Check(const Expr& condition, Encoding encoding, unsigned budget,
     resource_count_ = 0;
     spent_ += budget;
   }
-  if (QueryListener* listener = QueryListener::Newest()) {
-    listener->OnQuery(AsComment(purpose) + ToScript(condition, encoding, answer));
-  }
+  DumpQuery(condition, encoding, answer, purpose);
   return answer;
 }
 
@@ -287,6 +285,13 @@ Answer Smt::Solve(const Expr& condition, Encoding encoding, unsigned budget) {
     return result == z3::unsat ? Answer{Answer::kNone} : Unanswered(solver.reason_unknown());
   } catch (const z3::exception& error) {
     return Unanswered(error.msg());
+  }
+}
+
+void DumpQuery(const Expr& condition, Encoding encoding, const Answer& answer,
+               std::string_view purpose) {
+  if (QueryListener* listener = QueryListener::Newest()) {
+    listener->OnQuery(AsComment(purpose) + ToScript(condition, encoding, answer));
   }
 }
 

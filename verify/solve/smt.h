@@ -11,7 +11,8 @@
 
 namespace doorbell::verify {
 
-// For each query, in Z3's resource units, so that a verdict does not depend on the machine.
+// The tries at a query get shares of this. It is in Z3's resource units, so that a verdict does not
+// depend on the machine.
 inline constexpr unsigned kSolverBudget = 2'000'000;
 // Some of Z3's procedures hardly count their work, so a query also ends after this much processor
 // time. A whole budget usually takes seconds.
@@ -48,6 +49,10 @@ class Smt {
   uint64_t spent_ = 0;
   uint32_t resource_count_ = 0;  // The context's, after the last query.
 };
+
+// Tells the newest QueryListener, if one lives. `purpose` heads the query.
+void DumpQuery(const Expr& condition, Encoding encoding, const Answer& answer,
+               std::string_view purpose);
 
 std::string SolverVersion();
 

@@ -4,17 +4,29 @@
 #include "base/int.h"
 #include "verify/solve/atoms.h"
 #include "verify/solve/digits.h"
+#include "verify/solve/linear.h"
 #include "verify/solve/nonlinear.h"
 #include "verify/solve/out_of_budget.h"
+#include "verify/solve/query_listener.h"
 
 namespace doorbell::verify {
 namespace {
 
 constexpr int kWalkBudget = 20'000;
 // Of the budget, for a query that is only a short cut or a tidier counterexample.
-constexpr unsigned kQuickShare = 20;
+constexpr unsigned kQuickShare = 40;
+// For the long tries. In integers, a unit takes Z3 several times as long.
+constexpr unsigned kIntegerShare = 6;
+constexpr unsigned kBitVectorShare = 2;
+// Once one query has been given up, the proof is likely lost, and the rest should not cost as much.
+constexpr unsigned kShareAfterGivingUp = 6;
 // What a query costs before Z3 counts anything, in its units.
 constexpr uint64_t kQueryOverhead = 1000;
+constexpr uint64_t kDirectOverhead = 100;
+// Of DecideLinear, in the time that Z3 takes for a unit.
+constexpr int64_t kStepsPerUnit = 16;
+// Of a budget, for DecideLinear.
+constexpr unsigned kDirectShare = 2;
 // Of lemmas, for a condition that is not linear.
 constexpr int kQuickRounds = 4;
 constexpr int kRounds = 24;
@@ -30,76 +42,89 @@ Answer Confirmed(const Expr& condition, Answer answer) {
 
 }  // namespace
 
-Solver::Solver(unsigned budget, std::string purpose)
-    : Solver(budget, std::move(purpose), std::make_shared<SmallQueries>(budget / kQuickShare + 1)) {
-}
-
 void Solver::CountQuery() {
-  if (total_budget_ &&
-      (++queries_ * kQueryOverhead + smt_.spent() > *total_budget_ || smt_.stops() > 0)) {
+  if (total_budget_ && (Spent() > *total_budget_ || smt_.stops() > 0)) {
     throw LimitError(std::string(kOutOfBudget));
   }
 }
 
-std::optional<Answer::Status> Solver::Glance(const Expr& condition) {
-  if (condition.IsConstant()) return condition.Is(0) ? Answer::kNone : Answer::kFound;
-  CountQuery();
-  return small_->Ask(condition, purpose_, small_stops_);
-}
-
 bool Solver::IsImpossible(const Expr& condition) {
-  return Glance(condition) != Answer::kFound && FindAny(condition).status == Answer::kNone;
+  return FindAny(condition).status == Answer::kNone;
 }
 
 bool Solver::IsPlainlyImpossible(const Expr& condition) {
-  return Glance(condition) != Answer::kFound && FindQuickly(condition).status == Answer::kNone;
+  return FindQuickly(condition).status == Answer::kNone;
 }
 
-Answer Solver::Ask(const Expr& condition, Encoding encoding, unsigned budget) {
-  if (condition.IsConstant()) return {condition.Is(0) ? Answer::kNone : Answer::kFound};
-  const uint64_t end = smt_.spent() + budget;
-  const auto check = [&](const Expr& query) -> Answer {
-    if (query.IsConstant()) return {query.Is(0) ? Answer::kNone : Answer::kFound};
-    if (smt_.spent() >= end) return {};
-    CountQuery();
-    return smt_.Check(query, encoding, end - smt_.spent(), purpose_);
-  };
-  if (encoding == Encoding::kIntegers && !IsLinear(condition)) {
-    const int rounds = budget < budget_ ? kQuickRounds : kRounds;
-    try {
-      return Confirmed(condition, DecideNonlinear(condition, rounds, check));
-    } catch (const LimitError&) {
-      CountQuery();  // Throws again if it was the total budget, and not an overflow.
-      return {};
-    }
+Answer Solver::AskDirectly(std::vector<Expr> conjuncts, unsigned budget) {
+  CountQuery();
+  std::optional<DigitForm> form;
+  if (conjuncts.size() == 1) {
+    JoinDigits(form.emplace(DigitForm::Of(conjuncts[0])));
+    conjuncts = {form->condition};
   }
+  const int64_t steps = int64_t{budget} * kStepsPerUnit;
+  int64_t left = steps;
+  const Answer answer = DecideLinear(conjuncts, left);
+  spent_ += kDirectOverhead + (steps - left) / kStepsPerUnit;
+  return form ? form->Restore(answer) : answer;
+}
+
+Answer Solver::AskZ3(const Expr& condition, Encoding encoding, unsigned budget) {
+  CountQuery();
+  spent_ += kQueryOverhead;
   const DigitForm form = ToDigitForm(condition);
-  const Answer answer = check(form.condition);
-  return Confirmed(condition, {answer.status, form.OriginalValues(answer.values)});
+  return form.Restore(smt_.Check(form.condition, encoding, budget, purpose_));
+}
+
+Answer Solver::AskLinear(const std::vector<Expr>& conjuncts, unsigned budget) {
+  if (conjuncts[0].Is(0)) return {Answer::kNone};
+  if (conjuncts == std::vector<Expr>{1}) return {Answer::kFound};
+  const Answer answer = AskDirectly(conjuncts, budget / kDirectShare);
+  if (answer.status == Answer::kUnknown) return AskZ3(All(conjuncts), Encoding::kIntegers, budget);
+  if (QueryListener::Newest() != nullptr) {
+    DumpQuery(All(conjuncts), Encoding::kIntegers, answer, purpose_);
+  }
+  return answer;
+}
+
+Answer Solver::AskInIntegers(const Expr& condition, unsigned budget, int rounds) {
+  if (IsLinear(condition)) return AskLinear({condition}, budget);
+  const uint64_t end = Spent() + budget;
+  try {
+    return DecideNonlinear(condition, rounds, [&](const std::vector<Expr>& linear) {
+      return Spent() < end ? AskLinear(linear, end - Spent()) : Answer{};
+    });
+  } catch (const LimitError&) {
+    CountQuery();  // Throws again if it was the total budget, and not an overflow.
+    return {};
+  }
 }
 
 Answer Solver::FindQuickly(const Expr& condition) {
-  const auto [known, is_new] = answers_.try_emplace(condition);
-  if (!is_new) return known->second;
-  // Values come only from this solver's own context, so that they are the same in every run.
-  const Answer::Status status = Glance(condition).value_or(Answer::kFound);
-  known->second = status == Answer::kFound
-                      ? Ask(condition, Encoding::kIntegers, budget_ / kQuickShare + 1)
-                      : Answer{status};
-  return known->second;
+  if (const auto known = answers_.find(condition); known != answers_.end()) return known->second;
+  const Answer answer =
+      Confirmed(condition, AskInIntegers(condition, budget_ / kQuickShare + 1, kQuickRounds));
+  return answers_[condition] = answer;
 }
 
 Answer Solver::FindAny(const Expr& condition) {
   Answer answer = FindQuickly(condition);
   if (answer.status != Answer::kUnknown || !exhausted_.insert(condition).second) return answer;
+  const unsigned share = has_given_up_ ? kShareAfterGivingUp : 1;
+  const unsigned budget = budget_ / share;
   const bool is_linear = IsLinear(condition);
-  answer = Ask(condition, is_linear ? Encoding::kBitVectors : Encoding::kIntegers, budget_);
-  if (answer.status == Answer::kUnknown) {
-    answer = Ask(condition, is_linear ? Encoding::kIntegers : Encoding::kBitVectors, budget_);
+  for (const bool in_bits : {is_linear, !is_linear}) {
+    answer = Confirmed(
+        condition, in_bits ? AskZ3(condition, Encoding::kBitVectors, budget / kBitVectorShare + 1)
+                           : AskInIntegers(condition, budget / kIntegerShare + 1, kRounds));
+    if (answer.status != Answer::kUnknown) return answers_[condition] = answer;
   }
+  answer = Bisect(condition, {}, kWalkBudget / static_cast<int>(share));
   if (answer.status == Answer::kUnknown) {
-    answer = Bisect(condition, {}, kWalkBudget);
-    if (answer.status != Answer::kUnknown) ++walks_;
+    has_given_up_ = true;
+  } else {
+    ++walks_;
   }
   return answers_[condition] = answer;
 }

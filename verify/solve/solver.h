@@ -1,7 +1,6 @@
 #pragma once
 
 #include <map>
-#include <memory>
 #include <optional>
 #include <set>
 #include <string>
@@ -10,7 +9,6 @@
 #include "base/scoped.h"
 #include "program/expr/expr.h"
 #include "verify/solve/bisect.h"
-#include "verify/solve/small_queries.h"
 #include "verify/solve/smt.h"
 
 namespace doorbell::verify {
@@ -20,12 +18,13 @@ namespace doorbell::verify {
 // has a Solver of its own.
 class Solver {
  public:
-  explicit Solver(unsigned budget = kSolverBudget, std::string purpose = {});
+  explicit Solver(unsigned budget = kSolverBudget, std::string purpose = {})
+      : Solver(budget, std::move(purpose), std::nullopt) {}
 
-  // Another solver with the same budget, which shares only SmallQueries with this one. Any thread
-  // may ask for one. It throws Error once its queries have together taken `total_budget`.
+  // Another solver with the same budget, which shares nothing with this one. Any thread may
+  // ask for one. It throws Error once its queries have together taken `total_budget`.
   Solver Sibling(std::string purpose, std::optional<uint64_t> total_budget = std::nullopt) const {
-    return {budget_, std::move(purpose), small_, total_budget};
+    return {budget_, std::move(purpose), total_budget};
   }
 
   // While the result lives, dumped queries say that they are for `detail`, within any wider
@@ -34,9 +33,10 @@ class Solver {
     return {purpose_, purpose_.empty() ? detail : purpose_ + ": " + detail};
   }
 
-  // Looks for values that make `condition` true: briefly in integers, then in bit-vectors, in
-  // integers again, and by walking the cases. What it finds has been evaluated without Z3. It is
-  // least in `order`, and then in `details` as far as that comes cheaply.
+  // Looks for values that make `condition` true: briefly in integers, then at length in integers
+  // and in bit-vectors, and by walking the cases. In integers, DecideLinear goes before Z3, and
+  // products go through DecideNonlinear. What it finds has been evaluated. It is least in `order`,
+  // and then in `details` as far as that comes cheaply.
   Answer Find(const Expr& condition, const std::vector<Variable>& order = {},
               const std::vector<Variable>& details = {});
   bool IsImpossible(const Expr& condition);
@@ -46,22 +46,23 @@ class Solver {
 
   // How many queries Z3 left to the walk, and the walk settled.
   int walks() const { return walks_; }
-  int stops() const { return smt_.stops() + small_stops_; }
+  int stops() const { return smt_.stops(); }
 
  private:
   static constexpr std::chrono::seconds kStopUnderTotalBudget{5};
 
-  Solver(unsigned budget, std::string purpose, std::shared_ptr<SmallQueries> small,
-         std::optional<uint64_t> total_budget = std::nullopt)
+  Solver(unsigned budget, std::string purpose, std::optional<uint64_t> total_budget)
       : smt_(total_budget ? kStopUnderTotalBudget : kSolverStop),
         budget_(budget),
         purpose_(std::move(purpose)),
-        small_(std::move(small)),
         total_budget_(total_budget) {}
 
-  // As SmallQueries::Ask.
-  std::optional<Answer::Status> Glance(const Expr& condition);
-  Answer Ask(const Expr& condition, Encoding encoding, unsigned budget);
+  uint64_t Spent() const { return spent_ + smt_.spent(); }
+  // Each of these takes at most about `budget`, and does not evaluate what it finds.
+  Answer AskDirectly(std::vector<Expr> conjuncts, unsigned budget);
+  Answer AskZ3(const Expr& condition, Encoding encoding, unsigned budget);
+  Answer AskLinear(const std::vector<Expr>& conjuncts, unsigned budget);
+  Answer AskInIntegers(const Expr& condition, unsigned budget, int rounds);
   Answer FindAny(const Expr& condition);
   void CountQuery();
   // Lowers `variable` as far as `condition` can stay true, and fixes it there.
@@ -71,13 +72,12 @@ class Solver {
   Smt smt_;
   unsigned budget_;
   std::string purpose_;
-  std::shared_ptr<SmallQueries> small_;
-  int small_stops_ = 0;
   std::map<Expr, Answer, ExprOrder> answers_;
   std::set<Expr, ExprOrder> exhausted_;
   int walks_ = 0;
+  bool has_given_up_ = false;
   std::optional<uint64_t> total_budget_;
-  uint64_t queries_ = 0;
+  uint64_t spent_ = 0;  // Outside Z3, in its units.
 };
 
 }  // namespace doorbell::verify

@@ -11,6 +11,7 @@
 #include "verify/solve/bisect.h"
 #include "verify/solve/digits.h"
 #include "verify/solve/enumerator.h"
+#include "verify/solve/linear.h"
 #include "verify/solve/nonlinear.h"
 #include "verify/solve/smt.h"
 #include "verify/solve/watchdog.h"
@@ -54,6 +55,7 @@ RC_GTEST_PROP(Solver, EveryMethodAgreesWithTryingAllValues, ()) {
   static Smt smt;
   for (const Encoding encoding : {Encoding::kIntegers, Encoding::kBitVectors}) {
     for (const Expr& form : {condition, ToDigitForm(condition).condition}) {
+      if (encoding == Encoding::kIntegers && !IsLinear(form)) continue;  // Z3 may stall.
       const Answer answer = smt.Check(form, encoding, kSolverBudget / 10);
       RC_ASSERT(answer.status != (least ? Answer::kNone : Answer::kFound));
       if (answer.status == Answer::kFound) RC_ASSERT(form.Evaluate(answer.values) != 0);
@@ -116,10 +118,56 @@ bool CanHold(const Expr& condition) {
 RC_GTEST_PROP(DecideNonlinear, AgreesWithTryingAllValues, ()) {
   const Expr condition = RandomIndexCondition();
   static Smt smt;
-  const Answer answer = DecideNonlinear(condition, 50, [](const Expr& query) {
-    RC_ASSERT(IsLinear(query));
-    return smt.Check(query, Encoding::kIntegers, kSolverBudget);
+  const Answer answer = DecideNonlinear(condition, 50, [](const std::vector<Expr>& query) {
+    RC_ASSERT(IsLinear(All(query)));
+    int64_t budget = kSolverBudget;
+    const Answer direct = DecideLinear(query, budget);
+    if (direct.status != Answer::kUnknown) return direct;
+    return smt.Check(All(query), Encoding::kIntegers, kSolverBudget);
   });
+  RC_ASSERT(answer.status == (CanHold(condition) ? Answer::kFound : Answer::kNone));
+  if (answer.status == Answer::kFound) RC_ASSERT(condition.Evaluate(answer.values) != 0);
+}
+
+// Sums with odd factors, so that rounding matters, under quotients, choices and disjunctions.
+Expr RandomLinearCondition() {
+  std::vector<Expr> values;
+  for (const char* name : {"a", "b", "c", "d"}) {
+    values.emplace_back(Variable(name, {PickInt(-3, 0), PickInt(1, 4)}));
+  }
+  const auto sum = [&] {
+    Expr total = PickInt(-9, 9);
+    for (int count = PickInt(1, 3); count > 0; --count) {
+      total = total + values[PickInt(0, static_cast<int>(values.size()) - 1)] * PickInt(-7, 7);
+    }
+    return total;
+  };
+  const auto test = [&] {
+    const std::array tests = {Less(sum(), 0), Equal(sum(), 0), Not(Equal(sum(), 0)),
+                              Between(0, sum(), PickInt(0, 4))};
+    return tests[PickInt(0, 3)];
+  };
+  for (int count = PickInt(0, 4); count > 0; --count) {
+    const Expr sealed = (sum() + Int::Pow2(61) * values[0]) % (PickInt(0, 1) == 0 ? 7 : -5);
+    const std::array choices = {sum() / PickInt(2, 9), sum() % PickInt(2, 9), test(),
+                                Select(test(), sum(), sum()), sealed};
+    values.push_back(choices[PickInt(0, 4)]);
+  }
+  std::vector<Expr> conjuncts;
+  for (int count = PickInt(1, 6); count > 0; --count) {
+    const std::array choices = {test(), Any({test(), test(), test()}),
+                                Any({All({test(), test()}), test()}),
+                                Select(test(), test(), test())};
+    conjuncts.push_back(choices[PickInt(0, 3)]);
+  }
+  return All(conjuncts);
+}
+
+RC_GTEST_PROP(DecideLinear, AgreesWithTryingAllValues, ()) {
+  const Expr condition = RandomLinearCondition();
+  int64_t budget = kSolverBudget;
+  const Answer answer = DecideLinear({condition}, budget);
+  RC_PRE(answer.status != Answer::kUnknown);
   RC_ASSERT(answer.status == (CanHold(condition) ? Answer::kFound : Answer::kNone));
   if (answer.status == Answer::kFound) RC_ASSERT(condition.Evaluate(answer.values) != 0);
 }
