@@ -54,7 +54,7 @@ Expr StoredAt(const Access& store, int first) {
 Substitution WriterOf(const Trace& trace, const Access& store, const Expr& offset) {
   const Variable target("offset", offset.Range());
   Substitution writer =
-      ThreadWitness(store.offset, store.guard, target, DigitsOf(trace, store), Division::kWithGaps);
+      ThreadWitness(store.offset, store.guard, target, DigitsOf(trace, store), Layout::kWithGaps);
   for (auto& [digit, value] : writer) value = value.Substitute({{target, offset}});
   return writer;
 }

@@ -11,8 +11,10 @@ doorbell_library(
     deps = [
         ":cursor",
         "//base:int",
+        "//program:argument",
         "//program/expr",
         "//verify/ledger:instance",
+        "//verify/ledger:proof",
         "//verify/solve:byte_runs",
     ],
 )
@@ -33,7 +35,9 @@ doorbell_library(
     deps = [
         ":buffer_uses",
         ":cursor",
+        ":exact_uses",
         ":plan_launches",
+        "//base:diagnostic",
         "//base:int",
         "//base:stopwatch",
         "//program",
@@ -53,6 +57,8 @@ doorbell_library(
         "//verify/ledger:result",
         "//verify/solve:bisect",
         "//verify/solve:byte_runs",
+        "//verify/solve:cover",
+        "//verify/solve:pattern",
         "//verify/solve:solver",
         "//verify/solve:witness",
     ],
@@ -235,5 +241,27 @@ doorbell_library(
         "//program/expr",
         "//verify/ledger:instance",
         "//verify/solve:solver",
+    ],
+)
+
+doorbell_library(
+    name = "exact_uses",
+    deps = [
+        ":buffer_uses",
+        ":plan_launches",
+        "//base:int",
+        "//program:argument",
+        "//program/expr",
+        "//verify/launch/checkers:coverage",
+        "//verify/launch/checkers:sure_stores",
+        "//verify/launch/checkers:traced_launch",
+        "//verify/ledger:instance",
+        "//verify/ledger:place",
+        "//verify/ledger:proof",
+        "//verify/solve:bisect",
+        "//verify/solve:pattern",
+        "//verify/solve:solver",
+        "//verify/solve:witness",
+        "//verify/trace:events",
     ],
 )

@@ -4,6 +4,7 @@
 #include <map>
 
 #include "base/int.h"
+#include "program/argument.h"
 #include "program/expr/expr.h"
 #include "verify/ledger/instance.h"
 

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <utility>
 
+#include "program/argument.h"
 #include "verify/launch/checkers/coverage.h"
 #include "verify/launch/checkers/sure_stores.h"
 #include "verify/launch/checkers/traced_launch.h"

@@ -80,6 +80,7 @@ doorbell_library(
     name = "witness",
     deps = [
         ":atoms",
+        ":strides",
         "//base:int",
         "//program/expr",
     ],
@@ -192,6 +193,80 @@ doorbell_library(
         ":projection",
         "//base:diagnostic",
         "//base:int",
+        "//program/expr",
+    ],
+)
+
+doorbell_library(
+    name = "strides",
+    deps = [
+        ":atoms",
+        "//base:int",
+        "//program/expr",
+    ],
+)
+
+doorbell_library(
+    name = "pattern",
+    deps = [
+        ":atoms",
+        ":byte_runs",
+        ":enumerator",
+        ":strides",
+        "//base:int",
+        "//program/expr",
+    ],
+)
+
+doorbell_library(
+    name = "straighten",
+    deps = [
+        ":atoms",
+        ":pattern",
+        ":strides",
+        "//base:int",
+        "//program/expr",
+    ],
+)
+
+doorbell_library(
+    name = "ways",
+    deps = [
+        ":pattern",
+        ":straighten",
+        ":strides",
+        ":witness",
+        "//base:diagnostic",
+        "//program/expr",
+    ],
+)
+
+doorbell_library(
+    name = "cover",
+    deps = [
+        ":atoms",
+        ":bisect",
+        ":byte_runs",
+        ":pattern",
+        ":solver",
+        ":strides",
+        ":ways",
+        "//base:int",
+        "//program/expr",
+    ],
+)
+
+doorbell_cc_test(
+    name = "cover_test",
+    deps = [
+        ":bisect",
+        ":cases",
+        ":cover",
+        ":pattern",
+        ":solver",
+        ":straighten",
+        "//base:int",
+        "//fixtures:property",
         "//program/expr",
     ],
 )

@@ -8,6 +8,7 @@
 #include "base/int.h"
 #include "fixtures/property.h"
 #include "program/expr/expr.h"
+#include "verify/solve/bisect.h"
 #include "verify/solve/cases.h"
 #include "verify/solve/pattern.h"
 #include "verify/solve/solver.h"

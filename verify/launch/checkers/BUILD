@@ -50,6 +50,7 @@ doorbell_library(
     name = "coverage",
     deps = [
         ":footprint",
+        ":sure_stores",
         ":traced_launch",
         "//base:int",
         "//program:verdict",
@@ -60,6 +61,8 @@ doorbell_library(
         "//verify/ledger:result",
         "//verify/solve:bisect",
         "//verify/solve:cases",
+        "//verify/solve:cover",
+        "//verify/solve:pattern",
         "//verify/solve:solver",
         "//verify/trace",
         "//verify/trace:clock",
@@ -71,6 +74,7 @@ doorbell_library(
 doorbell_library(
     name = "footprint",
     deps = [
+        ":barrier_walk",
         ":traced_launch",
         "//base:int",
         "//program/expr",
@@ -191,7 +195,20 @@ doorbell_library(
 
 doorbell_library(
     name = "families",
-deps = ['//base:int', '//program/expr:expr', '//verify/solve:bisect', '//verify/solve:solver', '//verify/trace:events', '//verify/trace:loaded_facts', '//verify/trace:second_thread', ':access_pair', ':happens_before', ':owners', ':rows', ':traced_launch'],
+    deps = [
+        ":access_pair",
+        ":happens_before",
+        ":owners",
+        ":rows",
+        ":traced_launch",
+        "//base:int",
+        "//program/expr",
+        "//verify/solve:bisect",
+        "//verify/solve:solver",
+        "//verify/trace:events",
+        "//verify/trace:loaded_facts",
+        "//verify/trace:second_thread",
+    ],
 )
 
 doorbell_library(
@@ -269,12 +286,39 @@ doorbell_library(
 
 doorbell_library(
     name = "thread_spots",
-deps = ['//base:int', '//program/expr:expr', '//verify/solve:enumerator', '//verify/trace:events', '//verify/trace:second_thread', '//verify/trace:threads', '//verify/trace:trace', ':digit_sum', ':guards', ':traced_launch'],
+    deps = [
+        ":digit_sum",
+        ":guards",
+        ":traced_launch",
+        "//base:int",
+        "//program/expr",
+        "//verify/solve:enumerator",
+        "//verify/trace",
+        "//verify/trace:events",
+        "//verify/trace:second_thread",
+        "//verify/trace:threads",
+    ],
 )
 
 doorbell_library(
     name = "races",
-deps = ['//program/expr:expr', '//program:verdict', '//verify/ledger:proof', '//verify/ledger:result', '//verify/solve:bisect', '//verify/trace:events', '//verify/trace:trace', ':access_pair', ':excuses', ':families', ':happens_before', ':pair_race', ':suspects', ':traced_launch', ':undefined_pairs'],
+    deps = [
+        ":access_pair",
+        ":excuses",
+        ":families",
+        ":happens_before",
+        ":pair_race",
+        ":suspects",
+        ":traced_launch",
+        ":undefined_pairs",
+        "//program:verdict",
+        "//program/expr",
+        "//verify/ledger:proof",
+        "//verify/ledger:result",
+        "//verify/solve:bisect",
+        "//verify/trace",
+        "//verify/trace:events",
+    ],
 )
 
 doorbell_library(
@@ -306,6 +350,7 @@ doorbell_library(
         "//base:int",
         "//program/expr",
         "//verify/solve:byte_runs",
+        "//verify/solve:cover",
         "//verify/solve:solver",
         "//verify/trace",
         "//verify/trace:events",
@@ -543,9 +588,12 @@ doorbell_library(
         ":fence_chains",
         ":leaders",
         ":locks",
+        ":sure_stores",
         ":traced_launch",
         "//program/expr",
         "//verify/solve:bisect",
+        "//verify/solve:cover",
+        "//verify/solve:pattern",
         "//verify/solve:solver",
         "//verify/trace",
         "//verify/trace:clock",
@@ -646,5 +694,21 @@ doorbell_library(
         "//verify/trace",
         "//verify/trace:events",
         "//verify/trace:launch_inputs",
+    ],
+)
+
+doorbell_library(
+    name = "sure_stores",
+    deps = [
+        ":barrier_walk",
+        ":traced_launch",
+        "//program/expr",
+        "//verify/solve:cover",
+        "//verify/solve:pattern",
+        "//verify/trace",
+        "//verify/trace:clock",
+        "//verify/trace:events",
+        "//verify/trace:second_thread",
+        "//verify/trace:threads",
     ],
 )

@@ -2,7 +2,8 @@
 extern "C" __global__ void swap_middle(float* y, int outer, int rows, int columns, int pitch) {
   const int i = blockIdx.x * blockDim.x + threadIdx.x;
   if (i >= outer * rows * columns * 8) return;
-  const int column = i / 8 % columns, row = i / (8 * columns) % rows, p = i / (8 * columns * rows);
+  const int p = i / (8 * columns * rows), rest = i % (8 * columns * rows);
+  const int row = rest / (8 * columns), column = rest % (8 * columns) / 8;
   y[((p * columns + column) * pitch + row) * 8 + i % 8] = i;
 }
 
@@ -18,7 +19,7 @@ extern "C" __global__ void symmetric(float* y, int n, int skip) {
 extern "C" __global__ void interiors(float* y, int side, int last) {
   const int tx = threadIdx.x, ty = threadIdx.y;
   const int column = blockIdx.x * 12 - 2 + tx, row = blockIdx.y * 12 - 2 + ty;
-  if (min(tx, ty) >= 2 && max(tx, ty) <= last && column < side && row < side) {
+  if (tx >= 2 && ty >= 2 && tx <= last && ty <= last && column < side && row < side) {
     y[row * side + column] = 1;
   }
 }
