@@ -32,9 +32,38 @@ Variable StartOfSlice(size_t argument) {
 // A value that spans this much is not just the low bits of an address.
 constexpr int kLowBitsSpan = 256;
 
+using Origins = std::map<Variable, Banks::Origin>;
+
+// The outermost choice among pointers in `value`, or null.
+AtomPtr ChoiceOfPointer(const Expr& value, const Origins& origins) {
+  std::set<AtomPtr> pointers;  // With the choices among them.
+  const auto has_pointer = [&](const Expr& expr) {
+    return std::ranges::any_of(
+        expr.terms(), [&](const Term& term) { return pointers.contains(term.factors[0]); });
+  };
+  AtomPtr outermost;
+  for (const AtomPtr& atom : value.Atoms()) {
+    if (atom->kind == Atom::Kind::kVariable && origins.contains(Variable(atom))) {
+      pointers.insert(atom);
+    } else if (atom->kind == Atom::Kind::kSelect &&
+               (has_pointer(atom->operands[1]) || has_pointer(atom->operands[2]))) {
+      pointers.insert(outermost = atom);
+    }
+  }
+  return outermost;
+}
+
 // `value` without its pointers, if their buffers' alignment settles all that it takes from them.
-Expr ByAlignment(const Expr& value, const std::map<Variable, Banks::Origin>& origins,
-                 const LaunchInputs& launch) {
+std::optional<Expr> ByAlignment(const Expr& value, const Origins& origins,
+                                const LaunchInputs& launch, int& choices_left) {
+  if (const AtomPtr choice = ChoiceOfPointer(value, origins)) {
+    if (--choices_left < 0) return std::nullopt;
+    const Expr& condition = choice->operands[0];
+    const auto yes = ByAlignment(value.Choosing(condition, true), origins, launch, choices_left);
+    if (!yes) return std::nullopt;
+    const auto no = ByAlignment(value.Choosing(condition, false), origins, launch, choices_left);
+    return no ? std::optional(Select(condition, *yes, *no)) : std::nullopt;
+  }
   Substitution starts;
   std::set<Variable> aligned_parts;
   for (const Variable& variable : value.Variables()) {
@@ -50,7 +79,7 @@ Expr ByAlignment(const Expr& value, const std::map<Variable, Banks::Origin>& ori
   if (starts.empty()) return value;
   const Expr rest = value.Substitute(starts);
   const auto remains = [&](const Variable& variable) { return aligned_parts.contains(variable); };
-  return std::ranges::any_of(rest.Variables(), remains) ? value : rest;
+  return std::ranges::any_of(rest.Variables(), remains) ? std::nullopt : std::optional(rest);
 }
 
 }  // namespace
@@ -160,7 +189,8 @@ Expr Banks::Cancelled(const Expr& value) const {
   Expr related = Related(value);
   // A kernel may test an address's low bits, to choose between vectors and single elements.
   if (const Interval range = related.Range(); range.most - range.least < kLowBitsSpan) {
-    related = ByAlignment(related, origins_, context_.launch);
+    int choices_left = 2 * static_cast<int>(origins_.size());
+    related = ByAlignment(related, origins_, context_.launch, choices_left).value_or(related);
   }
   if (related == value) return related;
   const auto is_pointer = [&](const Variable& variable) { return origins_.contains(variable); };

@@ -36,15 +36,15 @@ std::set<Variable> OperandsOf(const Expr& expr) {
   return operands;
 }
 
-// What an address is computed from, and what a guard compares with a thread's id or a trip. Values
-// that are only compared with each other, as in a sort, are data.
-std::set<Variable> IndicesAndCounts(const Trace& trace) {
+// What an address or an element that has a range is computed from, and what a guard compares with a
+// thread's id or a trip. Values that are only compared with each other, as in a sort, are data.
+std::set<Variable> IndicesAndCounts(const Trace& trace, const LaunchInputs& launch) {
   std::set<Variable> found;
   std::set<Expr, ExprOrder> guards;
   for (const Access& access : trace.accesses()) {
     found.merge(OperandsOf(access.offset));
     guards.insert(access.guard);
-    if (access.space != Space::kGlobal) continue;
+    if (access.space != Space::kGlobal || !launch.StorageOf(access.source).elements) continue;
     for (const Expr& word : access.stored) found.merge(OperandsOf(word));
   }
   std::set<AtomPtr> tests;
@@ -103,9 +103,9 @@ std::optional<Expr> Relays::Guessed(Thread& thread, const Word& word, Guess& gue
   return value;
 }
 
-bool Relays::TakeUp(const Trace& trace, bool is_cut_short) {
+bool Relays::TakeUp(const Trace& trace, const LaunchInputs& launch, bool is_cut_short) {
   if (unguessed_.empty() || trace.events.empty()) return false;
-  if (!is_cut_short) return TakeUpSources(trace, IndicesAndCounts(trace));
+  if (!is_cut_short) return TakeUpSources(trace, IndicesAndCounts(trace, launch));
   const size_t before = guesses_.size();
   for (const auto& [variable, key] : unguessed_) guesses_.try_emplace(key);
   return guesses_.size() > before;

@@ -29,6 +29,7 @@
 #include "verify/exec/feeders.h"
 #include "verify/exec/thread.h"
 #include "verify/trace/events.h"
+#include "verify/trace/launch_inputs.h"
 #include "verify/trace/trace.h"
 
 namespace doorbell::verify {
@@ -56,7 +57,7 @@ class Relays {
 
   // Takes up the loads of `trace` that seem to matter, or all if an obstacle has cut it short.
   // Returns whether there are any. Later traces must have the `stored` of every store.
-  bool TakeUp(const Trace& trace, bool is_cut_short);
+  bool TakeUp(const Trace& trace, const LaunchInputs& launch, bool is_cut_short);
   Outcome Revise(const Trace& trace, Rationed& solver);
   // Whether the latest trace was made with any guess.
   bool HasGuessed() const;

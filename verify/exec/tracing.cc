@@ -3,12 +3,15 @@
 #include <optional>
 #include <utility>
 
+#include "base/diagnostic.h"
+#include "program/expr/expr.h"
 #include "verify/cfg/kernel.h"
 #include "verify/exec/executor.h"
 #include "verify/exec/feeders.h"
 #include "verify/exec/memory_guesses.h"
 #include "verify/exec/relays.h"
 #include "verify/exec/thread_context.h"
+#include "verify/trace/events.h"
 #include "verify/trace/threads.h"
 
 namespace doorbell::verify {
@@ -17,6 +20,23 @@ namespace {
 // Guesses about relayed values that have not settled after so many traces are given up.
 constexpr int kRelayRounds = 5;
 
+// An index that may be -1, for padding, seems to wrap in every product. Where an access is made
+// only if it is not negative, max(index, 0) takes its place in the offset, and the wraps fall away.
+void LeaveOutPadding(Trace& trace, Solver& solver) {
+  for (Event& event : trace.events) {
+    auto* access = std::get_if<Access>(&event);
+    if (access == nullptr || trace.IsKnown(access->guard)) continue;
+    for (const Variable& index : access->offset.Variables()) {
+      if (index.range().least >= 0 || trace.IsKnown(index)) continue;
+      const Expr plainer = access->offset.Substitute({{index, Max(index, 0)}});
+      if (plainer.terms().size() < access->offset.terms().size() &&
+          solver.IsPlainlyImpossible(All({access->guard, Less(index, 0)}))) {
+        access->offset = plainer;
+      }
+    }
+  }
+}
+
 class Tracer {
  public:
   Tracer(const KernelCode& code, Followed followed, const LaunchInputs& launch, Solver& solver)
@@ -24,7 +44,7 @@ class Tracer {
 
   Trace Run() && {
     Attempt plain = Try(code_.graph(followed_));
-    if (relays_.TakeUp(plain.trace, plain.obstacle.has_value())) {
+    if (relays_.TakeUp(plain.trace, launch_, plain.obstacle.has_value())) {
       if (std::optional<Trace> better = WithRelays()) return std::move(*better);
     }
     if (plain.obstacle) throw *plain.obstacle;
@@ -49,12 +69,16 @@ class Tracer {
   std::optional<Trace> WithRelays() {
     Rationed rationed(launch_, solver_);
     std::optional<Trace> best;
-    for (int round = 0; round < kRelayRounds; ++round) {
-      Attempt attempt = Try(code_.graph(followed_, /*follows_relays=*/true));
-      const bool has_guessed = relays_.HasGuessed();
-      const Relays::Outcome outcome = relays_.Revise(attempt.trace, rationed);
-      if (outcome.holds && has_guessed && !attempt.obstacle) best = std::move(attempt.trace);
-      if (!outcome.has_changed) break;
+    try {
+      for (int round = 0; round < kRelayRounds; ++round) {
+        Attempt attempt = Try(code_.graph(followed_, /*follows_relays=*/true));
+        const bool has_guessed = relays_.HasGuessed();
+        const Relays::Outcome outcome = relays_.Revise(attempt.trace, rationed);
+        if (outcome.holds && has_guessed && !attempt.obstacle) best = std::move(attempt.trace);
+        if (!outcome.has_changed) break;
+      }
+    } catch (const Error&) {
+      // An expression has grown too large. The traces so far do without it.
     }
     return best;
   }
@@ -71,7 +95,9 @@ class Tracer {
 
 Trace TraceLaunch(const KernelCode& code, Followed followed, const LaunchInputs& launch,
                   Solver& solver) {
-  return Tracer(code, followed, launch, solver).Run();
+  Trace trace = Tracer(code, followed, launch, solver).Run();
+  LeaveOutPadding(trace, solver);
+  return trace;
 }
 
 }  // namespace doorbell::verify
