@@ -21,7 +21,6 @@
 #include "verify/exec/induction.h"
 #include "verify/exec/invariants.h"
 #include "verify/exec/loop_body.h"
-#include "verify/exec/opaque_values.h"
 #include "verify/exec/path_conditions.h"
 #include "verify/exec/recorder.h"
 #include "verify/exec/state.h"
@@ -31,7 +30,6 @@
 #include "verify/solve/bisect.h"
 #include "verify/trace/events.h"
 #include "verify/trace/loaded_facts.h"
-#include "verify/trace/trace.h"
 
 namespace doorbell::verify {
 namespace {
