@@ -176,14 +176,14 @@ bool Block::TryToOpen(uint32_t number) {
     running_ = &warps_[warp];
     warps_[warp].Pass(number, result);
   });
-  if (state_.spaces.checks_races()) Meet(barrier, arrived);
+  if (state_.spaces.checks_races()) Meet(barrier, waiting);
   barrier = {};
   return true;
 }
 
 void Block::Meet(const Barrier& barrier, uint32_t warps) {
   RaceDetector& races = *run_.monitor->races();
-  if (barrier.expected != 0) return races.MeetWarps(warps);
+  if (barrier.expected != 0) return races.MeetWarps(warps, &barrier - state_.barriers.data());
   std::array<uint32_t, kWarpsPerBlock> exited{};
   for (int warp = 0; warp < std::ssize(warps_); ++warp) {
     // A warp that arrived without waiting may have exited since.

@@ -416,7 +416,12 @@ void Warp::Arrive(const Instruction& in, uint32_t enabled) {
   if (in.barrier_mode != sass::kBarrierArrive) {
     return groups_.Put({at_ + 1, enabled, Waits::kBarrier, static_cast<uint32_t>(number)});
   }
-  barrier.passers |= 1U << registers_.first_thread() / kWarpSize;
+  const uint32_t warp = registers_.first_thread() / kWarpSize;
+  barrier.passers |= 1U << warp;
+  spare_reads_.Settle(registers_.first_thread(), block_->spaces, /*whole_block=*/true);
+  if (threads != 0 && block_->spaces.checks_races()) {
+    block_->spaces.monitor->races()->Arrive(warp, number);
+  }
   groups_.Put({at_ + 1, enabled});
 }
 

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "sim/core/fault.h"
 
@@ -27,6 +28,7 @@ void Causality::BeginBlock(const Dim3& id, uint32_t threads) {
   }
   block.all_met = block.settled = Now();
   block.last_met.clear();
+  block.arrivals.clear();
   block.has_observed = false;
   block.fenced = block.published = {};
 }
@@ -61,7 +63,24 @@ void Causality::MeetLanes(uint32_t warp, uint32_t lanes) {
   ForEachLane(lanes, [&](int lane) { live.seen[lane] = joined; });
 }
 
-void Causality::MeetWarps(uint32_t warps) {
+void Causality::Arrive(uint32_t warp, uint32_t barrier) {
+  LiveWarp& live = block_->warps[warp];
+  live.open = {};
+  VectorClock::Times times{};
+  times[warp] = Now();
+  Arrivals& arrivals = block_->arrivals[barrier];
+  arrivals.acquired.Join(VectorClock(block_->number, times));
+  arrivals.acquired.Join(live.acquired);
+  arrivals.observed.Join(arrivals.acquired);
+  arrivals.observed.Join(live.observed);
+}
+
+void Causality::MeetWarps(uint32_t warps, uint32_t barrier) {
+  const Arrivals arrivals = std::exchange(block_->arrivals[barrier], {});
+  ForEachLane(warps, [&](int warp) {
+    block_->warps[warp].acquired.Join(arrivals.acquired);
+    block_->warps[warp].observed.Join(arrivals.observed);
+  });
   VectorClock::Times times{};
   ForEachLane(warps, [&](int warp) { times[warp] = Now(); });
   Share(warps, VectorClock(block_->number, times));

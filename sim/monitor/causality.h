@@ -84,7 +84,10 @@ class Causality {
 
   // Those that meet then each come after whatever any of them came after.
   void MeetLanes(uint32_t warp, uint32_t lanes);
-  void MeetWarps(uint32_t warps);  // A bit for each.
+  // `warps` has a bit for each that waits at `barrier`. They also come after each Arrive there.
+  void MeetWarps(uint32_t warps, uint32_t barrier);
+  // The warp goes on without waiting, so it comes after nothing more.
+  void Arrive(uint32_t warp, uint32_t barrier);
   // `exited` has the absent lanes of each warp, or is empty. An exit orders nothing, so an access
   // by such a lane is ordered only if it met one of the others afterwards. Returns whether any lane
   // is absent for the first time.
@@ -143,6 +146,12 @@ class Causality {
     VectorClock last_carried;
   };
 
+  // What the warps that have arrived at a barrier, and gone on, had acquired and observed.
+  struct Arrivals {
+    VectorClock acquired;
+    VectorClock observed;
+  };
+
   struct LiveBlock {
     uint32_t number = 0;
     std::vector<LiveWarp> warps;
@@ -150,6 +159,7 @@ class Causality {
     Stamp settled = 0;  // The same, for the last barrier that no thread missed.
     // By warp, what stands in for `all_met` for each absent lane. Empty if there are none.
     std::vector<LaneTimes> last_met;
+    std::unordered_map<uint32_t, Arrivals> arrivals;  // By barrier.
     bool has_observed = false;
     VectorClock fenced;     // What comes before any of its fences.
     VectorClock published;  // What comes before those of the device's scope.

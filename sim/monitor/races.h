@@ -88,7 +88,8 @@ class RaceDetector {
   void SwitchTo(size_t seat);
   void BeginBlock(const Dim3& id, uint32_t threads);
   void MeetLanes(uint32_t warp, uint32_t lanes) { causality_.MeetLanes(warp, lanes); }
-  void MeetWarps(uint32_t warps) { causality_.MeetWarps(warps); }
+  void MeetWarps(uint32_t warps, uint32_t barrier) { causality_.MeetWarps(warps, barrier); }
+  void Arrive(uint32_t warp, uint32_t barrier) { causality_.Arrive(warp, barrier); }
   void MeetAll(std::span<const uint32_t> exited = {});
   void Fence(uint32_t warp, bool has_device_scope) { causality_.Fence(warp, has_device_scope); }
   void Acquire(uint32_t warp) { causality_.Acquire(warp); }

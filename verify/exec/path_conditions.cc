@@ -1,6 +1,7 @@
 #include "verify/exec/path_conditions.h"
 
 #include <algorithm>
+#include <optional>
 
 #include "base/diagnostic.h"
 #include "verify/trace/remainders.h"
@@ -9,6 +10,16 @@ namespace doorbell::verify {
 namespace {
 
 constexpr size_t kStepLimit = 1 << 19;
+
+// Another test that holds just where `test` fails: `x < 1` for `x > 0`, or `bit == 1` for `bit ==
+// 0`.
+std::optional<Expr> OppositeOf(const Atom& test) {
+  if (test.kind == Atom::Kind::kIsNegative) return Less(-1 - test.operands[0], 0);
+  if (test.kind != Atom::Kind::kIsZero) return std::nullopt;
+  const auto [least, most] = test.operands[0].Range();
+  if (most - least != 1) return std::nullopt;
+  return Equal(test.operands[0], least + most);
+}
 
 }  // namespace
 
@@ -28,14 +39,9 @@ PathConditions::Id PathConditions::Where(const Expr& condition) {
     const Id if_true = Where(atom->operands[1]);
     return Choose(test, if_true, Where(atom->operands[2]));
   }
-  // So must `x > 0` and `x < 1`.
-  if (atom != nullptr && atom->kind == Atom::Kind::kIsNegative) {
-    const auto opposite = test_numbers_.find(Less(-1 - atom->operands[0], 0));
-    if (opposite != test_numbers_.end()) return Make(opposite->second, kNever, kAlways);
-  }
-  if (atom != nullptr && atom->kind == Atom::Kind::kIsNegative) {
-    if (const Expr plainer = IsBelowZero(atom->operands[0]); plainer != truth)
-      return Where(plainer);
+  if (const std::optional<Expr> opposite = atom != nullptr ? OppositeOf(*atom) : std::nullopt) {
+    const auto found = test_numbers_.find(*opposite);
+    if (found != test_numbers_.end()) return Make(found->second, kNever, kAlways);
   }
   const auto [entry, is_new] = test_numbers_.emplace(truth, tests_.size());
   if (is_new) tests_.push_back(truth);

@@ -96,7 +96,7 @@ class CollectiveCheck {
       return ExplainMiss(values, other);
     };
     const Expr needs_other = All({same_warp, is_needed, other(trace_.FactsAbout(own_.lanes))});
-    if (!NamesItsOwnLane() ||
+    if (IsTooHard() || !NamesItsOwnLane() ||
         !Decide(Any({is_absent, All({needs_other, misses})}), explain, other)) {
       return false;
     }
@@ -236,6 +236,22 @@ class CollectiveCheck {
           All({other(barrier.guard), LessEqual(own_.clock[kPhase], other(barrier.clock[kPhase]))}));
     }
     return All({other(own_.excused), Any(waits)});
+  }
+
+  // Each bit of a ballot is a case for the solver, which is too many in a mask worked out from one.
+  bool IsTooHard() {
+    const auto is_ballot_within = [&](const Variable& variable) {
+      return own_.lanes != variable && variable.range().most == UINT32_MAX &&
+             trace_.opaque.contains(variable) && !trace_.opaque.at(variable).fact.Is(1);
+    };
+    if (own_.needs != Needs::kNamedLanes ||
+        std::ranges::none_of(own_.lanes.Variables(), is_ballot_within))
+      return false;
+    proof_.GiveUp(
+        fmt::format("the mask at {} is worked out from a ballot, and may name lanes that do not "
+                    "come; use the ballot as it is",
+                    Subject()));
+    return true;
   }
 
   // PTX leaves a mask undefined unless it names the lane that gives it.
