@@ -9,6 +9,7 @@ doorbell_cc_test(
         "//fixtures:random_divergence",
         "//fixtures:random_kernel",
         "//fixtures:random_loads",
+        "//fixtures:random_loops",
         "//fixtures:random_sass",
         "//fixtures:tools",
     ],

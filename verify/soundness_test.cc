@@ -17,6 +17,7 @@
 #include "fixtures/random_divergence.h"
 #include "fixtures/random_kernel.h"
 #include "fixtures/random_loads.h"
+#include "fixtures/random_loops.h"
 #include "fixtures/random_sass.h"
 #include "fixtures/tools.h"
 
@@ -169,6 +170,14 @@ TEST_F(RandomKernels, ThatIndexMemoryGetTheVerdictOfTheirRuns) {
   const int cases = Params().maxSuccess;
   JudgeCompiled(fixtures::MakeRandomKernel, std::clamp(cases / 40, 24, 1000),
                 fixtures::MakeRandomLaunches, cases);
+  ExpectHealthyShares();
+}
+
+TEST_F(RandomKernels, ThatLoopUnevenlyGetTheVerdictOfTheirRuns) {
+  DOORBELL_NEED_TOOL("CUDA_HOME");
+  const int cases = Params().maxSuccess;
+  JudgeCompiled(fixtures::MakeLoopingKernel, std::clamp(cases / 8, 20, 1000),
+                fixtures::MakeLoopingLaunch, cases);
   ExpectHealthyShares();
 }
 

@@ -96,6 +96,7 @@ doorbell_library(
         ":stack_contents",
         ":stack_saves",
         ":state",
+        ":steps",
         ":sync_steps",
         ":thread",
         ":thread_context",
@@ -641,6 +642,7 @@ doorbell_library(
         "//base:int",
         "//program:argument",
         "//program/expr",
+        "//verify/solve:atoms",
         "//verify/trace:words",
     ],
 )

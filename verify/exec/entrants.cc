@@ -54,9 +54,7 @@ bool Entrants::RuleOut(const Expr& condition) const {
          (solver_ != nullptr && !SampleWhere(query) && solver_->IsPlainlyImpossible(query));
 }
 
-Interval Entrants::RangeOf(const Expr& value) const {
-  Interval range = value.Range();
-  if (value.IsConstant() || solver_ == nullptr) return range;
+std::vector<Int> Entrants::Samples(const Expr& value) const {
   std::set<Variable> variables = entered_.Variables();
   variables.merge(value.Variables());
   std::vector<Int> seen;
@@ -64,6 +62,13 @@ Interval Entrants::RangeOf(const Expr& value) const {
     const Assignment values = Sample(variables, number);
     if (entered_.Evaluate(values) != 0) seen.push_back(value.Evaluate(values));
   }
+  return seen;
+}
+
+Interval Entrants::RangeOf(const Expr& value) const {
+  Interval range = value.Range();
+  if (value.IsConstant() || solver_ == nullptr) return range;
+  std::vector<Int> seen = Samples(value);
   if (seen.empty()) {
     const Answer any = Find(1);
     if (any.status != Answer::kFound) return range;

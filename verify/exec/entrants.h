@@ -5,6 +5,7 @@
 #pragma once
 
 #include <utility>
+#include <vector>
 
 #include "base/element_type.h"
 #include "base/int.h"
@@ -27,6 +28,8 @@ class Entrants {
   bool AllHave(const Expr& condition) const { return RuleOut(Not(condition)); }
   // Holds `value` in all of them. It is mostly one number if they agree, and not far too high.
   Interval RangeOf(const Expr& value) const;
+  // The values that the samples give it. This is only a guess.
+  std::vector<Int> Samples(const Expr& value) const;
   // The loop may step one pointer until it comes to another.
   Expr Related(const Expr& value) const { return banks_.Related(value); }
 

@@ -30,7 +30,8 @@ Expr Exact(const RegisterId& id, const Expr& value) {
 
 }  // namespace
 
-Induction::Induction(State entry, const std::set<RegisterId>& changed, OpaqueValues& opaque, const Trace& trace)
+Induction::Induction(State entry, const std::set<RegisterId>& changed, OpaqueValues& opaque,
+                     const Trace& trace)
     : entry_(std::move(entry)), opaque_(opaque), trace_(trace) {
   for (const RegisterId& id : changed) {
     if (!entry_.registers.contains(id)) entry_.registers[id] = opaque.For(id);
@@ -110,6 +111,7 @@ void Induction::LearnSteady() {
   for (const auto& [id, variable] : variables_) {
     after_[id] = after_[id].Substitute(steady);
     if (!steady.contains(variable)) continue;
+    if (!IsClock(id)) steady_.insert(id);
     forms_[id] = [first = entry_.registers.at(id)](const Expr&) { return first; };
   }
 }
@@ -265,7 +267,8 @@ void Induction::OpenTestsOfData(std::vector<Lost>& lost, const Expr& repeats) co
              input.range().most - input.range().least >= UINT32_MAX;
     };
     value.after = ReplaceAtoms(value.after, [&](const AtomPtr& atom) -> std::optional<Expr> {
-      const bool is_test = atom->kind == Atom::Kind::kIsNegative || atom->kind == Atom::Kind::kIsZero;
+      const bool is_test =
+          atom->kind == Atom::Kind::kIsNegative || atom->kind == Atom::Kind::kIsZero;
       if (!is_test || std::ranges::count(kept, atom) > 0 ||
           std::ranges::none_of(Changing(atom->operands[0]), is_raw)) {
         return std::nullopt;

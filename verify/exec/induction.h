@@ -38,7 +38,8 @@ class Induction {
     Expr after;
   };
 
-  Induction(State entry, const std::set<RegisterId>& changed, OpaqueValues& opaque, const Trace& trace);
+  Induction(State entry, const std::set<RegisterId>& changed, OpaqueValues& opaque,
+            const Trace& trace);
   // Its forms refer to it.
   Induction(const Induction&) = delete;
 
@@ -63,6 +64,8 @@ class Induction {
   // Whether In() leaves nothing in `expr` that differs from trip to trip.
   bool HasForms(const Expr& expr) const;
   bool HasAllForms() const { return forms_.size() == variables_.size(); }
+  // Those that keep their first values, though the loop writes them.
+  const std::set<RegisterId>& steady() const { return steady_; }
   bool HasWideForm() const { return has_wide_form_; }
   // A test of raw data is left open in them, unless it is one of `repeats` or limits that data.
   std::vector<Lost> LostValues(const Expr& repeats) const;
@@ -102,6 +105,7 @@ class Induction {
   std::map<RegisterId, Variable> variables_;
   std::map<RegisterId, Expr> after_;
   std::map<RegisterId, Form> forms_;
+  std::set<RegisterId> steady_;
   std::optional<Variable> trip_of_trial_;  // In the second.
   bool has_wide_form_ = false;
   Int odd_period_ = 1;

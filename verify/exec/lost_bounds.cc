@@ -8,6 +8,7 @@
 
 #include "verify/exec/cycles.h"
 #include "verify/exec/steps.h"
+#include "verify/solve/atoms.h"
 #include "verify/trace/words.h"
 
 namespace doorbell::verify {
@@ -18,6 +19,16 @@ constexpr size_t kShadowLimit = 8;
 constexpr size_t kAtomLimit = 200;
 
 Int SpanOf(const Interval& range) { return range.most - range.least; }
+
+// Whether it has a product of two whole words, as a hash does.
+bool MultipliesWords(const Expr& value) {
+  const auto is_wide = [](const AtomPtr& factor) { return SpanOf(factor->range) >= INT32_MAX; };
+  return std::ranges::any_of(SumsIn(value), [&](const Expr& sum) {
+    return std::ranges::any_of(sum.terms(), [&](const Term& term) {
+      return std::ranges::count_if(term.factors, is_wide) > 1;
+    });
+  });
+}
 
 class BoundGuesser {
  public:
@@ -46,7 +57,7 @@ class BoundGuesser {
  private:
   // Whether a whole word of data, such as a float, goes into it untested.
   bool IsAnything(const Induction::Lost& lost) const {
-    if (lost.after.Atoms().size() > kAtomLimit) return true;
+    if (lost.after.Atoms().size() > kAtomLimit || MultipliesWords(lost.after)) return true;
     if (lost.high || SpanOf(lost.after.Range()) <= INT32_MAX) return false;
     const std::set<Variable> tested = repeats_.Variables();
     return std::ranges::any_of(IngredientsOf(lost.after), [&](const Variable& input) {
@@ -57,13 +68,14 @@ class BoundGuesser {
   }
 
   Shadow ShadowOf(const Induction::Lost& lost) const {
-    Shadow shadow{lost, {fmt::format("shadow {}", shadows_.size()), {-Int::Pow2(70), Int::Pow2(70)}}};
+    Shadow shadow{lost,
+                  {fmt::format("shadow {}", shadows_.size()), {-Int::Pow2(70), Int::Pow2(70)}}};
     const Interval first = lost.first.Range();
     shadow.is_signed = first.least < 0 || first.most <= INT32_MAX || first.most > UINT32_MAX;
     shadow.base = lost.high ? lost.first : 0;
     shadow.first = lost.high ? 0 : shadow.Read(lost.first);
-    const Expr step = lost.high ? lost.after - lost.before
-                                : StepOf(induction_.VariableOf(lost.low), lost.after);
+    const Expr step =
+        lost.high ? lost.after - lost.before : StepOf(induction_.VariableOf(lost.low), lost.after);
     if (SpanOf(StepIn(shadow, step).Range()) < Int::Pow2(lost.high ? 40 : 31)) {
       shadow.step = step;
       shadow.stride = std::max<Int>(StrideOf(StepIn(shadow, step)), 1);
@@ -99,6 +111,12 @@ class BoundGuesser {
       const auto [least, most] = StepIn(shadow, *shadow.step).Range();
       Add(shadow, {true, shadow.first + Expr(trip_) * least});
       Add(shadow, {false, shadow.first + Expr(trip_) * most});
+      // The range is too wide where the pieces of an unrolled inner loop add up to the step.
+      if (const std::vector<Int> seen = entrants_.Samples(StepIn(shadow, *shadow.step));
+          !seen.empty()) {
+        Add(shadow, {true, shadow.first + Expr(trip_) * std::ranges::min(seen)});
+        Add(shadow, {false, shadow.first + Expr(trip_) * std::ranges::max(seen)});
+      }
     }
     if (shadow.lost.high) return;
     for (const int least : {-1, 0, 1}) Add(shadow, {true, least});
@@ -150,7 +168,8 @@ class BoundGuesser {
     for (const Expr& alternative : AlternativesOf(shadow.lost.after)) {
       const Expr value = shadow.Read(induction_.In(alternative, Expr(trip_) - 1) - shadow.base);
       const auto [least, most] = value.Range();
-      if (most - least <= INT32_MAX) hull = {std::min(hull.least, least), std::max(hull.most, most)};
+      if (most - least <= INT32_MAX)
+        hull = {std::min(hull.least, least), std::max(hull.most, most)};
       if (induction_.HasForms(alternative)) known.push_back(value);
     }
     Add(shadow, {true, hull.least});

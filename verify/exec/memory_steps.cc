@@ -21,6 +21,7 @@
 #include "verify/exec/relays.h"
 #include "verify/exec/stack_saves.h"
 #include "verify/exec/state.h"
+#include "verify/exec/steps.h"
 #include "verify/exec/sync_steps.h"
 #include "verify/exec/thread_context.h"
 #include "verify/trace/clock.h"
@@ -35,6 +36,8 @@ using sass::Op;
 
 // An address is taken apart into at most this many places, and one more for each pointer.
 constexpr size_t kPointeeLimit = 64;
+// So many choices among its words are taken apart without more ado.
+constexpr int kChoiceLimit = 6;
 // An address that spans more values than this may be a pointer that was loaded.
 constexpr int kNumberSpanLog2 = 56;
 
@@ -284,6 +287,17 @@ void MemorySteps::Resolve(const Expr& address, const Expr& condition,
   }
   if (recorder.is_trial) return;  // It needs only the range of a loaded value, and can do without.
   const std::vector<AtomPtr> atoms = reduced.Atoms();
+  const auto chooses_pointer = [&](const AtomPtr& atom) {
+    return atom->kind == Atom::Kind::kSelect &&
+           (has_pointer(atom->operands[1]) || has_pointer(atom->operands[2]));
+  };
+  // A pointer that has had many chances to move on would fall into too many cases.
+  if (std::ranges::count_if(atoms, chooses_pointer) > kChoiceLimit) {
+    const Expr stepped = WithChoicesAsSteps(reduced, has_pointer);
+    if (std::ranges::count_if(stepped.Atoms(), chooses_pointer) <= kChoiceLimit) {
+      return Resolve(stepped, condition, pointees);
+    }
+  }
   // Split on the outermost choice among pointers first. A choice among offsets is split too, since
   // it may keep the address's two words from rejoining.
   const bool may_split = pointees.size() < kPointeeLimit + origins.size() && has_pointer(reduced);

@@ -11,7 +11,6 @@
 namespace doorbell::verify {
 namespace {
 
-constexpr int kPairChoiceLimit = 32;
 constexpr size_t kAlternativeLimit = 40;
 
 // The choice that `term` is a multiple of, or null.
@@ -29,7 +28,8 @@ class Factoring {
     Expr sum = value.constant();
     for (const Term& term : value.terms()) {
       const Atom* choice = ChoiceIn(term);
-      sum = sum + (choice != nullptr ? Factored(*choice, term) * term.coefficient : Expr(0, {term}));
+      sum =
+          sum + (choice != nullptr ? Factored(*choice, term) * term.coefficient : Expr(0, {term}));
     }
     return sum;
   }
@@ -40,50 +40,50 @@ class Factoring {
     const Expr a = (*this)(choice.operands[1]);
     const Expr b = (*this)(choice.operands[2]);
     const bool both_add = a.CoefficientOf(variable_) == 1 && b.CoefficientOf(variable_) == 1;
-    return done_[&choice] = both_add ? b + Select(choice.operands[0], a - b, 0)
-                                     : Expr(0, {{1, term.factors}});
+    return done_[&choice] =
+               both_add ? b + Select(choice.operands[0], a - b, 0) : Expr(0, {{1, term.factors}});
   }
 
   const Variable& variable_;
   std::unordered_map<const Atom*, Expr> done_;
 };
 
-// The condition of a choice in `value` that has `variable` in one of its sides.
-std::optional<Expr> ChoiceOver(const Expr& value, const Variable& variable) {
-  for (const Term& term : value.terms()) {
-    const Atom* choice = ChoiceIn(term);
-    if (choice != nullptr && IngredientsOf(Expr(0, {term})).contains(variable)) {
-      return choice->operands[0];
-    }
-  }
-  return std::nullopt;
-}
-
-std::optional<Expr> PairStep(const Variable& low, const Variable& high, const Expr& low_after,
-                             const Expr& high_after, int& choices_left) {
-  Expr step = Reduced(Wrapped(low_after, 32) - low + (high_after - high) * Int::Pow2(32), 64);
-  const std::set<Variable> ingredients = IngredientsOf(step);
-  if (!ingredients.contains(low) && !ingredients.contains(high)) return step;
-  std::optional<Expr> condition = ChoiceOver(low_after, low);
-  if (!condition) condition = ChoiceOver(high_after, low);
-  if (!condition || --choices_left < 0) return std::nullopt;
-  const auto side = [&](bool truth) {
-    return PairStep(low, high, low_after.Choosing(*condition, truth),
-                    high_after.Choosing(*condition, truth), choices_left);
-  };
-  const std::optional<Expr> if_true = side(true);
-  const std::optional<Expr> if_false = if_true ? side(false) : std::nullopt;
-  return if_false ? std::optional(Select(*condition, *if_true, *if_false)) : std::nullopt;
-}
-
 }  // namespace
 
 Expr StepOf(const Variable& before, const Expr& after) { return Factoring(before)(after) - before; }
 
+Expr WithChoicesAsSteps(Expr whole, const std::function<bool(const Expr&)>& has_base) {
+  Expr steps;
+  while (true) {
+    const std::vector<AtomPtr> atoms = whole.Atoms();
+    const auto outermost = std::find_if(atoms.rbegin(), atoms.rend(), [&](const AtomPtr& atom) {
+      return atom->kind == Atom::Kind::kSelect &&
+             (has_base(atom->operands[1]) || has_base(atom->operands[2]));
+    });
+    if (outermost == atoms.rend()) break;
+    const Expr& condition = (*outermost)->operands[0];
+    const Expr if_true = Reduced(whole.Choosing(condition, true), 64);
+    const Expr if_false = Reduced(whole.Choosing(condition, false), 64);
+    const Expr step = Reduced(if_true - if_false, 64);
+    if (has_base(step)) break;
+    // Go on with the side that has not moved, which is the simpler.
+    const bool moves = if_false.Atoms().size() <= if_true.Atoms().size();
+    steps = steps + (moves ? Select(condition, step, 0) : Select(condition, 0, -step));
+    whole = moves ? if_false : if_true;
+  }
+  return whole + steps;
+}
+
 std::optional<Expr> StepOfPair(const Variable& low, const Variable& high, const Expr& low_after,
                                const Expr& high_after) {
-  int choices_left = kPairChoiceLimit;
-  return PairStep(low, high, low_after, high_after, choices_left);
+  const auto has_pair = [&](const Expr& value) {
+    const std::set<Variable> ingredients = IngredientsOf(value);
+    return ingredients.contains(low) || ingredients.contains(high);
+  };
+  const Int word = Int::Pow2(32);
+  const Expr after = WithChoicesAsSteps(Wrapped(low_after, 32) + high_after * word, has_pair);
+  const Expr step = Reduced(after - low - high * word, 64);
+  return has_pair(step) ? std::nullopt : std::optional(step);
 }
 
 std::vector<Expr> AlternativesOf(const Expr& value) {
@@ -99,7 +99,8 @@ std::vector<Expr> AlternativesOf(const Expr& value) {
       continue;
     }
     for (const int side : {1, 2}) {
-      const Expr made = next - Expr(0, {*term}) + ChoiceIn(*term)->operands[side] * term->coefficient;
+      const Expr made =
+          next - Expr(0, {*term}) + ChoiceIn(*term)->operands[side] * term->coefficient;
       if (seen.insert(made).second) pending.push_back(made);
     }
     if (seen.size() > 2 * kAlternativeLimit) return {value};

@@ -4,6 +4,7 @@
 //     step      c ? 4 : 0
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <set>
 #include <vector>
@@ -16,7 +17,11 @@ namespace doorbell::verify {
 // `after` less `before`, with `before` taken out of each choice whose sides both add to it.
 Expr StepOf(const Variable& before, const Expr& after);
 
-// The same for a 64-bit value in two words, modulo 2^64. Nothing if the step rests on the value.
+// Congruent to `whole`, which joins two words, modulo 2^64. Where both words choose whether to move
+// on from what `has_base` finds, such as a pointer, it has a choice of the step instead.
+Expr WithChoicesAsSteps(Expr whole, const std::function<bool(const Expr&)>& has_base);
+
+// The step of a 64-bit value in two words, modulo 2^64. Nothing if the step rests on the value.
 std::optional<Expr> StepOfPair(const Variable& low, const Variable& high, const Expr& low_after,
                                const Expr& high_after);
 

@@ -182,6 +182,14 @@ Expr SelectOrCompare(const Expr& condition, const Expr& if_true, const Expr& if_
   if ((if_true.Is(1) && if_false.Is(0)) || (if_true.Is(0) && if_false.Is(1))) {
     return if_true.Is(1) ? All({condition}) : Not(condition);
   }
+  // A minimum whose operands meet only at the edges of their ranges is one of them.
+  for (const bool negated : {false, true}) {
+    const std::optional<Expr> lead = Tested(condition, Kind::kIsNegative, negated);
+    if (lead && lead->Range().most == 0 &&
+        (if_true - if_false == *lead || if_false - if_true == *lead)) {
+      return negated ? if_false : if_true;
+    }
+  }
   const Int word = Int::Pow2(32);
   const std::optional<Expr> same = Tested(condition, Kind::kIsZero, false);
   for (const Kind kind : {Kind::kIsNegative, Kind::kIsZero}) {
