@@ -10,6 +10,7 @@
 #include <algorithm>
 #include <iterator>
 #include <optional>
+#include <set>
 #include <span>
 #include <utility>
 
@@ -125,9 +126,18 @@ class Loop {
   }
 
   void RunTrial() {
+    std::set<RegisterId> changed = body_.Changed(entry_);
+    RunTrialWith(changed);
+    if (induction_->HasAllForms() || induction_->steady().empty()) return;
+    // A variable in the place of a steady register may have hidden an idiom, such as a division.
+    for (const RegisterId& id : induction_->steady()) changed.erase(id);
+    RunTrialWith(changed);
+  }
+
+  void RunTrialWith(const std::set<RegisterId>& changed) {
     State top = entry_;
     top.reach = PathConditions::kAlways;
-    induction_.emplace(top, body_.Changed(top), recorder_.opaque, recorder_.trace);
+    induction_.emplace(top, changed, recorder_.opaque, recorder_.trace);
     const std::optional<State> after = Try(induction_->Generic());
     repeats_ = after ? after->reach : PathConditions::kNever;
     if (after) induction_->Learn(*after, entrants_);
@@ -193,7 +203,8 @@ class Loop {
     if (exits.empty() && !recorder_.is_trial && !entrants_.RuleOut(1)) {
       throw Obstacle("a loop that seems to have no way out, at " + body_.Describe());
     }
-    // Bounds on an address will do, unless the loop is sure to be short.
+    // Bounds on an address will do, unless the loop is sure to be short and simple.
+    const bool is_short = count_.most < kUnrolledTripLimit && !body_.HasInnerLoop();
     const auto is_vague = [&](const Event& event) {
       const auto* access = std::get_if<Access>(&event);
       return access != nullptr &&
