@@ -20,7 +20,7 @@ Assignment Sample(const std::set<Variable>& variables, int number) {
   Assignment values;
   for (const Variable& variable : variables) {
     const auto [least, most] = variable.range();
-    const auto kind = number < 2 ? number : random() / 256 % 4;
+    const int kind = number < 2 ? number : static_cast<int>(random() / 256 % 4);
     const Int small = std::clamp<Int>(random() / 256 % 4, least, most);
     const Int any = least + Int(random()) % (most - least + 1);
     values[variable] = kind == 0 ? least : kind == 1 ? most : kind == 2 ? small : any;

@@ -12,7 +12,6 @@ namespace {
 
 using Limit = Shadow::Limit;
 
-constexpr int64_t kWord = int64_t{1} << 32;
 constexpr int kRoundLimit = 80;
 
 // A shadow as `origin + stride * v`, with v in `range`.
@@ -152,7 +151,7 @@ class Sieve {
       const Expr whole = shadow.base + (top.names[shadow.name] = layout.origin + part * shadow.stride);
       top.registers[induction_.VariableOf(shadow.lost.low)] = Wrapped(whole, 32);
       if (shadow.lost.high) {
-        top.registers[induction_.VariableOf(*shadow.lost.high)] = Wrapped(whole / kWord, 32);
+        top.registers[induction_.VariableOf(*shadow.lost.high)] = Wrapped(whole / Int::Pow2(32), 32);
       }
     }
     return top;
@@ -303,7 +302,7 @@ std::map<RegisterId, Expr> Invariants::At(const Expr& trip, const MakeOpaque& ma
     const Expr whole = shadow.base + (names[shadow.name] = layout.origin + part * shadow.stride);
     if (whole.Range().most - whole.Range().least >= UINT32_MAX && !shadow.step && part == any) continue;
     registers[shadow.lost.low] = Reduced(whole, 32);
-    if (shadow.lost.high) registers[*shadow.lost.high] = Reduced(whole / kWord, 32);
+    if (shadow.lost.high) registers[*shadow.lost.high] = Reduced(whole / Int::Pow2(32), 32);
   }
   return registers;
 }

@@ -22,6 +22,7 @@
 #include "verify/exec/induction.h"
 #include "verify/exec/invariants.h"
 #include "verify/exec/loop_body.h"
+#include "verify/exec/opaque_values.h"
 #include "verify/exec/path_conditions.h"
 #include "verify/exec/recorder.h"
 #include "verify/exec/state.h"
@@ -31,6 +32,7 @@
 #include "verify/solve/bisect.h"
 #include "verify/trace/events.h"
 #include "verify/trace/loaded_facts.h"
+#include "verify/trace/trace.h"
 
 namespace doorbell::verify {
 namespace {
@@ -208,7 +210,7 @@ class Loop {
     const auto is_vague = [&](const Event& event) {
       const auto* access = std::get_if<Access>(&event);
       return access != nullptr &&
-             (count_.most < kUnrolledTripLimit ? trip.MentionsLost(access->offset)
+             (is_short ? trip.MentionsLost(access->offset)
                                                : trip.MentionsUnbounded(access->offset));
     };
     has_vague_address_ =
