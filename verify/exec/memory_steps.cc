@@ -37,7 +37,7 @@ using sass::Op;
 // An address is taken apart into at most this many places, and one more for each pointer.
 constexpr size_t kPointeeLimit = 64;
 // So many choices among its words are taken apart without more ado.
-constexpr int kChoiceLimit = 6;
+constexpr int kSplitLimit = 6;
 // An address that spans more values than this may be a pointer that was loaded.
 constexpr int kNumberSpanLog2 = 56;
 
@@ -292,9 +292,9 @@ void MemorySteps::Resolve(const Expr& address, const Expr& condition,
            (has_pointer(atom->operands[1]) || has_pointer(atom->operands[2]));
   };
   // A pointer that has had many chances to move on would fall into too many cases.
-  if (std::ranges::count_if(atoms, chooses_pointer) > kChoiceLimit) {
+  if (std::ranges::count_if(atoms, chooses_pointer) > kSplitLimit) {
     const Expr stepped = WithChoicesAsSteps(reduced, has_pointer);
-    if (std::ranges::count_if(stepped.Atoms(), chooses_pointer) <= kChoiceLimit) {
+    if (std::ranges::count_if(stepped.Atoms(), chooses_pointer) <= kSplitLimit) {
       return Resolve(stepped, condition, pointees);
     }
   }

@@ -14,7 +14,7 @@ namespace {
 constexpr size_t kAlternativeLimit = 40;
 
 // The choice that `term` is a multiple of, or null.
-const Atom* ChoiceIn(const Term& term) {
+const Atom* ChoiceOfTerm(const Term& term) {
   const bool is_choice = term.factors.size() == 1 && term.factors[0]->kind == Atom::Kind::kSelect;
   return is_choice ? term.factors[0].get() : nullptr;
 }
@@ -27,7 +27,7 @@ class Factoring {
   Expr operator()(const Expr& value) {
     Expr sum = value.constant();
     for (const Term& term : value.terms()) {
-      const Atom* choice = ChoiceIn(term);
+      const Atom* choice = ChoiceOfTerm(term);
       sum =
           sum + (choice != nullptr ? Factored(*choice, term) * term.coefficient : Expr(0, {term}));
     }
@@ -93,14 +93,14 @@ std::vector<Expr> AlternativesOf(const Expr& value) {
   while (!pending.empty()) {
     const Expr next = std::move(pending.back());
     pending.pop_back();
-    const auto term = std::ranges::find_if(next.terms(), ChoiceIn);
+    const auto term = std::ranges::find_if(next.terms(), ChoiceOfTerm);
     if (term == next.terms().end()) {
       alternatives.push_back(next);
       continue;
     }
     for (const int side : {1, 2}) {
       const Expr made =
-          next - Expr(0, {*term}) + ChoiceIn(*term)->operands[side] * term->coefficient;
+          next - Expr(0, {*term}) + ChoiceOfTerm(*term)->operands[side] * term->coefficient;
       if (seen.insert(made).second) pending.push_back(made);
     }
     if (seen.size() > 2 * kAlternativeLimit) return {value};
@@ -113,7 +113,7 @@ Int StrideOf(const Expr& value) {
   const auto stride_of = [&](const Expr& sum) {
     Int stride = Abs(sum.constant());
     for (const Term& term : sum.terms()) {
-      const Atom* choice = ChoiceIn(term);
+      const Atom* choice = ChoiceOfTerm(term);
       stride = Gcd(stride, term.coefficient * (choice != nullptr ? strides.at(choice) : 1));
     }
     return stride;
