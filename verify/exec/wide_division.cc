@@ -50,7 +50,8 @@ class Matcher {
     index_ = index;
     if (in.guard != sass::kPt) return false;
     if (in.op == Op::kI2f || in.op == Op::kMufu || in.op == Op::kF2i) return Seed(in);
-    if (in.op == Op::kLdc && in.a.IsHardwired() && in.size >= sass::kB32 &&
+    const bool is_indexed = in.a.kind != Operand::Kind::kNone && !in.a.IsHardwired();
+    if (in.op == Op::kLdc && !is_indexed && in.size >= sass::kB32 &&
         in.constant_indexing == sass::ConstantIndexing::kPlain) {
       for (int word = 0; word < sass::BytesOf(in.size) / 4; ++word) {
         Write(in.d, word, Read(in.b, word));
