@@ -30,6 +30,7 @@ doorbell_library(
     name = "division",
     deps = [
         ":opaque_values",
+        ":premises",
         "//base:int",
         "//encoder/sass:instruction",
         "//program/expr",
@@ -201,6 +202,7 @@ doorbell_library(
     name = "thread",
     deps = [
         ":banks",
+        ":bits",
         ":contents",
         ":opaque_values",
         ":recorder",
@@ -219,6 +221,7 @@ doorbell_library(
         "//verify/solve:solver",
         "//verify/trace",
         "//verify/trace:clock",
+        "//verify/trace:quotients",
         "//verify/trace:threads",
         "//verify/trace:words",
     ],
@@ -257,6 +260,7 @@ doorbell_library(
     name = "walker",
     parts = ["loops.cc"],
     deps = [
+        ":arithmetic",
         ":banks",
         ":entrants",
         ":general_trip",
@@ -698,5 +702,116 @@ doorbell_cc_test(
         "//verify/solve:cases",
         "//verify/trace:remainders",
         "//verify/trace:words",
+    ],
+)
+
+doorbell_library(
+    name = "arithmetic",
+    deps = [
+        ":division",
+        ":floats",
+        ":path_conditions",
+        ":premises",
+        ":thread",
+        ":wide_division",
+        "//base:diagnostic",
+        "//base:int",
+        "//encoder/sass:instruction",
+        "//program/expr",
+        "//verify/cfg:graph",
+        "//verify/trace:quotients",
+        "//verify/trace:words",
+    ],
+)
+
+doorbell_library(
+    name = "bits",
+    deps = [
+        ":opaque_values",
+        "//base:int",
+        "//program/expr",
+        "//verify/trace",
+        "//verify/trace:quotients",
+        "//verify/trace:words",
+    ],
+)
+
+doorbell_library(
+    name = "float_facts",
+    deps = [
+        ":float_math",
+        "//base:int",
+        "//encoder/sass:instruction",
+        "//program/expr",
+    ],
+)
+
+doorbell_library(
+    name = "float_math",
+    deps = [
+        "//base:int",
+        "//encoder/sass:instruction",
+    ],
+)
+
+doorbell_library(
+    name = "float_positions",
+    deps = [
+        ":float_facts",
+        ":float_math",
+        ":premises",
+        "//base:int",
+        "//encoder/sass:instruction",
+        "//program/expr",
+    ],
+)
+
+doorbell_library(
+    name = "floats",
+    deps = [
+        ":float_facts",
+        ":float_math",
+        ":float_positions",
+        ":premises",
+        ":thread",
+        "//base:int",
+        "//encoder/sass:instruction",
+        "//encoder/sass:operands",
+        "//program/expr",
+        "//verify/trace",
+        "//verify/trace:words",
+    ],
+)
+
+doorbell_library(
+    name = "premises",
+    deps = [
+        "//base:int",
+        "//program/expr",
+        "//verify/trace:words",
+    ],
+)
+
+doorbell_library(
+    name = "wide_division",
+    deps = [
+        "//base:diagnostic",
+        "//base:int",
+        "//encoder/sass:effects",
+        "//encoder/sass:instruction",
+        "//encoder/sass:operands",
+        "//encoder/sass:semantics",
+        "//program/expr",
+        "//verify/cfg:kernel",
+        "//verify/trace:words",
+    ],
+)
+
+doorbell_cc_test(
+    name = "division_test",
+    deps = [
+        ":float_math",
+        "//encoder/sass:instruction",
+        "//fixtures:property",
     ],
 )

@@ -12,8 +12,6 @@
 namespace doorbell::verify {
 namespace {
 
-using Kind = Atom::Kind;
-
 // For each operand, the rows of a truth table in which its bit is set.
 constexpr std::array<int, 3> kRowsOf = {0xf0, 0xcc, 0xaa};
 constexpr int kAllRows = 0xff;
@@ -32,8 +30,8 @@ Expr BitOf(const Expr& value, int bit) { return Wrapped(value / Int::Pow2(bit), 
 std::optional<Expr> FirstChoice(const Expr& value) {
   if (value.IsConstant()) return std::nullopt;
   const Atom& atom = *value.terms().back().factors.back();
-  if (atom.kind == Kind::kSelect) return atom.operands[0];
-  return atom.kind == Kind::kQuotient ? FirstChoice(atom.operands[0]) : std::nullopt;
+  if (atom.kind == Atom::Kind::kSelect) return atom.operands[0];
+  return atom.kind == Atom::Kind::kQuotient ? FirstChoice(atom.operands[0]) : std::nullopt;
 }
 
 // `of` applied to each value of an expression that only chooses among constants, as 1 << k does.
@@ -60,7 +58,7 @@ std::optional<Expr> ByValue(const Expr& value, const std::function<Expr(Int)>& o
 // No less than the bit width of `value`, and chosen as that is.
 Expr WidthBound(const Expr& value, int choices = 0) {
   const Atom* atom = value.AsAtom();
-  if (atom == nullptr || atom->kind != Kind::kSelect || choices == kMostChoices) {
+  if (atom == nullptr || atom->kind != Atom::Kind::kSelect || choices == kMostChoices) {
     return WidthOf(value.Range().most);
   }
   return Select(atom->operands[0], WidthOf(atom->operands[1].Range().most),

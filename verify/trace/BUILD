@@ -106,6 +106,7 @@ doorbell_library(
 doorbell_library(
     name = "words",
     deps = [
+        ":quotients",
         "//base:int",
         "//program/expr",
     ],
@@ -136,6 +137,25 @@ doorbell_library(
     name = "remainders",
     deps = [
         "//base:int",
+        "//program/expr",
+    ],
+)
+
+doorbell_library(
+    name = "quotients",
+    deps = [
+        "//base:int",
+        "//program/expr",
+    ],
+)
+
+doorbell_cc_test(
+    name = "quotients_test",
+    deps = [
+        ":quotients",
+        ":words",
+        "//base:int",
+        "//fixtures:property",
         "//program/expr",
     ],
 )
