@@ -11,6 +11,7 @@ doorbell_cc_test(
         "//fixtures:random_loads",
         "//fixtures:random_loops",
         "//fixtures:random_sass",
+        "//fixtures:random_strides",
         "//fixtures:tools",
     ],
 )

@@ -19,6 +19,7 @@
 #include "fixtures/random_loads.h"
 #include "fixtures/random_loops.h"
 #include "fixtures/random_sass.h"
+#include "fixtures/random_strides.h"
 #include "fixtures/tools.h"
 
 namespace doorbell::verify {
@@ -194,6 +195,13 @@ TEST_F(RandomKernels, ThatIndexByLoadedValuesGetTheVerdictOfTheirRuns) {
   const int cases = Params().maxSuccess;
   JudgeCompiled(fixtures::MakeLoadingKernel, std::clamp(cases / 5, 24, 1000),
                 fixtures::MakeLoadingLaunch, cases);
+  ExpectHealthyShares();
+}
+
+TEST_F(RandomKernels, WhoseStrideChangesGetTheVerdictOfTheirRuns) {
+  DOORBELL_NEED_TOOL("CUDA_HOME");
+  const int cases = Params().maxSuccess / 5;
+  JudgeCompiled(fixtures::MakeStridedKernel, 8, fixtures::MakeStridedLaunch, cases);
   ExpectHealthyShares();
 }
 

@@ -176,22 +176,15 @@ class Answering {
       const TracedLaunch launch = traces_.AtOnce();
       result_.signal_arguments = SignalArguments(launch.trace);
       const bool is_linear = launch.trace.IsLinear();
-      const bool is_last_try = variables.empty() || (!has_cases && is_linear);
       const bool is_worth_trying = !has_cases || is_linear || CountCases(variables) > kQuickCases;
       for (; is_worth_trying && !open.empty(); open.erase(open.begin())) {
         Result result = Check(open.front(), launch, launch.inputs.iterations);
-        if (result.verdict == Verdict::kUnknown && !is_last_try) break;
+        if (result.verdict == Verdict::kUnknown && has_cases) break;
         Keep(open.front().kind, std::move(result));
       }
       if (open.empty()) return;
     } catch (const Obstacle&) {
       if (!has_cases) throw;
-    }
-    if (!has_cases) {
-      throw Obstacle(
-          fmt::format("a stride changes with a loop variable or param, over more than {} "
-                      "iterations; keep the row length constant",
-                      kCaseLimit));
     }
     CheckByCases(open);
   }
