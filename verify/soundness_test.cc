@@ -20,6 +20,7 @@
 #include "fixtures/random_loops.h"
 #include "fixtures/random_sass.h"
 #include "fixtures/random_strides.h"
+#include "fixtures/random_warps.h"
 #include "fixtures/tools.h"
 
 namespace doorbell::verify {
@@ -211,6 +212,16 @@ TEST_F(RandomKernels, ThatDivergeInSassGetTheVerdictOfTheirRuns) {
     const RandomKernel kernel = fixtures::MakeRandomSass(pick_);
     std::ofstream(path) << kernel.source;
     Judge(kernel, "sm_86", fixtures::MakeSassLaunch(path, pick_));
+  }
+  ExpectHealthyShares();
+}
+
+TEST_F(RandomKernels, ThatMeetInPartsGetTheVerdictOfTheirRuns) {
+  const std::string path = ScratchDirectory() + "/warps.sass";
+  for (int i = 0; i < Params().maxSuccess && !HasFailedOften(); ++i) {
+    const RandomKernel kernel = fixtures::MakeWarpKernel(pick_);
+    std::ofstream(path) << kernel.source;
+    Judge(kernel, "sm_86", fixtures::MakeWarpLaunch(path, pick_));
   }
   ExpectHealthyShares();
 }
