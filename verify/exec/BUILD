@@ -142,6 +142,7 @@ doorbell_library(
         ":state",
         "//program/expr",
         "//verify/cfg:graph",
+        "//verify/solve:strides",
         "//verify/trace",
         "//verify/trace:clock",
         "//verify/trace:events",
@@ -262,6 +263,7 @@ doorbell_library(
     deps = [
         ":arithmetic",
         ":banks",
+        ":derivations",
         ":entrants",
         ":general_trip",
         ":induction",
@@ -713,6 +715,7 @@ doorbell_library(
         ":path_conditions",
         ":premises",
         ":thread",
+        ":thread_context",
         ":wide_division",
         "//base:diagnostic",
         "//base:int",
@@ -813,5 +816,22 @@ doorbell_cc_test(
         ":float_math",
         "//encoder/sass:instruction",
         "//fixtures:property",
+    ],
+)
+
+doorbell_library(
+    name = "derivations",
+    deps = [
+        ":recorder",
+        ":thread",
+        "//encoder/sass:effects",
+        "//encoder/sass:instruction",
+        "//encoder/sass:meeting",
+        "//encoder/sass:operands",
+        "//program/expr",
+        "//program/target",
+        "//verify/cfg:graph",
+        "//verify/trace:clock",
+        "//verify/trace:events",
     ],
 )

@@ -78,7 +78,20 @@ std::optional<Expr> OffsetByLowBits(const Expr& address, const Variable& pointer
   }
   const Variable words("words before the pointer", {0, pointer.range().most / kWord});
   const Expr start = Expr(words) * kWord + low_bits;
-  Expr offset = Reduced(address.Substitute({{pointer, start}}) - start, 64);
+  const Expr rounded = address.Substitute({{pointer, start}}) - start;
+  // The carry into the high word is the same before and after the rounding. The two cancel once
+  // each is worked out from whole words.
+  Expr offset = rounded;
+  for (const Term& term : rounded.terms()) {
+    const Atom& carry = *term.factors[0];
+    if (term.factors.size() != 1 || carry.kind != Atom::Kind::kQuotient) continue;
+    const Int unit = carry.operands[0].CoefficientOf(words);
+    const Expr& divisor = carry.operands[1];
+    if (unit <= 1 || !divisor.IsConstant() || divisor.constant() % unit != 0) continue;
+    offset =
+        offset - Expr(0, {term}) + carry.operands[0] / unit / (divisor / unit) * term.coefficient;
+  }
+  offset = Reduced(offset, 64);
   return offset.Variables().contains(words) ? std::nullopt : std::optional(std::move(offset));
 }
 

@@ -77,9 +77,10 @@ class SharedWalk {
   }
 
   std::optional<UnwrittenRead> Run() {
-    // TimeOf may put two threads in the wrong order only where they race, and strong stores do not.
+    // TimeOf may put two threads in the wrong order only where they race. Strong stores do not,
+    // nor those under a lock.
     const auto is_strong_store = [](const Access* a) {
-      return a->touch == Touch::kWrite && a->IsStrong();
+      return a->touch == Touch::kWrite && (a->IsStrong() || a->is_between_signals);
     };
     if (std::ranges::any_of(accesses_, is_strong_store)) return std::nullopt;
     if (CountCases(blocks_) * (size_ + 1000) > budget_) return std::nullopt;

@@ -51,6 +51,11 @@ std::map<Variable, size_t> CountMadeBeforeLoops(const Trace& trace) {
   return made_before;
 }
 
+// Two accesses that are strong, or under a lock, do not race. So only a barrier puts them in order.
+bool MayComeInAnyOrder(const Access& access) {
+  return access.IsStrong() || access.is_between_signals;
+}
+
 }  // namespace
 
 std::vector<Pattern> SureStores(const Trace& trace, size_t argument) {
@@ -82,9 +87,13 @@ EarlierStores::EarlierStores(const TracedLaunch& launch, Space space, size_t sou
     walk_.reset();
 }
 
+bool EarlierStores::NeedsPhases(const Access& read) const {
+  return !keep_in_step_ || MayComeInAnyOrder(read);
+}
+
 bool EarlierStores::AreAlike(const Access& a, const Access& b) const {
-  return a.loops == b.loops && a.IsStrong() == b.IsStrong() && (!walk_ || a.clock == b.clock) &&
-         (!NeedsPhases(a) || a.clock[kPhase] == b.clock[kPhase]);
+  return a.loops == b.loops && MayComeInAnyOrder(a) == MayComeInAnyOrder(b) &&
+         (!walk_ || a.clock == b.clock) && (!NeedsPhases(a) || a.clock[kPhase] == b.clock[kPhase]);
 }
 
 Cover& EarlierStores::Before(const Access& read) {
@@ -157,9 +166,8 @@ void EarlierStores::Add(const Access& store, const Access& read, const Writers& 
   if (writers.trip != Writers::Trip::kAny) {
     in_time = {LessEqual(0, names.at(varied[0])), Less(names.at(varied[0]), varied[0])};
   }
-  // Two strong accesses do not race, so only a barrier puts them in order. Likewise where warps
-  // meet out of step.
-  const bool needs_barrier = (read.IsStrong() && store.IsStrong()) || walk_;
+  // Where warps meet out of step, the order of the code says nothing either.
+  const bool needs_barrier = (MayComeInAnyOrder(read) && MayComeInAnyOrder(store)) || walk_;
   if (writers.is_by_walk) {
     const auto writer = [&](const Expr& expr) { return expr.Substitute(names); };
     in_time.push_back(walk_->Precedes(store, writer, read, std::identity()));

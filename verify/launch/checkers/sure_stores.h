@@ -43,7 +43,7 @@ class EarlierStores {
     bool is_by_walk = false;  // It may lie anywhere in the code, if barriers put it first.
   };
 
-  bool NeedsPhases(const Access& read) const { return !keep_in_step_ || read.IsStrong(); }
+  bool NeedsPhases(const Access& read) const;
   void AddEarlierTrips(const Access& store, const Access& read);
   void Add(const Access& store, const Access& read, const Writers& writers);
   bool IsSteady(const Expr& expr, const Access& store, const Writers& writers) const;

@@ -129,7 +129,12 @@ bool MayHaveExchanged(const TracedLaunch& launch, const Assignment& values,
   const Trace& trace = launch.trace;
   uint64_t exchanged = 0;  // Bits of a lane's number.
   for (const auto& [variable, value] : trace.opaque) {
-    if (value.scope != SharedBy::kWarp || value.depends_on.empty()) continue;
+    // The result of a shuffle depends on the lane that it reads, which follows the lane's own.
+    const auto is_input = [&inputs = value.depends_on](auto& digit) {
+      return inputs.contains(digit);
+    };
+    if (value.scope != SharedBy::kWarp || std::ranges::none_of(trace.threads.lane_digits, is_input))
+      continue;
     const auto found = trace.derivations.find(variable);
     exchanged |= found != trace.derivations.end() ? found->second.operation : kWarpSize - 1;
   }
