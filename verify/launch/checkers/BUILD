@@ -190,6 +190,7 @@ doorbell_library(
     deps = [
         "//base:int",
         "//program/expr",
+        "//verify/solve:atoms",
     ],
 )
 
@@ -301,9 +302,30 @@ doorbell_library(
 )
 
 doorbell_library(
+    name = "collisions",
+    deps = [
+        ":access_pair",
+        ":guards",
+        ":happens_before",
+        ":traced_launch",
+        "//base:int",
+        "//program/expr",
+        "//program/target",
+        "//verify/solve:cases",
+        "//verify/solve:enumerator",
+        "//verify/trace",
+        "//verify/trace:clock",
+        "//verify/trace:events",
+        "//verify/trace:second_thread",
+        "//verify/trace:threads",
+    ],
+)
+
+doorbell_library(
     name = "races",
     deps = [
         ":access_pair",
+        ":collisions",
         ":excuses",
         ":families",
         ":happens_before",

@@ -186,6 +186,22 @@ TEST_F(HandWritten, AMeetingOfAWarpOrdersItsLanesAlone) {
   }
 }
 
+TEST_F(HandWritten, EachDistinctRaceIsShownOnceAndAcrossWarps) {
+  for (const int step : {1, 2}) {
+    Store(thread_);
+    Load((thread_ + step) % kThreads);
+    Barrier();
+  }
+  const Result result = Run(CheckRaces);
+  ASSERT_EQ(result.further.size(), 1);
+  for (const Result& race : {result, result.further[0]}) {
+    const Evidence& evidence = race.why.evidence.value();
+    EXPECT_NE(evidence.touch.thread.value()[0] / 32, evidence.other.value().thread.value()[0] / 32);
+  }
+  for (auto& [index, text] : trace_.instructions) text.source_line = 7;
+  EXPECT_TRUE(Run(CheckRaces).further.empty());
+}
+
 TEST_F(HandWritten, AnExitOrdersNothing) {
   const Expr leaves = Less(31, thread_);
   Store(thread_).ends_phase = leaves;

@@ -72,7 +72,8 @@ Collisions::Collisions(const TracedLaunch& launch, const HappensBefore& order,
 std::optional<Assignment> Collisions::Find(const AccessPair& pair) {
   std::optional<Assignment> found = Find(pair, Sample::kWholeBlocks, /*in_one_warp=*/false);
   if (!found && pair.a.space != Space::kShared) {
-    found = Find(pair, Sample::kFirstThreads, /*in_one_warp=*/false);
+    if (!pair.a.loops.empty()) found = Find(pair, Sample::kFirstTrips, /*in_one_warp=*/false);
+    if (!found) found = Find(pair, Sample::kFirstThreads, /*in_one_warp=*/false);
   }
   return found ? found : Find(pair, Sample::kWholeBlocks, /*in_one_warp=*/true);
 }
@@ -81,13 +82,15 @@ std::vector<Variable> Collisions::CutDigitsOf(const Access& access, Sample sampl
   const Threads& threads = launch_.trace.threads;
   const std::vector<Variable> whole = launch_.trace.DigitsOf(access);
   const size_t wide = access.loops.size() + threads.block_digits.size();
-  const bool has_all_threads = sample == Sample::kWholeBlocks;
+  const bool has_all_threads = sample != Sample::kFirstThreads;
   std::vector<Variable> cut = whole;
   for (size_t i = 0; i < (has_all_threads ? wide : cut.size()); ++i) {
     cut[i] = Variable(cut[i].name(), {0, 0});
   }
   const Int limit = listing_length_ / (has_all_threads ? CountCases(threads.thread_digits) : 1);
-  Grow(std::span(cut).first(access.space == Space::kShared ? access.loops.size() : wide), whole,
+  const size_t first = sample == Sample::kFirstTrips ? access.loops.size() : 0;
+  const size_t count = (access.space == Space::kShared ? access.loops.size() : wide) - first;
+  Grow(std::span(cut).subspan(first, count), std::span(whole).subspan(first, count),
        std::max<Int>(limit, kFewBlocks));
   return cut;
 }

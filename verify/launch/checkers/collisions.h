@@ -30,8 +30,9 @@ class Collisions {
   std::optional<Assignment> Find(const AccessPair& pair);
 
  private:
-  // Whole blocks show most races. Their first threads alone reach much farther into the grid.
-  enum class Sample { kWholeBlocks, kFirstThreads };
+  // Whole blocks show most races. One trip of them, or one thread of each, reaches farther into
+  // the grid.
+  enum class Sample { kWholeBlocks, kFirstTrips, kFirstThreads };
 
   struct Execution {
     int64_t offset;

@@ -2,8 +2,11 @@
 
 #include <algorithm>
 #include <array>
+#include <map>
 #include <optional>
 #include <utility>
+
+#include "verify/solve/atoms.h"
 
 namespace doorbell::verify {
 namespace {
@@ -12,31 +15,43 @@ namespace {
 constexpr size_t kQuotientLimit = 12;
 // Nor is a quotient of a number, or by one, from this size up. Products of those could overflow.
 constexpr double kIndexLimit = 0x1p52;
+// Quotients within quotients are shortened to this depth.
+constexpr int kNestingLimit = 4;
 // Choices within choices are taken apart up to this many.
 constexpr int kChoiceLimit = 16;
 
-Digit RemainderOf(const Expr& dividend, Int radix) { return {0, dividend % radix, {0, radix - 1}}; }
-
-// The remainder that goes with `quotient`, less the low digits of its dividend that cannot carry
-// into it. For (256 b + t) / 4096 with t < 256, that is b % 16, since t may have a weight of its
-// own.
-Digit RemainderOf(const Term& quotient) {
-  const Expr& dividend = AsQuotient(quotient)->operands[0];
-  const Int divisor = AsQuotient(quotient)->operands[1].constant();
+// (256 b + t) / 4096 is b / 16 if t < 256. Gives nothing if no low digits can be left out.
+std::optional<Expr> WithoutLowDigits(const AtomPtr& atom) {
+  if (atom->kind != Atom::Kind::kQuotient || !atom->operands[1].IsConstant()) return std::nullopt;
+  const Expr& dividend = atom->operands[0];
+  const Int divisor = atom->operands[1].constant();
   Int unit = 1;
-  Expr high = dividend;
+  std::optional<Expr> shorter;
   for (const Term& term : dividend.terms()) {
     const Int candidate = Gcd(term.coefficient, divisor);
     if (candidate <= unit) continue;
-    std::vector<Term> low = dividend.terms();
-    std::erase_if(low, [&](const Term& one) { return one.coefficient % candidate == 0; });
-    const Expr rest(dividend.constant() % candidate, std::move(low));
-    if (rest.Range().least < 0 || rest.Range().most >= candidate) continue;
+    std::vector<Term> terms = dividend.terms();
+    std::erase_if(terms, [&](const Term& one) { return one.coefficient % candidate == 0; });
+    const Expr low(dividend.constant() % candidate, std::move(terms));
+    const Interval range = low.Range();
+    if (range.least < 0 || range.most >= candidate) continue;
     unit = candidate;
-    high = (dividend - rest) / unit;
+    shorter = (dividend - low) / divisor;
   }
-  const Int radix = divisor / unit;
-  return {0, high - Expr(0, {{radix, quotient.factors}}), {0, radix - 1}};
+  return shorter;
+}
+
+// The same value. Quotients that are equal, but were reached in different ways, become one atom.
+Expr WithShortQuotients(Expr sum) {
+  for (int depth = 0; depth < kNestingLimit && !sum.IsAffine(); ++depth) {
+    const Expr before = std::exchange(sum, ReplaceAtoms(sum, WithoutLowDigits));
+    if (sum == before) break;
+  }
+  return sum;
+}
+
+Digit RemainderOf(const Expr& dividend, Int radix) {
+  return {0, WithShortQuotients(dividend % radix), {0, radix - 1}};
 }
 
 // How many times faster `fine` grows than `coarse`, if that is a whole number above 1.
@@ -52,34 +67,49 @@ std::optional<Int> RatioOf(const Atom& fine, const Atom& coarse) {
   return std::nullopt;
 }
 
-// With the quotients i / 24 and i / 240, these are i % 24, i % 240 and i / 24 % 10.
-std::vector<Digit> RemaindersToTry(const Expr& sum) {
+std::vector<Term> QuotientsIn(const Expr& sum) {
   std::vector<Term> quotients = sum.terms();
   std::erase_if(quotients, [](const Term& term) {
     const Atom* atom = AsQuotient(term);
     return atom == nullptr || atom->operands[0].Bulk() >= kIndexLimit ||
            atom->operands[1].Bulk() >= kIndexLimit;
   });
-  if (quotients.size() > kQuotientLimit) return {};
+  return quotients.size() <= kQuotientLimit ? quotients : std::vector<Term>();
+}
+
+// Remainders are taken out in the order of their quotients' ranks: one whose dividend has another
+// in it comes before that, and i / 24 before i / 240.
+std::pair<int, ptrdiff_t> RankOf(const Term& quotient, const std::vector<Term>& quotients) {
+  const auto is_finer = [&](const Term& other) {
+    return RatioOf(*AsQuotient(other), *AsQuotient(quotient)).has_value();
+  };
+  return {-AsQuotient(quotient)->depth, std::ranges::count_if(quotients, is_finer)};
+}
+
+// For i / 240 beside i / 24, these are i / 24 % 10 and i % 240. The least radix is first.
+std::vector<Digit> RemaindersOf(const Term& quotient, const std::vector<Term>& quotients) {
+  const Atom& coarse = *AsQuotient(quotient);
   std::vector<Digit> remainders;
-  for (const Term& term : quotients) {
-    const Atom& coarse = *AsQuotient(term);
-    remainders.push_back(RemainderOf(term));
-    for (const Term& finer : quotients) {
-      const std::optional<Int> ratio = RatioOf(*AsQuotient(finer), coarse);
-      if (!ratio) continue;
-      // The finer quotient may have shed whole terms that the coarser still has, or the reverse.
-      remainders.push_back(RemainderOf(coarse.operands[0] * *ratio / coarse.operands[1], *ratio));
-      remainders.push_back(RemainderOf(Expr(0, {{1, finer.factors}}), *ratio));
-    }
+  for (const Term& finer : quotients) {
+    const std::optional<Int> ratio = RatioOf(*AsQuotient(finer), coarse);
+    if (!ratio) continue;
+    // The finer quotient may have shed whole terms that the coarser still has, or the reverse.
+    remainders.push_back(RemainderOf(coarse.operands[0] * *ratio / coarse.operands[1], *ratio));
+    remainders.push_back(RemainderOf(Expr(0, {{1, finer.factors}}), *ratio));
   }
+  std::ranges::stable_sort(remainders, {}, [](const Digit& digit) { return digit.range.most; });
+  remainders.push_back(RemainderOf(coarse.operands[0], coarse.operands[1].constant()));
   return remainders;
 }
 
-// Gives `digit` the weight that leaves fewest terms of `sum`, and returns how many it saves.
-size_t Weigh(Digit& digit, const Expr& sum) {
+// Gives `digit` the weight that leaves fewest terms of `sum`, and returns how many it saves. In a
+// tie the weight comes from its dividend, since its `quotient` may be a digit of the sum too.
+size_t Weigh(Digit& digit, const Term& quotient, const Expr& sum) {
+  std::vector<Term> terms = digit.value.terms();
+  std::ranges::stable_sort(terms, {},
+                           [&](const Term& term) { return term.factors == quotient.factors; });
   size_t fewest = sum.terms().size();
-  for (const Term& term : digit.value.terms()) {
+  for (const Term& term : terms) {
     const auto same = std::ranges::find(sum.terms(), term.factors, &Term::factors);
     if (same == sum.terms().end() || same->coefficient % term.coefficient != 0) continue;
     const Int weight = same->coefficient / term.coefficient;
@@ -92,16 +122,25 @@ size_t Weigh(Digit& digit, const Expr& sum) {
   return sum.terms().size() - fewest;
 }
 
-// Of the remainders that shorten `sum`, the one that spans least. So `i % 24` comes out
-// before `i % 240`, which takes up the same terms.
+// Of the first rank that has one which shortens `sum`, the one that shortens it most.
 std::optional<Digit> NextRemainder(const Expr& sum) {
-  std::optional<Digit> best;
-  for (Digit& digit : RemaindersToTry(sum)) {
-    if (Weigh(digit, sum) == 0) continue;
-    const auto span = [](const Digit& one) { return Abs(one.weight) * (one.range.most + 1); };
-    if (!best || span(digit) < span(*best)) best = std::move(digit);
+  const std::vector<Term> quotients = QuotientsIn(sum);
+  std::map<std::pair<int, ptrdiff_t>, std::vector<Term>> by_rank;
+  for (const Term& quotient : quotients) by_rank[RankOf(quotient, quotients)].push_back(quotient);
+  for (const auto& [rank, alike] : by_rank) {
+    std::optional<Digit> best;
+    size_t most_saved = 0;
+    for (const Term& quotient : alike) {
+      for (Digit& digit : RemaindersOf(quotient, quotients)) {
+        const size_t saved = Weigh(digit, quotient, sum);
+        if (saved <= most_saved) continue;
+        most_saved = saved;
+        best = std::move(digit);
+      }
+    }
+    if (best) return best;
   }
-  return best;
+  return std::nullopt;
 }
 
 // In `choice` and in the terms of its sides, as often as each is met. It stops past the limit.
@@ -191,7 +230,7 @@ DigitSum InTerms(const Expr& sum) {
 
 DigitSum InDigits(const Expr& sum) {
   std::vector<Digit> remainders;
-  Expr rest = sum;
+  Expr rest = WithShortQuotients(sum);
   while (std::optional<Digit> digit = NextRemainder(rest)) {
     rest = rest - digit->value * digit->weight;
     remainders.push_back(std::move(*digit));

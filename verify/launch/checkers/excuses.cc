@@ -26,7 +26,7 @@ bool MayBeNeighbour(const Access& atomic, const Access& other) {
 }  // namespace
 
 Expr Excuses::Unexcused(const AccessPair& pair, const Expr& race, SecondThread& other,
-                        const Proof& proof) {
+                        const Proof& proof, const Substitution& fixed) {
   const bool may_be_ordered = launch_.trace.may_signal && !pair.lasts;
   if (race.Is(0) || !(may_be_ordered || AreBothStores(pair))) return race;
   if (launch_.with_values) {
@@ -36,18 +36,18 @@ Expr Excuses::Unexcused(const AccessPair& pair, const Expr& race, SecondThread& 
   Expr rest = race;
   if (may_be_ordered) {
     if (!handoffs_) handoffs_.emplace(launch_, proof.solver());
-    rest = All({race, Not(handoffs_->Orders(pair.a, pair.b, other))});
+    rest = All({race, Not(handoffs_->Orders(pair.a, pair.b, other).Substitute(fixed))});
   }
-  return AreBothStores(pair) ? UnlessBytesAreEqual(pair, rest, other, proof) : rest;
+  return AreBothStores(pair) ? UnlessBytesAreEqual(pair, rest, other, proof, fixed) : rest;
 }
 
 Expr Excuses::UnlessBytesAreEqual(const AccessPair& pair, const Expr& race, SecondThread& other,
-                                  const Proof& proof) {
+                                  const Proof& proof, const Substitution& fixed) {
   const auto ask = [&](const Expr& query) {
     return proof.solver().FindQuickly(All({proof.iterations().reached, query})).status;
   };
   if (ask(race) == Answer::kNone) return 0;
-  Expr unequal = All({race, MayStoreOtherBytes(launch_, pair, other)});
+  Expr unequal = All({race, MayStoreOtherBytes(launch_, pair, other).Substitute(fixed)});
   const Answer::Status status = ask(unequal);
   if (status == Answer::kFound) return unequal;
   // Intricate values must not hide a race. Those of the threads that it names are compared anyway.

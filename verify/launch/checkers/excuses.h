@@ -25,8 +25,10 @@ class Excuses {
  public:
   explicit Excuses(const TracedLaunch& launch) : launch_(launch) {}
 
-  // Where `race` holds and the pair has no excuse. Throws NeedsValues.
-  Expr Unexcused(const AccessPair& pair, const Expr& race, SecondThread& other, const Proof& proof);
+  // Where `race` holds and the pair has no excuse. `fixed` has any variables that `race` allows
+  // only one value. Throws NeedsValues.
+  Expr Unexcused(const AccessPair& pair, const Expr& race, SecondThread& other, const Proof& proof,
+                 const Substitution& fixed = {});
   // Why the race of these two threads cannot be refuted, if an excuse may apply that has not been
   // proved.
   std::optional<Phrase> Doubt(const AccessPair& pair, const Assignment& values,
@@ -37,7 +39,7 @@ class Excuses {
 
  private:
   Expr UnlessBytesAreEqual(const AccessPair& pair, const Expr& race, SecondThread& other,
-                           const Proof& proof);
+                           const Proof& proof, const Substitution& fixed);
   Phrase DoubtOfHandoff(const AccessPair& pair) const;
 
   const TracedLaunch& launch_;

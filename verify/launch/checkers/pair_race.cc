@@ -110,9 +110,10 @@ void CheckPairAt(const TracedLaunch& launch, const HappensBefore& order, const A
   for (const Variable& variable : proof.iterations().order) {
     if (mentioned.contains(variable)) threads.emplace(variable, variable.range().least);
   }
-  std::vector<Expr> there = {anywhere.Substitute({threads.begin(), threads.end()})};
+  const Substitution fixed(threads.begin(), threads.end());
+  std::vector<Expr> there = {anywhere.Substitute(fixed)};
   for (const auto& [variable, value] : threads) there.push_back(Equal(variable, value));
-  proof.Decide(excuses.Unexcused(pair, All(there), other, proof),
+  proof.Decide(excuses.Unexcused(pair, All(there), other, proof, fixed),
                ExplainerOf(launch, order, pair, other, excuses, proof));
 }
 

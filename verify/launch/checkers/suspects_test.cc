@@ -2,6 +2,7 @@
 #include "verify/launch/checkers/suspects.h"
 
 #include <algorithm>
+#include <array>
 #include <map>
 #include <optional>
 #include <set>
@@ -200,25 +201,46 @@ RC_GTEST_PROP(Guards, BoundAValueWhereverTheyHold, ()) {
                       [&](std::span<const Int> values) { RC_ASSERT(range.Contains(values[0])); }));
 }
 
-// With a solver that can do nothing, so that the algebra alone must find them.
-TEST(Owners, AreFoundThroughPermutedAxesAndTurns) {
+// What one store of a word settles. The solver can do nothing, so the algebra alone must find it.
+std::string_view OwnerOf(const Trace& trace, const Expr& word, const Expr& guard = 1) {
+  const Access store{.touch = Touch::kWrite, .offset = word * 4, .used = {0, 3}, .guard = guard};
+  Solver solver(/*budget=*/1);
+  const Owner owner = FindOwner(trace, {{&store}}, 1, false, solver);
+  return owner.is_one_thread ? "thread" : owner.is_one_block ? "block" : "none";
+}
+
+TEST(Owners, AreFoundForEveryOrderOfAxes) {
+  const Trace empty{ThreadsOf({1 << 20, 1, 1}, {160, 1, 1}, {1 << 20, 1, 1})};
+  const Expr index = empty.threads.ids.block[0] * 160 + empty.threads.ids.thread[0];
+  for (const std::array<int, 4>& sizes :
+       {std::array{64, 64, 2, 2}, {13, 32, 2, 64}, {65, 64, 39, 2}, {129, 77, 31, 5}}) {
+    std::array<Expr, 4> digits;
+    Int elements = 1;
+    for (size_t axis = 0; axis < 4; elements *= sizes[axis++]) {
+      digits[axis] = axis < 3 ? index / elements % sizes[axis] : index / elements;
+    }
+    std::array order = {0, 1, 2, 3};
+    do {
+      Expr word;
+      for (const int axis : order) word = word * sizes[axis] + digits[axis];
+      EXPECT_EQ(OwnerOf(empty, word, Less(index, elements)), "thread")
+          << testing::PrintToString(std::pair(sizes, order));
+    } while (std::ranges::next_permutation(order).found);
+  }
+  const Expr transposed = index % 129 * 77 + index / 129;
+  EXPECT_EQ(OwnerOf(empty, transposed, LessEqual(index, 77 * 129)), "none");
+}
+
+TEST(Owners, AreFoundThroughTurnsByStepsThatAreCoprimeToTheGrid) {
   const Trace empty{ThreadsOf({5000, 64, 1}, {256, 1, 1}, {5000, 64, 1})};
   const Expr thread = empty.threads.ids.thread[0];
-  const Expr x = empty.threads.ids.block[0];
   const Expr y = empty.threads.ids.block[1];
-  const Expr i = (y * 5000 + x) * 256 + thread;
-  const auto owner_of = [&](const Expr& word, const Expr& guard) {
-    const Access store{.touch = Touch::kWrite, .offset = word * 4, .used = {0, 3}, .guard = guard};
-    Solver solver(/*budget=*/1);
-    const Owner owner = FindOwner(empty, {{&store}}, 1, false, solver);
-    return std::string_view(owner.is_one_thread ? "thread" : owner.is_one_block ? "block" : "none");
+  const auto row = [&](int step) {
+    return (empty.threads.ids.block[0] * step + y) % 5000 * 64 + y;
   };
-  const Expr rotated = (i % 129 * 301 + i / 129 / 77) * 77 + i / 129 % 77;
-  EXPECT_EQ(owner_of(rotated, Less(i, 301 * 77 * 129)), "thread");
-  EXPECT_EQ(owner_of(rotated, LessEqual(i, 301 * 77 * 129)), "none");
-  EXPECT_EQ(owner_of(((x * 7 + y) % 5000 * 64 + y) * 256 + thread, 1), "thread");
-  EXPECT_EQ(owner_of(((x * 7 + y) % 5000 * 64 + y) * 256 + thread / 2, 1), "block");
-  EXPECT_EQ(owner_of(((x * 6 + y) % 5000 * 64 + y) * 256 + thread, 1), "none");
+  EXPECT_EQ(OwnerOf(empty, row(7) * 256 + thread), "thread");
+  EXPECT_EQ(OwnerOf(empty, row(7) * 256 + thread / 2), "block");
+  EXPECT_EQ(OwnerOf(empty, row(6) * 256 + thread), "none");
 }
 
 }  // namespace
