@@ -89,7 +89,8 @@ class Sieve {
         if (dropped.empty()) break;
         for (const Limit& bound : dropped) {
           if (!bound.spares_first) continue;
-          spared.push_back({bound.is_floor, (bound.is_floor ? Min : Max)(bound.value, shadow.first)});
+          spared.push_back(
+              {bound.is_floor, (bound.is_floor ? Min : Max)(bound.value, shadow.first)});
         }
       }
       shadow.bounds.insert(shadow.bounds.end(), spared.begin(), spared.end());
@@ -148,10 +149,12 @@ class Sieve {
     for (const Shadow& shadow : shadows_) {
       const Layout layout = LayoutOf(shadow, top.names);
       const Variable part("some " + shadow.name.name(), layout.range);
-      const Expr whole = shadow.base + (top.names[shadow.name] = layout.origin + part * shadow.stride);
+      const Expr whole =
+          shadow.base + (top.names[shadow.name] = layout.origin + part * shadow.stride);
       top.registers[induction_.VariableOf(shadow.lost.low)] = Wrapped(whole, 32);
       if (shadow.lost.high) {
-        top.registers[induction_.VariableOf(*shadow.lost.high)] = Wrapped(whole / Int::Pow2(32), 32);
+        top.registers[induction_.VariableOf(*shadow.lost.high)] =
+            Wrapped(whole / Int::Pow2(32), 32);
       }
     }
     return top;
@@ -270,7 +273,8 @@ Invariants::Invariants(const Induction& induction, const Expr& repeats, const En
   sieve.CheckLaterTrips();
   const std::optional<Expr> last = count.is_exact ? std::nullopt : LastTripWithin(shadows_, *trip_);
   if (last && last->Range().most < count.most) {
-    count = TripCount::Sooner(count, TripCount::AtMost(*last, std::max<Int>(last->Range().most, 0)));
+    count =
+        TripCount::Sooner(count, TripCount::AtMost(*last, std::max<Int>(last->Range().most, 0)));
   } else if (!count.is_bounded) {
     // Trips then stand for later ones too, of which a bound on the trip says nothing.
     sieve.DropMentions(*trip_);
@@ -295,12 +299,14 @@ std::map<RegisterId, Expr> Invariants::At(const Expr& trip, const MakeOpaque& ma
         return other.is_floor != bound.is_floor && other.value == bound.value;
       };
       const Expr end = bound.is_floor ? CeilDiv(limit, shadow.stride) : limit / shadow.stride;
+      // Between equal bounds the opaque part drops out, but its range still holds.
       part = std::ranges::any_of(shadow.bounds, is_opposite) && part == any
-                 ? end
+                 ? Min(Max(end, layout.range.least), layout.range.most)
                  : (bound.is_floor ? Max : Min)(part, end);
     }
     const Expr whole = shadow.base + (names[shadow.name] = layout.origin + part * shadow.stride);
-    if (whole.Range().most - whole.Range().least >= UINT32_MAX && !shadow.step && part == any) continue;
+    if (whole.Range().most - whole.Range().least >= UINT32_MAX && !shadow.step && part == any)
+      continue;
     registers[shadow.lost.low] = Reduced(whole, 32);
     if (shadow.lost.high) registers[*shadow.lost.high] = Reduced(whole / Int::Pow2(32), 32);
   }
