@@ -13,6 +13,7 @@
 
 #include "fixtures/pipeline.h"
 #include "fixtures/property.h"
+#include "fixtures/random_coverage.h"
 #include "fixtures/random_cubins.h"
 #include "fixtures/random_divergence.h"
 #include "fixtures/random_kernel.h"
@@ -180,6 +181,14 @@ TEST_F(RandomKernels, ThatLoopUnevenlyGetTheVerdictOfTheirRuns) {
   const int cases = Params().maxSuccess;
   JudgeCompiled(fixtures::MakeLoopingKernel, std::clamp(cases / 8, 20, 1000),
                 fixtures::MakeLoopingLaunch, cases);
+  ExpectHealthyShares();
+}
+
+TEST_F(RandomKernels, ThatCoverMemoryGetTheVerdictOfTheirRuns) {
+  DOORBELL_NEED_TOOL("CUDA_HOME");
+  const int cases = Params().maxSuccess / 3;
+  JudgeCompiled(fixtures::MakeCoveringKernel, std::clamp(cases / 8, 16, 1000),
+                fixtures::MakeCoveringLaunches, cases);
   ExpectHealthyShares();
 }
 
