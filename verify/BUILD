@@ -5,6 +5,7 @@ doorbell_cc_test(
     deps = [
         "//fixtures:pipeline",
         "//fixtures:property",
+        "//fixtures:random_arithmetic",
         "//fixtures:random_coverage",
         "//fixtures:random_cubins",
         "//fixtures:random_divergence",

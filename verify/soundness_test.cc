@@ -13,6 +13,7 @@
 
 #include "fixtures/pipeline.h"
 #include "fixtures/property.h"
+#include "fixtures/random_arithmetic.h"
 #include "fixtures/random_coverage.h"
 #include "fixtures/random_cubins.h"
 #include "fixtures/random_divergence.h"
@@ -189,6 +190,14 @@ TEST_F(RandomKernels, ThatCoverMemoryGetTheVerdictOfTheirRuns) {
   const int cases = Params().maxSuccess / 3;
   JudgeCompiled(fixtures::MakeCoveringKernel, std::clamp(cases / 8, 16, 1000),
                 fixtures::MakeCoveringLaunches, cases);
+  ExpectHealthyShares();
+}
+
+TEST_F(RandomKernels, ThatDivideMaskAndConvertGetTheVerdictOfTheirRuns) {
+  DOORBELL_NEED_TOOL("CUDA_HOME");
+  const int cases = 3 * Params().maxSuccess;
+  JudgeCompiled(fixtures::MakeArithmeticKernel, std::clamp(cases / 25, 12, 1000),
+                fixtures::MakeArithmeticLaunch, cases);
   ExpectHealthyShares();
 }
 
