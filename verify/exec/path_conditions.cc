@@ -21,6 +21,20 @@ std::optional<Expr> OppositeOf(const Atom& test) {
   return Equal(test.operands[0], least + most);
 }
 
+// The condition of a choice in `test`, or its negation, if that settles the test. So it does for a
+// flag that shares a register with data.
+std::optional<Expr> AsChoice(const Expr& test) {
+  const std::vector<AtomPtr> atoms = test.Atoms();
+  const auto outermost = std::find_if(atoms.rbegin(), atoms.rend(), [](const AtomPtr& atom) {
+    return atom->kind == Atom::Kind::kSelect;
+  });
+  if (outermost == atoms.rend()) return std::nullopt;
+  const Expr& condition = (*outermost)->operands[0];
+  const Expr if_true = test.Choosing(condition, true);
+  if (!if_true.IsConstant() || test.Choosing(condition, false) != 1 - if_true) return std::nullopt;
+  return if_true.Is(0) ? Not(condition) : condition;
+}
+
 }  // namespace
 
 PathConditions::Id PathConditions::Where(const Expr& condition) {
@@ -39,6 +53,11 @@ PathConditions::Id PathConditions::Where(const Expr& condition) {
     const Id if_true = Where(atom->operands[1]);
     return Choose(test, if_true, Where(atom->operands[2]));
   }
+  if (atom != nullptr && atom->kind == Atom::Kind::kIsNegative) {
+    const Expr plainer = IsBelowZero(atom->operands[0]);
+    if (plainer != truth) return Where(plainer);
+  }
+  if (const std::optional<Expr> choice = AsChoice(truth)) return Where(*choice);
   if (const std::optional<Expr> opposite = atom != nullptr ? OppositeOf(*atom) : std::nullopt) {
     const auto found = test_numbers_.find(*opposite);
     if (found != test_numbers_.end()) return Make(found->second, kNever, kAlways);
