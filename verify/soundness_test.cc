@@ -20,6 +20,7 @@
 #include "fixtures/random_kernel.h"
 #include "fixtures/random_loads.h"
 #include "fixtures/random_loops.h"
+#include "fixtures/random_owners.h"
 #include "fixtures/random_sass.h"
 #include "fixtures/random_strides.h"
 #include "fixtures/random_warps.h"
@@ -198,6 +199,14 @@ TEST_F(RandomKernels, ThatDivideMaskAndConvertGetTheVerdictOfTheirRuns) {
   const int cases = 3 * Params().maxSuccess;
   JudgeCompiled(fixtures::MakeArithmeticKernel, std::clamp(cases / 25, 12, 1000),
                 fixtures::MakeArithmeticLaunch, cases);
+  ExpectHealthyShares();
+}
+
+TEST_F(RandomKernels, WhoseBytesMayHaveOneOwnerGetTheVerdictOfTheirRuns) {
+  DOORBELL_NEED_TOOL("CUDA_HOME");
+  const int cases = Params().maxSuccess / 2;
+  JudgeCompiled(fixtures::MakeOwnersKernel, std::clamp(cases / 6, 12, 1000),
+                fixtures::MakeOwnersLaunch, cases);
   ExpectHealthyShares();
 }
 
