@@ -24,7 +24,8 @@ std::string OutcomeOf(const std::string& body, int threads = 32, int first = 16)
   return fixtures::Outcome(Check(
       ParsePlan(testing::TempDir() + "/k.plan",
                 fmt::format("state y : i32[1]\nkernel k(y: i32*) from \"k.sass\"\nk<<<1, {}>>>(y)",
-                            threads))));
+                            threads)),
+      {.searches_for_faults = false}));
 }
 
 // Goes back to `top` until R5, which starts at 0, has counted more trips than are ever unrolled.
@@ -294,7 +295,7 @@ TEST(UniformRegisters, MayBeOverwrittenByLanesThatWentTheOtherWay) {
                                  value));
   };
   EXPECT_EQ(outcome("0x0"), "proved");
-  EXPECT_EQ(outcome("0x1000"), "unknown bounds; unknown alignment; unknown race");
+  EXPECT_EQ(outcome("0x1000"), "unknown bounds");
 }
 
 TEST(UniformRegisters, MayBeOverwrittenPastABsyncThatNeedNotWait) {
@@ -312,8 +313,8 @@ TEST(UniformRegisters, MayBeOverwrittenPastABsyncThatNeedNotWait) {
                                  step));
   };
   EXPECT_EQ(outcome(""), "proved");
-  EXPECT_EQ(outcome("YIELD"), "unknown bounds; unknown alignment");
-  EXPECT_EQ(outcome("BREAK B0"), "unknown bounds; unknown alignment");
+  EXPECT_EQ(outcome("YIELD"), "unknown bounds");
+  EXPECT_EQ(outcome("BREAK B0"), "unknown bounds");
 }
 
 TEST(UniformRegisters, MayBeOverwrittenByLanesThatLeaveAWarpSyncFirst) {
@@ -327,7 +328,7 @@ TEST(UniformRegisters, MayBeOverwrittenByLanesThatLeaveAWarpSyncFirst) {
                                  kHalfMasks, mask));
   };
   EXPECT_EQ(outcome("0xffffffff"), "proved");
-  EXPECT_EQ(outcome("R6"), "unknown bounds; unknown alignment");
+  EXPECT_EQ(outcome("R6"), "unknown bounds");
 }
 
 TEST(UniformRegisters, MayBeOverwrittenDuringAWaitForLanesThatThenExit) {

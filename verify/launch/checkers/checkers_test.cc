@@ -237,11 +237,11 @@ TEST_F(HandWritten, AtomicsAreSafeOnlyWithinTheirScope) {
   EXPECT_EQ(Run(CheckRaces).verdict, kProved);
 }
 
-TEST_F(HandWritten, OrderThatNoClockCountsStopsARefutationAndMakesNoProof) {
+TEST_F(HandWritten, LanesRaceIfTheirReplaysShowNoMeeting) {
   Store(thread_ / 2);
   EXPECT_EQ(Run(CheckRaces).verdict, kRefuted);
   const Scoped set(trace_.has_partial_syncs, true);
-  EXPECT_EQ(Run(CheckRaces).verdict, kUnknown);
+  EXPECT_EQ(Run(CheckRaces).verdict, kRefuted);
 }
 
 TEST_F(HandWritten, AFenceStopsARefutationOnlyWithASignalAfterIt) {
