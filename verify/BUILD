@@ -12,6 +12,7 @@ doorbell_cc_test(
         "//fixtures:random_kernel",
         "//fixtures:random_loads",
         "//fixtures:random_loops",
+        "//fixtures:random_ordering",
         "//fixtures:random_owners",
         "//fixtures:random_sass",
         "//fixtures:random_strides",

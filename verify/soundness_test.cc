@@ -20,6 +20,7 @@
 #include "fixtures/random_kernel.h"
 #include "fixtures/random_loads.h"
 #include "fixtures/random_loops.h"
+#include "fixtures/random_ordering.h"
 #include "fixtures/random_owners.h"
 #include "fixtures/random_sass.h"
 #include "fixtures/random_strides.h"
@@ -75,12 +76,6 @@ bool MustFault(const Obligation& obligation, const RandomLaunches& launches) {
   if (obligation.kind == ObligationKind::kBarrier) return false;
   // The monitor cannot tell an overrun of one slice from a fair access to another.
   if (obligation.kind == ObligationKind::kBounds && launches.pointers_alias) return false;
-  // Two stores may be of equal bytes, which the monitor allows and a refutation does not rule out.
-  const std::optional<Evidence>& evidence = obligation.evidence;
-  if (obligation.kind == ObligationKind::kRace && evidence && evidence->other &&
-      evidence->touch.action == "writes" && evidence->other->action == "writes") {
-    return false;
-  }
   return obligation.verdict == Verdict::kRefuted;
 }
 
@@ -230,6 +225,14 @@ TEST_F(RandomKernels, WhoseStrideChangesGetTheVerdictOfTheirRuns) {
   DOORBELL_NEED_TOOL("CUDA_HOME");
   const int cases = Params().maxSuccess / 5;
   JudgeCompiled(fixtures::MakeStridedKernel, 8, fixtures::MakeStridedLaunch, cases);
+  ExpectHealthyShares();
+}
+
+TEST_F(RandomKernels, ThatMeetInMemoryGetTheVerdictOfTheirRuns) {
+  DOORBELL_NEED_TOOL("CUDA_HOME");
+  const int cases = Params().maxSuccess;
+  JudgeCompiled(fixtures::MakeOrderingKernel, std::clamp(cases / 10, 16, 1000),
+                fixtures::MakeOrderingLaunch, cases);
   ExpectHealthyShares();
 }
 

@@ -44,6 +44,15 @@ bool Commutes(const Instruction& in) {
   return is_symmetric_logic || std::ranges::count(kFloats, in.op) > 0;
 }
 
+// Whether a register that holds `held` was given just `result`, wherever `guard` is true.
+bool IsWrittenUnder(const Expr& guard, const Variable& result, const Expr& held) {
+  if (guard.Is(1)) return held == result;
+  const Atom* choice = held.AsAtom();
+  return choice != nullptr && choice->kind == Atom::Kind::kSelect &&
+         (held == Select(guard, result, choice->operands[1]) ||
+          held == Select(guard, result, choice->operands[2]));
+}
+
 }  // namespace
 
 Derivations::Derivations(Thread& thread) : thread_(thread) {
@@ -81,12 +90,10 @@ void Derivations::AfterStep() {
   for (const sass::RegisterUse& use : sass::UsesOf(thread_.instruction())) {
     if (!use.IsWrite()) continue;
     const Expr& held = thread_.state().registers[use.id];
-    const Expr value = thread_.guard().Is(1) ? held : held.Choosing(thread_.guard(), true);
-    const std::set<Variable> made = recorder.opaque.MadeSince(made_before_, value);
-    // Under a guard, a register that is one variable may stand for its old value too.
-    const bool is_result =
-        made.size() == 1 && value == *made.begin() && (thread_.guard().Is(1) || value != held);
-    if (is_result) recorder.trace.derivations.emplace(*made.begin(), *pending_);
+    const std::set<Variable> made = recorder.opaque.MadeSince(made_before_, held);
+    if (made.size() == 1 && IsWrittenUnder(thread_.guard(), *made.begin(), held)) {
+      recorder.trace.derivations.emplace(*made.begin(), *pending_);
+    }
     if (pending_->kind == Derivation::Kind::kButterfly) return;  // Its predicate is worked out.
     ++pending_->operation;
   }

@@ -59,14 +59,6 @@ Result ResultOfControl(const std::optional<ControlFinding>& finding) {
   return finding->refutes ? Result::Refuted(finding->message) : Result::Unknown(finding->message);
 }
 
-TracedLaunch WithValuesIfPossible(const TracedLaunch& launch) {
-  try {
-    return launch.with_values();
-  } catch (const Obstacle&) {
-    return {launch.inputs, launch.trace, launch.replayer, launch.replayer_with_values};
-  }
-}
-
 // None but in the plain build of a second look.
 std::set<size_t> RestrictedArguments(const LaunchProblem& problem) {
   const std::vector<Argument>& arguments = problem.inputs.arguments;
@@ -145,7 +137,19 @@ class Answering {
     try {
       return CheckOnce(checker, launch, iterations);
     } catch (const NeedsValues&) {
-      return CheckOnce(checker, WithValuesIfPossible(launch), iterations);
+      return CheckWithValues(checker, launch, iterations);
+    }
+  }
+
+  // Values that are too intricate to follow only cost the excuses that they might have given.
+  Result CheckWithValues(const Checker& checker, const TracedLaunch& launch,
+                         const Iterations& iterations) {
+    try {
+      return CheckOnce(checker, launch.with_values(), iterations);
+    } catch (const Obstacle&) {
+      return CheckOnce(checker,
+                       {launch.inputs, launch.trace, launch.replayer, launch.replayer_with_values},
+                       iterations);
     }
   }
 

@@ -41,6 +41,10 @@ class SampledRun {
           loads_.try_emplace(variable, &access, 4 * word);
         }
       }
+      if (access.Reads()) {
+        const Int whose = access.space == Space::kShared ? block_ : 0;
+        places_read_ = Mixed(Mixed(places_read_, whose), access.offset.Evaluate());
+      }
       shares_data_ |=
           access.space == Space::kShared && access.Writes() &&
           (access.stored.empty() || !std::ranges::all_of(access.stored, &Expr::IsConstant));
@@ -80,7 +84,7 @@ class SampledRun {
     // The order of the inputs follows their names, which two runs need not share.
     uint64_t inputs = 0;
     for (const Variable& input : value.depends_on) inputs += Mixed(0, Expr(input).Evaluate(values));
-    return Mixed(Mixed(hash, inputs), value.scope == SharedBy::kThread ? thread_ : 0);
+    return Mixed(Mixed(hash, inputs), value.scope == SharedBy::kThread ? places_read_ : 0);
   }
 
   uint64_t HashOfLoad(const Access& load, int first, uint64_t hash,
@@ -105,6 +109,8 @@ class SampledRun {
   Int thread_;
   std::map<size_t, Variable> in_order_;
   std::map<Variable, std::pair<const Access*, int>> loads_;  // With the word's first byte.
+  // What is not worked out at all, such as a matrix product, differs only if the loads do.
+  uint64_t places_read_ = 0;
   bool shares_data_ = false;  // It stores something other than numbers in shared memory.
 };
 
