@@ -232,7 +232,7 @@ TEST_F(HandWritten, AtomicsAreSafeOnlyWithinTheirScope) {
   atomic.strength = Strength::kDevice;
   EXPECT_EQ(Run(CheckRaces).verdict, kProved);
   atomic.strength = Strength::kBlock;
-  EXPECT_EQ(Run(CheckRaces).verdict, kUnknown);
+  EXPECT_EQ(Run(CheckRaces).verdict, kRefuted);
   atomic.offset = block_ * 4;
   EXPECT_EQ(Run(CheckRaces).verdict, kProved);
 }
