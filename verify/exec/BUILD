@@ -276,6 +276,7 @@ doorbell_library(
         ":recorder",
         ":return_address",
         ":state",
+        ":steps",
         ":sync_steps",
         ":system_calls",
         ":thread",

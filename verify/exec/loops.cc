@@ -26,6 +26,7 @@
 #include "verify/exec/path_conditions.h"
 #include "verify/exec/recorder.h"
 #include "verify/exec/state.h"
+#include "verify/exec/steps.h"
 #include "verify/exec/trip_count.h"
 #include "verify/exec/walker.h"
 #include "verify/ledger/obstacle.h"
@@ -40,6 +41,7 @@ namespace {
 using Exits = Walker::Exits;
 
 constexpr int kUnrolledTripLimit = 64;
+constexpr int kFewTrips = 4;
 constexpr size_t kReplayAtomLimit = 24;
 
 // A replay's loop may choose again in each trip by data that it does not know. Such a value keeps
@@ -64,7 +66,7 @@ class Loop {
     const size_t start = recorder_.trace.events.size();
     Learn();
     if (walker_.is_sketching) return Induct();
-    if (count_.most == 0 || (induction_->GainsByUnrolling() && MayBeShort())) {
+    if (count_.most == 0 || PicksAmongFew() || (induction_->GainsByUnrolling() && MayBeShort())) {
       if (std::optional<Exits> exits = Unroll()) return std::move(*exits);
     }
     Refine();
@@ -172,6 +174,17 @@ class Loop {
     }
   }
 
+  // Whether a few trips pick among known values, as in a search of a cell's neighbours. Unrolled,
+  // they give the very choices, where bounds would not carry through a nest of such loops.
+  bool PicksAmongFew() const {
+    if (count_.most >= kFewTrips || induction_->HasAllForms()) return false;
+    return std::ranges::any_of(induction_->LostValues(0), [&](const Induction::Lost& lost) {
+      return std::ranges::all_of(IngredientsOf(lost.after), [&](const Variable& input) {
+        return lost.before == input || induction_->HasForms(input);
+      });
+    });
+  }
+
   // Whether there is any hope that unrolling comes to an end, and any need for it to try.
   bool MayBeShort() const {
     if (count_.most < kUnrolledTripLimit) return true;
@@ -209,9 +222,8 @@ class Loop {
     const bool is_short = count_.most < kUnrolledTripLimit && !body_.HasInnerLoop();
     const auto is_vague = [&](const Event& event) {
       const auto* access = std::get_if<Access>(&event);
-      return access != nullptr &&
-             (is_short ? trip.MentionsLost(access->offset)
-                                               : trip.MentionsUnbounded(access->offset));
+      return access != nullptr && (is_short ? trip.MentionsLost(access->offset)
+                                            : trip.MentionsUnbounded(access->offset));
     };
     has_vague_address_ =
         std::ranges::any_of(std::span(recorder_.trace.events).subspan(start), is_vague);
