@@ -24,7 +24,7 @@ constexpr int64_t kEvaluations = 8'000'000;
 // Executions that are looked up or compared.
 constexpr int64_t kLooks = 1'000'000;
 // Of those that overlap, so many are put to the clocks for each pair of accesses.
-constexpr int kTries = 64;
+constexpr int kOverlapsTried = 64;
 // What one such try costs, in looks.
 constexpr int kLooksInTry = 200;
 
@@ -147,7 +147,7 @@ std::optional<Assignment> Collisions::Find(const AccessPair& pair, Sample sample
       const bool in_one_block = a.block == b->block;
       if (in_one_warp != (in_one_block && a.thread / kWarpSize == b->thread / kWarpSize)) continue;
       if (!pair.lasts && in_one_block && (a.thread == b->thread || a.phase != b->phase)) continue;
-      if (++tries > kTries) return std::nullopt;
+      if (++tries > kOverlapsTried) return std::nullopt;
       looks_left_ -= kLooksInTry;
       if (!unordered) unordered = order_.Unordered(pair.a, pair.lasts, pair.b, other);
       Assignment values = CaseOf(trace.DigitsOf(pair.a), ours.digits, a.ordinal);

@@ -17,7 +17,7 @@
 namespace doorbell::verify {
 namespace {
 
-using Accesses = std::set<const Access*>;
+using Members = std::set<const Access*>;
 
 // Names each family by its first member.
 class FamilyNames {
@@ -45,7 +45,7 @@ struct AnyMember {
   Expr guard;
 };
 
-AnyMember AnyOf(const Accesses& members, const std::string& name) {
+AnyMember AnyOf(const Members& members, const std::string& name) {
   const Access& first = **members.begin();
   std::set<Int> constants;
   for (const Access* member : members) constants.insert(member->offset.constant());
@@ -66,8 +66,8 @@ AnyMember AnyOf(const Accesses& members, const std::string& name) {
   return {offset, All({has_one_guard ? first.guard : 1, Any(choices)})};
 }
 
-std::pair<Accesses, Accesses> SidesOf(const std::vector<const AccessPair*>& pairs) {
-  std::pair<Accesses, Accesses> sides;
+std::pair<Members, Members> SidesOf(const std::vector<const AccessPair*>& pairs) {
+  std::pair<Members, Members> sides;
   for (const AccessPair* pair : pairs) {
     sides.first.insert(&pair->a);
     sides.second.insert(&pair->b);
@@ -168,7 +168,7 @@ void FamilySieve::Halve(Batch batch) {
   Pairs& pairs = batch.pairs;
   const auto [ours, theirs] = SidesOf(pairs);
   const bool is_by_ours = ours.size() >= theirs.size();
-  const Accesses& side = is_by_ours ? ours : theirs;
+  const Members& side = is_by_ours ? ours : theirs;
   const Access* middle = *std::next(side.begin(), std::ssize(side) / 2);
   const auto later = std::stable_partition(pairs.begin(), pairs.end(), [&](const AccessPair* pair) {
     return (is_by_ours ? &pair->a : &pair->b) < middle;

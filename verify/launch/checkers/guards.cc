@@ -10,8 +10,6 @@
 namespace doorbell::verify {
 namespace {
 
-using Kind = Atom::Kind;
-
 // Two sums are compared only if their product is below this, so that nothing can overflow.
 constexpr double kProductLimit = 0x1p110;
 
@@ -25,7 +23,7 @@ std::pair<const Atom*, bool> AsLiteral(const Expr& expr) {
   return {range.least >= 0 && range.most <= 1 ? factors[0].get() : nullptr, false};
 }
 
-Interval Within(const Interval& a, const Interval& b) {
+Interval Intersection(const Interval& a, const Interval& b) {
   return {std::max(a.least, b.least), std::min(a.most, b.most)};
 }
 
@@ -54,25 +52,26 @@ bool ShareATerm(const Expr& a, const Expr& b) {
 void Narrow(const Expr& condition, const Expr& value, Interval& range) {
   const auto [atom, is_true] = AsLiteral(condition);
   if (atom == nullptr) return;
-  if (atom->kind == Kind::kAll && is_true) {
+  if (atom->kind == Atom::Kind::kAll && is_true) {
     for (const Expr& conjunct : atom->operands) Narrow(conjunct, value, range);
   }
-  const bool bounds = atom->kind == Kind::kIsNegative || (atom->kind == Kind::kIsZero && is_true);
+  const bool bounds =
+      atom->kind == Atom::Kind::kIsNegative || (atom->kind == Atom::Kind::kIsZero && is_true);
   if (!bounds || !ShareATerm(atom->operands[0], value)) return;
   const Expr& tested = atom->operands[0];
   if (tested.Bulk() * value.Bulk() >= kProductLimit) return;
   Interval allowed{0, 0};
-  if (atom->kind == Kind::kIsNegative) {
+  if (atom->kind == Atom::Kind::kIsNegative) {
     allowed = is_true ? Interval{tested.Range().least, -1} : Interval{0, tested.Range().most};
   }
-  range = Within(range, RangeGiven(tested, allowed, value));
+  range = Intersection(range, RangeGiven(tested, allowed, value));
 }
 
 class Loosener {
  public:
   Loosener(const Expr& guard, const std::function<bool(const Variable&)>& kept) {
     for (const AtomPtr& atom : guard.Atoms()) {
-      if (atom->kind == Kind::kVariable
+      if (atom->kind == Atom::Kind::kVariable
               ? !kept(Variable(atom))
               : std::ranges::any_of(atom->operands, [&](auto& e) { return IsForeign(e); })) {
         foreign_.insert(atom.get());
@@ -99,11 +98,11 @@ class Loosener {
 
   Expr AtomMayBe(const Atom& atom, bool truth) {
     const std::vector<Expr>& operands = atom.operands;
-    if (atom.kind == Kind::kSelect) {
+    if (atom.kind == Atom::Kind::kSelect) {
       return Any({All({MayBe(operands[0], true), MayBe(operands[1], truth)}),
                   All({MayBe(operands[0], false), MayBe(operands[2], truth)})});
     }
-    if (atom.kind != Kind::kAll) return 1;
+    if (atom.kind != Atom::Kind::kAll) return 1;
     std::vector<Expr> parts;
     parts.reserve(operands.size());
     for (const Expr& operand : operands) parts.push_back(MayBe(operand, truth));
@@ -119,10 +118,10 @@ class Loosener {
 Interval RangeUnder(const Expr& guard, const Expr& value) {
   Interval range = value.Range();
   const Atom* atom = value.AsAtom();
-  if (atom != nullptr && atom->kind == Kind::kQuotient && atom->operands[1].IsConstant()) {
+  if (atom != nullptr && atom->kind == Atom::Kind::kQuotient && atom->operands[1].IsConstant()) {
     const Interval dividend = RangeUnder(guard, atom->operands[0]);
     const Int divisor = atom->operands[1].constant();  // A constant one is positive.
-    range = Within(range, {dividend.least / divisor, dividend.most / divisor});
+    range = Intersection(range, {dividend.least / divisor, dividend.most / divisor});
   }
   Narrow(guard, value, range);
   return range;
@@ -132,7 +131,7 @@ Expr Loosened(const Expr& guard, const std::function<bool(const Variable&)>& kep
   return Loosener(guard, kept).MayBe(guard, true);
 }
 
-bool Mentions(const Expr& expr, const std::vector<Variable>& variables) {
+bool MentionsAny(const Expr& expr, const std::vector<Variable>& variables) {
   const std::set<Variable> mentioned = expr.Variables();
   return std::ranges::any_of(variables, [&](auto& one) { return mentioned.contains(one); });
 }

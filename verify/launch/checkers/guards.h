@@ -17,6 +17,6 @@ Interval RangeUnder(const Expr& guard, const Expr& value);
 // `t < 16 && loaded > 0` becomes `t < 16`, and `t < 16 || loaded > 0` becomes 1.
 Expr Loosened(const Expr& guard, const std::function<bool(const Variable&)>& kept);
 
-bool Mentions(const Expr& expr, const std::vector<Variable>& variables);
+bool MentionsAny(const Expr& expr, const std::vector<Variable>& variables);
 
 }  // namespace doorbell::verify

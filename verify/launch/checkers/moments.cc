@@ -21,7 +21,7 @@ constexpr int kLongestPeriod = 8;
 // Trips are told apart only while the accesses of a loop, times its classes of trips, are so few.
 constexpr int kVisitLimit = 4096;
 
-Counts CountsOf(const Expr& count) {
+Readings ReadingsOf(const Expr& count) {
   return {count.Range(), count.constant(), (count - count.constant()).CommonDivisor()};
 }
 
@@ -37,7 +37,7 @@ Int PeriodOf(const Variable& trip, const std::set<Expr, ExprOrder>& offsets) {
   for (Int period = 1; period < trips && period <= kLongestPeriod; period += 1) {
     const Variable round("round of " + trip.name(), {0, trips / period});
     const auto repeats = [&](const Expr& offset) {
-      return !Mentions(offset.Substitute({{trip, Expr(round) * period}}), {round});
+      return !MentionsAny(offset.Substitute({{trip, Expr(round) * period}}), {round});
     };
     if (std::ranges::all_of(offsets, repeats)) return period;
   }
@@ -102,8 +102,8 @@ void ReadClock(Moment& moment) {
   const auto count = [&](const Counter& counter) {
     return moment.sample().clock[counter].Substitute(moment.trips);
   };
-  moment.phase = CountsOf(count(kPhase));
-  moment.warp_phase = CountsOf(count(kWarpPhase));
+  moment.phase = ReadingsOf(count(kPhase));
+  moment.warp_phase = ReadingsOf(count(kWarpPhase));
   moment.copies_closed = count(kCopiesClosed).Range();
   moment.copies_done =
       std::min(count(kCopiesLanded).Range().least, count(kCopiesPublished).Range().least);
@@ -136,7 +136,7 @@ bool IsSurelyBefore(const HappensBefore& order, const Moment& first, const Momen
 
 }  // namespace
 
-bool Counts::MayEqual(const Counts& other) const {
+bool Readings::MayEqual(const Readings& other) const {
   if (!range.Meets(other.range)) return false;
   const Int common = Gcd(step, other.step);
   return common == 0 || (some - other.some) % common == 0;

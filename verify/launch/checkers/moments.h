@@ -26,12 +26,12 @@
 namespace doorbell::verify {
 
 // The values that a counter may have: those in `range` that are `some` plus a multiple of `step`.
-struct Counts {
+struct Readings {
   Interval range;
   Int some;
   Int step;
 
-  bool MayEqual(const Counts& other) const;
+  bool MayEqual(const Readings& other) const;
 };
 
 struct Moment {
@@ -40,8 +40,8 @@ struct Moment {
   Expr when;                            // True wherever any of them is made in those trips.
 
   // Its clock in those trips.
-  Counts phase;
-  Counts warp_phase;
+  Readings phase;
+  Readings warp_phase;
   Interval copies_closed;
   Int copies_done;  // At least so many groups have landed and are published to the block.
 

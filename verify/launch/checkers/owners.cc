@@ -257,7 +257,7 @@ class Deduction {
       const bool is_next_bit =
           stride.coefficient % 2 == 0 &&
           std::ranges::count(all, Term{stride.coefficient / 2, stride.factors}) > 0 &&
-          Mentions(sum.digits[i].value, trace_.threads.thread_digits);
+          MentionsAny(sum.digits[i].value, trace_.threads.thread_digits);
       if (is_next_bit || stride == Term{1} || std::ranges::count(kept, stride) > 0) continue;
       kept.push_back(stride);
     }
