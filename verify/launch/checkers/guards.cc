@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <map>
-#include <set>
 #include <unordered_set>
 #include <utility>
 #include <vector>
@@ -129,11 +128,6 @@ Interval RangeUnder(const Expr& guard, const Expr& value) {
 
 Expr Loosened(const Expr& guard, const std::function<bool(const Variable&)>& kept) {
   return Loosener(guard, kept).MayBe(guard, true);
-}
-
-bool MentionsAny(const Expr& expr, const std::vector<Variable>& variables) {
-  const std::set<Variable> mentioned = expr.Variables();
-  return std::ranges::any_of(variables, [&](auto& one) { return mentioned.contains(one); });
 }
 
 }  // namespace doorbell::verify

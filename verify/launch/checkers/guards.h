@@ -2,7 +2,6 @@
 #pragma once
 
 #include <functional>
-#include <vector>
 
 #include "base/int.h"
 #include "program/expr/expr.h"
@@ -16,7 +15,5 @@ Interval RangeUnder(const Expr& guard, const Expr& value);
 // A condition on the `kept` variables alone, which is true wherever `guard` is. With only t kept,
 // `t < 16 && loaded > 0` becomes `t < 16`, and `t < 16 || loaded > 0` becomes 1.
 Expr Loosened(const Expr& guard, const std::function<bool(const Variable&)>& kept);
-
-bool MentionsAny(const Expr& expr, const std::vector<Variable>& variables);
 
 }  // namespace doorbell::verify

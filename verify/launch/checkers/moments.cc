@@ -8,6 +8,7 @@
 #include "program/target/target.h"
 #include "verify/launch/checkers/guards.h"
 #include "verify/solve/solver.h"
+#include "verify/solve/strides.h"
 #include "verify/trace/clock.h"
 #include "verify/trace/second_thread.h"
 #include "verify/trace/threads.h"

@@ -10,6 +10,7 @@
 #include "verify/launch/checkers/digit_sum.h"
 #include "verify/launch/checkers/guards.h"
 #include "verify/launch/checkers/radix_split.h"
+#include "verify/solve/strides.h"
 #include "verify/trace/clock.h"
 #include "verify/trace/second_thread.h"
 #include "verify/trace/threads.h"
