@@ -5,6 +5,7 @@
 #include "base/diagnostic.h"
 #include "base/int.h"
 #include "verify/exec/path_conditions.h"
+#include "verify/exec/thread_context.h"
 #include "verify/trace/quotients.h"
 #include "verify/trace/words.h"
 

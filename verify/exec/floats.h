@@ -15,6 +15,7 @@
 #include <set>
 #include <vector>
 
+#include "base/int.h"
 #include "encoder/sass/instruction.h"
 #include "program/expr/expr.h"
 #include "verify/exec/float_facts.h"

@@ -11,8 +11,10 @@
 #include "verify/ledger/proof.h"
 #include "verify/ledger/result.h"
 #include "verify/solve/cover.h"
+#include "verify/solve/pattern.h"
 #include "verify/solve/solver.h"
 #include "verify/trace/events.h"
+#include "verify/trace/trace.h"
 
 namespace doorbell::verify {
 
