@@ -112,7 +112,9 @@ void RefuteAndReport() {
   const QueryDump dump("queries");
   std::ofstream("bad.plan") << "const N = 1\nstate s : u8[4]\nfor i in 0..N { fill(s[i], 0) }\n";
   const Program program = LoadPlan("bad.plan", Overrides{{{"N", "5"}}, std::string(kSm90.name)});
-  const Report report = Check(program, ProofOptions{.threads = 2, .cache_directory = "proofs"});
+  const Report report =
+      Check(program,
+            ProofOptions{.threads = 2, .cache_directory = "proofs", .searches_for_faults = false});
   for (const Obligation& one : report.obligations) {
     if (one.verdict != Verdict::kRefuted) continue;
     Print(NameOf(one.kind), one.location.line, one.counterexample.at(0).second.ToString(),

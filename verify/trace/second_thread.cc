@@ -40,17 +40,6 @@ Expr SecondThread::Differs(const Extents& ids) {
   return Any(by_axis);
 }
 
-Expr SecondThread::LoadsAgree() {
-  std::vector<Expr> facts;
-  for (const auto& [variable, twin] : renamed_) {
-    const auto found = trace_.opaque.find(variable);
-    if (found == trace_.opaque.end() || !found->second.cell) continue;
-    const Expr& offset = found->second.cell->offset;
-    facts.push_back(Any({Not(Equal(offset, offset.Substitute(renamed_))), Equal(variable, twin)}));
-  }
-  return All(facts);
-}
-
 Assignment SecondThread::View(const Assignment& values) const {
   Assignment view = values;
   for (const auto& [variable, other] : renamed_) view[variable] = other.Evaluate(values);

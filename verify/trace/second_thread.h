@@ -24,8 +24,6 @@ class SecondThread {
   // Each variable that has been renamed so far, with its new name.
   const Substitution& renamed() const { return renamed_; }
   Expr Differs(const Extents& ids);
-  // Two loads of one unchanging element give one value. It covers what has been renamed so far.
-  Expr LoadsAgree();
   // Its values, under the trace's own names.
   Assignment View(const Assignment& values) const;
 
