@@ -461,8 +461,10 @@ doorbell_library(
         "//verify/cfg:kernel_code",
         "//verify/solve:solver",
         "//verify/trace",
+        "//verify/trace:clock",
         "//verify/trace:events",
         "//verify/trace:launch_inputs",
+        "//verify/trace:second_thread",
         "//verify/trace:threads",
     ],
 )

@@ -1,5 +1,6 @@
 #include "verify/exec/tracing.h"
 
+#include <algorithm>
 #include <optional>
 #include <utility>
 
@@ -11,7 +12,9 @@
 #include "verify/exec/memory_guesses.h"
 #include "verify/exec/relays.h"
 #include "verify/exec/thread_context.h"
+#include "verify/trace/clock.h"
 #include "verify/trace/events.h"
+#include "verify/trace/second_thread.h"
 #include "verify/trace/threads.h"
 
 namespace doorbell::verify {
@@ -34,6 +37,28 @@ void LeaveOutPadding(Trace& trace, Solver& solver) {
         access->offset = plainer;
       }
     }
+  }
+}
+
+// The threads of a block are taken to get one value from a load, since a store between two of them
+// would be a race. It is none if a barrier lies between as well. So where warps may come to a load
+// on either side of one, only the lanes of a warp are sure to agree.
+void NarrowSharing(Trace& trace, const LaunchInputs& launch) {
+  SecondThread other(trace, trace.threads.thread_digits, SharedBy::kBlock);
+  const auto is_out_of_step = [&](const Access& load) {
+    const bool may_change =
+        load.space != Space::kGlobal || !launch.StorageOf(load.source).is_read_only;
+    return load.Reads() && may_change && other(load.clock[kPhase]) != load.clock[kPhase];
+  };
+  const auto is_partial = [](const Collective& c) {
+    return c.needs == Collective::Needs::kSomeWarps;
+  };
+  if (std::ranges::none_of(trace.collectives(), is_partial) &&
+      std::ranges::none_of(trace.accesses(), is_out_of_step)) {
+    return;
+  }
+  for (auto& [variable, value] : trace.opaque) {
+    if (value.scope == SharedBy::kBlock) value.scope = SharedBy::kWarp;
   }
 }
 
@@ -61,7 +86,9 @@ class Tracer {
     while (true) {
       relays_.Begin();
       Attempt attempt = Execute(context, solver_);
-      if (!guesses_.NoteWrites(attempt.trace, launch_)) return attempt;
+      if (guesses_.NoteWrites(attempt.trace, launch_)) continue;
+      NarrowSharing(attempt.trace, launch_);
+      return attempt;
     }
   }
 
