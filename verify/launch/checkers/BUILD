@@ -158,6 +158,7 @@ doorbell_library(
     name = "undefined_pairs",
     deps = [
         ":access_pair",
+        ":barrier_walk",
         ":happens_before",
         ":traced_launch",
         "//program/expr",

@@ -186,6 +186,7 @@ std::vector<Pattern> Handoffs::StoresSentTo(const Access& read, const Countdown&
 }
 
 bool Handoffs::IsWrittenBefore(const Access& read) const {
+  if (read.used.least > read.used.most) return true;
   const Expr byte = read.offset + Variable("byte", read.used);
   const Expr wanted = All({launch_.inputs.iterations.reached, read.guard});
   for (const Countdown& countdown : countdowns_) {

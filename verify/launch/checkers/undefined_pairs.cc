@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "program/expr/expr.h"
+#include "verify/launch/checkers/barrier_walk.h"
 #include "verify/ledger/phrase.h"
 #include "verify/trace/clock.h"
 #include "verify/trace/events.h"
@@ -25,6 +26,15 @@ bool HaveOneWidth(const Access& a, const Access& b) {
            (is_on_halves && wide.packed_width == 2)));
 }
 
+// Where a meeting of some lanes or warps, which no clock counts, may put the other's `b` before
+// `a`.
+Expr MayMeetFirst(const Trace& trace, const Access& a, const Access& b, SecondThread& other) {
+  if (!trace.has_partial_syncs) return 0;
+  // Lanes meet at one instruction, and so keep to the order of the code. Warps need not.
+  return All({Equal(a.clock[kPhase], other(b.clock[kPhase])),
+              HasPartialBarriers(trace) ? 1 : InOwnOrder(a, b, other, false)});
+}
+
 // When PTX leaves undefined what `a` does beside `b`, and why. One of them writes.
 std::pair<Expr, std::string_view> Undefined(const TracedLaunch& launch, const HappensBefore& order,
                                             const AccessPair& pair) {
@@ -36,7 +46,8 @@ std::pair<Expr, std::string_view> Undefined(const TracedLaunch& launch, const Ha
   if (!a.IsStrong()) {
     const Expr is_published = ComesBefore({other(b.clock[kPhase]), other(b.clock[kWarpPhase])},
                                           {a.clock[kPhase], a.clock[kWarpPhase]}, false);
-    return {Select(other.Differs(trace.threads.ids.thread), is_published,
+    return {Select(other.Differs(trace.threads.ids.thread),
+                   Any({is_published, MayMeetFirst(trace, a, b, other)}),
                    InOwnOrder(a, b, other, false)),
             "a load through the read-only cache (__ldg, or const __restrict__) need not see what "
             "its own launch has written"};

@@ -38,3 +38,13 @@ extern "C" __global__ void count_keys(const int* x, int* y, int* counts, int abs
 extern "C" __global__ void shuffled_index(int* y, int partner, int width) {
   y[__shfl_xor_sync(~0u, threadIdx.x, partner, width)] = threadIdx.x;
 }
+
+// Lanes read their neighbours' stores through the read-only cache, which no sync brings up to date.
+extern "C" __global__ void tile_read_only(int* y, int* v) {
+  const int t = threadIdx.x;
+  v[t] = t;
+  __syncwarp(0xffu << (t & 24));
+  int seen;
+  asm volatile("ld.global.nc.b32 %0, [%1];" : "=r"(seen) : "l"(v + (t ^ 1)) : "memory");
+  y[t] = seen;
+}
