@@ -72,7 +72,12 @@ Answer Refine(const Expr& condition, int rounds, const LinearSolver& solve) {
       are_these.push_back(Equal(form.originals.at(stride), value));
     }
     if (exact.status == Answer::kFound) return exact;
-    if (exact.status == Answer::kNone) products.Add(Not(All(are_these)));
+    // An equation may have made a stride a quotient by an unknown, which no lemma can hold.
+    const Expr are_others = Not(All(are_these));
+    const auto divides = [](const AtomPtr& atom) { return DividesByUnknown(*atom); };
+    if (exact.status == Answer::kNone && std::ranges::none_of(are_others.Atoms(), divides)) {
+      products.Add(are_others);
+    }
   }
   return {};
 }

@@ -129,6 +129,20 @@ RC_GTEST_PROP(DecideNonlinear, AgreesWithTryingAllValues, ()) {
   if (answer.status == Answer::kFound) RC_ASSERT(condition.Evaluate(answer.values) != 0);
 }
 
+TEST(DecideNonlinear, StaysLinearWhereAStrideEqualsAQuotient) {
+  const Expr x = Variable("x", {0, 1000});
+  const Expr m = Variable("m", {1, 9});
+  const Expr n = Variable("n", {2, 30});
+  const Expr y = Variable("y", {2, 1000});
+  const Expr condition = All({Equal(n, x / m), Equal(n * y, 23 * 53)});
+  Smt smt;
+  const Answer answer = DecideNonlinear(condition, 50, [&](const std::vector<Expr>& query) {
+    EXPECT_TRUE(IsLinear(All(query)));
+    return smt.Check(All(query), Encoding::kIntegers, kSolverBudget);
+  });
+  EXPECT_NE(answer.status, Answer::kNone);
+}
+
 // Sums with odd factors, so that rounding matters, under quotients, choices and disjunctions.
 Expr RandomLinearCondition() {
   std::vector<Expr> values;
