@@ -69,17 +69,19 @@ Bytes TrialContents(const Buffer& buffer, Pattern pattern, uint64_t seed) {
   const size_t size = SizeOf(type);
   Bytes bytes(buffer.type.bytes().As<size_t>());
   const size_t count = bytes.size() / size;
-  std::vector<Int> drawn(buffer.facts.sorted ? count : std::min(count, kPeriod));
+  std::vector<Int> drawn(std::min(count, kPeriod));
   for (Int& element : drawn) {
     element = IsFloat(type) ? EncodeFloat(DrawFloat(pattern, random), type)
                             : DrawInteger(pattern, buffer.elements.value_or(RangeOf(type)), random);
   }
   if (buffer.facts.sorted) std::sort(drawn.begin(), drawn.end());
-  for (size_t i = 0; i < drawn.size(); ++i) {
-    const uint64_t bits = drawn[i].LowBits();
+  // A sorted buffer repeats each element, and not the whole period.
+  const size_t filled = buffer.facts.sorted ? count : drawn.size();
+  for (size_t i = 0; i < filled; ++i) {
+    const uint64_t bits = drawn[i * drawn.size() / filled].LowBits();
     std::memcpy(&bytes[i * size], &bits, size);
   }
-  const size_t period = drawn.size() * size;
+  const size_t period = filled * size;
   for (size_t at = period; at < bytes.size(); at += period) {
     std::memcpy(&bytes[at], bytes.data(), std::min(period, bytes.size() - at));
   }

@@ -17,7 +17,8 @@ std::string WithoutComments(std::string line, const Location& here,
     if (rest.starts_with(opened ? "*/" : "/*")) {
       opened = opened ? std::nullopt
                       : std::optional(Location{here.file, here.line, static_cast<int>(at) + 1});
-      line.replace(at++, 2, "  ");
+      line[at] = line[at + 1] = ' ';
+      ++at;
     } else if (opened) {
       line[at] = ' ';
     }
