@@ -133,7 +133,8 @@ void JoinDigits(DigitForm& form) {
       digits.emplace_back(*next, weight);
       sum = sum + Expr(*next) * weight;
       weight *= next->range().most + 1;
-      next = std::find_if(left.erase(next), left.end(), [&](const Variable& digit) {
+      next = left.erase(next);
+      next = std::find_if(next, left.end(), [&](const Variable& digit) {
         return weight <= INT32_MAX && IsHigherDigit(uses.at(digit), lowest, weight);
       });
     }
