@@ -13,14 +13,17 @@ constexpr size_t kNowhere = std::string_view::npos;
 
 bool IsInName(char c) { return absl::ascii_isalnum(c) || c == '_'; }
 
-// Each declaration that has `attribute`, from the start of its statement up to its `;` or `{`,
-// which is kept.
-std::vector<std::string_view> DeclarationsWith(std::string_view cuda, std::string_view attribute) {
+// Each declaration that has `attribute`, from the start of its statement up to the first of `ends`
+// outside braces, which is kept.
+std::vector<std::string_view> DeclarationsWith(std::string_view cuda, std::string_view attribute,
+                                               std::string_view ends) {
   std::vector<std::string_view> declarations;
-  for (size_t at = 0; (at = cuda.find(attribute, at)) != kNowhere; at += attribute.size()) {
+  for (size_t at = 0; (at = cuda.find(attribute, at)) != kNowhere;) {
     const size_t begin = cuda.find_last_of(";{}", at) + 1;
-    const size_t end = cuda.find_first_of(";{", at);
-    if (end != kNowhere) declarations.push_back(cuda.substr(begin, end + 1 - begin));
+    for (int depth = 0; at < cuda.size() && (depth > 0 || ends.find(cuda[at]) == kNowhere); ++at) {
+      depth += (cuda[at] == '{') - (cuda[at] == '}');
+    }
+    declarations.push_back(cuda.substr(begin, at + 1 - begin));
   }
   return declarations;
 }
@@ -41,11 +44,8 @@ std::vector<std::string_view> ItemsOf(std::string_view text) {
   return items;
 }
 
-// The name before the first `[`, or nothing if it declares no array.
-std::optional<std::string> NameOfArray(std::string_view declarator) {
-  const size_t bracket = declarator.find('[');
-  if (bracket == kNowhere) return std::nullopt;
-  const size_t end = declarator.find_last_not_of(" \t\n", bracket - 1) + 1;
+std::string NameOfVariable(std::string_view declarator) {
+  const size_t end = declarator.find_last_not_of(" \t\n;[", declarator.find('[')) + 1;
   size_t begin = end;
   while (begin > 0 && IsInName(declarator[begin - 1])) --begin;
   return std::string(declarator.substr(begin, end - begin));
@@ -71,11 +71,12 @@ bool IsRestricted(std::string_view parameter) {
 }  // namespace
 
 bool MayFoldShared(std::string_view cuda, std::string_view ptx) {
-  for (const std::string_view declaration : DeclarationsWith(cuda, "__attribute__((shared))")) {
+  for (const std::string_view declaration :
+       DeclarationsWith(cuda, "__attribute__((shared))", ";")) {
     if (declaration.find("extern ") != kNowhere) continue;
-    for (const std::string_view declarator : ItemsOf(declaration)) {
-      const std::optional<std::string> array = NameOfArray(declarator);
-      if (!array || ptx.find(*array + '[') == kNowhere) return true;
+    const std::string_view after_any_members = declaration.substr(declaration.rfind('}') + 1);
+    for (const std::string_view declarator : ItemsOf(after_any_members)) {
+      if (ptx.find(NameOfVariable(declarator) + '[') == kNowhere) return true;
     }
   }
   return false;
@@ -83,7 +84,8 @@ bool MayFoldShared(std::string_view cuda, std::string_view ptx) {
 
 std::set<size_t> RestrictedParameters(std::string_view cuda, std::string_view name, size_t count) {
   std::optional<std::set<size_t>> in_all;
-  for (const std::string_view declaration : DeclarationsWith(cuda, "__attribute__((global))")) {
+  for (const std::string_view declaration :
+       DeclarationsWith(cuda, "__attribute__((global))", ";{")) {
     const std::optional<std::string_view> rest = AfterName(declaration, name);
     if (!rest || !declaration.ends_with('{')) continue;
     const std::vector<std::string_view> parameters = ItemsOf(*rest);

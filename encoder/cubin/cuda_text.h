@@ -7,7 +7,8 @@
 
 namespace doorbell::cubin {
 
-// Whether it declares a shared variable that is no array, or an array that `ptx` lacks.
+// Whether it declares a shared scalar, or a shared array or struct that `ptx` lacks. A scalar
+// counts even if it is there, since it may be gone from some instances of a template.
 bool MayFoldShared(std::string_view cuda, std::string_view ptx);
 
 // The parameters that every definition of a kernel with this unqualified name, and so many

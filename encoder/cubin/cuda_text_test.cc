@@ -31,6 +31,7 @@ TEST(CudaText, TakesOnlyWhatOverloadsAgreeOn) {
 TEST(CudaText, ShowsSharedVariablesThatMayBeFolded) {
   constexpr std::string_view kPtx = ".shared .align 4 .b8 _ZZ1kvE4tile[64];";
   EXPECT_FALSE(MayFoldShared("{ __attribute__((shared)) Pair<int, 2> tile[4][4]; }", kPtx));
+  EXPECT_FALSE(MayFoldShared("{ __attribute__((shared)) union { int a[2]; int b; } tile; }", kPtx));
   EXPECT_FALSE(MayFoldShared("{ extern __attribute__((shared)) int rest[]; }", kPtx));
   EXPECT_TRUE(MayFoldShared("{ __attribute__((shared)) int tile[16], count; }", kPtx));
   EXPECT_TRUE(MayFoldShared("{ __attribute__((shared)) int gone[2]; }", kPtx));
