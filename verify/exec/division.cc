@@ -117,6 +117,14 @@ std::optional<Expr> Division::Finished(const Expr& value) const {
 }
 
 Variable Division::Advance(Step step, Stage stage) {
+  // The steps up to the multiplier are functions of the divisor. Where only some paths work it out
+  // again, it must keep its name to outlast their meeting. 2^31 may be read with either sign.
+  if (stage < Stage::kEstimate && step.divisor.IsConstant() &&
+      step.divisor.constant() < Int::Pow2(31)) {
+    for (const auto& [result, made] : steps_) {
+      if (made.stage == stage && made.divisor == step.divisor) return result;
+    }
+  }
   const Int most = stage > Stage::kEstimate ? 1 : UINT32_MAX;
   const Variable result = opaque_.Make({0, most}, SharedBy::kAll, {step.divisor, step.dividend});
   step.stage = stage;

@@ -1,9 +1,11 @@
 #include "verify/exec/feeders.h"
 
 #include <algorithm>
+#include <functional>
 #include <span>
 
 #include "verify/solve/witness.h"
+#include "verify/trace/clock.h"
 #include "verify/trace/loaded_facts.h"
 #include "verify/trace/second_thread.h"
 #include "verify/trace/threads.h"
@@ -11,6 +13,9 @@
 
 namespace doorbell::verify {
 namespace {
+
+// Only so many of the stores before a load are asked whether they overwrite the others.
+constexpr size_t kCoverLimit = 4;
 
 // Shared memory is a block's own, and the stack a thread's.
 std::vector<Variable> DigitsOf(const Trace& trace, const Access& store) {
@@ -25,9 +30,21 @@ SecondThread MakerOf(const Trace& trace, const Access& store) {
   return {trace, DigitsOf(trace, store), store.loops.empty() ? once : SharedBy::kAll};
 }
 
-// Whether every opaque value in `expr` is the same in all of `trips`.
-bool IsSteady(const Trace& trace, const Expr& expr, const std::vector<Variable>& trips) {
-  SecondThread later(trace, trips, SharedBy::kAll);
+// Of two events of one trace.
+bool IsListedBefore(const Access& a, const Access& b) { return std::less<>()(&a, &b); }
+
+// In a loop without a bound, one trip may stand for a later one, and its phase then tells no order.
+bool HasTruePhase(const Access& access) {
+  return access.clock[kPhase].Range().most < Int::Pow2(32);
+}
+
+bool ShareALoop(const Access& a, const Access& b) {
+  return !a.loops.empty() && !b.loops.empty() && a.loops.front() == b.loops.front();
+}
+
+// Whether every opaque value in `expr` is the same for all values of `digits`.
+bool IsSteady(const Trace& trace, const Expr& expr, const std::vector<Variable>& digits) {
+  SecondThread later(trace, digits, SharedBy::kAll);
   return std::ranges::all_of(expr.Variables(), [&](const Variable& variable) {
     return trace.IsKnown(variable) || later(variable) == Expr(variable);
   });
@@ -51,10 +68,14 @@ Expr StoredAt(const Access& store, int first) {
   return store.stored[first / 4] / Int::Pow2(first % 4 * 8);
 }
 
-Substitution WriterOf(const Trace& trace, const Access& store, const Expr& offset) {
+Substitution WriterOf(const Trace& trace, const Access& store, const Expr& offset,
+                      const std::vector<Variable>& open) {
   const Variable target("offset", offset.Range());
-  Substitution writer =
-      ThreadWitness(store.offset, store.guard, target, DigitsOf(trace, store), Layout::kWithGaps);
+  std::vector<Variable> digits = DigitsOf(trace, store);
+  std::erase_if(digits, [&](const Variable& digit) {
+    return std::ranges::count(open, digit) > 0 && store.offset.CoefficientOf(digit) == 0;
+  });
+  Substitution writer = ThreadWitness(store.offset, store.guard, target, digits, Layout::kWithGaps);
   for (auto& [digit, value] : writer) value = value.Substitute({{target, offset}});
   return writer;
 }
@@ -99,7 +120,7 @@ void Feeders::Add(const Access& store) {
     const Expr value = other(stored);
     const Expr meets = with_facts(All({both, Equal(distance, first)}), value);
     if (store.width > bytes_ && solver_.IsImpossible(meets)) continue;
-    feeders_.push_back({meets, value, stored.Variables()});
+    feeders_.push_back({meets, value, stored.Variables(), &store, other(store.clock[kPhase])});
   }
 }
 
@@ -115,10 +136,57 @@ bool Feeders::IsWrittenBefore() const {
   return solver_.IsImpossible(All({All(unwritten), LessEqual(0, address_), Less(address_, size)}));
 }
 
+Feeders::Cover Feeders::CoverBy(const Access& store) const {
+  if (store.space != Space::kShared) {
+    const bool is_in_same_trips =
+        std::ranges::mismatch(store.loops, load_.loops).in1 == store.loops.end();
+    return {&store, is_in_same_trips ? HasStored(trace_, store, load_, address_) : 0, 0};
+  }
+  const Expr& phase = store.clock[kPhase];
+  // The witness renames the store's thread and trips, so the load's own are kept apart from them.
+  const Variable address("address of the load", address_.Range());
+  const Expr writes = All({store.guard, LessEqual(store.offset, address),
+                           LessEqual(Expr(address) + bytes_, store.offset + store.width)});
+  const std::vector<Variable> digits = DigitsOf(trace_, store);
+  if (!HasTruePhase(store) || !IsSteady(trace_, writes, digits) ||
+      !IsSteady(trace_, phase, digits)) {
+    return {&store, 0, 0};
+  }
+  const Substitution writer = WriterOf(trace_, store, address_, load_.loops);
+  const Expr then = phase.Substitute(writer);
+  const Expr is_made = AtWitness(writes, writer).Substitute({{address, address_}});
+  return {&store, All({is_made, Less(then, load_.clock[kPhase])}), then};
+}
+
+std::vector<Feeders::Cover> Feeders::LatestCovers() const {
+  std::vector<Cover> covers;
+  for (auto at = feeders_.rbegin(); at != feeders_.rend() && covers.size() < kCoverLimit; ++at) {
+    const bool is_new = covers.empty() || covers.back().store != at->store;
+    if (is_new && IsListedBefore(*at->store, load_)) covers.push_back(CoverBy(*at->store));
+  }
+  return covers;
+}
+
+Expr Feeders::IsHidden(const Feeder& feeder, const std::vector<Cover>& covers) const {
+  const Access& store = *feeder.store;
+  const bool is_shared = load_.space == Space::kShared;
+  if (!is_shared && IsListedBefore(load_, store)) return ShareALoop(load_, store) ? 0 : 1;
+  if (is_shared && !(HasTruePhase(load_) && HasTruePhase(store))) return 0;
+  std::vector<Expr> ways = {is_shared ? Less(load_.clock[kPhase], feeder.phase) : 0};
+  for (const Cover& cover : covers) {
+    const Expr is_older = is_shared ? Less(feeder.phase, cover.phase)
+                                    : Expr(IsListedBefore(store, *cover.store) ? 1 : 0);
+    ways.push_back(All({cover.is_made, is_older}));
+  }
+  return Any(ways);
+}
+
 bool Feeders::Agree() const {
+  const std::vector<Cover> covers = LatestCovers();
   return std::ranges::all_of(feeders_, [&](const Feeder& feeder) {
     const Expr difference = Wrapped(feeder.value - taken_, 8 * bytes_);
-    return solver_.IsImpossible(All({feeder.meets, Not(Equal(difference, 0))}));
+    return solver_.IsImpossible(
+        All({feeder.meets, Not(Equal(difference, 0)), Not(IsHidden(feeder, covers))}));
   });
 }
 

@@ -1,6 +1,7 @@
 // The stores that may feed one word of a load from shared memory or the stack: any that touches it,
-// by any thread that shares the memory, at any time. Their order is never asked, so nothing here
-// rests on `race`.
+// by any thread that shares the memory. For an exact value, those are left out that come after the
+// load or that another store has surely overwritten by then. Only barriers of the block and, on the
+// stack, the thread's own order are asked, so nothing here rests on `race`.
 #pragma once
 
 #include <optional>
@@ -18,8 +19,10 @@ namespace doorbell::verify {
 // Congruent to the bytes that `store` writes from `first` on, as far as the end of that word.
 Expr StoredAt(const Access& store, int first);
 
-// Guesses the thread and the trips in which `store` is made at `offset`.
-Substitution WriterOf(const Trace& trace, const Access& store, const Expr& offset);
+// Guesses the thread and the trips in which `store` is made at `offset`, for a reader in the loops
+// `open`. Those of them that do not move the store along are left at the reader's trip.
+Substitution WriterOf(const Trace& trace, const Access& store, const Expr& offset,
+                      const std::vector<Variable>& open);
 
 // Asks the solver about one launch, but only so many times. After that everything seems possible.
 class Rationed {
@@ -44,7 +47,7 @@ class Feeders {
   // copy or a narrower store may touch it, or if it is of the stack and may not have been written.
   // For shared memory, `initialized` sees to the last.
   bool AreAll() const { return are_all_; }
-  // Whether each of them stores the value that the trace takes the load to give.
+  // Whether each that the load may see stores the value that the trace takes the load to give.
   bool Agree() const;
   // `range`, grown to hold all that they store, but for values that mention `ignored`. It stays
   // empty if there are none.
@@ -58,10 +61,22 @@ class Feeders {
     Expr meets;  // Where it writes the word that the load reads.
     Expr value;
     std::set<Variable> sources;
+    const Access* store;
+    Expr phase;  // Its maker's.
+  };
+  // A store that the load's word surely gets before the load, where `is_made` holds.
+  struct Cover {
+    const Access* store;
+    Expr is_made;
+    Expr phase;  // Its maker's.
   };
 
   void Add(const Access& store);
   bool IsWrittenBefore() const;
+  Cover CoverBy(const Access& store) const;
+  std::vector<Cover> LatestCovers() const;
+  // Where the load cannot see what `feeder` stores.
+  Expr IsHidden(const Feeder& feeder, const std::vector<Cover>& covers) const;
   // The greatest that `value` is where `condition` holds, or more. It is at least `floor`.
   Int Greatest(const Expr& value, const Expr& condition, Int floor) const;
 

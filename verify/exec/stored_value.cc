@@ -45,7 +45,8 @@ std::optional<Choice> ChoiceOf(Thread& thread, const Access& store, int first,
                                const Expr& address) {
   const Expr start = store.offset + first;
   if (!start.Range().Meets(address.Range())) return std::nullopt;
-  const Substitution witness = WriterOf(thread.recorder().trace, store, address - first);
+  const Recorder& recorder = thread.recorder();
+  const Substitution witness = WriterOf(recorder.trace, store, address - first, recorder.loops);
   const std::optional<Expr> there = AsMadeBy(thread, store, witness, start);
   if (!there || Equal(*there, address).Is(0)) return std::nullopt;
   const std::optional<Expr> value = AsMadeBy(thread, store, witness, StoredAt(store, first));
