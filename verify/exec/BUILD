@@ -399,6 +399,7 @@ doorbell_library(
         "//verify/solve:solver",
         "//verify/solve:witness",
         "//verify/trace",
+        "//verify/trace:clock",
         "//verify/trace:events",
         "//verify/trace:launch_inputs",
         "//verify/trace:loaded_facts",

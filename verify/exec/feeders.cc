@@ -55,7 +55,7 @@ bool IsSteady(const Trace& trace, const Expr& expr, const std::vector<Variable>&
 Expr HasStored(const Trace& trace, const Access& store, const Access& load, const Expr& address) {
   const std::vector<Variable> ended(std::ranges::mismatch(store.loops, load.loops).in1,
                                     store.loops.end());
-  const Expr covers = All(
+  Expr covers = All(
       {store.guard, LessEqual(store.offset, address), Less(address, store.offset + store.width)});
   if (ended.empty()) return covers;
   if (!IsSteady(trace, covers, ended)) return 0;
@@ -217,8 +217,9 @@ std::optional<Interval> Feeders::Widen(std::optional<Interval> range, bool is_si
 
 std::set<Variable> Feeders::Sources() const {
   std::set<Variable> sources;
-  for (const Feeder& feeder : feeders_)
+  for (const Feeder& feeder : feeders_) {
     sources.insert(feeder.sources.begin(), feeder.sources.end());
+  }
   return sources;
 }
 

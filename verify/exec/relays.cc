@@ -62,6 +62,31 @@ std::set<Variable> IndicesAndCounts(const Trace& trace, const LaunchInputs& laun
   return found;
 }
 
+// A value that a loop carries round does not show where it came from. If an address may be anything
+// for its sake, it may be what the block reads from one word of shared memory in that loop, as it
+// would the winner of a reduction. These are the values of such loads.
+std::set<Variable> CarriedBroadcasts(const Trace& trace) {
+  std::set<Variable> trips;
+  for (const Access& access : trace.accesses()) {
+    const auto [least, most] = access.offset.Range();
+    if (access.loops.empty() || most - least < UINT32_MAX) continue;
+    for (const Variable& operand : OperandsOf(access.offset)) {
+      const auto value = trace.opaque.find(operand);
+      if (value == trace.opaque.end() || value->second.scope != SharedBy::kBlock) continue;
+      trips.insert(value->second.depends_on.begin(), value->second.depends_on.end());
+    }
+  }
+  std::set<Variable> found;
+  for (const Access& load : trace.accesses()) {
+    if (load.space != Space::kShared || !load.offset.IsConstant() || load.loops.empty() ||
+        !trips.contains(load.loops.back())) {
+      continue;
+    }
+    for (const Expr& word : load.loaded) found.merge(word.Variables());
+  }
+  return found;
+}
+
 Interval AllValues(int bytes, bool is_signed) {
   const Int least = is_signed ? -Int::Pow2(8 * bytes - 1) : 0;
   return {least, least + Int::Pow2(8 * bytes) - 1};
@@ -105,7 +130,11 @@ std::optional<Expr> Relays::Guessed(Thread& thread, const Word& word, Guess& gue
 
 bool Relays::TakeUp(const Trace& trace, const LaunchInputs& launch, bool is_cut_short) {
   if (unguessed_.empty() || trace.events.empty()) return false;
-  if (!is_cut_short) return TakeUpSources(trace, IndicesAndCounts(trace, launch));
+  if (!is_cut_short) {
+    std::set<Variable> wanted = IndicesAndCounts(trace, launch);
+    wanted.merge(CarriedBroadcasts(trace));
+    return TakeUpSources(trace, wanted);
+  }
   const size_t before = guesses_.size();
   for (const auto& [variable, key] : unguessed_) guesses_.try_emplace(key);
   return guesses_.size() > before;

@@ -17,7 +17,8 @@ extern "C" __global__ void shifted_axis(float* y, const float* x, int axis, int 
   const int i = blockIdx.x * 64 + threadIdx.x;
 #pragma unroll 1
   for (int j = i; j < skip; j += 64) y[j] = 0;
-  int shifts[4] = {};
+  int shifts[320];  // Too many for registers, or to be followed byte by byte.
+  shifts[0] = shifts[1] = 0;
   shifts[axis] = skip;
   if (i >= skip) y[i] = x[i - shifts[read] - shifts[read + 1]];
 }
@@ -31,5 +32,25 @@ extern "C" __global__ void scaled_rows(float* y, const float* scales, int rows, 
     float value = column < width ? y[i] : -1e30f;
     if (column < width) value *= scales[row];
     y[i] = value;
+  }
+}
+
+// Each round picks the point farthest from the one `after` the last round's pick.
+extern "C" __global__ void farthest(int* picks, const float* x, int rounds, int after) {
+  __shared__ float best[64];
+  __shared__ int where[64];
+  const int t = threadIdx.x;
+  int last = 0;
+#pragma unroll 1
+  for (int round = 0; round < rounds; ++round) {
+    best[t] = fabsf(x[t] - x[last + after]), where[t] = t;
+    for (int half = 32; half > 0; half /= 2) {
+      __syncthreads();
+      if (t < half && best[t + half] > best[t]) best[t] = best[t + half], where[t] = where[t + half];
+    }
+    __syncthreads();
+    last = where[0];
+    __syncthreads();
+    if (t == 0) picks[round] = last;
   }
 }
