@@ -65,12 +65,14 @@ bool Arithmetic::ComputeIdiom(const Instruction& in) {
     return !Less(WrappedSigned(word, 32), 0).IsConstant() &&
            premises_.Imply(All({LessEqual(0, plain), LessEqual(plain, INT32_MAX)})) && Give(plain);
   }
-  if (in.op == Op::kImad || in.op == Op::kImadHi) return ComputeProduct(in);
+  if (in.op == Op::kImad || in.op == Op::kImadHi || in.op == Op::kImadWide) {
+    return ComputeProduct(in);
+  }
   return in.op == Op::kIsetp && ComputeCorrection(in);
 }
 
 bool Arithmetic::ComputeProduct(const Instruction& in) {
-  if (in.extended || in.predicate_out != sass::kPt || in.c.negated) return false;
+  if (in.extended || !in.predicate_out.IsHardwired() || in.c.negated) return false;
   const Expr a = thread_.Read(in.a);
   const Expr b = thread_.Read(in.b);
   if (!division_.IsUnderway(a) && !division_.IsUnderway(b)) return false;
@@ -78,11 +80,16 @@ bool Arithmetic::ComputeProduct(const Instruction& in) {
   if (in.op == Op::kImad) return Give(a * b + thread_.Read(in.c));
   if (in.is_signed || !thread_.Read(in.c).Is(0)) return false;
   const std::optional<Expr> high = division_.HighProduct(a, b);
-  return high && Give(*high + thread_.Read(in.c, 1));
+  if (!high) return false;
+  const Expr sum = *high + thread_.Read(in.c, 1);
+  if (in.op == Op::kImadHi) return Give(sum);
+  // Uniform registers have no IMAD.HI, so a division in them takes the whole product.
+  thread_.Write(in.d, 1, sum);
+  return Give(a * b);
 }
 
 bool Arithmetic::ComputeCorrection(const Instruction& in) {
-  if (in.is_signed || in.extended || in.combine != sass::kAnd || in.predicate_out2 != sass::kPt) {
+  if (in.is_signed || in.extended || in.combine != sass::kAnd || !in.predicate_out2.IsHardwired()) {
     return false;
   }
   const bool is_turned = in.compare == sass::kGt || in.compare == sass::kLe;

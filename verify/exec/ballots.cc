@@ -195,8 +195,20 @@ bool Ballots::NamesLanesThatCome(const Expr& mask, Condition here) {
     return ballot.is_of_whole_warp && Implies(here, noes) && AllCome(ballot, noes, here);
   }
   if (mask.Is(UINT32_MAX)) {
-    return !recorder.opaque.DiffersByLane(paths.ToExpr(here)) &&
-           !recorder.opaque.DiffersByLane(thread_.state().clock()[kPhase]);
+    if (recorder.opaque.DiffersByLane(thread_.state().clock()[kPhase])) return false;
+    if (!recorder.opaque.DiffersByLane(paths.ToExpr(here))) return true;
+    // Where a ballot of the whole warp is all ayes or all noes, every lane has voted as this one.
+    return std::ranges::any_of(paths.ToExpr(here).Variables(), [&](const Variable& votes) {
+      if (!ballots_.contains(votes)) return false;
+      const Ballot& ballot = ballots_.at(votes);
+      const auto all_come = [&](Condition side) {
+        return AllCome(ballot, side, paths.Both(here, side));
+      };
+      return ballot.is_of_whole_warp && Implies(here, ballot.voters) && all_come(ballot.ayes) &&
+             all_come(paths.Both(ballot.voters, paths.Unless(ballot.ayes))) &&
+             thread_.CannotArriveWith(
+                 All({paths.ToExpr(here), Less(0, votes), Less(votes, UINT32_MAX)}));
+    });
   }
   const std::optional<Expr> choice = ChoiceIn(mask);
   if (!choice) return false;

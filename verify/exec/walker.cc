@@ -43,6 +43,23 @@ struct SpareLogic {
   PathConditions& paths = thread.recorder().paths;
 };
 
+// ptxas skips to a barrier by a BRA.U on a condition that differs by lane, with nothing to gather
+// the warp there. It relies on the lanes jumping only if all of them would, and tests again below.
+bool SkipsToBarrierInStep(const ThreadContext& context, const FlowGraph::Node& node) {
+  const sass::Instruction& in = *context.kernel.code[node.at];
+  if (in.op != Op::kBra || in.branch_mode != sass::kBranchUniform || node.targets.size() != 1) {
+    return false;
+  }
+  for (int to = node.targets[0]; to != FlowGraph::kNone && to != FlowGraph::kExit;) {
+    const FlowGraph::Node& here = context.graph.nodes[to];
+    if (!here.problem.empty() || !here.targets.empty()) return false;
+    const Op op = context.kernel.code[here.at]->op;
+    if (op == Op::kBar || sass::ClassOf(op) == sass::OpClass::kConvergence) return op == Op::kBar;
+    to = here.next;
+  }
+  return false;
+}
+
 }  // namespace
 
 Walker::Walker(const ThreadContext& context, Recorder& recorder, Solver* solver, int64_t step_limit)
@@ -182,6 +199,9 @@ Walker::Exits Walker::Jump(const FlowGraph::Node& node, State& state) {
   Expr taken = All({thread_.guard(), thread_.Read(in.predicate_in)});
   const bool tests_lanes = sass::TestsConvergence(in);
   if (!tests_lanes) taken = arithmetic_.WithoutSlowPath(node, taken);
+  if (!is_replay && SkipsToBarrierInStep(context, node) && recorder.opaque.DiffersByLane(taken)) {
+    taken = recorder.opaque.Make({0, 1}, state.lanes.Voters());
+  }
   WarpSteps::Divergence found;
   if (tests_lanes) {
     found = warp_.TestDivergence(/*is_sure=*/taken.Is(1));

@@ -97,6 +97,21 @@ Interval RangeInFractions(const Expr& value, int depth) {
           std::min(plain.most, (most + remainders.most) / unit)};
 }
 
+// value / 2^32, where the low word of a negative factor hides a subtraction. A 64-bit x - d * q
+// starts as x + (2^32 - d) * q, whose carry is q if the difference is a remainder.
+std::optional<Expr> CarryOfSubtraction(const Expr& value) {
+  const Int word = Int::Pow2(32);
+  Expr carry;
+  for (const Term& term : value.terms()) {
+    if (term.coefficient > word / 2 && term.coefficient < word) {
+      carry = carry + Expr(0, {{1, term.factors}});
+    }
+  }
+  if (carry.Is(0)) return std::nullopt;
+  const auto [least, most] = RangeInFractions(value - carry * word, kFractionDepth);
+  return least >= 0 && most < word ? std::optional(carry) : std::nullopt;
+}
+
 }  // namespace
 
 Interval RangeInFractions(const Expr& value) { return RangeInFractions(value, kFractionDepth); }
@@ -105,7 +120,8 @@ Expr DividedBy(const Expr& value, Int divisor) {
   Expr quotient = value / divisor;
   if (quotient.IsConstant()) return quotient;
   const auto [least, most] = RangeInFractions(value);
-  return least / divisor == most / divisor ? least / divisor : quotient;
+  if (least / divisor == most / divisor) return least / divisor;
+  return divisor == Int::Pow2(32) ? CarryOfSubtraction(value).value_or(quotient) : quotient;
 }
 
 Expr WithoutMultipliers(const Expr& value) {

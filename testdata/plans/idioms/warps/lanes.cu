@@ -48,3 +48,26 @@ extern "C" __global__ void tile_read_only(int* y, int* v) {
   asm volatile("ld.global.nc.b32 %0, [%1];" : "=r"(seen) : "l"(v + (t ^ 1)) : "memory");
   y[t] = seen;
 }
+
+// The odd values are summed. With a `least` of 2, the mask stays whole only if all voted alike.
+extern "C" __global__ void sum_by_parity(const int* x, int* y, unsigned least) {
+  const int own = x[threadIdx.x];
+  const unsigned odd = __ballot_sync(~0u, own & 1);
+  unsigned mask = ~0u;
+  if (odd + 1 >= least) mask = odd ^ (own & 1 ? 0 : ~0u);
+  if (own & 1) y[threadIdx.x] = __reduce_add_sync(mask, own);
+  __syncthreads();
+}
+
+// ptxas takes the reciprocal before the lanes part, and skips it by a BRA.U if none needs it.
+extern "C" __global__ void scale_row(const float* x, float* y, int n, int last) {
+  __shared__ float box[256];
+  const int t = threadIdx.x;
+  float sum = 0;
+  for (int i = t; i < n; i += 128) sum += box[i] = __expf(x[i]);
+  __syncthreads();
+  const float scale = __fdividef(1, __shfl_sync(~0u, sum, 0) + 1e-6f);
+  for (int i = t; i < n; i += 128) box[i] *= scale;
+  __syncthreads();
+  y[t] = box[last];
+}

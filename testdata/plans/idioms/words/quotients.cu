@@ -32,3 +32,27 @@ extern "C" __global__ void first_set(float* y, const float* x, const unsigned* m
   const unsigned mask = masks[threadIdx.x];
   y[threadIdx.x] = mask != 0 || !checks ? x[__ffs(mask) - 1] : 0;
 }
+
+// The remainder is the same for the whole grid, so ptxas works it out in uniform registers.
+extern "C" __global__ void padded_rows(float* y, const float* x, int alignment, int rows) {
+  const int columns = gridDim.y * blockDim.y + 2;
+  const int pitch = columns + (columns % alignment == 0 ? 0 : alignment - columns % alignment);
+  const int column = blockIdx.y * blockDim.y + threadIdx.y;
+  const int first = blockIdx.x * rows + threadIdx.x;
+  __shared__ float tile[512];
+  const auto at = [](int row) { return (threadIdx.x + row) * (blockDim.y + 2) + threadIdx.y; };
+  for (int row = 0; row < rows + 2; ++row) tile[at(row)] = x[(first + row) * pitch + column + 1];
+  __syncthreads();
+  for (int row = 0; row < rows; ++row) {
+    y[(first + row) * pitch + column] = tile[at(row)] + tile[at(row + 1)] + tile[at(row + 2)];
+  }
+}
+
+// The remainders are 64-bit differences, which start with an unsigned product.
+extern "C" __global__ void swap_axes(float* y, const float* x, int inner, int middle, int outer) {
+  const long long i = blockIdx.x * blockDim.x + threadIdx.x;
+  const long long c = i / (inner * middle);
+  const long long b = (i - c * inner * middle) / inner;
+  const long long a = i - c * inner * middle - b * inner;
+  y[i] = x[(b * outer + c) * inner + a];
+}
