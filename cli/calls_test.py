@@ -105,9 +105,9 @@ class Sm86Test(CommandTest):
     def test_a_string_is_an_access_like_any_other(self):
         text = "static text : u8[6] = [97, 98, 99, 100, 101, 102]\n"
         self.assertIn("cdef\n", self.doorbell("run", *self.plan(text + "names<<<1, 1>>>(text, 2)")))
-        self.assertEqual(self.check(text + "names<<<1, 1>>>(text, 3)", 3)["bounds"][0], "unknown")
+        self.assertEqual(self.check(text + "names<<<1, 1>>>(text, 3)", 1)["bounds"][0], "refuted")
         self.assert_refuted(text + "names<<<1, 1>>>(text, 6)", "bounds", r"bytes 6\.\.7 of text")
-        self.check(text + "whole_name<<<1, 1>>>(text)", status=3)
+        self.check(text + "whole_name<<<1, 1>>>(text)", status=1)
         self.assertIn("(bounds)", self.fault(text + "whole_name<<<1, 1>>>(text)"))
 
     def test_an_assert_on_the_launch_is_proved_or_refuted(self):
@@ -176,7 +176,7 @@ class Sm86Test(CommandTest):
         self.assertIn("an mbarrier", self.doorbell("check", plan, *target, status=3))
         [y] = self.simulate(plan, {}, "y", *target, "--allow-unknown")
         np.testing.assert_array_equal(y, (np.arange(96) + 4 * 32) % 96 + 400)
-        self.assertIn("(race)", self.fault(launch.format(1)))
+        self.assertIn("(race)", self.fault(launch.format(1) + ' assume race "to see it"'))
 
     def test_a_loop_keeps_its_counter_across_an_assert(self):
         """ptxas keeps it in registers that any other call may overwrite."""
@@ -189,12 +189,10 @@ class Sm86Test(CommandTest):
         self.assertIn("a texture instruction", self.doorbell("check", *self.plan(launch), status=3))
         self.assertIn("a texture instruction", self.fault(launch))
 
-    def test_a_barrier_in_registers_runs_but_is_not_proved(self):
+    def test_a_barrier_in_registers_is_proved_and_runs(self):
         launch = "output y : i32[128]\nnumbered<<<1, 128>>>(y, 3, {})"
-        self.check(launch.format(64), status=3)
-        self.assertIn("in a register", self.report)
         plan, *target = self.plan(launch.format(64))
-        [y] = self.simulate(plan, {}, "y", *target, "--allow-unknown")
+        [y] = self.simulate(plan, {}, "y", *target)
         np.testing.assert_array_equal(y, np.arange(128) ^ 32)
         self.assertIn("wait for ever", self.fault(launch.format(96)))
 

@@ -56,9 +56,11 @@ class CheckTest(CommandTest):
             "initialized", "placement", "control"})
 
     def test_unknown_has_its_own_status_and_is_not_built(self):
-        plan = self.write("p.plan", "input a : f16[9999]\noutput c : f32[3, 3]\n"
-                          "for k in 0..2000 {\nlet v = a[0..3 * k] as f16[3, k]\ngemm(c, v, v) }")
-        self.assertIn("cannot show that c", self.doorbell("check", plan, DENSE_STACK, status=3))
+        # It strays only at a time that no replay knows, and no run reaches.
+        self.write("k.sass", ".kernel k\n.shared 8\nCS2R.32 R0, SR_CLOCKLO\n"
+                   "ISETP.EQ.AND P0, PT, R0, 0x7fffffff, PT\n@P0 STS [R0], RZ\nEXIT\n")
+        plan = self.write("p.plan", 'kernel k() from "k.sass"\nk<<<1, 1>>>()')
+        self.assertIn("could not be ruled out", self.doorbell("check", plan, DENSE_STACK, status=3))
         self.doorbell("build", plan, "-o", "out", status=3)
 
     def test_bad_input_and_usage(self):

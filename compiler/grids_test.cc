@@ -117,17 +117,24 @@ TEST(Conditions, GuardSlicesThatWouldBeOutOfRange) {
   EXPECT_THAT(triangle("<="), testing::StartsWith("refuted bounds at i=0 j=0"));
 }
 
-// No one launch writes all of its slice, which only a walk of each iteration gets round.
-TEST(Grids, OfAShortLoopAreProvedOneAtATimeAndStayRolled) {
-  const auto check = [](int trips) {
-    return Check(WithKernels(
-        fmt::format("output y : i32[12]\nfor i in 0..{} {{ stamp<<<i + 1, 1>>>(y, 0) }}", trips)));
+// No one launch writes all of its slice.
+TEST(Grids, OfAShortLoopMayBeProvedOneAtATimeAndStayRolled) {
+  const auto growing = [](int trips) {
+    return WithKernels(
+        fmt::format("output y : i32[12]\nfor i in 0..{} {{ stamp<<<i + 1, 1>>>(y, 0) }}", trips));
   };
-  const Report report = check(12);
-  ASSERT_EQ(Outcome(report), "proved");
-  EXPECT_THAT(report.methods, testing::Contains(HasSubstr("stay rolled in the build")));
-  EXPECT_EQ(Emit(*report.verified).launches.size(), 1);
-  EXPECT_EQ(Outcome(check(11)), "refuted initialized");
+  const auto one_at_a_time = [&](int trips) {
+    verify::Claims claims = fixtures::ClaimsOf(growing(trips));
+    claims.schedule.proof_cuts = schedule::FinerCuts(claims.program, claims.schedule);
+    return verify::Verify(std::move(claims));
+  };
+  const verify::Verification finer = one_at_a_time(12);
+  ASSERT_EQ(Outcome(finer), "proved");
+  EXPECT_THAT(finer.methods, testing::Contains(HasSubstr("stay rolled in the build")));
+  EXPECT_EQ(Emit(*finer.verified).launches.size(), 1);
+  EXPECT_EQ(Outcome(one_at_a_time(11)), "refuted initialized");
+  EXPECT_EQ(Outcome(Check(growing(12))), "proved");
+  EXPECT_EQ(Outcome(Check(growing(11))), "refuted initialized");
 }
 
 // The first iteration leaves in `t` what the later ones read, so `u` may not take its place.

@@ -29,7 +29,8 @@ class LinkedKernels : public testing::TestWithParam<std::tuple<std::string, std:
   }
   Report Checked(const std::string& text) const {
     return Check(ParsePlan("testdata/cubins/t.plan", fmt::format("target {}\nstate s : i32[4]\n{}",
-                                                                 std::get<1>(GetParam()), text)));
+                                                                 std::get<1>(GetParam()), text)),
+                 {.searches_for_faults = false});
   }
   static std::vector<int32_t> Simulate(const Report& report) {
     EXPECT_NE(report.verdict, Verdict::kRefuted) << fixtures::Messages(report);

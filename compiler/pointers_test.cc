@@ -124,8 +124,9 @@ TEST_P(Pointers, AreSubtractedAndCompared) {
 }
 
 TEST_P(Pointers, IntoTwoBuffersHaveNoKnownOrder) {
-  EXPECT_THAT(Outcome("state y : i32[4]\nstate z : i32[4]\nincrement<<<1, 32>>>(y, z at 4)"),
-              HasSubstr("unknown bounds"));
+  // No trace can tell how far the loop goes, so it is a run that shows the overrun.
+  EXPECT_THAT(Messages("state y : i32[4]\nstate z : i32[4]\nincrement<<<1, 32>>>(y, z at 4)"),
+              HasSubstr("a run on"));
 }
 
 TEST_P(Pointers, InAnArrayAreChosenAtRunTime) {
@@ -138,7 +139,9 @@ TEST_P(Pointers, InAnArrayAreChosenAtRunTime) {
   EXPECT_THAT(Messages(number(3, "[y[3..6], y[0..1], y[1..3]], [3, 2, 2]")),
               HasSubstr("block (1, 0, 0) thread (1, 0, 0) writes bytes 4..8 of y[0..1]"));
   EXPECT_EQ(Outcome(number(3, "[y[0..4], null, y[4..6]], [4, 1, 2]")), "refuted bounds");
-  EXPECT_EQ(Outcome(number(3, "[y[3..6], y[0..2], y[1..3]], [3, 2, 2]")), "refuted race");
+  // Two blocks write y[1]: other values, and then both 2.
+  EXPECT_EQ(Outcome(number(3, "[y[0..2], y[3..6], y[1..3]], [2, 3, 2]")), "refuted race");
+  EXPECT_EQ(Outcome(number(3, "[y[3..6], y[0..2], y[1..3]], [3, 2, 2]")), "proved");
   EXPECT_EQ(Outcome(number(2, "[y[3..6], y[0..1], y[1..3]], [3, 1, 2]")), "refuted initialized");
   EXPECT_THAT(Outcome(number(5, "[y[3..6], y[0..1], y[1..3]], [3, 1, 2]")),
               HasSubstr("refuted bounds"));
@@ -160,7 +163,7 @@ TEST_P(Pointers, InAnArrayOfStructsAreChosenByTables) {
   std::iota(expected.begin(), expected.begin() + 3, 0);
   std::iota(expected.begin() + 3, expected.end(), 0);
   EXPECT_THAT(Y(chunks("[[1, 0, 1], [0, 0, 1]]")), ElementsAreArray(expected));
-  EXPECT_EQ(Outcome(chunks("[[1, 0, 1], [1, 0, 1]]")), "refuted initialized; refuted race");
+  EXPECT_EQ(Outcome(chunks("[[1, 0, 1], [1, 0, 1]]")), "refuted initialized");
 }
 
 TEST_P(Pointers, InALongArrayKeepTheirOwnSlices) {

@@ -21,7 +21,8 @@ using testing::HasSubstr;
 
 // Whatever its verdict, and after a trip through the disk.
 Build Stored(const std::string& text, bool profile = false) {
-  const Report report = Check(ParsePlan("testdata/cubins/t.plan", text));
+  const Report report =
+      Check(ParsePlan("testdata/cubins/t.plan", text), {.searches_for_faults = false});
   EXPECT_NE(report.verdict, Verdict::kRefuted) << fixtures::Messages(report);
   const Build build = Emit(report.verified ? *report.verified : report.unproved.value(), profile);
   const std::string directory = testing::TempDir() + "/build";
@@ -114,7 +115,8 @@ TEST(ElementRanges, HoldForWhatIsLoadedOrDrawn) {
 }
 
 TEST(ElementFacts, HoldForWhatIsLoadedOrDrawn) {
-  Simulator gpu(Stored("input ids : i16[4] in 3..7 sorted distinct\noutput y : i16[4]\ncopy(y, ids)"));
+  Simulator gpu(
+      Stored("input ids : i16[4] in 3..7 sorted distinct\noutput y : i16[4]\ncopy(y, ids)"));
   const auto refusal = [&](const std::vector<int16_t>& ids) {
     return ErrorOf([&] { gpu.Write("ids", TensorOf(ElementType::kI16, {4}, ids)); });
   };

@@ -27,7 +27,7 @@ void WriteBuffersAndLoops(Builder& plan) {
 
   const Slice seven = plan.Static("seven", ElementType::kI32, {1}, {Number(Expr(7))});
   const Slice s = plan.State("s", ElementType::kI32, {4});
-  plan.InRange(plan.Input("token", ElementType::kI32, {1}), 0, 8);
+  plan.Distinct(plan.Sorted(plan.InRange(plan.Input("token", ElementType::kI32, {1}), 0, 8)));
   plan.For("i", 0, 2,
            [&](const Expr& i) { plan.If(Equal(i, 1), [&] { plan.Copy(plan.Let(s[i]), seven); }); });
   plan.RepeatFromSamples(2, [&](int64_t i) { plan.Fill(s[i + 2], Expr(i + 1)); });

@@ -142,6 +142,12 @@ void Builder::CastPairs(const Slice& to, const Slice& from, const Expr& block, c
   AddLaunch(
       "cast_pairs", {{"dst", to}, {"src", from}}, requirements,
       [&] { return kernels::CastPairs(to.type(), to.count(), block); }, at);
+  // Past this its index wraps. That is safe, but it would cast the first pairs twice and the last
+  // not at all.
+  const Expr fits = LessEqual(to.count(), Int::Pow2(33));
+  if (fits.Is(1)) return;
+  program_.preconditions.push_back(
+      {context_, {fits, "cast_pairs takes at most 2^33 elements; cast takes any number", at}});
 }
 
 void Builder::GemmTile32(const Slice& c, const Slice& a, const Slice& b, const Location& at) {

@@ -273,8 +273,8 @@ TEST(Atomics, RaceBeyondTheirScope) {
   };
   EXPECT_EQ(outcome(kStrongGpu, 2), "proved");
   EXPECT_EQ(outcome(kStrongSm, 1), "proved");
-  EXPECT_EQ(outcome(kStrongSm, 2), "unknown race");
-  EXPECT_EQ(outcome(kStrongSmPrivate, 2), "unknown race");
+  EXPECT_EQ(outcome(kStrongSm, 2), "refuted race");
+  EXPECT_EQ(outcome(kStrongSmPrivate, 2), "refuted race");
 }
 
 TEST(Shared, IsCoveredOnlyByTheStoresThatReachIt) {
@@ -342,7 +342,8 @@ TEST(Loops, HaveATripCountForEachThread) {
   EXPECT_EQ(OutcomeOf(StrideLoop(kLt, 100'001), 64, 100'001, Role::kOutput), "proved");
   EXPECT_EQ(OutcomeOf(StrideLoop(kLe, 100'001), 64, 100'001), "refuted bounds");
   EXPECT_EQ(OutcomeOf(StrideLoop(kLt, 1000), 64, 1001, Role::kOutput), "refuted initialized");
-  EXPECT_EQ(OutcomeOf(StrideLoop(kLt, 1000), 96, 1000), "refuted race");
+  // Threads 64 apart write the same elements, but each writes the element's own index.
+  EXPECT_EQ(OutcomeOf(StrideLoop(kLt, 1000), 96, 1000), "proved");
   // Most threads step over this limit, or wrap before they reach it.
   EXPECT_EQ(OutcomeOf(StrideLoop(kNe, 640), 64, 1000), "refuted bounds");
   EXPECT_EQ(OutcomeOf(StrideLoop(kLt, -1), 64, int64_t{1} << 32), "proved");
@@ -384,12 +385,10 @@ TEST(LoadedValues, ProveNothingUnlessMasked) {
 
 TEST(Obstacles, AreUnknownAndNamed) {
   const auto message = [](const Body& body) {
-    const Report report = Check(OneBlock(body).program());
+    const Report report = Check(OneBlock(body).program(), {.searches_for_faults = false});
     EXPECT_EQ(Outcome(report), "unknown bounds");
     return fixtures::Messages(report);
   };
-  EXPECT_THAT(message([](Assembler& a) { a.Emit({.op = Op::kBar, .barrier_threads = 32}); }),
-              HasSubstr("a barrier for part of a block"));
   EXPECT_THAT(message([](Assembler& a) { a.Load(R(4), kB32, R(8)); }),
               HasSubstr("not one pointer argument plus an offset"));
   EXPECT_THAT(message([](Assembler& a) {

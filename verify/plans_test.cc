@@ -50,7 +50,7 @@ TEST(Launch, TheGridHasLimitsThatOnlyGemmFolds) {
 TEST(MachineArithmetic, A32BitIndexWraps) {
   const std::string buffers = "input x : f32[(1 << 33) + 512]\nstate y : f16[(1 << 33) + 512]\n";
   EXPECT_EQ(Outcome(buffers + "cast_pairs(y[0..1 << 33], x[0..1 << 33])"), "proved");
-  EXPECT_EQ(Outcome(buffers + "cast_pairs(y, x)"), "refuted race");
+  EXPECT_EQ(Outcome(buffers + "cast_pairs(y, x)"), "refuted launch");
   EXPECT_EQ(Outcome(buffers + "cast(y, x)"), "proved");
   EXPECT_EQ(Outcome("output y : u8[(1 << 42) + 3]\nfill(y, 1)"), "proved");
 }
@@ -116,7 +116,7 @@ TEST(Strides, ThatChangeAreWalkedAndNamed) {
   EXPECT_EQ(Outcome(walked), "proved");
   EXPECT_THAT(walked.methods, testing::ElementsAre(
                                   testing::HasSubstr("line 4 was proved one iteration at a time")));
-  EXPECT_EQ(Outcome(Check(plan(2000))), "unknown initialized; unknown initialized");
+  EXPECT_EQ(Outcome(Check(plan(2000))), "proved");
 }
 
 TEST(Budget, RunningOutIsNeverAProof) {

@@ -2,6 +2,7 @@
 
 #include <gmock/gmock.h>
 
+#include <algorithm>
 #include <filesystem>
 
 #include "base/bytes.h"
@@ -57,7 +58,11 @@ class Nvcc : public testing::Test {
 
   void Version(const std::string& version) const {
     fs::permissions(Write("bin/nvcc", fmt::format(R"(#!/bin/sh
-case "$*" in --version) echo {}; exit;; *-cubin*) printf . >>"$CUDA_HOME/count";; esac
+case "$*" in
+  --version) echo {}; exit;;
+  *" -ptx "*) printf c >>"$CUDA_HOME/count";;
+  *-cubin*) printf p >>"$CUDA_HOME/count";;
+esac
 exec '{}/bin/nvcc' "$@")",
                                                   version, home_)),
                     fs::perms::owner_all);
@@ -77,7 +82,12 @@ exec '{}/bin/nvcc' "$@")",
   static uint32_t BoundOf(const KernelSource& source) {
     return LoadKernel(source, kSm86).max_threads.value_or(0);
   }
-  size_t Compilations() const { return fs::file_size(root_ / "count"); }
+  // CUDA is compiled once and assembled twice, with and without its lines. PTX is assembled once.
+  size_t Compilations() const {
+    const Bytes steps = ReadFile(root_ / "count", 1 << 20);
+    const size_t from_cuda = std::ranges::count(steps, 'c');
+    return from_cuda != 0 ? from_cuda : steps.size();
+  }
 
   std::string home_;
   fs::path root_;

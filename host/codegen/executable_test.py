@@ -336,7 +336,8 @@ class ShapesTest(ProgramTest):
             .shared 8
             .param 4
                 CS2R.32 R0, SR_CLOCKLO
-                STS [R0], RZ
+                ISETP.EQ.AND P0, PT, R0, 0x7fffffff, PT
+                @P0 STS [R0], RZ
                 EXIT""")
         plan = self.write("u.plan", 'kernel k(unused: i32) from "k.sass"\nk<<<1, 1>>>(1)')
         self.tool(DOORBELL, "host", plan, "-o", "u", "--library", status=3)

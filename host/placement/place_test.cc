@@ -57,11 +57,13 @@ TEST(Place, KeepsATempThatIsNotProvedWritten) {
       STG.E [R4.64], R6
       EXIT)";
   const auto outcome = [](const std::string& loop, const std::string& after) {
-    const Report report = Check(ParsePlan(
-        testing::TempDir() + "/k.plan",
-        "kernel put(t: i32*, at: const i32*) from \"put.sass\"\ninput at : i32[4] in 0..4\n"
-        "temp t : i32[4]\ntemp u : i32[4]\nstate s : i32[4]\nfor i in 0..4 { fill(u, 7)\n" +
-            loop + " }\n" + after));
+    const Report report = Check(
+        ParsePlan(
+            testing::TempDir() + "/k.plan",
+            "kernel put(t: i32*, at: const i32*) from \"put.sass\"\ninput at : i32[4] in 0..4\n"
+            "temp t : i32[4]\ntemp u : i32[4]\nstate s : i32[4]\nfor i in 0..4 { fill(u, 7)\n" +
+                loop + " }\n" + after),
+        {.searches_for_faults = false});
     return fmt::format("{}, {} bytes", fixtures::Outcome(report), report.arena_bytes);
   };
   const std::string scatter = "put<<<1, 1>>>(t, at[i])";

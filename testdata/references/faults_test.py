@@ -9,9 +9,6 @@ from testdata import toolkit
 
 PLANS = sorted(Path("testdata/plans").glob("*faults/*.plan"))
 
-# A replay cannot reach their faults, or the kernel is recursive. They must still not be accepted.
-UNKNOWN = {"atomic_bits", "binary_search", "recursive_fibonacci", "sample_linear"}
-
 
 def check(plan, target):
     done = subprocess.run(["cli/doorbell", "check", plan, "--target", target, "--json", "-"],
@@ -22,7 +19,7 @@ def check(plan, target):
 class FaultsTest(unittest.TestCase):
     def assert_as_stated(self, plan, report):
         verdict, *details = plan.read_text().splitlines()[0].split()[2:]
-        self.assertEqual(report["verdict"], "unknown" if plan.stem in UNKNOWN else verdict, report)
+        self.assertEqual(report["verdict"], verdict, report)
         if report["verdict"] != "refuted":
             return
         found = [o["counterexample"] for o in report["obligations"]

@@ -80,9 +80,9 @@ TEST_F(TwoWarps, ABsyncGathersNobodyOnceOneSideHasLeftIt) {
 TEST_F(TwoWarps, LanesWithDifferentMasksStayApart) {
   const Expr mask = Select(is_odd_, 0xaaaaaaaa, 0x55555555);
   Convergence::Lanes lanes = AfterBranch({}, is_low_lane_);
-  convergence_.GatherByMask(lanes, UINT32_MAX, /*is_sure=*/false);
+  convergence_.AwaitMask(lanes, UINT32_MAX, {}, /*guard=*/is_low_lane_);
   EXPECT_THAT(lanes.causes(), ElementsAre(is_low_lane_));
-  convergence_.GatherByMask(lanes, mask, /*is_sure=*/true);
+  convergence_.AwaitMask(lanes, mask, {mask}, /*guard=*/1);
   EXPECT_THAT(lanes.causes(), ElementsAre(mask));
 }
 
