@@ -19,8 +19,8 @@ struct Recurrence {
 using Recurrences = std::map<Variable, Recurrence>;
 
 // The values of `variable` in each trip of a short cycle, if it and the registers that go into it
-// return to their first values. The trips are simply worked out, so nothing is guessed. Any variable
-// that is not in `recurrences` must be the same in all trips.
+// return to their first values. The trips are simply worked out, so nothing is guessed. Any
+// variable that is not in `recurrences` must be the same in all trips.
 std::optional<std::vector<Expr>> CycleOf(const Variable& variable, const Recurrences& recurrences);
 Expr ValueInCycle(const std::vector<Expr>& values, const Expr& trip);
 

@@ -21,8 +21,8 @@ namespace doorbell::verify {
 namespace {
 
 bool MentionsAny(const Expr& expr, const std::set<Variable>& variables) {
-  return std::ranges::any_of(expr.Variables(),
-                             [&](const Variable& variable) { return variables.contains(variable); });
+  return std::ranges::any_of(
+      expr.Variables(), [&](const Variable& variable) { return variables.contains(variable); });
 }
 
 }  // namespace
@@ -40,13 +40,16 @@ GeneralTrip::Exits GeneralTrip::Run() {
 }
 
 bool GeneralTrip::MentionsLost(const Expr& expr) const { return MentionsAny(expr, lost_); }
-bool GeneralTrip::MentionsUnbounded(const Expr& expr) const { return MentionsAny(expr, unbounded_); }
+bool GeneralTrip::MentionsUnbounded(const Expr& expr) const {
+  return MentionsAny(expr, unbounded_);
+}
 
 std::optional<GeneralTrip::Exits> GeneralTrip::Try() {
   OpaqueValues& opaque = recorder_.opaque;
   const std::vector<Expr> outer_trips(recorder_.loops.begin(), recorder_.loops.end());
-  const Expr breaks_off =
-      count_.is_exact ? Expr(count_.most) : opaque.Make({0, count_.most}, scope_of_last_, outer_trips);
+  const Expr breaks_off = count_.is_exact
+                              ? Expr(count_.most)
+                              : opaque.Make({0, count_.most}, scope_of_last_, outer_trips);
   const size_t made = opaque.count();
   opaque.Make({0, 1});  // It takes up the number in the trip's name.
   const Variable trip(fmt::format("trip {}", made), {0, count_.most});
@@ -78,7 +81,8 @@ std::optional<GeneralTrip::Exits> GeneralTrip::Try() {
   if (body_.context.graph.followed == Followed::kAllValues) {
     recorder_.Add(LoopEnd{trip, back ? recorder_.paths.ToExpr(back->reach) : 0}, entry_);
   }
-  return Leave(std::move(exits), trip, count_.is_exact ? count_.last : Min(count_.last, breaks_off), made);
+  return Leave(std::move(exits), trip, count_.is_exact ? count_.last : Min(count_.last, breaks_off),
+               made);
 }
 
 bool GeneralTrip::WeakensGuesses(const State& top, const std::optional<State>& back,
@@ -115,7 +119,8 @@ State GeneralTrip::TopOf(const Variable& trip) {
 void GeneralTrip::ForgetLost(State& top, const std::vector<Expr>& trips) {
   OpaqueValues& opaque = recorder_.opaque;
   const auto make = [&](const Induction::Lost& lost, Interval range) {
-    const SharedBy scope = std::min(ScopeOfLost(lost.low), ScopeOfLost(lost.high.value_or(lost.low)));
+    const SharedBy scope =
+        std::min(ScopeOfLost(lost.low), ScopeOfLost(lost.high.value_or(lost.low)));
     return *lost_.insert(opaque.Make(range, scope, trips)).first;
   };
   const std::map<RegisterId, Expr> bounded = invariants_.At(trips.back(), make, opaque);
@@ -129,7 +134,8 @@ void GeneralTrip::ForgetLost(State& top, const std::vector<Expr>& trips) {
       continue;
     }
     const SharedBy scope = ScopeOfLost(id);
-    const bool may_be_any = IsUniform(id.file) && (scope == SharedBy::kThread || top.lanes.MayBeApart());
+    const bool may_be_any =
+        IsUniform(id.file) && (scope == SharedBy::kThread || top.lanes.MayBeApart());
     if (!may_be_any && bounded.contains(id)) {
       value = bounded.at(id);
       continue;
@@ -148,8 +154,9 @@ void GeneralTrip::ForgetWarpPhase(State& top, const std::vector<Expr>& trips) {
   // Only a barrier of the block starts the count of a warp's meetings again.
   const Clock clock = top.clock();
   const bool has_barrier = clock[kPhase] != entry_.clock()[kPhase];
-  top.registers[IdOf(kWarpPhase)] = (has_barrier ? 0 : entry_.clock()[kWarpPhase]) +
-                                    recorder_.opaque.Make({0, Int::Pow2(62)}, SharedBy::kWarp, trips);
+  top.registers[IdOf(kWarpPhase)] =
+      (has_barrier ? 0 : entry_.clock()[kWarpPhase]) +
+      recorder_.opaque.Make({0, Int::Pow2(62)}, SharedBy::kWarp, trips);
   // The warp then knows only what the whole block does.
   for (auto& [id, value] : top.registers) {
     if (!IsClock(id)) break;
@@ -161,7 +168,8 @@ void GeneralTrip::ForgetWarpPhase(State& top, const std::vector<Expr>& trips) {
 }
 
 // Which NOPs order a warp depends on how its lanes run, which the trial cannot tell.
-bool GeneralTrip::MiscountsWarpPhases(const State& top, const State& back, const Variable& trip) const {
+bool GeneralTrip::MiscountsWarpPhases(const State& top, const State& back,
+                                      const Variable& trip) const {
   if (!induction_.HasForm(IdOf(kWarpPhase))) return false;
   const Expr after = back.clock()[kWarpPhase];
   return after != induction_.At(Expr(trip) + 1).clock()[kWarpPhase] ||
@@ -192,7 +200,8 @@ bool GeneralTrip::NarrowScopes(const State& back) {
     narrow(scope,
            next != back.registers.end() ? opaque.WhoShares(next->second) : SharedBy::kThread);
   }
-  if (!count_.is_exact) narrow(scope_of_last_, opaque.WhoShares(recorder_.paths.ToExpr(back.reach)));
+  if (!count_.is_exact)
+    narrow(scope_of_last_, opaque.WhoShares(recorder_.paths.ToExpr(back.reach)));
   return has_narrowed;
 }
 
@@ -210,7 +219,8 @@ bool GeneralTrip::BeliesTrial(const State& back, size_t made) const {
 }
 
 // Turns the states that leave some trip into those that leave the last.
-GeneralTrip::Exits GeneralTrip::Leave(Exits exits, const Variable& trip, const Expr& last, size_t made) {
+GeneralTrip::Exits GeneralTrip::Leave(Exits exits, const Variable& trip, const Expr& last,
+                                      size_t made) {
   Substitution at_last = {{trip, last}};
   OpaqueValues& opaque = recorder_.opaque;
   const size_t made_inside = opaque.count();
@@ -231,12 +241,15 @@ GeneralTrip::Exits GeneralTrip::Leave(Exits exits, const Variable& trip, const E
   for (auto& [to, states] : exits) {
     const RegisterSet needed = body_.NeededAt(to);
     State state = Merge(std::move(states), needed, recorder_);
-    const PathConditions::Id takes = to == exits.rbegin()->first
-                                         ? PathConditions::kAlways
-                                         : recorder_.paths.Where(finally(recorder_.paths.ToExpr(state.reach)));
+    const PathConditions::Id takes =
+        to == exits.rbegin()->first
+            ? PathConditions::kAlways
+            : recorder_.paths.Where(finally(recorder_.paths.ToExpr(state.reach)));
     state.reach = recorder_.paths.Both(left, takes);
     left = recorder_.paths.Both(left, recorder_.paths.Unless(takes));
-    std::erase_if(state.registers, [&](const auto& held) { return !IsClock(held.first) && !needed.Has(held.first); });
+    std::erase_if(state.registers, [&](const auto& held) {
+      return !IsClock(held.first) && !needed.Has(held.first);
+    });
     for (auto& [id, value] : state.registers) value = finally(value);
     across_trips_.Leave(state.lanes, entry_.lanes, last, finally);
     states = {std::move(state)};

@@ -26,9 +26,9 @@ class GeneralTrip {
               const TripCount& count, const Invariants& invariants)
       : body_(body), entry_(entry), induction_(induction), count_(count), invariants_(invariants) {}
 
-  // Records the trip's events, and returns the states that leave the loop. The trip rests on guesses
-  // about who agrees and who is together, so it is run again, with weaker ones, for as long as it
-  // contradicts any. Throws Obstacle.
+  // Records the trip's events, and returns the states that leave the loop. The trip rests on
+  // guesses about who agrees and who is together, so it is run again, with weaker ones, for as long
+  // as it contradicts any. Throws Obstacle.
   Exits Run();
 
   // Whether `expr` rests on a register with no closed form; and on one that has no bounds either.

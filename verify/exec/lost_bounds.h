@@ -3,18 +3,18 @@
 //     lo = 0; hi = n;
 //     while (lo < hi) { mid = (lo + hi) / 2; if (a[mid] < key) lo = mid + 1; else hi = mid; }
 //
-// Among the guesses for `hi` are the floors 1 and `lo + 1`, and the ceiling `n`. Most are wrong, and
-// nothing here need be right: Invariants keeps those that hold.
+// Among the guesses for `hi` are the floors 1 and `lo + 1`, and the ceiling `n`. Most are wrong,
+// and nothing here need be right: Invariants keeps those that hold.
 #pragma once
 
 #include <optional>
 #include <vector>
 
 #include "base/int.h"
+#include "program/argument.h"
 #include "program/expr/expr.h"
 #include "verify/exec/entrants.h"
 #include "verify/exec/induction.h"
-#include "program/argument.h"
 
 namespace doorbell::verify {
 

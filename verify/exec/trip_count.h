@@ -4,7 +4,8 @@
 //
 // goes round if `i + 256 - n < 0`. In trip k that is `(tid + 256 - n) + 256 k < 0`, so the guess is
 // that the last trip is the first in which this line has reached 0. The solver confirms that no
-// thread goes round in that trip, with the machine's wraps, and the count is exact if all do before.
+// thread goes round in that trip, with the machine's wraps, and the count is exact if all do
+// before.
 #pragma once
 
 #include <functional>
