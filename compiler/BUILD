@@ -306,6 +306,7 @@ doorbell_cc_test(
         "//fixtures:errors",
         "//fixtures:pipeline",
         "//fixtures:property",
+        "//schedule:roll",
     ],
 )
 

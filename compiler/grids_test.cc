@@ -6,6 +6,7 @@
 #include "fixtures/errors.h"
 #include "fixtures/pipeline.h"
 #include "fixtures/property.h"
+#include "schedule/roll.h"
 
 namespace doorbell {
 namespace {

@@ -24,8 +24,9 @@ std::multimap<std::string, std::string> PathsOfSources(const Program& program) {
     }
   }
   std::multimap<std::string, std::string> by_name;
-  for (const std::string& path : paths)
+  for (const std::string& path : paths) {
     by_name.emplace(std::filesystem::path(path).filename(), path);
+  }
   return by_name;
 }
 

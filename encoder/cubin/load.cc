@@ -2,6 +2,7 @@
 
 #include <elf.h>
 
+#include <algorithm>
 #include <exception>
 #include <filesystem>
 #include <future>

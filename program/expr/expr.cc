@@ -94,8 +94,9 @@ std::vector<std::pair<Expr, Int>> DivisionsIn(const Term& term, const Expr& sum)
 // Of a % b, given the ranges of a and of b >= 0.
 Interval RangeOfOpenRemainder(const Interval& a, const Interval& b) {
   const Interval below{0, std::max<Int>(b.most - 1, 0)};
-  if (b.least == 0)
+  if (b.least == 0) {
     return {std::min<Int>(a.least, 0), a.least >= 0 ? a.most : std::max(a.most, below.most)};
+  }
   return a.least >= 0 ? Interval{0, std::min(a.most, below.most)} : below;
 }
 

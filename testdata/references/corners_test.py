@@ -1,4 +1,4 @@
-"""The plans of plans/corners and plans/idioms get their stated verdicts and results, on each target."""
+"""The plans of plans/corners and plans/idioms get their stated verdicts and results."""
 import json
 import re
 import subprocess

@@ -129,8 +129,9 @@ bool Arithmetic::ComputeWideDivision(const Instruction& in) {
   const Expr x = premises_.Unsigned(Joined(wide_dividend_[0], wide_dividend_[1]), 64);
   const Expr& d = wide_divisor_;
   Expr whole = d.Is(0) ? x : x % d;
-  if (!result->second.is_remainder)
+  if (!result->second.is_remainder) {
     whole = d.Is(0) ? 2 : Select(premises_.Settled(Less(0, d)), x / d, 2);
+  }
   whole = Reduced(result->second.word == 0 ? whole : whole / word, 32);
   if (!whole.IsConstant()) divided_.insert(whole);
   return Give(whole);

@@ -132,8 +132,9 @@ Expr Bits::Reverse(const Expr& value) {
     return Select(doorbell::Equal(value, 0), 0, high_bits * Int::Pow2(32 - width));
   }
   Expr reversed;
-  for (int bit = 0; bit < width; ++bit)
+  for (int bit = 0; bit < width; ++bit) {
     reversed = reversed + BitOf(value, bit) * Int::Pow2(31 - bit);
+  }
   return reversed;
 }
 
@@ -168,7 +169,7 @@ const Bits::Mixture* Bits::MixtureOf(const Expr& word) const {
 }
 
 Expr Bits::SignOf(const Expr& word, int depth) const {
-  const Expr plain = IsLess(WrappedSigned(word, 32), 0);
+  Expr plain = IsLess(WrappedSigned(word, 32), 0);
   const Mixture* mixture = MixtureOf(word);
   if (mixture == nullptr || depth == 0 || plain.IsConstant()) return plain;
   const std::function<Expr(int64_t, int)> look_up = [&](int64_t table, int operand) -> Expr {

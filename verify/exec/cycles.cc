@@ -72,8 +72,9 @@ std::optional<Ring> RingOf(const Variable& variable, const Recurrence& recurrenc
     const Variable place("some place", {0, size - 1});
     // The short way round, so that counting down stays small.
     const Int step = ahead * 2 > size ? ahead - size : ahead;
-    if (ahead >= size || recurrence.after.Evaluate({{variable, size - 1}}) != (step - 1) % size)
+    if (ahead >= size || recurrence.after.Evaluate({{variable, size - 1}}) != (step - 1) % size) {
       continue;
+    }
     const Expr follows =
         Equal(recurrence.after.Substitute({{variable, place}}), (Expr(place) + step) % size);
     if (entrants.AllHave(All({follows, Less(recurrence.first, size)}))) return Ring{step, size};

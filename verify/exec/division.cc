@@ -126,7 +126,7 @@ Variable Division::Advance(Step step, Stage stage) {
     }
   }
   const Int most = stage > Stage::kEstimate ? 1 : UINT32_MAX;
-  const Variable result = opaque_.Make({0, most}, SharedBy::kAll, {step.divisor, step.dividend});
+  Variable result = opaque_.Make({0, most}, SharedBy::kAll, {step.divisor, step.dividend});
   step.stage = stage;
   if (stage >= Stage::kEstimate) step.parts.push_back(result);
   steps_.emplace(result, std::move(step));

@@ -36,8 +36,9 @@ bool FloatPosition::IsGivenBy(const FloatFacts& facts) {
 FloatPosition FloatPosition::Of(const FloatFacts& facts,
                                 const std::function<Expr(Interval)>& opaque) {
   const Interval range{HalvesOf(facts.least), HalvesOf(facts.most)};
-  if (IsGivenBy(facts))
+  if (IsGivenBy(facts)) {
     return {range.least == range.most ? range.least : *facts.AsInteger() * 2, 0};
+  }
   const Expr halves = opaque(range);
   return {halves, facts.may_be_nan ? opaque({0, 1}) : 0};
 }

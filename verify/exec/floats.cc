@@ -211,6 +211,7 @@ bool Floats::ToInteger(const Instruction& in) {
 bool Floats::Apply(const std::vector<Operand>& operands, Precision from, Precision to,
                    const OnValues& on_values, const OnFacts& on_facts) {
   std::vector<Expr> inputs;
+  inputs.reserve(operands.size());
   for (const Operand& operand : operands) inputs.push_back(BitsOf(operand, from.is_double));
   const auto on_bits = [&](const std::vector<Int>& bits) -> std::optional<Expr> {
     std::vector<double> values;
@@ -228,6 +229,7 @@ bool Floats::Apply(const std::vector<Operand>& operands, Precision from, Precisi
     return true;
   }
   std::vector<FloatFacts> facts;
+  facts.reserve(operands.size());
   for (const Operand& operand : operands) facts.push_back(FactsOf(operand, from));
   WriteFacts(on_facts(facts), to);
   return true;
@@ -338,6 +340,7 @@ std::optional<Expr> Floats::ByReciprocal(
   }
   if (picks.empty()) {
     std::vector<Int> values;
+    values.reserve(inputs.size());
     for (const Expr& input : inputs) values.push_back(input.Evaluate());
     return of(values);
   }

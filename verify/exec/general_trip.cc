@@ -200,8 +200,9 @@ bool GeneralTrip::NarrowScopes(const State& back) {
     narrow(scope,
            next != back.registers.end() ? opaque.WhoShares(next->second) : SharedBy::kThread);
   }
-  if (!count_.is_exact)
+  if (!count_.is_exact) {
     narrow(scope_of_last_, opaque.WhoShares(recorder_.paths.ToExpr(back.reach)));
+  }
   return has_narrowed;
 }
 

@@ -305,8 +305,9 @@ std::map<RegisterId, Expr> Invariants::At(const Expr& trip, const MakeOpaque& ma
                  : (bound.is_floor ? Max : Min)(part, end);
     }
     const Expr whole = shadow.base + (names[shadow.name] = layout.origin + part * shadow.stride);
-    if (whole.Range().most - whole.Range().least >= UINT32_MAX && !shadow.step && part == any)
+    if (whole.Range().most - whole.Range().least >= UINT32_MAX && !shadow.step && part == any) {
       continue;
+    }
     registers[shadow.lost.low] = Reduced(whole, 32);
     if (shadow.lost.high) registers[*shadow.lost.high] = Reduced(whole / Int::Pow2(32), 32);
   }

@@ -168,8 +168,9 @@ class BoundGuesser {
     for (const Expr& alternative : AlternativesOf(shadow.lost.after)) {
       const Expr value = shadow.Read(induction_.In(alternative, Expr(trip_) - 1) - shadow.base);
       const auto [least, most] = value.Range();
-      if (most - least <= INT32_MAX)
+      if (most - least <= INT32_MAX) {
         hull = {std::min(hull.least, least), std::max(hull.most, most)};
+      }
       if (induction_.HasForms(alternative)) known.push_back(value);
     }
     Add(shadow, {true, hull.least});

@@ -36,10 +36,11 @@ Expr Chosen(const Expr& condition, const Expr& a, const Expr& b) {
   std::ranges::copy_if(a.terms(), std::back_inserter(common),
                        [&](const Term& term) { return std::ranges::count(b.terms(), term) > 0; });
   const Expr shared(0, std::move(common));
-  const Expr split = shared + Select(condition, a - shared, b - shared);
+  Expr split = shared + Select(condition, a - shared, b - shared);
   // One side has only gone further, as by the trips of a loop that the other skips.
-  if ((a == shared || b == shared) && !shared.IsConstant() && (a - b).CommonDivisor() > 1)
+  if ((a == shared || b == shared) && !shared.IsConstant() && (a - b).CommonDivisor() > 1) {
     return split;
+  }
   const Expr whole = Select(condition, a, b);
   const auto width = [](const Expr& e) { return e.Range().most - e.Range().least; };
   return width(split) <= width(whole) || width(shared) >= Int::Pow2(32) ? split : whole;

@@ -66,8 +66,9 @@ std::optional<Expr> GuessStoredValue(Thread& thread, Space space, const Expr& ad
       std::optional<Choice> choice = ChoiceOf(thread, store, first, address);
       if (!choice) continue;
       const bool is_plain = choice->condition.Is(1) || address.IsConstant();
-      if (is_plain || !thread.CannotHappen(choice->condition))
+      if (is_plain || !thread.CannotHappen(choice->condition)) {
         choices.push_back(std::move(*choice));
+      }
       if (choices.size() > kChoiceLimit) return std::nullopt;
     }
   }

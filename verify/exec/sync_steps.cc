@@ -34,8 +34,8 @@ BarrierName NameOfBarrier(Thread& thread, const Instruction& in) {
   const Expr threads =
       computes_threads ? Wrapped(computes_number ? word / 65536 : word, 12) : in.barrier_threads;
   if (!threads.IsConstant()) thread.Stop("a barrier whose size is not a constant");
-  const BarrierName name{computes_number ? Wrapped(word, 4) : in.barrier,
-                         threads.constant().As<int64_t>()};
+  BarrierName name{computes_number ? Wrapped(word, 4) : in.barrier,
+                   threads.constant().As<int64_t>()};
   if (!computes_number || thread.recorder().is_trial) return name;
   if (thread.recorder().opaque.DiffersByLane(name.number)) {
     thread.Stop("a barrier whose number may differ within a warp");

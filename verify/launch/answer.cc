@@ -65,8 +65,9 @@ std::set<size_t> RestrictedArguments(const LaunchProblem& problem) {
   std::set<size_t> restricted;
   for (const ParameterSlot& slot : problem.code->image().parameters) {
     const auto found = std::ranges::find(arguments, slot.position, &Argument::position);
-    if (slot.is_restricted && found != arguments.end())
+    if (slot.is_restricted && found != arguments.end()) {
       restricted.insert(found - arguments.begin());
+    }
   }
   return restricted;
 }

@@ -65,8 +65,9 @@ bool Proof::Decide(const Expr& violation, const Explain& explain,
                        [&](const Variable& variable) { return mentioned.contains(variable); });
 
   const int earlier_stops = solver_->stops();
-  if (!preferred.IsConstant() && RefuteWith(preferred, query, order, details, explain))
+  if (!preferred.IsConstant() && RefuteWith(preferred, query, order, details, explain)) {
     return false;
+  }
   const Answer answer = solver_->Find(query, order, details);
   if (answer.status == Answer::kNone) return holds();
   if (answer.status == Answer::kUnknown) {

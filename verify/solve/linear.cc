@@ -58,8 +58,9 @@ class CaseSearch {
     for (const Weight& weight : constraint.sum) {
       if (here.has_unknown[weight.unknown]) continue;
       here.has_unknown[weight.unknown] = true;
-      if (const auto definition = formula_.DefinitionOf(weight.unknown))
+      if (const auto definition = formula_.DefinitionOf(weight.unknown)) {
         Assume(*definition, 0, here);
+      }
     }
     if (constraint.least) constraint.least->reasons = reasons;
     if (constraint.most) constraint.most->reasons = reasons;
@@ -107,8 +108,9 @@ class CaseSearch {
       // A contradiction that does not rest on the guess holds for the other sides too.
       if (outcome.status != Projected::kNone || (outcome.reasons & guess) == 0) return outcome;
       reasons |= outcome.reasons & ~guess;
-      if (side->kind == Node::kConstraint)
+      if (side->kind == Node::kConstraint) {
         RuleOut(side->constraint, outcome.reasons & ~guess, here);
+      }
     }
     return {Projected::kNone, reasons};
   }

@@ -185,8 +185,9 @@ void Products::RefineProduct(const Product& product, const Assignment& values, b
         if (!best || i + j < best->first + best->second) best = {i, j};
       }
     }
-    if (best)
+    if (best) {
       AddLemma(product, {lefts[best->first], left_sign}, {rights[best->second], right_sign});
+    }
   }
 }
 

@@ -295,8 +295,9 @@ class Projection {
       if (FactorOf(unknown, constraint.sum) < 0) Negate(constraint);
     }
     for (size_t i = equation ? held.size() - 1 : 1; i < held.size(); ++i) {
-      for (size_t j = 0; j < i && !conflict_; ++j)
+      for (size_t j = 0; j < i && !conflict_; ++j) {
         AddWithout(unknown, held[i], held[j], equation.has_value());
+      }
     }
     steps_.push_back({unknown, std::move(held)});
   }

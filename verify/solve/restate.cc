@@ -137,7 +137,8 @@ class Namer {
       const std::optional<AtomPtr> pivot =
           equal != nullptr ? Pivot(equal->operands[0]) : std::nullopt;
       if (pivot && FactorsIn(form_.condition).contains(Variable(*pivot))) {
-        SolveFor(*pivot, equal->operands[0]);
+        // A copy, since the condition that holds it is replaced.
+        SolveFor(*pivot, Expr(equal->operands[0]));
         return true;
       }
     }
@@ -175,8 +176,9 @@ class Namer {
                Select(Equal(d, 0), Equal(q, 0), All({Less(d, r), LessEqual(r, 0)})));
     const Expr named =
         ReplaceAtoms(form_.condition, [&](const AtomPtr& atom) -> std::optional<Expr> {
-          if (!DividesByUnknown(*atom) || atom->operands != std::vector{dividend, divisor})
+          if (!DividesByUnknown(*atom) || atom->operands != std::vector{dividend, divisor}) {
             return {};
+          }
           return atom->kind == Kind::kQuotient ? q : dividend + (r - x) * unit;
         });
     const Expr excess = x - d * q - r;
@@ -185,7 +187,7 @@ class Namer {
   }
 
   // Puts the rest of `sum` for `pivot`. The condition must demand that `sum` is 0.
-  void SolveFor(AtomPtr pivot, Expr sum) {
+  void SolveFor(const AtomPtr& pivot, const Expr& sum) {
     // What holds the pivot inside it gets a name, or the pivot would come back.
     std::map<const Atom*, Expr> names;
     std::vector<Expr> meanings;

@@ -32,7 +32,7 @@ constexpr int kQuickRounds = 4;
 constexpr int kRounds = 24;
 
 // Values count only once they have been evaluated.
-Answer Confirmed(const Expr& condition, Answer answer) {
+Answer Confirmed(const Expr& condition, const Answer& answer) {
   if (answer.status != Answer::kFound) return {answer.status};
   for (const auto& [variable, value] : answer.values) {
     if (!variable.range().Contains(value)) return {};
@@ -80,7 +80,7 @@ Answer Solver::AskZ3(const Expr& condition, Encoding encoding, unsigned budget) 
 Answer Solver::AskLinear(const std::vector<Expr>& conjuncts, unsigned budget) {
   if (conjuncts[0].Is(0)) return {Answer::kNone};
   if (conjuncts == std::vector<Expr>{1}) return {Answer::kFound};
-  const Answer answer = AskDirectly(conjuncts, budget / kDirectShare);
+  Answer answer = AskDirectly(conjuncts, budget / kDirectShare);
   if (answer.status == Answer::kUnknown) return AskZ3(All(conjuncts), Encoding::kIntegers, budget);
   if (QueryListener::Newest() != nullptr) {
     DumpQuery(All(conjuncts), Encoding::kIntegers, answer, purpose_);

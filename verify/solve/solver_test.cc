@@ -121,7 +121,7 @@ RC_GTEST_PROP(DecideNonlinear, AgreesWithTryingAllValues, ()) {
   const Answer answer = DecideNonlinear(condition, 50, [](const std::vector<Expr>& query) {
     RC_ASSERT(IsLinear(All(query)));
     int64_t budget = kSolverBudget;
-    const Answer direct = DecideLinear(query, budget);
+    Answer direct = DecideLinear(query, budget);
     if (direct.status != Answer::kUnknown) return direct;
     return smt.Check(All(query), Encoding::kIntegers, kSolverBudget);
   });

@@ -20,8 +20,9 @@ std::optional<Phrase> AdviceOnLoad(size_t argument, ObligationKind kind,
   const Phrase buffer = Phrase::BufferName(argument);
   if (IsFloat(bound.type)) return std::nullopt;
   if (!storage.elements) return Say("give {} a range, or clamp what is loaded from it", buffer);
-  if (kind != ObligationKind::kRace || !storage.IsFree() || storage.facts.any())
+  if (kind != ObligationKind::kRace || !storage.IsFree() || storage.facts.any()) {
     return std::nullopt;
+  }
   return Say("declare {} `distinct` or `sorted`, if it is", buffer);
 }
 

@@ -283,8 +283,9 @@ Expr BarrierWalk::Precedes(const Access& first, const Naming& first_thread, cons
   std::map<std::pair<int64_t, uint32_t>, uint32_t> hearers;  // By a distance and the warps at it.
   for (int warp = 0; warp < warps_; ++warp) {
     std::map<int64_t, uint32_t> sources;
-    for (int source = 0; source < warps_; ++source)
+    for (int source = 0; source < warps_; ++source) {
       sources[distances[warp][source]] |= 1U << source;
+    }
     for (const auto& [distance, warps] : sources) hearers[{distance, warps}] |= 1U << warp;
   }
   const Loops loops = LoopsWithBarriers(second);
@@ -293,6 +294,7 @@ Expr BarrierWalk::Precedes(const Access& first, const Naming& first_thread, cons
   const Expr first_warp = first_thread(linear_ / kWarpSize);
   const Expr second_warp = second_thread(linear_ / kWarpSize);
   std::vector<Expr> ways;
+  ways.reserve(hearers.size());
   for (const auto& [heard, warps] : hearers) {
     ways.push_back(All({HasBit(heard.second, first_warp), HasBit(warps, second_warp),
                         LessEqual(heard.first, ahead)}));

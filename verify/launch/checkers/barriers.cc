@@ -47,8 +47,9 @@ std::optional<std::string> HowMaskOmits(const Trace& run, const Expr& mask, Int 
                        mask.constant().LowBits());
   }
   const Variable ballot = *mask.Variables().begin();
-  if (mask != ballot || !run.FactsAbout(mask).Substitute({{ballot, UINT32_MAX}}).Is(0))
+  if (mask != ballot || !run.FactsAbout(mask).Substitute({{ballot, UINT32_MAX}}).Is(0)) {
     return std::nullopt;
+  }
   return "with a mask from a ballot in which it voted no, so the mask leaves out its own lane";
 }
 
@@ -113,8 +114,9 @@ class CollectiveCheck {
     const auto explain = [&](const Assignment& values) {
       return ExplainByOwnRun(
           values, [&](const Trace&, const Collective& made) -> std::optional<std::string> {
-            if (!made.company.IsConstant() || !HasBit(made.company, made.lanes).Is(0))
+            if (!made.company.IsConstant() || !HasBit(made.company, made.lanes).Is(0)) {
               return std::nullopt;
+            }
             return fmt::format("and reads lane {}, which its mask {:#010x} leaves out",
                                made.lanes.Evaluate(), made.company.constant().LowBits());
           });
@@ -163,8 +165,9 @@ class CollectiveCheck {
     const Expr warp = linear_ / kWarpSize;
     const auto explain = [&](const Assignment& values) -> std::optional<std::string> {
       if (differs.Evaluate(values) == 0) return std::nullopt;
-      if (may_meet && (!trace_.IsKnown(own_.barrier) || !trace_.IsKnown(another.barrier)))
+      if (may_meet && (!trace_.IsKnown(own_.barrier) || !trace_.IsKnown(another.barrier))) {
         return std::nullopt;
+      }
       const Assignment others = other.View(values);
       const auto waits = [&](const Collective& at, const Assignment& who) {
         const auto visits = Visits(launch_, at, who, Choices(values, other));
@@ -245,8 +248,9 @@ class CollectiveCheck {
              trace_.opaque.contains(variable) && !trace_.opaque.at(variable).fact.Is(1);
     };
     if (own_.needs != Needs::kNamedLanes ||
-        std::ranges::none_of(own_.lanes.Variables(), is_ballot_within))
+        std::ranges::none_of(own_.lanes.Variables(), is_ballot_within)) {
       return false;
+    }
     proof_.GiveUp(
         fmt::format("the mask at {} is worked out from a ballot, and may name lanes that do not "
                     "come; use the ballot as it is",
@@ -274,8 +278,9 @@ class CollectiveCheck {
     const std::optional<Trace> run = launch_.Replay(values, [](const Access&) { return false; });
     if (!run) return std::nullopt;
     for (const Collective& made : run->collectives()) {
-      if (made.instruction != own_.instruction || made.needs != own_.needs || !made.guard.Is(1))
+      if (made.instruction != own_.instruction || made.needs != own_.needs || !made.guard.Is(1)) {
         continue;
+      }
       if (const auto what = fault(*run, made)) return Reaches(values) + " " + *what;
     }
     return std::nullopt;
@@ -369,8 +374,9 @@ Result CheckCollectives(const TracedLaunch& launch, Proof proof) {
     needs_no_data = needs_no_data && !DependsOnData(launch.trace, collective);
   }
   if (has_partial_barriers && proof.holds()) {
-    if (const std::optional<std::string> problem = BarrierWalk(launch).problem())
+    if (const std::optional<std::string> problem = BarrierWalk(launch).problem()) {
       proof.GiveUp(*problem);
+    }
   }
   Result result = proof.Conclude();
   result.fails_for_any_data = result.verdict == Verdict::kRefuted && needs_no_data;

@@ -184,8 +184,9 @@ std::optional<std::string> HappensBefore::Confirm(const Access& a, const Assignm
   };
   if ((lasts || same_warp) &&
       (!is_exact(a.clock, values) || !is_exact(b.clock, others) || trace_.has_partial_syncs)) {
-    if (lasts || walk_ || !RunWithoutMeeting(launch_, a, values, b, others, chosen))
+    if (lasts || walk_ || !RunWithoutMeeting(launch_, a, values, b, others, chosen)) {
       return std::nullopt;
+    }
     return "no barrier, and no sync of lanes that takes in both, lies between them";
   }
   if (same_block && walk_) return std::nullopt;
@@ -207,8 +208,9 @@ std::optional<std::string> HappensBefore::Confirm(const Access& a, const Assignm
       same_warp && b_time.second != 0 && !std::ranges::all_of(trace_.threads.ids.thread, agree);
   const bool is_counted = WarpPublishesAlike(a, b) && warps_end_alike_ &&
                           b.clock[kCopiesPublishedInWarp].Evaluate(others) != -1;
-  if (block_publishes_alike_ && (!needs_warp_count || is_counted))
+  if (block_publishes_alike_ && (!needs_warp_count || is_counted)) {
     return "no wait and barrier lies between them";
+  }
   if (!ExitsBeforeItLands(a, values, chosen)) return std::nullopt;
   return "the first thread exits without waiting for its copy";
 }

@@ -151,8 +151,9 @@ class WarpReplays {
       const auto* met = std::get_if<Collective>(&event);
       if (met == nullptr || met->needs != Collective::Needs::kNothing) continue;
       if (!met->clock[kPhase].Range().Contains(phase_)) continue;
-      if (!met->guard.Is(1) || !met->company.IsConstant() || !met->clock[kPhase].IsConstant())
+      if (!met->guard.Is(1) || !met->company.IsConstant() || !met->clock[kPhase].IsConstant()) {
         break;
+      }
       history.meetings.push_back({met->instruction, met->company.constant().LowBits()});
     }
     return history;
@@ -168,8 +169,9 @@ class WarpReplays {
     for (int lane = 0; lane < kWarpSize; ++lane) {
       if ((heard >> lane & 1) == 0 || lane == LaneOf(values)) continue;
       Assignment theirs = values;
-      for (const auto& [digit, value] : tiles.DigitsAt(lane))
+      for (const auto& [digit, value] : tiles.DigitsAt(lane)) {
         theirs[digit] = value.Evaluate(values);
+      }
       if (LaneOf(theirs) != lane) continue;  // It was never launched.
       const std::vector<Met> meetings = HistoryOf(access, theirs).meetings;
       if (std::ranges::mismatch(before, meetings).in1 != before.end()) return false;

@@ -99,8 +99,9 @@ class RaceCheck {
                sieve.Next(StillOpen(proof_.iterations(), result))) {
       CheckPair(launch_, order_, *pair, excuses_, proof_);
       const Result before = std::exchange(result, proof_.Conclude());
-      if (result.verdict != before.verdict || result.values != before.values)
+      if (result.verdict != before.verdict || result.values != before.values) {
         culprit.emplace(*pair);
+      }
     }
     return culprit;
   }

@@ -83,8 +83,9 @@ EarlierStores::EarlierStores(const TracedLaunch& launch, Space space, size_t sou
       stores_.push_back(&access);
     }
   }
-  if (!stores_.empty() && HasPartialBarriers(trace_) && !walk_.emplace(launch).MeetsOutOfStep())
+  if (!stores_.empty() && HasPartialBarriers(trace_) && !walk_.emplace(launch).MeetsOutOfStep()) {
     walk_.reset();
+  }
 }
 
 bool EarlierStores::NeedsPhases(const Access& read) const {

@@ -26,8 +26,10 @@ Interval ReachOf(const Access& access, const Expr& gap = 0) {
 
 // Those of `ours` that Conflict with one of `theirs`, and come near it.
 Accesses InConflict(const Accesses& ours, const Accesses& theirs, const Expr& gap) {
-  if (std::ranges::none_of(ours, &Access::Writes) && std::ranges::none_of(theirs, &Access::Writes))
+  if (std::ranges::none_of(ours, &Access::Writes) &&
+      std::ranges::none_of(theirs, &Access::Writes)) {
     return {};
+  }
   std::vector<Interval> reaches;
   for (const Access* b : theirs) reaches.push_back(ReachOf(*b, gap));
   Accesses found;

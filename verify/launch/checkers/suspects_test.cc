@@ -182,8 +182,9 @@ RC_GTEST_PROP(Digits, AddUpToTheirSumAndKeepToTheirRanges, ()) {
   const DigitSum digits = InDigits(sum);
   const Assignment values = {{index, PickInt(0, 99)}};
   RC_ASSERT(digits.ToExpr().Evaluate(values) == sum.Evaluate(values));
-  for (const Digit& digit : digits.digits)
+  for (const Digit& digit : digits.digits) {
     RC_ASSERT(digit.range.Contains(digit.value.Evaluate(values)));
+  }
 }
 
 RC_GTEST_PROP(Guards, BoundAValueWhereverTheyHold, ()) {

@@ -41,8 +41,9 @@ Expr WithWideDigitsNamed(const Expr& own) {
   std::ranges::stable_sort(sum.digits, {}, &Digit::weight);
   int named = 0;
   for (Digit& digit : sum.digits) {
-    if (is_wide(digit.value))
+    if (is_wide(digit.value)) {
       digit.value = Variable(fmt::format("wide digit {}", named++), digit.range);
+    }
   }
   return sum.ToExpr();
 }

@@ -72,6 +72,7 @@ class SampledRun {
     if (const auto found = run_.derivations.find(variable); found != run_.derivations.end()) {
       const auto& [kind, operation, inputs] = found->second;
       std::vector<uint32_t> words;
+      words.reserve(inputs.size());
       for (const Expr& input : inputs) words.push_back(input.Evaluate(values).LowBits());
       if (kind == Derivation::Kind::kCommutative) std::sort(words.begin(), words.begin() + 2);
       for (const uint32_t word : words) hash = Mixed(hash, word);
@@ -139,8 +140,10 @@ bool MayHaveExchanged(const TracedLaunch& launch, const Assignment& values,
     const auto is_input = [&inputs = value.depends_on](auto& digit) {
       return inputs.contains(digit);
     };
-    if (value.scope != SharedBy::kWarp || std::ranges::none_of(trace.threads.lane_digits, is_input))
+    if (value.scope != SharedBy::kWarp ||
+        std::ranges::none_of(trace.threads.lane_digits, is_input)) {
       continue;
+    }
     const auto found = trace.derivations.find(variable);
     exchanged |= found != trace.derivations.end() ? found->second.operation : kWarpSize - 1;
   }
