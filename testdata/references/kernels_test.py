@@ -17,7 +17,7 @@ from expectations import mismatch
 
 TARGETS = ["sm_86", "sm_90"]
 # All others must be proved.
-UNKNOWN = {"f64_polar", "recursive_fibonacci"}
+UNKNOWN = {"recursive_fibonacci"}
 
 
 def parse_options():

@@ -352,8 +352,11 @@ void CheckInitialized(const Program& program, const std::vector<Instance>& insta
       return one.Run(/*is_last_try=*/finely);
     };
     if (!StartsUndefined(buffer.role) || check(false)) continue;
-    ledger.NoteMethod(fmt::format(
-        "which bytes of {} each launch touches was sought by walking its threads", buffer.name));
+    // Where a kernel cannot be followed, the note would only stand in front of that.
+    if (launches.follows_all()) {
+      ledger.NoteMethod(fmt::format(
+          "which bytes of {} each launch touches was sought by walking its threads", buffer.name));
+    }
     check(true);
   }
 }
