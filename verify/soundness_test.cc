@@ -1,7 +1,7 @@
 // Verdicts on random kernels, against runs under the simulator's monitor in several orders.
 //
-// RC_PARAMS gives the seed, and its max_success scales the number of cases. The two tests of
-// divergence together run ten times that many.
+// RC_PARAMS gives the seed, and its max_success scales the number of cases, which differs from test
+// to test.
 #include <algorithm>
 #include <filesystem>
 #include <fstream>
@@ -248,7 +248,7 @@ TEST_F(RandomKernels, ThatDivergeInSassGetTheVerdictOfTheirRuns) {
 
 TEST_F(RandomKernels, ThatMeetInPartsGetTheVerdictOfTheirRuns) {
   const std::string path = ScratchDirectory() + "/warps.sass";
-  for (int i = 0; i < Params().maxSuccess && !HasFailedOften(); ++i) {
+  for (int i = 0; i < 5 * Params().maxSuccess && !HasFailedOften(); ++i) {
     const RandomKernel kernel = fixtures::MakeWarpKernel(pick_);
     std::ofstream(path) << kernel.source;
     Judge(kernel, "sm_86", fixtures::MakeWarpLaunch(path, pick_));
